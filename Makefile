@@ -1,0 +1,57 @@
+# The front door. CMake does the building.
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+MAKEFLAGS += --no-print-directory
+BENCH ?= $(patsubst bench/%/run.py,%,$(wildcard bench/*/run.py))
+
+# $(call build,FOLDER,FLAGS)
+build = cmake -S . -B $(1) $(2) $(CMAKE_FLAGS) && cmake --build $(1) --parallel $(JOBS)
+check = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-tests=error
+SANITIZED = -DJITSCOPE_TESTS=ON -DCMAKE_BUILD_TYPE=Debug '-DCMAKE_C_FLAGS_DEBUG=-O1 -g1'
+# clang, so that both compilers build everything, and for libFuzzer.
+ASAN = -DCMAKE_C_COMPILER=clang-19 -DJITSCOPE_SANITIZE=address,undefined
+
+.PHONY: all deps demo test test-plain test-asan test-tsan lint format bench clean
+.NOTPARALLEL:
+
+all:
+	$(call build,build,)
+
+deps:
+	@tools/deps build
+
+demo: deps all
+	build/jitscope run -o build/demo.rec -- build/minijit
+
+test: test-plain test-asan test-tsan
+
+test-plain:
+	@tools/deps build test
+	$(call build,build,-DJITSCOPE_TESTS=ON -DJITSCOPE_WERROR=ON)
+	$(call check,build)
+
+test-asan:
+	@tools/deps build test
+	$(call build,build-asan,$(SANITIZED) $(ASAN))
+	$(call check,build-asan)
+
+test-tsan:
+	@tools/deps build test
+	$(call build,build-tsan,$(SANITIZED) -DJITSCOPE_SANITIZE=thread)
+	$(call check,build-tsan)
+
+lint:
+	@tools/deps build test lint
+	$(call build,build,-DJITSCOPE_TESTS=ON -DJITSCOPE_WERROR=ON)
+	tools/lint
+
+format:
+	git ls-files -z '*.c' '*.h' '*.cpp' | xargs -0 clang-format-14 -i
+
+bench:
+	@tools/deps build test
+	$(call build,build,-DJITSCOPE_TESTS=ON)
+	@for area in $(BENCH); do PYTHONPATH=bench python3 -B bench/$$area/run.py || exit; done
+
+clean:
+	rm -rf build build-asan build-tsan

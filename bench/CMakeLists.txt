@@ -1,0 +1,5 @@
+file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(area ${areas})
+  get_filename_component(area ${area} DIRECTORY)
+  add_subdirectory(${area})
+endforeach()

@@ -1,0 +1,25 @@
+#include "base/must.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+void jitscope_must_give_up(void) {
+    fputs("jitscope: out of memory; raise the memory limit or use a smaller input\n", stderr);
+    _exit(EXIT_FAILURE);
+}
+
+void *jitscope_must_allocate(size_t count, size_t item_size) {
+    return jitscope_must_have(calloc(count ? count : 1, item_size));
+}
+
+char *jitscope_must_format(const char *format, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    jitscope_must_succeed(length);
+    return text;
+}

@@ -1,0 +1,43 @@
+/* Allocation that ends the process when memory runs out.
+ *
+ * Only for the layers that run in our own programs: recording, record, report and cli. Code that can run
+ * inside a user's process returns -ENOMEM instead.
+ */
+#ifndef JITSCOPE_BASE_MUST_H
+#define JITSCOPE_BASE_MUST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/array.h"
+
+_Noreturn void jitscope_must_give_up(void);
+
+/* Passes on the result of an allocation. */
+__attribute__((returns_nonnull)) static inline void *jitscope_must_have(const void *memory) {
+    if (!memory)
+        jitscope_must_give_up();
+    return (void *)memory;
+}
+
+/* For a call whose only failure is -ENOMEM. */
+static inline void jitscope_must_succeed(int result) {
+    if (result < 0)
+        jitscope_must_give_up();
+}
+
+/* Zeroed memory for `count` items. */
+__attribute__((returns_nonnull)) void *jitscope_must_allocate(size_t count, size_t item_size);
+
+/* A new string, to be freed. */
+__attribute__((format(printf, 1, 2), returns_nonnull)) char *jitscope_must_format(const char *format, ...);
+
+/* Appends a value to a JITSCOPE_ARRAY. The value may be a compound literal, and may read the array. */
+#define JITSCOPE_MUST_APPEND(array, ...)                                                                     \
+    do {                                                                                                     \
+        jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(array, (array)->count + 1));                            \
+        (array)->items[(array)->count] = (__VA_ARGS__);                                                      \
+        (array)->count++;                                                                                    \
+    } while (0)
+
+#endif

@@ -1,0 +1,35 @@
+/* Names and paths come from the profiled program, and may hold any bytes. */
+#ifndef JITSCOPE_BASE_TEXT_H
+#define JITSCOPE_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/buffer.h"
+
+/* Whether the text is valid UTF-8 with no control characters. */
+bool jitscope_text_is_printable(const char *text);
+
+/* Appends the text with every other byte spelled \xNN, and leaves a NUL after it. */
+void jitscope_text_append_printable(struct jitscope_buffer *buffer, const char *text);
+
+/* The same, to a stream. */
+void jitscope_text_print(FILE *stream, const char *text);
+
+static inline bool jitscope_text_starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool jitscope_text_ends_with(const char *text, const char *suffix) {
+    size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+/* What follows the last slash. */
+static inline const char *jitscope_text_base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+#endif

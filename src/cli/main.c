@@ -1,0 +1,46 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "cli/commands.h"
+
+#define WEAK(name, summary)                                                                                  \
+    __attribute__((weak)) int jitscope_command_##name(int argc, char **argv); // NOLINT
+JITSCOPE_COMMANDS(WEAK)
+
+#define COMMAND_ROW(name, summary) {#name, summary, jitscope_command_##name},
+static const struct command {
+    const char *name;
+    const char *summary;
+    int (*run)(int argc, char **argv);
+} commands[] = {JITSCOPE_COMMANDS(COMMAND_ROW)};
+
+static void print_help(FILE *stream) {
+    fputs("usage: jitscope COMMAND [ARGUMENTS]\n\n"
+          "Shows where a program's time goes when its code is generated at run time.\n\n",
+          stream);
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(commands); i++)
+        if (commands[i].run)
+            fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    fputs("\nStart with `jitscope run -- node app.js`. Each command has its own --help.\n", stream);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_help(stderr);
+        return JITSCOPE_EXIT_USAGE;
+    }
+    const char *name = argv[1];
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_help(stdout);
+        return 0;
+    }
+    if (strcmp(name, "--version") == 0) {
+        puts("jitscope " JITSCOPE_VERSION_TEXT);
+        return 0;
+    }
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(commands); i++)
+        if (commands[i].run && strcmp(name, commands[i].name) == 0)
+            return commands[i].run(argc - 1, argv + 1);
+    return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "there is no command `%s`; see `jitscope --help`", name);
+}

@@ -1,0 +1,1 @@
+jitscope_unit_test(base LINK jitscope-base)
