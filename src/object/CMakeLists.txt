@@ -1,0 +1,17 @@
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(ELFUTILS QUIET IMPORTED_TARGET GLOBAL libdw libelf zlib libmd)
+endif()
+find_library(JITSCOPE_IBERTY iberty)
+set(found OFF)
+if(ELFUTILS_FOUND AND JITSCOPE_IBERTY)
+  set(found ON)
+endif()
+jitscope_part("libjitscope-object" ${found} "needs libdw-dev, libelf-dev, zlib1g-dev, libmd-dev and libiberty-dev")
+if(NOT found)
+  return()
+endif()
+
+jitscope_layer(jitscope-elf
+  debug_file.c demangle.c description.c frame_entries.c functions.c image.c layout.c lines.c naming.c plt.c span.c
+  symbols.c units.c
+  LINK jitscope-base PkgConfig::ELFUTILS ${JITSCOPE_IBERTY})

@@ -1,0 +1,151 @@
+#include "object/description.h"
+
+#include <errno.h>
+
+#include <dwarf.h>
+
+/* Each range is compared with every other, and with each inlined call. */
+enum { MAX_RANGES = 4096 };
+
+void jitscope_description_free(struct jitscope_description *description) {
+    jitscope_naming_free(&description->naming);
+    free(description->ranges.items);
+    free(description->calls.items);
+    free(description->inlined.items);
+    free(description->table_rows.items);
+    free(description->rows.items);
+}
+
+void jitscope_description_begin(struct jitscope_description *description) {
+    description->code = (struct jitscope_code){.struct_size = sizeof description->code};
+    description->naming.failed = false;
+    description->ranges.count = 0;
+    description->calls.count = 0;
+    description->inlined.count = 0;
+    description->table_rows.count = 0;
+    description->rows.count = 0;
+}
+
+int jitscope_description_add_range(struct jitscope_description *description,
+                                   const struct jitscope_layout *layout, struct jitscope_span span) {
+    uint64_t total_size = span.size;
+    for (size_t i = 0; i < description->ranges.count; i++) {
+        const struct jitscope_range *other = &description->ranges.items[i];
+        if (other->address < jitscope_span_end(span) && span.start < other->address + other->size)
+            return 0;
+        total_size += other->size;
+    }
+    if (span.size > UINT32_MAX || total_size > UINT32_MAX || description->ranges.count == MAX_RANGES)
+        return 0;
+    struct jitscope_range *range = JITSCOPE_ARRAY_PUSH(&description->ranges);
+    if (!range)
+        return -ENOMEM;
+    *range = (struct jitscope_range){span.start, span.size, jitscope_layout_code(layout, span)};
+    return 0;
+}
+
+static uint32_t number_attribute(Dwarf_Die *entry, unsigned name) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word value;
+    bool known = dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &value) == 0;
+    return known && value <= UINT32_MAX ? (uint32_t)value : 0;
+}
+
+static int add_inlined_span(struct jitscope_description *description, struct jitscope_span span,
+                            uint32_t call) {
+    uint64_t offset = 0;
+    for (size_t i = 0; i < description->ranges.count; i++) {
+        const struct jitscope_range *range = &description->ranges.items[i];
+        uint64_t start = JITSCOPE_MAX(span.start, range->address);
+        uint64_t end = JITSCOPE_MIN(jitscope_span_end(span), range->address + range->size);
+        if (start < end) {
+            struct jitscope_inlined_span *inlined = JITSCOPE_ARRAY_PUSH(&description->inlined);
+            if (!inlined)
+                return -ENOMEM;
+            *inlined = (struct jitscope_inlined_span){offset + (start - range->address),
+                                                      offset + (end - range->address), call};
+        }
+        offset += range->size;
+    }
+    return 0;
+}
+
+struct walk {
+    struct jitscope_description *description;
+    const struct jitscope_units *units;
+    const struct jitscope_unit *unit;
+};
+
+static int add_call(const struct walk *walk, Dwarf_Die *entry, uint32_t parent) {
+    struct jitscope_description *description = walk->description;
+    struct jitscope_naming *naming = &description->naming;
+    struct jitscope_inline_call *call = JITSCOPE_ARRAY_PUSH(&description->calls);
+    if (!call)
+        return -ENOMEM;
+    const char *name = jitscope_naming_function(naming, walk->units->symbols, walk->unit, entry);
+    *call = (struct jitscope_inline_call){
+        .name = name ? name : "[inlined]",
+        .file = jitscope_naming_file(naming, entry, DW_AT_decl_file),
+        .line = number_attribute(entry, DW_AT_decl_line),
+        .parent = parent,
+        .call_file = jitscope_naming_file(naming, entry, DW_AT_call_file),
+        .call_line = number_attribute(entry, DW_AT_call_line),
+        .call_column = number_attribute(entry, DW_AT_call_column),
+    };
+    struct jitscope_span span;
+    for (struct jitscope_span_cursor cursor = {0};
+         jitscope_entry_next_span(walk->units->layout, entry, &cursor, &span);)
+        if (add_inlined_span(description, span, description->calls.count) < 0)
+            return -ENOMEM;
+    return 0;
+}
+
+static int add_calls_within(const struct walk *walk, Dwarf_Die *scope, uint32_t parent, int depth) {
+    Dwarf_Die child;
+    if (depth > JITSCOPE_MAX_ENTRY_DEPTH || dwarf_child(scope, &child) != 0)
+        return 0;
+    int result = 0;
+    do {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_inlined_subroutine) {
+            result = add_call(walk, &child, parent);
+            if (result == 0)
+                result = add_calls_within(walk, &child, walk->description->calls.count, depth + 1);
+        } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
+            result = add_calls_within(walk, &child, parent, depth + 1);
+        }
+    } while (result == 0 && dwarf_siblingof(&child, &child) == 0);
+    return result;
+}
+
+int jitscope_description_add_function(struct jitscope_description *description,
+                                      const struct jitscope_units *units, const struct jitscope_unit *unit,
+                                      Dwarf_Die *function) {
+    struct jitscope_code *code = &description->code;
+    code->name = jitscope_naming_function(&description->naming, units->symbols, unit, function);
+    code->file = jitscope_naming_file(&description->naming, function, DW_AT_decl_file);
+    code->line = number_attribute(function, DW_AT_decl_line);
+
+    /* Compilers list the range with the entry point first. */
+    struct jitscope_span span;
+    for (struct jitscope_span_cursor cursor = {0};
+         jitscope_entry_next_span(units->layout, function, &cursor, &span);)
+        if (jitscope_description_add_range(description, units->layout, span) < 0)
+            return -ENOMEM;
+    return add_calls_within(&(struct walk){description, units, unit}, function, 0, 0);
+}
+
+int jitscope_description_finish(struct jitscope_description *description, uint64_t bias) {
+    struct jitscope_code *code = &description->code;
+    for (size_t i = 0; i < description->ranges.count; i++)
+        description->ranges.items[i].address += bias;
+    code->ranges = description->ranges.items;
+    code->range_count = description->ranges.count;
+    code->lines = description->rows.items;
+    code->line_count = description->rows.count;
+    code->inline_calls = description->calls.items;
+    code->inline_call_count = description->calls.count;
+    if (!code->file && code->line_count > 0)
+        code->file = code->lines[0].file;
+    return description->naming.failed ? -ENOMEM : 0;
+}

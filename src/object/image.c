@@ -1,0 +1,154 @@
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "object/image_parts.h"
+
+static void start_libelf(void) {
+    elf_version(EV_CURRENT);
+}
+
+static struct jitscope_image *create(int fd) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_libelf);
+    struct jitscope_image *image = calloc(1, sizeof *image);
+    if (image)
+        image->fd = fd;
+    return image;
+}
+
+void jitscope_image_close(struct jitscope_image *image) {
+    if (!image)
+        return;
+    jitscope_description_free(&image->description);
+    jitscope_frame_entries_free(&image->frame_entries);
+    jitscope_units_free(&image->units);
+    jitscope_symbols_free(&image->symbols);
+    jitscope_debug_file_close(&image->debug_file);
+    jitscope_layout_deinit(&image->layout);
+    if (image->fd >= 0)
+        close(image->fd);
+    free(image->copy);
+    free(image->path);
+    free(image);
+}
+
+static int finish_opening(struct jitscope_image *image, int result, struct jitscope_error *error,
+                          struct jitscope_image **image_out) {
+    if (result == 0) {
+        *image_out = image;
+        return 0;
+    }
+    jitscope_image_close(image);
+    return jitscope_error_set(error, result, "%s",
+                              result == -ENOEXEC ? "not an ELF file" : strerror(-result));
+}
+
+int jitscope_image_open_file(int fd, const char *path, struct jitscope_error *error,
+                             struct jitscope_image **image_out) {
+    struct jitscope_image *image = create(fd);
+    int result = -ENOMEM;
+    if (!image)
+        close(fd);
+    else if (fstat(fd, &image->status) < 0)
+        result = -errno;
+    else if ((image->path = strdup(path)))
+        result = jitscope_layout_init(&image->layout, elf_begin(fd, ELF_C_READ_MMAP, NULL),
+                                      JITSCOPE_LAYOUT_BY_SEGMENTS);
+    result = finish_opening(image, result, error, image_out);
+    return result < 0 ? jitscope_error_prefix(error, result, path) : 0;
+}
+
+int jitscope_image_open_memory(const void *bytes, size_t size, struct jitscope_error *error,
+                               struct jitscope_image **image_out) {
+    struct jitscope_image *image = create(-1);
+    int result = -ENOMEM;
+    if (image && (image->copy = malloc(size + 1))) {
+        Elf *elf = elf_memory(memcpy(image->copy, bytes, size), size);
+        result = jitscope_layout_init(&image->layout, elf, JITSCOPE_LAYOUT_BY_SEGMENTS);
+    }
+    return finish_opening(image, result, error, image_out);
+}
+
+bool jitscope_image_address_of_offset(struct jitscope_image *image, uint64_t file_offset,
+                                      uint64_t *address_out) {
+    for (size_t i = 0; i < image->layout.regions.count; i++) {
+        const struct jitscope_region *region = &image->layout.regions.items[i];
+        if (file_offset - region->file_offset < region->span.size) {
+            *address_out = region->span.start + (file_offset - region->file_offset) + image->bias;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A file that was written over describes other code, and reading past its new end would be fatal. */
+static bool has_changed(const struct jitscope_image *image) {
+    struct stat now;
+    if (image->fd < 0)
+        return false;
+    return fstat(image->fd, &now) < 0 || now.st_size != image->status.st_size ||
+           jitscope_clock_nanoseconds(now.st_mtim) != jitscope_clock_nanoseconds(image->status.st_mtim);
+}
+
+static bool has_dwarf(Elf *elf) {
+    GElf_Shdr header;
+    return jitscope_section_named(elf, ".debug_info", &header) ||
+           jitscope_section_named(elf, ".zdebug_info", &header);
+}
+
+static int load_symbols(struct jitscope_image *image) {
+    Elf *elf = image->layout.elf;
+    if (!has_dwarf(elf) && !image->debug_file.elf)
+        image->debug_file = jitscope_debug_file_find(elf, image->path);
+    GElf_Shdr header;
+    if (jitscope_section_of_type(image->debug_file.elf, SHT_SYMTAB, &header))
+        elf = image->debug_file.elf;
+    return jitscope_symbols_load(&image->symbols, &image->layout, elf);
+}
+
+static int load_units(struct jitscope_image *image) {
+    Elf *elf = image->debug_file.elf ? image->debug_file.elf : image->layout.elf;
+    bool from_file = image->fd >= 0 || image->debug_file.elf;
+    GElf_Shdr header;
+    /* An image that a program handed over does not get to name files for us to open. */
+    if (!has_dwarf(elf) || (!from_file && jitscope_section_named(elf, ".gnu_debugaltlink", &header)))
+        return 0;
+    image->units = (struct jitscope_units){.dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL),
+                                           .layout = &image->layout,
+                                           .symbols = &image->symbols,
+                                           .may_open_files = from_file};
+    if (!image->units.dwarf || !jitscope_debug_file_has_supplement(image->units.dwarf))
+        return 0;
+    int result = jitscope_units_load(&image->units);
+    if (result < 0)
+        jitscope_units_free(&image->units);
+    return result;
+}
+
+static int load_frame_entries(struct jitscope_image *image) {
+    return jitscope_frame_entries_load(&image->frame_entries, &image->layout);
+}
+
+int jitscope_image_need(struct jitscope_image *image, unsigned parts) {
+    static const struct {
+        enum jitscope_image_part part;
+        int (*load)(struct jitscope_image *image);
+    } loaders[] = {
+        {JITSCOPE_IMAGE_SYMBOLS, load_symbols},
+        {JITSCOPE_IMAGE_UNITS, load_units},
+        {JITSCOPE_IMAGE_FRAME_ENTRIES, load_frame_entries},
+    };
+    if (has_changed(image))
+        return -ENOENT;
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(loaders); i++) {
+        if (!(parts & loaders[i].part & ~image->loaded_parts))
+            continue;
+        int result = loaders[i].load(image);
+        if (result < 0)
+            return result;
+        image->loaded_parts |= loaders[i].part;
+    }
+    return 0;
+}

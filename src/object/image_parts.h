@@ -1,0 +1,37 @@
+/* The inside of an image, for the files of this layer. */
+#ifndef JITSCOPE_OBJECT_IMAGE_PARTS_H
+#define JITSCOPE_OBJECT_IMAGE_PARTS_H
+
+#include <sys/stat.h>
+
+#include "object/debug_file.h"
+#include "object/description.h"
+#include "object/frame_entries.h"
+#include "object/image.h"
+
+enum jitscope_image_part {
+    JITSCOPE_IMAGE_SYMBOLS = 1 << 0,
+    JITSCOPE_IMAGE_UNITS = 1 << 1,
+    JITSCOPE_IMAGE_FRAME_ENTRIES = 1 << 2,
+};
+
+struct jitscope_image {
+    int fd; /* -1 for an image in memory */
+    char *path;
+    struct stat status; /* when it was opened */
+    uint8_t *copy;
+    uint64_t bias; /* from the addresses in the image to those of its users */
+
+    unsigned loaded_parts;
+    struct jitscope_layout layout;
+    struct jitscope_debug_file debug_file;
+    struct jitscope_symbols symbols;
+    struct jitscope_units units;
+    struct jitscope_frame_entries frame_entries;
+    struct jitscope_description description;
+};
+
+/* Reads the parts that have not been read yet. Returns 0, -ENOMEM, or -ENOENT if the file has changed. */
+int jitscope_image_need(struct jitscope_image *image, unsigned parts);
+
+#endif

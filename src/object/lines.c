@@ -1,0 +1,142 @@
+/* Merges a unit's line table with a function's inlined calls into the rows of its description. */
+#include <errno.h>
+
+#include "object/description.h"
+
+static uint64_t row_address(Dwarf_Lines *table, size_t index) {
+    Dwarf_Addr address = 0;
+    dwarf_lineaddr(dwarf_onesrcline(table, index), &address);
+    return address;
+}
+
+/* The row in force at an address, or the first row after it. */
+static size_t first_row_for(Dwarf_Lines *table, size_t count, uint64_t address) {
+    size_t low = 0, high = count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        if (row_address(table, middle) <= address)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static struct jitscope_line read_row(struct jitscope_naming *naming, struct jitscope_unit *unit,
+                                     Dwarf_Line *source) {
+    bool ends_sequence = true;
+    int line = 0, column = 0;
+    dwarf_lineendsequence(source, &ends_sequence);
+    dwarf_lineno(source, &line);
+    dwarf_linecol(source, &column);
+    if (ends_sequence || line <= 0)
+        return (struct jitscope_line){0};
+    const char *file = jitscope_naming_path(naming, &unit->entry, dwarf_linesrc(source, NULL, NULL));
+    return (struct jitscope_line){.line = line, .column = JITSCOPE_MAX(column, 0), .file = file};
+}
+
+static int add_table_row(struct jitscope_description *description, struct jitscope_line row,
+                         uint64_t offset) {
+    struct jitscope_line *added = JITSCOPE_ARRAY_PUSH(&description->table_rows);
+    if (!added)
+        return -ENOMEM;
+    *added = row;
+    added->offset = offset;
+    return 0;
+}
+
+static int add_table_rows(struct jitscope_description *description, struct jitscope_unit *unit) {
+    Dwarf_Lines *table;
+    size_t count;
+    if (dwarf_getsrclines(&unit->entry, &table, &count) != 0)
+        return 0;
+    uint64_t offset = 0;
+    for (size_t i = 0; i < description->ranges.count; i++) {
+        const struct jitscope_range *range = &description->ranges.items[i];
+        /* The previous range's last row must not run on into this one. */
+        int result = add_table_row(description, (struct jitscope_line){0}, offset);
+        for (size_t row = first_row_for(table, count, range->address); result == 0 && row < count; row++) {
+            uint64_t distance = JITSCOPE_MAX(row_address(table, row), range->address) - range->address;
+            if (distance >= range->size)
+                break;
+            struct jitscope_line found = read_row(&description->naming, unit, dwarf_onesrcline(table, row));
+            result = add_table_row(description, found, offset + distance);
+        }
+        if (result < 0)
+            return result;
+        offset += range->size;
+    }
+    return 0;
+}
+
+static int compare_rows(const void *left, const void *right) {
+    const struct jitscope_line *a = left, *b = right;
+    return JITSCOPE_COMPARE(a->offset, b->offset);
+}
+
+/* Makes one row for each offset at which the line or the inlined call may change, and gives it its line. */
+static int split_rows(struct jitscope_description *description) {
+    size_t count = 0, table_count = description->table_rows.count;
+    if (JITSCOPE_ARRAY_RESERVE(&description->rows, table_count + 2 * description->inlined.count) < 0)
+        return -ENOMEM;
+    struct jitscope_line *rows = description->rows.items, *table = description->table_rows.items;
+    for (size_t i = 0; i < table_count; i++)
+        rows[count++].offset = table[i].offset;
+    for (size_t i = 0; i < description->inlined.count; i++) {
+        rows[count++].offset = description->inlined.items[i].start;
+        rows[count++].offset = description->inlined.items[i].end;
+    }
+    description->rows.count = count;
+    JITSCOPE_ARRAY_SORT(&description->rows, compare_rows);
+
+    size_t kept = 0, passed = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t offset = rows[i].offset;
+        if (kept > 0 && rows[kept - 1].offset == offset)
+            continue;
+        while (passed < table_count && table[passed].offset <= offset)
+            passed++;
+        rows[kept] = passed ? table[passed - 1] : (struct jitscope_line){0};
+        rows[kept++].offset = offset;
+    }
+    description->rows.count = kept;
+    return 0;
+}
+
+/* A call comes after its caller, so the innermost is the last to mark a row. */
+static void mark_inlined_rows(struct jitscope_description *description) {
+    struct jitscope_line *rows = description->rows.items;
+    size_t count = description->rows.count;
+    for (size_t i = 0; i < description->inlined.count; i++) {
+        const struct jitscope_inlined_span *span = &description->inlined.items[i];
+        struct jitscope_line key = {.offset = span->start};
+        struct jitscope_line *row = bsearch(&key, rows, count, sizeof *rows, compare_rows);
+        for (; row < rows + count && row->offset < span->end; row++)
+            row->inline_call = span->call;
+    }
+}
+
+static bool say_the_same(const struct jitscope_line *a, const struct jitscope_line *b) {
+    return a->line == b->line && a->column == b->column && a->inline_call == b->inline_call &&
+           a->file == b->file;
+}
+
+static void drop_idle_rows(struct jitscope_description *description) {
+    uint64_t size = 0;
+    for (size_t i = 0; i < description->ranges.count; i++)
+        size += description->ranges.items[i].size;
+    struct jitscope_line *rows = description->rows.items, previous = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < description->rows.count && rows[i].offset < size; i++)
+        if (!say_the_same(&rows[i], &previous))
+            previous = rows[kept++] = rows[i];
+    description->rows.count = kept;
+}
+
+int jitscope_description_add_lines(struct jitscope_description *description, struct jitscope_unit *unit) {
+    if (add_table_rows(description, unit) < 0 || split_rows(description) < 0)
+        return -ENOMEM;
+    mark_inlined_rows(description);
+    drop_idle_rows(description);
+    return 0;
+}

@@ -1,0 +1,153 @@
+#include "object/naming.h"
+
+#include <dwarf.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "object/demangle.h"
+
+enum { FIRST_VERSION_WITH_FILE_0 = 5 };
+
+void jitscope_naming_free(struct jitscope_naming *naming) {
+    jitscope_strings_free(&naming->texts);
+    jitscope_table_free(&naming->known);
+}
+
+/* Frees the buffer. */
+static const char *keep(struct jitscope_naming *naming, struct jitscope_buffer *text) {
+    const char *kept =
+        text->failed ? NULL : jitscope_strings_intern(&naming->texts, (const char *)text->data);
+    naming->failed |= !kept;
+    jitscope_buffer_free(text);
+    return kept;
+}
+
+static const char *remember(struct jitscope_naming *naming, const void *key, const char *text) {
+    if (text && jitscope_table_put(&naming->known, (uintptr_t)key, (uintptr_t)text) < 0)
+        naming->failed = true;
+    return text;
+}
+
+const char *jitscope_naming_symbol(struct jitscope_naming *naming, const char *symbol, const char *suffix) {
+    char *name = jitscope_demangle_function(symbol);
+    struct jitscope_buffer text = {.failed = !name};
+    if (name)
+        jitscope_buffer_printf(&text, "%s%s", name, suffix);
+    free(name);
+    return keep(naming, &text);
+}
+
+static const char *text_attribute(Dwarf_Die *entry, unsigned name) {
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+}
+
+static const char *mangled_name(Dwarf_Die *entry) {
+    const char *name = text_attribute(entry, DW_AT_linkage_name);
+    if (!name)
+        name = text_attribute(entry, DW_AT_MIPS_linkage_name);
+    return name && jitscope_demangle_applies(name) ? name : NULL;
+}
+
+static bool has_scoped_names(const struct jitscope_unit *unit) {
+    Dwarf_Die entry = unit->entry;
+    int language = dwarf_srclang(&entry);
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
+           language == DW_LANG_Rust;
+}
+
+/* Steps from a scope to the child that is, or encloses, `target`. Entries lie in the order of the tree. */
+static bool step_towards(Dwarf_Die *scope, const Dwarf_Die *target) {
+    Dwarf_Die child, next;
+    if (dwarf_child(scope, &child) != 0)
+        return false;
+    while (dwarf_siblingof(&child, &next) == 0 && next.addr <= target->addr)
+        child = next;
+    *scope = child;
+    return child.addr <= target->addr;
+}
+
+static void append_scope(struct jitscope_buffer *text, Dwarf_Die *scope, const char *function_name) {
+    const char *name = dwarf_diename(scope);
+    int tag = dwarf_tag(scope);
+    if (tag == DW_TAG_lexical_block)
+        return;
+    if (!name && tag == DW_TAG_namespace)
+        name = "(anonymous namespace)";
+    else if (!name)
+        name = jitscope_text_starts_with(function_name, "operator()") ? "{lambda}" : "{unnamed type}";
+    jitscope_buffer_printf(text, "%s::", name);
+}
+
+/* gcc gives no mangled name to a function that other files cannot call. */
+static const char *qualified_name(struct jitscope_naming *naming, Dwarf_Die *declaration, const char *name) {
+    struct jitscope_buffer text = {0};
+    Dwarf_Die scope;
+    int depth = dwarf_diecu(declaration, &scope, NULL, NULL) ? 0 : JITSCOPE_MAX_ENTRY_DEPTH;
+    while (depth++ < JITSCOPE_MAX_ENTRY_DEPTH && step_towards(&scope, declaration) &&
+           scope.addr != declaration->addr)
+        append_scope(&text, &scope, name);
+    jitscope_buffer_printf(&text, "%s", name);
+    return keep(naming, &text);
+}
+
+const char *jitscope_naming_function(struct jitscope_naming *naming, const struct jitscope_symbols *symbols,
+                                     const struct jitscope_unit *unit, Dwarf_Die *entry) {
+    Dwarf_Die declaration = jitscope_entry_declaration(*entry);
+    const char *known = jitscope_table_get_pointer(&naming->known, (uintptr_t)declaration.addr);
+    if (known)
+        return known;
+
+    const char *symbol = mangled_name(entry), *name = text_attribute(entry, DW_AT_name);
+    if (!symbol && name && has_scoped_names(unit))
+        return remember(naming, declaration.addr, qualified_name(naming, &declaration, name));
+
+    /* In C the public alias is the better name: malloc, where DWARF says __libc_malloc. */
+    const struct jitscope_symbol *alias =
+        jitscope_table_get_pointer(&unit->symbols, (uintptr_t)declaration.addr);
+    if (!symbol && alias && (!name || alias->binding != STB_LOCAL))
+        symbol = jitscope_symbols_name(symbols, alias);
+    if (!symbol)
+        symbol = name;
+    return symbol && *symbol ? remember(naming, declaration.addr, jitscope_naming_symbol(naming, symbol, ""))
+                             : NULL;
+}
+
+static const char *skip_current_folder(const char *path) {
+    while (jitscope_text_starts_with(path, "./"))
+        path += strlen("./");
+    return path;
+}
+
+const char *jitscope_naming_path(struct jitscope_naming *naming, Dwarf_Die *unit_entry, const char *path) {
+    if (!path)
+        return NULL;
+    const char *known = jitscope_table_get_pointer(&naming->known, (uintptr_t)path);
+    if (known)
+        return known;
+    struct jitscope_buffer text = {0};
+    const char *folder = text_attribute(unit_entry, DW_AT_comp_dir);
+    /* Distributions record a relative folder, which libdw has already put before the unit's own files. */
+    if (path[0] != '/' && folder && folder[0] == '/')
+        jitscope_buffer_printf(&text, "%s%s", folder, jitscope_text_ends_with(folder, "/") ? "" : "/");
+    jitscope_buffer_printf(&text, "%s", skip_current_folder(path));
+    for (char *dot; !text.failed && (dot = strstr((char *)text.data, "/./"));)
+        memmove(dot, dot + strlen("/."), strlen(dot + strlen("/.")) + 1);
+    return remember(naming, path, keep(naming, &text));
+}
+
+/* dwarf_decl_file would do, but it takes file 0, which is the unit's own in DWARF 5, to mean none. */
+const char *jitscope_naming_file(struct jitscope_naming *naming, Dwarf_Die *entry, unsigned attribute) {
+    Dwarf_Attribute value;
+    Dwarf_Word index;
+    Dwarf_Die unit_entry;
+    Dwarf_Half version;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr_integrate(entry, attribute, &value), &index) != 0 ||
+        !dwarf_cu_die(value.cu, &unit_entry, &version, NULL, NULL, NULL, NULL, NULL) ||
+        (index == 0 && version < FIRST_VERSION_WITH_FILE_0) ||
+        dwarf_getsrcfiles(&unit_entry, &files, NULL) != 0)
+        return NULL;
+    return jitscope_naming_path(naming, &unit_entry, dwarf_filesrc(files, index, NULL, NULL));
+}

@@ -1,0 +1,33 @@
+/* Names and paths out of DWARF. Each is worked out once and lasts as long as the image. Zero it to start.
+ *
+ * A function is spelled the same inlined and out of line. When memory runs out, results are NULL and `failed`
+ * is set.
+ */
+#ifndef JITSCOPE_OBJECT_NAMING_H
+#define JITSCOPE_OBJECT_NAMING_H
+
+#include "base/strings.h"
+#include "object/units.h"
+
+struct jitscope_naming {
+    struct jitscope_strings texts;
+    struct jitscope_table known; /* the address of a declaration, or of libdw's copy of a path, to its text */
+    bool failed;
+};
+
+void jitscope_naming_free(struct jitscope_naming *naming);
+
+/* The source name behind a symbol, with a suffix. */
+const char *jitscope_naming_symbol(struct jitscope_naming *naming, const char *symbol, const char *suffix);
+
+/* The name of a function or an inlined call in `unit`, or NULL. */
+const char *jitscope_naming_function(struct jitscope_naming *naming, const struct jitscope_symbols *symbols,
+                                     const struct jitscope_unit *unit, Dwarf_Die *entry);
+
+/* A path from a unit's line table, which may be NULL, joined to the folder of the compilation. */
+const char *jitscope_naming_path(struct jitscope_naming *naming, Dwarf_Die *unit_entry, const char *path);
+
+/* The file that an attribute such as DW_AT_call_file names, or NULL. */
+const char *jitscope_naming_file(struct jitscope_naming *naming, Dwarf_Die *entry, unsigned attribute);
+
+#endif

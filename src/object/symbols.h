@@ -1,0 +1,51 @@
+/* The function symbols of one symbol table, by address. Zero it to start. */
+#ifndef JITSCOPE_OBJECT_SYMBOLS_H
+#define JITSCOPE_OBJECT_SYMBOLS_H
+
+#include "object/layout.h"
+
+struct jitscope_symbol_table {
+    Elf *elf;
+    Elf_Data *entries;
+    Elf_Data *large_indexes; /* for an image with more sections than st_shndx can count */
+    size_t names;
+    bool relocatable;
+};
+
+/* Fails unless the section is a symbol table. */
+bool jitscope_symbol_table_open(Elf *elf, Elf_Scn *section, struct jitscope_symbol_table *table_out);
+
+/* Reads an entry, with `st_value` made an address: 0 if its section is not loaded. Fails past the end. */
+bool jitscope_symbol_table_read(const struct jitscope_symbol_table *table, size_t index,
+                                GElf_Sym *symbol_out);
+
+struct jitscope_symbol {
+    struct jitscope_span span;
+    uint32_t name;
+    uint8_t binding;
+    bool size_is_guessed; /* the table gave none, so it reaches to the next symbol */
+};
+
+struct jitscope_symbols {
+    struct jitscope_symbol_table table;
+    JITSCOPE_ARRAY(struct jitscope_symbol) list; /* sorted, with aliases */
+};
+
+/* `elf` is the layout's own, or its separate debug file. Returns 0 or -ENOMEM. */
+int jitscope_symbols_load(struct jitscope_symbols *symbols, const struct jitscope_layout *layout, Elf *elf);
+void jitscope_symbols_free(struct jitscope_symbols *symbols);
+
+/* The best-known alias of the symbol that holds an address, or NULL. */
+const struct jitscope_symbol *jitscope_symbols_find(const struct jitscope_symbols *symbols, uint64_t address);
+
+/* The same, but only if it starts there. */
+const struct jitscope_symbol *jitscope_symbols_at(const struct jitscope_symbols *symbols, uint64_t address);
+
+const char *jitscope_symbols_name(const struct jitscope_symbols *symbols,
+                                  const struct jitscope_symbol *symbol);
+
+/* Whether a programmer would sooner know a function by the one name than by the other. */
+bool jitscope_symbols_prefer(const struct jitscope_symbols *symbols, const struct jitscope_symbol *one,
+                             const struct jitscope_symbol *other);
+
+#endif

@@ -1,0 +1,143 @@
+#include "object/units.h"
+
+#include <errno.h>
+
+#include <dwarf.h>
+
+enum { MAX_REFERENCE_CHAIN = 16 };
+
+bool jitscope_entry_next_span(const struct jitscope_layout *layout, Dwarf_Die *entry,
+                              struct jitscope_span_cursor *cursor, struct jitscope_span *span_out) {
+    Dwarf_Addr start, end;
+    while ((cursor->position = dwarf_ranges(entry, cursor->position, &cursor->base, &start, &end)) > 0) {
+        *span_out = (struct jitscope_span){start, end - start};
+        /* Linkers leave the entries of discarded functions at address 0. */
+        if (start != 0 && start < end && jitscope_layout_region(layout, *span_out))
+            return true;
+    }
+    return false;
+}
+
+Dwarf_Die jitscope_entry_declaration(Dwarf_Die entry) {
+    for (int i = 0; i < MAX_REFERENCE_CHAIN; i++) {
+        Dwarf_Attribute reference;
+        Dwarf_Die target;
+        if (!dwarf_attr(&entry, DW_AT_abstract_origin, &reference) &&
+            !dwarf_attr(&entry, DW_AT_specification, &reference))
+            break;
+        if (!dwarf_formref_die(&reference, &target))
+            break;
+        entry = target;
+    }
+    return entry;
+}
+
+static int add_unit(struct jitscope_units *units, Dwarf_Die *entry) {
+    size_t spans_before = units->spans.count;
+    struct jitscope_span span;
+    for (struct jitscope_span_cursor cursor = {0};
+         jitscope_entry_next_span(units->layout, entry, &cursor, &span);) {
+        struct jitscope_unit_span *item = JITSCOPE_ARRAY_PUSH(&units->spans);
+        if (!item)
+            return -ENOMEM;
+        *item = (struct jitscope_unit_span){span, units->list.count};
+    }
+    if (units->spans.count == spans_before)
+        return 0;
+    struct jitscope_unit *unit = JITSCOPE_ARRAY_PUSH(&units->list);
+    if (!unit)
+        return -ENOMEM;
+    *unit = (struct jitscope_unit){.entry = *entry};
+    return 0;
+}
+
+int jitscope_units_load(struct jitscope_units *units) {
+    Dwarf_Die entry;
+    uint8_t type;
+    for (Dwarf_CU *unit = NULL; dwarf_get_units(units->dwarf, unit, &unit, NULL, &type, &entry, NULL) == 0;) {
+        if ((type == DW_UT_compile || type == DW_UT_skeleton) && add_unit(units, &entry) < 0) {
+            units->spans.count = 0;
+            return -ENOMEM;
+        }
+    }
+    JITSCOPE_ARRAY_SORT(&units->spans, jitscope_span_compare);
+    return 0;
+}
+
+void jitscope_units_free(struct jitscope_units *units) {
+    for (size_t i = 0; i < units->list.count; i++) {
+        free(units->list.items[i].bodies.items);
+        jitscope_table_free(&units->list.items[i].symbols);
+    }
+    free(units->list.items);
+    free(units->spans.items);
+    dwarf_end(units->dwarf);
+    *units = (struct jitscope_units){0};
+}
+
+static int note_symbol(const struct jitscope_units *units, struct jitscope_unit *unit, Dwarf_Die *function,
+                       uint64_t address) {
+    const struct jitscope_symbol *symbol = jitscope_symbols_at(units->symbols, address);
+    if (!symbol)
+        return 0;
+    uint64_t key = (uintptr_t)jitscope_entry_declaration(*function).addr;
+    const struct jitscope_symbol *known = jitscope_table_get_pointer(&unit->symbols, key);
+    if (known && !jitscope_symbols_prefer(units->symbols, symbol, known))
+        return 0;
+    return jitscope_table_put(&unit->symbols, key, (uintptr_t)symbol);
+}
+
+static int add_function(const struct jitscope_units *units, struct jitscope_unit *unit, Dwarf_Die *function) {
+    struct jitscope_span span;
+    for (struct jitscope_span_cursor cursor = {0};
+         jitscope_entry_next_span(units->layout, function, &cursor, &span);) {
+        struct jitscope_body *body = JITSCOPE_ARRAY_PUSH(&unit->bodies);
+        if (!body)
+            return -ENOMEM;
+        *body = (struct jitscope_body){span, *function};
+        if (note_symbol(units, unit, function, span.start) < 0)
+            return -ENOMEM;
+    }
+    return 0;
+}
+
+static bool may_hold_functions(int tag) {
+    return tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || tag == DW_TAG_namespace ||
+           tag == DW_TAG_module || tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
+           tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
+}
+
+static int add_functions_within(const struct jitscope_units *units, struct jitscope_unit *unit,
+                                Dwarf_Die *parent, int depth) {
+    Dwarf_Die child;
+    if (depth > JITSCOPE_MAX_ENTRY_DEPTH || dwarf_child(parent, &child) != 0)
+        return 0;
+    do {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_subprogram && add_function(units, unit, &child) < 0)
+            return -ENOMEM;
+        if (may_hold_functions(tag) && add_functions_within(units, unit, &child, depth + 1) < 0)
+            return -ENOMEM;
+    } while (dwarf_siblingof(&child, &child) == 0);
+    return 0;
+}
+
+int jitscope_units_index(struct jitscope_units *units, struct jitscope_unit *unit) {
+    if (unit->indexed)
+        return 0;
+    Dwarf_Die root = unit->entry, split;
+    if (units->may_open_files && dwarf_cu_info(root.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
+        split.addr)
+        root = split;
+    unit->bodies.count = 0;
+    int result = add_functions_within(units, unit, &root, 0);
+    JITSCOPE_ARRAY_SORT(&unit->bodies, jitscope_span_compare);
+    unit->indexed = result == 0;
+    return result;
+}
+
+int jitscope_units_find(struct jitscope_units *units, uint64_t address, struct jitscope_unit **unit_out) {
+    const struct jitscope_unit_span *found = JITSCOPE_SPANS_FIND(&units->spans, address);
+    *unit_out = found ? &units->list.items[found->unit] : NULL;
+    return found ? jitscope_units_index(units, *unit_out) : 0;
+}

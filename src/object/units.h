@@ -1,0 +1,64 @@
+/* DWARF's compilation units and their functions, by address. A unit is read when an address first falls in
+ * it.
+ *
+ * .debug_aranges is not used: clang writes none, so a binary from two compilers has half of one.
+ */
+#ifndef JITSCOPE_OBJECT_UNITS_H
+#define JITSCOPE_OBJECT_UNITS_H
+
+#include <elfutils/libdw.h>
+
+#include "base/table.h"
+#include "object/symbols.h"
+
+/* Debug entries nested deeper than this are ignored. */
+enum { JITSCOPE_MAX_ENTRY_DEPTH = 256 };
+
+/* One address range of a function. */
+struct jitscope_body {
+    struct jitscope_span span;
+    Dwarf_Die function;
+};
+
+struct jitscope_unit {
+    Dwarf_Die entry;
+    bool indexed;
+    JITSCOPE_ARRAY(struct jitscope_body) bodies; /* sorted */
+    struct jitscope_table symbols;               /* a declaration's `addr` to the best symbol of its bodies */
+};
+
+struct jitscope_unit_span {
+    struct jitscope_span span;
+    size_t unit;
+};
+
+struct jitscope_units {
+    Dwarf *dwarf;
+    const struct jitscope_layout *layout;
+    const struct jitscope_symbols *symbols;
+    bool may_open_files; /* those of split DWARF */
+    JITSCOPE_ARRAY(struct jitscope_unit) list;
+    JITSCOPE_ARRAY(struct jitscope_unit_span) spans; /* sorted */
+};
+
+/* Lists the units, given the first four fields. These three return 0 or -ENOMEM. */
+int jitscope_units_load(struct jitscope_units *units);
+int jitscope_units_index(struct jitscope_units *units, struct jitscope_unit *unit);
+
+/* Gives the unit that holds an address, indexed; or NULL. */
+int jitscope_units_find(struct jitscope_units *units, uint64_t address, struct jitscope_unit **unit_out);
+void jitscope_units_free(struct jitscope_units *units);
+
+struct jitscope_span_cursor {
+    ptrdiff_t position;
+    Dwarf_Addr base;
+};
+
+/* Steps through the ranges of an entry that lie in the image's code. Zero the cursor to start. */
+bool jitscope_entry_next_span(const struct jitscope_layout *layout, Dwarf_Die *entry,
+                              struct jitscope_span_cursor *cursor, struct jitscope_span *span_out);
+
+/* The entry that declares a function, which all of its copies and inlined calls share. */
+Dwarf_Die jitscope_entry_declaration(Dwarf_Die entry);
+
+#endif
