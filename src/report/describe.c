@@ -1,0 +1,135 @@
+#include "report/describe.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+enum { SHOWN_COMMAND_WIDTH = 200 };
+
+const char *jitscope_kind_name(enum jitscope_function_kind kind) {
+    static const char *const names[] = {
+        [JITSCOPE_FUNCTION_NATIVE] = "native",
+        [JITSCOPE_FUNCTION_JIT] = "jit",
+        [JITSCOPE_FUNCTION_UNNAMED] = "unnamed",
+        [JITSCOPE_FUNCTION_AMBIGUOUS] = "ambiguous",
+    };
+    return names[kind];
+}
+
+double jitscope_cpu_seconds(const struct jitscope_recording *recording, uint64_t samples) {
+    return recording->frequency ? (double)samples / recording->frequency : 0;
+}
+
+double jitscope_seconds(uint64_t nanoseconds) {
+    return (double)nanoseconds / JITSCOPE_SECOND;
+}
+
+const char *jitscope_plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+void jitscope_describe_selection(const struct jitscope_selection *selection,
+                                 const struct jitscope_terminal *terminal) {
+    const struct jitscope_recording *recording = selection->recording;
+    size_t shown = jitscope_terminal_fit(recording->command, SHOWN_COMMAND_WIDTH);
+    jitscope_terminal_say(
+        terminal, JITSCOPE_STYLE_HEADING, "%.*s%s: %" PRIu64 " sample%s, %.2f s of CPU time in %.2f s",
+        (int)shown, recording->command, recording->command[shown] ? "…" : "", recording->total_weight,
+        jitscope_plural(recording->total_weight), jitscope_cpu_seconds(recording, recording->total_weight),
+        jitscope_seconds(recording->duration));
+    if (selection->whole != recording->total_weight)
+        jitscope_terminal_say(terminal, JITSCOPE_STYLE_PLAIN,
+                              "Shares are of the %" PRIu64 " sample%s in the chosen threads and time.",
+                              selection->whole, jitscope_plural(selection->whole));
+    if (selection->functions_chosen)
+        jitscope_terminal_say(terminal, JITSCOPE_STYLE_PLAIN,
+                              "A chosen name is on the stack in %" PRIu64 " sample%s.", selection->weight,
+                              jitscope_plural(selection->weight));
+    fputc('\n', terminal->stream);
+}
+
+void jitscope_describe_notes(const struct jitscope_recording *recording,
+                             const struct jitscope_terminal *terminal) {
+    if (recording->notes.count)
+        fputc('\n', terminal->stream);
+    for (size_t i = 0; i < recording->notes.count; i++)
+        jitscope_terminal_say(terminal, JITSCOPE_STYLE_WARM, "Note: %s", recording->notes.items[i]);
+}
+
+void jitscope_describe_rest(size_t shown, size_t count, const struct jitscope_terminal *terminal) {
+    if (shown < count)
+        jitscope_terminal_say(terminal, JITSCOPE_STYLE_FAINT, "%zu more row%s; --limit 0 shows all.",
+                              count - shown, jitscope_plural(count - shown));
+}
+
+void jitscope_describe_kind(struct jitscope_grid *grid, const struct jitscope_recording *recording,
+                            const struct jitscope_row *row) {
+    enum jitscope_function_kind kind = jitscope_function_at(recording, row->subject)->kind;
+    if (row->subject == recording->functions.count)
+        jitscope_grid_skip(grid, 1);
+    else if (row->total && row->inlined == row->total)
+        jitscope_grid_text(grid, JITSCOPE_STYLE_SOURCE, "inlined");
+    else
+        jitscope_grid_text(grid, kind == JITSCOPE_FUNCTION_JIT ? JITSCOPE_STYLE_GOOD : JITSCOPE_STYLE_FAINT,
+                           jitscope_kind_name(kind));
+}
+
+void jitscope_describe_place(struct jitscope_grid *grid, const struct jitscope_row *row) {
+    const char *name = jitscope_text_base_name(*row->file ? row->file : row->module);
+    if (*row->file && row->line)
+        jitscope_grid_format(grid, JITSCOPE_STYLE_FAINT, "%s:%" PRIu32, name, row->line);
+    else
+        jitscope_grid_text(grid, JITSCOPE_STYLE_FAINT, name);
+}
+
+json_t *jitscope_describe_notes_json(const struct jitscope_recording *recording) {
+    json_t *notes = json_array();
+    for (size_t i = 0; i < recording->notes.count; i++)
+        jitscope_json_append(notes, jitscope_json_text(recording->notes.items[i]));
+    return notes;
+}
+
+json_t *jitscope_describe_selection_json(const struct jitscope_selection *selection) {
+    const struct jitscope_recording *recording = selection->recording;
+    json_t *head = json_object();
+    jitscope_json_set_count(head, "samples", selection->whole);
+    jitscope_json_set_count(head, "lost_samples", recording->lost_samples);
+    jitscope_json_set(head, "command", jitscope_json_text(recording->command));
+    jitscope_json_set(head, "sampler", jitscope_json_text(recording->sampler));
+    jitscope_json_set_count(head, "frequency", recording->frequency);
+    jitscope_json_set(head, "duration", jitscope_json_seconds(recording->duration));
+    jitscope_json_set(head, "notes", jitscope_describe_notes_json(recording));
+    return head;
+}
+
+json_t *jitscope_describe_row_json(const struct jitscope_row *row) {
+    json_t *object = json_object();
+    jitscope_json_set(object, "name", jitscope_json_text(row->name));
+    jitscope_json_set(object, "module", jitscope_json_text(row->module));
+    jitscope_json_set(object, "file", jitscope_json_text(row->file));
+    jitscope_json_set_count(object, "line", row->line);
+    jitscope_json_set_count(object, "self", row->self);
+    jitscope_json_set_count(object, "total", row->total);
+    return object;
+}
+
+json_t *jitscope_describe_function_json(const struct jitscope_recording *recording,
+                                        const struct jitscope_row *row) {
+    json_t *object = jitscope_describe_row_json(row);
+    jitscope_json_set(object, "kind",
+                      json_string(jitscope_kind_name(jitscope_function_at(recording, row->subject)->kind)));
+    jitscope_json_set_count(object, "inlined", row->inlined);
+    return object;
+}
+
+json_t *jitscope_describe_compilation_json(const struct jitscope_compilation *compilation) {
+    json_t *object = json_object();
+    jitscope_json_set(object, "symbol", jitscope_json_text(compilation->symbol));
+    jitscope_json_set(object, "tier", jitscope_json_text(compilation->tier));
+    jitscope_json_set(object, "address", jitscope_json_address(compilation->address));
+    jitscope_json_set_count(object, "size", compilation->size);
+    jitscope_json_set_count(object, "pid", compilation->pid);
+    jitscope_json_set(object, "route", json_string(jitscope_route_name(compilation->route)));
+    return object;
+}

@@ -1,0 +1,12 @@
+/* What `jitscope run` shows when the program has ended. */
+#ifndef JITSCOPE_REPORT_SUMMARY_H
+#define JITSCOPE_REPORT_SUMMARY_H
+
+#include <stdio.h>
+
+#include "recording/recording.h"
+
+/* Prints the hottest functions and the recording's notes. */
+void jitscope_report_summary(const struct jitscope_recording *recording, FILE *stream);
+
+#endif
