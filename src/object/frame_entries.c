@@ -65,6 +65,13 @@ static bool read_record(const struct jitscope_frame_entries *entries, Dwarf_Off 
                                                             true, offset, end_out, record_out) == 0;
 }
 
+/* PHP and LuaJIT count from the start of their one code section. */
+static uint64_t text_base(const struct jitscope_frame_entries *entries, uint8_t encoding) {
+    const struct jitscope_layout *layout = entries->layout;
+    bool counts_from_text = (encoding & BASE_MASK) == DW_EH_PE_textrel && layout->regions.count > 0;
+    return counts_from_text ? layout->regions.items[0].span.start : 0;
+}
+
 /* Sets `end` also when the record is not a usable entry. */
 static bool parse_entry(const struct jitscope_frame_entries *entries, Dwarf_Off offset,
                         struct parsed_entry *entry) {
@@ -84,6 +91,8 @@ static bool parse_entry(const struct jitscope_frame_entries *entries, Dwarf_Off 
     entry->span.size = read_encoded(entries, &fields, entry->encoding);
     if ((entry->encoding & BASE_MASK) == DW_EH_PE_pcrel)
         entry->span.start += entries->address + entry->start_field;
+    else if ((entry->encoding & BASE_MASK) == DW_EH_PE_textrel)
+        entry->span.start += text_base(entries, entry->encoding);
     else if ((entry->encoding & BASE_MASK) != DW_EH_PE_absptr)
         return false;
     return !fields.failed && entry->span.size > 0 && jitscope_layout_region(entries->layout, entry->span);
@@ -130,7 +139,7 @@ int jitscope_frame_entries_load(struct jitscope_frame_entries *entries,
                 jitscope_frame_entries_free(entries);
                 return -ENOMEM;
             }
-            *entry = (struct jitscope_frame_entry){parsed.span, offset};
+            *entry = (struct jitscope_frame_entry){parsed.span, offset, text_base(entries, parsed.encoding)};
         }
         if (parsed.end <= offset)
             break;
@@ -170,7 +179,7 @@ bool jitscope_frame_entries_find(const struct jitscope_frame_entries *entries, u
     uint64_t offset = entries->table_base + table_row(entries, low).entry - entries->address;
     if (!parse_entry(entries, offset, &parsed) || !jitscope_span_holds(parsed.span, address))
         return false;
-    *entry_out = (struct jitscope_frame_entry){parsed.span, offset};
+    *entry_out = (struct jitscope_frame_entry){parsed.span, offset, text_base(entries, parsed.encoding)};
     return true;
 }
 
@@ -181,7 +190,7 @@ void jitscope_frame_entries_copy(const struct jitscope_frame_entries *entries,
     struct parsed_entry parsed;
     uint32_t distance_to_cie;
     const size_t usual_header_size = sizeof(uint32_t) + sizeof distance_to_cie;
-    if (!parse_entry(entries, entry->offset, &parsed) ||
+    if (entry->text_base || !parse_entry(entries, entry->offset, &parsed) ||
         parsed.start_field - entry->offset != usual_header_size)
         return;
     const uint8_t *bytes = entries->data->d_buf;

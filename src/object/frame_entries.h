@@ -7,7 +7,8 @@
 
 struct jitscope_frame_entry {
     struct jitscope_span span;
-    uint64_t offset; /* in the section */
+    uint64_t offset;    /* in the section */
+    uint64_t text_base; /* what its address counts from, if libdw takes that to be 0 */
 };
 
 struct jitscope_frame_entries {

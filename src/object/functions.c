@@ -112,3 +112,60 @@ const char *jitscope_image_symbol_at(struct jitscope_image *image, uint64_t addr
     const char *name = name_stub(image, address, &stub);
     return name && stub.start == address ? name : NULL;
 }
+
+typedef JITSCOPE_ARRAY(struct jitscope_span) span_list;
+
+static int add_start(span_list *starts, struct jitscope_span span) {
+    struct jitscope_span *added = JITSCOPE_ARRAY_PUSH(starts);
+    if (added)
+        *added = span;
+    return added ? 0 : -ENOMEM;
+}
+
+/* An object may have only symbols, or only DWARF. */
+static int list_starts(struct jitscope_image *image, span_list *starts) {
+    int result = jitscope_image_need(image, JITSCOPE_IMAGE_SYMBOLS | JITSCOPE_IMAGE_UNITS);
+    for (size_t i = 0; result == 0 && i < image->symbols.list.count; i++)
+        result = add_start(starts, image->symbols.list.items[i].span);
+    for (size_t i = 0; result == 0 && i < image->units.list.count; i++) {
+        struct jitscope_unit *unit = &image->units.list.items[i];
+        result = jitscope_units_index(&image->units, unit);
+        for (size_t body = 0; result == 0 && body < unit->bodies.count; body++)
+            result = add_start(starts, unit->bodies.items[body].span);
+    }
+    JITSCOPE_ARRAY_SORT(starts, jitscope_span_compare);
+    return result;
+}
+
+int jitscope_image_visit_functions(struct jitscope_image *image,
+                                   int (*visit)(void *context, const struct jitscope_code *code),
+                                   void *context) {
+    const struct jitscope_code *code = &image->description.code;
+    span_list starts = {0};
+    int result = list_starts(image, &starts);
+    for (size_t i = 0; result == 0 && i < starts.count; i++) {
+        uint64_t start = starts.items[i].start;
+        if (i > 0 && start == starts.items[i - 1].start)
+            continue;
+        result = describe(image, start);
+        if (result == -ENOENT)
+            result = 0;
+        else if (result == 0 && code->name && code->ranges[0].address == start + image->bias)
+            result = visit(context, code);
+    }
+    free(starts.items);
+    return result;
+}
+
+void jitscope_image_copy_unwind_data(struct jitscope_image *image, const struct jitscope_code *code,
+                                     struct jitscope_buffer *output) {
+    size_t size_before = output->size;
+    for (size_t i = 0; i < code->range_count; i++) {
+        struct jitscope_frame_entry entry;
+        if (jitscope_frame_entries_find(&image->frame_entries, code->ranges[i].address - image->bias, &entry))
+            jitscope_frame_entries_copy(&image->frame_entries, &entry, image->bias,
+                                        code->ranges[0].address - size_before, output);
+    }
+    if (output->size > size_before)
+        jitscope_buffer_u32(output, 0);
+}

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "object/image_parts.h"
+#include "object/relocation.h"
 
 static void start_libelf(void) {
     elf_version(EV_CURRENT);
@@ -22,6 +23,7 @@ void jitscope_image_close(struct jitscope_image *image) {
     if (!image)
         return;
     jitscope_description_free(&image->description);
+    dwarf_cfi_end(image->frame_rules);
     jitscope_frame_entries_free(&image->frame_entries);
     jitscope_units_free(&image->units);
     jitscope_symbols_free(&image->symbols);
@@ -71,6 +73,21 @@ int jitscope_image_open_memory(const void *bytes, size_t size, struct jitscope_e
     return finish_opening(image, result, error, image_out);
 }
 
+int jitscope_image_open_object(void *bytes, size_t size, const struct jitscope_placement *placement,
+                               struct jitscope_error *error, struct jitscope_image **image_out) {
+    struct jitscope_image *image = create(-1);
+    if (!image) {
+        free(bytes);
+        return finish_opening(image, -ENOMEM, error, image_out);
+    }
+    image->copy = bytes;
+    image->bias = placement->bias;
+    if (placement->relocatable)
+        jitscope_relocation_place(bytes, placement);
+    int result = jitscope_layout_init(&image->layout, elf_memory(bytes, size), JITSCOPE_LAYOUT_BY_SECTIONS);
+    return finish_opening(image, result, error, image_out);
+}
+
 bool jitscope_image_address_of_offset(struct jitscope_image *image, uint64_t file_offset,
                                       uint64_t *address_out) {
     for (size_t i = 0; i < image->layout.regions.count; i++) {
@@ -100,7 +117,7 @@ static bool has_dwarf(Elf *elf) {
 
 static int load_symbols(struct jitscope_image *image) {
     Elf *elf = image->layout.elf;
-    if (!has_dwarf(elf) && !image->debug_file.elf)
+    if (!has_dwarf(elf) && !image->debug_file.elf && image->layout.header.e_type != ET_REL)
         image->debug_file = jitscope_debug_file_find(elf, image->path);
     GElf_Shdr header;
     if (jitscope_section_of_type(image->debug_file.elf, SHT_SYMTAB, &header))
@@ -115,6 +132,8 @@ static int load_units(struct jitscope_image *image) {
     /* An image that a program handed over does not get to name files for us to open. */
     if (!has_dwarf(elf) || (!from_file && jitscope_section_named(elf, ".gnu_debugaltlink", &header)))
         return 0;
+    if (!jitscope_relocation_apply(&image->layout, ".debug_"))
+        return 0;
     image->units = (struct jitscope_units){.dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL),
                                            .layout = &image->layout,
                                            .symbols = &image->symbols,
@@ -128,6 +147,8 @@ static int load_units(struct jitscope_image *image) {
 }
 
 static int load_frame_entries(struct jitscope_image *image) {
+    if (!jitscope_relocation_apply(&image->layout, ".eh_frame"))
+        return 0;
     return jitscope_frame_entries_load(&image->frame_entries, &image->layout);
 }
 

@@ -28,6 +28,7 @@ struct jitscope_image {
     struct jitscope_symbols symbols;
     struct jitscope_units units;
     struct jitscope_frame_entries frame_entries;
+    Dwarf_CFI *frame_rules; /* of .eh_frame */
     struct jitscope_description description;
 };
 

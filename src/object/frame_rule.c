@@ -1,0 +1,227 @@
+#include "object/frame_rule.h"
+
+#include <errno.h>
+
+#include <dwarf.h>
+
+#include "object/image_parts.h"
+
+enum { MAX_TERMS = 8, NO_BASE = UINT8_MAX, WORD_BITS = 64 };
+
+/* A frame value while it is being worked out. A constant has no base. */
+struct term {
+    uint64_t offset;
+    uint64_t addend;
+    unsigned base;
+    bool loaded;
+};
+
+struct evaluation {
+    struct term stack[MAX_TERMS];
+    size_t depth;
+    uint64_t address;
+};
+
+static bool push(struct evaluation *state, uint64_t base, uint64_t offset) {
+    if (state->depth == MAX_TERMS)
+        return false;
+    /* The rule is for one instruction, so its address is a constant. PLT stubs compute with it. */
+    if (base == JITSCOPE_RIP)
+        state->stack[state->depth++] = (struct term){.base = NO_BASE, .offset = state->address + offset};
+    else
+        state->stack[state->depth++] = (struct term){.base = base, .offset = offset};
+    return true;
+}
+
+static bool push_register(struct evaluation *state, uint64_t number, uint64_t offset) {
+    return number < JITSCOPE_REGISTER_COUNT && push(state, number, offset);
+}
+
+static void add(struct term *term, uint64_t amount) {
+    *(term->loaded ? &term->addend : &term->offset) += amount;
+}
+
+static bool load(struct term *term) {
+    if (term->loaded || term->base == NO_BASE)
+        return false;
+    term->loaded = true;
+    return true;
+}
+
+static bool combine(struct term *left, uint8_t operation, uint64_t right) {
+    if (operation == DW_OP_plus || operation == DW_OP_minus) {
+        add(left, operation == DW_OP_plus ? right : -right);
+        return true;
+    }
+    if (left->base != NO_BASE)
+        return false;
+    if (operation == DW_OP_and)
+        left->offset &= right;
+    else if (operation == DW_OP_ge)
+        left->offset = (int64_t)left->offset >= (int64_t)right;
+    else if (operation == DW_OP_shl && right < WORD_BITS)
+        left->offset <<= right;
+    else
+        return false;
+    return true;
+}
+
+static bool perform(struct evaluation *state, const Dwarf_Op *operation) {
+    uint8_t atom = operation->atom;
+    if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31)
+        return push(state, NO_BASE, atom - DW_OP_lit0);
+    if (atom >= DW_OP_const1u && atom <= DW_OP_consts)
+        return push(state, NO_BASE, operation->number);
+    if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31)
+        return push_register(state, atom - DW_OP_breg0, operation->number);
+    if (atom == DW_OP_bregx)
+        return push_register(state, operation->number, operation->number2);
+    if (atom == DW_OP_regx)
+        return push_register(state, operation->number, 0);
+    if (atom == DW_OP_call_frame_cfa)
+        return push(state, JITSCOPE_CFA, 0);
+
+    if (state->depth == 0)
+        return false;
+    struct term *top = &state->stack[state->depth - 1];
+    if (atom == DW_OP_deref)
+        return load(top);
+    if (atom == DW_OP_plus_uconst)
+        add(top, operation->number);
+    if (atom == DW_OP_plus_uconst || atom == DW_OP_stack_value)
+        return true;
+    if (state->depth-- < 2 || top->base != NO_BASE)
+        return false;
+    return combine(top - 1, atom, top->offset);
+}
+
+/* A location gives the address at which the value is saved, unless its last operation says otherwise. */
+static bool evaluate(const Dwarf_Op *operations, size_t count, uint64_t address, bool is_location,
+                     struct jitscope_frame_value *value_out) {
+    struct evaluation state = {.address = address};
+    for (size_t i = 0; i < count; i++)
+        if (!perform(&state, &operations[i]))
+            return false;
+    if (state.depth == 0)
+        return false;
+    struct term *result = &state.stack[state.depth - 1];
+    uint8_t last = operations[count - 1].atom;
+    if (is_location && last != DW_OP_stack_value && last != DW_OP_regx && !load(result))
+        return false;
+    if (result->base == NO_BASE || (int64_t)result->offset != (int32_t)result->offset ||
+        (int64_t)result->addend != (int16_t)result->addend)
+        return false;
+    *value_out = (struct jitscope_frame_value){(int32_t)result->offset, (int16_t)result->addend, result->base,
+                                               result->loaded};
+    return true;
+}
+
+static int read_rule(Dwarf_Frame *frame, uint64_t address, struct jitscope_frame_rule *rule) {
+    Dwarf_Op scratch[3], *operations;
+    size_t count;
+    bool is_signal;
+    *rule = (struct jitscope_frame_rule){0};
+    if (dwarf_frame_info(frame, NULL, NULL, &is_signal) != JITSCOPE_RIP ||
+        dwarf_frame_cfa(frame, &operations, &count) != 0 ||
+        !evaluate(operations, count, address, false, &rule->cfa) || rule->cfa.base == JITSCOPE_CFA)
+        return -EINVAL;
+    rule->is_signal = is_signal;
+
+    for (int number = 0; number < JITSCOPE_REGISTER_COUNT; number++) {
+        bool readable = dwarf_frame_register(frame, number, scratch, &operations, &count) == 0;
+        if (readable && count > 0 && evaluate(operations, count, address, true, &rule->values[number]))
+            rule->restored |= 1U << number;
+        else if (readable && count == 0 && number != JITSCOPE_RIP)
+            rule->kept |= 1U << number & JITSCOPE_CALLEE_SAVED_REGISTERS;
+        /* Only a return address that is said to be undefined marks a thread's first frame. */
+        else if (number == JITSCOPE_RIP && !(readable && count == 0 && operations))
+            return -EINVAL;
+    }
+    return 0;
+}
+
+static int find_rule(Dwarf_CFI *rules, uint64_t address, struct jitscope_frame_rule *rule_out) {
+    Dwarf_Frame *frame;
+    if (dwarf_cfi_addrframe(rules, address, &frame) != 0)
+        return -ENOENT;
+    int result = read_rule(frame, address, rule_out);
+    free(frame);
+    return result;
+}
+
+/* Where Go, and C built with -fno-asynchronous-unwind-tables -g, keep their rules. */
+static int find_rule_in_debug_frame(struct jitscope_image *image, uint64_t address,
+                                    struct jitscope_frame_rule *rule_out) {
+    GElf_Shdr header;
+    if (jitscope_image_need(image, JITSCOPE_IMAGE_SYMBOLS) < 0 ||
+        !(jitscope_section_named(image->layout.elf, ".debug_frame", &header) ||
+          jitscope_section_named(image->debug_file.elf, ".debug_frame", &header)) ||
+        jitscope_image_need(image, JITSCOPE_IMAGE_UNITS) < 0)
+        return -ENOENT;
+    return find_rule(dwarf_getcfi(image->units.dwarf), address, rule_out);
+}
+
+int jitscope_frame_rule_in_image(struct jitscope_image *image, uint64_t address,
+                                 struct jitscope_frame_rule *rule_out) {
+    if (image->layout.header.e_machine != EM_X86_64 ||
+        jitscope_image_need(image, JITSCOPE_IMAGE_FRAME_ENTRIES) < 0)
+        return -ENOENT;
+    address -= image->bias;
+    struct jitscope_frame_entry entry;
+    if (!jitscope_frame_entries_find(&image->frame_entries, address, &entry))
+        return find_rule_in_debug_frame(image, address, rule_out);
+    if (!image->frame_rules)
+        image->frame_rules = dwarf_getcfi_elf(image->layout.elf);
+    return find_rule(image->frame_rules, address - entry.text_base, rule_out) == 0 ? 0 : -EINVAL;
+}
+
+#define SECTION_NAMES "\0.eh_frame"
+
+/* libdw reads unwind data only out of an ELF file. This is the least that goes before the data to make one.
+ */
+struct wrapper {
+    Elf64_Ehdr header;
+    Elf64_Shdr none, eh_frame, names;
+    char name_bytes[sizeof SECTION_NAMES];
+};
+
+static struct wrapper wrapper_for(size_t size, uint64_t data_address) {
+    return (struct wrapper){
+        .header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+                   .e_type = ET_EXEC,
+                   .e_machine = EM_X86_64,
+                   .e_version = EV_CURRENT,
+                   .e_shoff = offsetof(struct wrapper, none),
+                   .e_ehsize = sizeof(Elf64_Ehdr),
+                   .e_shentsize = sizeof(Elf64_Shdr),
+                   .e_shnum = 3,
+                   .e_shstrndx = 2},
+        .eh_frame = {.sh_name = 1,
+                     .sh_type = SHT_PROGBITS,
+                     .sh_addr = data_address,
+                     .sh_offset = sizeof(struct wrapper),
+                     .sh_size = size},
+        .names = {.sh_type = SHT_STRTAB,
+                  .sh_offset = offsetof(struct wrapper, name_bytes),
+                  .sh_size = sizeof SECTION_NAMES},
+        .name_bytes = SECTION_NAMES,
+    };
+}
+
+int jitscope_frame_rule_in_data(const void *data, size_t size, uint64_t data_address, uint64_t address,
+                                struct jitscope_frame_rule *rule_out) {
+    struct wrapper wrapper = wrapper_for(size, data_address);
+    struct jitscope_buffer file = {0};
+    jitscope_buffer_bytes(&file, &wrapper, sizeof wrapper);
+    jitscope_buffer_bytes(&file, data, size);
+
+    struct jitscope_image *image;
+    int result = -ENOENT;
+    if (!file.failed && jitscope_image_open_memory(file.data, file.size, NULL, &image) == 0) {
+        image->frame_rules = dwarf_getcfi_elf(image->layout.elf);
+        result = find_rule(image->frame_rules, address, rule_out);
+        jitscope_image_close(image);
+    }
+    jitscope_buffer_free(&file);
+    return result;
+}
