@@ -150,21 +150,21 @@ static int find_rule(Dwarf_CFI *rules, uint64_t address, struct jitscope_frame_r
 }
 
 /* Where Go, and C built with -fno-asynchronous-unwind-tables -g, keep their rules. */
-static int find_rule_in_debug_frame(struct jitscope_image *image, uint64_t address,
+static int find_rule_in_debug_frame(struct jitscope_elf *image, uint64_t address,
                                     struct jitscope_frame_rule *rule_out) {
     GElf_Shdr header;
-    if (jitscope_image_need(image, JITSCOPE_IMAGE_SYMBOLS) < 0 ||
+    if (jitscope_elf_need(image, JITSCOPE_ELF_SYMBOLS) < 0 ||
         !(jitscope_section_named(image->layout.elf, ".debug_frame", &header) ||
           jitscope_section_named(image->debug_file.elf, ".debug_frame", &header)) ||
-        jitscope_image_need(image, JITSCOPE_IMAGE_UNITS) < 0)
+        jitscope_elf_need(image, JITSCOPE_ELF_UNITS) < 0)
         return -ENOENT;
     return find_rule(dwarf_getcfi(image->units.dwarf), address, rule_out);
 }
 
-int jitscope_frame_rule_in_image(struct jitscope_image *image, uint64_t address,
+int jitscope_frame_rule_in_image(struct jitscope_elf *image, uint64_t address,
                                  struct jitscope_frame_rule *rule_out) {
     if (image->layout.header.e_machine != EM_X86_64 ||
-        jitscope_image_need(image, JITSCOPE_IMAGE_FRAME_ENTRIES) < 0)
+        jitscope_elf_need(image, JITSCOPE_ELF_FRAME_ENTRIES) < 0)
         return -ENOENT;
     address -= image->bias;
     struct jitscope_frame_entry entry;
@@ -215,12 +215,12 @@ int jitscope_frame_rule_in_data(const void *data, size_t size, uint64_t data_add
     jitscope_buffer_bytes(&file, &wrapper, sizeof wrapper);
     jitscope_buffer_bytes(&file, data, size);
 
-    struct jitscope_image *image;
+    struct jitscope_elf *image;
     int result = -ENOENT;
-    if (!file.failed && jitscope_image_open_memory(file.data, file.size, NULL, &image) == 0) {
+    if (!file.failed && jitscope_elf_open_memory(file.data, file.size, NULL, &image) == 0) {
         image->frame_rules = dwarf_getcfi_elf(image->layout.elf);
         result = find_rule(image->frame_rules, address, rule_out);
-        jitscope_image_close(image);
+        jitscope_elf_close(image);
     }
     jitscope_buffer_free(&file);
     return result;

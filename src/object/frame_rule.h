@@ -52,7 +52,7 @@ struct jitscope_frame_rule {
 };
 
 /* These return 0, -ENOENT if no unwind entry covers the address, or -EINVAL if it cannot be followed. */
-int jitscope_frame_rule_in_image(struct jitscope_image *image, uint64_t address,
+int jitscope_frame_rule_in_image(struct jitscope_elf *image, uint64_t address,
                                  struct jitscope_frame_rule *rule_out);
 
 /* For a bare .eh_frame, whose pc-relative fields take it to lie at `data_address`. */

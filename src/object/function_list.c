@@ -6,7 +6,7 @@ static int add_function(void *context, const struct jitscope_code *code) {
     struct jitscope_function_list *list = context;
     struct jitscope_buffer *unwind_data = &list->unwind_data;
     jitscope_buffer_clear(unwind_data);
-    jitscope_image_copy_unwind_data(list->image, code, unwind_data);
+    jitscope_elf_copy_unwind_data(list->image, code, unwind_data);
 
     struct jitscope_arena *arena = &list->arena;
     struct jitscope_range *ranges =
@@ -41,13 +41,13 @@ int jitscope_function_list_fill(struct jitscope_function_list *list, const struc
     if (!bytes)
         return -ENOMEM;
     memcpy(bytes, object->bytes, object->size);
-    int result = jitscope_image_open_object(bytes, object->size, placement, NULL, &list->image);
-    return result < 0 ? result : jitscope_image_visit_functions(list->image, add_function, list);
+    int result = jitscope_elf_open_object(bytes, object->size, placement, NULL, &list->image);
+    return result < 0 ? result : jitscope_elf_visit_functions(list->image, add_function, list);
 }
 
 void jitscope_function_list_free(struct jitscope_function_list *list) {
     free(list->functions.items);
-    jitscope_image_close(list->image);
+    jitscope_elf_close(list->image);
     jitscope_arena_free(&list->arena);
     jitscope_buffer_free(&list->unwind_data);
 }

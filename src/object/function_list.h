@@ -8,7 +8,7 @@
 
 struct jitscope_function_list {
     JITSCOPE_ARRAY(struct jitscope_code) functions; /* their ranges have no `bytes` */
-    struct jitscope_image *image;                   /* owns their texts */
+    struct jitscope_elf *image;                     /* owns their texts */
     struct jitscope_arena arena;
     struct jitscope_buffer unwind_data;
 };

@@ -4,18 +4,18 @@
 #include "object/image_parts.h"
 #include "object/plt.h"
 
-static const char *name_of(struct jitscope_image *image, const struct jitscope_symbol *symbol) {
+static const char *name_of(struct jitscope_elf *image, const struct jitscope_symbol *symbol) {
     return jitscope_naming_symbol(&image->description.naming, jitscope_symbols_name(&image->symbols, symbol),
                                   "");
 }
 
-static const char *name_stub(struct jitscope_image *image, uint64_t address, struct jitscope_span *stub_out) {
+static const char *name_stub(struct jitscope_elf *image, uint64_t address, struct jitscope_span *stub_out) {
     const char *target = jitscope_plt_target(&image->layout, &image->symbols, address, stub_out);
     return target ? jitscope_naming_symbol(&image->description.naming, target, "@plt") : NULL;
 }
 
 /* The part of a span that no symbol claims, around an address that none holds. */
-static struct jitscope_span between_symbols(const struct jitscope_image *image, struct jitscope_span span,
+static struct jitscope_span between_symbols(const struct jitscope_elf *image, struct jitscope_span span,
                                             uint64_t address) {
     uint64_t start = span.start, end = jitscope_span_end(span);
     size_t rank = JITSCOPE_SPANS_RANK(&image->symbols.list, address);
@@ -28,7 +28,7 @@ static struct jitscope_span between_symbols(const struct jitscope_image *image, 
 }
 
 /* A symbol with no size ends where its unwind entry does, and never reaches into another. */
-static bool find_extent(struct jitscope_image *image, const struct jitscope_symbol *symbol, uint64_t address,
+static bool find_extent(struct jitscope_elf *image, const struct jitscope_symbol *symbol, uint64_t address,
                         struct jitscope_span *span_out) {
     struct jitscope_frame_entry entry;
     *span_out = symbol->span;
@@ -40,7 +40,7 @@ static bool find_extent(struct jitscope_image *image, const struct jitscope_symb
     return jitscope_span_holds(*span_out, address);
 }
 
-static int describe_without_dwarf(struct jitscope_image *image, uint64_t address) {
+static int describe_without_dwarf(struct jitscope_elf *image, uint64_t address) {
     struct jitscope_code *code = &image->description.code;
     const struct jitscope_symbol *symbol = jitscope_symbols_find(&image->symbols, address);
     struct jitscope_span span;
@@ -57,8 +57,7 @@ static int describe_without_dwarf(struct jitscope_image *image, uint64_t address
     return jitscope_description_add_range(&image->description, &image->layout, span);
 }
 
-static int describe_body(struct jitscope_image *image, struct jitscope_unit *unit,
-                         struct jitscope_body *body) {
+static int describe_body(struct jitscope_elf *image, struct jitscope_unit *unit, struct jitscope_body *body) {
     struct jitscope_description *description = &image->description;
     int result = jitscope_description_add_function(description, &image->units, unit, &body->function);
     const struct jitscope_symbol *symbol = jitscope_symbols_at(&image->symbols, body->span.start);
@@ -74,11 +73,11 @@ static bool covers(const struct jitscope_description *description, uint64_t addr
     return false;
 }
 
-static int describe(struct jitscope_image *image, uint64_t address) {
+static int describe(struct jitscope_elf *image, uint64_t address) {
     struct jitscope_description *description = &image->description;
     struct jitscope_unit *unit;
-    int result = jitscope_image_need(image, JITSCOPE_IMAGE_SYMBOLS | JITSCOPE_IMAGE_UNITS |
-                                                JITSCOPE_IMAGE_FRAME_ENTRIES);
+    int result =
+        jitscope_elf_need(image, JITSCOPE_ELF_SYMBOLS | JITSCOPE_ELF_UNITS | JITSCOPE_ELF_FRAME_ENTRIES);
     if (result < 0 || (result = jitscope_units_find(&image->units, address, &unit)) < 0)
         return result;
 
@@ -92,18 +91,18 @@ static int describe(struct jitscope_image *image, uint64_t address) {
     return result < 0 ? result : jitscope_description_finish(description, image->bias);
 }
 
-int jitscope_image_describe(struct jitscope_image *image, uint64_t address,
-                            const struct jitscope_code **code_out) {
+int jitscope_elf_describe(struct jitscope_elf *image, uint64_t address,
+                          const struct jitscope_code **code_out) {
     int result = describe(image, address - image->bias);
     if (result == 0)
         *code_out = &image->description.code;
     return result;
 }
 
-const char *jitscope_image_symbol_at(struct jitscope_image *image, uint64_t address) {
+const char *jitscope_elf_symbol_at(struct jitscope_elf *image, uint64_t address) {
     address -= image->bias;
     if (!jitscope_layout_region(&image->layout, (struct jitscope_span){address, 1}) ||
-        jitscope_image_need(image, JITSCOPE_IMAGE_SYMBOLS) < 0)
+        jitscope_elf_need(image, JITSCOPE_ELF_SYMBOLS) < 0)
         return NULL;
     const struct jitscope_symbol *symbol = jitscope_symbols_at(&image->symbols, address);
     if (symbol)
@@ -123,8 +122,8 @@ static int add_start(span_list *starts, struct jitscope_span span) {
 }
 
 /* An object may have only symbols, or only DWARF. */
-static int list_starts(struct jitscope_image *image, span_list *starts) {
-    int result = jitscope_image_need(image, JITSCOPE_IMAGE_SYMBOLS | JITSCOPE_IMAGE_UNITS);
+static int list_starts(struct jitscope_elf *image, span_list *starts) {
+    int result = jitscope_elf_need(image, JITSCOPE_ELF_SYMBOLS | JITSCOPE_ELF_UNITS);
     for (size_t i = 0; result == 0 && i < image->symbols.list.count; i++)
         result = add_start(starts, image->symbols.list.items[i].span);
     for (size_t i = 0; result == 0 && i < image->units.list.count; i++) {
@@ -137,9 +136,9 @@ static int list_starts(struct jitscope_image *image, span_list *starts) {
     return result;
 }
 
-int jitscope_image_visit_functions(struct jitscope_image *image,
-                                   int (*visit)(void *context, const struct jitscope_code *code),
-                                   void *context) {
+int jitscope_elf_visit_functions(struct jitscope_elf *image,
+                                 int (*visit)(void *context, const struct jitscope_code *code),
+                                 void *context) {
     const struct jitscope_code *code = &image->description.code;
     span_list starts = {0};
     int result = list_starts(image, &starts);
@@ -157,8 +156,8 @@ int jitscope_image_visit_functions(struct jitscope_image *image,
     return result;
 }
 
-void jitscope_image_copy_unwind_data(struct jitscope_image *image, const struct jitscope_code *code,
-                                     struct jitscope_buffer *output) {
+void jitscope_elf_copy_unwind_data(struct jitscope_elf *image, const struct jitscope_code *code,
+                                   struct jitscope_buffer *output) {
     size_t size_before = output->size;
     for (size_t i = 0; i < code->range_count; i++) {
         struct jitscope_frame_entry entry;

@@ -10,16 +10,16 @@ static void start_libelf(void) {
     elf_version(EV_CURRENT);
 }
 
-static struct jitscope_image *create(int fd) {
+static struct jitscope_elf *create(int fd) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_libelf);
-    struct jitscope_image *image = calloc(1, sizeof *image);
+    struct jitscope_elf *image = calloc(1, sizeof *image);
     if (image)
         image->fd = fd;
     return image;
 }
 
-void jitscope_image_close(struct jitscope_image *image) {
+void jitscope_elf_close(struct jitscope_elf *image) {
     if (!image)
         return;
     jitscope_description_free(&image->description);
@@ -36,20 +36,20 @@ void jitscope_image_close(struct jitscope_image *image) {
     free(image);
 }
 
-static int finish_opening(struct jitscope_image *image, int result, struct jitscope_error *error,
-                          struct jitscope_image **image_out) {
+static int finish_opening(struct jitscope_elf *image, int result, struct jitscope_error *error,
+                          struct jitscope_elf **image_out) {
     if (result == 0) {
         *image_out = image;
         return 0;
     }
-    jitscope_image_close(image);
+    jitscope_elf_close(image);
     return jitscope_error_set(error, result, "%s",
                               result == -ENOEXEC ? "not an ELF file" : strerror(-result));
 }
 
-int jitscope_image_open_file(int fd, const char *path, struct jitscope_error *error,
-                             struct jitscope_image **image_out) {
-    struct jitscope_image *image = create(fd);
+int jitscope_elf_open_file(int fd, const char *path, struct jitscope_error *error,
+                           struct jitscope_elf **image_out) {
+    struct jitscope_elf *image = create(fd);
     int result = -ENOMEM;
     if (!image)
         close(fd);
@@ -62,9 +62,9 @@ int jitscope_image_open_file(int fd, const char *path, struct jitscope_error *er
     return result < 0 ? jitscope_error_prefix(error, result, path) : 0;
 }
 
-int jitscope_image_open_memory(const void *bytes, size_t size, struct jitscope_error *error,
-                               struct jitscope_image **image_out) {
-    struct jitscope_image *image = create(-1);
+int jitscope_elf_open_memory(const void *bytes, size_t size, struct jitscope_error *error,
+                             struct jitscope_elf **image_out) {
+    struct jitscope_elf *image = create(-1);
     int result = -ENOMEM;
     if (image && (image->copy = malloc(size + 1))) {
         Elf *elf = elf_memory(memcpy(image->copy, bytes, size), size);
@@ -73,9 +73,9 @@ int jitscope_image_open_memory(const void *bytes, size_t size, struct jitscope_e
     return finish_opening(image, result, error, image_out);
 }
 
-int jitscope_image_open_object(void *bytes, size_t size, const struct jitscope_placement *placement,
-                               struct jitscope_error *error, struct jitscope_image **image_out) {
-    struct jitscope_image *image = create(-1);
+int jitscope_elf_open_object(void *bytes, size_t size, const struct jitscope_placement *placement,
+                             struct jitscope_error *error, struct jitscope_elf **image_out) {
+    struct jitscope_elf *image = create(-1);
     if (!image) {
         free(bytes);
         return finish_opening(image, -ENOMEM, error, image_out);
@@ -88,8 +88,7 @@ int jitscope_image_open_object(void *bytes, size_t size, const struct jitscope_p
     return finish_opening(image, result, error, image_out);
 }
 
-bool jitscope_image_address_of_offset(struct jitscope_image *image, uint64_t file_offset,
-                                      uint64_t *address_out) {
+bool jitscope_elf_address_of_offset(struct jitscope_elf *image, uint64_t file_offset, uint64_t *address_out) {
     for (size_t i = 0; i < image->layout.regions.count; i++) {
         const struct jitscope_region *region = &image->layout.regions.items[i];
         if (file_offset - region->file_offset < region->span.size) {
@@ -101,7 +100,7 @@ bool jitscope_image_address_of_offset(struct jitscope_image *image, uint64_t fil
 }
 
 /* A file that was written over describes other code, and reading past its new end would be fatal. */
-static bool has_changed(const struct jitscope_image *image) {
+static bool has_changed(const struct jitscope_elf *image) {
     struct stat now;
     if (image->fd < 0)
         return false;
@@ -115,7 +114,7 @@ static bool has_dwarf(Elf *elf) {
            jitscope_section_named(elf, ".zdebug_info", &header);
 }
 
-static int load_symbols(struct jitscope_image *image) {
+static int load_symbols(struct jitscope_elf *image) {
     Elf *elf = image->layout.elf;
     if (!has_dwarf(elf) && !image->debug_file.elf && image->layout.header.e_type != ET_REL)
         image->debug_file = jitscope_debug_file_find(elf, image->path);
@@ -125,7 +124,7 @@ static int load_symbols(struct jitscope_image *image) {
     return jitscope_symbols_load(&image->symbols, &image->layout, elf);
 }
 
-static int load_units(struct jitscope_image *image) {
+static int load_units(struct jitscope_elf *image) {
     Elf *elf = image->debug_file.elf ? image->debug_file.elf : image->layout.elf;
     bool from_file = image->fd >= 0 || image->debug_file.elf;
     GElf_Shdr header;
@@ -146,20 +145,20 @@ static int load_units(struct jitscope_image *image) {
     return result;
 }
 
-static int load_frame_entries(struct jitscope_image *image) {
+static int load_frame_entries(struct jitscope_elf *image) {
     if (!jitscope_relocation_apply(&image->layout, ".eh_frame"))
         return 0;
     return jitscope_frame_entries_load(&image->frame_entries, &image->layout);
 }
 
-int jitscope_image_need(struct jitscope_image *image, unsigned parts) {
+int jitscope_elf_need(struct jitscope_elf *image, unsigned parts) {
     static const struct {
-        enum jitscope_image_part part;
-        int (*load)(struct jitscope_image *image);
+        enum jitscope_elf_part part;
+        int (*load)(struct jitscope_elf *image);
     } loaders[] = {
-        {JITSCOPE_IMAGE_SYMBOLS, load_symbols},
-        {JITSCOPE_IMAGE_UNITS, load_units},
-        {JITSCOPE_IMAGE_FRAME_ENTRIES, load_frame_entries},
+        {JITSCOPE_ELF_SYMBOLS, load_symbols},
+        {JITSCOPE_ELF_UNITS, load_units},
+        {JITSCOPE_ELF_FRAME_ENTRIES, load_frame_entries},
     };
     if (has_changed(image))
         return -ENOENT;

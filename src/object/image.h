@@ -12,28 +12,27 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-struct jitscope_image;
+struct jitscope_elf;
 struct jitscope_placement;
 
 /* Takes over `fd`, also on failure. `path` leads to separate debug files, which are never fetched from a
  * network. */
-int jitscope_image_open_file(int fd, const char *path, struct jitscope_error *error,
-                             struct jitscope_image **image_out);
+int jitscope_elf_open_file(int fd, const char *path, struct jitscope_error *error,
+                           struct jitscope_elf **image_out);
 
 /* The same for a linked image in memory, such as the vDSO. Copies the bytes. */
-int jitscope_image_open_memory(const void *bytes, size_t size, struct jitscope_error *error,
-                               struct jitscope_image **image_out);
+int jitscope_elf_open_memory(const void *bytes, size_t size, struct jitscope_error *error,
+                             struct jitscope_elf **image_out);
 
 /* Opens an object that jitscope_placement_init accepted. Takes over `bytes`, which come from malloc, also on
  * failure. Its addresses are those it was loaded at; its code is as in the file, without relocations. */
-int jitscope_image_open_object(void *bytes, size_t size, const struct jitscope_placement *placement,
-                               struct jitscope_error *error, struct jitscope_image **image_out);
+int jitscope_elf_open_object(void *bytes, size_t size, const struct jitscope_placement *placement,
+                             struct jitscope_error *error, struct jitscope_elf **image_out);
 
-void jitscope_image_close(struct jitscope_image *image);
+void jitscope_elf_close(struct jitscope_elf *image);
 
 /* The address of a file offset. Fails outside the executable segments. */
-bool jitscope_image_address_of_offset(struct jitscope_image *image, uint64_t file_offset,
-                                      uint64_t *address_out);
+bool jitscope_elf_address_of_offset(struct jitscope_elf *image, uint64_t file_offset, uint64_t *address_out);
 
 /* Describes the function that holds an address: demangled name, ranges with their bytes, definition, lines
  * and inlined calls. Code with no symbol is never given a neighbour's name: its `name` is NULL and its one
@@ -41,22 +40,22 @@ bool jitscope_image_address_of_offset(struct jitscope_image *image, uint64_t fil
  *
  * Returns 0, -ENOENT if nothing is known of the address, or -ENOMEM.
  */
-int jitscope_image_describe(struct jitscope_image *image, uint64_t address,
-                            const struct jitscope_code **code_out);
+int jitscope_elf_describe(struct jitscope_elf *image, uint64_t address,
+                          const struct jitscope_code **code_out);
 
 /* The demangled name of the function or PLT entry that starts at an address, lent until the next call; or
  * NULL. */
-const char *jitscope_image_symbol_at(struct jitscope_image *image, uint64_t address);
+const char *jitscope_elf_symbol_at(struct jitscope_elf *image, uint64_t address);
 
 /* Calls `visit` with each named function, lent for the call, until it fails. Returns 0, that failure or
  * -ENOMEM. */
-int jitscope_image_visit_functions(struct jitscope_image *image,
-                                   int (*visit)(void *context, const struct jitscope_code *code),
-                                   void *context);
+int jitscope_elf_visit_functions(struct jitscope_elf *image,
+                                 int (*visit)(void *context, const struct jitscope_code *code),
+                                 void *context);
 
 /* Appends an .eh_frame for one function alone, written as if it lay at the function's entry point. Appends
  * nothing if the image has no unwind data for it. */
-void jitscope_image_copy_unwind_data(struct jitscope_image *image, const struct jitscope_code *code,
-                                     struct jitscope_buffer *output);
+void jitscope_elf_copy_unwind_data(struct jitscope_elf *image, const struct jitscope_code *code,
+                                   struct jitscope_buffer *output);
 
 #endif

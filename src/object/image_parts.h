@@ -9,13 +9,13 @@
 #include "object/frame_entries.h"
 #include "object/image.h"
 
-enum jitscope_image_part {
-    JITSCOPE_IMAGE_SYMBOLS = 1 << 0,
-    JITSCOPE_IMAGE_UNITS = 1 << 1,
-    JITSCOPE_IMAGE_FRAME_ENTRIES = 1 << 2,
+enum jitscope_elf_part {
+    JITSCOPE_ELF_SYMBOLS = 1 << 0,
+    JITSCOPE_ELF_UNITS = 1 << 1,
+    JITSCOPE_ELF_FRAME_ENTRIES = 1 << 2,
 };
 
-struct jitscope_image {
+struct jitscope_elf {
     int fd; /* -1 for an image in memory */
     char *path;
     struct stat status; /* when it was opened */
@@ -33,6 +33,6 @@ struct jitscope_image {
 };
 
 /* Reads the parts that have not been read yet. Returns 0, -ENOMEM, or -ENOENT if the file has changed. */
-int jitscope_image_need(struct jitscope_image *image, unsigned parts);
+int jitscope_elf_need(struct jitscope_elf *image, unsigned parts);
 
 #endif
