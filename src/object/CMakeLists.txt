@@ -12,6 +12,6 @@ if(NOT found)
 endif()
 
 jitscope_layer(jitscope-elf
-  debug_file.c demangle.c description.c frame_entries.c frame_rule.c function_list.c functions.c image.c layout.c
-  lines.c naming.c placement.c plt.c relocation.c span.c symbols.c units.c
+  debug_file.c demangle.c description.c frame_entries.c frame_rule.c function_list.c functions.c image.c interval.c layout.c
+  lines.c naming.c placement.c plt.c relocation.c symbols.c units.c
   LINK jitscope-base PkgConfig::ELFUTILS ${JITSCOPE_IBERTY})

@@ -27,11 +27,11 @@ void jitscope_description_begin(struct jitscope_description *description) {
 }
 
 int jitscope_description_add_range(struct jitscope_description *description,
-                                   const struct jitscope_layout *layout, struct jitscope_span span) {
+                                   const struct jitscope_layout *layout, struct jitscope_interval span) {
     uint64_t total_size = span.size;
     for (size_t i = 0; i < description->ranges.count; i++) {
         const struct jitscope_range *other = &description->ranges.items[i];
-        if (other->address < jitscope_span_end(span) && span.start < other->address + other->size)
+        if (other->address < jitscope_interval_end(span) && span.start < other->address + other->size)
             return 0;
         total_size += other->size;
     }
@@ -51,13 +51,13 @@ static uint32_t number_attribute(Dwarf_Die *entry, unsigned name) {
     return known && value <= UINT32_MAX ? (uint32_t)value : 0;
 }
 
-static int add_inlined_span(struct jitscope_description *description, struct jitscope_span span,
+static int add_inlined_span(struct jitscope_description *description, struct jitscope_interval span,
                             uint32_t call) {
     uint64_t offset = 0;
     for (size_t i = 0; i < description->ranges.count; i++) {
         const struct jitscope_range *range = &description->ranges.items[i];
         uint64_t start = JITSCOPE_MAX(span.start, range->address);
-        uint64_t end = JITSCOPE_MIN(jitscope_span_end(span), range->address + range->size);
+        uint64_t end = JITSCOPE_MIN(jitscope_interval_end(span), range->address + range->size);
         if (start < end) {
             struct jitscope_inlined_span *inlined = JITSCOPE_ARRAY_PUSH(&description->inlined);
             if (!inlined)
@@ -92,8 +92,8 @@ static int add_call(const struct walk *walk, Dwarf_Die *entry, uint32_t parent) 
         .call_line = number_attribute(entry, DW_AT_call_line),
         .call_column = number_attribute(entry, DW_AT_call_column),
     };
-    struct jitscope_span span;
-    for (struct jitscope_span_cursor cursor = {0};
+    struct jitscope_interval span;
+    for (struct jitscope_range_cursor cursor = {0};
          jitscope_entry_next_span(walk->units->layout, entry, &cursor, &span);)
         if (add_inlined_span(description, span, description->calls.count) < 0)
             return -ENOMEM;
@@ -127,8 +127,8 @@ int jitscope_description_add_function(struct jitscope_description *description,
     code->line = number_attribute(function, DW_AT_decl_line);
 
     /* Compilers list the range with the entry point first. */
-    struct jitscope_span span;
-    for (struct jitscope_span_cursor cursor = {0};
+    struct jitscope_interval span;
+    for (struct jitscope_range_cursor cursor = {0};
          jitscope_entry_next_span(units->layout, function, &cursor, &span);)
         if (jitscope_description_add_range(description, units->layout, span) < 0)
             return -ENOMEM;

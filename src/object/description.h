@@ -29,7 +29,7 @@ void jitscope_description_begin(struct jitscope_description *description);
 
 /* These return 0 or -ENOMEM. */
 int jitscope_description_add_range(struct jitscope_description *description,
-                                   const struct jitscope_layout *layout, struct jitscope_span span);
+                                   const struct jitscope_layout *layout, struct jitscope_interval span);
 
 /* Adds a function's name, definition, ranges and inlined calls. */
 int jitscope_description_add_function(struct jitscope_description *description,

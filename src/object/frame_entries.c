@@ -16,7 +16,7 @@ struct table_row {
 };
 
 struct parsed_entry {
-    struct jitscope_span span;
+    struct jitscope_interval span;
     Dwarf_Off end, cie_start, cie_end;
     Dwarf_Off start_field; /* where the code's address is */
     size_t field_size;
@@ -144,7 +144,7 @@ int jitscope_frame_entries_load(struct jitscope_frame_entries *entries,
         if (parsed.end <= offset)
             break;
     }
-    JITSCOPE_ARRAY_SORT(&entries->list, jitscope_span_compare);
+    JITSCOPE_ARRAY_SORT(&entries->list, jitscope_interval_compare);
     return 0;
 }
 
@@ -162,7 +162,7 @@ static struct table_row table_row(const struct jitscope_frame_entries *entries, 
 bool jitscope_frame_entries_find(const struct jitscope_frame_entries *entries, uint64_t address,
                                  struct jitscope_frame_entry *entry_out) {
     if (entries->table_count == 0) {
-        const struct jitscope_frame_entry *entry = JITSCOPE_SPANS_FIND(&entries->list, address);
+        const struct jitscope_frame_entry *entry = JITSCOPE_INTERVALS_FIND(&entries->list, address);
         if (entry)
             *entry_out = *entry;
         return entry != NULL;
@@ -177,7 +177,7 @@ bool jitscope_frame_entries_find(const struct jitscope_frame_entries *entries, u
     }
     struct parsed_entry parsed;
     uint64_t offset = entries->table_base + table_row(entries, low).entry - entries->address;
-    if (!parse_entry(entries, offset, &parsed) || !jitscope_span_holds(parsed.span, address))
+    if (!parse_entry(entries, offset, &parsed) || !jitscope_interval_holds(parsed.span, address))
         return false;
     *entry_out = (struct jitscope_frame_entry){parsed.span, offset, text_base(entries, parsed.encoding)};
     return true;

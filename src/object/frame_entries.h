@@ -6,7 +6,7 @@
 #include "object/layout.h"
 
 struct jitscope_frame_entry {
-    struct jitscope_span span;
+    struct jitscope_interval span;
     uint64_t offset;    /* in the section */
     uint64_t text_base; /* what its address counts from, if libdw takes that to be 0 */
 };

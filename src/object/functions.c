@@ -9,41 +9,42 @@ static const char *name_of(struct jitscope_elf *image, const struct jitscope_sym
                                   "");
 }
 
-static const char *name_stub(struct jitscope_elf *image, uint64_t address, struct jitscope_span *stub_out) {
+static const char *name_stub(struct jitscope_elf *image, uint64_t address,
+                             struct jitscope_interval *stub_out) {
     const char *target = jitscope_plt_target(&image->layout, &image->symbols, address, stub_out);
     return target ? jitscope_naming_symbol(&image->description.naming, target, "@plt") : NULL;
 }
 
 /* The part of a span that no symbol claims, around an address that none holds. */
-static struct jitscope_span between_symbols(const struct jitscope_elf *image, struct jitscope_span span,
-                                            uint64_t address) {
-    uint64_t start = span.start, end = jitscope_span_end(span);
-    size_t rank = JITSCOPE_SPANS_RANK(&image->symbols.list, address);
+static struct jitscope_interval between_symbols(const struct jitscope_elf *image,
+                                                struct jitscope_interval span, uint64_t address) {
+    uint64_t start = span.start, end = jitscope_interval_end(span);
+    size_t rank = JITSCOPE_INTERVALS_RANK(&image->symbols.list, address);
     const struct jitscope_symbol *symbols = image->symbols.list.items;
-    if (rank > 0 && jitscope_span_end(symbols[rank - 1].span) <= address)
-        start = JITSCOPE_MAX(start, jitscope_span_end(symbols[rank - 1].span));
+    if (rank > 0 && jitscope_interval_end(symbols[rank - 1].span) <= address)
+        start = JITSCOPE_MAX(start, jitscope_interval_end(symbols[rank - 1].span));
     if (rank < image->symbols.list.count)
         end = JITSCOPE_MIN(end, symbols[rank].span.start);
-    return (struct jitscope_span){start, end - start};
+    return (struct jitscope_interval){start, end - start};
 }
 
 /* A symbol with no size ends where its unwind entry does, and never reaches into another. */
 static bool find_extent(struct jitscope_elf *image, const struct jitscope_symbol *symbol, uint64_t address,
-                        struct jitscope_span *span_out) {
+                        struct jitscope_interval *span_out) {
     struct jitscope_frame_entry entry;
     *span_out = symbol->span;
     if (!symbol->size_is_guessed)
         return true;
     if (!jitscope_frame_entries_find(&image->frame_entries, symbol->span.start, &entry))
         return !jitscope_frame_entries_find(&image->frame_entries, address, &entry);
-    span_out->size = JITSCOPE_MIN(span_out->size, jitscope_span_end(entry.span) - span_out->start);
-    return jitscope_span_holds(*span_out, address);
+    span_out->size = JITSCOPE_MIN(span_out->size, jitscope_interval_end(entry.span) - span_out->start);
+    return jitscope_interval_holds(*span_out, address);
 }
 
 static int describe_without_dwarf(struct jitscope_elf *image, uint64_t address) {
     struct jitscope_code *code = &image->description.code;
     const struct jitscope_symbol *symbol = jitscope_symbols_find(&image->symbols, address);
-    struct jitscope_span span;
+    struct jitscope_interval span;
     if (symbol && find_extent(image, symbol, address, &span))
         code->name = name_of(image, symbol);
     else
@@ -82,7 +83,7 @@ static int describe(struct jitscope_elf *image, uint64_t address) {
         return result;
 
     jitscope_description_begin(description);
-    struct jitscope_body *body = unit ? JITSCOPE_SPANS_FIND(&unit->bodies, address) : NULL;
+    struct jitscope_body *body = unit ? JITSCOPE_INTERVALS_FIND(&unit->bodies, address) : NULL;
     result = body ? describe_body(image, unit, body) : describe_without_dwarf(image, address);
     if (result == 0 && !covers(description, address))
         result = -ENOENT;
@@ -101,21 +102,21 @@ int jitscope_elf_describe(struct jitscope_elf *image, uint64_t address,
 
 const char *jitscope_elf_symbol_at(struct jitscope_elf *image, uint64_t address) {
     address -= image->bias;
-    if (!jitscope_layout_region(&image->layout, (struct jitscope_span){address, 1}) ||
+    if (!jitscope_layout_region(&image->layout, (struct jitscope_interval){address, 1}) ||
         jitscope_elf_need(image, JITSCOPE_ELF_SYMBOLS) < 0)
         return NULL;
     const struct jitscope_symbol *symbol = jitscope_symbols_at(&image->symbols, address);
     if (symbol)
         return name_of(image, symbol);
-    struct jitscope_span stub;
+    struct jitscope_interval stub;
     const char *name = name_stub(image, address, &stub);
     return name && stub.start == address ? name : NULL;
 }
 
-typedef JITSCOPE_ARRAY(struct jitscope_span) span_list;
+typedef JITSCOPE_ARRAY(struct jitscope_interval) span_list;
 
-static int add_start(span_list *starts, struct jitscope_span span) {
-    struct jitscope_span *added = JITSCOPE_ARRAY_PUSH(starts);
+static int add_start(span_list *starts, struct jitscope_interval span) {
+    struct jitscope_interval *added = JITSCOPE_ARRAY_PUSH(starts);
     if (added)
         *added = span;
     return added ? 0 : -ENOMEM;
@@ -132,7 +133,7 @@ static int list_starts(struct jitscope_elf *image, span_list *starts) {
         for (size_t body = 0; result == 0 && body < unit->bodies.count; body++)
             result = add_start(starts, unit->bodies.items[body].span);
     }
-    JITSCOPE_ARRAY_SORT(starts, jitscope_span_compare);
+    JITSCOPE_ARRAY_SORT(starts, jitscope_interval_compare);
     return result;
 }
 

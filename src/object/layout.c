@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <string.h>
 
-static int add_region(struct jitscope_layout *layout, struct jitscope_span span, uint64_t file_offset,
+static int add_region(struct jitscope_layout *layout, struct jitscope_interval span, uint64_t file_offset,
                       bool in_file) {
-    if (span.size == 0 || jitscope_span_end(span) < span.start)
+    if (span.size == 0 || jitscope_interval_end(span) < span.start)
         return 0;
     struct jitscope_region *region = JITSCOPE_ARRAY_PUSH(&layout->regions);
     if (!region)
@@ -19,7 +19,7 @@ static int add_segments(struct jitscope_layout *layout) {
     int result = 0;
     GElf_Phdr segment;
     for (int i = 0; result == 0 && gelf_getphdr(layout->elf, i, &segment); i++) {
-        struct jitscope_span span = {segment.p_vaddr, segment.p_filesz};
+        struct jitscope_interval span = {segment.p_vaddr, segment.p_filesz};
         if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
             result = add_region(layout, span, segment.p_offset, true);
     }
@@ -32,7 +32,7 @@ static int add_sections(struct jitscope_layout *layout) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) || header.sh_addr == 0)
             continue;
-        struct jitscope_span span = {header.sh_addr, header.sh_size};
+        struct jitscope_interval span = {header.sh_addr, header.sh_size};
         result = add_region(layout, span, header.sh_offset, header.sh_type != SHT_NOBITS);
     }
     return result;
@@ -44,7 +44,7 @@ int jitscope_layout_init(struct jitscope_layout *layout, Elf *elf, enum jitscope
         return -ENOEXEC;
     layout->bytes = (const uint8_t *)elf_rawfile(elf, &layout->size);
     int result = basis == JITSCOPE_LAYOUT_BY_SEGMENTS ? add_segments(layout) : add_sections(layout);
-    JITSCOPE_ARRAY_SORT(&layout->regions, jitscope_span_compare);
+    JITSCOPE_ARRAY_SORT(&layout->regions, jitscope_interval_compare);
     return result;
 }
 
@@ -54,12 +54,12 @@ void jitscope_layout_deinit(struct jitscope_layout *layout) {
 }
 
 const struct jitscope_region *jitscope_layout_region(const struct jitscope_layout *layout,
-                                                     struct jitscope_span span) {
-    const struct jitscope_region *region = JITSCOPE_SPANS_FIND(&layout->regions, span.start);
-    return region && span.size <= jitscope_span_end(region->span) - span.start ? region : NULL;
+                                                     struct jitscope_interval span) {
+    const struct jitscope_region *region = JITSCOPE_INTERVALS_FIND(&layout->regions, span.start);
+    return region && span.size <= jitscope_interval_end(region->span) - span.start ? region : NULL;
 }
 
-const uint8_t *jitscope_layout_code(const struct jitscope_layout *layout, struct jitscope_span span) {
+const uint8_t *jitscope_layout_code(const struct jitscope_layout *layout, struct jitscope_interval span) {
     const struct jitscope_region *region = jitscope_layout_region(layout, span);
     if (!region || !region->in_file)
         return NULL;

@@ -5,10 +5,10 @@
 #include <gelf.h>
 
 #include "base/array.h"
-#include "object/span.h"
+#include "object/interval.h"
 
 struct jitscope_region {
-    struct jitscope_span span;
+    struct jitscope_interval span;
     uint64_t file_offset;
     bool in_file; /* false if the image only describes the code */
 };
@@ -29,10 +29,10 @@ void jitscope_layout_deinit(struct jitscope_layout *layout);
 
 /* The region that holds all of a span, or NULL. */
 const struct jitscope_region *jitscope_layout_region(const struct jitscope_layout *layout,
-                                                     struct jitscope_span span);
+                                                     struct jitscope_interval span);
 
 /* The code of a span, or NULL. */
-const uint8_t *jitscope_layout_code(const struct jitscope_layout *layout, struct jitscope_span span);
+const uint8_t *jitscope_layout_code(const struct jitscope_layout *layout, struct jitscope_interval span);
 
 /* Never NULL. */
 const char *jitscope_section_name(Elf *elf, const GElf_Shdr *header);

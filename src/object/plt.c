@@ -9,7 +9,7 @@ static const uint8_t end_branch[] = {0xf3, 0x0f, 0x1e, 0xfa};
 static const uint8_t jump_through_slot[] = {0xff, 0x25};
 static const uint8_t bounds_prefix[] = {0xf2};
 
-static bool find_stub(Elf *elf, uint64_t address, struct jitscope_span *stub_out) {
+static bool find_stub(Elf *elf, uint64_t address, struct jitscope_interval *stub_out) {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header) || address - header.sh_addr >= header.sh_size)
@@ -18,7 +18,7 @@ static bool find_stub(Elf *elf, uint64_t address, struct jitscope_span *stub_out
         if (!jitscope_text_starts_with(name, ".plt") && strcmp(name, ".iplt") != 0)
             continue;
         uint64_t size = header.sh_entsize ? header.sh_entsize : USUAL_STUB_SIZE;
-        *stub_out = (struct jitscope_span){address - (address - header.sh_addr) % size, size};
+        *stub_out = (struct jitscope_interval){address - (address - header.sh_addr) % size, size};
         return true;
     }
     return false;
@@ -32,7 +32,7 @@ static bool skip(struct jitscope_reader *code, const uint8_t *bytes, size_t size
 }
 
 /* The address of the table slot that a stub jumps through, or 0. */
-static uint64_t slot_of(const struct jitscope_layout *layout, struct jitscope_span stub) {
+static uint64_t slot_of(const struct jitscope_layout *layout, struct jitscope_interval stub) {
     const uint8_t *bytes = jitscope_layout_code(layout, stub);
     struct jitscope_reader code = jitscope_reader_over(bytes, bytes ? stub.size : 0);
     skip(&code, end_branch, sizeof end_branch);
@@ -71,7 +71,7 @@ static const char *slot_target(Elf *elf, const char *section_name, uint64_t slot
 }
 
 const char *jitscope_plt_target(const struct jitscope_layout *layout, const struct jitscope_symbols *symbols,
-                                uint64_t address, struct jitscope_span *stub_out) {
+                                uint64_t address, struct jitscope_interval *stub_out) {
     if (layout->header.e_machine != EM_X86_64 || !find_stub(layout->elf, address, stub_out))
         return NULL;
     uint64_t slot = slot_of(layout, *stub_out);

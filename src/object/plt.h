@@ -6,6 +6,6 @@
 
 /* The symbol that the stub at an address jumps to, or NULL. */
 const char *jitscope_plt_target(const struct jitscope_layout *layout, const struct jitscope_symbols *symbols,
-                                uint64_t address, struct jitscope_span *stub_out);
+                                uint64_t address, struct jitscope_interval *stub_out);
 
 #endif

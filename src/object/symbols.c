@@ -73,7 +73,7 @@ static void settle_sizes(struct jitscope_symbols *symbols, const struct jitscope
         if (symbol.span.size == 0) {
             if (symbol.span.start < covered)
                 continue;
-            uint64_t end = jitscope_span_end(jitscope_layout_region(layout, symbol.span)->span);
+            uint64_t end = jitscope_interval_end(jitscope_layout_region(layout, symbol.span)->span);
             size_t next = i + 1;
             while (next < symbols->list.count && list[next].span.start == symbol.span.start)
                 next++;
@@ -82,7 +82,7 @@ static void settle_sizes(struct jitscope_symbols *symbols, const struct jitscope
             symbol.span.size = end - symbol.span.start;
             symbol.size_is_guessed = true;
         }
-        covered = JITSCOPE_MAX(covered, jitscope_span_end(symbol.span));
+        covered = JITSCOPE_MAX(covered, jitscope_interval_end(symbol.span));
         list[kept++] = symbol;
     }
     symbols->list.count = kept;
@@ -98,7 +98,7 @@ int jitscope_symbols_load(struct jitscope_symbols *symbols, const struct jitscop
 
     GElf_Sym entry;
     for (size_t i = 0; jitscope_symbol_table_read(&symbols->table, i, &entry); i++) {
-        struct jitscope_span span = {entry.st_value, entry.st_size};
+        struct jitscope_interval span = {entry.st_value, entry.st_size};
         if (!may_name_code(&entry) || span.size > UINT32_MAX || !jitscope_layout_region(layout, span))
             continue;
         struct jitscope_symbol *symbol = JITSCOPE_ARRAY_PUSH(&symbols->list);
@@ -149,7 +149,7 @@ bool jitscope_symbols_prefer(const struct jitscope_symbols *symbols, const struc
 
 const struct jitscope_symbol *jitscope_symbols_find(const struct jitscope_symbols *symbols,
                                                     uint64_t address) {
-    const struct jitscope_symbol *last = JITSCOPE_SPANS_FIND(&symbols->list, address);
+    const struct jitscope_symbol *last = JITSCOPE_INTERVALS_FIND(&symbols->list, address);
     if (!last)
         return NULL;
     const struct jitscope_symbol *best = last;

@@ -20,7 +20,7 @@ bool jitscope_symbol_table_read(const struct jitscope_symbol_table *table, size_
                                 GElf_Sym *symbol_out);
 
 struct jitscope_symbol {
-    struct jitscope_span span;
+    struct jitscope_interval span;
     uint32_t name;
     uint8_t binding;
     bool size_is_guessed; /* the table gave none, so it reaches to the next symbol */

@@ -7,10 +7,10 @@
 enum { MAX_REFERENCE_CHAIN = 16 };
 
 bool jitscope_entry_next_span(const struct jitscope_layout *layout, Dwarf_Die *entry,
-                              struct jitscope_span_cursor *cursor, struct jitscope_span *span_out) {
+                              struct jitscope_range_cursor *cursor, struct jitscope_interval *span_out) {
     Dwarf_Addr start, end;
     while ((cursor->position = dwarf_ranges(entry, cursor->position, &cursor->base, &start, &end)) > 0) {
-        *span_out = (struct jitscope_span){start, end - start};
+        *span_out = (struct jitscope_interval){start, end - start};
         /* Linkers leave the entries of discarded functions at address 0. */
         if (start != 0 && start < end && jitscope_layout_region(layout, *span_out))
             return true;
@@ -34,8 +34,8 @@ Dwarf_Die jitscope_entry_declaration(Dwarf_Die entry) {
 
 static int add_unit(struct jitscope_units *units, Dwarf_Die *entry) {
     size_t spans_before = units->spans.count;
-    struct jitscope_span span;
-    for (struct jitscope_span_cursor cursor = {0};
+    struct jitscope_interval span;
+    for (struct jitscope_range_cursor cursor = {0};
          jitscope_entry_next_span(units->layout, entry, &cursor, &span);) {
         struct jitscope_unit_span *item = JITSCOPE_ARRAY_PUSH(&units->spans);
         if (!item)
@@ -60,7 +60,7 @@ int jitscope_units_load(struct jitscope_units *units) {
             return -ENOMEM;
         }
     }
-    JITSCOPE_ARRAY_SORT(&units->spans, jitscope_span_compare);
+    JITSCOPE_ARRAY_SORT(&units->spans, jitscope_interval_compare);
     return 0;
 }
 
@@ -88,8 +88,8 @@ static int note_symbol(const struct jitscope_units *units, struct jitscope_unit 
 }
 
 static int add_function(const struct jitscope_units *units, struct jitscope_unit *unit, Dwarf_Die *function) {
-    struct jitscope_span span;
-    for (struct jitscope_span_cursor cursor = {0};
+    struct jitscope_interval span;
+    for (struct jitscope_range_cursor cursor = {0};
          jitscope_entry_next_span(units->layout, function, &cursor, &span);) {
         struct jitscope_body *body = JITSCOPE_ARRAY_PUSH(&unit->bodies);
         if (!body)
@@ -131,13 +131,13 @@ int jitscope_units_index(struct jitscope_units *units, struct jitscope_unit *uni
         root = split;
     unit->bodies.count = 0;
     int result = add_functions_within(units, unit, &root, 0);
-    JITSCOPE_ARRAY_SORT(&unit->bodies, jitscope_span_compare);
+    JITSCOPE_ARRAY_SORT(&unit->bodies, jitscope_interval_compare);
     unit->indexed = result == 0;
     return result;
 }
 
 int jitscope_units_find(struct jitscope_units *units, uint64_t address, struct jitscope_unit **unit_out) {
-    const struct jitscope_unit_span *found = JITSCOPE_SPANS_FIND(&units->spans, address);
+    const struct jitscope_unit_span *found = JITSCOPE_INTERVALS_FIND(&units->spans, address);
     *unit_out = found ? &units->list.items[found->unit] : NULL;
     return found ? jitscope_units_index(units, *unit_out) : 0;
 }

@@ -16,7 +16,7 @@ enum { JITSCOPE_MAX_ENTRY_DEPTH = 256 };
 
 /* One address range of a function. */
 struct jitscope_body {
-    struct jitscope_span span;
+    struct jitscope_interval span;
     Dwarf_Die function;
 };
 
@@ -28,7 +28,7 @@ struct jitscope_unit {
 };
 
 struct jitscope_unit_span {
-    struct jitscope_span span;
+    struct jitscope_interval span;
     size_t unit;
 };
 
@@ -49,14 +49,14 @@ int jitscope_units_index(struct jitscope_units *units, struct jitscope_unit *uni
 int jitscope_units_find(struct jitscope_units *units, uint64_t address, struct jitscope_unit **unit_out);
 void jitscope_units_free(struct jitscope_units *units);
 
-struct jitscope_span_cursor {
+struct jitscope_range_cursor {
     ptrdiff_t position;
     Dwarf_Addr base;
 };
 
 /* Steps through the ranges of an entry that lie in the image's code. Zero the cursor to start. */
 bool jitscope_entry_next_span(const struct jitscope_layout *layout, Dwarf_Die *entry,
-                              struct jitscope_span_cursor *cursor, struct jitscope_span *span_out);
+                              struct jitscope_range_cursor *cursor, struct jitscope_interval *span_out);
 
 /* The entry that declares a function, which all of its copies and inlined calls share. */
 Dwarf_Die jitscope_entry_declaration(Dwarf_Die entry);
