@@ -13,6 +13,9 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
 
 /* ---- A runtime: the functions of one profile ---- */
 
@@ -49,8 +52,11 @@ int jitscope_rt_create(const struct jitscope_rt_options *options, struct jitscop
  * Accepts NULL. */
 void jitscope_rt_destroy(struct jitscope_rt *runtime);
 
+/** The flags that the runtime was created with. */
+uint64_t jitscope_rt_get_flags(const struct jitscope_rt *runtime);
+
 /** Returns 0, or the first reason why a value could not be recorded: -ENOMEM, or the errno of extending the
- * live file. Such values still count towards their site's total. */
+ * live file. From then on, values that a thread has not yet seen at a site are lost. */
 int jitscope_rt_status(const struct jitscope_rt *runtime);
 
 /** Sets every count back to nothing, those of unregistered functions too. Code may be running, but a thread
@@ -226,6 +232,39 @@ int jitscope_rt_write_map(struct jitscope_rt *runtime, jitscope_rt_write_fn *wri
 
 /** Lightweight mode: writes counters and bitmaps alone. `jitscope profdata merge` joins them to the map. */
 int jitscope_rt_write_dump(struct jitscope_rt *runtime, jitscope_rt_write_fn *write, void *context);
+
+/* ---- Writing without libc ----
+ *
+ * These allocate nothing, keep no state, and need only memcpy and memset, as all compiled C may. Value sites
+ * are written empty.
+ */
+
+/** A function whose counters the caller keeps. This struct will not grow. */
+struct jitscope_rt_record {
+    const char *name;   /**< `name_size` bytes; no NUL is needed. */
+    uint64_t name_hash; /**< The first 8 bytes of the name's MD5, as a little-endian number. */
+    uint64_t hash;
+    const void *counters;
+    const uint8_t *bitmap;
+    uint32_t name_size;
+    uint32_t counter_count;
+    uint32_t bitmap_size;
+    uint32_t site_counts[JITSCOPE_RT_KINDS];
+};
+
+/** Writes a .profraw of `records`. `flags` are any of `enum jitscope_rt_flags`. Fails with -EINVAL for a
+ * record that jitscope_rt_function_register() would refuse, with -ENOTSUP as jitscope_rt_write() does, or
+ * with what the callback returned. */
+int jitscope_rt_write_records(const struct jitscope_rt_record *records, size_t count, uint64_t flags,
+                              unsigned llvm_release, jitscope_rt_write_fn *write, void *context);
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
+
+/** Writes a .profraw of the code that clang or rustc instrumented in the caller's own executable or library,
+ * in that compiler's version. Fails with -ENOTSUP if that is unknown, or with what the callback returned. */
+int jitscope_rt_write_sections(jitscope_rt_write_fn *write, void *context);
 
 #ifdef __cplusplus
 }
