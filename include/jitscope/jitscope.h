@@ -145,6 +145,7 @@ struct jitscope_image {
     uint64_t key;       /**< The caller's name for it, unique among the agent's loaded images. */
     const char *digest; /**< The MD5 of the bytes, in hex. */
     const char *module; /**< Groups its functions in reports; NULL for the agent's. */
+    const char *tier;   /**< Of all its functions; may be NULL. */
     const void *bytes;  /**< The ELF file. */
     size_t size;
     const struct jitscope_image_section *sections;

@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/reader.h"
+#include "format/spans.h"
 
 enum {
     JITSCOPE_JITDUMP_MAGIC = 0x4a695444,
@@ -102,9 +103,9 @@ struct jitscope_jitdump_stamp {
 void jitscope_jitdump_write_header(struct jitscope_buffer *buffer, const struct jitscope_jitdump_stamp *stamp,
                                    uint32_t machine);
 
-/* Writes the rows of one of the function's ranges, if it has any. They belong to the next load. */
+/* Writes the rows of the range that `walk` has stepped to, if there are any. They belong to the next load. */
 void jitscope_jitdump_write_lines(struct jitscope_buffer *buffer, const struct jitscope_jitdump_stamp *stamp,
-                                  const struct jitscope_code *code, size_t range_index);
+                                  struct jitscope_span_walk *walk);
 
 /* `data` is as in the record above. It belongs to the next load. */
 void jitscope_jitdump_write_unwind(struct jitscope_buffer *buffer, const struct jitscope_jitdump_stamp *stamp,

@@ -1,0 +1,12 @@
+/* The whole ELF objects that an agent remembers. */
+#ifndef JITSCOPE_AGENT_IMAGE_H
+#define JITSCOPE_AGENT_IMAGE_H
+
+#include "agent/agent.h"
+
+/* A `time` of 0 stands for each image's own. */
+void jitscope_images_replay(struct jitscope_agent *agent, struct jitscope_subscriber *subscriber,
+                            uint64_t time);
+void jitscope_images_unload_all(struct jitscope_agent *agent);
+
+#endif

@@ -1,0 +1,185 @@
+#include "agent/live.h"
+
+#include <errno.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "agent/listeners.h"
+#include "agent/process.h"
+#include "base/clock.h"
+
+void jitscope_ranges_point_at_code(struct jitscope_range *ranges, size_t count, uint32_t flags) {
+    for (size_t i = 0; i < count && !(flags & JITSCOPE_CODE_UNREADABLE); i++)
+        if (!ranges[i].bytes)
+            ranges[i].bytes = (const void *)(uintptr_t)ranges[i].address;
+}
+
+int jitscope_live_create(struct jitscope_agent *agent, const struct jitscope_code *code,
+                         struct jitscope_live_code **live_out) {
+    struct jitscope_buffer *packed = &agent->scratch.packed;
+    jitscope_buffer_clear(packed);
+    int result = jitscope_code_pack(packed, code, JITSCOPE_PACK_BYTES_KEPT_ELSEWHERE);
+    if (result < 0)
+        return result;
+    if (JITSCOPE_ARRAY_RESERVE(&agent->scratch.old_ranges, code->range_count) < 0)
+        return -ENOMEM;
+    struct jitscope_live_code *live =
+        malloc(sizeof *live + code->range_count * sizeof *live->ranges + packed->size);
+    if (!live)
+        return -ENOMEM;
+    live->id = jitscope_process_new_id();
+    live->time = jitscope_clock_now();
+    live->range_count = (uint32_t)code->range_count;
+    live->packed_size = (uint32_t)packed->size;
+    for (uint32_t i = 0; i < live->range_count; i++)
+        live->ranges[i] = (struct jitscope_range_node){
+            .address = code->ranges[i].address, .size = (uint32_t)code->ranges[i].size, .position = i};
+    memcpy(live->ranges + live->range_count, packed->data, packed->size);
+    *live_out = live;
+    return 0;
+}
+
+/* Fills the agent's scratch with the description, as it would be with its entry point at `entry`. */
+static int unpack(struct jitscope_agent *agent, const struct jitscope_live_code *live, uint64_t entry) {
+    struct jitscope_unpacked_code *unpacked = &agent->scratch.unpacked;
+    struct jitscope_reader reader = jitscope_reader_over(live->ranges + live->range_count, live->packed_size);
+    int result = jitscope_code_unpack(&reader, entry, NULL, unpacked);
+    if (result == 0)
+        jitscope_ranges_point_at_code(unpacked->ranges.items, live->range_count, unpacked->code.flags);
+    return result;
+}
+
+static struct jitscope_live_code *owner_of(struct jitscope_range_node *node) {
+    return (void *)((char *)(node - node->position) - offsetof(struct jitscope_live_code, ranges));
+}
+
+struct jitscope_live_code *jitscope_live_find(struct jitscope_agent *agent, uint64_t entry) {
+    struct jitscope_range_node *node = jitscope_range_tree_next(&agent->functions, entry);
+    return node && node->address == entry && node->position == 0 ? owner_of(node) : NULL;
+}
+
+/* An event that says where the function lies until now. */
+static struct jitscope_event leaving(struct jitscope_agent *agent, const struct jitscope_live_code *live,
+                                     uint64_t time) {
+    struct jitscope_range *ranges = agent->scratch.old_ranges.items;
+    for (size_t i = 0; i < live->range_count; i++)
+        ranges[i] = (struct jitscope_range){live->ranges[i].address, live->ranges[i].size, NULL};
+    return (struct jitscope_event){.struct_size = sizeof(struct jitscope_event),
+                                   .id = live->id,
+                                   .time = time,
+                                   .old_ranges = ranges,
+                                   .old_range_count = live->range_count};
+}
+
+void jitscope_live_tell_unload(struct jitscope_agent *agent, const struct jitscope_live_code *live,
+                               struct jitscope_subscriber *subscriber, uint64_t time) {
+    struct jitscope_event event = leaving(agent, live, time);
+    jitscope_subscriber_tell(agent, subscriber, subscriber->listener.code_unload, &event);
+}
+
+static void take_out(struct jitscope_agent *agent, struct jitscope_live_code *live) {
+    for (size_t i = 0; i < live->range_count; i++)
+        jitscope_range_tree_remove(&agent->functions, &live->ranges[i]);
+}
+
+static void unload_at(struct jitscope_agent *agent, struct jitscope_live_code *live, uint64_t time) {
+    take_out(agent, live);
+    for (size_t i = 0; i < agent->subscribers.count; i++)
+        jitscope_live_tell_unload(agent, live, agent->subscribers.items[i], time);
+    free(live);
+}
+
+void jitscope_live_unload(struct jitscope_agent *agent, struct jitscope_live_code *live) {
+    unload_at(agent, live, jitscope_clock_now());
+}
+
+void jitscope_live_unload_all(struct jitscope_agent *agent) {
+    while (agent->functions.root)
+        jitscope_live_unload(agent, owner_of(agent->functions.root));
+}
+
+static void make_room(struct jitscope_agent *agent, const struct jitscope_code *code, uint64_t time) {
+    for (const struct jitscope_range *range = code->ranges; range < code->ranges + code->range_count;
+         range++) {
+        struct jitscope_range_node *node;
+        while ((node = jitscope_range_tree_find(&agent->functions, range->address, range->size)))
+            unload_at(agent, owner_of(node), time);
+    }
+}
+
+static void put_in(struct jitscope_agent *agent, struct jitscope_live_code *live,
+                   const struct jitscope_code *code) {
+    for (size_t i = 0; i < live->range_count; i++) {
+        live->ranges[i].address = code->ranges[i].address;
+        jitscope_range_tree_add(&agent->functions, &live->ranges[i]);
+    }
+}
+
+void jitscope_live_load(struct jitscope_agent *agent, struct jitscope_live_code *live,
+                        const struct jitscope_code *code) {
+    make_room(agent, code, live->time);
+    put_in(agent, live, code);
+    struct jitscope_event event = {
+        .struct_size = sizeof event, .id = live->id, .time = live->time, .code = code};
+    for (size_t i = 0; i < agent->subscribers.count; i++) {
+        struct jitscope_subscriber *subscriber = agent->subscribers.items[i];
+        jitscope_subscriber_tell(agent, subscriber, subscriber->listener.code_load, &event);
+    }
+}
+
+int jitscope_live_move(struct jitscope_agent *agent, struct jitscope_live_code *live, uint64_t entry) {
+    int result = unpack(agent, live, entry);
+    if (result < 0)
+        return result;
+    const struct jitscope_code *code = &agent->scratch.unpacked.code;
+    live->time = jitscope_clock_now();
+    take_out(agent, live);
+    make_room(agent, code, live->time);
+    struct jitscope_event event = leaving(agent, live, live->time);
+    event.code = code;
+    put_in(agent, live, code);
+    for (size_t i = 0; i < agent->subscribers.count; i++) {
+        struct jitscope_subscriber *subscriber = agent->subscribers.items[i];
+        jitscope_subscriber_tell(agent, subscriber, subscriber->listener.code_move, &event);
+    }
+    return 0;
+}
+
+/* Many JITs unmap code without saying so, and reading it long after its report must not crash them. */
+static bool has_vanished(struct jitscope_buffer *probe, const struct jitscope_range *range) {
+    jitscope_buffer_clear(probe);
+    struct iovec copy = {jitscope_buffer_extend(probe, range->size), range->size};
+    struct iovec code = {(void *)range->bytes, range->size};
+    if (!copy.iov_base)
+        return true;
+    ssize_t size = process_vm_readv(getpid(), &copy, 1, &code, 1, 0);
+    return size < 0 ? errno == EFAULT : (uint64_t)size < range->size;
+}
+
+void jitscope_live_replay(struct jitscope_agent *agent, const struct jitscope_live_code *live,
+                          struct jitscope_subscriber *subscriber, uint64_t time) {
+    int result = unpack(agent, live, live->ranges[0].address);
+    if (result < 0) {
+        jitscope_subscriber_fail(agent, subscriber, result);
+        return;
+    }
+    struct jitscope_unpacked_code *unpacked = &agent->scratch.unpacked;
+    for (size_t i = 0; i < live->range_count; i++) {
+        struct jitscope_range *range = &unpacked->ranges.items[i];
+        if ((uintptr_t)range->bytes == range->address && has_vanished(&agent->scratch.probe, range))
+            range->bytes = NULL;
+    }
+    struct jitscope_event event = {.struct_size = sizeof event,
+                                   .id = live->id,
+                                   .time = time ? time : live->time,
+                                   .code = &unpacked->code};
+    jitscope_subscriber_tell(agent, subscriber, subscriber->listener.code_load, &event);
+}
+
+void jitscope_live_replay_all(struct jitscope_agent *agent, struct jitscope_subscriber *subscriber,
+                              uint64_t time) {
+    struct jitscope_range_node *node = jitscope_range_tree_next(&agent->functions, 0);
+    for (; node; node = jitscope_range_tree_next(&agent->functions, node->address + node->size))
+        if (node->position == 0)
+            jitscope_live_replay(agent, owner_of(node), subscriber, time);
+}

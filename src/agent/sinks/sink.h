@@ -1,0 +1,31 @@
+/* A built-in sink: an ordinary listener, with a way to start it. A process runs at most one of each. */
+#ifndef JITSCOPE_AGENT_SINKS_SINK_H
+#define JITSCOPE_AGENT_SINKS_SINK_H
+
+#include <jitscope/jitscope.h>
+
+#include "base/error.h"
+
+struct jitscope_sink_type {
+    /* Whether its tool is watching this process; NULL if that cannot be known. */
+    bool (*is_detected)(void);
+    size_t context_size;
+    /* Starts a copy of `listener`, whose context is zeroed memory that is freed after `close`. After a
+       failure `close` is not called; one with no message is described by its errno. May be NULL. */
+    int (*open)(const struct jitscope_options *options, struct jitscope_error *error,
+                struct jitscope_listener *listener);
+    struct jitscope_listener listener;
+};
+
+#define JITSCOPE_SINK_CHOICES "run, attach, perfmap, jitdump, gdb, vtune or oprofile"
+
+/* NULL unless `sink` is one of `enum jitscope_sink`. */
+const char *jitscope_sink_name(uint32_t sink);
+
+/* In any letter case; 0 if there is none. */
+uint32_t jitscope_sink_by_name(const char *name, size_t length);
+
+/* NULL if the build leaves it out. */
+const struct jitscope_sink_type *jitscope_sink_type_of(uint32_t sink);
+
+#endif
