@@ -51,6 +51,7 @@ struct jitscope_object {
     size_t section_count;
 
     const char *module; /**< Groups its functions in reports; NULL for the agent's module. */
+    const char *tier;   /**< Of all its functions, as in `struct jitscope_code`; may be NULL. */
 };
 
 /** Why a load failed, as one line that may hold any bytes of a section's name. */

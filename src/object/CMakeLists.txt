@@ -14,4 +14,8 @@ endif()
 jitscope_layer(jitscope-elf
   debug_file.c demangle.c description.c frame_entries.c frame_rule.c function_list.c functions.c image.c interval.c layout.c
   lines.c naming.c placement.c plt.c relocation.c symbols.c units.c
-  LINK jitscope-base PkgConfig::ELFUTILS ${JITSCOPE_IBERTY})
+  LINK jitscope-format PkgConfig::ELFUTILS ${JITSCOPE_IBERTY})
+
+jitscope_public_library(jitscope-object VERSION_SCRIPT jitscope-object.map object.c ../agent/sized.c LINK jitscope-elf)
+target_link_libraries(jitscope-object PUBLIC jitscope)
+target_link_libraries(jitscope-object-static PUBLIC jitscope-static)

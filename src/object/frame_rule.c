@@ -34,7 +34,7 @@ static bool push(struct evaluation *state, uint64_t base, uint64_t offset) {
 }
 
 static bool push_register(struct evaluation *state, uint64_t number, uint64_t offset) {
-    return number < JITSCOPE_REGISTER_COUNT && push(state, number, offset);
+    return number < JITSCOPE_FRAME_REGISTERS && push(state, number, offset);
 }
 
 static void add(struct term *term, uint64_t amount) {
@@ -127,7 +127,7 @@ static int read_rule(Dwarf_Frame *frame, uint64_t address, struct jitscope_frame
         return -EINVAL;
     rule->is_signal = is_signal;
 
-    for (int number = 0; number < JITSCOPE_REGISTER_COUNT; number++) {
+    for (int number = 0; number < JITSCOPE_FRAME_REGISTERS; number++) {
         bool readable = dwarf_frame_register(frame, number, scratch, &operations, &count) == 0;
         if (readable && count > 0 && evaluate(operations, count, address, true, &rule->values[number]))
             rule->restored |= 1U << number;
@@ -167,12 +167,10 @@ int jitscope_frame_rule_in_image(struct jitscope_elf *image, uint64_t address,
         jitscope_elf_need(image, JITSCOPE_ELF_FRAME_ENTRIES) < 0)
         return -ENOENT;
     address -= image->bias;
-    struct jitscope_frame_entry entry;
-    if (!jitscope_frame_entries_find(&image->frame_entries, address, &entry))
-        return find_rule_in_debug_frame(image, address, rule_out);
-    if (!image->frame_rules)
+    if (!image->frame_rules && image->frame_entries.section.size > 0)
         image->frame_rules = dwarf_getcfi_elf(image->layout.elf);
-    return find_rule(image->frame_rules, address - entry.text_base, rule_out) == 0 ? 0 : -EINVAL;
+    int result = find_rule(image->frame_rules, address, rule_out);
+    return result == -ENOENT ? find_rule_in_debug_frame(image, address, rule_out) : result;
 }
 
 #define SECTION_NAMES "\0.eh_frame"

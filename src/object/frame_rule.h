@@ -26,8 +26,8 @@ enum jitscope_register {
     JITSCOPE_R14,
     JITSCOPE_R15,
     JITSCOPE_RIP,
-    JITSCOPE_REGISTER_COUNT,
-    JITSCOPE_CFA = JITSCOPE_REGISTER_COUNT, /* not a register, but a value may count from it */
+    JITSCOPE_FRAME_REGISTERS,
+    JITSCOPE_CFA = JITSCOPE_FRAME_REGISTERS, /* not a register, but a value may count from it */
 };
 
 #define JITSCOPE_CALLEE_SAVED_REGISTERS                                                                      \
@@ -45,7 +45,7 @@ struct jitscope_frame_value {
 /* Has no padding, and unused values are zero: equal rules are equal bytes. */
 struct jitscope_frame_rule {
     struct jitscope_frame_value cfa;
-    struct jitscope_frame_value values[JITSCOPE_REGISTER_COUNT];
+    struct jitscope_frame_value values[JITSCOPE_FRAME_REGISTERS];
     uint32_t restored;  /* the registers that `values` gives; without RIP, the frame is a thread's first */
     uint32_t kept;      /* those that the frame has left alone */
     uint32_t is_signal; /* the "caller" was interrupted, so its address is not a return address */

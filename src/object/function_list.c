@@ -5,7 +5,6 @@
 static int add_function(void *context, const struct jitscope_code *code) {
     struct jitscope_function_list *list = context;
     struct jitscope_buffer *unwind_data = &list->unwind_data;
-    jitscope_buffer_clear(unwind_data);
     jitscope_elf_copy_unwind_data(list->image, code, unwind_data);
 
     struct jitscope_arena *arena = &list->arena;
@@ -13,6 +12,8 @@ static int add_function(void *context, const struct jitscope_code *code) {
         jitscope_arena_copy(arena, code->ranges, code->range_count * sizeof *ranges);
     struct jitscope_code copy = *code;
     copy.ranges = ranges;
+    copy.module = list->object->module;
+    copy.tier = list->object->tier;
     copy.lines = jitscope_arena_copy(arena, code->lines, code->line_count * sizeof *code->lines);
     copy.inline_calls =
         jitscope_arena_copy(arena, code->inline_calls, code->inline_call_count * sizeof *code->inline_calls);
@@ -37,6 +38,7 @@ static int add_function(void *context, const struct jitscope_code *code) {
 
 int jitscope_function_list_fill(struct jitscope_function_list *list, const struct jitscope_object *object,
                                 const struct jitscope_placement *placement) {
+    list->object = object;
     void *bytes = malloc(object->size);
     if (!bytes)
         return -ENOMEM;

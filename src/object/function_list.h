@@ -9,6 +9,7 @@
 struct jitscope_function_list {
     JITSCOPE_ARRAY(struct jitscope_code) functions; /* their ranges have no `bytes` */
     struct jitscope_elf *image;                     /* owns their texts */
+    const struct jitscope_object *object;
     struct jitscope_arena arena;
     struct jitscope_buffer unwind_data;
 };

@@ -31,13 +31,13 @@ static struct jitscope_interval between_symbols(const struct jitscope_elf *image
 /* A symbol with no size ends where its unwind entry does, and never reaches into another. */
 static bool find_extent(struct jitscope_elf *image, const struct jitscope_symbol *symbol, uint64_t address,
                         struct jitscope_interval *span_out) {
-    struct jitscope_frame_entry entry;
+    struct jitscope_interval entry;
     *span_out = symbol->span;
     if (!symbol->size_is_guessed)
         return true;
     if (!jitscope_frame_entries_find(&image->frame_entries, symbol->span.start, &entry))
         return !jitscope_frame_entries_find(&image->frame_entries, address, &entry);
-    span_out->size = JITSCOPE_MIN(span_out->size, jitscope_interval_end(entry.span) - span_out->start);
+    span_out->size = JITSCOPE_MIN(span_out->size, jitscope_interval_end(entry) - span_out->start);
     return jitscope_interval_holds(*span_out, address);
 }
 
@@ -50,10 +50,10 @@ static int describe_without_dwarf(struct jitscope_elf *image, uint64_t address) 
     else
         code->name = name_stub(image, address, &span);
     if (!code->name) {
-        struct jitscope_frame_entry entry;
+        struct jitscope_interval entry;
         if (!jitscope_frame_entries_find(&image->frame_entries, address, &entry))
             return image->description.naming.failed ? -ENOMEM : -ENOENT;
-        span = between_symbols(image, entry.span, address);
+        span = between_symbols(image, entry, address);
     }
     return jitscope_description_add_range(&image->description, &image->layout, span);
 }
@@ -102,7 +102,7 @@ int jitscope_elf_describe(struct jitscope_elf *image, uint64_t address,
 
 const char *jitscope_elf_symbol_at(struct jitscope_elf *image, uint64_t address) {
     address -= image->bias;
-    if (!jitscope_layout_region(&image->layout, (struct jitscope_interval){address, 1}) ||
+    if (!jitscope_layout_area(&image->layout, (struct jitscope_interval){address, 1}) ||
         jitscope_elf_need(image, JITSCOPE_ELF_SYMBOLS) < 0)
         return NULL;
     const struct jitscope_symbol *symbol = jitscope_symbols_at(&image->symbols, address);
@@ -159,13 +159,6 @@ int jitscope_elf_visit_functions(struct jitscope_elf *image,
 
 void jitscope_elf_copy_unwind_data(struct jitscope_elf *image, const struct jitscope_code *code,
                                    struct jitscope_buffer *output) {
-    size_t size_before = output->size;
-    for (size_t i = 0; i < code->range_count; i++) {
-        struct jitscope_frame_entry entry;
-        if (jitscope_frame_entries_find(&image->frame_entries, code->ranges[i].address - image->bias, &entry))
-            jitscope_frame_entries_copy(&image->frame_entries, &entry, image->bias,
-                                        code->ranges[0].address - size_before, output);
-    }
-    if (output->size > size_before)
-        jitscope_buffer_u32(output, 0);
+    jitscope_frame_copy(output, &image->frame_entries.index, code->ranges, code->range_count,
+                        code->ranges[0].address);
 }

@@ -89,10 +89,10 @@ int jitscope_elf_open_object(void *bytes, size_t size, const struct jitscope_pla
 }
 
 bool jitscope_elf_address_of_offset(struct jitscope_elf *image, uint64_t file_offset, uint64_t *address_out) {
-    for (size_t i = 0; i < image->layout.regions.count; i++) {
-        const struct jitscope_region *region = &image->layout.regions.items[i];
-        if (file_offset - region->file_offset < region->span.size) {
-            *address_out = region->span.start + (file_offset - region->file_offset) + image->bias;
+    for (size_t i = 0; i < image->layout.areas.count; i++) {
+        const struct jitscope_code_area *area = &image->layout.areas.items[i];
+        if (file_offset - area->file_offset < area->span.size) {
+            *address_out = area->span.start + (file_offset - area->file_offset) + image->bias;
             return true;
         }
     }
@@ -106,6 +106,16 @@ static bool has_changed(const struct jitscope_elf *image) {
         return false;
     return fstat(image->fd, &now) < 0 || now.st_size != image->status.st_size ||
            jitscope_clock_nanoseconds(now.st_mtim) != jitscope_clock_nanoseconds(image->status.st_mtim);
+}
+
+size_t jitscope_elf_read_code(struct jitscope_elf *image, uint64_t address, uint8_t *bytes, size_t size) {
+    struct jitscope_interval span = {address - image->bias, 1};
+    const struct jitscope_code_area *area = jitscope_layout_area(&image->layout, span);
+    if (!area || !area->in_file || has_changed(image))
+        return 0;
+    span.size = JITSCOPE_MIN(size, jitscope_interval_end(area->span) - span.start);
+    memcpy(bytes, image->layout.bytes + area->file_offset + (span.start - area->span.start), span.size);
+    return span.size;
 }
 
 static bool has_dwarf(Elf *elf) {
@@ -148,7 +158,7 @@ static int load_units(struct jitscope_elf *image) {
 static int load_frame_entries(struct jitscope_elf *image) {
     if (!jitscope_relocation_apply(&image->layout, ".eh_frame"))
         return 0;
-    return jitscope_frame_entries_load(&image->frame_entries, &image->layout);
+    return jitscope_frame_entries_load(&image->frame_entries, &image->layout, image->bias);
 }
 
 int jitscope_elf_need(struct jitscope_elf *image, unsigned parts) {

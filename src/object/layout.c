@@ -3,15 +3,15 @@
 #include <errno.h>
 #include <string.h>
 
-static int add_region(struct jitscope_layout *layout, struct jitscope_interval span, uint64_t file_offset,
-                      bool in_file) {
+static int add_area(struct jitscope_layout *layout, struct jitscope_interval span, uint64_t file_offset,
+                    bool in_file) {
     if (span.size == 0 || jitscope_interval_end(span) < span.start)
         return 0;
-    struct jitscope_region *region = JITSCOPE_ARRAY_PUSH(&layout->regions);
-    if (!region)
+    struct jitscope_code_area *area = JITSCOPE_ARRAY_PUSH(&layout->areas);
+    if (!area)
         return -ENOMEM;
     in_file = in_file && file_offset <= layout->size && span.size <= layout->size - file_offset;
-    *region = (struct jitscope_region){span, file_offset, in_file};
+    *area = (struct jitscope_code_area){span, file_offset, in_file};
     return 0;
 }
 
@@ -21,7 +21,7 @@ static int add_segments(struct jitscope_layout *layout) {
     for (int i = 0; result == 0 && gelf_getphdr(layout->elf, i, &segment); i++) {
         struct jitscope_interval span = {segment.p_vaddr, segment.p_filesz};
         if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
-            result = add_region(layout, span, segment.p_offset, true);
+            result = add_area(layout, span, segment.p_offset, true);
     }
     return result;
 }
@@ -33,37 +33,37 @@ static int add_sections(struct jitscope_layout *layout) {
         if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) || header.sh_addr == 0)
             continue;
         struct jitscope_interval span = {header.sh_addr, header.sh_size};
-        result = add_region(layout, span, header.sh_offset, header.sh_type != SHT_NOBITS);
+        result = add_area(layout, span, header.sh_offset, header.sh_type != SHT_NOBITS);
     }
     return result;
 }
 
 int jitscope_layout_init(struct jitscope_layout *layout, Elf *elf, enum jitscope_layout_basis basis) {
-    *layout = (struct jitscope_layout){.elf = elf};
+    *layout = (struct jitscope_layout){.elf = elf, .basis = basis};
     if (elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &layout->header))
         return -ENOEXEC;
     layout->bytes = (const uint8_t *)elf_rawfile(elf, &layout->size);
     int result = basis == JITSCOPE_LAYOUT_BY_SEGMENTS ? add_segments(layout) : add_sections(layout);
-    JITSCOPE_ARRAY_SORT(&layout->regions, jitscope_interval_compare);
+    JITSCOPE_ARRAY_SORT(&layout->areas, jitscope_interval_compare);
     return result;
 }
 
 void jitscope_layout_deinit(struct jitscope_layout *layout) {
     elf_end(layout->elf);
-    free(layout->regions.items);
+    free(layout->areas.items);
 }
 
-const struct jitscope_region *jitscope_layout_region(const struct jitscope_layout *layout,
-                                                     struct jitscope_interval span) {
-    const struct jitscope_region *region = JITSCOPE_INTERVALS_FIND(&layout->regions, span.start);
-    return region && span.size <= jitscope_interval_end(region->span) - span.start ? region : NULL;
+const struct jitscope_code_area *jitscope_layout_area(const struct jitscope_layout *layout,
+                                                      struct jitscope_interval span) {
+    const struct jitscope_code_area *area = JITSCOPE_INTERVALS_FIND(&layout->areas, span.start);
+    return area && span.size <= jitscope_interval_end(area->span) - span.start ? area : NULL;
 }
 
 const uint8_t *jitscope_layout_code(const struct jitscope_layout *layout, struct jitscope_interval span) {
-    const struct jitscope_region *region = jitscope_layout_region(layout, span);
-    if (!region || !region->in_file)
+    const struct jitscope_code_area *area = jitscope_layout_area(layout, span);
+    if (!area || !area->in_file)
         return NULL;
-    return layout->bytes + region->file_offset + (span.start - region->span.start);
+    return layout->bytes + area->file_offset + (span.start - area->span.start);
 }
 
 const char *jitscope_section_name(Elf *elf, const GElf_Shdr *header) {

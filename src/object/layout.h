@@ -7,29 +7,31 @@
 #include "base/array.h"
 #include "object/interval.h"
 
-struct jitscope_region {
+struct jitscope_code_area {
     struct jitscope_interval span;
     uint64_t file_offset;
     bool in_file; /* false if the image only describes the code */
 };
 
+/* A binary is mapped by its segments, and a JIT places its object by sections. */
+enum jitscope_layout_basis { JITSCOPE_LAYOUT_BY_SEGMENTS, JITSCOPE_LAYOUT_BY_SECTIONS };
+
 struct jitscope_layout {
     Elf *elf;
+    enum jitscope_layout_basis basis;
     GElf_Ehdr header;
     const uint8_t *bytes;
     size_t size;
-    JITSCOPE_ARRAY(struct jitscope_region) regions; /* the executable ones, sorted */
+    JITSCOPE_ARRAY(struct jitscope_code_area) areas; /* the executable ones, sorted */
 };
-
-enum jitscope_layout_basis { JITSCOPE_LAYOUT_BY_SEGMENTS, JITSCOPE_LAYOUT_BY_SECTIONS };
 
 /* Takes over `elf`, which may be NULL, also on failure. Returns 0, -ENOEXEC or -ENOMEM. */
 int jitscope_layout_init(struct jitscope_layout *layout, Elf *elf, enum jitscope_layout_basis basis);
 void jitscope_layout_deinit(struct jitscope_layout *layout);
 
-/* The region that holds all of a span, or NULL. */
-const struct jitscope_region *jitscope_layout_region(const struct jitscope_layout *layout,
-                                                     struct jitscope_interval span);
+/* The area that holds all of a span, or NULL. */
+const struct jitscope_code_area *jitscope_layout_area(const struct jitscope_layout *layout,
+                                                      struct jitscope_interval span);
 
 /* The code of a span, or NULL. */
 const uint8_t *jitscope_layout_code(const struct jitscope_layout *layout, struct jitscope_interval span);

@@ -90,7 +90,7 @@ static bool covers_headers(const struct jitscope_layout *layout, const GElf_Shdr
 }
 
 bool jitscope_relocation_apply(const struct jitscope_layout *layout, const char *prefix) {
-    if (layout->header.e_type != ET_REL || layout->regions.count == 0)
+    if (layout->header.e_type != ET_REL || layout->areas.count == 0)
         return true;
     for (Elf_Scn *list = NULL; (list = elf_nextscn(layout->elf, list));) {
         GElf_Shdr list_header, header;

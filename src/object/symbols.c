@@ -73,7 +73,7 @@ static void settle_sizes(struct jitscope_symbols *symbols, const struct jitscope
         if (symbol.span.size == 0) {
             if (symbol.span.start < covered)
                 continue;
-            uint64_t end = jitscope_interval_end(jitscope_layout_region(layout, symbol.span)->span);
+            uint64_t end = jitscope_interval_end(jitscope_layout_area(layout, symbol.span)->span);
             size_t next = i + 1;
             while (next < symbols->list.count && list[next].span.start == symbol.span.start)
                 next++;
@@ -99,7 +99,7 @@ int jitscope_symbols_load(struct jitscope_symbols *symbols, const struct jitscop
     GElf_Sym entry;
     for (size_t i = 0; jitscope_symbol_table_read(&symbols->table, i, &entry); i++) {
         struct jitscope_interval span = {entry.st_value, entry.st_size};
-        if (!may_name_code(&entry) || span.size > UINT32_MAX || !jitscope_layout_region(layout, span))
+        if (!may_name_code(&entry) || span.size > UINT32_MAX || !jitscope_layout_area(layout, span))
             continue;
         struct jitscope_symbol *symbol = JITSCOPE_ARRAY_PUSH(&symbols->list);
         if (!symbol) {

@@ -12,7 +12,7 @@ bool jitscope_entry_next_span(const struct jitscope_layout *layout, Dwarf_Die *e
     while ((cursor->position = dwarf_ranges(entry, cursor->position, &cursor->base, &start, &end)) > 0) {
         *span_out = (struct jitscope_interval){start, end - start};
         /* Linkers leave the entries of discarded functions at address 0. */
-        if (start != 0 && start < end && jitscope_layout_region(layout, *span_out))
+        if (start != 0 && start < end && jitscope_layout_area(layout, *span_out))
             return true;
     }
     return false;

@@ -1,0 +1,47 @@
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "object/demangle.h"
+#include "support/unit.h"
+
+static void symbols_get_their_source_names(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"plain", "plain"},
+        {"f.cold", "f"},
+        {"f.isra.0.cold", "f"},
+        {"f.constprop.0.part.12", "f"},
+        {"f.llvm.123456789", "f"},
+        {"memcpy@@GLIBC_2.14", "memcpy"},
+        {"main.partition", "main.partition"},
+        {"runtime.main.func1", "runtime.main.func1"},
+        {"f._omp_fn.0", "f._omp_fn.0"},
+        {".cold", ".cold"},
+        {"", ""},
+        {"_ZN2ns1fEi.cold", "ns::f(int)"},
+        {"_Z5twiceIiET_S0_", "twice<int>(int)"},
+        {"_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write"},
+        {"_RNvCs1234_5crate4work", "crate::work"},
+        {"_Znonsense", "_Znonsense"},
+    };
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(cases); i++) {
+        char *name = jitscope_demangle_function(cases[i][0]);
+        assert_string_equal(name, cases[i][1]);
+        free(name);
+    }
+}
+
+/* To the C++ demangler, "i" is the type int. */
+static void other_languages_are_left_alone(void **state) {
+    (void)state;
+    assert_null(jitscope_demangle("i"));
+    assert_null(jitscope_demangle("JS:*hot app.js:1:1"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(symbols_get_their_source_names),
+        cmocka_unit_test(other_languages_are_left_alone),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
