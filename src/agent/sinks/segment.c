@@ -42,6 +42,7 @@ int jitscope_segment_create(const struct jitscope_segment *previous, const char 
     segment.header->header_size = sizeof *segment.header;
     segment.header->stream = segment.stream;
     segment.header->sequence = segment.sequence;
+    jitscope_segment_publish(&segment);
     *segment_out = segment;
     return 0;
 }

@@ -1,0 +1,5 @@
+string(COMPARE EQUAL "${CMAKE_SYSTEM_PROCESSOR}" x86_64 is_x86)
+jitscope_part(minijit ${is_x86} "it generates x86-64 code")
+if(is_x86)
+  add_subdirectory(minijit)
+endif()
