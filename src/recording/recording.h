@@ -176,6 +176,8 @@ enum jitscope_load_flags {
 /* A damaged or unfinished file gives what came before the damage, and a note. */
 int jitscope_recording_load(const char *path, unsigned flags, struct jitscope_error *error,
                             struct jitscope_recording **recording_out);
+int jitscope_recording_load_open(int fd, unsigned flags, struct jitscope_error *error,
+                                 struct jitscope_recording **recording_out);
 int jitscope_recording_parse(const void *bytes, size_t size, unsigned flags, struct jitscope_error *error,
                              struct jitscope_recording **recording_out);
 void jitscope_recording_free(struct jitscope_recording *recording);

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 /* The most frames that one stack keeps. */
 enum { JITSCOPE_MAX_STACK_DEPTH = 1024 };
@@ -22,6 +23,14 @@ static inline const char *jitscope_route_name(enum jitscope_route route) {
     static const char *const names[] = {"binary", "perf map", "jitdump", "libjitscope", "GDB interface"};
     return names[route];
 }
+
+/* Where and when something happened. */
+struct jitscope_occasion {
+    pid_t pid;
+    enum jitscope_route route;
+    uint64_t time;
+    uint64_t uncertainty; /* it may have happened up to this much before `time` */
+};
 
 struct jitscope_recorded_section {
     const char *name;

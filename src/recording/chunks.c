@@ -1,0 +1,76 @@
+#include "recording/chunks.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/must.h"
+#include "base/text.h"
+
+enum { MAGIC_SIZE = sizeof JITSCOPE_RECORDING_MAGIC - 1 };
+
+void jitscope_chunks_write_header(struct jitscope_buffer *file) {
+    jitscope_buffer_bytes(file, JITSCOPE_RECORDING_MAGIC, MAGIC_SIZE);
+    jitscope_buffer_uleb(file, JITSCOPE_RECORDING_VERSION);
+}
+
+void jitscope_chunks_write(struct jitscope_buffer *file, ZSTD_CCtx *compressor,
+                           const struct jitscope_chunk *chunk, const struct jitscope_buffer *records) {
+    size_t bound = ZSTD_compressBound(records->size);
+    void *packed = jitscope_must_have(malloc(bound));
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
+    size_t size = ZSTD_compress2(compressor, packed, bound, records->data, records->size);
+    if (ZSTD_isError(size))
+        jitscope_must_give_up();
+    jitscope_buffer_uleb(file, chunk->stream);
+    jitscope_buffer_uleb(file, chunk->lowest_id);
+    jitscope_buffer_uleb(file, chunk->highest_id);
+    jitscope_buffer_uleb(file, size);
+    jitscope_buffer_bytes(file, packed, size);
+    free(packed);
+}
+
+static const char *advice_for(const char *magic) {
+    if (jitscope_text_starts_with(magic, "PERFILE"))
+        return "it is perf's, so convert it with `jitscope import`";
+    if (jitscope_text_starts_with(magic, "DTiJ") || jitscope_text_starts_with(magic, "JiTD"))
+        return "it is a jitdump, which has no samples, so list it with `jitscope events`";
+    return "make one with `jitscope run -- COMMAND`";
+}
+
+int jitscope_chunks_read_header(struct jitscope_reader *file, struct jitscope_error *error) {
+    char magic[MAGIC_SIZE + 1] = {0};
+    jitscope_reader_copy(file, magic, MAGIC_SIZE);
+    uint64_t version = jitscope_reader_uleb(file);
+    if (file->failed || strcmp(magic, JITSCOPE_RECORDING_MAGIC) != 0)
+        return jitscope_error_set(error, -EINVAL,
+                                  "not a jitscope recording (expected \"%s\" at offset 0); %s",
+                                  JITSCOPE_RECORDING_MAGIC, advice_for(magic));
+    if (version != JITSCOPE_RECORDING_VERSION)
+        return jitscope_error_set(error, -ENOTSUP,
+                                  "the format version at offset %d is %" PRIu64
+                                  ", but this jitscope reads version %d; use a newer jitscope",
+                                  MAGIC_SIZE, version, JITSCOPE_RECORDING_VERSION);
+    return 0;
+}
+
+bool jitscope_chunks_next(struct jitscope_reader *file, struct jitscope_chunk *chunk_out) {
+    struct jitscope_reader rest = *file;
+    chunk_out->stream = jitscope_reader_uleb(&rest);
+    chunk_out->lowest_id = jitscope_reader_uleb(&rest);
+    chunk_out->highest_id = jitscope_reader_uleb(&rest);
+    chunk_out->packed = jitscope_reader_slice(&rest, jitscope_reader_uleb(&rest));
+    if (!rest.failed)
+        *file = rest;
+    return !rest.failed;
+}
+
+bool jitscope_chunks_unpack(const struct jitscope_chunk *chunk, ZSTD_DCtx *decompressor,
+                            struct jitscope_buffer *records) {
+    unsigned long long size = ZSTD_getFrameContentSize(chunk->packed.data, chunk->packed.size);
+    if (size > JITSCOPE_MAX_CHUNK_SIZE)
+        return false;
+    jitscope_buffer_clear(records);
+    void *target = jitscope_must_have(jitscope_buffer_extend(records, size));
+    return ZSTD_decompressDCtx(decompressor, target, size, chunk->packed.data, chunk->packed.size) == size;
+}

@@ -1,0 +1,97 @@
+/* Says what a reader should know before trusting the figures. */
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "recording/loader.h"
+#include "recording/texts.h"
+
+/* The share of all samples, in percent, from which a doubt is worth a note. */
+#define WORTH_A_NOTE 1.0
+#define MUCH_UNNAMED 5.0
+
+void jitscope_loader_note(struct jitscope_loader *loader, const char *format, ...) {
+    char *sentence;
+    va_list arguments;
+    va_start(arguments, format);
+    jitscope_must_succeed(vasprintf(&sentence, format, arguments));
+    va_end(arguments);
+    const char *kept = jitscope_recording_take_text(loader->recording, sentence);
+    JITSCOPE_MUST_APPEND(&loader->recording->notes, kept);
+}
+
+struct doubts {
+    uint64_t cut_short;
+    uint64_t ambiguous;
+    uint64_t unnamed;
+    const struct jitscope_thread *most_unnamed;
+};
+
+static struct doubts count_doubts(const struct jitscope_recording *recording) {
+    struct doubts doubts = {0};
+    uint64_t *unnamed = jitscope_must_allocate(recording->threads.count, sizeof *unnamed), most = 0;
+    for (size_t i = 0; i < recording->samples.count; i++) {
+        const struct jitscope_sample *sample = &recording->samples.items[i];
+        const struct jitscope_site *site =
+            &recording->sites.items[recording->stacks.items[sample->stack].site];
+        uint32_t function = recording->frames.items[site->first_frame].function;
+        enum jitscope_function_kind kind = recording->functions.items[function].kind;
+        if (sample->cut_short)
+            doubts.cut_short += sample->weight;
+        if (kind == JITSCOPE_FUNCTION_AMBIGUOUS)
+            doubts.ambiguous += sample->weight;
+        if (kind != JITSCOPE_FUNCTION_UNNAMED)
+            continue;
+        doubts.unnamed += sample->weight;
+        unnamed[sample->thread] += sample->weight;
+        if (unnamed[sample->thread] > most) {
+            most = unnamed[sample->thread];
+            doubts.most_unnamed = &recording->threads.items[sample->thread];
+        }
+    }
+    free(unnamed);
+    return doubts;
+}
+
+static double percent(const struct jitscope_recording *recording, uint64_t weight) {
+    return weight ? 100.0 * (double)weight / (double)recording->total_weight : 0;
+}
+
+static void explain_unnamed(struct jitscope_loader *loader, const struct doubts *doubts) {
+    const struct jitscope_thread *thread = doubts->most_unnamed;
+    const char *advice = jitscope_table_get_pointer(&loader->advice, thread->pid);
+    if (!advice)
+        advice = "It is not in any file, and the program did not describe it. Turn on the JIT's perf map or "
+                 "jitdump "
+                 "output, or have it report its code through libjitscope.";
+    jitscope_loader_note(
+        loader, "%.0f%% of the samples are in unnamed JIT code, most in %s (pid %" PRIu32 "). %s",
+        percent(loader->recording, doubts->unnamed), thread->process_name, thread->pid, advice);
+}
+
+void jitscope_loader_review(struct jitscope_loader *loader) {
+    const struct jitscope_recording *recording = loader->recording;
+    struct doubts doubts = count_doubts(recording);
+    if (recording->lost_samples)
+        jitscope_loader_note(
+            loader, "%" PRIu64 " samples were lost because the recorder fell behind. Try a lower rate (-F).",
+            recording->lost_samples);
+    if (doubts.most_unnamed && percent(recording, doubts.unnamed) >= MUCH_UNNAMED)
+        explain_unnamed(loader, &doubts);
+    if (doubts.ambiguous)
+        jitscope_loader_note(loader,
+                             "%" PRIu64
+                             " samples (%.1f%%) are ambiguous: their address was reused, and the reports "
+                             "carry no exact times. A jitdump or libjitscope would tell the functions apart.",
+                             doubts.ambiguous, percent(recording, doubts.ambiguous));
+    if (percent(recording, loader->weight_named_long_after) >= WORTH_A_NOTE)
+        jitscope_loader_note(
+            loader,
+            "%.0f%% of the samples were named by a report that came long after them, such as a perf "
+            "map written at exit. They are wrong if the JIT reused their addresses in between.",
+            percent(recording, loader->weight_named_long_after));
+    if (percent(recording, doubts.cut_short) >= WORTH_A_NOTE)
+        jitscope_loader_note(
+            loader, "%" PRIu64 " stacks (%.0f%%) were cut short, so the totals of outer callers are too low.",
+            doubts.cut_short, percent(recording, doubts.cut_short));
+}

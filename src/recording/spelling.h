@@ -1,0 +1,23 @@
+/* Runtimes pack a function's tier and location into the one name that perf's formats allow. This unpacks it.
+ */
+#ifndef JITSCOPE_RECORDING_SPELLING_H
+#define JITSCOPE_RECORDING_SPELLING_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* `name` and `file` are parts of the symbol, or constants. */
+struct jitscope_spelling {
+    const char *name;
+    size_t name_length;
+    const char *file; /* or NULL */
+    size_t file_length;
+    uint32_t line;
+    const char *tier; /* or NULL */
+};
+
+/* A symbol that follows no known runtime's pattern is its own name. */
+struct jitscope_spelling jitscope_spelling_parse(const char *symbol);
+
+#endif
