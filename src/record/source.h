@@ -2,13 +2,14 @@
  *
  * The recorder calls every source from one thread, which must stay prompt: a source never blocks or parses
  * DWARF. Pids are as the recorder sees them, and times are those of base/clock.h. Events may be reported late
- * and in any order, since samples are named only when the recording is read.
+ * and in any order, since samples are named only when the recording is read; and for a process that the
+ * recorder has not seen.
  */
 #ifndef JITSCOPE_RECORD_SOURCE_H
 #define JITSCOPE_RECORD_SOURCE_H
 
 #include <stdbool.h>
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include <jitscope/code.h>
 
@@ -17,12 +18,17 @@
 struct jitscope_recorder;
 struct jitscope_environment;
 
+enum jitscope_caused_file { JITSCOPE_CAUSED_MAP = 1 << 0, JITSCOPE_CAUSED_DUMP = 1 << 1 };
+
 /* Lasts until a source's `process_ended` returns with `exited` set. */
 struct jitscope_process {
     pid_t pid;
     pid_t inner_pid; /* in its own PID namespace */
     uid_t owner;
-    uint64_t started; /* its fork or latest exec; 0 if it was running before the recorder */
+    unsigned caused_files;   /* `enum jitscope_caused_file`: what it writes only because we asked, for us to
+                                remove */
+    bool outlives_recording; /* it is being ended only because the recording is */
+    uint64_t started;        /* its fork or latest exec; 0 if it was running before the recorder */
 };
 
 /* An executable mapping. One that mprotect touches is reported again. */
@@ -45,6 +51,8 @@ struct jitscope_source_type {
     void (*prepare)(void *source, struct jitscope_environment *environment);
     /* For a process that was already running, before `mapped` is called for what it has. */
     void (*attached)(void *source, const struct jitscope_process *process);
+    void (*forked)(void *source, const struct jitscope_process *process,
+                   const struct jitscope_process *parent);
     void (*mapped)(void *source, const struct jitscope_process *process,
                    const struct jitscope_mapping *mapping, uint64_t time);
     /* The process exited, or replaced its program; the reader forgets its code without being told. */
@@ -62,6 +70,14 @@ void jitscope_environment_set(struct jitscope_environment *environment, const ch
 /* Asks for a poll whenever `fd` is readable, until it is closed. */
 void jitscope_recorder_watch(struct jitscope_recorder *recorder, int fd);
 
+/* When the watched descriptors became readable, for a source whose protocol has no times. */
+struct jitscope_wakening {
+    uint64_t quiet_until; /* none was readable before this */
+    uint64_t readable_by; /* all that are readable had been written to at least once by this time */
+};
+
+struct jitscope_wakening jitscope_recorder_wakening(const struct jitscope_recorder *recorder);
+
 /* NULL if the process is not being profiled, has gone, or has not been seen yet. */
 const struct jitscope_process *jitscope_recorder_find_process(struct jitscope_recorder *recorder, pid_t pid);
 
@@ -70,17 +86,13 @@ const struct jitscope_process *jitscope_recorder_find_process(struct jitscope_re
 int jitscope_process_open_mapping(const struct jitscope_process *process,
                                   const struct jitscope_mapping *mapping);
 
+/* Whether the profiled user owns a file, so that it can be trusted although anyone may write to its folder.
+ */
+bool jitscope_process_owns(const struct jitscope_process *process, const struct stat *status);
+
 /* Adds a sentence to the report. The same sentence is kept once, and there is a limit to their number. */
 __attribute__((format(printf, 2, 3))) void jitscope_recorder_note(struct jitscope_recorder *recorder,
                                                                   const char *format, ...);
-
-/* Where and when something happened. */
-struct jitscope_occasion {
-    pid_t pid;
-    enum jitscope_route route;
-    uint64_t time;
-    uint64_t uncertainty; /* it may have happened up to this much before `time` */
-};
 
 /* Records a function, given with `ranges` whose `bytes` are our own copy or NULL, and with a description that
    is consistent as <jitscope/code.h> says. Returns its id, which is not 0. */

@@ -1,0 +1,98 @@
+/* jitscope run */
+#include "base/buffer.h"
+#include "base/must.h"
+#include "cli/commands.h"
+#include "cli/record/session.h"
+#include "record/launch.h"
+
+/* As env and timeout have it, to stand apart from the program's own statuses. */
+enum { EXIT_CANNOT_RECORD = 125 };
+
+enum { OPTION_NO_RUNTIME_FLAGS = JITSCOPE_FIRST_OWN_OPTION };
+
+static void print_help(void) {
+    fputs("usage: jitscope run [OPTIONS] [--] COMMAND [ARGUMENTS]\n\n"
+          "Runs a command, with all its threads and children, and prints its hottest functions to stderr.\n"
+          "The exit status is the command's, or 125 if recording could not start.\n\n" JITSCOPE_SESSION_HELP
+          "      --no-runtime-flags\n"
+          "                       leave the variables below alone\n\n"
+          "These switch on each runtime's profiling support. The files that they cause are removed "
+          "afterwards.\n\n",
+          stdout);
+    jitscope_runtimes_print_table(stdout);
+}
+
+static int start_program(struct jitscope_session *session, struct jitscope_sampler *sampler,
+                         struct jitscope_launch *launch, char **command, bool runtime_flags) {
+    struct jitscope_error error;
+    struct jitscope_environment environment;
+    jitscope_environment_init(&environment);
+    if (runtime_flags)
+        jitscope_runtimes_switch_on(session->runtimes, &environment);
+    jitscope_recorder_prepare(session->recorder, &environment);
+    int result = jitscope_launch_fork(launch, command, &environment, &error);
+    jitscope_environment_free(&environment);
+    if (result < 0)
+        return jitscope_cli_fail(EXIT_CANNOT_RECORD, "%s", error.message);
+    if (sampler->follow_child(sampler, session->recorder, launch->pid, &error) < 0) {
+        jitscope_launch_abandon(launch);
+        return jitscope_cli_fail(EXIT_CANNOT_RECORD, "%s", error.message);
+    }
+    if (jitscope_launch_release(launch, command[0], &error) < 0)
+        return jitscope_cli_fail(jitscope_launch_pass_on_status(launch), "%s", error.message);
+    return 0;
+}
+
+static int begin_session(struct jitscope_session *session, char **command, struct jitscope_sampler *sampler,
+                         struct jitscope_error *error) {
+    struct jitscope_buffer line = {0};
+    for (char **word = command; *word; word++)
+        jitscope_buffer_printf(&line, "%s%s", word == command ? "" : " ", *word);
+    int result = jitscope_session_begin(session, jitscope_must_have(line.data), sampler, error);
+    jitscope_buffer_free(&line);
+    return result;
+}
+
+static int record(struct jitscope_session *session, char **command, bool runtime_flags) {
+    struct jitscope_error error;
+    struct jitscope_launch launch;
+    struct jitscope_sampler *sampler;
+    if (jitscope_launch_init(&launch, &error) < 0 ||
+        jitscope_perf_sampler_create(session->frequency, &error, &sampler) < 0 ||
+        begin_session(session, command, sampler, &error) < 0)
+        return jitscope_cli_fail(EXIT_CANNOT_RECORD, "%s", error.message);
+    int status = start_program(session, sampler, &launch, command, runtime_flags);
+    if (status != 0) {
+        jitscope_session_abandon(session);
+        return status;
+    }
+    jitscope_session_publish(session);
+    jitscope_recorder_watch(session->recorder, launch.signal_fd);
+    do
+        jitscope_recorder_step(session->recorder);
+    while (!jitscope_launch_poll(&launch));
+    jitscope_session_finish(session);
+    return jitscope_launch_pass_on_status(&launch);
+}
+
+int jitscope_command_run(int argc, char **argv) {
+    static const struct option options[] = {
+        JITSCOPE_SESSION_OPTIONS, {"no-runtime-flags", no_argument, NULL, OPTION_NO_RUNTIME_FLAGS}, {0}};
+    struct jitscope_session session = jitscope_session_defaults();
+    bool runtime_flags = true;
+    for (int option;
+         (option = getopt_long(argc, argv, "+:" JITSCOPE_SESSION_LETTERS, options, NULL)) != -1;) {
+        if (option == 'h') {
+            print_help();
+            return 0;
+        }
+        if (option == OPTION_NO_RUNTIME_FLAGS)
+            runtime_flags = false;
+        else if (jitscope_session_option(&session, option, argv) != 0)
+            return JITSCOPE_EXIT_USAGE;
+    }
+    if (optind == argc)
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
+                                 "name a command to run, as in `jitscope run -- node app.js`");
+    return record(&session, argv + optind, runtime_flags);
+}

@@ -1,0 +1,21 @@
+/* What /proc tells of a profiled process, which may be gone by the time we look. */
+#ifndef JITSCOPE_RECORD_PROCESS_H
+#define JITSCOPE_RECORD_PROCESS_H
+
+#include "base/buffer.h"
+#include "record/source.h"
+
+/* Replaces `contents` with /proc/PID/NAME, followed by a NUL. Returns 0 or a negative errno. */
+int jitscope_process_read(pid_t pid, const char *name, struct jitscope_buffer *contents);
+
+/* Brings `inner_pid` and `owner` up to date, if the process is still there. */
+void jitscope_process_refresh(struct jitscope_process *process);
+
+/* Opens a folder as the process sees it, for use with openat. Returns it, or a negative errno. */
+int jitscope_process_open_folder(const struct jitscope_process *process, const char *path);
+
+static inline bool jitscope_mapping_has_file(const struct jitscope_mapping *mapping) {
+    return mapping->path[0] == '/' && mapping->path[1] != '/';
+}
+
+#endif

@@ -1,0 +1,80 @@
+#include "record/recorder_state.h"
+
+#include <elf.h>
+
+#include "base/clock.h"
+#include "base/must.h"
+
+int jitscope_recorder_create(int fd, const char *command, struct jitscope_sampler *sampler,
+                             struct jitscope_runtimes *runtimes, struct jitscope_error *error,
+                             struct jitscope_recorder **recorder_out) {
+    struct jitscope_recorder *recorder = jitscope_must_allocate(1, sizeof *recorder);
+    int result = jitscope_waiter_open(&recorder->waiter);
+    if (result < 0) {
+        sampler->finish(sampler, NULL);
+        free(recorder);
+        return jitscope_error_set(error, result, "cannot start recording: %s", strerror(-result));
+    }
+    recorder->sampler = sampler;
+    recorder->runtimes = runtimes;
+    struct jitscope_recording_start start = {.command = command,
+                                             .sampler = sampler->name,
+                                             .machine = EM_X86_64,
+                                             .frequency = sampler->frequency,
+                                             .time = jitscope_clock_now(),
+                                             .wall_time = jitscope_clock_read(CLOCK_REALTIME)};
+    recorder->writer = jitscope_writer_create(fd, &start);
+    recorder->queue = jitscope_queue_start(recorder->writer);
+    for (const struct jitscope_source_type *const *type = jitscope_source_types; *type; type++) {
+        void *state = (*type)->create(recorder);
+        if (state)
+            JITSCOPE_MUST_APPEND(&recorder->sources, (struct jitscope_source){*type, state});
+    }
+    result = jitscope_writer_flush(recorder->writer);
+    if (result < 0) {
+        jitscope_recorder_finish(recorder);
+        return jitscope_error_set(error, result, "cannot write the recording: %s; free some space or use -o",
+                                  strerror(-result));
+    }
+    *recorder_out = recorder;
+    return 0;
+}
+
+int jitscope_recorder_finish(struct jitscope_recorder *recorder) {
+    recorder->sampler->finish(recorder->sampler, recorder);
+    uint64_t end = jitscope_clock_now();
+    JITSCOPE_TELL_SOURCES(recorder, poll, end)
+    jitscope_recorder_forget_processes(recorder, end);
+    for (size_t i = 0; i < recorder->sources.count; i++)
+        recorder->sources.items[i].type->destroy(recorder->sources.items[i].state);
+    jitscope_queue_finish(recorder->queue);
+    int result = jitscope_writer_finish(recorder->writer, end);
+
+    jitscope_binary_files_free(&recorder->binaries);
+    jitscope_waiter_close(&recorder->waiter);
+    jitscope_table_free(&recorder->thread_names);
+    jitscope_strings_free(&recorder->names);
+    jitscope_strings_free(&recorder->notes);
+    free(recorder->sources.items);
+    free(recorder);
+    return result;
+}
+
+void jitscope_recorder_prepare(struct jitscope_recorder *recorder, struct jitscope_environment *environment) {
+    JITSCOPE_TELL_SOURCES(recorder, prepare, environment)
+}
+
+void jitscope_recorder_step(struct jitscope_recorder *recorder) {
+    uint64_t now = jitscope_waiter_wait(&recorder->waiter);
+    recorder->sampler->drain(recorder->sampler, recorder, now);
+    JITSCOPE_TELL_SOURCES(recorder, poll, now)
+    jitscope_queue_advance(recorder->queue, now);
+}
+
+void jitscope_recorder_watch(struct jitscope_recorder *recorder, int fd) {
+    jitscope_waiter_watch(&recorder->waiter, fd);
+}
+
+struct jitscope_wakening jitscope_recorder_wakening(const struct jitscope_recorder *recorder) {
+    return recorder->waiter.wakening;
+}

@@ -1,0 +1,26 @@
+/* The recorder joins a sampler, the sources of code events and the recording file. One thread drives it. */
+#ifndef JITSCOPE_RECORD_RECORDER_H
+#define JITSCOPE_RECORD_RECORDER_H
+
+#include "record/runtimes.h"
+#include "record/sampler.h"
+
+/* Takes over `sampler`, also on failure. `fd` and `runtimes` stay the caller's. */
+int jitscope_recorder_create(int fd, const char *command, struct jitscope_sampler *sampler,
+                             struct jitscope_runtimes *runtimes, struct jitscope_error *error,
+                             struct jitscope_recorder **recorder_out);
+
+/* Takes what is left, ends the recording and frees the recorder. Returns 0, or the negative errno of a failed
+   write. */
+int jitscope_recorder_finish(struct jitscope_recorder *recorder);
+
+/* Lets the sources set the variables of a program that is about to be launched. */
+void jitscope_recorder_prepare(struct jitscope_recorder *recorder, struct jitscope_environment *environment);
+
+/* Waits until a watched descriptor is readable, for 10 ms at most, and records what is new. */
+void jitscope_recorder_step(struct jitscope_recorder *recorder);
+
+/* For samplers. The event is borrowed. */
+void jitscope_recorder_trace(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event);
+
+#endif

@@ -1,0 +1,42 @@
+/* The recorder's insides: recorder.c drives it, tracking.c follows the processes, and code_events.c serves
+ * the sources. */
+#ifndef JITSCOPE_RECORD_RECORDER_STATE_H
+#define JITSCOPE_RECORD_RECORDER_STATE_H
+
+#include "record/recorder.h"
+#include "record/resolve/binary_files.h"
+#include "record/resolve/queue.h"
+#include "record/waiter.h"
+#include "recording/writer.h"
+
+struct jitscope_source {
+    const struct jitscope_source_type *type;
+    void *state;
+};
+
+struct jitscope_recorder {
+    struct jitscope_writer *writer;
+    struct jitscope_sampler *sampler;
+    struct jitscope_runtimes *runtimes;
+    struct jitscope_queue *queue;
+    struct jitscope_waiter waiter;
+    JITSCOPE_ARRAY(struct jitscope_source) sources;
+    struct jitscope_binary_files binaries;
+    struct jitscope_table processes;    /* by pid */
+    struct jitscope_table thread_names; /* by tid; they point into `names` */
+    struct jitscope_strings names;
+    struct jitscope_strings notes;
+};
+
+/* Calls a member of every source that has it. */
+#define JITSCOPE_TELL_SOURCES(recorder, member, ...)                                                         \
+    for (size_t source_index = 0; source_index < (recorder)->sources.count; source_index++) {                \
+        const struct jitscope_source *source = &(recorder)->sources.items[source_index];                     \
+        if (source->type->member)                                                                            \
+            source->type->member(source->state, __VA_ARGS__);                                                \
+    }
+
+/* Ends the processes that are still running when the recording ends, as far as the sources know. */
+void jitscope_recorder_forget_processes(struct jitscope_recorder *recorder, uint64_t time);
+
+#endif

@@ -1,0 +1,17 @@
+/* Turns samples into frames and writes them. Native frames are named here, while their binaries are at hand;
+ * JIT frames stay addresses, since their names may come much later. */
+#ifndef JITSCOPE_RECORD_RESOLVE_RESOLVER_H
+#define JITSCOPE_RECORD_RESOLVE_RESOLVER_H
+
+#include "record/resolve/queue.h"
+#include "recording/writer.h"
+
+struct jitscope_resolver;
+
+struct jitscope_resolver *jitscope_resolver_create(struct jitscope_writer *writer);
+void jitscope_resolver_destroy(struct jitscope_resolver *resolver);
+
+/* Items come in order of time. */
+void jitscope_resolver_take(struct jitscope_resolver *resolver, const struct jitscope_queue_item *item);
+
+#endif

@@ -1,0 +1,37 @@
+/* Switches on the profiling support of the runtimes that we know, and recognises them when they run. */
+#ifndef JITSCOPE_RECORD_RUNTIMES_H
+#define JITSCOPE_RECORD_RUNTIMES_H
+
+#include <stdio.h>
+
+#include "record/source.h"
+
+struct jitscope_runtimes;
+
+/* `command` is the command line as the user gave it, in one string. */
+struct jitscope_runtimes *jitscope_runtimes_create(const char *command);
+
+/* Removes the scratch folder. */
+void jitscope_runtimes_destroy(struct jitscope_runtimes *runtimes);
+
+/* Sets every runtime's variable, since a wrapper may start any of them. */
+void jitscope_runtimes_switch_on(struct jitscope_runtimes *runtimes,
+                                 struct jitscope_environment *environment);
+
+struct jitscope_runtime_sighting {
+    unsigned caused_files;
+    const char *advice; /* for when much of its code is unnamed; lasts as long as `runtimes` */
+};
+
+/* Whether a process that maps this file is a runtime that we know. */
+bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, pid_t pid, const char *path,
+                                 struct jitscope_runtime_sighting *sighting_out);
+
+/* Calls `say` for each runtime that was seen to run with a variable of ours. */
+void jitscope_runtimes_tell(const struct jitscope_runtimes *runtimes,
+                            void (*say)(const char *runtime, const char *variable, const char *added));
+
+/* Lists the variables, for --help. */
+void jitscope_runtimes_print_table(FILE *stream);
+
+#endif
