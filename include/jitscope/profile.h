@@ -154,6 +154,9 @@ struct jitscope_profile_write_options {
     unsigned flags;           /**< `jitscope_profile_write_flag`s */
     unsigned llvm_version;    /**< Write the indexed version of this LLVM release, from 9. */
     unsigned indexed_version; /**< Or write this indexed version, 5 to 14. */
+    /** If set, only the functions for whose names it returns nonzero are written. */
+    int (*keep)(void *context, const char *name);
+    void *context;
 };
 
 /** Replaces the file only once the new one is whole. "-" is standard output. */

@@ -1,0 +1,287 @@
+#include <errno.h>
+
+#include "base/array.h"
+#include "format/profdata.h"
+#include "format/profsummary.h"
+
+enum {
+    FIRST_BUCKET_COUNT = 64,
+    FIXED_HEADER_WORDS = 4,
+    ITEM_HEAD_SIZE = 3 * sizeof(uint64_t),
+    FLUSH_SIZE = 256 * 1024,
+    PREFETCH_DISTANCE = 8,
+};
+
+/* One for each entry. Chains number them from 1, so that 0 ends a chain. */
+struct node {
+    uint64_t name_hash;
+    uint64_t records_size;
+    size_t next;
+};
+
+struct writer {
+    const struct jitscope_profdata_contents *contents;
+    unsigned version, flags, kind_count;
+    struct node *nodes;
+    size_t *heads;
+    size_t bucket_count;
+    size_t *order;                            /* the entries as they come in the file */
+    uint64_t *bucket_offsets;                 /* 0 for an empty bucket */
+    struct jitscope_profsummary summaries[2]; /* of plain and of context-sensitive records */
+    struct jitscope_buffer pending;
+    FILE *stream;
+};
+
+static void push_node(struct writer *writer, size_t number) {
+    struct node *node = &writer->nodes[number - 1];
+    size_t *head = &writer->heads[node->name_hash & (writer->bucket_count - 1)];
+    node->next = *head;
+    *head = number;
+}
+
+static int resize(struct writer *writer, size_t bucket_count) {
+    size_t *old = writer->heads, old_count = writer->bucket_count;
+    writer->heads = calloc(bucket_count, sizeof *writer->heads);
+    writer->bucket_count = bucket_count;
+    for (size_t bucket = 0; writer->heads && bucket < old_count; bucket++) {
+        for (size_t number = old[bucket], next; number; number = next) {
+            next = writer->nodes[number - 1].next;
+            push_node(writer, number);
+        }
+    }
+    free(old);
+    return writer->heads ? 0 : -ENOMEM;
+}
+
+/* Any order of a chain is valid. Growing the table as LLVM does gives its order, and so its very bytes. */
+static int build_chains(struct writer *writer) {
+    size_t count = writer->contents->entry_count;
+    int result = resize(writer, FIRST_BUCKET_COUNT);
+    for (size_t number = 1; result == 0 && number <= count; number++) {
+        if (4 * number >= 3 * writer->bucket_count)
+            result = resize(writer, 2 * writer->bucket_count);
+        if (result == 0)
+            push_node(writer, number);
+    }
+    size_t final_count = 1;
+    while (count > 2 && final_count <= count * 4 / 3)
+        final_count *= 2;
+    return result < 0 || final_count == writer->bucket_count ? result : resize(writer, final_count);
+}
+
+static size_t bitmap_bytes(const struct writer *writer, const struct jitscope_profile_record *record) {
+    if (writer->version < JITSCOPE_PROFDATA_BITMAP_VERSION)
+        return 0;
+    size_t size = sizeof(uint64_t) + record->bitmap_size * jitscope_profdata_bitmap_stride(writer->version);
+    size_t uniformity = writer->version >= JITSCOPE_PROFDATA_PACKED_BITMAP_VERSION ? sizeof(uint64_t) : 0;
+    return size + jitscope_profraw_padding(size) + uniformity;
+}
+
+static int measure_entry(struct writer *writer, const struct jitscope_profdata_entry *entry,
+                         struct node *node) {
+    node->name_hash = entry->name_hash;
+    for (size_t i = 0; i < entry->record_count; i++) {
+        const struct jitscope_profile_record *record = entry->records[i];
+        size_t values_size = jitscope_profvalues_size(record, writer->kind_count);
+        if (values_size > UINT32_MAX)
+            return -E2BIG;
+        node->records_size +=
+            (2 + record->counter_count) * sizeof(uint64_t) + bitmap_bytes(writer, record) + values_size;
+        /* LLVM goes by this bit even in a frontend's hash, where it is set by chance. */
+        bool sensitive = record->hash & JITSCOPE_PROFILE_CONTEXT_SENSITIVE_HASH;
+        if (jitscope_profsummary_add(&writer->summaries[sensitive], record) < 0)
+            return -ENOMEM;
+    }
+    return 0;
+}
+
+static size_t chain_length(const struct writer *writer, size_t bucket) {
+    size_t length = 0;
+    for (size_t number = writer->heads[bucket]; number; number = writer->nodes[number - 1].next)
+        length++;
+    return length;
+}
+
+/* Lays the buckets out from `*offset`, and moves it past them. */
+static int place_buckets(struct writer *writer, uint64_t *offset) {
+    writer->bucket_offsets = calloc(writer->bucket_count, sizeof *writer->bucket_offsets);
+    if (!writer->bucket_offsets)
+        return -ENOMEM;
+    for (size_t bucket = 0, placed = 0; bucket < writer->bucket_count; bucket++) {
+        if (!writer->heads[bucket])
+            continue;
+        if (chain_length(writer, bucket) > UINT16_MAX)
+            return -E2BIG;
+        writer->bucket_offsets[bucket] = *offset;
+        *offset += sizeof(uint16_t);
+        for (size_t number = writer->heads[bucket]; number; number = writer->nodes[number - 1].next) {
+            writer->order[placed++] = number - 1;
+            *offset += ITEM_HEAD_SIZE + writer->contents->entries[number - 1].name_size +
+                       writer->nodes[number - 1].records_size;
+        }
+    }
+    return 0;
+}
+
+static void flush(struct writer *writer) {
+    if (writer->pending.size)
+        fwrite(writer->pending.data, 1, writer->pending.size, writer->stream);
+    writer->pending.size = 0;
+}
+
+static void write_record(struct writer *writer, const struct jitscope_profile_record *record) {
+    struct jitscope_buffer *out = &writer->pending;
+    jitscope_buffer_u64(out, record->hash);
+    jitscope_buffer_u64(out, record->counter_count);
+    jitscope_buffer_bytes(out, record->counters, record->counter_count * sizeof(uint64_t));
+    size_t size = bitmap_bytes(writer, record);
+    uint8_t *bitmap = size ? jitscope_buffer_extend(out, size) : NULL;
+    if (bitmap) {
+        uint64_t count = record->bitmap_size;
+        memset(bitmap, 0, size);
+        memcpy(bitmap, &count, sizeof count);
+        for (size_t i = 0; i < count; i++)
+            bitmap[sizeof count + i * jitscope_profdata_bitmap_stride(writer->version)] = record->bitmap[i];
+    }
+    jitscope_profvalues_write(out, record, writer->kind_count);
+}
+
+/* The file's order is that of the hashes, so every step to an entry's data would miss the cache. */
+static void prefetch(const struct writer *writer, size_t position) {
+    const struct jitscope_profdata_entry *entries = writer->contents->entries;
+    const size_t *order = writer->order + position;
+    if (position + 4 * PREFETCH_DISTANCE >= writer->contents->entry_count)
+        return;
+    __builtin_prefetch(&entries[order[4 * PREFETCH_DISTANCE]]);
+    __builtin_prefetch(&writer->nodes[order[4 * PREFETCH_DISTANCE]]);
+    __builtin_prefetch(entries[order[3 * PREFETCH_DISTANCE]].records);
+    const struct jitscope_profdata_entry *soon = &entries[order[2 * PREFETCH_DISTANCE]];
+    __builtin_prefetch(soon->name);
+    __builtin_prefetch(soon->name + soon->name_size / 2);
+    __builtin_prefetch(soon->name + soon->name_size);
+    __builtin_prefetch(soon->records[0]);
+    __builtin_prefetch(&soon->records[0]->kinds[JITSCOPE_PROFILE_VTABLES]);
+    __builtin_prefetch(entries[order[PREFETCH_DISTANCE]].records[0]->counters);
+}
+
+static void write_buckets(struct writer *writer) {
+    struct jitscope_buffer *out = &writer->pending;
+    for (size_t position = 0; position < writer->contents->entry_count; position++) {
+        prefetch(writer, position);
+        size_t index = writer->order[position];
+        const struct jitscope_profdata_entry *entry = &writer->contents->entries[index];
+        size_t bucket = entry->name_hash & (writer->bucket_count - 1);
+        if (writer->heads[bucket] == index + 1)
+            jitscope_buffer_u16(out, chain_length(writer, bucket));
+        jitscope_buffer_u64(out, entry->name_hash);
+        jitscope_buffer_u64(out, entry->name_size);
+        jitscope_buffer_u64(out, writer->nodes[index].records_size);
+        jitscope_buffer_bytes(out, entry->name, entry->name_size);
+        for (size_t i = 0; i < entry->record_count; i++)
+            write_record(writer, entry->records[i]);
+        if (out->size >= FLUSH_SIZE)
+            flush(writer);
+    }
+}
+
+static void encode_sized(struct jitscope_buffer *tail, const struct jitscope_buffer *section) {
+    jitscope_buffer_u64(tail, section->size);
+    jitscope_buffer_bytes(tail, section->data, section->size);
+    jitscope_buffer_align(tail, JITSCOPE_PROFRAW_ALIGNMENT);
+}
+
+/* Encodes all that follows the buckets, from the aligned offset `start`. */
+static void encode_tail(const struct writer *writer, uint64_t start, struct jitscope_buffer *tail,
+                        uint64_t offsets[JITSCOPE_PROFDATA_SECTIONS]) {
+    const struct jitscope_profdata_contents *contents = writer->contents;
+    offsets[JITSCOPE_PROFDATA_BUCKETS] = start;
+    jitscope_buffer_u64(tail, writer->bucket_count);
+    jitscope_buffer_u64(tail, contents->entry_count);
+    jitscope_buffer_bytes(tail, writer->bucket_offsets, writer->bucket_count * sizeof(uint64_t));
+    if (writer->version >= JITSCOPE_PROFDATA_BINARY_IDS_VERSION) {
+        offsets[JITSCOPE_PROFDATA_BINARY_IDS] = start + tail->size;
+        encode_sized(tail, &contents->binary_ids);
+    }
+    if (writer->version >= JITSCOPE_PROFDATA_VTABLES_VERSION) {
+        offsets[JITSCOPE_PROFDATA_VTABLE_NAMES] = start + tail->size;
+        encode_sized(tail, &contents->vtable_names);
+    }
+    if (!(writer->flags & JITSCOPE_PROFILE_TEMPORAL))
+        return;
+    offsets[JITSCOPE_PROFDATA_TRACES] = start + tail->size;
+    jitscope_buffer_u64(tail, contents->trace_count);
+    jitscope_buffer_u64(tail, contents->traces_seen);
+    for (size_t i = 0; i < contents->trace_count; i++) {
+        const struct jitscope_proftrace *trace = &contents->traces[i];
+        jitscope_buffer_u64(tail, trace->weight);
+        jitscope_buffer_u64(tail, trace->length);
+        jitscope_buffer_bytes(tail, trace->name_hashes, trace->length * sizeof(uint64_t));
+    }
+}
+
+/* Leaves the header's offsets at zero. */
+static int encode_head(struct writer *writer) {
+    const uint64_t header[FIXED_HEADER_WORDS] = {
+        JITSCOPE_PROFDATA_MAGIC, (uint64_t)writer->flags << JITSCOPE_PROFILE_FLAG_SHIFT | writer->version};
+    jitscope_buffer_bytes(&writer->pending, header, sizeof header);
+    jitscope_buffer_zeros(&writer->pending,
+                          jitscope_profdata_section_count(writer->version) * sizeof(uint64_t));
+    int result = jitscope_profsummary_write(&writer->summaries[false], &writer->pending);
+    if (result == 0 && (writer->flags & JITSCOPE_PROFILE_CONTEXT_SENSITIVE))
+        result = jitscope_profsummary_write(&writer->summaries[true], &writer->pending);
+    return result;
+}
+
+static int write_file(struct writer *writer) {
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < writer->contents->entry_count; i++)
+        result = measure_entry(writer, &writer->contents->entries[i], &writer->nodes[i]);
+    if (result == 0)
+        result = build_chains(writer);
+    if (result == 0)
+        result = encode_head(writer);
+    uint64_t end = writer->pending.size;
+    if (result == 0)
+        result = place_buckets(writer, &end);
+    if (result < 0)
+        return result;
+
+    struct jitscope_buffer tail = {0};
+    uint64_t offsets[JITSCOPE_PROFDATA_SECTIONS] = {0};
+    encode_tail(writer, end + jitscope_profraw_padding(end), &tail, offsets);
+    jitscope_buffer_patch(&writer->pending, FIXED_HEADER_WORDS * sizeof(uint64_t), offsets,
+                          jitscope_profdata_section_count(writer->version) * sizeof(uint64_t));
+    write_buckets(writer);
+    jitscope_buffer_zeros(&writer->pending, jitscope_profraw_padding(end));
+    flush(writer);
+    result = tail.failed || writer->pending.failed ? -ENOMEM : 0;
+    if (result == 0)
+        fwrite(tail.data, 1, tail.size, writer->stream);
+    jitscope_buffer_free(&tail);
+    return result;
+}
+
+int jitscope_profdata_write(const struct jitscope_profdata_contents *contents, unsigned version,
+                            FILE *stream) {
+    struct writer writer = {
+        .contents = contents,
+        .version = version,
+        .flags = contents->flags,
+        .kind_count = version >= JITSCOPE_PROFDATA_VTABLES_VERSION ? JITSCOPE_PROFILE_VALUE_KINDS
+                                                                   : JITSCOPE_PROFILE_VTABLES,
+        .nodes = calloc(contents->entry_count + 1, sizeof *writer.nodes),
+        .order = calloc(contents->entry_count + 1, sizeof *writer.order),
+        .stream = stream,
+    };
+    if (version < JITSCOPE_PROFDATA_TRACES_VERSION)
+        writer.flags &= ~JITSCOPE_PROFILE_TEMPORAL;
+    int result = writer.nodes && writer.order ? write_file(&writer) : -ENOMEM;
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(writer.summaries); i++)
+        jitscope_profsummary_free(&writer.summaries[i]);
+    jitscope_buffer_free(&writer.pending);
+    free(writer.bucket_offsets);
+    free(writer.heads);
+    free(writer.order);
+    free(writer.nodes);
+    return result;
+}

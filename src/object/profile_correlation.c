@@ -1,0 +1,173 @@
+#include "object/profile_correlation.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "format/profrecord.h"
+
+enum { LLVM_ANNOTATION_TAG = 0x6000, MAX_SCOPE_DEPTH = 256 };
+
+struct annotations {
+    const char *name;
+    uint64_t hash, counter_count;
+    bool has_hash;
+};
+
+static void copy_section(Elf_Scn *section, struct jitscope_buffer *target) {
+    Elf_Data *data = elf_rawdata(section, NULL);
+    if (data && data->d_buf)
+        jitscope_buffer_bytes(target, data->d_buf, data->d_size);
+}
+
+static void read_sections(Elf *elf, struct jitscope_correlation *correlation) {
+    size_t names_index;
+    if (elf_getshdrstrndx(elf, &names_index) < 0)
+        return;
+    bool wanted = correlation->source == JITSCOPE_CORRELATE_SECTIONS;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names_index, header.sh_name) : NULL;
+        if (!name)
+            continue;
+        if (strcmp(name, "__llvm_prf_cnts") == 0) {
+            correlation->counters_address = header.sh_addr;
+            correlation->counters_size = header.sh_size;
+        } else if (strcmp(name, "__llvm_prf_bits") == 0) {
+            correlation->bitmap_address = header.sh_addr;
+        } else if (wanted && strcmp(name, "__llvm_covdata") == 0) {
+            copy_section(section, &correlation->records);
+        } else if (wanted && strcmp(name, "__llvm_covnames") == 0) {
+            copy_section(section, &correlation->names);
+        }
+    }
+}
+
+static struct annotations read_annotations(Dwarf_Die *variable) {
+    struct annotations found = {0};
+    Dwarf_Die child;
+    for (int end = dwarf_child(variable, &child); !end; end = dwarf_siblingof(&child, &child)) {
+        Dwarf_Attribute storage, *value = dwarf_attr(&child, DW_AT_const_value, &storage);
+        const char *key = dwarf_diename(&child);
+        if (dwarf_tag(&child) != LLVM_ANNOTATION_TAG || !key || !value)
+            continue;
+        if (strcmp(key, "Function Name") == 0)
+            found.name = dwarf_formstring(value);
+        else if (strcmp(key, "CFG Hash") == 0)
+            found.has_hash = dwarf_formudata(value, &found.hash) == 0;
+        else if (strcmp(key, "Num Counters") == 0)
+            dwarf_formudata(value, &found.counter_count);
+    }
+    return found;
+}
+
+/* Returns 0 if the variable has no fixed address. */
+static uint64_t address_of(Dwarf_Die *variable) {
+    Dwarf_Attribute location, indexed;
+    Dwarf_Op *operations;
+    size_t count;
+    Dwarf_Addr address;
+    if (!dwarf_attr(variable, DW_AT_location, &location) ||
+        dwarf_getlocation(&location, &operations, &count) || count != 1)
+        return 0;
+    if (operations->atom == DW_OP_addr)
+        return operations->number;
+    if (dwarf_getlocation_attr(&location, operations, &indexed) || dwarf_formaddr(&indexed, &address))
+        return 0;
+    return address;
+}
+
+static void add_variable(Dwarf_Die *variable, struct jitscope_correlation *correlation) {
+    const char *name = dwarf_diename(variable);
+    if (!name || !jitscope_text_starts_with(name, "__profc_"))
+        return;
+    struct annotations found = read_annotations(variable);
+    uint64_t address = address_of(variable);
+    /* A copy of a function that the linker dropped keeps its description, but not its address. */
+    if (!found.name || !found.has_hash || !found.counter_count ||
+        address - correlation->counters_address >= correlation->counters_size)
+        return;
+    struct jitscope_profraw_record_layout layout =
+        jitscope_profraw_record_layout(JITSCOPE_CORRELATION_RECORD_VERSION, sizeof address);
+    struct jitscope_buffer *records = &correlation->records;
+    size_t start = records->size;
+    uint32_t counter_count = found.counter_count;
+    jitscope_buffer_u64(records, jitscope_profile_name_hash(found.name));
+    jitscope_buffer_u64(records, found.hash);
+    jitscope_buffer_zeros(records, layout.size - layout.counters);
+    jitscope_buffer_patch(records, start + layout.counters, &address, sizeof address);
+    jitscope_buffer_patch(records, start + layout.counter_count, &counter_count, sizeof counter_count);
+    jitscope_profnames_write(&correlation->names, found.name, strlen(found.name));
+}
+
+static void search_scope(Dwarf_Die *scope, unsigned depth, struct jitscope_correlation *correlation) {
+    Dwarf_Die child;
+    for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+        if (dwarf_tag(&child) == DW_TAG_variable)
+            add_variable(&child, correlation);
+        else if (depth < MAX_SCOPE_DEPTH)
+            search_scope(&child, depth + 1, correlation);
+    }
+}
+
+static void read_debug_info(Elf *elf, struct jitscope_correlation *correlation) {
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    Dwarf_Die root, split_root;
+    uint8_t type;
+    for (Dwarf_CU *unit = NULL;
+         dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &root, &split_root);)
+        search_scope(type == DW_UT_skeleton && split_root.cu ? &split_root : &root, 0, correlation);
+    dwarf_end(dwarf);
+}
+
+static int read_binary(Elf *elf, struct jitscope_correlation *correlation, struct jitscope_error *error) {
+    if (elf_kind(elf) != ELF_K_ELF)
+        return jitscope_error_set(error, -ENODATA, "%s is not an ELF file; name the program that was run",
+                                  correlation->path);
+    const void *id;
+    ssize_t id_size = dwelf_elf_gnu_build_id(elf, &id);
+    if (id_size > 0)
+        jitscope_buffer_bytes(&correlation->build_id, id, id_size);
+    read_sections(elf, correlation);
+    bool from_debug_info = correlation->source == JITSCOPE_CORRELATE_DEBUG_INFO;
+    if (from_debug_info)
+        read_debug_info(elf, correlation);
+    if (correlation->build_id.failed || correlation->records.failed || correlation->names.failed)
+        return jitscope_error_set(error, -ENOMEM, "out of memory");
+    if (!correlation->records.size || !correlation->names.size)
+        return jitscope_error_set(
+            error, -ENODATA, "%s describes no counters; it must be built with %s and not be stripped",
+            correlation->path,
+            from_debug_info ? "-g -mllvm -profile-correlate=debug-info" : "-mllvm -profile-correlate=binary");
+    return 0;
+}
+
+int jitscope_correlation_load(const char *path, enum jitscope_correlation_source source,
+                              struct jitscope_error *error, struct jitscope_correlation *correlation_out) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return jitscope_error_set(error, -errno, "cannot read %s: %s", path, strerror(errno));
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    struct jitscope_correlation correlation = {.path = path, .source = source};
+    int result = read_binary(elf, &correlation, error);
+    elf_end(elf);
+    close(fd);
+    if (result < 0)
+        jitscope_correlation_free(&correlation);
+    else
+        *correlation_out = correlation;
+    return result;
+}
+
+void jitscope_correlation_free(struct jitscope_correlation *correlation) {
+    jitscope_buffer_free(&correlation->build_id);
+    jitscope_buffer_free(&correlation->records);
+    jitscope_buffer_free(&correlation->names);
+}

@@ -1,0 +1,26 @@
+/* The function records and names that a correlated build leaves in its binary instead of in its profiles. */
+#ifndef JITSCOPE_OBJECT_PROFILE_CORRELATION_H
+#define JITSCOPE_OBJECT_PROFILE_CORRELATION_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+enum jitscope_correlation_source { JITSCOPE_CORRELATE_DEBUG_INFO, JITSCOPE_CORRELATE_SECTIONS };
+
+/* Records made from debug information have this raw version, and this machine's pointers and byte order. */
+enum { JITSCOPE_CORRELATION_RECORD_VERSION = 8 };
+
+struct jitscope_correlation {
+    const char *path; /* borrowed */
+    enum jitscope_correlation_source source;
+    struct jitscope_buffer build_id;       /* empty if it has none */
+    struct jitscope_buffer records, names; /* as in a raw profile, with absolute pointers */
+    uint64_t counters_address, counters_size, bitmap_address;
+};
+
+/* Returns 0, the errno of a file that cannot be read, -ENODATA if it was not built that way, or -ENOMEM. */
+int jitscope_correlation_load(const char *path, enum jitscope_correlation_source source,
+                              struct jitscope_error *error, struct jitscope_correlation *correlation_out);
+void jitscope_correlation_free(struct jitscope_correlation *correlation);
+
+#endif

@@ -1,0 +1,68 @@
+/* Joining counters to the records that stayed in their binary. */
+#include <errno.h>
+
+#include "object/profile_correlation.h"
+#include "profile/input.h"
+
+static bool has_id(struct jitscope_reader ids, const struct jitscope_buffer *wanted) {
+    for (struct jitscope_reader id; jitscope_profids_next(&ids, &id);)
+        if (id.size == wanted->size && memcmp(id.data, wanted->data, id.size) == 0)
+            return true;
+    return false;
+}
+
+/* Returns why the binary cannot have written the module, or NULL. */
+static const char *objection(const struct jitscope_correlation *binary,
+                             const struct jitscope_profraw_module *module) {
+    if (module->binary_ids.size && binary->build_id.size && !has_id(module->binary_ids, &binary->build_id))
+        return "has another build id";
+    if (binary->counters_size != module->counters.size)
+        return "has another number of counters";
+    if (binary->source == JITSCOPE_CORRELATE_SECTIONS && binary->records.size % module->records.layout.size)
+        return "has the records of another compiler";
+    return NULL;
+}
+
+static void attach(const struct jitscope_correlation *binary, struct jitscope_profraw_module *module) {
+    struct jitscope_profraw_records *records = &module->records;
+    if (binary->source == JITSCOPE_CORRELATE_DEBUG_INFO) {
+        records->pointer_size = sizeof(uint64_t);
+        records->swapped = false;
+        records->layout =
+            jitscope_profraw_record_layout(JITSCOPE_CORRELATION_RECORD_VERSION, sizeof(uint64_t));
+    }
+    records->data = binary->records.data;
+    records->count = binary->records.size / records->layout.size;
+    records->relative = false;
+    records->counters_delta = binary->counters_address;
+    records->bitmap_delta = binary->bitmap_address;
+    module->names = jitscope_reader_over(binary->names.data, binary->names.size);
+}
+
+int jitscope_input_correlate(struct jitscope_profile_input *input, struct jitscope_profraw_module *module) {
+    const struct jitscope_profile *profile = input->profile;
+    const struct jitscope_correlation *match = NULL;
+    if (!profile->correlation_count)
+        return jitscope_error_set(&input->error, -ENOENT,
+                                  "offset %zu: it holds only counters; name the program that wrote it with "
+                                  "--debug-info or --binary-file",
+                                  module->offset);
+    for (size_t i = 0; i < profile->correlation_count; i++) {
+        const struct jitscope_correlation *binary = &profile->correlations[i];
+        const char *reason = objection(binary, module);
+        if (reason)
+            jitscope_error_set(&input->error, -ENOENT, "offset %zu: no binary that was named wrote it: %s %s",
+                               module->offset, binary->path, reason);
+        else if (match)
+            return jitscope_error_set(
+                &input->error, -ENOENT,
+                "offset %zu: either %s or %s may have written it; link them with --build-id", module->offset,
+                match->path, binary->path);
+        else
+            match = binary;
+    }
+    if (!match)
+        return -ENOENT;
+    attach(match, module);
+    return 0;
+}

@@ -1,0 +1,221 @@
+#include "profile/store.h"
+
+#include <errno.h>
+
+void jitscope_store_init(struct jitscope_store *store) {
+    for (size_t i = 0; i < JITSCOPE_STORE_SHARDS; i++)
+        store->shards[i] = (struct jitscope_store_shard){.lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void jitscope_store_free(struct jitscope_store *store) {
+    for (size_t i = 0; i < JITSCOPE_STORE_SHARDS; i++) {
+        jitscope_table_free(&store->shards[i].names);
+        jitscope_table_free(&store->shards[i].others);
+        jitscope_arena_free(&store->shards[i].arena);
+    }
+}
+
+/* An indexed file comes in the order of its hashes' low bits, so those would give each shard a long turn. */
+static size_t shard_index(uint64_t name_hash) {
+    return name_hash / (UINT64_MAX / JITSCOPE_STORE_SHARDS + 1);
+}
+
+struct jitscope_store_shard *jitscope_store_lock(struct jitscope_store *store, uint64_t name_hash) {
+    struct jitscope_store_shard *shard = &store->shards[shard_index(name_hash)];
+    pthread_mutex_lock(&shard->lock);
+    return shard;
+}
+
+void jitscope_store_unlock(struct jitscope_store_shard *shard) {
+    pthread_mutex_unlock(&shard->lock);
+}
+
+/* In both tables, an entry whose key is taken by another goes under the next free key. */
+static struct jitscope_stored_name *probe_name(const struct jitscope_store_shard *shard,
+                                               const struct jitscope_hashed_name *name, uint64_t *key) {
+    for (*key = name->hash;; ++*key) {
+        struct jitscope_stored_name *stored = jitscope_table_get_pointer(&shard->names, *key);
+        if (!stored || (stored->size == name->size && memcmp(stored->text, name->text, name->size) == 0))
+            return stored;
+    }
+}
+
+struct jitscope_stored_name *jitscope_store_add_name(struct jitscope_store_shard *shard,
+                                                     const struct jitscope_hashed_name *name) {
+    uint64_t key;
+    struct jitscope_stored_name *stored = probe_name(shard, name, &key);
+    if (stored)
+        return stored;
+    stored = jitscope_arena_allocate(&shard->arena,
+                                     offsetof(struct jitscope_stored_name, text) + name->size + 1, 1);
+    if (!stored || jitscope_table_put(&shard->names, key, (uintptr_t)stored) < 0)
+        return NULL;
+    stored->hash = name->hash;
+    stored->size = name->size;
+    memcpy(stored->text, name->text, name->size);
+    return stored;
+}
+
+const char *jitscope_store_name_of(const struct jitscope_store *store, uint64_t hash) {
+    const struct jitscope_table *names = &store->shards[shard_index(hash)].names;
+    for (uint64_t key = hash;; key++) {
+        const struct jitscope_stored_name *stored = jitscope_table_get_pointer(names, key);
+        if (!stored || stored->hash == hash)
+            return stored ? stored->text : NULL;
+    }
+}
+
+int jitscope_store_note_name(struct jitscope_store *store, const struct jitscope_hashed_name *name,
+                             bool is_vtable) {
+    struct jitscope_store_shard *shard = jitscope_store_lock(store, name->hash);
+    struct jitscope_stored_name *stored = jitscope_store_add_name(shard, name);
+    if (stored)
+        stored->is_vtable |= is_vtable;
+    jitscope_store_unlock(shard);
+    return stored ? 0 : -ENOMEM;
+}
+
+int jitscope_store_note_vtables(struct jitscope_store *store, const struct jitscope_name_list *list) {
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < list->names.count; i++)
+        result = jitscope_store_note_name(store, &list->names.items[i], true);
+    return result;
+}
+
+static bool has_shape(const struct jitscope_function_sum *function,
+                      const struct jitscope_profile_record *shape, bool pseudo) {
+    const struct jitscope_profile_record *own = &function->record;
+    bool same = own->hash == shape->hash && own->counter_count == shape->counter_count &&
+                own->bitmap_size == shape->bitmap_size && function->pseudo == pseudo;
+    for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++)
+        same &= own->kinds[kind].site_count == shape->kinds[kind].site_count;
+    return same;
+}
+
+static uint64_t shape_key(const struct jitscope_stored_name *name,
+                          const struct jitscope_profile_record *shape) {
+    const uint64_t parts[] = {name->hash,
+                              shape->hash,
+                              shape->counter_count,
+                              shape->bitmap_size,
+                              shape->kinds[JITSCOPE_PROFILE_CALL_TARGETS].site_count,
+                              shape->kinds[JITSCOPE_PROFILE_MEMOP_SIZES].site_count,
+                              shape->kinds[JITSCOPE_PROFILE_VTABLES].site_count};
+    return jitscope_hash_bytes(parts, sizeof parts);
+}
+
+struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_stored_name *name,
+                                                           const struct jitscope_profile_record *shape,
+                                                           struct jitscope_arena *arena) {
+    struct jitscope_function_sum *function = jitscope_arena_allocate(
+        arena, sizeof *function + shape->counter_count * sizeof(uint64_t) + shape->bitmap_size, 1);
+    if (!function)
+        return NULL;
+    function->name = name;
+    function->record = *shape;
+    function->record.size = sizeof function->record;
+    function->record.name = name->text;
+    function->record.counters = function->counters;
+    function->record.bitmap = (const uint8_t *)(function->counters + shape->counter_count);
+    for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++)
+        function->record.kinds[kind].sites = NULL;
+    return function;
+}
+
+struct jitscope_function_sum *jitscope_store_function(struct jitscope_store_shard *shard,
+                                                      struct jitscope_stored_name *name,
+                                                      const struct jitscope_profile_record *shape,
+                                                      bool pseudo, struct jitscope_origin origin) {
+    struct jitscope_function_sum *first = name->functions, *function;
+    if (first && has_shape(first, shape, pseudo))
+        return first;
+    uint64_t key = first ? shape_key(name, shape) : 0;
+    for (; first && (function = jitscope_table_get_pointer(&shard->others, key)); key++)
+        if (function->name == name && has_shape(function, shape, pseudo))
+            return function;
+
+    function = jitscope_function_sum_create(name, shape, &shard->arena);
+    if (!function || (first && jitscope_table_put(&shard->others, key, (uintptr_t)function) < 0))
+        return NULL;
+    function->pseudo = pseudo;
+    function->origin = origin.label;
+    function->position = origin.position;
+    struct jitscope_function_sum **link = first ? &first->next : &name->functions;
+    function->next = *link;
+    return *link = function;
+}
+
+void jitscope_function_sum_add_counts(struct jitscope_function_sum *function, const uint64_t *counters,
+                                      const uint8_t *bitmap, uint64_t weight) {
+    size_t count = function->record.counter_count;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t *sum = &function->counters[i];
+        if (!counters[i])
+            continue;
+        if (function->pseudo) {
+            *sum = JITSCOPE_MAX(*sum, counters[i]); /* hot is above warm */
+            continue;
+        }
+        *sum = jitscope_saturating_add(*sum, jitscope_saturating_multiply(counters[i], weight));
+        if (*sum > JITSCOPE_PROFILE_MAX_COUNT) {
+            *sum = JITSCOPE_PROFILE_MAX_COUNT;
+            function->saturated = true;
+        }
+    }
+    uint8_t *own_bitmap = (uint8_t *)(function->counters + count);
+    for (size_t i = 0; i < function->record.bitmap_size; i++)
+        own_bitmap[i] |= bitmap[i];
+}
+
+struct jitscope_site_sum *jitscope_function_sum_sites(struct jitscope_function_sum *function, unsigned kind,
+                                                      struct jitscope_arena *arena) {
+    size_t before = 0, all = 0;
+    for (unsigned other = 0; other < JITSCOPE_PROFILE_VALUE_KINDS; other++) {
+        before = other == kind ? all : before;
+        all += function->record.kinds[other].site_count;
+    }
+    if (!function->sites)
+        function->sites = jitscope_arena_allocate(arena, all, sizeof *function->sites);
+    return function->sites ? function->sites + before : NULL;
+}
+
+int jitscope_function_sum_add_values(struct jitscope_function_sum *function,
+                                     const struct jitscope_profile_record *record, uint64_t weight,
+                                     struct jitscope_arena *arena) {
+    for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++) {
+        for (size_t i = 0; i < record->kinds[kind].site_count; i++) {
+            const struct jitscope_profile_site *site = &record->kinds[kind].sites[i];
+            if (!site->value_count)
+                continue;
+            struct jitscope_site_sum *sums = jitscope_function_sum_sites(function, kind, arena);
+            if (!sums || jitscope_site_sum_add(&sums[i], kind, site, weight, arena) < 0)
+                return -ENOMEM;
+        }
+    }
+    return 0;
+}
+
+int jitscope_store_add_record(struct jitscope_store *store, struct jitscope_hashed_name name,
+                              const struct jitscope_profile_record *record, uint64_t weight,
+                              struct jitscope_origin origin) {
+    uint64_t key;
+    struct jitscope_store_shard *shard = jitscope_store_lock(store, name.hash);
+    struct jitscope_stored_name *stored = probe_name(shard, &name, &key);
+    if (!stored) {
+        jitscope_store_unlock(shard);
+        name = jitscope_name_hashed(name.text, name.size);
+        shard = jitscope_store_lock(store, name.hash);
+        stored = jitscope_store_add_name(shard, &name);
+    }
+    struct jitscope_function_sum *function =
+        stored ? jitscope_store_function(shard, stored, record, jitscope_profrecord_is_pseudo(record), origin)
+               : NULL;
+    int result = -ENOMEM;
+    if (function) {
+        function->merges++;
+        jitscope_function_sum_add_counts(function, record->counters, record->bitmap, weight);
+        result = jitscope_function_sum_add_values(function, record, weight, &shard->arena);
+    }
+    jitscope_store_unlock(shard);
+    return result;
+}

@@ -1,0 +1,103 @@
+/* The running sum of every function. It is split by name hash into shards, each with its own lock, so that
+ * threads seldom wait for each other. Functions that return a pointer give NULL when memory runs out. */
+#ifndef JITSCOPE_PROFILE_STORE_H
+#define JITSCOPE_PROFILE_STORE_H
+
+#include <pthread.h>
+
+#include "base/table.h"
+#include "profile/names.h"
+#include "profile/sites.h"
+
+enum { JITSCOPE_STORE_SHARDS = 16, JITSCOPE_CACHE_LINE = 64 };
+
+struct jitscope_stored_name {
+    uint64_t hash;
+    size_t size;
+    struct jitscope_function_sum *functions; /* a list; NULL for a name that only values refer to */
+    bool is_vtable;
+    char text[];
+};
+
+/* Records that share a name and a hash but not a shape (their numbers of counters, bitmap bytes and sites)
+ * get a sum each. Choosing between those is left to the end, where the order of inputs cannot sway it. */
+struct jitscope_function_sum {
+    struct jitscope_profile_record
+        record; /* first, so that it leads back here; a snapshot fills in its sites */
+    struct jitscope_stored_name *name;
+    struct jitscope_function_sum *next;
+    struct jitscope_site_sum *sites; /* every kind's, end to end; NULL until there is a value */
+    const char *origin;              /* the first input that had it */
+    uint64_t merges;                 /* how many records were added */
+    uint32_t position;               /* among the records of `origin` */
+    bool pseudo, saturated, reported;
+    uint64_t counters[]; /* followed by the bitmap */
+};
+
+struct jitscope_store_shard {
+    _Alignas(JITSCOPE_CACHE_LINE) pthread_mutex_t lock;
+    struct jitscope_table names;
+    struct jitscope_table others; /* by shape: the functions that came second or later under a name */
+    struct jitscope_arena arena;
+};
+
+struct jitscope_store {
+    struct jitscope_store_shard shards[JITSCOPE_STORE_SHARDS];
+};
+
+/* Where a record comes from. The label outlives the store. */
+struct jitscope_origin {
+    const char *label;
+    uint32_t position;
+};
+
+void jitscope_store_init(struct jitscope_store *store);
+void jitscope_store_free(struct jitscope_store *store);
+
+/* Locks the shard of a name. The functions that take a shard need it locked. */
+struct jitscope_store_shard *jitscope_store_lock(struct jitscope_store *store, uint64_t name_hash);
+void jitscope_store_unlock(struct jitscope_store_shard *shard);
+
+struct jitscope_stored_name *jitscope_store_add_name(struct jitscope_store_shard *shard,
+                                                     const struct jitscope_hashed_name *name);
+
+/* Finds or makes the sum for the hash and the sizes of `shape`, whose pointers are not used. */
+struct jitscope_function_sum *jitscope_store_function(struct jitscope_store_shard *shard,
+                                                      struct jitscope_stored_name *name,
+                                                      const struct jitscope_profile_record *shape,
+                                                      bool pseudo, struct jitscope_origin origin);
+
+/* These take the lock themselves, and return 0 or -ENOMEM. */
+int jitscope_store_note_name(struct jitscope_store *store, const struct jitscope_hashed_name *name,
+                             bool is_vtable);
+int jitscope_store_note_vtables(struct jitscope_store *store, const struct jitscope_name_list *list);
+/* The name's hash is only a hint, which saves computing it for a name that is there already. */
+int jitscope_store_add_record(struct jitscope_store *store, struct jitscope_hashed_name name,
+                              const struct jitscope_profile_record *record, uint64_t weight,
+                              struct jitscope_origin origin);
+
+/* Returns the name with this hash, or NULL. No thread may be adding. */
+const char *jitscope_store_name_of(const struct jitscope_store *store, uint64_t hash);
+
+/* An empty sum that belongs to no store. */
+struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_stored_name *name,
+                                                           const struct jitscope_profile_record *shape,
+                                                           struct jitscope_arena *arena);
+
+/* The arrays have the function's own lengths. */
+void jitscope_function_sum_add_counts(struct jitscope_function_sum *function, const uint64_t *counters,
+                                      const uint8_t *bitmap, uint64_t weight);
+int jitscope_function_sum_add_values(struct jitscope_function_sum *function,
+                                     const struct jitscope_profile_record *record, uint64_t weight,
+                                     struct jitscope_arena *arena);
+
+/* The sums of one kind's sites, made on first use. */
+struct jitscope_site_sum *jitscope_function_sum_sites(struct jitscope_function_sum *function, unsigned kind,
+                                                      struct jitscope_arena *arena);
+
+static inline const struct jitscope_function_sum *
+jitscope_function_sum_of(const struct jitscope_profile_record *record) {
+    return (const struct jitscope_function_sum *)record;
+}
+
+#endif

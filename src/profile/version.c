@@ -1,0 +1,144 @@
+/* Choosing the indexed version. The number is more than a container: clang picks its frontend hashing by it,
+ * and llvm-cov its reading of MC/DC bitmaps. */
+#include <errno.h>
+
+#include "profile/state.h"
+
+/* With fewer, whole digests look cut by chance more than once in 4,000 profiles. */
+enum { CONVINCING_DIGESTS = 3 };
+
+/* Something in the profile that only some versions can hold. */
+struct need {
+    bool present;
+    struct jitscope_version_range versions;
+    const char *otherwise;
+};
+
+static unsigned version_of_llvm(unsigned release) {
+    static const struct {
+        unsigned release, version;
+    } changes[] = {{23, 14}, {22, 13}, {19, 12}, {18, 11}, {17, 10},
+                   {16, 9},  {15, 8},  {12, 7},  {11, 6},  {9, 5}};
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(changes); i++)
+        if (release >= changes[i].release)
+            return changes[i].version;
+    return 0;
+}
+
+static struct jitscope_version_range since(unsigned version) {
+    return (struct jitscope_version_range){version, JITSCOPE_PROFDATA_NEWEST_VERSION};
+}
+
+static bool holds(struct jitscope_version_range range, unsigned version) {
+    return range.low <= version && version <= range.high;
+}
+
+static void guessed(const struct jitscope_profile *profile, const char *question, unsigned version) {
+    jitscope_profile_warn(
+        profile, "the inputs cannot tell %s; writing indexed version %u, which --llvm-version=N overrides",
+        question, version);
+}
+
+/* Returns the oldest version worth writing for the frontend's hashes, and sets `*doubt` if that is a guess.
+ */
+static unsigned likely_for_hashes(const struct jitscope_traits *traits,
+                                  const struct jitscope_evidence *evidence, const char **doubt) {
+    const unsigned modern = JITSCOPE_PROFDATA_LOGICAL_COUNTERS_VERSION;
+    const unsigned narrow = JITSCOPE_PROFDATA_NARROW_HASH_VERSION;
+    struct jitscope_version_range range = traits->hashes;
+    if (!traits->has_records || (traits->flags & JITSCOPE_PROFILE_IR) || range.low >= range.high)
+        return range.low;
+    if (traits->maybe_narrow && range.low < narrow && range.high >= narrow) {
+        if (evidence->digests < CONVINCING_DIGESTS)
+            *doubt = "whether clang 22 or an earlier one hashed their functions";
+        return narrow;
+    }
+    if (range.low >= modern)
+        return range.low;
+    *doubt = "which clang hashed their functions";
+    return range.high > modern ? modern : range.low;
+}
+
+static unsigned oldest_fitting(const struct jitscope_profile *profile,
+                               const struct jitscope_evidence *evidence, const struct need *needs,
+                               size_t need_count) {
+    const struct jitscope_traits *traits = &profile->traits;
+    const char *doubt = NULL;
+    unsigned version = likely_for_hashes(traits, evidence, &doubt);
+    for (size_t i = 0; i < need_count; i++)
+        if (needs[i].present)
+            version = JITSCOPE_MAX(version, needs[i].versions.low);
+    /* Binary ids are worth a newer version only if every compiler that was used can read it. */
+    if (profile->binary_ids.list.count && !traits->from_old_llvm &&
+        traits->hashes.high >= JITSCOPE_PROFDATA_BINARY_IDS_VERSION)
+        version = JITSCOPE_MAX(version, JITSCOPE_PROFDATA_BINARY_IDS_VERSION);
+    if (evidence->bitmaps && version == JITSCOPE_PROFDATA_BITMAP_VERSION && traits->bitmaps.high > version) {
+        doubt = "whether their MC/DC bitmaps are those of LLVM 18 or of a later release";
+        version = JITSCOPE_PROFDATA_VTABLES_VERSION;
+    }
+    if (doubt)
+        guessed(profile, doubt, version);
+    return version;
+}
+
+static int check_choice(const struct jitscope_profile_write_options *options, struct jitscope_error *error,
+                        unsigned *version_out) {
+    unsigned version = options->indexed_version;
+    if (options->llvm_version && version)
+        return jitscope_error_set(error, -EINVAL, "choose an LLVM release or an indexed version, not both");
+    if (options->llvm_version && !(version = version_of_llvm(options->llvm_version)))
+        return jitscope_error_set(error, -EINVAL, "cannot write for LLVM %u; the oldest release is 9",
+                                  options->llvm_version);
+    if (version && !holds(since(JITSCOPE_PROFDATA_OLDEST_VERSION), version))
+        return jitscope_error_set(error, -EINVAL, "unknown indexed profile version %u; choose from %d to %d",
+                                  version, JITSCOPE_PROFDATA_OLDEST_VERSION,
+                                  JITSCOPE_PROFDATA_NEWEST_VERSION);
+    *version_out = version;
+    return 0;
+}
+
+int jitscope_version_choose(const struct jitscope_profile *profile,
+                            const struct jitscope_profile_write_options *options,
+                            struct jitscope_error *error, unsigned *version_out) {
+    unsigned version = 0;
+    int result = check_choice(options, error, &version);
+    if (result < 0)
+        return result;
+    const struct jitscope_traits *traits = &profile->traits;
+    const struct jitscope_evidence *evidence = &profile->snapshot.evidence;
+    unsigned flags = jitscope_traits_flags(traits);
+    bool mixed_hashes = traits->hashes.low > traits->hashes.high;
+    const struct need needs[] = {
+        {true, traits->hashes,
+         mixed_hashes
+             ? "the inputs come from releases of clang that hash functions differently, and each would "
+               "find only some of its functions"
+             : "clang would hash functions differently, and lose the counts of some"},
+        {evidence->bitmaps, traits->bitmaps, "MC/DC bitmaps are lost or misread"},
+        {profile->snapshot.has_vtable_sites, since(JITSCOPE_PROFDATA_VTABLES_VERSION),
+         "vtable profiles are lost"},
+        {flags & JITSCOPE_PROFILE_TEMPORAL, since(JITSCOPE_PROFDATA_TRACES_VERSION),
+         "temporal traces are lost"},
+        {flags & (JITSCOPE_PROFILE_ENTRY_FIRST | JITSCOPE_PROFILE_BYTE_COVERAGE),
+         since(JITSCOPE_PROFDATA_LOGICAL_COUNTERS_VERSION), "its readers do not know this instrumentation"},
+        {flags & JITSCOPE_PROFILE_LOOP_ENTRIES, since(JITSCOPE_PROFDATA_VTABLES_VERSION),
+         "its readers do not know loop-entry counters"},
+    };
+    if (!version) {
+        version = oldest_fitting(profile, evidence, needs, JITSCOPE_COUNT_OF(needs));
+    } else if (traits->maybe_narrow && holds(traits->hashes, version) &&
+               traits->hashes.high >= JITSCOPE_PROFDATA_NARROW_HASH_VERSION &&
+               version < JITSCOPE_PROFDATA_NARROW_HASH_VERSION) {
+        jitscope_profile_warn(
+            profile,
+            "the inputs may come from clang 22 or later, which would lose some of their counts "
+            "in indexed version %u",
+            version);
+    }
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(needs); i++)
+        if (needs[i].present && !holds(needs[i].versions, version))
+            jitscope_profile_warn(profile, "indexed version %u changes the profile's meaning: %s", version,
+                                  needs[i].otherwise);
+    *version_out = version;
+    return 0;
+}
