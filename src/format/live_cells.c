@@ -36,13 +36,14 @@ static bool find_module_site(uint64_t key, const struct jitscope_image *image, u
 }
 
 int jitscope_live_tally_module(const struct jitscope_chunk *chunk, const struct jitscope_image *image,
-                               struct jitscope_error *error, struct jitscope_tallies *tallies) {
+                               uint64_t records_address, struct jitscope_error *error,
+                               struct jitscope_tallies *tallies) {
     struct jitscope_cell_walk walk = {.chunk = chunk};
     for (const struct jitscope_cell *cell; (cell = jitscope_cell_next(&walk));) {
         const struct jitscope_value_cell *values = (const void *)cell;
         uint64_t site;
         /* A module whose records were left in its binary has sites that the profile cannot hold. */
-        if (holds_values(cell) && find_module_site(values->key, image, chunk->records_address, &site))
+        if (holds_values(cell) && find_module_site(values->key, image, records_address, &site))
             jitscope_cell_tally(values, site, tallies);
     }
     return walk.failed ? bad_cell(&walk, error) : 0;

@@ -57,7 +57,7 @@ static int read_chunk(struct live_file *file, size_t offset, struct jitscope_err
     if (chunk->owner != JITSCOPE_CHUNK_OF_MODULE || !number)
         return jitscope_error_set(error, -EBADMSG, "offset %zu: the chunk belongs to no profile", offset);
     struct module *module = &file->modules.items[number - 1];
-    return jitscope_live_tally_module(chunk, &module->image, error, &module->tallies);
+    return jitscope_live_tally_module(chunk, &module->image, chunk->records_address, error, &module->tallies);
 }
 
 static int read_blocks(struct live_file *file, struct jitscope_error *error) {

@@ -23,8 +23,9 @@ int jitscope_live_write_jit(const struct jitscope_chunk *const *chunks, size_t c
                             unsigned llvm_release, struct jitscope_error *error,
                             struct jitscope_stream *stream);
 
-/* Adds the values in one of a module's chunks. Fails with -EBADMSG. */
+/* Adds the values in one of a module's chunks, given where its records were loaded. Fails with -EBADMSG. */
 int jitscope_live_tally_module(const struct jitscope_chunk *chunk, const struct jitscope_image *image,
-                               struct jitscope_error *error, struct jitscope_tallies *tallies);
+                               uint64_t records_address, struct jitscope_error *error,
+                               struct jitscope_tallies *tallies);
 
 #endif

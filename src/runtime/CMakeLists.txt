@@ -15,13 +15,14 @@ add_custom_command(OUTPUT name_hash.o
   DEPENDS jitscope-rt-name-hash $<TARGET_OBJECTS:jitscope-rt-name-hash>)
 
 # For the same reason it has its own copy of what it uses from the layers below.
-set(freestanding ../format/profraw_write.c records.c timestamp.c)
+set(freestanding ../format/profraw_write.c module/sections.c records.c timestamp.c)
 add_library(jitscope-rt STATIC ${freestanding} name_hash.o
   ../base/arena.c ../base/array.c ../base/buffer.c ../base/error.c ../base/file.c ../base/table.c
   ../format/cells.c ../format/lightweight.c ../format/live_cells.c ../format/live_profile.c
   ../format/profraw_image.c ../format/tallies.c
   file_stream.c kernel.c lanes.c shared_file.c sketch.c store.c values.c
-  jit/functions.c jit/runtime.c jit/sites.c jit/targets.c jit/write.c)
+  jit/functions.c jit/runtime.c jit/sites.c jit/targets.c jit/write.c
+  module/continuous.c module/counting.c module/file_name.c module/lifetime.c module/sum.c)
 jitscope_target(jitscope-rt)
 target_link_libraries(jitscope-rt PUBLIC Threads::Threads)
 target_include_directories(jitscope-rt PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

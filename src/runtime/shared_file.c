@@ -129,9 +129,9 @@ int jitscope_shared_file_empty(const char *path) {
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return 0;
     struct jitscope_turn turn;
-    int result = jitscope_turn_begin(path, O_WRONLY | O_CREAT, &turn);
+    int result = jitscope_turn_begin(path, O_WRONLY, &turn);
     if (result < 0)
-        return result;
+        return result == -ENOENT ? 0 : result;
     result = jitscope_kernel_result(jitscope_turn_finds_others(&turn) ? unlink(path) : ftruncate(turn.fd, 0));
     jitscope_turn_end(&turn);
     return result;

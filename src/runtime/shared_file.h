@@ -50,7 +50,7 @@ int jitscope_live_file_turn(const struct jitscope_live_file *file, struct jitsco
 /* Whether any process has entered the file and not left. */
 bool jitscope_turn_finds_others(const struct jitscope_turn *turn);
 
-/* Leaves an empty file at `path`, without cutting short one that a process has mapped. */
+/* Empties any file at `path`. One that a process has mapped is removed instead. */
 int jitscope_shared_file_empty(const char *path);
 
 #endif

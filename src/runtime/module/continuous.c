@@ -1,0 +1,180 @@
+#include "runtime/module/continuous.h"
+
+#include <pthread.h>
+
+#include "base/file.h"
+#include "format/live_profile.h"
+#include "runtime/file_stream.h"
+#include "runtime/kernel.h"
+#include "runtime/lanes.h"
+#include "runtime/module/sum.h"
+
+static void count_at(const struct jitscope_image *image, const uint8_t *counters, const uint8_t *bitmap) {
+    __llvm_profile_counter_bias += (intptr_t)counters - (intptr_t)image->counters.data;
+    if (image->bitmap.size)
+        __llvm_profile_bitmap_bias += (intptr_t)bitmap - (intptr_t)image->bitmap.data;
+}
+
+/* A process that dies here must not spoil the file for the modules before. So the room is first declared as a
+ * chunk to skip, and the profile's first bytes replace that declaration last. */
+static int write_profile_at(const struct jitscope_turn *turn, uint64_t offset,
+                            const struct jitscope_buffer *profile) {
+    struct jitscope_chunk skip = {.magic = JITSCOPE_CHUNK_MAGIC,
+                                  .version = JITSCOPE_CHUNK_VERSION,
+                                  .owner = JITSCOPE_CHUNK_OF_NOBODY,
+                                  .size = profile->size};
+    int marked = jitscope_turn_swap_magic(turn, JITSCOPE_PROFRAW_MAGIC_64, JITSCOPE_LIVE_MAGIC);
+    int result = marked < 0 ? marked : jitscope_turn_write_at(turn, offset, &skip, sizeof skip);
+    if (result == 0)
+        result = jitscope_turn_write_at(turn, offset + sizeof skip, profile->data + sizeof skip,
+                                        profile->size - sizeof skip);
+    if (result == 0)
+        result = jitscope_turn_write_at(turn, offset, profile->data, sizeof skip);
+    if (result == 0 && marked)
+        result = jitscope_turn_swap_magic(turn, JITSCOPE_LIVE_MAGIC, JITSCOPE_PROFRAW_MAGIC_64);
+    return result < 0 ? result : 0;
+}
+
+/* Returns the profile's offset. It is written last, so that a failure leaves only zeros. */
+static int64_t add_profile(struct jitscope_turn *turn, const struct jitscope_image *image,
+                           const struct jitscope_buffer *profile) {
+    int64_t offset = jitscope_turn_extend(turn, getpagesize(), profile->size);
+    long address = offset < 0 ? offset : jitscope_kernel_map(profile->size, turn->fd, offset);
+    if (address < 0)
+        return address;
+    uint8_t *mapped = (uint8_t *)address;
+    int result = write_profile_at(turn, offset, profile);
+    if (result < 0) {
+        munmap(mapped, profile->size);
+        return result;
+    }
+    count_at(image, mapped + jitscope_image_counters_offset(image),
+             mapped + jitscope_image_bitmap_offset(image));
+    return offset;
+}
+
+/* Values from before now are in the profile that was just written, so their cells are left behind. */
+static void move_store(struct jitscope_store *store, const struct jitscope_image *image,
+                       const struct jitscope_live_file *file, uint64_t profile_offset) {
+    *store = (struct jitscope_store){.pattern = {.owner = JITSCOPE_CHUNK_OF_MODULE,
+                                                 .profile_offset = profile_offset,
+                                                 .records_address = (uintptr_t)image->records.data},
+                                     .file = file};
+    jitscope_lanes_forget();
+}
+
+int jitscope_continuous_start(const struct jitscope_image *image, const char *path,
+                              struct jitscope_store *store, struct jitscope_live_file *file) {
+    struct jitscope_buffer profile = {0};
+    struct jitscope_stream stream = jitscope_stream_into(&profile);
+    struct jitscope_sum sum;
+    jitscope_sum_start(image, store, &sum);
+    int result = jitscope_sum_write(&sum, &stream);
+    jitscope_sum_free(&sum);
+    struct jitscope_turn turn;
+    if (result == 0)
+        result = -pthread_atfork(NULL, NULL, jitscope_lanes_forget);
+    if (result == 0 && (result = jitscope_turn_begin(path, O_RDWR | O_CREAT, &turn)) == 0) {
+        result = jitscope_live_file_enter(path, &turn, file);
+        int64_t offset = result < 0 ? result : add_profile(&turn, image, &profile);
+        jitscope_turn_end(&turn);
+        if (offset < 0) {
+            jitscope_live_file_leave(file);
+            result = offset;
+        } else {
+            move_store(store, image, file, offset);
+        }
+    }
+    jitscope_buffer_free(&profile);
+    return result;
+}
+
+static int fill_new_pool(const struct jitscope_image *image, const char *path) {
+    struct jitscope_sum sum;
+    int result = jitscope_sum_start_empty(image, &sum);
+    if (result == 0)
+        result = jitscope_file_replace(path, jitscope_sum_write, &sum);
+    jitscope_sum_free(&sum);
+    return result;
+}
+
+static int map_pool(const struct jitscope_image *image, const struct jitscope_turn *turn) {
+    long address = jitscope_kernel_map(turn->status.st_size, turn->fd, 0);
+    if (address < 0)
+        return address;
+    struct jitscope_reader reader = jitscope_reader_over((void *)address, turn->status.st_size);
+    struct jitscope_image shared;
+    if (jitscope_reader_u64(&reader) != JITSCOPE_PROFRAW_MAGIC_64 ||
+        jitscope_image_read(&reader, NULL, NULL, &shared) < 0 || !jitscope_image_matches(&shared, image)) {
+        munmap((void *)address, turn->status.st_size);
+        return -EBADMSG;
+    }
+    jitscope_image_add_counts(image, (uint8_t *)shared.counters.data, (uint8_t *)shared.bitmap.data);
+    count_at(image, shared.counters.data, shared.bitmap.data);
+    return 0;
+}
+
+int jitscope_continuous_share(const struct jitscope_image *image, const char *path) {
+    for (;;) {
+        struct jitscope_turn turn;
+        int result = jitscope_turn_begin(path, O_RDWR | O_CREAT, &turn);
+        if (result < 0)
+            return result;
+        bool is_new = S_ISREG(turn.status.st_mode) && turn.status.st_size == 0;
+        result = is_new ? fill_new_pool(image, path) : map_pool(image, &turn);
+        jitscope_turn_end(&turn);
+        if (result < 0 || !is_new)
+            return result;
+    }
+}
+
+static int write_bytes(void *context, struct jitscope_stream *stream) {
+    const struct jitscope_buffer *bytes = context;
+    jitscope_stream_bytes(stream, bytes->data, bytes->size);
+    return stream->result;
+}
+
+static int move_to_pool(const struct jitscope_image *image, const struct jitscope_buffer *raw,
+                        const char *path, const char *pool) {
+    struct jitscope_sum sum;
+    int result = jitscope_sum_start_empty(image, &sum);
+    if (result == 0)
+        result = jitscope_sum_add(&sum, raw->data, raw->size);
+    if (result == 0)
+        result = jitscope_sum_merge_into(&sum, pool);
+    if (result == 0)
+        unlink(path);
+    jitscope_sum_free(&sum);
+    return result;
+}
+
+static int make_standard(const struct jitscope_image *image, const char *path, const char *pool) {
+    struct jitscope_input live;
+    int result = jitscope_input_open(path, NULL, &live);
+    if (result < 0)
+        return result;
+    struct jitscope_buffer raw = {0};
+    if (pool || jitscope_live_recognise(live.data, live.size)) {
+        result = jitscope_live_convert(live.data, live.size, NULL, &raw);
+        if (result == 0)
+            result =
+                pool ? move_to_pool(image, &raw, path, pool) : jitscope_file_replace(path, write_bytes, &raw);
+    }
+    jitscope_buffer_free(&raw);
+    jitscope_input_close(&live);
+    return result;
+}
+
+int jitscope_continuous_finish(const struct jitscope_image *image, struct jitscope_live_file *file,
+                               const char *pool) {
+    struct jitscope_turn turn;
+    int result = jitscope_live_file_turn(file, &turn);
+    jitscope_live_file_leave(file);
+    /* Whoever moved or removed the file has what was counted. */
+    if (result < 0)
+        return result == -ENOENT || result == -ESTALE ? 0 : result;
+    if (!jitscope_turn_finds_others(&turn))
+        result = make_standard(image, file->path, pool);
+    jitscope_turn_end(&turn);
+    return result;
+}

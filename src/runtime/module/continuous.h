@@ -1,0 +1,23 @@
+/* Continuous mode: a module's counters and values live in its profile file while it runs. */
+#ifndef JITSCOPE_RUNTIME_MODULE_CONTINUOUS_H
+#define JITSCOPE_RUNTIME_MODULE_CONTINUOUS_H
+
+#include "runtime/module/sections.h"
+#include "runtime/store.h"
+
+/* All need signals to be blocked, and return 0 or a negative errno. If starting fails, the module goes on
+ * counting in memory. */
+
+/* Adds the module's profile to the end of the file, and counts there. */
+int jitscope_continuous_start(const struct jitscope_image *image, const char *path,
+                              struct jitscope_store *store, struct jitscope_live_file *file);
+
+/* For a module without value sites: counts in the one profile that all processes share in a %m file. */
+int jitscope_continuous_share(const struct jitscope_image *image, const char *path);
+
+/* The last process and module to finish turns the file into a standard one or, given a `pool`, merges it into
+ * that and removes it. */
+int jitscope_continuous_finish(const struct jitscope_image *image, struct jitscope_live_file *file,
+                               const char *pool);
+
+#endif

@@ -1,0 +1,10 @@
+#ifndef JITSCOPE_RUNTIME_MODULE_COUNTING_H
+#define JITSCOPE_RUNTIME_MODULE_COUNTING_H
+
+#include "runtime/store.h"
+
+/* The module's values. Process-wide, because instrumented code passes no context, and may run before any
+ * constructor has. */
+extern struct jitscope_store jitscope_module_store;
+
+#endif
