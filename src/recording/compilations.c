@@ -168,7 +168,7 @@ void jitscope_loader_add_compilations(struct jitscope_loader *loader) {
 }
 
 static int compare_events(const void *left, const void *right) {
-    const struct jitscope_event *a = left, *b = right;
+    const struct jitscope_recorded_event *a = left, *b = right;
     if (a->time != b->time)
         return JITSCOPE_COMPARE(a->time, b->time);
     return a->subject != b->subject ? JITSCOPE_COMPARE(a->subject, b->subject)
@@ -180,7 +180,7 @@ void jitscope_loader_finish_events(struct jitscope_loader *loader) {
     JITSCOPE_ARRAY_SORT(&recording->events, compare_events);
     size_t kept = 0;
     for (size_t i = 0; i < recording->events.count; i++) {
-        struct jitscope_event event = recording->events.items[i];
+        struct jitscope_recorded_event event = recording->events.items[i];
         const struct jitscope_description *description = &loader->descriptions.items[event.subject];
         event.subject = description->subject;
         if (event.subject != JITSCOPE_NONE && !description->superseded)

@@ -50,7 +50,7 @@ static void add_event(struct jitscope_loader *loader, enum jitscope_event_kind k
     if (loader->flags & JITSCOPE_LOAD_EVENTS)
         JITSCOPE_MUST_APPEND(
             &loader->recording->events,
-            (struct jitscope_event){(uint64_t)JITSCOPE_MAX(time, 0), address, description, kind});
+            (struct jitscope_recorded_event){(uint64_t)JITSCOPE_MAX(time, 0), address, description, kind});
 }
 
 static void read_start(struct jitscope_loader *loader, struct jitscope_reader *body) {

@@ -123,7 +123,7 @@ enum jitscope_event_kind {
     JITSCOPE_EVENT_OBJECT_UNLOAD,
 };
 
-struct jitscope_event {
+struct jitscope_recorded_event {
     uint64_t time;
     uint64_t address; /* the entry point after a load or a move */
     uint32_t subject; /* a compilation, or an object */
@@ -161,7 +161,7 @@ struct jitscope_recording {
     JITSCOPE_ARRAY(struct jitscope_function) functions; /* also those with no samples */
     JITSCOPE_ARRAY(struct jitscope_compilation) compilations;
     JITSCOPE_ARRAY(struct jitscope_recorded_object) objects;
-    JITSCOPE_ARRAY(struct jitscope_event) events; /* by time; only with JITSCOPE_LOAD_EVENTS */
+    JITSCOPE_ARRAY(struct jitscope_recorded_event) events; /* by time; only with JITSCOPE_LOAD_EVENTS */
     JITSCOPE_ARRAY(struct jitscope_source_file) source_files;
 
     struct jitscope_strings texts;
