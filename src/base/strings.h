@@ -24,6 +24,9 @@ void jitscope_strings_free(struct jitscope_strings *strings);
 /* Returns the number of these bytes, adding them if they are new; 0 when memory runs out. */
 uint32_t jitscope_strings_add(struct jitscope_strings *strings, const void *bytes, size_t size);
 
+/* Returns their number, or 0 if they are not in the set. */
+uint32_t jitscope_strings_find(const struct jitscope_strings *strings, const void *bytes, size_t size);
+
 /* Returns the set's own copy of a text, so that equal texts are equal pointers; NULL when memory runs out. */
 const char *jitscope_strings_intern(struct jitscope_strings *strings, const char *text);
 
