@@ -46,13 +46,15 @@ bool jitscope_symbol_table_read(const struct jitscope_symbol_table *table, size_
     return true;
 }
 
-static bool may_name_code(const GElf_Sym *symbol) {
+static bool may_name_code(const struct jitscope_layout *layout, const GElf_Sym *symbol) {
     int type = GELF_ST_TYPE(symbol->st_info);
     if (symbol->st_name == 0 || symbol->st_value == 0)
         return false;
-    /* Hand-written assembly often gives no type. A local label is only a place within a function. */
+    /* Hand-written assembly often gives no type. A local label is only a place within a function, unless the
+     * program starts there. */
     if (type == STT_NOTYPE)
-        return symbol->st_size > 0 || GELF_ST_BIND(symbol->st_info) != STB_LOCAL;
+        return symbol->st_size > 0 || GELF_ST_BIND(symbol->st_info) != STB_LOCAL ||
+               symbol->st_value == layout->header.e_entry;
     return type == STT_FUNC || type == STT_GNU_IFUNC;
 }
 
@@ -99,7 +101,7 @@ int jitscope_symbols_load(struct jitscope_symbols *symbols, const struct jitscop
     GElf_Sym entry;
     for (size_t i = 0; jitscope_symbol_table_read(&symbols->table, i, &entry); i++) {
         struct jitscope_interval span = {entry.st_value, entry.st_size};
-        if (!may_name_code(&entry) || span.size > UINT32_MAX || !jitscope_layout_area(layout, span))
+        if (!may_name_code(layout, &entry) || span.size > UINT32_MAX || !jitscope_layout_area(layout, span))
             continue;
         struct jitscope_symbol *symbol = JITSCOPE_ARRAY_PUSH(&symbols->list);
         if (!symbol) {

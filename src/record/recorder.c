@@ -51,6 +51,7 @@ int jitscope_recorder_finish(struct jitscope_recorder *recorder) {
     int result = jitscope_writer_finish(recorder->writer, end);
 
     jitscope_binary_files_free(&recorder->binaries);
+    jitscope_objects_free(&recorder->objects);
     jitscope_waiter_close(&recorder->waiter);
     jitscope_table_free(&recorder->thread_names);
     jitscope_strings_free(&recorder->names);

@@ -5,6 +5,7 @@
 
 #include "record/recorder.h"
 #include "record/resolve/binary_files.h"
+#include "record/resolve/objects.h"
 #include "record/resolve/queue.h"
 #include "record/waiter.h"
 #include "recording/writer.h"
@@ -22,6 +23,8 @@ struct jitscope_recorder {
     struct jitscope_waiter waiter;
     JITSCOPE_ARRAY(struct jitscope_source) sources;
     struct jitscope_binary_files binaries;
+    struct jitscope_objects objects;
+    unsigned routes_with_unwind_data;   /* a bit for each */
     struct jitscope_table processes;    /* by pid */
     struct jitscope_table thread_names; /* by tid; they point into `names` */
     struct jitscope_strings names;

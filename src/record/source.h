@@ -11,7 +11,7 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
-#include <jitscope/code.h>
+#include <jitscope/object.h>
 
 #include "recording/terms.h"
 
@@ -104,15 +104,13 @@ uint64_t jitscope_recorder_load_code(struct jitscope_recorder *recorder,
 void jitscope_recorder_move_code(struct jitscope_recorder *recorder, const struct jitscope_occasion *occasion,
                                  uint64_t id, const uint64_t *addresses, size_t count);
 
-/* Records an ELF image, of which the recorder takes a copy. With no `sections`, its own headers hold the load
-   addresses. Returns its id, which is not 0. */
+/* Records an ELF image, of which the recorder takes a copy; its `key` and `struct_size` are not used. Returns
+   its id, which a twin from another route shares; or 0, after a note, if it is refused. */
 uint64_t jitscope_recorder_load_object(struct jitscope_recorder *recorder,
                                        const struct jitscope_occasion *occasion, const char *name,
-                                       const void *image, size_t size,
-                                       const struct jitscope_recorded_section *sections,
-                                       size_t section_count);
+                                       const struct jitscope_object *object);
 
-/* Ends a function or an object. */
+/* Ends a function or an object. Id 0 is ignored. */
 void jitscope_recorder_unload(struct jitscope_recorder *recorder, const struct jitscope_occasion *occasion,
                               uint64_t id);
 

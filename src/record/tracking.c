@@ -1,4 +1,5 @@
 /* Follows the profiled processes through the sampler's events, and tells the sources and the resolver. */
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include "base/must.h"
@@ -25,6 +26,7 @@ static void end_process(struct jitscope_recorder *recorder, struct tracked_proce
     jitscope_queue_add(recorder->queue, &(struct jitscope_queue_item){.kind = JITSCOPE_QUEUE_EXIT,
                                                                       .time = time,
                                                                       .pid = tracked->process.pid});
+    jitscope_objects_forget(&recorder->objects, tracked->process.pid);
     jitscope_table_remove(&recorder->processes, (uint32_t)tracked->process.pid);
     free(tracked);
 }
@@ -62,6 +64,7 @@ static void name_thread(struct jitscope_recorder *recorder, const struct jitscop
 static void start_afresh(struct jitscope_recorder *recorder, struct tracked_process *tracked, uint64_t time,
                          pid_t parent) {
     pid_t pid = tracked->process.pid;
+    jitscope_objects_forget(&recorder->objects, pid);
     tracked->process.started = time;
     tracked->thread_count = 1;
     jitscope_process_refresh(&tracked->process);
@@ -126,7 +129,8 @@ static void on_mapping(struct jitscope_recorder *recorder, const struct jitscope
 
     struct jitscope_queue_item item = {.kind = JITSCOPE_QUEUE_REGION, .time = event->time, .pid = event->pid};
     item.region =
-        (struct jitscope_region){mapping->start, mapping->start + mapping->size, mapping->file_offset, NULL};
+        (struct jitscope_region){mapping->start, mapping->start + mapping->size, mapping->file_offset, NULL,
+                                 fnmatch("*/jit-*.dump*", mapping->path, 0) == 0};
     int result =
         jitscope_binary_files_find(&recorder->binaries, &tracked->process, mapping, &item.region.binary);
     if (result < 0)

@@ -6,10 +6,14 @@ import harness
 
 FIXTURES = Path(__file__).resolve().parent / "fixtures"
 KERNEL = FIXTURES / "kernel.c"
+HOST = harness.PROGRAMS / "object_host"
 
 
 def line_of(path, text):
     return next(number for number, line in enumerate(path.read_text().splitlines(), 1) if text in line)
+
+
+PLAIN_LOOP = line_of(KERNEL, "plain's loop")
 
 
 class TestCase(harness.TestCase):
@@ -17,6 +21,10 @@ class TestCase(harness.TestCase):
         """The kernel as a relocatable object."""
         self.call(compiler, "-O2", "-g", "-fPIE", *flags, "-c", KERNEL, "-o", "kernel.o")
         return self.dir / "kernel.o"
+
+    def link_kernel(self):
+        self.call("gcc", "-O2", "-g", "-fPIC", "-shared", "-nostdlib", "-Wl,-Bsymbolic", KERNEL, "-o", "kernel.so")
+        return self.dir / "kernel.so"
 
     def symbols(self, path):
         """Name to (address, size), for code."""

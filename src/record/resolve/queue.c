@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/must.h"
 #include "record/resolve/resolver.h"
+#include "record/resolve/sample_copy.h"
 
 /* Samples wait this long, so that code which a source finds by polling is known before they are resolved. */
 #define HOLD_BACK (50 * JITSCOPE_MILLISECOND)
@@ -13,7 +14,7 @@
 #define FLUSH_INTERVAL (250 * JITSCOPE_MILLISECOND)
 
 /* While the resolver is this far behind, samples keep their frame-pointer chains but not their stacks. */
-enum { MAX_WAITING_BYTES = 128 << 20 };
+enum { MAX_WAITING_BYTES = 128 << 20, COMFORTABLE_WAITING_BYTES = 16 << 20 };
 
 struct entry {
     uint64_t order;
@@ -34,6 +35,8 @@ struct jitscope_queue {
 
     pthread_mutex_t lock;
     pthread_cond_t advanced;
+    pthread_cond_t caught_up;
+    uint64_t reached; /* the horizon up to which all is resolved */
     struct entries incoming;
     uint64_t horizon; /* nothing older is still to come; UINT64_MAX at the end */
 };
@@ -48,6 +51,8 @@ static int compare_entries(const void *left, const void *right) {
 /* Waits for the horizon to pass `reached`, moves what has come in to `held`, and returns the new horizon. */
 static uint64_t take_batch(struct jitscope_queue *queue, uint64_t reached, struct entries *held) {
     pthread_mutex_lock(&queue->lock);
+    queue->reached = reached;
+    pthread_cond_signal(&queue->caught_up);
     while (queue->horizon == reached)
         pthread_cond_wait(&queue->advanced, &queue->lock);
     for (size_t i = 0; i < queue->incoming.list.count; i++)
@@ -78,6 +83,7 @@ static void *resolve_in_order(void *argument) {
         }
         held.list.count = kept;
         if (horizon - flushed >= FLUSH_INTERVAL) {
+            jitscope_resolver_advance(resolver, horizon);
             jitscope_writer_flush(queue->writer);
             flushed = horizon;
         }
@@ -92,6 +98,7 @@ struct jitscope_queue *jitscope_queue_start(struct jitscope_writer *writer) {
     queue->writer = writer;
     pthread_mutex_init(&queue->lock, NULL);
     pthread_cond_init(&queue->advanced, NULL);
+    pthread_cond_init(&queue->caught_up, NULL);
     jitscope_must_succeed(-pthread_create(&queue->thread, NULL, resolve_in_order, queue));
     return queue;
 }
@@ -107,9 +114,19 @@ void jitscope_queue_finish(struct jitscope_queue *queue) {
     set_horizon(queue, UINT64_MAX);
     pthread_join(queue->thread, NULL);
     pthread_cond_destroy(&queue->advanced);
+    pthread_cond_destroy(&queue->caught_up);
     pthread_mutex_destroy(&queue->lock);
     free(queue->incoming.list.items);
     free(queue);
+}
+
+void jitscope_queue_wait_for_room(struct jitscope_queue *queue) {
+    if (queue->waiting_bytes < COMFORTABLE_WAITING_BYTES)
+        return;
+    pthread_mutex_lock(&queue->lock);
+    while (queue->reached != queue->horizon)
+        pthread_cond_wait(&queue->caught_up, &queue->lock);
+    pthread_mutex_unlock(&queue->lock);
 }
 
 void jitscope_queue_advance(struct jitscope_queue *queue, uint64_t time) {
@@ -118,23 +135,26 @@ void jitscope_queue_advance(struct jitscope_queue *queue, uint64_t time) {
 }
 
 void jitscope_queue_add(struct jitscope_queue *queue, const struct jitscope_queue_item *item) {
+    struct jitscope_queue_item copy = *item;
     bool is_sample = item->kind == JITSCOPE_QUEUE_SAMPLE;
-    size_t chain_size = is_sample ? item->sample.chain_length * sizeof(uint64_t) : 0;
-    size_t stack_size = is_sample && queue->waiting_bytes < MAX_WAITING_BYTES ? item->sample.stack_size : 0;
-    size_t size = sizeof(struct entry) + chain_size + stack_size;
+    if (is_sample && queue->waiting_bytes >= MAX_WAITING_BYTES)
+        copy.sample.stack_size = 0;
+    size_t size = sizeof(struct entry) + (is_sample ? jitscope_sample_copy_size(&copy.sample) : 0);
     struct entry *entry = jitscope_must_have(malloc(size));
-    *entry = (struct entry){.order = queue->next_order++, .size = size, .item = *item};
-    if (is_sample) {
-        struct jitscope_trace_sample *sample = &entry->item.sample;
-        uint8_t *stack = mempcpy(entry->words, sample->chain, chain_size);
-        if (stack_size)
-            memcpy(stack, sample->stack, stack_size);
-        sample->chain = entry->words;
-        sample->stack = stack;
-        sample->stack_size = stack_size;
-    }
+    *entry = (struct entry){.order = queue->next_order++, .size = size, .item = copy};
+    if (is_sample)
+        jitscope_sample_copy(&entry->item.sample, entry->words);
     queue->waiting_bytes += size;
     pthread_mutex_lock(&queue->lock);
     JITSCOPE_MUST_APPEND(&queue->incoming.list, entry);
     pthread_mutex_unlock(&queue->lock);
+}
+
+void jitscope_queue_add_code(struct jitscope_queue *queue, enum jitscope_queue_kind kind,
+                             const struct jitscope_occasion *occasion, struct jitscope_generated *code) {
+    /* Code is kept for all the time at which it may have been there. */
+    uint64_t early = kind == JITSCOPE_QUEUE_UNLOAD ? 0 : JITSCOPE_MIN(occasion->uncertainty, occasion->time);
+    jitscope_queue_add(queue,
+                       &(struct jitscope_queue_item){
+                           .kind = kind, .time = occasion->time - early, .pid = occasion->pid, .code = code});
 }

@@ -9,12 +9,16 @@
 #include "record/resolve/space.h"
 #include "record/trace.h"
 
+struct jitscope_generated;
 struct jitscope_queue;
 struct jitscope_writer;
 
 enum jitscope_queue_kind {
     JITSCOPE_QUEUE_START, /* a fork, or with `parent` 0 an exec */
     JITSCOPE_QUEUE_REGION,
+    JITSCOPE_QUEUE_LOAD,
+    JITSCOPE_QUEUE_MOVE,   /* `code` has only the id and the new starts */
+    JITSCOPE_QUEUE_UNLOAD, /* `code` has only the id */
     JITSCOPE_QUEUE_SAMPLE,
     JITSCOPE_QUEUE_EXIT,
 };
@@ -27,6 +31,7 @@ struct jitscope_queue_item {
     union {
         pid_t parent;
         struct jitscope_region region;
+        struct jitscope_generated *code;
         struct jitscope_trace_sample sample;
     };
 };
@@ -38,6 +43,14 @@ void jitscope_queue_finish(struct jitscope_queue *queue);
 
 /* Copies the item, with a sample's chain and stack. */
 void jitscope_queue_add(struct jitscope_queue *queue, const struct jitscope_queue_item *item);
+
+/* Takes over `code`. */
+void jitscope_queue_add_code(struct jitscope_queue *queue, enum jitscope_queue_kind kind,
+                             const struct jitscope_occasion *occasion, struct jitscope_generated *code);
+
+/* For a reader of recorded samples, which can wait as a live sampler cannot: returns once the resolver has
+ * caught up enough that no stack will be dropped, or has nothing more that it may take. */
+void jitscope_queue_wait_for_room(struct jitscope_queue *queue);
 
 /* Says that the sampler and the sources have given all they had at this time. */
 void jitscope_queue_advance(struct jitscope_queue *queue, uint64_t time);

@@ -1,86 +1,192 @@
 #include "record/resolve/resolver.h"
 
+#include <sys/queue.h>
+
+#include "base/clock.h"
 #include "base/must.h"
-#include "record/resolve/binary.h"
+#include "record/resolve/program.h"
+#include "record/resolve/sample_copy.h"
+#include "record/unwind/unwinder.h"
+
+/* A JIT may buffer its jitdump for seconds. A sample that wants unwind data waits for it, within these
+ * limits. */
+#define MAX_WAIT (10 * JITSCOPE_SECOND)
+enum { MAX_WAITING_BYTES = 16 << 20 };
+
+struct waiting_sample {
+    TAILQ_ENTRY(waiting_sample) among_all, in_process;
+    struct process *process;
+    struct jitscope_queue_item item;
+    uint64_t words[];
+};
+
+TAILQ_HEAD(waiting_samples, waiting_sample); /* oldest first */
+
+struct process {
+    struct jitscope_program program;
+    struct waiting_samples waiting;
+};
 
 struct jitscope_resolver {
     struct jitscope_writer *writer;
-    struct jitscope_table spaces; /* by pid */
+    struct jitscope_knowledge *knowledge;
+    struct jitscope_table processes; /* by pid */
+    uint64_t last_serial;
+    struct waiting_samples waiting;
+    size_t waiting_bytes;
+    struct jitscope_unwound unwound;
     struct jitscope_raw_frame frames[JITSCOPE_MAX_STACK_DEPTH];
 };
 
-struct jitscope_resolver *jitscope_resolver_create(struct jitscope_writer *writer) {
-    struct jitscope_resolver *resolver = jitscope_must_allocate(1, sizeof *resolver);
-    resolver->writer = writer;
-    return resolver;
+static void unwind(struct jitscope_resolver *resolver, struct process *process,
+                   const struct jitscope_queue_item *item) {
+    struct jitscope_code_view view = jitscope_program_view(&process->program, item->time);
+    jitscope_unwind(resolver->knowledge, &view, &item->sample, item->time, &resolver->unwound);
 }
 
-static void free_space(uint64_t value) {
-    struct jitscope_address_space *space = (void *)(uintptr_t)value;
-    if (space)
-        free(space->regions.items);
-    free(space);
+static void write_unwound(struct jitscope_resolver *resolver, struct process *process,
+                          const struct jitscope_queue_item *item) {
+    const struct jitscope_unwound *unwound = &resolver->unwound;
+    for (size_t i = 0; i < unwound->count; i++)
+        resolver->frames[i] = jitscope_program_frame(&process->program, unwound->addresses[i], i == 0);
+    struct jitscope_raw_sample sample = {item->time,          item->pid,          item->tid,
+                                         item->sample.weight, unwound->cut_short, resolver->frames,
+                                         unwound->count};
+    jitscope_writer_sample(resolver->writer, &sample);
 }
 
-void jitscope_resolver_destroy(struct jitscope_resolver *resolver) {
-    for (size_t i = 0; i < resolver->spaces.capacity; i++)
-        free_space(resolver->spaces.entries[i].value);
-    jitscope_table_free(&resolver->spaces);
-    free(resolver);
+static size_t waiting_size(const struct jitscope_queue_item *item) {
+    return sizeof(struct waiting_sample) + jitscope_sample_copy_size(&item->sample);
 }
 
-static struct jitscope_address_space *space_of(struct jitscope_resolver *resolver, pid_t pid) {
-    struct jitscope_address_space *space = jitscope_table_get_pointer(&resolver->spaces, (uint32_t)pid);
-    if (!space) {
-        space = jitscope_must_allocate(1, sizeof *space);
-        jitscope_must_succeed(jitscope_table_put(&resolver->spaces, (uint32_t)pid, (uintptr_t)space));
+static void stop_waiting(struct jitscope_resolver *resolver, struct waiting_sample *sample) {
+    TAILQ_REMOVE(&resolver->waiting, sample, among_all);
+    TAILQ_REMOVE(&sample->process->waiting, sample, in_process);
+    resolver->waiting_bytes -= waiting_size(&sample->item);
+    unwind(resolver, sample->process, &sample->item);
+    write_unwound(resolver, sample->process, &sample->item);
+    free(sample);
+}
+
+static void stop_waiting_before(struct jitscope_resolver *resolver, struct waiting_samples *list,
+                                uint64_t time) {
+    while (!TAILQ_EMPTY(list) && TAILQ_FIRST(list)->item.time < time)
+        stop_waiting(resolver, TAILQ_FIRST(list));
+}
+
+static void take_sample(struct jitscope_resolver *resolver, struct process *process,
+                        const struct jitscope_queue_item *item) {
+    unwind(resolver, process, item);
+    if (!resolver->unwound.lacks_unwind_data || !process->program.writes_jitdump) {
+        write_unwound(resolver, process, item);
+        return;
     }
-    return space;
+    struct waiting_sample *sample = jitscope_must_have(malloc(waiting_size(item)));
+    *sample = (struct waiting_sample){.process = process, .item = *item};
+    jitscope_sample_copy(&sample->item.sample, sample->words);
+    TAILQ_INSERT_TAIL(&resolver->waiting, sample, among_all);
+    TAILQ_INSERT_TAIL(&process->waiting, sample, in_process);
+    resolver->waiting_bytes += waiting_size(item);
+    while (resolver->waiting_bytes > MAX_WAITING_BYTES)
+        stop_waiting(resolver, TAILQ_FIRST(&resolver->waiting));
 }
 
-static void start_process(struct jitscope_resolver *resolver, pid_t pid, pid_t parent_pid) {
-    const struct jitscope_address_space *parent =
-        jitscope_table_get_pointer(&resolver->spaces, (uint32_t)parent_pid);
-    struct jitscope_address_space *space = space_of(resolver, pid);
-    space->regions.count = 0;
-    for (size_t i = 0; parent && i < parent->regions.count; i++)
-        JITSCOPE_MUST_APPEND(&space->regions, parent->regions.items[i]);
+static void free_process(struct jitscope_resolver *resolver, struct process *process) {
+    if (!process)
+        return;
+    stop_waiting_before(resolver, &process->waiting, UINT64_MAX);
+    jitscope_program_deinit(&process->program);
+    free(process);
 }
 
-static void write_sample(struct jitscope_resolver *resolver, const struct jitscope_queue_item *item) {
-    const struct jitscope_address_space *space = space_of(resolver, item->pid);
-    const struct jitscope_trace_sample *sample = &item->sample;
-    size_t count = 0;
-    for (; count < sample->chain_length && count < JITSCOPE_MAX_STACK_DEPTH; count++) {
-        uint64_t address = sample->chain[count] - (count > 0);
-        const struct jitscope_region *region = jitscope_address_space_find(space, address);
-        /* Code without frame pointers leads the chain into data. */
-        if (!region && count > 0)
-            break;
-        struct jitscope_raw_frame *frame = &resolver->frames[count];
-        if (!region || !region->binary ||
-            !jitscope_binary_frame(region->binary, resolver->writer,
-                                   address - region->start + region->file_offset, count == 0, frame))
-            *frame = (struct jitscope_raw_frame){0, address};
+static void end_process(struct jitscope_resolver *resolver, pid_t pid) {
+    free_process(resolver, (void *)(uintptr_t)jitscope_table_remove(&resolver->processes, (uint32_t)pid));
+}
+
+static struct process *process_of(struct jitscope_resolver *resolver, pid_t pid) {
+    struct process *process = jitscope_table_get_pointer(&resolver->processes, (uint32_t)pid);
+    if (!process) {
+        process = jitscope_must_allocate(1, sizeof *process);
+        process->program = (struct jitscope_program){
+            .writer = resolver->writer, .serial = ++resolver->last_serial, .memory.pid = pid};
+        TAILQ_INIT(&process->waiting);
+        jitscope_must_succeed(jitscope_table_put(&resolver->processes, (uint32_t)pid, (uintptr_t)process));
     }
-    struct jitscope_raw_sample resolved = {item->time,           item->pid,        item->tid, sample->weight,
-                                           sample->chain_is_cut, resolver->frames, count};
-    jitscope_writer_sample(resolver->writer, &resolved);
+    return process;
+}
+
+static void start_process(struct jitscope_resolver *resolver, const struct jitscope_queue_item *item) {
+    end_process(resolver, item->pid);
+    const struct process *parent = jitscope_table_get_pointer(&resolver->processes, (uint32_t)item->parent);
+    struct jitscope_program *program = &process_of(resolver, item->pid)->program;
+    program->started = item->time;
+    if (parent)
+        jitscope_program_inherit(program, &parent->program);
+}
+
+static void take_region(struct jitscope_resolver *resolver, struct process *process,
+                        struct jitscope_region region) {
+    if (jitscope_address_space_would_change_a_binary(&process->program.space, region))
+        stop_waiting_before(resolver, &process->waiting, UINT64_MAX);
+    process->program.writes_jitdump |= region.is_jitdump;
+    jitscope_address_space_map(&process->program.space, region);
+}
+
+/* Samples from before the event must not see its effect; and if it is from a jitdump, all they waited for has
+ * come. */
+static void take_code(struct jitscope_resolver *resolver, struct process *process,
+                      const struct jitscope_queue_item *item) {
+    if (item->time < process->program.started)
+        return;
+    stop_waiting_before(resolver, &process->waiting, item->time);
+    if (item->kind == JITSCOPE_QUEUE_LOAD)
+        jitscope_program_load(&process->program, item->code);
+    else if (item->kind == JITSCOPE_QUEUE_MOVE)
+        jitscope_program_move(&process->program, item->code);
+    else
+        jitscope_program_unload(&process->program, item->code->id);
 }
 
 void jitscope_resolver_take(struct jitscope_resolver *resolver, const struct jitscope_queue_item *item) {
     switch (item->kind) {
     case JITSCOPE_QUEUE_START:
-        start_process(resolver, item->pid, item->parent);
+        start_process(resolver, item);
         break;
     case JITSCOPE_QUEUE_REGION:
-        jitscope_address_space_map(space_of(resolver, item->pid), item->region);
+        take_region(resolver, process_of(resolver, item->pid), item->region);
+        break;
+    case JITSCOPE_QUEUE_LOAD:
+    case JITSCOPE_QUEUE_MOVE:
+    case JITSCOPE_QUEUE_UNLOAD:
+        take_code(resolver, process_of(resolver, item->pid), item);
+        jitscope_generated_release(item->code);
         break;
     case JITSCOPE_QUEUE_SAMPLE:
-        write_sample(resolver, item);
+        take_sample(resolver, process_of(resolver, item->pid), item);
         break;
     case JITSCOPE_QUEUE_EXIT:
-        free_space(jitscope_table_remove(&resolver->spaces, (uint32_t)item->pid));
+        end_process(resolver, item->pid);
         break;
     }
+}
+
+void jitscope_resolver_advance(struct jitscope_resolver *resolver, uint64_t time) {
+    if (time > MAX_WAIT)
+        stop_waiting_before(resolver, &resolver->waiting, time - MAX_WAIT);
+}
+
+struct jitscope_resolver *jitscope_resolver_create(struct jitscope_writer *writer) {
+    struct jitscope_resolver *resolver = jitscope_must_allocate(1, sizeof *resolver);
+    resolver->writer = writer;
+    resolver->knowledge = jitscope_knowledge_create();
+    TAILQ_INIT(&resolver->waiting);
+    return resolver;
+}
+
+void jitscope_resolver_destroy(struct jitscope_resolver *resolver) {
+    for (size_t i = 0; i < resolver->processes.capacity; i++)
+        free_process(resolver, (void *)(uintptr_t)resolver->processes.entries[i].value);
+    jitscope_table_free(&resolver->processes);
+    jitscope_knowledge_destroy(resolver->knowledge);
+    free(resolver);
 }

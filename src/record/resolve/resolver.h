@@ -11,7 +11,10 @@ struct jitscope_resolver;
 struct jitscope_resolver *jitscope_resolver_create(struct jitscope_writer *writer);
 void jitscope_resolver_destroy(struct jitscope_resolver *resolver);
 
-/* Items come in order of time. */
+/* Stops waiting for unwind data for samples that are too old by `time`. */
+void jitscope_resolver_advance(struct jitscope_resolver *resolver, uint64_t time);
+
+/* Items come in order of time, except for code that was reported late. Takes over their `code`. */
 void jitscope_resolver_take(struct jitscope_resolver *resolver, const struct jitscope_queue_item *item);
 
 #endif

@@ -24,6 +24,16 @@ const struct jitscope_region *jitscope_address_space_find(const struct jitscope_
     return &space->regions.items[index];
 }
 
+bool jitscope_address_space_would_change_a_binary(const struct jitscope_address_space *space,
+                                                  struct jitscope_region region) {
+    const struct jitscope_region *regions = space->regions.items;
+    for (size_t i = first_ending_after(space, region.start);
+         i < space->regions.count && regions[i].start < region.end; i++)
+        if (region.binary || regions[i].binary)
+            return true;
+    return false;
+}
+
 /* A JIT that protects its code page by page would otherwise leave a region for each page. */
 static void absorb_neighbours(const struct jitscope_address_space *space, struct jitscope_region *region) {
     const struct jitscope_region *before = jitscope_address_space_find(space, region->start - 1);

@@ -23,7 +23,8 @@ static const struct {
 static unsigned number_of(x86_reg name, bool or_part) {
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(tracked); i++) {
         const x86_reg *parts = tracked[i].parts;
-        if (name == tracked[i].whole || (or_part && (name == parts[0] || name == parts[1] || name == parts[2])))
+        if (name == tracked[i].whole ||
+            (or_part && (name == parts[0] || name == parts[1] || name == parts[2])))
             return tracked[i].number;
     }
     return UNTRACKED;
@@ -51,7 +52,8 @@ static struct jitscope_frame_value moved(struct jitscope_frame_value value, int6
     return value;
 }
 
-static struct jitscope_frame_value load(const struct jitscope_machine *machine, struct jitscope_frame_value place) {
+static struct jitscope_frame_value load(const struct jitscope_machine *machine,
+                                        struct jitscope_frame_value place) {
     if (!is_place(place))
         return unknown;
     for (size_t i = 0; i < machine->store_count; i++)
@@ -61,8 +63,10 @@ static struct jitscope_frame_value load(const struct jitscope_machine *machine, 
     return place;
 }
 
-/* A store of an unknown value is noted only over a known one: no function restores a register from a spill. */
-static bool store(struct jitscope_machine *machine, struct jitscope_frame_value place, struct jitscope_frame_value value) {
+/* A store of an unknown value is noted only over a known one: no function restores a register from a spill.
+ */
+static bool store(struct jitscope_machine *machine, struct jitscope_frame_value place,
+                  struct jitscope_frame_value value) {
     size_t slot = 0;
     while (slot < machine->store_count && !are_equal(machine->stores[slot].place, place))
         slot++;
@@ -81,19 +85,23 @@ static struct jitscope_frame_value register_value(const struct jitscope_machine 
     return number == UNTRACKED ? unknown : machine->values[number];
 }
 
-static struct jitscope_frame_value place_of(const struct jitscope_machine *machine, const cs_x86_op *operand) {
-    if (operand->type != X86_OP_MEM || operand->mem.index != X86_REG_INVALID || operand->mem.segment != X86_REG_INVALID)
+static struct jitscope_frame_value place_of(const struct jitscope_machine *machine,
+                                            const cs_x86_op *operand) {
+    if (operand->type != X86_OP_MEM || operand->mem.index != X86_REG_INVALID ||
+        operand->mem.segment != X86_REG_INVALID)
         return unknown;
     return moved(register_value(machine, operand->mem.base), operand->mem.disp);
 }
 
-static struct jitscope_frame_value value_of(const struct jitscope_machine *machine, const cs_x86_op *operand) {
+static struct jitscope_frame_value value_of(const struct jitscope_machine *machine,
+                                            const cs_x86_op *operand) {
     if (operand->type == X86_OP_REG)
         return register_value(machine, operand->reg);
     return operand->size == WORD ? load(machine, place_of(machine, operand)) : unknown;
 }
 
-static bool assign(struct jitscope_machine *machine, const cs_x86_op *target, struct jitscope_frame_value value) {
+static bool assign(struct jitscope_machine *machine, const cs_x86_op *target,
+                   struct jitscope_frame_value value) {
     if (target->type == X86_OP_MEM)
         return store(machine, place_of(machine, target), value);
     unsigned number = target->type == X86_OP_REG ? number_of(target->reg, true) : UNTRACKED;
@@ -146,8 +154,9 @@ bool jitscope_machine_step(struct jitscope_machine *machine, const cs_insn *inst
     case X86_INS_SUB:
         if (second->type != X86_OP_IMM || first->size != WORD)
             return assign(machine, first, unknown);
-        return assign(machine, first,
-                      moved(value_of(machine, first), instruction->id == X86_INS_ADD ? second->imm : -second->imm));
+        return assign(
+            machine, first,
+            moved(value_of(machine, first), instruction->id == X86_INS_ADD ? second->imm : -second->imm));
     case X86_INS_XCHG:
         return assign(machine, first, unknown) && assign(machine, second, unknown);
     case X86_INS_CMP:
@@ -171,7 +180,8 @@ bool jitscope_machine_return(const struct jitscope_machine *machine, int32_t arg
     struct jitscope_frame_value top = machine->values[JITSCOPE_RSP], return_address = load(machine, top);
     if (!return_address.loaded || (top.base == JITSCOPE_RSP && top.offset < 0))
         return false;
-    *rule_out = (struct jitscope_frame_rule){.cfa = moved(top, WORD + argument_size), .restored = 1U << JITSCOPE_RIP};
+    *rule_out =
+        (struct jitscope_frame_rule){.cfa = moved(top, WORD + argument_size), .restored = 1U << JITSCOPE_RIP};
     rule_out->values[JITSCOPE_RIP] = return_address;
     for (unsigned number = 0; number < UNTRACKED; number++) {
         struct jitscope_frame_value value = machine->values[number];

@@ -55,7 +55,8 @@ static bool decode(struct jitscope_tracer *tracer, uint64_t *address) {
     uint64_t offset = *address - tracer->window_address;
     if (offset >= tracer->window_size || tracer->window_size - offset < MAX_INSTRUCTION_SIZE) {
         tracer->window_address = *address;
-        tracer->window_size = tracer->reader->read(tracer->reader->context, *address, tracer->window, WINDOW_SIZE);
+        tracer->window_size =
+            tracer->reader->read(tracer->reader->context, *address, tracer->window, WINDOW_SIZE);
         offset = 0;
     }
     const uint8_t *bytes = tracer->window + offset;
@@ -71,8 +72,8 @@ static void add_path(struct jitscope_tracer *tracer, const struct path *from, ui
         tracer->paths[tracer->path_count++] = (struct path){start, from->passed_a_call, false, from->machine};
 }
 
-static void conclude(struct jitscope_tracer *tracer, const struct path *path, enum jitscope_trace_result result,
-                     int32_t argument_size) {
+static void conclude(struct jitscope_tracer *tracer, const struct path *path,
+                     enum jitscope_trace_result result, int32_t argument_size) {
     if (jitscope_machine_return(&path->machine, argument_size, &tracer->rule))
         tracer->result = result;
 }
@@ -92,8 +93,8 @@ static void follow_jump(struct jitscope_tracer *tracer, const struct path *path,
 
 /* Zeroed memory decodes as additions to memory. */
 static bool is_dead_end(const cs_insn *instruction) {
-    return instruction->id == X86_INS_INT3 || instruction->id == X86_INS_UD2 || instruction->id == X86_INS_HLT ||
-           (instruction->bytes[0] == 0 && instruction->bytes[1] == 0);
+    return instruction->id == X86_INS_INT3 || instruction->id == X86_INS_UD2 ||
+           instruction->id == X86_INS_HLT || (instruction->bytes[0] == 0 && instruction->bytes[1] == 0);
 }
 
 /* Returns whether the path goes straight on to `next`. */
@@ -133,8 +134,9 @@ static struct path *next_path(struct jitscope_tracer *tracer) {
     return best;
 }
 
-enum jitscope_trace_result jitscope_tracer_run(struct jitscope_tracer *tracer, const struct jitscope_code_reader *reader,
-                                               uint64_t address, size_t *allowance, struct jitscope_frame_rule *rule_out) {
+enum jitscope_trace_result jitscope_tracer_run(struct jitscope_tracer *tracer,
+                                               const struct jitscope_code_reader *reader, uint64_t address,
+                                               size_t *allowance, struct jitscope_frame_rule *rule_out) {
     size_t granted = JITSCOPE_MIN(*allowance, MAX_INSTRUCTIONS);
     tracer->reader = reader;
     tracer->window_size = 0;

@@ -16,8 +16,8 @@ struct jitscope_code_reader {
 enum jitscope_trace_result {
     JITSCOPE_TRACE_FAILED,
     JITSCOPE_TRACE_RETURNS,
-    /* The code goes on by `jmp *%rcx`, as V8's bytecode handlers do. The rule holds if the return address that it
-       gives follows a `call *%rcx`. */
+    /* The code goes on by `jmp *%rcx`, as V8's bytecode handlers do. The rule holds if the return address
+       that it gives follows a `call *%rcx`. */
     JITSCOPE_TRACE_DISPATCHES,
 };
 
@@ -28,7 +28,8 @@ struct jitscope_tracer *jitscope_tracer_create(void);
 void jitscope_tracer_destroy(struct jitscope_tracer *tracer);
 
 /* `*allowance` is how many instructions it may decode, and is counted down. */
-enum jitscope_trace_result jitscope_tracer_run(struct jitscope_tracer *tracer, const struct jitscope_code_reader *reader,
-                                               uint64_t address, size_t *allowance, struct jitscope_frame_rule *rule_out);
+enum jitscope_trace_result jitscope_tracer_run(struct jitscope_tracer *tracer,
+                                               const struct jitscope_code_reader *reader, uint64_t address,
+                                               size_t *allowance, struct jitscope_frame_rule *rule_out);
 
 #endif

@@ -1,0 +1,128 @@
+#include "record/resolve/program.h"
+
+#include "base/must.h"
+
+void jitscope_program_inherit(struct jitscope_program *child, const struct jitscope_program *parent) {
+    for (size_t i = 0; i < parent->space.regions.count; i++)
+        JITSCOPE_MUST_APPEND(&child->space.regions, parent->space.regions.items[i]);
+    child->objects = jitscope_generated_set_share(parent->objects);
+    child->functions = jitscope_generated_set_share(parent->functions);
+}
+
+void jitscope_program_deinit(struct jitscope_program *program) {
+    jitscope_generated_set_release(program->objects);
+    jitscope_generated_set_release(program->functions);
+    jitscope_memory_free(&program->memory);
+    free(program->space.regions.items);
+}
+
+void jitscope_program_load(struct jitscope_program *program, struct jitscope_generated *code) {
+    if (code->object || code->eh_frame) {
+        jitscope_generated_set_add(code->object ? &program->objects : &program->functions, code);
+        return;
+    }
+    /* A function with no unwind data ends those that it lands on. One from another route may be its twin. */
+    for (size_t i = 0; i < code->range_count; i++) {
+        const struct jitscope_generated *old;
+        while ((old = jitscope_generated_set_find(program->functions, code->ranges[i].span)) &&
+               old->route == code->route)
+            jitscope_generated_set_remove(&program->functions, old->id);
+    }
+}
+
+void jitscope_program_move(struct jitscope_program *program, const struct jitscope_generated *code) {
+    const struct jitscope_generated *old = jitscope_generated_set_get(program->functions, code->id);
+    struct jitscope_generated *moved = old ? jitscope_generated_moved(old, code) : NULL;
+    jitscope_generated_set_remove(&program->functions, code->id);
+    if (moved)
+        jitscope_generated_set_add(&program->functions, moved);
+    jitscope_generated_release(moved);
+}
+
+void jitscope_program_unload(struct jitscope_program *program, uint64_t id) {
+    jitscope_generated_set_remove(&program->objects, id);
+    jitscope_generated_set_remove(&program->functions, id);
+}
+
+static uint64_t file_offset_of(const struct jitscope_region *region, uint64_t address) {
+    return address - region->start + region->file_offset;
+}
+
+static struct jitscope_generated *find(const struct jitscope_generated_set *set, uint64_t address) {
+    return jitscope_generated_set_find(set, (struct jitscope_interval){address, 1});
+}
+
+/* A function's own unwind data goes first: an object that was never unloaded may still lie beneath it. */
+static const struct jitscope_generated *find_generated(const struct jitscope_program *program,
+                                                       uint64_t address) {
+    const struct jitscope_generated *function = find(program->functions, address),
+                                    *object = find(program->objects, address);
+    return function ? function : object;
+}
+
+static struct jitscope_code_place locate(void *context, uint64_t address) {
+    const struct jitscope_program *program = context;
+    const struct jitscope_region *region = jitscope_address_space_find(&program->space, address);
+    if (!region)
+        return (struct jitscope_code_place){JITSCOPE_NOT_CODE, program->serial, address};
+    if (region->binary)
+        return (struct jitscope_code_place){JITSCOPE_CODE_IN_FILE, (uintptr_t)region->binary,
+                                            file_offset_of(region, address)};
+    const struct jitscope_generated *code = find_generated(program, address);
+    if (!code)
+        return (struct jitscope_code_place){JITSCOPE_CODE_GENERATED, ~program->serial, address};
+    return (struct jitscope_code_place){JITSCOPE_CODE_GENERATED, code->id, address - code->distance};
+}
+
+/* The image of a mapped file, with `*address` made one of its own; or NULL. */
+static struct jitscope_elf *image_of(const struct jitscope_program *program,
+                                     const struct jitscope_region *region, uint64_t *address) {
+    struct jitscope_elf *image = jitscope_binary_image(region->binary, program->writer);
+    return image && jitscope_elf_address_of_offset(image, file_offset_of(region, *address), address) ? image
+                                                                                                     : NULL;
+}
+
+static bool read_rule(void *context, uint64_t address, struct jitscope_frame_rule *rule_out) {
+    const struct jitscope_program *program = context;
+    const struct jitscope_region *region = jitscope_address_space_find(&program->space, address);
+    const struct jitscope_generated *code = region ? find_generated(program, address) : NULL;
+    struct jitscope_elf *image = NULL;
+    if (region && region->binary)
+        image = image_of(program, region, &address);
+    else if (code && code->object)
+        image = jitscope_binary_image(code->object, program->writer);
+    else if (code)
+        return jitscope_generated_rule(code, address, rule_out);
+    return image && jitscope_frame_rule_in_image(image, address, rule_out) == 0;
+}
+
+static size_t read_code(void *context, uint64_t address, uint8_t *bytes, size_t size) {
+    struct jitscope_program *program = context;
+    const struct jitscope_region *region = jitscope_address_space_find(&program->space, address);
+    if (!region)
+        return 0;
+    size = JITSCOPE_MIN(size, region->end - address);
+    if (!region->binary)
+        return jitscope_memory_read(&program->memory, address, bytes, size);
+    struct jitscope_elf *image = image_of(program, region, &address);
+    return image ? jitscope_elf_read_code(image, address, bytes, size) : 0;
+}
+
+struct jitscope_code_view jitscope_program_view(struct jitscope_program *program, uint64_t time) {
+    program->memory.time = time;
+    return (struct jitscope_code_view){program, locate, read_rule, read_code};
+}
+
+struct jitscope_raw_frame jitscope_program_frame(struct jitscope_program *program, uint64_t address,
+                                                 bool sampled) {
+    const struct jitscope_region *region = jitscope_address_space_find(&program->space, address);
+    struct jitscope_raw_frame frame;
+    if (region && region->binary &&
+        jitscope_binary_frame(region->binary, program->writer, file_offset_of(region, address), sampled,
+                              &frame))
+        return frame;
+    const struct jitscope_generated *code = find(program->objects, address);
+    if (code)
+        jitscope_binary_report(code->object, program->writer, address, sampled, &program->memory);
+    return (struct jitscope_raw_frame){0, address};
+}

@@ -1,0 +1,177 @@
+#include "record/unwind/knowledge.h"
+
+#include "base/clock.h"
+#include "base/must.h"
+#include "base/strings.h"
+
+/* Generated code may be replaced without notice, so what was read from it is trusted only this long. */
+#define SHELF_LIFE (500 * JITSCOPE_MILLISECOND)
+
+enum {
+    CACHE_SIZE = 1 << 15,
+    MAX_DISTINCT_RULES = 1 << 15,
+    /* Decoding takes about half a microsecond an instruction, so this holds it to about 1% of a core. */
+    INSTRUCTIONS_PER_SAMPLE = 16,
+    MAX_SAVED_INSTRUCTIONS = 64 * 1024,
+    USEFUL_ALLOWANCE = 256,
+};
+
+enum fact { FACT_RULE = 1, FACT_GUESS, FACT_CALL };
+
+struct entry {
+    uint64_t source;
+    uint64_t position;
+    uint64_t expires;
+    const struct jitscope_frame_rule *rule;
+    uint8_t origin;
+    uint8_t fact;
+    uint8_t verdict; /* an outlook or a kind of call */
+};
+
+struct jitscope_knowledge {
+    const struct jitscope_code_view *view;
+    uint64_t time;
+    struct jitscope_lookahead *lookahead;
+    size_t allowance;
+    struct jitscope_strings rules;
+    struct entry cache[CACHE_SIZE];
+};
+
+struct jitscope_knowledge *jitscope_knowledge_create(void) {
+    struct jitscope_knowledge *knowledge = jitscope_must_allocate(1, sizeof *knowledge);
+    knowledge->allowance = MAX_SAVED_INSTRUCTIONS;
+    return knowledge;
+}
+
+void jitscope_knowledge_destroy(struct jitscope_knowledge *knowledge) {
+    jitscope_lookahead_destroy(knowledge->lookahead);
+    jitscope_strings_free(&knowledge->rules);
+    free(knowledge);
+}
+
+void jitscope_knowledge_begin(struct jitscope_knowledge *knowledge, const struct jitscope_code_view *view,
+                              uint64_t time) {
+    knowledge->view = view;
+    knowledge->time = time;
+    knowledge->allowance =
+        JITSCOPE_MIN(knowledge->allowance + INSTRUCTIONS_PER_SAMPLE, MAX_SAVED_INSTRUCTIONS);
+    if (knowledge->rules.list.count > MAX_DISTINCT_RULES) {
+        jitscope_strings_free(&knowledge->rules);
+        knowledge->rules = (struct jitscope_strings){0};
+        memset(knowledge->cache, 0, sizeof knowledge->cache);
+    }
+}
+
+/* A new entry has already expired. */
+static struct entry *entry_for(struct jitscope_knowledge *knowledge, enum fact fact, uint64_t address) {
+    struct jitscope_code_place place = knowledge->view->locate(knowledge->view->context, address);
+    uint64_t hash = jitscope_hash_u64(jitscope_hash_u64(place.source + fact) ^ place.position);
+    struct entry *entry = &knowledge->cache[hash % CACHE_SIZE];
+    if (entry->position != place.position || entry->source != place.source || entry->fact != fact ||
+        entry->origin != place.origin)
+        *entry = (struct entry){
+            .source = place.source, .position = place.position, .origin = place.origin, .fact = fact};
+    return entry;
+}
+
+static bool has_expired(const struct jitscope_knowledge *knowledge, const struct entry *entry) {
+    return entry->expires <= knowledge->time;
+}
+
+static void renew(const struct jitscope_knowledge *knowledge, struct entry *entry) {
+    bool may_change = entry->origin != JITSCOPE_CODE_IN_FILE && entry->fact != FACT_RULE;
+    entry->expires = may_change ? knowledge->time + SHELF_LIFE : UINT64_MAX;
+}
+
+static const struct jitscope_frame_rule *keep(struct jitscope_knowledge *knowledge,
+                                              const struct jitscope_frame_rule *rule) {
+    uint32_t number = jitscope_strings_add(&knowledge->rules, rule, sizeof *rule);
+    if (number == 0)
+        jitscope_must_give_up();
+    return (const void *)jitscope_strings_text(&knowledge->rules, number);
+}
+
+const struct jitscope_frame_rule *jitscope_knowledge_rule(struct jitscope_knowledge *knowledge,
+                                                          uint64_t address) {
+    struct entry *entry = entry_for(knowledge, FACT_RULE, address);
+    if (has_expired(knowledge, entry)) {
+        struct jitscope_frame_rule rule;
+        if (knowledge->view->read_rule(knowledge->view->context, address, &rule))
+            entry->rule = keep(knowledge, &rule);
+        renew(knowledge, entry);
+    }
+    return entry->rule;
+}
+
+struct jitscope_guess jitscope_knowledge_guess(struct jitscope_knowledge *knowledge,
+                                               const struct jitscope_frame_state *frame) {
+    uint64_t address = frame->registers[JITSCOPE_RIP];
+    struct entry *entry = entry_for(knowledge, FACT_GUESS, address);
+    if (has_expired(knowledge, entry) && knowledge->allowance >= USEFUL_ALLOWANCE) {
+        if (!knowledge->lookahead)
+            knowledge->lookahead = jitscope_must_have(jitscope_lookahead_create());
+        struct jitscope_frame_rule rule;
+        entry->verdict = jitscope_lookahead_run(knowledge->lookahead, knowledge->view, address,
+                                                &knowledge->allowance, &rule);
+        entry->rule = entry->verdict == JITSCOPE_OUTLOOK_UNKNOWN ? NULL : keep(knowledge, &rule);
+        renew(knowledge, entry);
+    }
+    return (struct jitscope_guess){entry->verdict, entry->rule};
+}
+
+void jitscope_knowledge_note_frame_pointer(struct jitscope_knowledge *knowledge,
+                                           const struct jitscope_frame_state *frame) {
+    struct entry *entry = entry_for(knowledge, FACT_GUESS, frame->registers[JITSCOPE_RIP]);
+    entry->verdict = JITSCOPE_OUTLOOK_RETURNS;
+    entry->rule = &jitscope_frame_pointer_rule;
+    renew(knowledge, entry);
+}
+
+/* The length of an indirect call from its opcode on, or 0 if the bytes are not one. Intel's manual, "ModR/M
+   and SIB Bytes". */
+static size_t indirect_call_length(const uint8_t *bytes, size_t size) {
+    enum { OPCODE = 0xff, EXTENSION = 2, HAS_INDEX = 4, NO_BASE = 5, FIELD_MASK = 7 };
+    enum { PLAIN, SHORT_DISPLACEMENT, LONG_DISPLACEMENT, REGISTER };
+    unsigned mode = bytes[1] >> 6, base = bytes[1] & FIELD_MASK;
+    size_t length = 2;
+    if (bytes[0] != OPCODE || (bytes[1] >> 3 & FIELD_MASK) != EXTENSION)
+        return 0;
+    if (mode != REGISTER && base == HAS_INDEX) {
+        if (size == length)
+            return 0;
+        base = bytes[length++] & FIELD_MASK;
+    }
+    if (mode == LONG_DISPLACEMENT || (mode == PLAIN && base == NO_BASE))
+        return length + sizeof(int32_t);
+    return length + (mode == SHORT_DISPLACEMENT);
+}
+
+static enum jitscope_call_kind read_call(const struct jitscope_code_view *view, uint64_t return_address) {
+    enum { DIRECT_CALL = 0xe8, DIRECT_LENGTH = 5, SHORTEST = 2, LONGEST = 7 };
+    static const uint8_t call_rcx[SHORTEST] = {0xff, 0xd1};
+    uint8_t bytes[LONGEST], *end = bytes + LONGEST;
+    /* A call may be the first instruction of its mapping. */
+    size_t size = LONGEST;
+    while (view->read_code(view->context, return_address - size, end - size, size) != size)
+        if (--size < SHORTEST)
+            return JITSCOPE_CALL_UNREADABLE;
+
+    if (memcmp(end - SHORTEST, call_rcx, SHORTEST) == 0)
+        return JITSCOPE_CALL_THROUGH_RCX;
+    if (size >= DIRECT_LENGTH && end[-DIRECT_LENGTH] == DIRECT_CALL)
+        return JITSCOPE_CALL_OTHER;
+    for (size_t length = SHORTEST; length <= size; length++)
+        if (indirect_call_length(end - length, length) == length)
+            return JITSCOPE_CALL_OTHER;
+    return JITSCOPE_CALL_NONE;
+}
+
+enum jitscope_call_kind jitscope_knowledge_call_before(struct jitscope_knowledge *knowledge,
+                                                       uint64_t return_address) {
+    struct entry *entry = entry_for(knowledge, FACT_CALL, return_address - 1);
+    if (has_expired(knowledge, entry)) {
+        entry->verdict = read_call(knowledge->view, return_address);
+        renew(knowledge, entry);
+    }
+    return entry->verdict;
+}

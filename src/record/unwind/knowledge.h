@@ -1,0 +1,45 @@
+/* What has been learnt about instructions, in a cache of fixed size. */
+#ifndef JITSCOPE_RECORD_UNWIND_KNOWLEDGE_H
+#define JITSCOPE_RECORD_UNWIND_KNOWLEDGE_H
+
+#include "record/unwind/frame.h"
+#include "record/unwind/lookahead.h"
+
+enum jitscope_call_kind {
+    JITSCOPE_CALL_UNREADABLE,
+    JITSCOPE_CALL_NONE,
+    JITSCOPE_CALL_THROUGH_RCX,
+    JITSCOPE_CALL_OTHER,
+};
+
+struct jitscope_guess {
+    enum jitscope_outlook outlook;
+    const struct jitscope_frame_rule *rule; /* NULL if the outlook is unknown */
+};
+
+struct jitscope_knowledge;
+
+struct jitscope_knowledge *jitscope_knowledge_create(void);
+void jitscope_knowledge_destroy(struct jitscope_knowledge *knowledge);
+
+/* Sets the process and the time that the questions below are about. Rules last until the next call. */
+void jitscope_knowledge_begin(struct jitscope_knowledge *knowledge, const struct jitscope_code_view *view,
+                              uint64_t time);
+
+/* The rule that unwind data gives for an address, or NULL. */
+const struct jitscope_frame_rule *jitscope_knowledge_rule(struct jitscope_knowledge *knowledge,
+                                                          uint64_t address);
+
+/* The rule that a frame's coming instructions imply. */
+struct jitscope_guess jitscope_knowledge_guess(struct jitscope_knowledge *knowledge,
+                                               const struct jitscope_frame_state *frame);
+
+/* Notes that a frame was seen to keep a frame pointer, which spares a guess later. */
+void jitscope_knowledge_note_frame_pointer(struct jitscope_knowledge *knowledge,
+                                           const struct jitscope_frame_state *frame);
+
+/* The instruction that ends at a return address. */
+enum jitscope_call_kind jitscope_knowledge_call_before(struct jitscope_knowledge *knowledge,
+                                                       uint64_t return_address);
+
+#endif
