@@ -13,6 +13,14 @@ void jitscope_chunks_write_header(struct jitscope_buffer *file) {
     jitscope_buffer_uleb(file, JITSCOPE_RECORDING_VERSION);
 }
 
+/* zstd's checksum covers the records. This covers the few bytes before them. */
+static uint8_t check_byte(const uint8_t *bytes, size_t size) {
+    uint8_t sum = 0;
+    for (size_t i = 0; i < size; i++)
+        sum += bytes[i];
+    return (uint8_t)~sum;
+}
+
 void jitscope_chunks_write(struct jitscope_buffer *file, ZSTD_CCtx *compressor,
                            const struct jitscope_chunk *chunk, const struct jitscope_buffer *records) {
     size_t bound = ZSTD_compressBound(records->size);
@@ -22,10 +30,13 @@ void jitscope_chunks_write(struct jitscope_buffer *file, ZSTD_CCtx *compressor,
     size_t size = ZSTD_compress2(compressor, packed, bound, records->data, records->size);
     if (ZSTD_isError(size))
         jitscope_must_give_up();
+    size_t start = file->size;
     jitscope_buffer_uleb(file, chunk->stream);
     jitscope_buffer_uleb(file, chunk->lowest_id);
     jitscope_buffer_uleb(file, chunk->highest_id);
     jitscope_buffer_uleb(file, size);
+    if (!file->failed)
+        jitscope_buffer_u8(file, check_byte(file->data + start, file->size - start));
     jitscope_buffer_bytes(file, packed, size);
     free(packed);
 }
@@ -59,7 +70,10 @@ bool jitscope_chunks_next(struct jitscope_reader *file, struct jitscope_chunk *c
     chunk_out->stream = jitscope_reader_uleb(&rest);
     chunk_out->lowest_id = jitscope_reader_uleb(&rest);
     chunk_out->highest_id = jitscope_reader_uleb(&rest);
-    chunk_out->packed = jitscope_reader_slice(&rest, jitscope_reader_uleb(&rest));
+    uint64_t size = jitscope_reader_uleb(&rest);
+    uint8_t expected = check_byte(file->data + file->position, rest.position - file->position);
+    rest.failed |= jitscope_reader_u8(&rest) != expected;
+    chunk_out->packed = jitscope_reader_slice(&rest, size);
     if (!rest.failed)
         *file = rest;
     return !rest.failed;

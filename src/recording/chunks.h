@@ -22,7 +22,8 @@ void jitscope_chunks_write(struct jitscope_buffer *file, ZSTD_CCtx *compressor,
 
 int jitscope_chunks_read_header(struct jitscope_reader *file, struct jitscope_error *error);
 
-/* Fails at the file's end, and at a chunk that is cut short, where it leaves `file` at the chunk's start. */
+/* Fails at the file's end, and at a chunk that is cut short or has a damaged head, where it leaves `file` at
+ * the chunk's start. */
 bool jitscope_chunks_next(struct jitscope_reader *file, struct jitscope_chunk *chunk_out);
 
 /* Replaces the contents of `records`. Fails if the chunk is damaged. */

@@ -12,6 +12,7 @@ struct passes {
     struct jitscope_loader loader;
     struct jitscope_reader chunks; /* at the first chunk */
     size_t damage;                 /* the offset of the first chunk that could not be read, or SIZE_MAX */
+    size_t end;                    /* of the last whole chunk */
     ZSTD_DCtx *decompressor;
     struct jitscope_buffer records;
     struct jitscope_stack_reader *stacks;
@@ -74,6 +75,7 @@ static void read_stream(struct passes *passes, enum jitscope_stream stream) {
             return;
         }
     }
+    passes->end = file.position;
 }
 
 static void read_streams(struct passes *passes) {
@@ -92,9 +94,11 @@ static void read_streams(struct passes *passes) {
                              "The recording is damaged at offset %zu. This is what could still be read.",
                              passes->damage);
     else if (!loader->ended)
-        jitscope_loader_note(loader,
-                             "The recording ends early: the recorder was killed, ran out of disk space or is "
-                             "still running. This is what it had written.");
+        jitscope_loader_note(
+            loader,
+            "The recording ends early, at offset %zu: the recorder was killed, ran out of disk space or is "
+            "still running, or the file is damaged there. This is what came before.",
+            passes->end);
     jitscope_loader_review(loader);
 }
 

@@ -47,6 +47,7 @@ static bool parse_v8(const char *text, struct jitscope_spelling *spelling) {
     const char *mark = *text ? strchr(marks, *text) : NULL;
     if (mark) {
         spelling->tier = tiers[mark - marks];
+        spelling->runs_bytecode = *mark == '~' || *mark == '^';
         text++;
     }
     const char *end = text + strlen(text), *script_end = end, *space = NULL;
@@ -59,6 +60,7 @@ static bool parse_v8(const char *text, struct jitscope_spelling *spelling) {
             script += strlen("file://");
         set_file(spelling, script, script_end);
         spelling->line = line;
+        spelling->column = column;
         end = space;
     }
     static const char anonymous[] = "(anonymous)";

@@ -14,7 +14,9 @@ struct jitscope_spelling {
     const char *file; /* or NULL */
     size_t file_length;
     uint32_t line;
-    const char *tier; /* or NULL */
+    uint32_t column;
+    const char *tier;   /* or NULL */
+    bool runs_bytecode; /* V8's interpreter and baseline tiers */
 };
 
 /* A symbol that follows no known runtime's pattern is its own name. */

@@ -1,7 +1,6 @@
 #include "record/sources/dump_lines.h"
 
 #include "base/must.h"
-#include "recording/spelling.h"
 
 enum { LINE_BIAS = 0x40, MAX_WAITING = 1 << 20 };
 #define V8_HEADER_PAD 0xdeadbeefU
@@ -28,6 +27,7 @@ static void drop_earlier(struct jitscope_dump_lines *lines) {
 
 void jitscope_dump_lines_free(struct jitscope_dump_lines *lines) {
     drop_earlier(lines);
+    jitscope_v8_scripts_free(&lines->scripts);
     free(lines->latest);
     free(lines->raw_rows.items);
     free(lines->rows.items);
@@ -129,6 +129,9 @@ void jitscope_dump_lines_attach(struct jitscope_dump_lines *lines, struct jitsco
     convert_rows(lines, code->ranges);
     code->lines = lines->rows.items;
     code->line_count = lines->rows.count;
-    if (code->line_count && !lines->from_v8)
+    if (lines->from_v8)
+        code->line_count =
+            jitscope_v8_rows_mend(&lines->scripts, code->name, lines->rows.items, lines->rows.count);
+    else if (code->line_count)
         code->file = code->lines[0].file;
 }

@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/table.h"
 #include "format/jitdump.h"
+#include "record/sources/v8_rows.h"
 
 /* V8 and LLVM add 0x40 to the address of every row, to suit an old perf. */
 enum jitscope_line_bias {
@@ -16,6 +17,7 @@ enum jitscope_line_bias {
 struct jitscope_dump_lines {
     enum jitscope_line_bias bias;
     bool from_v8;
+    struct jitscope_v8_scripts scripts;
     struct jitscope_waiting_rows *latest;
     struct jitscope_table earlier; /* rows still waiting for their load, by address */
     JITSCOPE_ARRAY(struct jitscope_jitdump_row) raw_rows;

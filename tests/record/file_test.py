@@ -1,0 +1,101 @@
+"""The recording file: private, never silently replaced, and readable whatever ends the recorder."""
+import os
+import random
+import resource
+import signal
+import subprocess
+import time
+
+import harness
+from harness import JITSCOPE
+from shares import SharesTest
+
+CHURN = harness.PROGRAMS / "churn"
+KILLS = int(os.environ.get("JITSCOPE_KILLS", 6))
+
+
+class FileTest(SharesTest):
+    def test_it_is_private_and_the_earlier_one_is_kept(self):
+        self.record("true", umask=0)
+        recording = self.dir / "jitscope.rec"
+        self.assertEqual(recording.stat().st_mode & 0o777, 0o600)
+        first = recording.read_bytes()
+        self.assertIn("the earlier recording is now jitscope.rec.old", self.record("true").stderr)
+        self.assertEqual((self.dir / "jitscope.rec.old").read_bytes(), first)
+        self.assertIn("in place of the one before it", self.record("true").stderr)
+
+    def test_a_place_that_cannot_be_written_is_refused_before_the_program_runs(self):
+        for path in "/proc/jitscope.rec", "missing/jitscope.rec", "/dev/null", ".":
+            result = self.record("touch", "ran", flags=["-o", path], status=125)
+            self.assertIn("-o", result.stderr)
+        self.assertEqual(list(self.dir.iterdir()), [])
+
+    def in_mount(self, options, script, **more):
+        (self.dir / "disk").mkdir()
+        return self.call("unshare", "--map-root-user", "--mount", "sh", "-c",
+                         f"mount -t tmpfs -o {options} disk disk && {script}", **more)
+
+    def test_a_read_only_folder(self):
+        result = self.in_mount("ro", f"{JITSCOPE} run -o disk/x.rec true", status=125)
+        self.assertIn("Read-only file system", result.stderr)
+
+    def test_a_full_disk_leaves_the_start_readable_and_the_program_running(self):
+        result = self.in_mount("size=64k", f"{JITSCOPE} run -o disk/x.rec {CHURN} many 40000 900 && cp disk/x.rec .",
+                               env={"CHURN_OUT": "dump"})
+        self.assertIn("TRUTH", result.stdout)
+        self.assertIn("No space left on device", result.stderr)
+        report = self.report("x.rec")
+        self.assertIn("ends early", " ".join(report["notes"]))
+        self.assertEqual(report["rows"][0]["name"], "hot_a")
+
+    def test_a_file_size_limit_does_not_kill_the_recorder(self):
+        result = self.record(CHURN, "many", 4, 50, env={"CHURN_OUT": "none"},
+                             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300)))
+        self.assertIn("File too large", result.stderr)
+
+    def test_files_that_are_no_recording(self):
+        for contents, expected in [(b"", "jitscope run"), (b"hello, world", "jitscope run"),
+                                   (b"PERFILE2" + bytes(99), "jitscope import"), (b"JITSCOPE\x02", "version"),
+                                   (b"JITSCOPE\x01\x01", "offset 9")]:
+            (self.dir / "other").write_bytes(contents)
+            result = self.call(JITSCOPE, "report", "other", status=1)
+            self.assertIn("other", result.stderr)
+            self.assertIn(expected, result.stderr)
+        self.assertIn("jitscope run", self.call(JITSCOPE, "report", status=1).stderr)
+
+    def kill_at(self, moment, victim):
+        """Returns the samples of each JIT function, in a run that has them one after another at one address."""
+        (self.dir / "jitscope.rec").unlink(missing_ok=True)
+        recorder = subprocess.Popen([JITSCOPE, "run", "-q", "sh", "-c", f"echo $$; exec {CHURN} reuse 1 1000"],
+                                    cwd=self.dir, stdout=subprocess.PIPE,
+                                    env={**os.environ, "CHURN_OUT": "dump", "TMPDIR": str(self.dir)})
+        with recorder:
+            program = os.pidfd_open(int(recorder.stdout.readline()))
+            while not (self.dir / "jitscope.rec").exists():
+                time.sleep(0.001)
+            time.sleep(moment)
+            if victim == "recorder":
+                recorder.kill()
+                recorder.wait()
+            signal.pidfd_send_signal(program, signal.SIGKILL)
+            os.close(program)
+        return self.self_samples()
+
+    def test_kills_at_random_moments(self):
+        """JITSCOPE_KILLS=200 makes the long run."""
+        moments = random.Random(1)
+        seen = set()
+        for kill in range(KILLS):
+            victim = ("program", "recorder")[kill % 2]
+            counts = self.kill_at(moments.uniform(0, 0.85), victim)
+            self.assertLess(counts.pop("[unknown]", 0), 15)  # its calibration
+            self.assertEqual(sorted(counts), ["alpha", "beta", "gamma"][:len(counts)])
+            if "beta" in counts:
+                self.assertAlmostEqual(counts["alpha"], 500, delta=200)
+            self.assertEqual("ends early" in self.notes(), victim == "recorder")
+            seen.update((victim, name) for name in counts)
+        self.assertLessEqual({("program", "alpha"), ("recorder", "alpha")}, seen)
+
+
+if __name__ == "__main__":
+    harness.main()

@@ -1,0 +1,107 @@
+"""Real runtimes are named with no flags, and leave nothing behind."""
+import json
+import re
+from collections import Counter
+from pathlib import Path
+
+import harness
+from shares import SharesTest, marked_lines
+
+LOOPS_JS = harness.WORKLOADS / "three_loops.js"
+LOOPS_C = harness.WORKLOADS / "three_loops.c"
+PHP_JIT = ["-dopcache.enable_cli=1", "-dopcache.file_update_protection=0", "-dopcache.jit_buffer_size=16M",
+           "-dopcache.jit=tracing"]
+
+
+class RuntimeTest(SharesTest):
+    def leftovers(self, *own):
+        pids = {row["pid"] for row in self.report("--by", "thread")["rows"]}
+        in_tmp = [Path(name) for pid in pids for name in (f"/tmp/perf-{pid}.map", f"/tmp/jit-{pid}.dump")]
+        here = [path for path in self.dir.iterdir() if path.name not in {"jitscope.rec", *own}]
+        return here + [path for path in in_tmp if path.exists()]
+
+    def hottest_jit_function(self):
+        return next(row for row in self.report()["rows"] if row["kind"] == "jit")
+
+    def line_samples(self, source):
+        counts = Counter()
+        for row in self.report("--by", "line")["rows"]:
+            if row["file"] == str(source):
+                counts[row["line"]] += row["self"]
+        return counts
+
+
+class NodeTest(RuntimeTest):
+    def test_lines_tiers_and_tidying_up(self):
+        result = self.record("node", LOOPS_JS, env={"TMPDIR": self.dir})
+        self.assertRegex(result.stderr, r"for node, added .*NODE_OPTIONS.*--no-runtime-flags")
+        self.assertEqual(self.leftovers(), [])
+        self.assert_shares(self.line_samples(LOOPS_JS), marked_lines(LOOPS_JS), points=7)
+        rows = [row for row in self.report()["rows"] if row["name"] == "work"]
+        self.assertEqual([(row["file"], row["line"]) for row in rows], [(str(LOOPS_JS), 2)])
+        self.assertGreater(rows[0]["compilations"], 1)
+
+    def test_through_npm(self):
+        (self.dir / "package.json").write_text(json.dumps({"scripts": {"test": f"node {LOOPS_JS} 80"}}))
+        self.record("npm", "test", env={"npm_config_update_notifier": "false"})
+        self.assertEqual(self.hottest_jit_function()["name"], "work")
+        self.assertEqual(self.leftovers("package.json"), [])
+
+    def test_names_survive_a_kill(self):
+        self.record("node", "-e", f"process.argv[2] = 60; require('{LOOPS_JS}'); process.kill(process.pid, 9)", status=-9)
+        self.assertEqual(self.hottest_jit_function()["name"], "work")
+
+    def test_inlined_lines_are_in_their_own_script(self):
+        (self.dir / "stir.js").write_text("exports.stir = function (x) {\n  for (let k = 0; k < 50; k++) "
+                                          "x = (Math.imul(x, x) + k) | 0;\n  return x;\n};\n")
+        (self.dir / "main.js").write_text("const { stir } = require('./stir.js');\n// nothing here\n\n\n"
+                                          "function outer(x) { for (let i = 0; i < 1000; i++) x = stir(x); return x; }\n"
+                                          "for (let r = 0, x = 1; r < 4000; r++) x = outer(x);\n")
+        self.record("node", "main.js")
+        hottest = self.report("--by", "line")["rows"][0]
+        self.assertEqual((Path(hottest["file"]).name, hottest["line"]), ("stir.js", 2))
+        self.assertEqual(self.line_samples(self.dir / "main.js")[2], 0)
+
+    def test_turned_off_it_says_why_code_is_unnamed(self):
+        result = self.record("node", LOOPS_JS, 60, flags=["--no-runtime-flags"])
+        self.assertNotIn("added", result.stderr)
+        self.assertRegex(self.notes(), "unnamed JIT code, most in node .* without --no-runtime-flags")
+
+    def test_the_users_own_flags_and_files_are_kept(self):
+        result = self.record("node", "--perf-prof", "-p", "process.env.NODE_OPTIONS + ' ' + process.pid",
+                             env={"NODE_OPTIONS": "--no-warnings"})
+        pid = re.fullmatch(r"--perf.* --no-warnings (\d+)\n", result.stdout)[1]
+        self.assertTrue((self.dir / f"jit-{pid}.dump").exists())
+        Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
+
+
+class OtherRuntimesTest(RuntimeTest):
+    def test_lli_lines(self):
+        self.call("clang-19", "-O1", "-g", "-fno-unroll-loops", "-emit-llvm", "-c", LOOPS_C, "-o", "loops.bc")
+        (self.dir / "tmp").mkdir()
+        self.record("lli-19", "-jit-kind=mcjit", "loops.bc", env={"TMPDIR": self.dir / "tmp"})
+        self.assert_shares(self.line_samples(LOOPS_C), marked_lines(LOOPS_C), points=7)
+        self.assertEqual(list((self.dir / "tmp").iterdir()), [])
+
+        self.record("lli-19", "-jit-kind=mcjit", "loops.bc", 1, env={"JITDUMPDIR": self.dir})
+        dump, = self.dir.glob(".debug/jit/*/jit-*.dump")
+        self.assertRegex(self.call(harness.JITSCOPE, "events", dump).stdout, r"load .*\bwork\b")
+
+    def test_php(self):
+        (self.dir / "hot.php").write_text("<?php function stir($n) { $x = 1; for ($i = 0; $i < $n; $i++) "
+                                          "$x = ($x * 31 + $i) % 1000003; return $x; }\necho stir(40000000);")
+        self.record("php", *PHP_JIT, "hot.php")
+        self.assertEqual(self.hottest_jit_function()["name"], "stir")
+        self.assertEqual(self.leftovers("hot.php"), [])
+
+    def test_erlang(self):
+        (self.dir / "hot.erl").write_text("-module(hot).\n-export([main/1]).\n-mode(compile).\n"
+                                          "main(_) -> fib(37), ok.\n"
+                                          "fib(N) when N < 2 -> N;\nfib(N) -> fib(N - 1) + fib(N - 2).\n")
+        self.record("escript", "hot.erl")
+        self.assertRegex(self.hottest_jit_function()["name"], r"^hot\w*:fib/1$")
+        self.assertEqual(self.leftovers("hot.erl"), [])
+
+
+if __name__ == "__main__":
+    harness.main()
