@@ -100,12 +100,14 @@ int jitscope_profile_create(const struct jitscope_profile_options *options,
 /** Accepts NULL. */
 void jitscope_profile_destroy(struct jitscope_profile *profile);
 
-/** Adds a raw, indexed or text profile, with every count multiplied by `weight`. Counts saturate.
+/** Adds a raw, indexed or text profile, with every count multiplied by `weight`. Counts saturate. It also
+ * takes what libjitscope-rt writes: a live file, a lightweight map, and that map's dumps once the map has
+ * been added.
  *
  * Returns the errno of a file that cannot be read, -EBADMSG for a damaged one, -ENOTSUP for an unknown
- * version or another sort of profile, -ENOENT for counters whose records stayed in the binary, and -EINVAL
- * for a weight of 0 or instrumentation that cannot be mixed with what is there. All of these leave the
- * profile as it was. After -ENOMEM it can only be destroyed.
+ * version or another sort of profile, -ESRCH for counters whose records are elsewhere (in a map or a binary),
+ * and -EINVAL for a weight of 0 or instrumentation that cannot be mixed with what is there. All of these
+ * leave the profile as it was. After -ENOMEM it can only be destroyed.
  */
 int jitscope_profile_add_file(struct jitscope_profile *profile, const char *path, uint64_t weight);
 

@@ -40,8 +40,4 @@ int jitscope_proftext_write(const struct jitscope_profdata_contents *contents,
                             const struct jitscope_proftext_names *names, FILE *stream,
                             struct jitscope_error *error);
 
-/* Writes one record, with no blank line after it. */
-void jitscope_proftext_write_record(const struct jitscope_profile_record *record,
-                                    const struct jitscope_proftext_names *names, FILE *stream);
-
 #endif

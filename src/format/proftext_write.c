@@ -15,10 +15,13 @@ const struct jitscope_proftext_flag jitscope_proftext_flags[] = {
 static const char *const kind_names[JITSCOPE_PROFILE_VALUE_KINDS] = {"IPVK_IndirectCallTarget",
                                                                      "IPVK_MemOPSize", "IPVK_VTableTarget"};
 
-/* Whether a line that starts with the name is read as that name. */
+/* Whether a line that starts with the name is read as that name, and is safe to show. */
 static bool can_spell(const char *name, size_t size) {
     struct jitscope_profspan span = {name, size};
-    return strcspn(name, "\r\n") == size && jitscope_profspan_trim(span).size == size && name[0] != '#';
+    for (size_t i = 0; i < size; i++)
+        if ((unsigned char)name[i] < ' ')
+            return false;
+    return jitscope_profspan_trim(span).size == size && name[0] != '#';
 }
 
 /* A record's name must also not look like a flag, or like more of the record before it. */
@@ -80,8 +83,8 @@ static void write_sites(const struct jitscope_profile_sites *sites, unsigned kin
     }
 }
 
-void jitscope_proftext_write_record(const struct jitscope_profile_record *record,
-                                    const struct jitscope_proftext_names *names, FILE *stream) {
+static void write_record(const struct jitscope_profile_record *record,
+                         const struct jitscope_proftext_names *names, FILE *stream) {
     fprintf(stream, "%s\n# Func Hash:\n%" PRIu64 "\n# Num Counters:\n%zu\n# Counter Values:\n", record->name,
             record->hash, record->counter_count);
     for (size_t i = 0; i < record->counter_count; i++)
@@ -117,7 +120,7 @@ int jitscope_proftext_write(const struct jitscope_profdata_contents *contents,
         write_traces(contents, names, stream);
     for (size_t i = 0; i < contents->entry_count; i++) {
         for (size_t j = 0; j < contents->entries[i].record_count; j++) {
-            jitscope_proftext_write_record(contents->entries[i].records[j], names, stream);
+            write_record(contents->entries[i].records[j], names, stream);
             fputc('\n', stream);
         }
     }

@@ -43,7 +43,7 @@ int jitscope_input_correlate(struct jitscope_profile_input *input, struct jitsco
     const struct jitscope_profile *profile = input->profile;
     const struct jitscope_correlation *match = NULL;
     if (!profile->correlation_count)
-        return jitscope_error_set(&input->error, -ENOENT,
+        return jitscope_error_set(&input->error, -ESRCH,
                                   "offset %zu: it holds only counters; name the program that wrote it with "
                                   "--debug-info or --binary-file",
                                   module->offset);
@@ -51,18 +51,18 @@ int jitscope_input_correlate(struct jitscope_profile_input *input, struct jitsco
         const struct jitscope_correlation *binary = &profile->correlations[i];
         const char *reason = objection(binary, module);
         if (reason)
-            jitscope_error_set(&input->error, -ENOENT, "offset %zu: no binary that was named wrote it: %s %s",
+            jitscope_error_set(&input->error, -ESRCH, "offset %zu: no binary that was named wrote it: %s %s",
                                module->offset, binary->path, reason);
         else if (match)
             return jitscope_error_set(
-                &input->error, -ENOENT,
+                &input->error, -ESRCH,
                 "offset %zu: either %s or %s may have written it; link them with --build-id", module->offset,
                 match->path, binary->path);
         else
             match = binary;
     }
     if (!match)
-        return -ENOENT;
+        return -ESRCH;
     attach(match, module);
     return 0;
 }

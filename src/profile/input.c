@@ -3,6 +3,8 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "format/lightweight.h"
+#include "format/live_profile.h"
 
 int jitscope_input_admit(struct jitscope_profile_input *input, const struct jitscope_traits *traits) {
     struct jitscope_profile *profile = input->profile;
@@ -99,6 +101,12 @@ static int add_any(struct jitscope_profile_input *input, struct jitscope_reader 
         return jitscope_input_add_raw(input, file);
     if (jitscope_reader_u64(&start) == JITSCOPE_PROFDATA_MAGIC)
         return jitscope_input_add_indexed(input, file);
+    if (jitscope_live_recognise(file.data, file.size))
+        return jitscope_input_add_live(input, file);
+    if (jitscope_lightweight_is_map(file.data, file.size))
+        return jitscope_input_add_map(input, file);
+    if (jitscope_lightweight_is_dump(file.data, file.size))
+        return jitscope_input_add_dump(input, file);
     const char *foreign = foreign_format(file);
     if (foreign)
         return jitscope_error_set(&input->error, -ENOTSUP, "this is %s", foreign);

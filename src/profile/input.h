@@ -17,6 +17,9 @@ struct jitscope_profile_input {
 int jitscope_input_add_raw(struct jitscope_profile_input *input, struct jitscope_reader file);
 int jitscope_input_add_indexed(struct jitscope_profile_input *input, struct jitscope_reader file);
 int jitscope_input_add_text(struct jitscope_profile_input *input, struct jitscope_reader file);
+int jitscope_input_add_live(struct jitscope_profile_input *input, struct jitscope_reader file);
+int jitscope_input_add_map(struct jitscope_profile_input *input, struct jitscope_reader file);
+int jitscope_input_add_dump(struct jitscope_profile_input *input, struct jitscope_reader file);
 
 /* Returns 0, -EINVAL if the input cannot be mixed with earlier ones, or -ENOMEM. */
 int jitscope_input_admit(struct jitscope_profile_input *input, const struct jitscope_traits *traits);
@@ -29,7 +32,7 @@ int jitscope_input_add_trace(struct jitscope_profile_input *input, struct jitsco
 void jitscope_input_count_traces(struct jitscope_profile_input *input, uint64_t seen);
 
 /* Gives a module that has only counters the records and names that stayed in its binary.
- * Returns 0, or -ENOENT if no binary that was named fits it. */
+ * Returns 0, or -ESRCH if no binary that was named fits it. */
 int jitscope_input_correlate(struct jitscope_profile_input *input, struct jitscope_profraw_module *module);
 
 #endif

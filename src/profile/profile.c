@@ -39,6 +39,7 @@ void jitscope_profile_destroy(struct jitscope_profile *profile) {
     jitscope_traces_free(&profile->traces);
     jitscope_strings_free(&profile->binary_ids);
     jitscope_strings_free(&profile->labels);
+    jitscope_strings_free(&profile->maps);
     jitscope_layout_cache_free(&profile->layouts);
     jitscope_store_free(&profile->store);
     free(profile);

@@ -28,6 +28,7 @@ struct jitscope_profile {
     struct jitscope_traits traits;
     const char *first_label; /* of the first input that had records */
     struct jitscope_strings labels, binary_ids;
+    struct jitscope_strings maps; /* whole files of the runtime's lightweight mode */
     struct jitscope_traces traces;
     struct jitscope_snapshot snapshot;
 };
@@ -65,6 +66,10 @@ void jitscope_names_sort(struct jitscope_keyed_name *names, size_t count);
 struct jitscope_function_sum *jitscope_mismatch_resolve(struct jitscope_profile *profile,
                                                         struct jitscope_function_sum **variants,
                                                         size_t count);
+
+/* Gives the indexed version that the options ask for, or 0. Returns 0 or -EINVAL. */
+int jitscope_version_requested(const struct jitscope_profile_write_options *options,
+                               struct jitscope_error *error, unsigned *version_out);
 
 /* Chooses the indexed version to write, and warns if it is a guess or changes the profile's meaning.
  * Returns 0 or -EINVAL. */

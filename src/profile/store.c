@@ -82,8 +82,8 @@ int jitscope_store_note_vtables(struct jitscope_store *store, const struct jitsc
     return result;
 }
 
-static bool has_shape(const struct jitscope_function_sum *function,
-                      const struct jitscope_profile_record *shape, bool pseudo) {
+bool jitscope_function_sum_has_shape(const struct jitscope_function_sum *function,
+                                     const struct jitscope_profile_record *shape, bool pseudo) {
     const struct jitscope_profile_record *own = &function->record;
     bool same = own->hash == shape->hash && own->counter_count == shape->counter_count &&
                 own->bitmap_size == shape->bitmap_size && function->pseudo == pseudo;
@@ -127,11 +127,11 @@ struct jitscope_function_sum *jitscope_store_function(struct jitscope_store_shar
                                                       const struct jitscope_profile_record *shape,
                                                       bool pseudo, struct jitscope_origin origin) {
     struct jitscope_function_sum *first = name->functions, *function;
-    if (first && has_shape(first, shape, pseudo))
+    if (first && jitscope_function_sum_has_shape(first, shape, pseudo))
         return first;
     uint64_t key = first ? shape_key(name, shape) : 0;
     for (; first && (function = jitscope_table_get_pointer(&shard->others, key)); key++)
-        if (function->name == name && has_shape(function, shape, pseudo))
+        if (function->name == name && jitscope_function_sum_has_shape(function, shape, pseudo))
             return function;
 
     function = jitscope_function_sum_create(name, shape, &shard->arena);

@@ -84,6 +84,9 @@ struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_store
                                                            const struct jitscope_profile_record *shape,
                                                            struct jitscope_arena *arena);
 
+bool jitscope_function_sum_has_shape(const struct jitscope_function_sum *function,
+                                     const struct jitscope_profile_record *shape, bool pseudo);
+
 /* The arrays have the function's own lengths. */
 void jitscope_function_sum_add_counts(struct jitscope_function_sum *function, const uint64_t *counters,
                                       const uint8_t *bitmap, uint64_t weight);

@@ -81,8 +81,8 @@ static unsigned oldest_fitting(const struct jitscope_profile *profile,
     return version;
 }
 
-static int check_choice(const struct jitscope_profile_write_options *options, struct jitscope_error *error,
-                        unsigned *version_out) {
+int jitscope_version_requested(const struct jitscope_profile_write_options *options,
+                               struct jitscope_error *error, unsigned *version_out) {
     unsigned version = options->indexed_version;
     if (options->llvm_version && version)
         return jitscope_error_set(error, -EINVAL, "choose an LLVM release or an indexed version, not both");
@@ -101,7 +101,7 @@ int jitscope_version_choose(const struct jitscope_profile *profile,
                             const struct jitscope_profile_write_options *options,
                             struct jitscope_error *error, unsigned *version_out) {
     unsigned version = 0;
-    int result = check_choice(options, error, &version);
+    int result = jitscope_version_requested(options, error, &version);
     if (result < 0)
         return result;
     const struct jitscope_traits *traits = &profile->traits;

@@ -1,0 +1,20 @@
+set(found OFF)
+if(TARGET jitscope-profile-static AND TARGET PkgConfig::ELFUTILS)
+  set(found ON)
+endif()
+jitscope_part("jitscope profdata" ${found} "needs libjitscope-profile and libdw-dev")
+if(NOT found)
+  return()
+endif()
+
+add_library(jitscope-profdata-objects OBJECT command.c input_list.c loading.c merge.c options.c overlap.c progress.c
+  show.c show_json.c show_text.c workers.c ${PROJECT_SOURCE_DIR}/src/object/profile_correlation.c)
+jitscope_target(jitscope-profdata-objects)
+target_link_libraries(jitscope-profdata-objects PUBLIC jitscope-profile-static jitscope-format PkgConfig::ELFUTILS)
+target_sources(jitscope-cli PRIVATE $<TARGET_OBJECTS:jitscope-profdata-objects>)
+target_link_libraries(jitscope-cli PRIVATE jitscope-profile-static PkgConfig::ELFUTILS)
+
+# The same command as a program of its own, for tools that take a path in LLVM_PROFDATA.
+add_executable(jitscope-profdata main.c ../messages.c)
+jitscope_target(jitscope-profdata)
+target_link_libraries(jitscope-profdata PRIVATE jitscope-profdata-objects)

@@ -1,0 +1,183 @@
+#include <limits.h>
+#include <regex.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/profdata/loading.h"
+#include "cli/profdata/profdata.h"
+#include "cli/profdata/workers.h"
+
+struct pattern {
+    const char *text; /* NULL if it was not given */
+    bool compiled;
+    regex_t regex;
+};
+
+struct merge {
+    jitscope_words inputs, weighted_inputs, input_files;
+    const char *output, *failure_mode;
+    uint64_t threads, llvm_version, indexed_version;
+    bool text, sparse, keep_vtable_names, previous_version, dump_list;
+    struct pattern wanted, unwanted;
+    struct jitscope_loader loader;
+    struct jitscope_input_list list;
+};
+
+static int parse(struct merge *merge, int argc, char **argv) {
+    const struct jitscope_option options[] = {
+        {"output", "FILE", "where to write; - is standard output", "o", .text = &merge->output},
+        {"input-files", "LIST", "a file of [WEIGHT,]PATH lines; - is standard input", "f",
+         .list = &merge->input_files},
+        {"weighted-input", "N,PATH", "an input whose counts are multiplied by N",
+         .list = &merge->weighted_inputs},
+        {"num-threads", "N", "threads to use; the result is the same for any", "j",
+         .number = &merge->threads},
+        {"failure-mode", "MODE", "fail if `any` input is bad (the default), if `all` are, or only `warn`",
+         .text = &merge->failure_mode},
+        {"llvm-version", "N", "write for this LLVM release, not the oldest version that fits",
+         .number = &merge->llvm_version},
+        {"indexed-version", "N", "write this version of the format, 5 to 14",
+         .number = &merge->indexed_version},
+        {"text", NULL, "write the text format", .on = &merge->text},
+        {"sparse", NULL, "leave out functions that never ran", .on = &merge->sparse},
+        {"function", "REGEX", "keep only the functions that match", .text = &merge->wanted.text},
+        {"no-function", "REGEX", "leave out the functions that match", .text = &merge->unwanted.text},
+        {"keep-vtable-symbols", NULL, "keep the names of vtables", .on = &merge->keep_vtable_names},
+        JITSCOPE_LOADER_OPTIONS(&merge->loader),
+        {"temporal-profile-trace-reservoir-size", "N", "traces to keep (100)",
+         .number = &merge->loader.max_traces},
+        {"temporal-profile-max-trace-length", "N", "functions to keep of each (10000)",
+         .number = &merge->loader.max_trace_length},
+        {"dump-input-file-list", NULL, "print the inputs with their weights, and stop",
+         .on = &merge->dump_list},
+        {"write-prev-version", .on = &merge->previous_version},
+        {.name = "binary"},
+        {"extbinary", .refuses = "sample"},
+        {"gcc", .refuses = "sample"},
+        {"remapping-file", "FILE", .refuses = "sample"},
+        {"supplement-instr-with-sample", "FILE", .refuses = "sample"},
+        {"memprof-version", "N", .refuses = "MemProf"},
+    };
+    const struct jitscope_syntax syntax = {
+        "merge -o FILE [OPTIONS] INPUT...\n\n"
+        "Adds up raw, indexed and text profiles of any versions. An input may be a directory.",
+        options, JITSCOPE_COUNT_OF(options)};
+    return jitscope_options_parse(&syntax, argc, argv, &merge->inputs);
+}
+
+static int gather_inputs(struct merge *merge) {
+    int status = 0;
+    for (size_t i = 0; !status && i < merge->inputs.count; i++)
+        status = jitscope_input_list_add(&merge->list, merge->inputs.items[i], 1);
+    for (size_t i = 0; !status && i < merge->weighted_inputs.count; i++)
+        status = jitscope_input_list_add_weighted(&merge->list, merge->weighted_inputs.items[i]);
+    for (size_t i = 0; !status && i < merge->input_files.count; i++)
+        status = jitscope_input_list_read(&merge->list, merge->input_files.items[i]);
+    if (!status && !merge->list.files.count)
+        return jitscope_loader_fail("no input files; see `jitscope profdata merge --help`");
+    return status;
+}
+
+static void print_list(const void *context, FILE *out) {
+    const struct jitscope_input_list *list = context;
+    for (size_t i = 0; i < list->files.count; i++) {
+        fprintf(out, "%" PRIu64 ",", list->files.items[i].weight);
+        jitscope_text_print(out, list->files.items[i].path);
+        fputc('\n', out);
+    }
+}
+
+static int compile(struct pattern *pattern) {
+    int code = pattern->text ? regcomp(&pattern->regex, pattern->text, REG_EXTENDED | REG_NOSUB) : 0;
+    pattern->compiled = pattern->text && code == 0;
+    if (code == 0)
+        return 0;
+    struct jitscope_error reason;
+    regerror(code, &pattern->regex, reason.message, sizeof reason.message);
+    return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "`%s` is not a regular expression: %s", pattern->text,
+                             reason.message);
+}
+
+static bool matches(const struct pattern *pattern, const char *name) {
+    return pattern->compiled && regexec(&pattern->regex, name, 0, NULL, 0) == 0;
+}
+
+static int keeps(void *context, const char *name) {
+    const struct merge *merge = context;
+    return (!merge->wanted.compiled || matches(&merge->wanted, name)) && !matches(&merge->unwanted, name);
+}
+
+static int choose_mode(const char *word, enum jitscope_failure_mode *mode_out) {
+    static const char *const words[] = {
+        [JITSCOPE_FAIL_ON_ANY] = "any", [JITSCOPE_FAIL_ON_ALL] = "all", [JITSCOPE_FAIL_NEVER] = "warn"};
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(words); i++) {
+        if (strcmp(word, words[i]) == 0) {
+            *mode_out = i;
+            return 0;
+        }
+    }
+    return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--failure-mode takes any, all or warn, not `%s`", word);
+}
+
+/* Finds any fault before the merge, which may be long. */
+static int plan_output(struct merge *merge, struct jitscope_profile_write_options *options) {
+    *options = (struct jitscope_profile_write_options){
+        .size = sizeof *options,
+        .flags = (merge->text ? JITSCOPE_PROFILE_WRITE_TEXT : 0) |
+                 (merge->sparse ? JITSCOPE_PROFILE_WRITE_SPARSE : 0) |
+                 (merge->keep_vtable_names ? JITSCOPE_PROFILE_WRITE_VTABLE_NAMES : 0),
+        .llvm_version = JITSCOPE_MIN(merge->llvm_version, UINT_MAX),
+        .indexed_version = merge->previous_version ? JITSCOPE_PROFDATA_BITMAP_VERSION
+                                                   : JITSCOPE_MIN(merge->indexed_version, UINT_MAX),
+        .keep = keeps,
+        .context = merge,
+    };
+    struct jitscope_error error;
+    unsigned version;
+    if (jitscope_version_requested(options, &error, &version) < 0)
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "%s", error.message);
+    if (!merge->text && (!merge->output || (strcmp(merge->output, "-") == 0 && isatty(STDOUT_FILENO))))
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
+                                 "an indexed profile is binary; name a file with -o, or use --text");
+    int status = compile(&merge->wanted);
+    return status ? status : compile(&merge->unwanted);
+}
+
+static int run(struct merge *merge) {
+    int status = gather_inputs(merge);
+    if (status || merge->dump_list)
+        return status ? status : jitscope_loader_print("-", print_list, &merge->list);
+    struct jitscope_profile_write_options options;
+    enum jitscope_failure_mode mode = JITSCOPE_FAIL_ON_ANY;
+    status = plan_output(merge, &options);
+    if (!status && merge->failure_mode)
+        status = choose_mode(merge->failure_mode, &mode);
+    if (!status)
+        status = jitscope_loader_open(&merge->loader);
+    if (status)
+        return status;
+    struct jitscope_profile *profile = jitscope_loader_create(&merge->loader);
+    status = profile ? jitscope_workers_add(profile, &merge->list, merge->threads, mode) : EXIT_FAILURE;
+    if (!status && jitscope_profile_write_file(profile, &options, merge->output ? merge->output : "-") < 0)
+        status = jitscope_loader_fail(jitscope_loader_last_error());
+    jitscope_profile_destroy(profile);
+    return status;
+}
+
+int jitscope_profdata_merge(int argc, char **argv) {
+    struct merge merge = {0};
+    int status = parse(&merge, argc, argv);
+    if (status == JITSCOPE_OPTIONS_PARSED)
+        status = run(&merge);
+    if (merge.wanted.compiled)
+        regfree(&merge.wanted.regex);
+    if (merge.unwanted.compiled)
+        regfree(&merge.unwanted.regex);
+    jitscope_input_list_free(&merge.list);
+    jitscope_loader_free(&merge.loader);
+    free(merge.inputs.items);
+    free(merge.weighted_inputs.items);
+    free(merge.input_files.items);
+    return status;
+}
