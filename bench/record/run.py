@@ -50,7 +50,7 @@ def perf_profile(command: Command, env: Mapping[str, str], key: str) -> Tuple[Us
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         env = {**env, "HOME": name, "JITDUMPDIR": name}
-        usage = run(["perf", "record", "-k", "1", "-F", "999", "-g", "--", *noting_pid(command)], folder, env, False)
+        usage = run(["perf", "record", "-o", "perf.data", "-k", "1", "-F", "999", "-g", "--", *noting_pid(command)], folder, env, False)
         injecting = run(["perf", "inject", "--jit", "-i", "perf.data", "-o", "out.data"], folder, env, check=False)
         data = "out.data" if (folder / "out.data").exists() and env.get("CHURN_OUT") != "map" else "perf.data"
         report = run(["perf", "report", "-i", data, "--stdio", "--no-children", "-g", "none", "-t", "\t",
@@ -128,7 +128,7 @@ def overhead(folder: Path) -> None:
                                         ("node", ["node", WORKLOADS / "three_loops.js", 4000])]
     for name, command in cases:
         ours = own_cpu([JITSCOPE, "run"], command, folder)
-        theirs = own_cpu(["perf", "record", "-N", "-k", "1", "-F", "999", "-g"], command, folder)
+        theirs = own_cpu(["perf", "record", "-o", "perf.data", "-N", "-k", "1", "-F", "999", "-g"], command, folder)
         row(f"Recorder's CPU: ten seconds of {name}", f"{ours:.1f}%", f"{theirs:.1f}%, record alone", f"{ours:.1f}%",
             "3%", ours < 3)
 
