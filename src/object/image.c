@@ -2,6 +2,8 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <elfutils/libdwelf.h>
+
 #include "base/clock.h"
 #include "object/image_parts.h"
 #include "object/relocation.h"
@@ -86,6 +88,11 @@ int jitscope_elf_open_object(void *bytes, size_t size, const struct jitscope_pla
         jitscope_relocation_place(bytes, placement);
     int result = jitscope_layout_init(&image->layout, elf_memory(bytes, size), JITSCOPE_LAYOUT_BY_SECTIONS);
     return finish_opening(image, result, error, image_out);
+}
+
+size_t jitscope_elf_build_id(struct jitscope_elf *image, const void **bytes_out) {
+    ssize_t size = dwelf_elf_gnu_build_id(image->layout.elf, bytes_out);
+    return size > 0 ? (size_t)size : 0;
 }
 
 bool jitscope_elf_address_of_offset(struct jitscope_elf *image, uint64_t file_offset, uint64_t *address_out) {

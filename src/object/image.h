@@ -31,6 +31,9 @@ int jitscope_elf_open_object(void *bytes, size_t size, const struct jitscope_pla
 
 void jitscope_elf_close(struct jitscope_elf *image);
 
+/* The length of the GNU build id, or 0 if there is none. The bytes last as long as the image. */
+size_t jitscope_elf_build_id(struct jitscope_elf *image, const void **bytes_out);
+
 /* The address of a file offset. Fails outside the executable segments. */
 bool jitscope_elf_address_of_offset(struct jitscope_elf *image, uint64_t file_offset, uint64_t *address_out);
 

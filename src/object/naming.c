@@ -39,7 +39,8 @@ const char *jitscope_naming_symbol(struct jitscope_naming *naming, const char *s
 
 static const char *text_attribute(Dwarf_Die *entry, unsigned name) {
     Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+    const char *text = dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+    return text && *text ? text : NULL;
 }
 
 static const char *mangled_name(Dwarf_Die *entry) {

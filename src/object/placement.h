@@ -17,7 +17,8 @@
 #define JITSCOPE_MAX_OBJECT_SIZE ((size_t)1 << 30)
 
 struct jitscope_placement {
-    JITSCOPE_ARRAY(struct jitscope_image_section) sections; /* the loaded ones; names last only as long as the object's bytes */
+    JITSCOPE_ARRAY(struct jitscope_image_section)
+    sections; /* the loaded ones; names last only as long as the object's bytes */
     size_t header_count;
     size_t unloaded_eh_frame; /* its index, if there is one with no address */
     bool relocatable;

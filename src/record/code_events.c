@@ -76,11 +76,11 @@ uint64_t jitscope_recorder_load_object(struct jitscope_recorder *recorder,
 
 void jitscope_recorder_unload(struct jitscope_recorder *recorder, const struct jitscope_occasion *occasion,
                               uint64_t id) {
-    bool is_object = jitscope_objects_has(&recorder->objects, id);
-    if (id == 0 || (is_object && !jitscope_objects_unload(&recorder->objects, occasion, id)))
+    if (id == 0 ||
+        jitscope_objects_unload(&recorder->objects, recorder->writer, recorder->queue, occasion, id))
         return;
     jitscope_writer_unload(recorder->writer, occasion, id);
-    if (is_object || concerns_resolver(recorder, occasion))
+    if (concerns_resolver(recorder, occasion))
         jitscope_queue_add_code(recorder->queue, JITSCOPE_QUEUE_UNLOAD, occasion,
                                 jitscope_generated_create(id, occasion->route, 0));
 }

@@ -23,6 +23,9 @@ struct jitscope_trace_sample {
     /* A copy of the stack from the stack pointer up. May be empty. */
     const uint8_t *stack;
     size_t stack_size;
+    /* If not 0, the id of the code that stands for the kernel, as the innermost frame. `chain` may then be
+     * empty. */
+    uint64_t kernel_code;
 };
 
 enum jitscope_trace_kind {

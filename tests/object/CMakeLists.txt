@@ -41,3 +41,10 @@ endforeach()
 
 jitscope_script_test(reader)
 jitscope_script_test(consumers LABELS plain)
+
+if(TARGET jitscope-record)
+  jitscope_unit_test(resolver LINK jitscope-record LABELS threads)
+  target_compile_definitions(object_resolver_test PRIVATE KERNEL_OBJECT="${seeds}/dwarf5.o")
+  add_dependencies(object_resolver_test object_seeds)
+  jitscope_script_test(run)
+endif()

@@ -93,7 +93,6 @@ uint64_t jitscope_objects_load(struct jitscope_objects *objects, struct jitscope
         jitscope_must_succeed(jitscope_table_put(&objects->by_identity, identity, (uintptr_t)known));
     }
     known->routes |= route;
-    /* The library's report takes the place of its twin's: it has the module, the tier and the exact time. */
     if (!is_twin || occasion->route == JITSCOPE_ROUTE_LIBRARY)
         send_to_resolver(queue, occasion, known->id, object, &placement);
     jitscope_placement_deinit(&placement);
@@ -112,23 +111,26 @@ static void drop(struct jitscope_objects *objects, struct known_object *known) {
     free(known);
 }
 
-bool jitscope_objects_has(const struct jitscope_objects *objects, uint64_t id) {
-    return jitscope_table_get(&objects->by_id, id) != 0;
-}
-
-bool jitscope_objects_unload(struct jitscope_objects *objects, const struct jitscope_occasion *occasion,
+bool jitscope_objects_unload(struct jitscope_objects *objects, struct jitscope_writer *writer,
+                             struct jitscope_queue *queue, const struct jitscope_occasion *occasion,
                              uint64_t id) {
     struct known_object *known = jitscope_table_get_pointer(&objects->by_id, id);
-    /* A forked child may unload its copy. */
+    if (!known)
+        return false;
+    if (!known->ended) {
+        jitscope_writer_unload(writer, occasion, id);
+        jitscope_queue_add_code(queue, JITSCOPE_QUEUE_UNLOAD, occasion,
+                                jitscope_generated_create(id, occasion->route, 0));
+    }
+    /* A forked child unloads only its copy. */
     if (known->pid != occasion->pid)
         return true;
-    bool is_news = !known->ended;
     known->routes &= ~(1U << occasion->route);
     if (known->routes)
         end(objects, known);
     else
         drop(objects, known);
-    return is_news;
+    return true;
 }
 
 void jitscope_objects_forget(struct jitscope_objects *objects, pid_t pid) {

@@ -22,10 +22,9 @@ uint64_t jitscope_objects_load(struct jitscope_objects *objects, struct jitscope
                                const char *name, const struct jitscope_object *object,
                                struct jitscope_error *error);
 
-bool jitscope_objects_has(const struct jitscope_objects *objects, uint64_t id);
-
-/* Returns false if another route has already reported the object's end. */
-bool jitscope_objects_unload(struct jitscope_objects *objects, const struct jitscope_occasion *occasion,
+/* Records an object's end, unless another route has reported it. Fails if the id is not an object's. */
+bool jitscope_objects_unload(struct jitscope_objects *objects, struct jitscope_writer *writer,
+                             struct jitscope_queue *queue, const struct jitscope_occasion *occasion,
                              uint64_t id);
 
 /* After an exit or an exec. */

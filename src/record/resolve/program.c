@@ -17,6 +17,10 @@ void jitscope_program_deinit(struct jitscope_program *program) {
 }
 
 void jitscope_program_load(struct jitscope_program *program, struct jitscope_generated *code) {
+    /* Of an object's two reports, the library's has the module, the tier and the exact time. */
+    const struct jitscope_generated *twin = jitscope_generated_set_get(program->objects, code->id);
+    if (twin && twin->route == JITSCOPE_ROUTE_LIBRARY)
+        return;
     if (code->object || code->eh_frame) {
         jitscope_generated_set_add(code->object ? &program->objects : &program->functions, code);
         return;

@@ -14,7 +14,7 @@
 #define FLUSH_INTERVAL (250 * JITSCOPE_MILLISECOND)
 
 /* While the resolver is this far behind, samples keep their frame-pointer chains but not their stacks. */
-enum { MAX_WAITING_BYTES = 128 << 20, COMFORTABLE_WAITING_BYTES = 16 << 20 };
+enum { MAX_WAITING_BYTES = 128 << 20 };
 
 struct entry {
     uint64_t order;
@@ -120,9 +120,9 @@ void jitscope_queue_finish(struct jitscope_queue *queue) {
     free(queue);
 }
 
-void jitscope_queue_wait_for_room(struct jitscope_queue *queue) {
-    if (queue->waiting_bytes < COMFORTABLE_WAITING_BYTES)
-        return;
+void jitscope_queue_settle(struct jitscope_queue *queue, uint64_t time) {
+    if (time > queue->horizon)
+        set_horizon(queue, time);
     pthread_mutex_lock(&queue->lock);
     while (queue->reached != queue->horizon)
         pthread_cond_wait(&queue->caught_up, &queue->lock);

@@ -48,9 +48,9 @@ void jitscope_queue_add(struct jitscope_queue *queue, const struct jitscope_queu
 void jitscope_queue_add_code(struct jitscope_queue *queue, enum jitscope_queue_kind kind,
                              const struct jitscope_occasion *occasion, struct jitscope_generated *code);
 
-/* For a reader of recorded samples, which can wait as a live sampler cannot: returns once the resolver has
- * caught up enough that no stack will be dropped, or has nothing more that it may take. */
-void jitscope_queue_wait_for_room(struct jitscope_queue *queue);
+/* For a reader of recorded samples, which can wait as a live sampler cannot: says that nothing older than
+   `time` is still to come, and returns once all up to then is resolved. */
+void jitscope_queue_settle(struct jitscope_queue *queue, uint64_t time);
 
 /* Says that the sampler and the sources have given all they had at this time. */
 void jitscope_queue_advance(struct jitscope_queue *queue, uint64_t time);

@@ -47,11 +47,14 @@ static void unwind(struct jitscope_resolver *resolver, struct process *process,
 static void write_unwound(struct jitscope_resolver *resolver, struct process *process,
                           const struct jitscope_queue_item *item) {
     const struct jitscope_unwound *unwound = &resolver->unwound;
-    for (size_t i = 0; i < unwound->count; i++)
-        resolver->frames[i] = jitscope_program_frame(&process->program, unwound->addresses[i], i == 0);
-    struct jitscope_raw_sample sample = {item->time,          item->pid,          item->tid,
-                                         item->sample.weight, unwound->cut_short, resolver->frames,
-                                         unwound->count};
+    size_t count = 0;
+    if (item->sample.kernel_code)
+        resolver->frames[count++] = (struct jitscope_raw_frame){item->sample.kernel_code, 0};
+    for (size_t i = 0; i < unwound->count && count < JITSCOPE_MAX_STACK_DEPTH; i++, count++)
+        resolver->frames[count] =
+            jitscope_program_frame(&process->program, unwound->addresses[i], count == 0);
+    struct jitscope_raw_sample sample = {item->time,         item->pid,        item->tid, item->sample.weight,
+                                         unwound->cut_short, resolver->frames, count};
     jitscope_writer_sample(resolver->writer, &sample);
 }
 

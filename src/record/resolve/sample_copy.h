@@ -12,7 +12,9 @@ static inline size_t jitscope_sample_copy_size(const struct jitscope_trace_sampl
 
 /* Makes the sample point into `words`. */
 static inline void jitscope_sample_copy(struct jitscope_trace_sample *sample, uint64_t *words) {
-    uint8_t *stack = mempcpy(words, sample->chain, sample->chain_length * sizeof *sample->chain);
+    uint8_t *stack = (uint8_t *)(words + sample->chain_length);
+    if (sample->chain_length)
+        memcpy(words, sample->chain, sample->chain_length * sizeof *words);
     if (sample->stack_size)
         memcpy(stack, sample->stack, sample->stack_size);
     sample->chain = words;

@@ -203,9 +203,12 @@ void jitscope_unwind(struct jitscope_knowledge *knowledge, const struct jitscope
                         {sample->registers[JITSCOPE_RSP], sample->stack, sample->stack_size},
                         result_out};
     jitscope_knowledge_begin(knowledge, view, time);
-    result_out->addresses[0] = sample->chain[0];
-    result_out->count = 1;
+    result_out->count = 0;
+    result_out->cut_short = false;
     result_out->lacks_unwind_data = false;
+    if (sample->chain_length == 0)
+        return;
+    add_frame(&walk, sample->chain[0]);
     if (sample->known_registers & 1U << JITSCOPE_RSP)
         walk_copy(&walk);
     else

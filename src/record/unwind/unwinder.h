@@ -8,7 +8,7 @@
 
 struct jitscope_unwound {
     uint64_t addresses[JITSCOPE_MAX_STACK_DEPTH]; /* innermost first; a caller's lies within its call */
-    size_t count;                                 /* at least 1 */
+    size_t count;                                 /* 0 only if the sample has no chain */
     bool cut_short;
     bool lacks_unwind_data; /* for generated code on the stack, which might have given a better answer */
 };

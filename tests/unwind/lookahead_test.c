@@ -1,0 +1,133 @@
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include <capstone/capstone.h>
+
+#include "base/array.h"
+#include "record/unwind/lookahead.h"
+#include "support/unit.h"
+
+enum { CODE_ADDRESS = 0x1000, PLENTY = 10000 };
+
+struct snippet {
+    const char *bytes;
+    size_t size;
+};
+
+#define SNIPPET(text) ((struct snippet){text, sizeof(text) - 1})
+
+static size_t read_snippet(void *context, uint64_t address, uint8_t *bytes, size_t size) {
+    const struct snippet *snippet = context;
+    uint64_t offset = address - CODE_ADDRESS;
+    if (offset >= snippet->size)
+        return 0;
+    size = JITSCOPE_MIN(size, snippet->size - offset);
+    memcpy(bytes, snippet->bytes + offset, size);
+    return size;
+}
+
+static enum jitscope_outlook look(void **state, struct snippet snippet,
+                                  struct jitscope_frame_rule *rule_out) {
+    struct jitscope_code_view view = {.context = &snippet, .read_code = read_snippet};
+    size_t allowance = PLENTY;
+    return jitscope_lookahead_run(*state, &view, CODE_ADDRESS, &allowance, rule_out);
+}
+
+static void assert_rule(void **state, struct snippet snippet, unsigned base, int offset,
+                        bool keeps_frame_pointer) {
+    struct jitscope_frame_rule rule;
+    assert_int_equal(look(state, snippet, &rule), JITSCOPE_OUTLOOK_RETURNS);
+    assert_int_equal(rule.cfa.base, base);
+    assert_int_equal(rule.cfa.offset, offset);
+    assert_int_equal((rule.kept & 1U << JITSCOPE_RBP) != 0, keeps_frame_pointer);
+}
+
+static void prologues_and_epilogues(void **state) {
+    /* push %rbp; mov %rsp, %rbp */
+    assert_rule(state, SNIPPET("\x55\x48\x89\xe5"), JITSCOPE_RSP, 8, true);
+    assert_rule(state, SNIPPET("\x48\x89\xe5"), JITSCOPE_RSP, 16, false);
+    /* leave; ret $16 */
+    assert_rule(state, SNIPPET("\xc9\xc2\x10\x00"), JITSCOPE_RBP, 32, false);
+    /* pop %rbp; jmp *%rax */
+    assert_rule(state, SNIPPET("\x5d\xff\xe0"), JITSCOPE_RSP, 16, false);
+}
+
+/* sub $8, %rsp; call *%rcx; add $8, %rsp; ret */
+static void each_instruction_of_pythons_trampoline(void **state) {
+    assert_rule(state, SNIPPET("\x48\x83\xec\x08\xff\xd1\x48\x83\xc4\x08\xc3"), JITSCOPE_RSP, 8, true);
+    assert_rule(state, SNIPPET("\xff\xd1\x48\x83\xc4\x08\xc3"), JITSCOPE_RSP, 16, true);
+    assert_rule(state, SNIPPET("\x48\x83\xc4\x08\xc3"), JITSCOPE_RSP, 16, true);
+    assert_rule(state, SNIPPET("\xc3"), JITSCOPE_RSP, 8, true);
+}
+
+static void code_that_cannot_be_followed_gives_no_rule(void **state) {
+    struct jitscope_frame_rule rule;
+    /* An endless loop, a computed jump, a stack pointer from a register, a trap, and the end of memory. */
+    const struct snippet snippets[] = {SNIPPET("\xeb\xfe"), SNIPPET("\xff\xe0"), SNIPPET("\x48\x89\xc4\xc3"),
+                                       SNIPPET("\xcc\xc3"), SNIPPET("\x90")};
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(snippets); i++)
+        assert_int_equal(look(state, snippets[i], &rule), JITSCOPE_OUTLOOK_UNKNOWN);
+    assert_int_equal(look(state, SNIPPET("\xff\xe1"), &rule), JITSCOPE_OUTLOOK_DISPATCHES);
+}
+
+static size_t read_image(void *context, uint64_t address, uint8_t *bytes, size_t size) {
+    return jitscope_elf_read_code(context, address, bytes, size);
+}
+
+/* The unwinder also checks each caller that it finds, which catches most of the wrong rules: those that
+ * follow a call which does not return. */
+static void it_agrees_with_the_compiler_on_the_c_library(void **state) {
+    enum { INSTRUCTIONS = 100000, STRIDE = 37 };
+    Dl_info library;
+    void *start = dlsym(RTLD_DEFAULT, "gnu_get_libc_version");
+    struct jitscope_elf *image;
+    assert_true(dladdr(start, &library));
+    assert_int_equal(
+        jitscope_elf_open_file(open(library.dli_fname, O_RDONLY), library.dli_fname, NULL, &image), 0);
+    struct jitscope_code_view view = {.context = image, .read_code = read_image};
+
+    csh decoder;
+    assert_int_equal(cs_open(CS_ARCH_X86, CS_MODE_64, &decoder), CS_ERR_OK);
+    cs_insn *instruction = cs_malloc(decoder);
+    const uint8_t *bytes = start;
+    uint64_t address = (uintptr_t)start - (uintptr_t)library.dli_fbase;
+    size_t left = SIZE_MAX, compared = 0, right = 0, wrong = 0;
+    for (int i = 0; i < INSTRUCTIONS && cs_disasm_iter(decoder, &bytes, &left, &address, instruction); i++) {
+        struct jitscope_frame_rule truth, guess;
+        size_t allowance = PLENTY;
+        if (i % STRIDE != 0 || instruction->id == X86_INS_NOP ||
+            jitscope_frame_rule_in_image(image, instruction->address, &truth) < 0)
+            continue;
+        compared++;
+        if (jitscope_lookahead_run(*state, &view, instruction->address, &allowance, &guess) ==
+                JITSCOPE_OUTLOOK_RETURNS &&
+            guess.cfa.base == truth.cfa.base)
+            ++*(guess.cfa.offset == truth.cfa.offset ? &right : &wrong);
+    }
+    print_message("of %zu instructions, %zu right and %zu wrong\n", compared, right, wrong);
+    assert_true(compared > 1000 && right > compared * 75 / 100 && wrong < compared * 3 / 100);
+    cs_free(instruction, 1);
+    cs_close(&decoder);
+    jitscope_elf_close(image);
+}
+
+static int set_up(void **state) {
+    *state = jitscope_lookahead_create();
+    return *state ? 0 : -1;
+}
+
+static int tear_down(void **state) {
+    jitscope_lookahead_destroy(*state);
+    return 0;
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(prologues_and_epilogues),
+        cmocka_unit_test(each_instruction_of_pythons_trampoline),
+        cmocka_unit_test(code_that_cannot_be_followed_gives_no_rule),
+        cmocka_unit_test(it_agrees_with_the_compiler_on_the_c_library),
+    };
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}

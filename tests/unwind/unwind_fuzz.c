@@ -1,0 +1,83 @@
+/* The unwinder on a process of which nothing can be trusted. The input is at once its unwind data, its code,
+ * and, after a change that makes many of its words point somewhere, its stack and registers. */
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/reader.h"
+#include "record/unwind/unwinder.h"
+
+enum {
+    CODE_ADDRESS = 0x100000,
+    STACK_ADDRESS = 0x200000,
+    STACK_WORDS = 128,
+    CHAIN_LENGTH = 16,
+    SPREAD = 1024
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+struct process {
+    const uint8_t *data;
+    size_t size;
+    uint64_t serial;
+};
+
+static struct jitscope_code_place locate(void *context, uint64_t address) {
+    const struct process *process = context;
+    enum jitscope_code_origin origin = address % 2 ? JITSCOPE_CODE_IN_FILE : JITSCOPE_CODE_GENERATED;
+    return (struct jitscope_code_place){address - CODE_ADDRESS < SPREAD ? origin : JITSCOPE_NOT_CODE,
+                                        process->serial, address};
+}
+
+static bool read_rule(void *context, uint64_t address, struct jitscope_frame_rule *rule_out) {
+    const struct process *process = context;
+    return jitscope_frame_rule_in_data(process->data, process->size, CODE_ADDRESS, address, rule_out) == 0;
+}
+
+static size_t read_code(void *context, uint64_t address, uint8_t *bytes, size_t size) {
+    const struct process *process = context;
+    struct jitscope_reader code = jitscope_reader_over(process->data, process->size);
+    jitscope_reader_bytes(&code, address - CODE_ADDRESS);
+    size = JITSCOPE_MIN(size, jitscope_reader_left(&code));
+    jitscope_reader_copy(&code, bytes, size);
+    return size;
+}
+
+/* Taken from the end, so that the start is free to be unwind data. */
+static void fill_words(const struct process *process, size_t *taken, uint64_t *words, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint8_t byte = ++*taken <= process->size ? process->data[process->size - *taken] : 0;
+        words[i] = byte % 2 ? STACK_ADDRESS + byte / 2 * sizeof *words : CODE_ADDRESS + byte / 2U;
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static struct jitscope_knowledge *knowledge;
+    static struct jitscope_unwound result;
+    static uint64_t serial;
+    /* A fresh one now and then renews the allowance of instructions. */
+    if (serial++ % CHAIN_LENGTH == 0) {
+        if (knowledge)
+            jitscope_knowledge_destroy(knowledge);
+        knowledge = jitscope_knowledge_create();
+    }
+    struct process process = {data, size, serial};
+    uint64_t stack[STACK_WORDS], chain[CHAIN_LENGTH];
+    struct jitscope_trace_sample sample = {.known_registers = size % CHAIN_LENGTH ? UINT32_MAX : 0,
+                                           .chain = chain,
+                                           .chain_length = CHAIN_LENGTH,
+                                           .stack = (const uint8_t *)stack,
+                                           .stack_size = sizeof stack - size % SPREAD};
+    size_t taken = 0;
+    fill_words(&process, &taken, sample.registers, JITSCOPE_REGISTER_COUNT);
+    fill_words(&process, &taken, chain, CHAIN_LENGTH);
+    fill_words(&process, &taken, stack, STACK_WORDS);
+    sample.registers[JITSCOPE_RSP] = STACK_ADDRESS;
+
+    struct jitscope_code_view view = {&process, locate, read_rule, read_code};
+    jitscope_unwind(knowledge, &view, &sample, JITSCOPE_SECOND, &result);
+    for (size_t i = 1; i < result.count; i++)
+        if (result.addresses[i] - CODE_ADDRESS > SPREAD)
+            abort();
+    return 0;
+}
