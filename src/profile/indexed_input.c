@@ -64,7 +64,7 @@ static int add(struct indexed_input *indexed) {
         jitscope_profile_warn(input->profile, "%s: its GPU uniformity data is left out", input->label);
     int result = walk(indexed, add_record);
     if (result == 0)
-        result = jitscope_store_note_vtables(&input->profile->store, &indexed->vtable_names);
+        result = jitscope_sums_note_vtables(&input->profile->store, &indexed->vtable_names);
     if (result == 0)
         result = jitscope_input_add_binary_ids(input, indexed->file.binary_ids);
     struct jitscope_reader traces = indexed->file.traces;

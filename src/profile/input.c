@@ -26,8 +26,8 @@ int jitscope_input_add_draft(struct jitscope_profile_input *input, const struct 
                              uint64_t likely_name_hash) {
     struct jitscope_hashed_name name = {draft->record.name, draft->name_size, likely_name_hash};
     input->origin.position++;
-    return jitscope_store_add_record(&input->profile->store, name, &draft->record, input->weight,
-                                     input->origin);
+    return jitscope_sums_add_record(&input->profile->store, name, &draft->record, input->weight,
+                                    input->origin);
 }
 
 int jitscope_input_add_binary_ids(struct jitscope_profile_input *input, struct jitscope_reader ids) {

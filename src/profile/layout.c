@@ -231,8 +231,7 @@ bool jitscope_layout_matches(const struct jitscope_layout *layout,
 }
 
 static struct jitscope_function_sum *bind_record(const struct jitscope_layout *layout, size_t index,
-                                                 struct jitscope_store *store,
-                                                 struct jitscope_origin origin) {
+                                                 struct jitscope_sums *store, struct jitscope_origin origin) {
     const struct jitscope_profraw_record *record = &layout->records[index];
     struct jitscope_profile_record shape = {.hash = record->hash,
                                             .counter_count =
@@ -240,19 +239,19 @@ static struct jitscope_function_sum *bind_record(const struct jitscope_layout *l
                                             .bitmap_size = record->bitmap_size};
     for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++)
         shape.kinds[kind].site_count = record->site_counts[kind];
-    struct jitscope_store_shard *shard = jitscope_store_lock(store, record->name_hash);
-    struct jitscope_stored_name *name =
-        jitscope_store_add_name(shard, &layout->names.names.items[layout->name_indexes[index]]);
+    struct jitscope_sums_shard *shard = jitscope_sums_lock(store, record->name_hash);
+    struct jitscope_sumsd_name *name =
+        jitscope_sums_add_name(shard, &layout->names.names.items[layout->name_indexes[index]]);
     struct jitscope_function_sum *sum =
-        name ? jitscope_store_function(shard, name, &shape, false, origin) : NULL;
-    jitscope_store_unlock(shard);
+        name ? jitscope_sums_function(shard, name, &shape, false, origin) : NULL;
+    jitscope_sums_unlock(shard);
     return sum;
 }
 
-static int bind_records(struct jitscope_layout *layout, struct jitscope_store *store,
+static int bind_records(struct jitscope_layout *layout, struct jitscope_sums *store,
                         struct jitscope_origin origin) {
     struct jitscope_function_sum **sums = calloc(layout->record_count + 1, sizeof *sums);
-    int result = sums ? jitscope_store_note_vtables(store, &layout->vtable_names) : -ENOMEM;
+    int result = sums ? jitscope_sums_note_vtables(store, &layout->vtable_names) : -ENOMEM;
     for (size_t i = 0; result == 0 && i < layout->record_count; i++, origin.position++) {
         sums[i] = bind_record(layout, i, store, origin);
         result = sums[i] ? 0 : -ENOMEM;
@@ -266,7 +265,7 @@ static int bind_records(struct jitscope_layout *layout, struct jitscope_store *s
     return 0;
 }
 
-int jitscope_layout_bind(struct jitscope_layout *layout, struct jitscope_store *store,
+int jitscope_layout_bind(struct jitscope_layout *layout, struct jitscope_sums *store,
                          struct jitscope_origin origin) {
     pthread_mutex_lock(&layout->lock);
     int result = layout->sums ? 0 : bind_records(layout, store, origin);
@@ -292,7 +291,7 @@ int jitscope_layout_add_counters(struct jitscope_layout *layout, const struct ji
     return 0;
 }
 
-void jitscope_layout_flush(struct jitscope_layout *layout, struct jitscope_store *store) {
+void jitscope_layout_flush(struct jitscope_layout *layout, struct jitscope_sums *store) {
     struct jitscope_totals *totals = layout->idle_totals;
     if (!totals)
         return;
@@ -304,11 +303,11 @@ void jitscope_layout_flush(struct jitscope_layout *layout, struct jitscope_store
     for (size_t i = 0; i < layout->record_count; i++) {
         const struct jitscope_profraw_record *record = &layout->records[i];
         size_t first = record->counter_offset / layout->counter_size + layout->timestamp_counters;
-        struct jitscope_store_shard *shard = jitscope_store_lock(store, record->name_hash);
+        struct jitscope_sums_shard *shard = jitscope_sums_lock(store, record->name_hash);
         layout->sums[i]->merges += totals->runs;
         jitscope_function_sum_add_counts(layout->sums[i], totals->counters + first,
                                          totals->bitmap + record->bitmap_offset, 1);
-        jitscope_store_unlock(shard);
+        jitscope_sums_unlock(shard);
     }
     free(totals);
     layout->idle_totals = NULL;

@@ -3,7 +3,7 @@
 #ifndef JITSCOPE_PROFILE_LAYOUT_H
 #define JITSCOPE_PROFILE_LAYOUT_H
 
-#include "profile/store.h"
+#include "profile/sums.h"
 #include "profile/totals.h"
 #include "profile/traits.h"
 
@@ -59,7 +59,7 @@ bool jitscope_layout_matches(const struct jitscope_layout *layout,
                              const struct jitscope_profraw_module *module, struct jitscope_slide *slide_out);
 
 /* Gives each record its sum in the store, the first time. Returns 0 or -ENOMEM. */
-int jitscope_layout_bind(struct jitscope_layout *layout, struct jitscope_store *store,
+int jitscope_layout_bind(struct jitscope_layout *layout, struct jitscope_sums *store,
                          struct jitscope_origin origin);
 
 /* Adds a matching module's counters and bitmap, and gives the OR of its counts. Returns 0 or -ENOMEM. */
@@ -67,7 +67,7 @@ int jitscope_layout_add_counters(struct jitscope_layout *layout, const struct ji
                                  uint64_t weight, uint64_t *all_bits_out);
 
 /* Moves what was added into the store. No other thread may be using the layout. */
-void jitscope_layout_flush(struct jitscope_layout *layout, struct jitscope_store *store);
+void jitscope_layout_flush(struct jitscope_layout *layout, struct jitscope_sums *store);
 
 /* Returns 0 or -ENOMEM. */
 int jitscope_function_map_build(struct jitscope_function_map *map,

@@ -8,7 +8,7 @@
 /* Zero it and set `lock` and `store` to start. */
 struct jitscope_layout_cache {
     pthread_mutex_t lock;
-    struct jitscope_store *store;                          /* takes the counts of a layout that is dropped */
+    struct jitscope_sums *store;                           /* takes the counts of a layout that is dropped */
     JITSCOPE_ARRAY(struct jitscope_cached_layout) entries; /* oldest first */
     uint64_t clock;
     size_t size, largest_input;

@@ -22,7 +22,7 @@ int jitscope_profile_create(const struct jitscope_profile_options *options,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .traits = jitscope_traits_none(),
     };
-    jitscope_store_init(&profile->store);
+    jitscope_sums_init(&profile->store);
     jitscope_profile_copy_sized(&profile->options, sizeof profile->options, options);
     options = &profile->options;
     profile->traces.max_count = options->max_traces ? options->max_traces : DEFAULT_MAX_TRACES;
@@ -41,7 +41,7 @@ void jitscope_profile_destroy(struct jitscope_profile *profile) {
     jitscope_strings_free(&profile->labels);
     jitscope_strings_free(&profile->maps);
     jitscope_layout_cache_free(&profile->layouts);
-    jitscope_store_free(&profile->store);
+    jitscope_sums_free(&profile->store);
     free(profile);
 }
 

@@ -151,11 +151,11 @@ static int add_block(struct raw_input *raw, const struct module *module, const s
         return -ENOMEM;
     name_targets(raw, module, JITSCOPE_PROFILE_CALL_TARGETS);
     name_targets(raw, module, JITSCOPE_PROFILE_VTABLES);
-    struct jitscope_store_shard *shard =
-        jitscope_store_lock(&raw->input->profile->store, module->layout->records[block->record].name_hash);
+    struct jitscope_sums_shard *shard =
+        jitscope_sums_lock(&raw->input->profile->store, module->layout->records[block->record].name_hash);
     result = jitscope_function_sum_add_values(module->layout->sums[block->record], &raw->draft.record,
                                               raw->input->weight, &shard->arena);
-    jitscope_store_unlock(shard);
+    jitscope_sums_unlock(shard);
     return result;
 }
 

@@ -60,10 +60,10 @@ static int by_hash(const void *left, const void *right) {
     return JITSCOPE_COMPARE((*a)->record.hash, (*b)->record.hash);
 }
 
-static int add_name(struct builder *builder, const struct jitscope_stored_name *name) {
+static int add_name(struct builder *builder, const struct jitscope_sumsd_name *name) {
     struct jitscope_snapshot *snapshot = &builder->profile->snapshot;
     if (name->is_vtable) {
-        const struct jitscope_stored_name **slot = JITSCOPE_ARRAY_PUSH(&snapshot->vtable_names);
+        const struct jitscope_sumsd_name **slot = JITSCOPE_ARRAY_PUSH(&snapshot->vtable_names);
         if (!slot)
             return -ENOMEM;
         *slot = name;
@@ -92,18 +92,18 @@ static int add_name(struct builder *builder, const struct jitscope_stored_name *
     return result;
 }
 
-static struct jitscope_keyed_name *sorted_names(const struct jitscope_store *store, size_t *count_out) {
+static struct jitscope_keyed_name *sorted_names(const struct jitscope_sums *store, size_t *count_out) {
     size_t count = 0;
-    for (size_t i = 0; i < JITSCOPE_STORE_SHARDS; i++)
+    for (size_t i = 0; i < JITSCOPE_SUMS_SHARDS; i++)
         count += store->shards[i].names.count;
     struct jitscope_keyed_name *names = calloc(count + 1, sizeof *names);
     if (!names)
         return NULL;
-    for (size_t i = 0, filled = 0; i < JITSCOPE_STORE_SHARDS; i++) {
+    for (size_t i = 0, filled = 0; i < JITSCOPE_SUMS_SHARDS; i++) {
         const struct jitscope_table *table = &store->shards[i].names;
         for (size_t slot = 0; slot < table->capacity; slot++)
             if (table->entries[slot].value)
-                names[filled++].name = (struct jitscope_stored_name *)(uintptr_t)table->entries[slot].value;
+                names[filled++].name = (struct jitscope_sumsd_name *)(uintptr_t)table->entries[slot].value;
     }
     jitscope_names_sort(names, count);
     *count_out = count;
@@ -183,7 +183,7 @@ int jitscope_profile_find(struct jitscope_profile *profile, const char *name, ui
 }
 
 int jitscope_profile_find_name(struct jitscope_profile *profile, uint64_t name_hash, const char **name_out) {
-    const char *name = jitscope_store_name_of(&profile->store, name_hash);
+    const char *name = jitscope_sums_name_of(&profile->store, name_hash);
     if (!name)
         return -ENOENT;
     *name_out = name;

@@ -14,7 +14,7 @@ static int on_name(void *context, const char *name, size_t size, bool is_vtable,
         return 0;
     struct jitscope_hashed_name hashed = jitscope_name_hashed(name, size);
     *hash_out = hashed.hash;
-    return jitscope_store_note_name(&text->input->profile->store, &hashed, is_vtable);
+    return jitscope_sums_note_name(&text->input->profile->store, &hashed, is_vtable);
 }
 
 static int on_traces_seen(void *context, uint64_t count) {

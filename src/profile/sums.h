@@ -1,7 +1,7 @@
 /* The running sum of every function. It is split by name hash into shards, each with its own lock, so that
  * threads seldom wait for each other. Functions that return a pointer give NULL when memory runs out. */
-#ifndef JITSCOPE_PROFILE_STORE_H
-#define JITSCOPE_PROFILE_STORE_H
+#ifndef JITSCOPE_PROFILE_SUMS_H
+#define JITSCOPE_PROFILE_SUMS_H
 
 #include <pthread.h>
 
@@ -9,9 +9,9 @@
 #include "profile/names.h"
 #include "profile/sites.h"
 
-enum { JITSCOPE_STORE_SHARDS = 16, JITSCOPE_CACHE_LINE = 64 };
+enum { JITSCOPE_SUMS_SHARDS = 16, JITSCOPE_CACHE_LINE = 64 };
 
-struct jitscope_stored_name {
+struct jitscope_sumsd_name {
     uint64_t hash;
     size_t size;
     struct jitscope_function_sum *functions; /* a list; NULL for a name that only values refer to */
@@ -24,7 +24,7 @@ struct jitscope_stored_name {
 struct jitscope_function_sum {
     struct jitscope_profile_record
         record; /* first, so that it leads back here; a snapshot fills in its sites */
-    struct jitscope_stored_name *name;
+    struct jitscope_sumsd_name *name;
     struct jitscope_function_sum *next;
     struct jitscope_site_sum *sites; /* every kind's, end to end; NULL until there is a value */
     const char *origin;              /* the first input that had it */
@@ -34,15 +34,15 @@ struct jitscope_function_sum {
     uint64_t counters[]; /* followed by the bitmap */
 };
 
-struct jitscope_store_shard {
+struct jitscope_sums_shard {
     _Alignas(JITSCOPE_CACHE_LINE) pthread_mutex_t lock;
     struct jitscope_table names;
     struct jitscope_table others; /* by shape: the functions that came second or later under a name */
     struct jitscope_arena arena;
 };
 
-struct jitscope_store {
-    struct jitscope_store_shard shards[JITSCOPE_STORE_SHARDS];
+struct jitscope_sums {
+    struct jitscope_sums_shard shards[JITSCOPE_SUMS_SHARDS];
 };
 
 /* Where a record comes from. The label outlives the store. */
@@ -51,36 +51,36 @@ struct jitscope_origin {
     uint32_t position;
 };
 
-void jitscope_store_init(struct jitscope_store *store);
-void jitscope_store_free(struct jitscope_store *store);
+void jitscope_sums_init(struct jitscope_sums *store);
+void jitscope_sums_free(struct jitscope_sums *store);
 
 /* Locks the shard of a name. The functions that take a shard need it locked. */
-struct jitscope_store_shard *jitscope_store_lock(struct jitscope_store *store, uint64_t name_hash);
-void jitscope_store_unlock(struct jitscope_store_shard *shard);
+struct jitscope_sums_shard *jitscope_sums_lock(struct jitscope_sums *store, uint64_t name_hash);
+void jitscope_sums_unlock(struct jitscope_sums_shard *shard);
 
-struct jitscope_stored_name *jitscope_store_add_name(struct jitscope_store_shard *shard,
-                                                     const struct jitscope_hashed_name *name);
+struct jitscope_sumsd_name *jitscope_sums_add_name(struct jitscope_sums_shard *shard,
+                                                   const struct jitscope_hashed_name *name);
 
 /* Finds or makes the sum for the hash and the sizes of `shape`, whose pointers are not used. */
-struct jitscope_function_sum *jitscope_store_function(struct jitscope_store_shard *shard,
-                                                      struct jitscope_stored_name *name,
-                                                      const struct jitscope_profile_record *shape,
-                                                      bool pseudo, struct jitscope_origin origin);
+struct jitscope_function_sum *jitscope_sums_function(struct jitscope_sums_shard *shard,
+                                                     struct jitscope_sumsd_name *name,
+                                                     const struct jitscope_profile_record *shape, bool pseudo,
+                                                     struct jitscope_origin origin);
 
 /* These take the lock themselves, and return 0 or -ENOMEM. */
-int jitscope_store_note_name(struct jitscope_store *store, const struct jitscope_hashed_name *name,
-                             bool is_vtable);
-int jitscope_store_note_vtables(struct jitscope_store *store, const struct jitscope_name_list *list);
+int jitscope_sums_note_name(struct jitscope_sums *store, const struct jitscope_hashed_name *name,
+                            bool is_vtable);
+int jitscope_sums_note_vtables(struct jitscope_sums *store, const struct jitscope_name_list *list);
 /* The name's hash is only a hint, which saves computing it for a name that is there already. */
-int jitscope_store_add_record(struct jitscope_store *store, struct jitscope_hashed_name name,
-                              const struct jitscope_profile_record *record, uint64_t weight,
-                              struct jitscope_origin origin);
+int jitscope_sums_add_record(struct jitscope_sums *store, struct jitscope_hashed_name name,
+                             const struct jitscope_profile_record *record, uint64_t weight,
+                             struct jitscope_origin origin);
 
 /* Returns the name with this hash, or NULL. No thread may be adding. */
-const char *jitscope_store_name_of(const struct jitscope_store *store, uint64_t hash);
+const char *jitscope_sums_name_of(const struct jitscope_sums *store, uint64_t hash);
 
 /* An empty sum that belongs to no store. */
-struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_stored_name *name,
+struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_sumsd_name *name,
                                                            const struct jitscope_profile_record *shape,
                                                            struct jitscope_arena *arena);
 

@@ -1,14 +1,14 @@
-#include "profile/store.h"
+#include "profile/sums.h"
 
 #include <errno.h>
 
-void jitscope_store_init(struct jitscope_store *store) {
-    for (size_t i = 0; i < JITSCOPE_STORE_SHARDS; i++)
-        store->shards[i] = (struct jitscope_store_shard){.lock = PTHREAD_MUTEX_INITIALIZER};
+void jitscope_sums_init(struct jitscope_sums *store) {
+    for (size_t i = 0; i < JITSCOPE_SUMS_SHARDS; i++)
+        store->shards[i] = (struct jitscope_sums_shard){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-void jitscope_store_free(struct jitscope_store *store) {
-    for (size_t i = 0; i < JITSCOPE_STORE_SHARDS; i++) {
+void jitscope_sums_free(struct jitscope_sums *store) {
+    for (size_t i = 0; i < JITSCOPE_SUMS_SHARDS; i++) {
         jitscope_table_free(&store->shards[i].names);
         jitscope_table_free(&store->shards[i].others);
         jitscope_arena_free(&store->shards[i].arena);
@@ -17,37 +17,37 @@ void jitscope_store_free(struct jitscope_store *store) {
 
 /* An indexed file comes in the order of its hashes' low bits, so those would give each shard a long turn. */
 static size_t shard_index(uint64_t name_hash) {
-    return name_hash / (UINT64_MAX / JITSCOPE_STORE_SHARDS + 1);
+    return name_hash / (UINT64_MAX / JITSCOPE_SUMS_SHARDS + 1);
 }
 
-struct jitscope_store_shard *jitscope_store_lock(struct jitscope_store *store, uint64_t name_hash) {
-    struct jitscope_store_shard *shard = &store->shards[shard_index(name_hash)];
+struct jitscope_sums_shard *jitscope_sums_lock(struct jitscope_sums *store, uint64_t name_hash) {
+    struct jitscope_sums_shard *shard = &store->shards[shard_index(name_hash)];
     pthread_mutex_lock(&shard->lock);
     return shard;
 }
 
-void jitscope_store_unlock(struct jitscope_store_shard *shard) {
+void jitscope_sums_unlock(struct jitscope_sums_shard *shard) {
     pthread_mutex_unlock(&shard->lock);
 }
 
 /* In both tables, an entry whose key is taken by another goes under the next free key. */
-static struct jitscope_stored_name *probe_name(const struct jitscope_store_shard *shard,
-                                               const struct jitscope_hashed_name *name, uint64_t *key) {
+static struct jitscope_sumsd_name *probe_name(const struct jitscope_sums_shard *shard,
+                                              const struct jitscope_hashed_name *name, uint64_t *key) {
     for (*key = name->hash;; ++*key) {
-        struct jitscope_stored_name *stored = jitscope_table_get_pointer(&shard->names, *key);
+        struct jitscope_sumsd_name *stored = jitscope_table_get_pointer(&shard->names, *key);
         if (!stored || (stored->size == name->size && memcmp(stored->text, name->text, name->size) == 0))
             return stored;
     }
 }
 
-struct jitscope_stored_name *jitscope_store_add_name(struct jitscope_store_shard *shard,
-                                                     const struct jitscope_hashed_name *name) {
+struct jitscope_sumsd_name *jitscope_sums_add_name(struct jitscope_sums_shard *shard,
+                                                   const struct jitscope_hashed_name *name) {
     uint64_t key;
-    struct jitscope_stored_name *stored = probe_name(shard, name, &key);
+    struct jitscope_sumsd_name *stored = probe_name(shard, name, &key);
     if (stored)
         return stored;
     stored = jitscope_arena_allocate(&shard->arena,
-                                     offsetof(struct jitscope_stored_name, text) + name->size + 1, 1);
+                                     offsetof(struct jitscope_sumsd_name, text) + name->size + 1, 1);
     if (!stored || jitscope_table_put(&shard->names, key, (uintptr_t)stored) < 0)
         return NULL;
     stored->hash = name->hash;
@@ -56,29 +56,29 @@ struct jitscope_stored_name *jitscope_store_add_name(struct jitscope_store_shard
     return stored;
 }
 
-const char *jitscope_store_name_of(const struct jitscope_store *store, uint64_t hash) {
+const char *jitscope_sums_name_of(const struct jitscope_sums *store, uint64_t hash) {
     const struct jitscope_table *names = &store->shards[shard_index(hash)].names;
     for (uint64_t key = hash;; key++) {
-        const struct jitscope_stored_name *stored = jitscope_table_get_pointer(names, key);
+        const struct jitscope_sumsd_name *stored = jitscope_table_get_pointer(names, key);
         if (!stored || stored->hash == hash)
             return stored ? stored->text : NULL;
     }
 }
 
-int jitscope_store_note_name(struct jitscope_store *store, const struct jitscope_hashed_name *name,
-                             bool is_vtable) {
-    struct jitscope_store_shard *shard = jitscope_store_lock(store, name->hash);
-    struct jitscope_stored_name *stored = jitscope_store_add_name(shard, name);
+int jitscope_sums_note_name(struct jitscope_sums *store, const struct jitscope_hashed_name *name,
+                            bool is_vtable) {
+    struct jitscope_sums_shard *shard = jitscope_sums_lock(store, name->hash);
+    struct jitscope_sumsd_name *stored = jitscope_sums_add_name(shard, name);
     if (stored)
         stored->is_vtable |= is_vtable;
-    jitscope_store_unlock(shard);
+    jitscope_sums_unlock(shard);
     return stored ? 0 : -ENOMEM;
 }
 
-int jitscope_store_note_vtables(struct jitscope_store *store, const struct jitscope_name_list *list) {
+int jitscope_sums_note_vtables(struct jitscope_sums *store, const struct jitscope_name_list *list) {
     int result = 0;
     for (size_t i = 0; result == 0 && i < list->names.count; i++)
-        result = jitscope_store_note_name(store, &list->names.items[i], true);
+        result = jitscope_sums_note_name(store, &list->names.items[i], true);
     return result;
 }
 
@@ -92,7 +92,7 @@ bool jitscope_function_sum_has_shape(const struct jitscope_function_sum *functio
     return same;
 }
 
-static uint64_t shape_key(const struct jitscope_stored_name *name,
+static uint64_t shape_key(const struct jitscope_sumsd_name *name,
                           const struct jitscope_profile_record *shape) {
     const uint64_t parts[] = {name->hash,
                               shape->hash,
@@ -104,7 +104,7 @@ static uint64_t shape_key(const struct jitscope_stored_name *name,
     return jitscope_hash_bytes(parts, sizeof parts);
 }
 
-struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_stored_name *name,
+struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_sumsd_name *name,
                                                            const struct jitscope_profile_record *shape,
                                                            struct jitscope_arena *arena) {
     struct jitscope_function_sum *function = jitscope_arena_allocate(
@@ -122,10 +122,10 @@ struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_store
     return function;
 }
 
-struct jitscope_function_sum *jitscope_store_function(struct jitscope_store_shard *shard,
-                                                      struct jitscope_stored_name *name,
-                                                      const struct jitscope_profile_record *shape,
-                                                      bool pseudo, struct jitscope_origin origin) {
+struct jitscope_function_sum *jitscope_sums_function(struct jitscope_sums_shard *shard,
+                                                     struct jitscope_sumsd_name *name,
+                                                     const struct jitscope_profile_record *shape, bool pseudo,
+                                                     struct jitscope_origin origin) {
     struct jitscope_function_sum *first = name->functions, *function;
     if (first && jitscope_function_sum_has_shape(first, shape, pseudo))
         return first;
@@ -195,20 +195,20 @@ int jitscope_function_sum_add_values(struct jitscope_function_sum *function,
     return 0;
 }
 
-int jitscope_store_add_record(struct jitscope_store *store, struct jitscope_hashed_name name,
-                              const struct jitscope_profile_record *record, uint64_t weight,
-                              struct jitscope_origin origin) {
+int jitscope_sums_add_record(struct jitscope_sums *store, struct jitscope_hashed_name name,
+                             const struct jitscope_profile_record *record, uint64_t weight,
+                             struct jitscope_origin origin) {
     uint64_t key;
-    struct jitscope_store_shard *shard = jitscope_store_lock(store, name.hash);
-    struct jitscope_stored_name *stored = probe_name(shard, &name, &key);
+    struct jitscope_sums_shard *shard = jitscope_sums_lock(store, name.hash);
+    struct jitscope_sumsd_name *stored = probe_name(shard, &name, &key);
     if (!stored) {
-        jitscope_store_unlock(shard);
+        jitscope_sums_unlock(shard);
         name = jitscope_name_hashed(name.text, name.size);
-        shard = jitscope_store_lock(store, name.hash);
-        stored = jitscope_store_add_name(shard, &name);
+        shard = jitscope_sums_lock(store, name.hash);
+        stored = jitscope_sums_add_name(shard, &name);
     }
     struct jitscope_function_sum *function =
-        stored ? jitscope_store_function(shard, stored, record, jitscope_profrecord_is_pseudo(record), origin)
+        stored ? jitscope_sums_function(shard, stored, record, jitscope_profrecord_is_pseudo(record), origin)
                : NULL;
     int result = -ENOMEM;
     if (function) {
@@ -216,6 +216,6 @@ int jitscope_store_add_record(struct jitscope_store *store, struct jitscope_hash
         jitscope_function_sum_add_counts(function, record->counters, record->bitmap, weight);
         result = jitscope_function_sum_add_values(function, record, weight, &shard->arena);
     }
-    jitscope_store_unlock(shard);
+    jitscope_sums_unlock(shard);
     return result;
 }
