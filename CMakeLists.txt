@@ -6,16 +6,32 @@ include(GNUInstallDirs)
 include(Settings)
 include(Targets)
 
+# A project that includes this one builds only what it links to.
+if(NOT CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  set(only_if_needed EXCLUDE_FROM_ALL)
+endif()
+
 # In the order of docs/architecture.md: a layer links only to those before it.
 foreach(layer base format agent runtime object profile collector recording record report llvm cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
+  add_subdirectory(src/${layer} ${only_if_needed})
   endif()
 endforeach()
-if(EXISTS ${PROJECT_SOURCE_DIR}/examples/CMakeLists.txt)
-  add_subdirectory(examples)
-endif()
+add_subdirectory(examples ${only_if_needed})
 
+# The names that the installed CMake package has too.
+foreach(library jitscope jitscope-object jitscope-rt jitscope-profile jitscope-llvm)
+  foreach(target ${library} ${library}-static)
+    if(TARGET ${target})
+      string(REGEX REPLACE "^jitscope-(object|rt|profile|llvm)" \\1 short_name ${target})
+      add_library(jitscope::${short_name} ALIAS ${target})
+    endif()
+  endforeach()
+endforeach()
+
+if(NOT only_if_needed AND NOT JITSCOPE_SANITIZE)
+  add_subdirectory(packaging)
+endif()
 if(JITSCOPE_TESTS)
   enable_testing()
   add_subdirectory(tests)

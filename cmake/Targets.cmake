@@ -31,8 +31,8 @@ function(jitscope_layer name)
   set_target_properties(${name} PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
-# jitscope_public_library(NAME VERSION_SCRIPT FILE SOURCES... [LINK LIBRARIES...]): libNAME.so (target NAME) and
-# libNAME.a (target NAME-static), compiled once. The shared one exports only what the version script lists.
+# jitscope_public_library(NAME VERSION_SCRIPT FILE SOURCES... [LINK LIBRARIES...]): the shared library NAME, which
+# exports only what the version script lists, and NAME-static, from which packaging/ makes libNAME.a.
 function(jitscope_public_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" VERSION_SCRIPT LINK)
   set(script ${CMAKE_CURRENT_SOURCE_DIR}/${arg_VERSION_SCRIPT})
@@ -48,7 +48,7 @@ function(jitscope_public_library name)
   target_link_options(${name} PRIVATE LINKER:--version-script=${script} LINKER:--as-needed)
   set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                         LINK_DEPENDS ${script})
-  set_target_properties(${name}-static PROPERTIES OUTPUT_NAME ${name})
+  set_target_properties(${name}-static PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
 # jitscope_part(NAME BUILT REASON): notes an optional part for the closing summary. REASON says why it may be out.
