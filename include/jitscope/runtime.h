@@ -215,7 +215,8 @@ uint64_t jitscope_rt_site_key(const struct jitscope_rt_site *site);
 typedef int jitscope_rt_write_fn(void *context, const void *bytes, size_t size);
 
 /** Writes a .profraw that release `llvm_release` of LLVM reads, such as 19. Fails with -ENOTSUP for a release
- * before 14 or after 23, or one that cannot express the runtime's flags or bitmaps. */
+ * before 14 or after 23, or one that cannot express the runtime's flags or bitmaps; with -EFBIG for more than
+ * 2^26 value sites in all. */
 int jitscope_rt_write(struct jitscope_rt *runtime, unsigned llvm_release, jitscope_rt_write_fn *write,
                       void *context);
 

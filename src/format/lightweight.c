@@ -96,10 +96,6 @@ int jitscope_lightweight_write_dump(const struct jitscope_rt_record *records, si
 
 /* ---- Reading ---- */
 
-/* An empty site takes a byte of the raw profile and none of the map, so a small map could ask for gigabytes.
- */
-enum { MAX_TOTAL_SITES = 1 << 26 };
-
 static int read_header(struct jitscope_reader *reader, uint64_t magic, const char *what,
                        struct jitscope_error *error, struct header *header) {
     jitscope_reader_copy(reader, header, sizeof *header);
@@ -138,10 +134,10 @@ static int read_entries(struct jitscope_reader *map, uint64_t flags, const struc
         if (!jitscope_record_is_valid(&records[i], flags))
             return jitscope_error_set(error, -EBADMSG,
                                       "offset %zu of the map: expected a function's name and layout", offset);
-        if (total_sites > MAX_TOTAL_SITES)
+        if (total_sites > JITSCOPE_RECORDS_MAX_SITES)
             return jitscope_error_set(error, -EBADMSG,
                                       "offset %zu of the map: over the limit of %d value sites", offset,
-                                      MAX_TOTAL_SITES);
+                                      JITSCOPE_RECORDS_MAX_SITES);
         digest = jitscope_lightweight_digest_add(digest, &records[i]);
     }
     return digest == dump->flags_or_digest

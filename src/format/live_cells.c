@@ -6,7 +6,7 @@
 #include "format/live_profile.h"
 
 static int bad_cell(const struct jitscope_cell_walk *walk, struct jitscope_error *error) {
-    return jitscope_error_set(error, -EBADMSG, "a chunk is damaged near its byte %zu", walk->position);
+    return jitscope_error_set(error, -EBADMSG, "a chunk is damaged near its own offset %zu", walk->position);
 }
 
 static bool holds_values(const struct jitscope_cell *cell) {
@@ -53,6 +53,7 @@ int jitscope_live_tally_module(const struct jitscope_chunk *chunk, const struct 
 
 struct jit_profile {
     uint64_t flags;
+    uint64_t site_count;
     JITSCOPE_ARRAY(struct jitscope_rt_record) records;
     struct jitscope_table record_of_id;    /* counted from 1 */
     struct jitscope_table cell_of_name;    /* by the name's hash */
@@ -64,6 +65,8 @@ struct jit_profile {
 static int add_record(struct jit_profile *profile, const struct jitscope_rt_record *record) {
     if (!jitscope_record_is_valid(record, profile->flags))
         return -EBADMSG;
+    for (unsigned kind = 0; kind < JITSCOPE_RT_KINDS; kind++)
+        profile->site_count += record->site_counts[kind];
     struct jitscope_rt_record *added = JITSCOPE_ARRAY_PUSH(&profile->records);
     if (!added)
         return -ENOMEM;
@@ -118,7 +121,7 @@ static int resolve_tallies(struct jit_profile *profile) {
     for (size_t i = 0; i < profile->tallies.count; i++) {
         struct jitscope_tally tally = profile->tallies.items[i];
         uint64_t record = jitscope_table_get(&profile->record_of_id, tally.site >> JITSCOPE_TALLY_SITE_BITS);
-        if (!record) /* The process is still running, and registered the function behind our back. */
+        if (!record) /* The process is still running, and has registered the function meanwhile. */
             continue;
         unsigned kind = jitscope_tally_kind(tally.site);
         tally.site = jitscope_tally_site(record - 1, kind, jitscope_tally_index(tally.site));
@@ -144,6 +147,9 @@ int jitscope_live_write_jit(const struct jitscope_chunk *const *chunks, size_t c
         result = add_chunk(&profile, chunks[i], error);
     if (result == 0 && (result = resolve_tallies(&profile)) == -EBADMSG)
         jitscope_error_set(error, result, "the name of a call target is damaged");
+    if (result == 0 && profile.site_count > JITSCOPE_RECORDS_MAX_SITES)
+        result =
+            jitscope_error_set(error, -EFBIG, "over the limit of %d value sites", JITSCOPE_RECORDS_MAX_SITES);
     uint64_t version_word;
     if (result == 0)
         result = jitscope_records_version(profile.records.items, profile.records.count, profile.flags,

@@ -12,12 +12,13 @@
 /* Whether these bytes start a live file. 8 are enough. */
 bool jitscope_live_recognise(const void *bytes, size_t size);
 
-/* Appends the raw profiles that a live file stands for. `bytes` is aligned to 8. Fails with -EBADMSG or
- * -ENOMEM. */
+/* Appends the raw profiles that a live file stands for. `bytes` is aligned to 8. Fails with -EBADMSG, -EFBIG
+ * or -ENOMEM. */
 int jitscope_live_convert(const void *bytes, size_t size, struct jitscope_error *error,
                           struct jitscope_buffer *raw);
 
-/* Writes one raw profile from a JIT's chunks. Fails with -EBADMSG, -ENOTSUP, -ENOMEM or the stream's error.
+/* Writes one raw profile from a JIT's chunks. Fails with -EBADMSG, -EFBIG, -ENOTSUP, -ENOMEM or the stream's
+ * error.
  */
 int jitscope_live_write_jit(const struct jitscope_chunk *const *chunks, size_t chunk_count,
                             unsigned llvm_release, struct jitscope_error *error,

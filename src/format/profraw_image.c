@@ -28,23 +28,23 @@ static void read_kind(struct jitscope_reader *block, const struct jitscope_image
     }
 }
 
-static bool record_has_sites(const struct jitscope_image *image, size_t record) {
+static size_t count_sites(const struct jitscope_image *image, size_t record) {
+    size_t count = 0;
     for (unsigned kind = 0; kind < JITSCOPE_PROFRAW_VALUE_KINDS; kind++)
-        if (jitscope_image_site_count(image, record, kind))
-            return true;
-    return false;
+        count += jitscope_image_site_count(image, record, kind);
+    return count;
 }
 
 static void read_values(struct jitscope_reader *reader, const struct jitscope_image *image,
                         struct jitscope_tallies *tallies) {
     for (size_t record = 0; record < jitscope_image_record_count(image) && !reader->failed; record++) {
-        if (!record_has_sites(image, record))
+        if (!count_sites(image, record))
             continue;
         uint64_t size = jitscope_reader_u32(reader), kind_count = jitscope_reader_u32(reader);
         struct jitscope_reader block = jitscope_reader_slice(reader, size - JITSCOPE_PROFRAW_VALUE_HEAD_SIZE);
         while (kind_count-- && !block.failed)
             read_kind(&block, image, record, tallies);
-        if (block.failed || jitscope_reader_left(&block))
+        if (block.failed || jitscope_reader_left(&block) || size < count_sites(image, record))
             reader->failed = true;
     }
 }
@@ -145,7 +145,7 @@ uint64_t jitscope_image_signature(const struct jitscope_image *image) {
 
 bool jitscope_image_has_sites(const struct jitscope_image *image) {
     for (size_t record = 0; record < jitscope_image_record_count(image); record++)
-        if (record_has_sites(image, record))
+        if (count_sites(image, record))
             return true;
     return false;
 }

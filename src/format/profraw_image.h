@@ -20,6 +20,11 @@ uint64_t jitscope_image_signature(const struct jitscope_image *image);
 
 bool jitscope_image_has_sites(const struct jitscope_image *image);
 
+/* The timestamps of two runs have no sum. */
+static inline bool jitscope_image_can_be_added(const struct jitscope_image *image) {
+    return !(image->version_word & JITSCOPE_PROFRAW_TEMPORAL);
+}
+
 /* Adds the counters and bitmap of `image` to those of a matching one. */
 void jitscope_image_add_counts(const struct jitscope_image *image, uint8_t *counters, uint8_t *bitmap);
 

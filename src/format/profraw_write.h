@@ -114,6 +114,10 @@ int jitscope_records_write(const struct jitscope_rt_record *records, size_t coun
 bool jitscope_name_is_valid(const char *name, size_t size);
 bool jitscope_record_is_valid(const struct jitscope_rt_record *record, uint64_t flags);
 
+/* In one profile. An empty site takes a byte of a raw profile and none of jitscope's own formats, so without
+ * a limit a small file could ask for gigabytes. */
+enum { JITSCOPE_RECORDS_MAX_SITES = 1 << 26 };
+
 /* The release of LLVM that jitscope's own formats are converted for. It can express every flag. */
 enum { JITSCOPE_RECORDS_DEFAULT_RELEASE = 22 };
 

@@ -101,6 +101,14 @@ void jitscope_store_detach(struct jitscope_store *store) {
     store->file = NULL;
 }
 
+void jitscope_store_drop_cells(struct jitscope_store *store) {
+    struct jitscope_chunk *chunk = __atomic_exchange_n(&store->newest, NULL, __ATOMIC_ACQ_REL);
+    for (struct jitscope_chunk *previous; chunk; chunk = previous) {
+        previous = chunk->previous;
+        madvise(chunk, chunk->size, MADV_DONTNEED);
+    }
+}
+
 void jitscope_store_free(struct jitscope_store *store, bool keep_readable) {
     while (store->newest) {
         struct jitscope_chunk *chunk = store->newest;

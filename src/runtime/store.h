@@ -33,6 +33,10 @@ void jitscope_store_reset_values(struct jitscope_store *store);
 /* In a forked child: carries on with a copy of the file's chunks, and leaves the file to the parent. */
 void jitscope_store_detach(struct jitscope_store *store);
 
+/* Starts afresh while threads may be recording. The old cells, which are anonymous, turn to zeros and so
+ * match nothing. */
+void jitscope_store_drop_cells(struct jitscope_store *store);
+
 /* Gives the memory back. With `keep_readable`, the addresses stay mapped and read as zeros, for the sake of
  * threads whose tables still point to value cells. */
 void jitscope_store_free(struct jitscope_store *store, bool keep_readable);

@@ -61,43 +61,53 @@ static struct allowance *find_allowance(const struct request *request) {
     return (struct allowance *)cell;
 }
 
-static bool count_in_lane(const struct request *request, uint64_t value, uint64_t count) {
-    struct jitscope_value_cell *cell = jitscope_lane_find(request->lane, request->key, value);
-    if (cell) {
-        jitscope_count_increase(&cell->count, count);
-        return true;
-    }
-    struct allowance *allowance = find_allowance(request);
-    if (!allowance)
+static bool count_in_new_cell(const struct request *request, uint64_t value, uint64_t count) {
+    struct jitscope_value_cell *cell = take_cell(request, sizeof *cell);
+    if (!cell)
         return false;
-    if (allowance->cells_used < JITSCOPE_RT_MAX_VALUES) {
-        if (!(cell = take_cell(request, sizeof *cell)))
-            return false;
-        cell->value = value;
-        cell->count = count;
-        publish(request, cell, JITSCOPE_CELL_VALUE);
-        jitscope_lane_add(request->lane, cell);
-        allowance->cells_used++;
-        return true;
-    }
-    if (!allowance->sketch) {
-        if (!(allowance->sketch = take_cell(request, sizeof *allowance->sketch)))
-            return false;
-        publish(request, &allowance->sketch->cell.whole, JITSCOPE_CELL_SKETCH);
-    }
-    jitscope_sketch_add(allowance->sketch, value, count);
+    cell->value = value;
+    cell->count = count;
+    publish(request, cell, JITSCOPE_CELL_VALUE);
+    jitscope_lane_add(request->lane, cell);
     return true;
 }
 
-bool jitscope_value_count(struct jitscope_store *store, uint64_t key, uint64_t value, uint64_t count,
+static void count_in_sketch(const struct request *request, struct allowance *allowance, uint64_t value,
+                            uint64_t count) {
+    struct jitscope_sketch *sketch = JITSCOPE_LOAD(allowance->sketch);
+    if (!sketch) {
+        if (!(sketch = take_cell(request, sizeof *sketch)))
+            return;
+        publish(request, &sketch->cell.whole, JITSCOPE_CELL_SKETCH);
+        allowance->sketch = sketch;
+    }
+    jitscope_sketch_add(sketch, value, count);
+}
+
+static void count_in_lane(const struct request *request, uint64_t value, uint64_t count) {
+    struct jitscope_value_cell *cell = jitscope_lane_find(request->lane, request->key, value);
+    if (cell) {
+        jitscope_count_increase(&cell->count, count);
+        return;
+    }
+    struct allowance *allowance = find_allowance(request);
+    if (!allowance)
+        return;
+    if (allowance->cells_used == JITSCOPE_RT_MAX_VALUES)
+        count_in_sketch(request, allowance, value, count);
+    else if (count_in_new_cell(request, value, count))
+        allowance->cells_used++;
+}
+
+void jitscope_value_count(struct jitscope_store *store, uint64_t key, uint64_t value, uint64_t count,
                           struct jitscope_cell_lists lists) {
     int saved_errno = errno;
     struct request request = {store, jitscope_lane_enter(), key, lists};
-    bool counted = request.lane && count_in_lane(&request, value, count);
-    if (request.lane)
+    if (request.lane) {
+        count_in_lane(&request, value, count);
         jitscope_lane_leave(request.lane);
-    else
+    } else {
         note_failure(store, -ENOMEM);
+    }
     errno = saved_errno;
-    return counted;
 }

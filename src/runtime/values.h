@@ -23,8 +23,8 @@ struct jitscope_cell_lists {
     struct jitscope_value_cell **unindexed;
 };
 
-/* Every other case. Keeps errno. Returns false, with the reason in the store, if there was no room. */
-bool jitscope_value_count(struct jitscope_store *store, uint64_t key, uint64_t value, uint64_t count,
+/* Every other case. Keeps errno. If there is no room, the reason is left in the store. */
+void jitscope_value_count(struct jitscope_store *store, uint64_t key, uint64_t value, uint64_t count,
                           struct jitscope_cell_lists lists);
 
 /* The class of a memory operation's size, as JITSCOPE_RT_MEMORY_SIZE describes. Each class is in itself, so a

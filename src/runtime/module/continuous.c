@@ -53,14 +53,31 @@ static int64_t add_profile(struct jitscope_turn *turn, const struct jitscope_ima
     return offset;
 }
 
-/* Values from before now are in the profile that was just written, so their cells are left behind. */
+/* Returns the profile's offset. */
+static int64_t enter_file(const char *path, const struct jitscope_image *image,
+                          const struct jitscope_buffer *profile, struct jitscope_live_file *file) {
+    struct jitscope_turn turn;
+    int64_t result = jitscope_turn_begin(path, O_RDWR | O_CREAT, &turn);
+    if (result < 0)
+        return result;
+    bool is_new = S_ISREG(turn.status.st_mode) && turn.status.st_size == 0;
+    result = jitscope_live_file_enter(path, &turn, file);
+    if (result == 0 && (result = add_profile(&turn, image, profile)) < 0)
+        jitscope_live_file_leave(file);
+    if (result < 0 && is_new)
+        unlink(path);
+    jitscope_turn_end(&turn);
+    return result;
+}
+
+/* Values from before now are in the profile that was just written, so their cells are dropped. */
 static void move_store(struct jitscope_store *store, const struct jitscope_image *image,
                        const struct jitscope_live_file *file, uint64_t profile_offset) {
-    *store = (struct jitscope_store){.pattern = {.owner = JITSCOPE_CHUNK_OF_MODULE,
-                                                 .profile_offset = profile_offset,
-                                                 .records_address = (uintptr_t)image->records.data},
-                                     .file = file};
-    jitscope_lanes_forget();
+    store->pattern = (struct jitscope_chunk){.owner = JITSCOPE_CHUNK_OF_MODULE,
+                                             .profile_offset = profile_offset,
+                                             .records_address = (uintptr_t)image->records.data};
+    JITSCOPE_STORE(store->file, file);
+    jitscope_store_drop_cells(store);
 }
 
 int jitscope_continuous_start(const struct jitscope_image *image, const char *path,
@@ -71,22 +88,13 @@ int jitscope_continuous_start(const struct jitscope_image *image, const char *pa
     jitscope_sum_start(image, store, &sum);
     int result = jitscope_sum_write(&sum, &stream);
     jitscope_sum_free(&sum);
-    struct jitscope_turn turn;
     if (result == 0)
         result = -pthread_atfork(NULL, NULL, jitscope_lanes_forget);
-    if (result == 0 && (result = jitscope_turn_begin(path, O_RDWR | O_CREAT, &turn)) == 0) {
-        result = jitscope_live_file_enter(path, &turn, file);
-        int64_t offset = result < 0 ? result : add_profile(&turn, image, &profile);
-        jitscope_turn_end(&turn);
-        if (offset < 0) {
-            jitscope_live_file_leave(file);
-            result = offset;
-        } else {
-            move_store(store, image, file, offset);
-        }
-    }
+    int64_t offset = result < 0 ? result : enter_file(path, image, &profile, file);
+    if (offset >= 0)
+        move_store(store, image, file, offset);
     jitscope_buffer_free(&profile);
-    return result;
+    return offset < 0 ? offset : 0;
 }
 
 static int fill_new_pool(const struct jitscope_image *image, const char *path) {

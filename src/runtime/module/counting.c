@@ -81,8 +81,7 @@ static int take_buffer(const char *profile, uint64_t size, bool merge) {
     const struct jitscope_image *image = &sections.image;
     struct jitscope_sum sum;
     bool matches = jitscope_sum_start_empty(image, &sum) == 0 && jitscope_sum_add(&sum, profile, size) == 0;
-    /* Timestamps cannot be added up. */
-    bool merges = matches && merge && !(image->version_word & JITSCOPE_PROFRAW_TEMPORAL);
+    bool merges = matches && merge && jitscope_image_can_be_added(image);
     if (merges) {
         jitscope_image_add_counts(&sum.image, (uint8_t *)image->counters.data, (uint8_t *)image->bitmap.data);
         for (size_t i = 0; i < sum.tallies.count; i++)

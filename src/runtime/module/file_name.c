@@ -37,6 +37,17 @@ struct jitscope_file_pattern jitscope_file_pattern_read(const char *pattern) {
     return result;
 }
 
+static void append_pool(struct jitscope_buffer *path, const char *pattern, const struct jitscope_image *image,
+                        bool unshared) {
+    struct jitscope_file_pattern read = jitscope_file_pattern_read(pattern);
+    /* A pool that processes keep mapped must not be one that others replace at exit. */
+    jitscope_buffer_printf(path, "%" PRIu64 "_", jitscope_image_signature(image) + read.continuous);
+    if (unshared || !jitscope_image_can_be_added(image))
+        jitscope_buffer_printf(path, "p%d", getpid());
+    else
+        jitscope_buffer_printf(path, "%lu", getpid() % read.pool_size);
+}
+
 /* Returns what is missing, or NULL. */
 static const char *append_fact(struct jitscope_buffer *path, char letter,
                                const struct jitscope_sections *sections) {
@@ -67,15 +78,11 @@ int jitscope_file_pattern_expand(const char *pattern, const struct jitscope_sect
                                  struct jitscope_error *error, char **path_out) {
     struct jitscope_buffer path = {0};
     const char *missing = NULL;
-    /* A pool that processes keep mapped must not be one that others replace at exit. */
-    bool continuous = jitscope_file_pattern_read(pattern).continuous;
     struct piece piece;
     for (const char *rest = pattern; *rest && !missing; rest += piece.length) {
         piece = next_piece(rest);
         if (piece.letter == 'm')
-            jitscope_buffer_printf(&path, unshared ? "%" PRIu64 "_live%lu" : "%" PRIu64 "_%lu",
-                                   jitscope_image_signature(&sections->image) + continuous,
-                                   unshared ? (unsigned long)getpid() : getpid() % piece.pool_size);
+            append_pool(&path, pattern, &sections->image, unshared);
         else if (piece.letter)
             missing = append_fact(&path, piece.letter, sections);
         else

@@ -14,8 +14,9 @@ struct jitscope_file_pattern {
 
 struct jitscope_file_pattern jitscope_file_pattern_read(const char *pattern);
 
-/* Gives a path to be freed. With `unshared`, %m gives a name of this process's own, beside those of the pool.
- * Fails with -EINVAL if something that the pattern asks for does not exist, or with -ENOMEM. */
+/* Gives a path to be freed. With `unshared`, or for runs that cannot be added up, %m gives a name of this
+ * process's own, beside those of the pool. Fails with -EINVAL if something that the pattern asks for does not
+ * exist, or with -ENOMEM. */
 int jitscope_file_pattern_expand(const char *pattern, const struct jitscope_sections *sections, bool unshared,
                                  struct jitscope_error *error, char **path_out);
 

@@ -65,9 +65,8 @@ static int find_path(struct job *job, bool unshared) {
     return result;
 }
 
-/* Timestamps cannot be added up, so the runs of a temporal profile follow each other even in a %m file. */
 static bool merges(const struct job *job) {
-    return job->pattern.pool_size && !(job->sections.image.version_word & JITSCOPE_PROFRAW_TEMPORAL);
+    return job->pattern.pool_size && jitscope_image_can_be_added(&job->sections.image);
 }
 
 static int run_job(int (*work)(struct job *)) {
@@ -195,7 +194,7 @@ static int check_values(struct job *job) {
 
 static int write_to_stream(struct job *job, struct jitscope_sum *sum) {
     struct jitscope_stream stream = jitscope_stream_to_file(module.stream);
-    bool merge = module.stream_merges && !(sum->image.version_word & JITSCOPE_PROFRAW_TEMPORAL);
+    bool merge = module.stream_merges && jitscope_image_can_be_added(&sum->image);
     int result = merge ? jitscope_sum_merge_into_open(sum, module.stream) : jitscope_sum_write(sum, &stream);
     if (result == 0 && fflush(module.stream) != 0)
         result = -errno;

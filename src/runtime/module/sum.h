@@ -25,8 +25,8 @@ void jitscope_sum_free(struct jitscope_sum *sum);
 /* Adds every raw profile in these bytes. Fails with -ENOMEM, or -EBADMSG if one is not of this module. */
 int jitscope_sum_add(struct jitscope_sum *sum, const void *bytes, size_t size);
 
-/* A jitscope_contents_fn. Fails with -ENOMEM rather than leave values out. */
-int jitscope_sum_write(void *sum, struct jitscope_stream *stream);
+/* A jitscope_contents_fn for a sum. Fails with -ENOMEM rather than leave values out. */
+int jitscope_sum_write(void *context, struct jitscope_stream *stream);
 
 /* These return 0 or a negative errno, and on failure leave the file as it was. */
 int jitscope_sum_append_to(struct jitscope_sum *sum, const char *path);
