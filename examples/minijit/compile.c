@@ -71,6 +71,19 @@ static void emit_constant(struct compiler *compiler, int64_t value) {
     emit_bytes(compiler, &value, sizeof value);
 }
 
+static void emit_increment(struct compiler *compiler, uint64_t *counter) {
+    emit_constant(compiler, (intptr_t)counter);
+    EMIT(compiler, 0x48, 0xff, 0x00); /* inc qword [rax] */
+}
+
+static void emit_record(struct compiler *compiler, struct jitscope_rt_site *site, unsigned value_slot) {
+    emit_constant(compiler, (intptr_t)site);
+    EMIT(compiler, 0x48, 0x89, 0xc7); /* mov rdi, rax */
+    emit_load(compiler, RSI, value_slot);
+    emit_constant(compiler, (intptr_t)jitscope_rt_site_record);
+    EMIT(compiler, 0xff, 0xd0); /* call rax */
+}
+
 /* Says where the code that comes next was written. */
 static void mark(struct compiler *compiler, struct place place) {
     struct compiled *out = compiler->out;
@@ -131,7 +144,7 @@ static void compile_inlined(struct compiler *compiler, const struct expression *
 }
 
 static void compile_call(struct compiler *compiler, const struct expression *call) {
-    unsigned first_argument = compiler->slots_in_use, target_slot;
+    unsigned first_argument = compiler->slots_in_use, target_slot = 0;
     for (unsigned i = 0; i < call->operand_count; i++) {
         compile_expression(compiler, call->operands[i]);
         mark(compiler, call->place);
@@ -143,9 +156,11 @@ static void compile_call(struct compiler *compiler, const struct expression *cal
         compile_inlined(compiler, call, callee, first_argument);
         return;
     }
+    if (count_call_site(call))
+        emit_record(compiler, count_call_site(call), target_slot);
     for (unsigned i = 0; i < call->operand_count; i++)
         emit_load(compiler, argument_registers[i], first_argument + i);
-    if (is_indirect) {
+    if (!callee) {
         emit_load(compiler, RAX, target_slot);
         EMIT(compiler, 0xff, 0xd0); /* call rax */
     } else {
@@ -155,18 +170,27 @@ static void compile_call(struct compiler *compiler, const struct expression *cal
     }
 }
 
+static void compile_arm(struct compiler *compiler, const struct expression *choice, enum arm arm) {
+    const struct expression *body = choice->operands[1 + arm];
+    if (count_branches(choice)) {
+        mark(compiler, body->place);
+        emit_increment(compiler, &count_branches(choice)[arm]);
+    }
+    compile_expression(compiler, body);
+}
+
 static void compile_if(struct compiler *compiler, const struct expression *choice) {
     compile_expression(compiler, choice->operands[0]);
     mark(compiler, choice->place);
     EMIT(compiler, 0x48, 0x85, 0xc0); /* test rax, rax */
     EMIT(compiler, 0x0f, 0x84);       /* jz ... */
     size_t to_else = emit_i32(compiler, 0);
-    compile_expression(compiler, choice->operands[1]);
+    compile_arm(compiler, choice, THEN);
     mark(compiler, choice->place);
     EMIT(compiler, 0xe9); /* jmp ... */
     size_t to_end = emit_i32(compiler, 0);
     land_jump_here(compiler, to_else);
-    compile_expression(compiler, choice->operands[2]);
+    compile_arm(compiler, choice, ELSE);
     land_jump_here(compiler, to_end);
 }
 

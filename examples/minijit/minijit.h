@@ -1,4 +1,4 @@
-/* minijit: a small x86-64 JIT that shows how to use libjitscope. All of that use is in report.c.
+/* minijit: a small x86-64 JIT that shows how to use libjitscope, in report.c, and libjitscope-rt, in count.c.
  *
  *     file       = { "use" STRING | [ "inline" ] "fn" NAME "(" [ NAME { "," NAME } ] ")" "=" expression }
  *     expression = "if" expression "then" expression "else" expression | sum { "<" sum }
@@ -15,6 +15,7 @@
 #include <stdbool.h>
 
 #include <jitscope/code.h>
+#include <jitscope/runtime.h>
 
 enum {
     MAX_PARAMETERS = 4,
@@ -30,6 +31,7 @@ struct place {
 };
 
 enum expression_kind { NUMBER, NAME, CALL, IF, ADD, SUBTRACT, MULTIPLY, LESS };
+enum arm { THEN, ELSE, ARMS };
 
 struct expression {
     enum expression_kind kind;
@@ -38,6 +40,8 @@ struct expression {
     const char *name;
     struct expression *operands[MAX_PARAMETERS];
     unsigned operand_count;
+    struct jitscope_rt_function *counted_in; /* for an `if` or an indirect call, while counting */
+    uint32_t count_index;                    /* its first counter, or its call site */
 };
 
 struct function {
@@ -82,5 +86,12 @@ void compile(const struct program *program, const struct function *function, str
 void report_start(void);
 void report_function(const struct function *function, const struct compiled *compiled);
 void report_stop(void);
+
+/* count.c. Unless counting was started, the two lookups give NULL. */
+void count_start(const struct program *program);
+uint64_t *count_branches(const struct expression *choice); /* of `then`, and of `else` */
+struct jitscope_rt_site *count_call_site(const struct expression *call);
+void count_print(void);
+void count_stop(void);
 
 #endif
