@@ -1,0 +1,33 @@
+#include <stdlib.h>
+
+#include "format/live_profile.h"
+#include "format/profraw_image.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Whatever is converted must read back, and go through the steps of a %m merge with itself. */
+static void merge_each_profile(const struct jitscope_buffer *raw) {
+    struct jitscope_reader reader = jitscope_reader_over(raw->data, raw->size);
+    while (jitscope_reader_left(&reader)) {
+        struct jitscope_image image;
+        struct jitscope_tallies tallies = {0};
+        if (jitscope_reader_u64(&reader) != JITSCOPE_PROFRAW_MAGIC_64 ||
+            jitscope_image_read(&reader, &tallies, NULL, &image) < 0 ||
+            !jitscope_image_matches(&image, &image))
+            abort();
+        jitscope_image_move_addresses(&image, &image, &tallies);
+        jitscope_image_add_counts(&image, (uint8_t *)image.counters.data, (uint8_t *)image.bitmap.data);
+        free(tallies.items);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    struct jitscope_buffer raw = {0};
+    struct jitscope_error error = {0};
+    if (jitscope_live_convert(data, size, &error, &raw) == 0)
+        merge_each_profile(&raw);
+    else if (!error.message[0])
+        abort();
+    jitscope_buffer_free(&raw);
+    return 0;
+}
