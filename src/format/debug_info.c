@@ -7,13 +7,15 @@
 #include "format/spans.h"
 
 /* From the DWARF 4 standard, chapter 7. libjitscope cannot depend on elfutils for its header. */
-enum { DWARF_VERSION = 4, DW_LANG_C99 = 0x0c };
+enum { DWARF_VERSION = 4, DW_LANG_C99 = 0x0c, DW_INL_inlined = 1 };
 enum { DW_TAG_compile_unit = 0x11, DW_TAG_inlined_subroutine = 0x1d, DW_TAG_subprogram = 0x2e };
 enum {
     DW_AT_name = 0x03,
     DW_AT_stmt_list = 0x10,
     DW_AT_low_pc = 0x11,
     DW_AT_language = 0x13,
+    DW_AT_inline = 0x20,
+    DW_AT_abstract_origin = 0x31,
     DW_AT_decl_file = 0x3a,
     DW_AT_decl_line = 0x3b,
     DW_AT_external = 0x3f,
@@ -26,13 +28,14 @@ enum {
     DW_FORM_addr = 0x01,
     DW_FORM_string = 0x08,
     DW_FORM_udata = 0x0f,
+    DW_FORM_ref4 = 0x13,
     DW_FORM_sec_offset = 0x17,
     DW_FORM_flag_present = 0x19,
 };
 enum { DW_LNS_copy = 1, DW_LNS_advance_pc, DW_LNS_advance_line, DW_LNS_set_file, DW_LNS_set_column };
 enum { DW_LNE_end_sequence = 1, DW_LNE_set_address };
 
-enum abbreviation { UNIT = 1, FUNCTION, INLINED_CALL };
+enum abbreviation { UNIT = 1, FUNCTION, INLINED_FUNCTION, INLINED_CALL };
 
 // clang-format off
 static const uint8_t abbreviations[] = {
@@ -45,16 +48,20 @@ static const uint8_t abbreviations[] = {
         0, 0,
     FUNCTION, DW_TAG_subprogram, true,
         DW_AT_name, DW_FORM_string,
-        DW_AT_ranges, DW_FORM_sec_offset,
         DW_AT_decl_file, DW_FORM_udata,
         DW_AT_decl_line, DW_FORM_udata,
+        DW_AT_ranges, DW_FORM_sec_offset,
         DW_AT_external, DW_FORM_flag_present,
         0, 0,
-    INLINED_CALL, DW_TAG_inlined_subroutine, true,
+    INLINED_FUNCTION, DW_TAG_subprogram, false,
         DW_AT_name, DW_FORM_string,
-        DW_AT_ranges, DW_FORM_sec_offset,
         DW_AT_decl_file, DW_FORM_udata,
         DW_AT_decl_line, DW_FORM_udata,
+        DW_AT_inline, DW_FORM_udata,
+        0, 0,
+    INLINED_CALL, DW_TAG_inlined_subroutine, true,
+        DW_AT_abstract_origin, DW_FORM_ref4,
+        DW_AT_ranges, DW_FORM_sec_offset,
         DW_AT_call_file, DW_FORM_udata,
         DW_AT_call_line, DW_FORM_udata,
         DW_AT_call_column, DW_FORM_udata,
@@ -66,6 +73,7 @@ static const uint8_t abbreviations[] = {
 /* Lists through the calls and the extents. Each link is an index plus one, and 0 ends a list. */
 struct call_links {
     size_t first_extent, first_child, next_sibling;
+    uint32_t definition; /* the offset of its function's entry */
 };
 
 struct writer {
@@ -113,22 +121,35 @@ static void write_ranges(struct writer *writer, size_t call) {
     jitscope_buffer_zeros(ranges, 2 * sizeof(uint64_t));
 }
 
-static void write_call(struct writer *writer, uint32_t number) {
+static void write_definition(struct writer *writer, uint32_t number) {
     struct jitscope_buffer *info = &writer->sections->info;
     const struct jitscope_code *code = writer->code;
     const struct jitscope_inline_call *call = number ? &code->inline_calls[number - 1] : NULL;
-    jitscope_buffer_uleb(info, call ? INLINED_CALL : FUNCTION);
+    writer->calls[number].definition = (uint32_t)info->size;
+    jitscope_buffer_uleb(info, call ? INLINED_FUNCTION : FUNCTION);
     jitscope_buffer_string(info, call ? call->name : code->name);
-    write_ranges(writer, number);
     jitscope_buffer_uleb(info, file_number(writer, jitscope_code_definition_file(code, number)));
     jitscope_buffer_uleb(info, call ? call->line : code->line);
-    if (call) {
-        jitscope_buffer_uleb(info, file_number(writer, jitscope_code_call_file(code, number)));
+    if (call)
+        jitscope_buffer_uleb(info, DW_INL_inlined);
+    else
+        write_ranges(writer, 0);
+}
+
+static void write_calls_made_by(struct writer *writer, size_t caller) {
+    struct jitscope_buffer *info = &writer->sections->info;
+    for (size_t number = writer->calls[caller].first_child; number;
+         number = writer->calls[number].next_sibling) {
+        const struct jitscope_inline_call *call = &writer->code->inline_calls[number - 1];
+        jitscope_buffer_uleb(info, INLINED_CALL);
+        jitscope_buffer_u32(info, writer->calls[number].definition);
+        write_ranges(writer, number);
+        jitscope_buffer_uleb(info,
+                             file_number(writer, jitscope_code_call_file(writer->code, (uint32_t)number)));
         jitscope_buffer_uleb(info, call->call_line);
         jitscope_buffer_uleb(info, call->call_column);
+        write_calls_made_by(writer, number);
     }
-    for (size_t child = writer->calls[number].first_child; child; child = writer->calls[child].next_sibling)
-        write_call(writer, (uint32_t)child);
     jitscope_buffer_u8(info, 0);
 }
 
@@ -153,7 +174,11 @@ static void write_unit(struct writer *writer) {
     jitscope_buffer_u32(info, 0); /* the offset of the line table */
     jitscope_buffer_u64(info, 0); /* the base of all ranges */
     write_ranges(writer, 0);
-    write_call(writer, 0);
+    /* GDB finds an inlined function by name only if the unit itself defines it. */
+    for (uint32_t number = 1; number <= code->inline_call_count; number++)
+        write_definition(writer, number);
+    write_definition(writer, 0);
+    write_calls_made_by(writer, 0);
     jitscope_buffer_u8(info, 0);
     patch_length(info, 0);
 }
