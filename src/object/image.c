@@ -156,6 +156,8 @@ static int load_units(struct jitscope_elf *image) {
                                            .may_open_files = from_file};
     if (!image->units.dwarf || !jitscope_debug_file_has_supplement(image->units.dwarf))
         return 0;
+    if (image->on_no_memory)
+        dwarf_new_oom_handler(image->units.dwarf, image->on_no_memory);
     int result = jitscope_units_load(&image->units);
     if (result < 0)
         jitscope_units_free(&image->units);

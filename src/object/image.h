@@ -9,7 +9,6 @@
 
 #include <jitscope/code.h>
 
-#include "base/buffer.h"
 #include "base/error.h"
 
 struct jitscope_elf;
@@ -52,16 +51,5 @@ const char *jitscope_elf_symbol_at(struct jitscope_elf *image, uint64_t address)
 
 /* Copies code from an address up to the end of its section or segment at most. Returns how much. */
 size_t jitscope_elf_read_code(struct jitscope_elf *image, uint64_t address, uint8_t *bytes, size_t size);
-
-/* Calls `visit` with each named function, lent for the call, until it fails. Returns 0, that failure or
- * -ENOMEM. */
-int jitscope_elf_visit_functions(struct jitscope_elf *image,
-                                 int (*visit)(void *context, const struct jitscope_code *code),
-                                 void *context);
-
-/* Fills `output` with an .eh_frame for one function of an object, written as if it lay at the function's
- * entry point. It is left empty if there is no unwind data for the function. */
-void jitscope_elf_copy_unwind_data(struct jitscope_elf *image, const struct jitscope_code *code,
-                                   struct jitscope_buffer *output);
 
 #endif

@@ -22,6 +22,8 @@ struct jitscope_elf {
     uint8_t *copy;
     uint64_t bias; /* from the addresses in the image to those of its users */
 
+    Dwarf_OOM on_no_memory; /* NULL for libdw's own, which ends the process */
+
     unsigned loaded_parts;
     struct jitscope_layout layout;
     struct jitscope_debug_file debug_file;

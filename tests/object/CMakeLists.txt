@@ -21,6 +21,13 @@ jitscope_unit_test(load LINK jitscope-object-static jitscope-base)
 target_compile_definitions(object_load_test PRIVATE KERNEL_OBJECT="${seeds}/dwarf5.o")
 add_dependencies(object_load_test object_seeds)
 
+# It replaces malloc, as the sanitizers do.
+if(NOT JITSCOPE_SANITIZE)
+  jitscope_unit_test(allocation LINK jitscope-object-static jitscope-base)
+  target_compile_definitions(object_allocation_test PRIVATE KERNEL_OBJECT="${seeds}/dwarf5.o")
+  add_dependencies(object_allocation_test object_seeds)
+endif()
+
 jitscope_fuzz_test(object SEEDS ${seeds} LINK jitscope-elf)
 if(TARGET object_fuzz)
   add_dependencies(object_fuzz object_seeds)
@@ -41,6 +48,9 @@ endforeach()
 
 jitscope_script_test(reader)
 jitscope_script_test(consumers LABELS plain)
+if(TARGET recording_vtune)
+  jitscope_script_test(stand_ins)
+endif()
 
 if(TARGET jitscope-record)
   jitscope_unit_test(resolver LINK jitscope-record LABELS threads)

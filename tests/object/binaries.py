@@ -32,6 +32,10 @@ class TestCase(harness.TestCase):
         return {row[-1]: (int(row[0], 16), int(row[1], 16) if len(row) == 4 else 0)
                 for row in rows if len(row) > 2 and row[-2] in "tTW"}
 
+    def parts(self, path):
+        """The name and size of each function, and again of each cold part."""
+        return [(name.split(".")[0], size) for name, (_, size) in self.symbols(path).items()]
+
     def sections(self, path):
         """Name to (index, address, file offset, size, flags)."""
         pattern = r"\[ *(\d+)\] (\S+) +\S+ +(\w{16}) (\w+) (\w+) \w\w +([A-Za-z]*) "

@@ -43,7 +43,7 @@ class ConsumersTest(binaries.TestCase):
         path = Path(f"/tmp/perf-{int(pid)}.map")
         self.addCleanup(path.unlink)
         parts = [(name, int(size, 16)) for _, size, name in map(str.split, path.read_text().splitlines())]
-        self.assertCountEqual(parts, [(name.split(".")[0], size) for name, (_, size) in self.symbols(kernel).items()])
+        self.assertCountEqual(parts, self.parts(kernel))
 
 
 if __name__ == "__main__":
