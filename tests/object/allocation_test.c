@@ -14,7 +14,12 @@ void *__libc_realloc(void *memory, size_t size);
 static long allocations_left = -1; /* negative for no limit */
 
 static bool may_allocate(void) {
-    return allocations_left < 0 || (allocations_left > 0 && allocations_left--);
+    if (allocations_left == 0) {
+errno = ENOMEM;
+return false;
+}
+allocations_left--;
+return true;
 }
 
 void *malloc(size_t size) {

@@ -2,6 +2,7 @@
  * and, after a change that makes many of its words point somewhere, its stack and registers. */
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/reader.h"
 #include "record/unwind/unwinder.h"

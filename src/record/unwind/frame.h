@@ -2,6 +2,8 @@
 #ifndef JITSCOPE_RECORD_UNWIND_FRAME_H
 #define JITSCOPE_RECORD_UNWIND_FRAME_H
 
+#include <string.h>
+
 #include "object/frame_rule.h"
 
 struct jitscope_stack_copy {
