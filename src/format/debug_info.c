@@ -18,7 +18,6 @@ enum {
     DW_AT_abstract_origin = 0x31,
     DW_AT_decl_file = 0x3a,
     DW_AT_decl_line = 0x3b,
-    DW_AT_external = 0x3f,
     DW_AT_ranges = 0x55,
     DW_AT_call_column = 0x57,
     DW_AT_call_file = 0x58,
@@ -30,7 +29,6 @@ enum {
     DW_FORM_udata = 0x0f,
     DW_FORM_ref4 = 0x13,
     DW_FORM_sec_offset = 0x17,
-    DW_FORM_flag_present = 0x19,
 };
 enum { DW_LNS_copy = 1, DW_LNS_advance_pc, DW_LNS_advance_line, DW_LNS_set_file, DW_LNS_set_column };
 enum { DW_LNE_end_sequence = 1, DW_LNE_set_address };
@@ -51,7 +49,6 @@ static const uint8_t abbreviations[] = {
         DW_AT_decl_file, DW_FORM_udata,
         DW_AT_decl_line, DW_FORM_udata,
         DW_AT_ranges, DW_FORM_sec_offset,
-        DW_AT_external, DW_FORM_flag_present,
         0, 0,
     INLINED_FUNCTION, DW_TAG_subprogram, false,
         DW_AT_name, DW_FORM_string,
@@ -94,19 +91,30 @@ static uint32_t file_number(struct writer *writer, const char *file) {
     return number;
 }
 
-/* Calls that have no code are left out. */
-static void link_calls(struct writer *writer) {
-    for (size_t i = writer->outline.extents.count; i-- > 0;) {
-        struct call_links *call = &writer->calls[writer->outline.extents.items[i].call];
+/* Links the calls that have code in one range, and only their extents in it. */
+static void link_calls(struct writer *writer, size_t range) {
+    const struct jitscope_extent *extents = writer->outline.extents.items;
+    for (size_t i = range; i < extents[range].end; i++)
+        writer->calls[extents[i].call].first_extent = writer->calls[extents[i].call].first_child = 0;
+    for (size_t i = extents[range].end; i-- > range;) {
+        struct call_links *call = &writer->calls[extents[i].call];
+        struct call_links *caller = &writer->calls[extents[extents[i].parent].call];
+        if (!call->first_extent && call != caller) {
+            call->next_sibling = caller->first_child;
+            caller->first_child = extents[i].call;
+        }
         writer->next_extents[i] = call->first_extent;
         call->first_extent = i + 1;
     }
-    for (size_t call = writer->code->inline_call_count; call > 0; call--) {
-        if (!writer->calls[call].first_extent)
-            continue;
-        struct call_links *parent = &writer->calls[writer->code->inline_calls[call - 1].parent];
-        writer->calls[call].next_sibling = parent->first_child;
-        parent->first_child = call;
+}
+
+/* Makes the function's own list hold all its ranges. */
+static void link_ranges(struct writer *writer) {
+    size_t count = writer->outline.extents.count;
+    writer->calls[0].first_extent = 1;
+    for (size_t i = 0, next; i < count; i = next) {
+        next = writer->outline.extents.items[i].end;
+        writer->next_extents[i] = next < count ? next + 1 : 0;
     }
 }
 
@@ -149,8 +157,24 @@ static void write_calls_made_by(struct writer *writer, size_t caller) {
         jitscope_buffer_uleb(info, call->call_line);
         jitscope_buffer_uleb(info, call->call_column);
         write_calls_made_by(writer, number);
+        jitscope_buffer_u8(info, 0);
     }
-    jitscope_buffer_u8(info, 0);
+}
+
+/* GDB moves a breakpoint that lies below its function's entry point up to that point. So each later range is
+ * a function of its own, nested in the first so that a breakpoint on the name stops only at the entry. */
+static void write_function(struct writer *writer) {
+    const struct jitscope_extent *extents = writer->outline.extents.items;
+    write_definition(writer, 0);
+    for (size_t range = 0; range < writer->outline.extents.count; range = extents[range].end) {
+        link_calls(writer, range);
+        if (range)
+            write_definition(writer, 0);
+        write_calls_made_by(writer, 0);
+        if (range)
+            jitscope_buffer_u8(&writer->sections->info, 0);
+    }
+    jitscope_buffer_u8(&writer->sections->info, 0);
 }
 
 /* Fills in a length that stands at `offset` and covers all that follows it. */
@@ -177,8 +201,7 @@ static void write_unit(struct writer *writer) {
     /* GDB finds an inlined function by name only if the unit itself defines it. */
     for (uint32_t number = 1; number <= code->inline_call_count; number++)
         write_definition(writer, number);
-    write_definition(writer, 0);
-    write_calls_made_by(writer, 0);
+    write_function(writer);
     jitscope_buffer_u8(info, 0);
     patch_length(info, 0);
 }
@@ -255,7 +278,7 @@ int jitscope_debug_info_write(struct jitscope_debug_info *sections, const struct
     writer.failed = !writer.calls || !writer.next_extents;
     if (!writer.failed) {
         jitscope_buffer_bytes(&sections->abbrev, abbreviations, sizeof abbreviations);
-        link_calls(&writer);
+        link_ranges(&writer);
         write_unit(&writer);
         write_lines(&writer);
     }

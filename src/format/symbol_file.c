@@ -42,15 +42,18 @@ static void add_section(struct builder *builder, const char *name, Elf64_Shdr he
 static void add_code(struct builder *builder, const struct jitscope_code *code) {
     struct jitscope_buffer symbols = {0};
     jitscope_buffer_zeros(&symbols, sizeof(Elf64_Sym));
-    uint32_t name = add_string(builder, code->name);
+    uint32_t name = add_string(builder, code->name), later_name = (uint32_t)builder->strings.size;
+    /* By this suffix GDB knows that a range is not an entry point. */
+    jitscope_buffer_bytes(&builder->strings, code->name, strlen(code->name));
+    add_string(builder, ".cold");
     for (size_t i = 0; i < code->range_count; i++) {
         const struct jitscope_range *range = &code->ranges[i];
         Elf64_Shdr text = {.sh_type = SHT_NOBITS,
                            .sh_flags = SHF_ALLOC | SHF_EXECINSTR,
                            .sh_addr = range->address,
                            .sh_size = range->size};
-        add_section(builder, i ? ".text.part" : ".text", text, NULL);
-        Elf64_Sym symbol = {.st_name = name,
+        add_section(builder, i ? ".text.cold" : ".text", text, NULL);
+        Elf64_Sym symbol = {.st_name = i ? later_name : name,
                             .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
                             .st_shndx = (Elf64_Section)(FIRST_RANGE + i),
                             .st_value = range->address,
