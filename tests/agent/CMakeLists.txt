@@ -1,0 +1,55 @@
+jitscope_unit_test(formats LINK jitscope-format)
+jitscope_unit_test(interface LINK jitscope-static Threads::Threads LABELS threads)
+foreach(format jitdump perfmap channel)
+  jitscope_fuzz_test(${format} SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${format} LINK jitscope-format)
+endforeach()
+
+# What follows runs x86-64 code, or expects every sink.
+set(has_all_sinks ON)
+foreach(sink RUN ATTACH PERFMAP JITDUMP GDB OPROFILE)
+  if(NOT JITSCOPE_SINK_${sink})
+    set(has_all_sinks OFF)
+  endif()
+endforeach()
+jitscope_part("tests of the sinks" ${has_all_sinks} "a sink is turned off")
+if(NOT has_all_sinks OR NOT TARGET minijit)
+  return()
+endif()
+
+# A stand-in for a profiler's library, as build/tests/bin/libNAME.so.
+function(stand_in name source)
+  add_library(${name} MODULE ${source})
+  jitscope_plain_target(${name})
+  target_compile_options(${name} PRIVATE -Wno-missing-prototypes)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+endfunction()
+
+stand_in(recording_opagent recording_opagent.c)
+stand_in(marked_collector marked_collector.c)
+foreach(program cases host)
+  jitscope_test_program(agent_${program} ${program}.c LINK jitscope)
+  jitscope_target(agent_${program})
+endforeach()
+
+jitscope_unit_test(allocation LINK jitscope-static jitscope-format)
+target_link_options(agent_allocation_test PRIVATE
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=free)
+target_compile_definitions(agent_allocation_test PRIVATE STAND_IN_DIR="${PROJECT_BINARY_DIR}/tests/bin")
+add_dependencies(agent_allocation_test recording_opagent)
+
+jitscope_script_test(sinks)
+jitscope_script_test(tools LABELS plain)
+jitscope_script_test(linking LABELS plain)
+
+if(TARGET jitscope-record)
+  set(sources ${PROJECT_SOURCE_DIR}/src/record/sources)
+  jitscope_unit_test(source ${sources}/channel.c ${sources}/channel_stream.c LINK jitscope-static jitscope-format)
+  jitscope_script_test(run LABELS plain)
+endif()
+
+if(JITSCOPE_SINK_VTUNE AND ITTAPI_INCLUDE_DIR)
+  stand_in(recording_vtune recording_vtune.c)
+  target_include_directories(recording_vtune SYSTEM PRIVATE ${ITTAPI_INCLUDE_DIR})
+  add_dependencies(agent_allocation_test recording_vtune)
+  jitscope_script_test(vtune)
+endif()
