@@ -6,6 +6,8 @@
 
 /* Each range is compared with every other, and with each inlined call. */
 enum { MAX_RANGES = 4096 };
+/* Of one function's inlined calls and their ranges together. */
+enum { MAX_INLINED = 1 << 20 };
 
 void jitscope_description_free(struct jitscope_description *description) {
     jitscope_naming_free(&description->naming);
@@ -74,9 +76,11 @@ struct walk {
     struct jitscope_description *description;
     const struct jitscope_units *units;
     const struct jitscope_unit *unit;
+    struct jitscope_entry_walk entries;
+    uint32_t parent; /* the inlined call that the walk is within */
 };
 
-static int add_call(const struct walk *walk, Dwarf_Die *entry, uint32_t parent) {
+static int add_call(const struct walk *walk, Dwarf_Die *entry) {
     struct jitscope_description *description = walk->description;
     struct jitscope_naming *naming = &description->naming;
     struct jitscope_inline_call *call = JITSCOPE_ARRAY_PUSH(&description->calls);
@@ -87,7 +91,7 @@ static int add_call(const struct walk *walk, Dwarf_Die *entry, uint32_t parent) 
         .name = name ? name : "[inlined]",
         .file = jitscope_naming_file(naming, entry, DW_AT_decl_file),
         .line = number_attribute(entry, DW_AT_decl_line),
-        .parent = parent,
+        .parent = walk->parent,
         .call_file = jitscope_naming_file(naming, entry, DW_AT_call_file),
         .call_line = number_attribute(entry, DW_AT_call_line),
         .call_column = number_attribute(entry, DW_AT_call_column),
@@ -100,21 +104,21 @@ static int add_call(const struct walk *walk, Dwarf_Die *entry, uint32_t parent) 
     return 0;
 }
 
-static int add_calls_within(const struct walk *walk, Dwarf_Die *scope, uint32_t parent, int depth) {
-    Dwarf_Die child;
-    if (depth > JITSCOPE_MAX_ENTRY_DEPTH || dwarf_child(scope, &child) != 0)
+static int add_calls_of_entry(void *context, Dwarf_Die *entry) {
+    struct walk *walk = context;
+    int tag = dwarf_tag(entry);
+    if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block)
+        return jitscope_entry_visit_children(&walk->entries, entry, add_calls_of_entry, walk);
+    if (tag != DW_TAG_inlined_subroutine ||
+        walk->description->calls.count + walk->description->inlined.count >= MAX_INLINED)
         return 0;
-    int result = 0;
-    do {
-        int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_inlined_subroutine) {
-            result = add_call(walk, &child, parent);
-            if (result == 0)
-                result = add_calls_within(walk, &child, walk->description->calls.count, depth + 1);
-        } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
-            result = add_calls_within(walk, &child, parent, depth + 1);
-        }
-    } while (result == 0 && dwarf_siblingof(&child, &child) == 0);
+
+    uint32_t parent = walk->parent;
+    int result = add_call(walk, entry);
+    walk->parent = walk->description->calls.count;
+    if (result == 0)
+        result = jitscope_entry_visit_children(&walk->entries, entry, add_calls_of_entry, walk);
+    walk->parent = parent;
     return result;
 }
 
@@ -132,7 +136,8 @@ int jitscope_description_add_function(struct jitscope_description *description,
          jitscope_entry_next_span(units->layout, function, &cursor, &span);)
         if (jitscope_description_add_range(description, units->layout, span) < 0)
             return -ENOMEM;
-    return add_calls_within(&(struct walk){description, units, unit}, function, 0, 0);
+    struct walk walk = {.description = description, .units = units, .unit = unit};
+    return jitscope_entry_visit_children(&walk.entries, function, add_calls_of_entry, &walk);
 }
 
 int jitscope_description_finish(struct jitscope_description *description, uint64_t bias) {

@@ -105,7 +105,8 @@ int jitscope_function_list_fill(struct jitscope_function_list *list, const struc
     else
         result = -ENOMEM;
     way_out = NULL;
-    return result;
+    /* Elsewhere elfutils, short of memory, only finds nothing. Opening the image cleared errno. */
+    return errno == ENOMEM ? -ENOMEM : result;
 }
 
 void jitscope_function_list_free(struct jitscope_function_list *list) {

@@ -17,8 +17,8 @@ static struct jitscope_elf *create(int fd) {
     pthread_once(&once, start_libelf);
     struct jitscope_elf *image = calloc(1, sizeof *image);
     if (image)
-image->fd = fd;
-errno = 0; /* libelf tells no other way that it ran out of memory */
+        image->fd = fd;
+    errno = 0; /* libelf tells no other way that it ran out of memory */
     return image;
 }
 

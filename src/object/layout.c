@@ -41,8 +41,8 @@ static int add_sections(struct jitscope_layout *layout) {
 int jitscope_layout_init(struct jitscope_layout *layout, Elf *elf, enum jitscope_layout_basis basis) {
     *layout = (struct jitscope_layout){.elf = elf, .basis = basis};
     if (!elf && errno == ENOMEM)
-return -ENOMEM;
-if (elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &layout->header))
+        return -ENOMEM;
+    if (elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &layout->header))
         return -ENOEXEC;
     layout->bytes = (const uint8_t *)elf_rawfile(elf, &layout->size);
     int result = basis == JITSCOPE_LAYOUT_BY_SEGMENTS ? add_segments(layout) : add_sections(layout);

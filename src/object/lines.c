@@ -107,11 +107,13 @@ static int split_rows(struct jitscope_description *description) {
 static void mark_inlined_rows(struct jitscope_description *description) {
     struct jitscope_line *rows = description->rows.items;
     size_t count = description->rows.count;
+    /* Only calls that overlap without nesting can use this up. */
+    size_t marks_left = count * JITSCOPE_MAX_ENTRY_DEPTH;
     for (size_t i = 0; i < description->inlined.count; i++) {
         const struct jitscope_inlined_span *span = &description->inlined.items[i];
         struct jitscope_line key = {.offset = span->start};
         struct jitscope_line *row = bsearch(&key, rows, count, sizeof *rows, compare_rows);
-        for (; row < rows + count && row->offset < span->end; row++)
+        for (; row < rows + count && row->offset < span->end && marks_left > 0; row++, marks_left--)
             row->inline_call = span->call;
     }
 }

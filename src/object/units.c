@@ -18,6 +18,20 @@ bool jitscope_entry_next_span(const struct jitscope_layout *layout, Dwarf_Die *e
     return false;
 }
 
+int jitscope_entry_visit_children(struct jitscope_entry_walk *walk, Dwarf_Die *parent,
+                                  int (*visit)(void *context, Dwarf_Die *child), void *context) {
+    Dwarf_Die child;
+    int result = 0;
+    bool has_child = walk->depth++ < JITSCOPE_MAX_ENTRY_DEPTH && dwarf_child(parent, &child) == 0;
+    while (has_child && result == 0 && (uintptr_t)child.addr > (uintptr_t)walk->furthest) {
+        walk->furthest = child.addr;
+        result = visit(context, &child);
+        has_child = dwarf_siblingof(&child, &child) == 0;
+    }
+    walk->depth--;
+    return result;
+}
+
 Dwarf_Die jitscope_entry_declaration(Dwarf_Die entry) {
     for (int i = 0; i < MAX_REFERENCE_CHAIN; i++) {
         Dwarf_Attribute reference;
@@ -107,19 +121,20 @@ static bool may_hold_functions(int tag) {
            tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
 }
 
-static int add_functions_within(const struct jitscope_units *units, struct jitscope_unit *unit,
-                                Dwarf_Die *parent, int depth) {
-    Dwarf_Die child;
-    if (depth > JITSCOPE_MAX_ENTRY_DEPTH || dwarf_child(parent, &child) != 0)
-        return 0;
-    do {
-        int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_subprogram && add_function(units, unit, &child) < 0)
-            return -ENOMEM;
-        if (may_hold_functions(tag) && add_functions_within(units, unit, &child, depth + 1) < 0)
-            return -ENOMEM;
-    } while (dwarf_siblingof(&child, &child) == 0);
-    return 0;
+struct indexing {
+    const struct jitscope_units *units;
+    struct jitscope_unit *unit;
+    struct jitscope_entry_walk walk;
+};
+
+static int index_entry(void *context, Dwarf_Die *entry) {
+    struct indexing *indexing = context;
+    int tag = dwarf_tag(entry);
+    if (tag == DW_TAG_subprogram && add_function(indexing->units, indexing->unit, entry) < 0)
+        return -ENOMEM;
+    return may_hold_functions(tag)
+               ? jitscope_entry_visit_children(&indexing->walk, entry, index_entry, indexing)
+               : 0;
 }
 
 int jitscope_units_index(struct jitscope_units *units, struct jitscope_unit *unit) {
@@ -130,7 +145,8 @@ int jitscope_units_index(struct jitscope_units *units, struct jitscope_unit *uni
         split.addr)
         root = split;
     unit->bodies.count = 0;
-    int result = add_functions_within(units, unit, &root, 0);
+    struct indexing indexing = {.units = units, .unit = unit};
+    int result = jitscope_entry_visit_children(&indexing.walk, &root, index_entry, &indexing);
     JITSCOPE_ARRAY_SORT(&unit->bodies, jitscope_interval_compare);
     unit->indexed = result == 0;
     return result;

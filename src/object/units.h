@@ -58,6 +58,17 @@ struct jitscope_range_cursor {
 bool jitscope_entry_next_span(const struct jitscope_layout *layout, Dwarf_Die *entry,
                               struct jitscope_range_cursor *cursor, struct jitscope_interval *span_out);
 
+/* A walk over a tree of entries. Zero it to start. */
+struct jitscope_entry_walk {
+    const void *furthest;
+    int depth;
+};
+
+/* Calls `visit` with each child until it fails. It may descend by calling this again. A child that the walk
+ * has already passed, which only corrupt links lead to, ends it. */
+int jitscope_entry_visit_children(struct jitscope_entry_walk *walk, Dwarf_Die *parent,
+                                  int (*visit)(void *context, Dwarf_Die *child), void *context);
+
 /* The entry that declares a function, which all of its copies and inlined calls share. */
 Dwarf_Die jitscope_entry_declaration(Dwarf_Die entry);
 

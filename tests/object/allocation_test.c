@@ -15,11 +15,11 @@ static long allocations_left = -1; /* negative for no limit */
 
 static bool may_allocate(void) {
     if (allocations_left == 0) {
-errno = ENOMEM;
-return false;
-}
-allocations_left--;
-return true;
+        errno = ENOMEM;
+        return false;
+    }
+    allocations_left--;
+    return true;
 }
 
 void *malloc(size_t size) {
@@ -51,6 +51,12 @@ static void a_load_fails_cleanly_wherever_memory_runs_out(void **state) {
     assert_int_equal(jitscope_listener_add(agent, &listener, NULL), 0);
     struct jitscope_section text = {.name = ".text", .address = 0x10000};
     struct jitscope_object object = {sizeof object, 1, kernel.data, kernel.size, &text, 1, NULL, NULL};
+
+    /* Once with enough, so that the agent has its scratch memory: without it, it would turn the listener off.
+     */
+    assert_int_equal(jitscope_object_load(agent, &object, NULL), 0);
+    assert_int_equal(jitscope_object_unload(agent, object.key), 0);
+    functions = 0;
 
     long limit = 0;
     for (int result = -ENOMEM; result < 0; limit++) {
