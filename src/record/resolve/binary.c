@@ -1,7 +1,10 @@
 #include "record/resolve/binary.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/must.h"
 #include "base/text.h"
 #include "object/interval.h"
@@ -17,6 +20,7 @@ struct known_range {
 struct jitscope_binary {
     char *module;
     int fd;
+    uint64_t modified;
     const void *bytes;
     size_t size;
 
@@ -37,10 +41,20 @@ static char *copy_text(const char *text) {
     return text ? jitscope_must_have(strdup(text)) : NULL;
 }
 
+static uint64_t modification_time(int fd) {
+    struct stat status;
+    return fd >= 0 && fstat(fd, &status) == 0 ? jitscope_clock_nanoseconds(status.st_mtim) : 0;
+}
+
+bool jitscope_binary_was_overwritten(const struct jitscope_binary *binary) {
+    return binary->modified != modification_time(binary->fd);
+}
+
 struct jitscope_binary *jitscope_binary_from_file(int fd, const char *path) {
     struct jitscope_binary *binary = jitscope_must_allocate(1, sizeof *binary);
     binary->module = copy_text(path);
     binary->fd = fd;
+    binary->modified = modification_time(fd);
     binary->occasion.route = JITSCOPE_ROUTE_BINARY;
     return binary;
 }
@@ -86,6 +100,8 @@ static int open_image(struct jitscope_binary *binary, struct jitscope_error *err
                                         &binary->image);
     if (binary->bytes)
         return jitscope_elf_open_memory(binary->bytes, binary->size, error, &binary->image);
+    if (jitscope_binary_was_overwritten(binary))
+        return jitscope_error_set(error, -ESTALE, "it was overwritten after it was mapped");
     return jitscope_elf_open_file(fcntl(binary->fd, F_DUPFD_CLOEXEC, 0), binary->module, error,
                                   &binary->image);
 }

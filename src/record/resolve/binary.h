@@ -24,6 +24,9 @@ struct jitscope_binary *jitscope_binary_from_object(const struct jitscope_object
                                                     const struct jitscope_occasion *occasion, uint64_t id);
 void jitscope_binary_destroy(struct jitscope_binary *binary);
 
+/* Whether its file has been written to since. Any thread may ask. */
+bool jitscope_binary_was_overwritten(const struct jitscope_binary *binary);
+
 /* NULL, after one note, if it cannot be read. */
 struct jitscope_elf *jitscope_binary_image(struct jitscope_binary *binary, struct jitscope_writer *writer);
 

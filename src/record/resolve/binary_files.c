@@ -6,7 +6,6 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/must.h"
 #include "base/text.h"
 #include "record/process.h"
@@ -14,7 +13,6 @@
 struct jitscope_binary_file {
     struct jitscope_binary *binary; /* NULL if it is not ELF, or could not be opened */
     int fd;                         /* held, so that the inode's number is not given to another file; or -1 */
-    uint64_t modified;
 };
 
 void jitscope_binary_files_free(struct jitscope_binary_files *files) {
@@ -27,11 +25,6 @@ void jitscope_binary_files_free(struct jitscope_binary_files *files) {
     }
     free(files->files.items);
     jitscope_table_free(&files->by_identity);
-}
-
-static uint64_t modification_time(int fd) {
-    struct stat status;
-    return fd >= 0 && fstat(fd, &status) == 0 ? jitscope_clock_nanoseconds(status.st_mtim) : 0;
 }
 
 static bool is_elf(int fd) {
@@ -56,8 +49,7 @@ static int open_file(struct jitscope_binary_file *file, const struct jitscope_pr
         return is_scratch(mapping->path) ? 0 : fd;
     if (!is_elf(fd))
         return close(fd);
-    *file = (struct jitscope_binary_file){jitscope_binary_from_file(fd, mapping->path), fd,
-                                          modification_time(fd)};
+    *file = (struct jitscope_binary_file){jitscope_binary_from_file(fd, mapping->path), fd};
     return 0;
 }
 
@@ -71,7 +63,7 @@ int jitscope_binary_files_find(struct jitscope_binary_files *files, const struct
     uint64_t key = jitscope_hash_bytes(identity, sizeof identity);
     struct jitscope_binary_file *file = jitscope_table_get_pointer(&files->by_identity, key);
     int result = 0;
-    if (!file || file->modified != modification_time(file->fd)) {
+    if (!file || (file->binary && jitscope_binary_was_overwritten(file->binary))) {
         file = jitscope_must_allocate(1, sizeof *file);
         file->fd = -1;
         if (is_our_vdso(mapping))
