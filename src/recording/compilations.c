@@ -155,6 +155,7 @@ static void apply_unloads(struct jitscope_loader *loader) {
 void jitscope_loader_add_compilations(struct jitscope_loader *loader) {
     jitscope_code_map_settle(&loader->map);
     apply_unloads(loader);
+    jitscope_loader_merge_restatements(loader);
     jitscope_loader_merge_twins(loader);
     for (uint32_t i = 0; i < loader->descriptions.count; i++) {
         const struct jitscope_description *code = &loader->descriptions.items[i];

@@ -66,6 +66,9 @@ static inline uint32_t jitscope_loader_index(struct jitscope_table *table, uint6
 /* events.c: takes one record of the events stream. A bad record fails `body` and changes nothing. */
 void jitscope_loader_read_event(struct jitscope_loader *loader, unsigned type, struct jitscope_reader *body);
 
+/* restatements.c: where a collector reported a function again to add to it, keeps the last report. */
+void jitscope_loader_merge_restatements(struct jitscope_loader *loader);
+
 /* twins.c: where two routes described the same code, keeps the richer description. */
 void jitscope_loader_merge_twins(struct jitscope_loader *loader);
 

@@ -133,8 +133,8 @@ void jitscope_loader_merge_twins(struct jitscope_loader *loader) {
     for (uint32_t i = 0; i < count; i++) {
         const struct jitscope_placement *placement = &loader->map.placements.items[i];
         uint8_t route = loader->descriptions.items[placement->description].route;
-        members[i] =
-            (struct member){placement->start, placement->from, placement->space, i, route, 1U << route};
+        uint8_t routes = placement->superseded ? 0 : 1U << route;
+        members[i] = (struct member){placement->start, placement->from, placement->space, i, route, routes};
         all_routes |= members[i].routes;
     }
     if (has_several(all_routes)) {
