@@ -13,7 +13,7 @@ endif()
 
 jitscope_layer(jitscope-elf
   debug_file.c demangle.c description.c frame_entries.c frame_rule.c function_list.c functions.c image.c interval.c layout.c
-  lines.c naming.c placement.c plt.c relocation.c symbols.c units.c
+  lines.c naming.c placement.c plt.c relocation.c symbols.c units.c variable.c
   LINK jitscope-format PkgConfig::ELFUTILS ${JITSCOPE_IBERTY})
 
 jitscope_public_library(jitscope-object VERSION_SCRIPT jitscope-object.map object.c ../agent/sized.c LINK jitscope-elf)

@@ -14,3 +14,7 @@ endif()
 # Everything here and in the folders below is one layer, with nothing optional in it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 jitscope_layer(jitscope-record ${sources} LINK jitscope-recording ZLIB::ZLIB PkgConfig::UNWIND_CAPSTONE)
+
+file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(installation.c PROPERTIES
+                            COMPILE_DEFINITIONS JITSCOPE_LIBRARIES_FROM_PROGRAMS="${to_libraries}")

@@ -7,57 +7,137 @@
 #include "base/must.h"
 #include "base/text.h"
 #include "record/environment.h"
+#include "record/installation.h"
 #include "record/process.h"
 
-/* In a value, the folder that lasts for one run. */
-#define SCRATCH "SCRATCH"
 #define PHP_SETTINGS "opcache.jit_debug=48\n"
+#define INTEL_COLLECTOR "libjitscope-intel.so"
+
+/* In a value, these stand for the folder that lasts for one run, and for the path of the row's `collector`.
+ */
+#define SCRATCH "<a scratch folder>"
+#define COLLECTOR "<collector>"
 
 enum placing {
     IN_FRONT, /* before the user's own flags, so that those win */
     UNLESS_SET,
-    IN_PATH_LIST, /* after the user's folders; an empty first one stands for the default */
+    AFTER_FOLDERS,
+    AFTER_FOLDERS_OR_DEFAULT, /* an empty first folder stands for the default */
 };
 
+/* Of several rows for one variable, the first that can be used counts. Patterns are those of fnmatch. */
 struct runtime {
     const char *name;
-    const char
-        *files; /* an fnmatch pattern for the name of a binary that shows a process to be this runtime */
+    const char *files;    /* a pattern for the name of a binary that shows a process to be this runtime */
     const char *variable; /* NULL if there is nothing to switch on */
     const char *value;
     enum placing placing;
+    const char *yields_to; /* another variable, by which the user has already chosen */
+    const char *collector; /* in lib/jitscope; the row cannot be used without it */
+    const char *reserved;  /* characters that the variable cannot hold in the collector's path */
     unsigned caused_files;
     const char
-        *own_flag; /* a pattern for a command line or a value in which the user asks for the same files */
+        *own_flag;      /* a pattern for a command line or value in which the user asks for the same files */
     const char *advice; /* for unnamed code although its support is on */
 };
 
+#define JVM_FLAGS "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer"
+
 static const struct runtime known_runtimes[] = {
     /* node buffers its dump and loses the end of it to a signal; its map is written line by line. */
-    {"node", "@(node|nodejs|libnode.so*)", "NODE_OPTIONS",
-     "--perf-prof --perf-basic-prof --interpreted-frames-native-stack", IN_FRONT,
-     JITSCOPE_CAUSED_MAP | JITSCOPE_CAUSED_DUMP, "*--@(perf[-_]|prof|log[-_f])*", NULL},
-    {"Python", "?(lib)python3.@(1[2-9]|[2-9][0-9])*", "PYTHONPERFSUPPORT", "1", UNLESS_SET,
-     JITSCOPE_CAUSED_MAP, "*-X?( )perf*", NULL},
-    {"the JVM", "libjvm.so", "JAVA_TOOL_OPTIONS",
-     "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
-     "-XX:+PreserveFramePointer",
-     IN_FRONT, JITSCOPE_CAUSED_MAP, "*DumpPerfMapAtExit*",
-     "The JVM writes its names only when it exits normally, and only from version 16."},
-    {"Erlang", "beam.*", "ERL_AFLAGS", "+JPperf true", IN_FRONT, JITSCOPE_CAUSED_MAP | JITSCOPE_CAUSED_DUMP,
-     "*JPperf*", NULL},
-    {"PHP", "@(php|php[0-9]*|php-@(cgi|fpm)*|libphp*)", "PHP_INI_SCAN_DIR", SCRATCH, IN_PATH_LIST,
-     JITSCOPE_CAUSED_MAP | JITSCOPE_CAUSED_DUMP, "*jit_debug*", NULL},
-    /* lli always writes its dump; this keeps it out of the user's home. */
-    {"lli", "lli?(-*)", "JITDUMPDIR", SCRATCH, UNLESS_SET, 0, NULL,
-     "lli describes its code only with -jit-kind=mcjit."},
-    {"LuaJIT", "?(lib)luajit*", NULL, NULL, UNLESS_SET, 0, NULL,
-     "LuaJIT names its traces only if it was built with -DLUAJIT_USE_PERFTOOLS."},
+    {.name = "node",
+     .files = "@(node|nodejs|libnode.so*)",
+     .variable = "NODE_OPTIONS",
+     .value = "--perf-prof --perf-basic-prof --interpreted-frames-native-stack",
+     .placing = IN_FRONT,
+     .caused_files = JITSCOPE_CAUSED_MAP | JITSCOPE_CAUSED_DUMP,
+     .own_flag = "*--@(perf[-_]|prof|log[-_f])*"},
+    {.name = "Python",
+     .files = "?(lib)python3.@(1[2-9]|[2-9][0-9])*",
+     .variable = "PYTHONPERFSUPPORT",
+     .value = "1",
+     .placing = UNLESS_SET,
+     .caused_files = JITSCOPE_CAUSED_MAP,
+     .own_flag = "*-X?( )perf*"},
+    {.name = "the JVM",
+     .files = "libjvm.so",
+     .variable = "JAVA_TOOL_OPTIONS",
+     .value = JVM_FLAGS " \"-agentpath:" COLLECTOR "\"",
+     .placing = IN_FRONT,
+     .collector = "libjitscope-jvm.so",
+     .reserved = "=\"$"},
+    {.name = "the JVM",
+     .files = "libjvm.so",
+     .variable = "JAVA_TOOL_OPTIONS",
+     .value = JVM_FLAGS " -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
+     .placing = IN_FRONT,
+     .caused_files = JITSCOPE_CAUSED_MAP,
+     .own_flag = "*DumpPerfMapAtExit*",
+     .advice = "Without jitscope's JVM agent, the JVM writes its names only when it exits normally, and only "
+               "from version 16."},
+    {.name = "Erlang",
+     .files = "beam.*",
+     .variable = "ERL_AFLAGS",
+     .value = "+JPperf true",
+     .placing = IN_FRONT,
+     .caused_files = JITSCOPE_CAUSED_MAP | JITSCOPE_CAUSED_DUMP,
+     .own_flag = "*+JPperf*"},
+    {.name = "PHP",
+     .files = "@(php|php[0-9]*|php-@(cgi|fpm)*|libphp*)",
+     .variable = "PHP_INI_SCAN_DIR",
+     .value = SCRATCH,
+     .placing = AFTER_FOLDERS_OR_DEFAULT,
+     .caused_files = JITSCOPE_CAUSED_MAP | JITSCOPE_CAUSED_DUMP,
+     .own_flag = "*jit_debug*"},
+    /* With MCJIT, lli always writes a dump; this only gets it removed. */
+    {.name = "lli", .files = "lli?(-*)", .variable = "JITDUMPDIR", .value = SCRATCH, .placing = UNLESS_SET},
+    /* Profiling would also turn debug info on, and with it bounds checks, which change what is measured. This
+       row comes first so that it sees the user's own choice. */
+    {.name = "numba",
+     .files = "libllvmlite.so",
+     .variable = "NUMBA_DEBUGINFO",
+     .value = "0",
+     .placing = UNLESS_SET,
+     .yields_to = "NUMBA_ENABLE_PROFILING"},
+    {.name = "numba",
+     .files = "libllvmlite.so",
+     .variable = "NUMBA_ENABLE_PROFILING",
+     .value = "1",
+     .placing = UNLESS_SET},
+    {.name = "Intel's JIT API",
+     .variable = "INTEL_JIT_PROFILER64",
+     .value = COLLECTOR,
+     .placing = UNLESS_SET,
+     .yields_to = "VS_PROFILER",
+     .collector = INTEL_COLLECTOR,
+     .reserved = "$"},
+    {.name = "Intel's ITT API",
+     .variable = "INTEL_LIBITTNOTIFY64",
+     .value = COLLECTOR,
+     .placing = UNLESS_SET,
+     .collector = INTEL_COLLECTOR,
+     .reserved = "$"},
+    /* Unlike LD_PRELOAD, this does nothing to a program that does not ask for the library. */
+    {.name = "OProfile's API",
+     .files = "libopagent.so*",
+     .variable = "LD_LIBRARY_PATH",
+     .value = COLLECTOR,
+     .placing = AFTER_FOLDERS,
+     .collector = "oprofile",
+     .reserved = ":;$",
+     .advice = "A libopagent that is found before jitscope's, through LD_LIBRARY_PATH or an RPATH, takes the "
+               "program's reports."},
+    {.name = "LuaJIT",
+     .files = "?(lib)luajit*",
+     .advice =
+         "LuaJIT names its traces only if it was built with -DLUAJIT_USE_PERFTOOLS or -DLUAJIT_USE_GDBJIT."},
 };
 
 enum { RUNTIME_COUNT = JITSCOPE_COUNT_OF(known_runtimes) };
 
 struct runtime_state {
+    bool usable;
+    char *value;
     char *added; /* what we put in its variable, or NULL */
     char *advice;
     bool user_asked;
@@ -73,10 +153,36 @@ static bool matches(const char *pattern, const char *text) {
     return pattern && text && fnmatch(pattern, text, FNM_EXTMATCH) == 0;
 }
 
+/* The row's value with its collector's path in it, or NULL. */
+static char *value_of(const struct runtime *runtime) {
+    if (!runtime->collector)
+        return jitscope_must_have(strdup(runtime->value));
+    char *path = jitscope_installation_find(runtime->collector), *value = NULL;
+    const char *mark = strstr(runtime->value, COLLECTOR);
+    if (path && !strpbrk(path, runtime->reserved))
+        value = jitscope_must_format("%.*s%s%s", (int)(mark - runtime->value), runtime->value, path,
+                                     mark + strlen(COLLECTOR));
+    free(path);
+    return value;
+}
+
+static bool is_taken(const struct jitscope_runtimes *runtimes, const char *variable) {
+    for (size_t i = 0; i < RUNTIME_COUNT; i++)
+        if (runtimes->states[i].value && strcmp(known_runtimes[i].variable, variable) == 0)
+            return true;
+    return false;
+}
+
 struct jitscope_runtimes *jitscope_runtimes_create(const char *command) {
     struct jitscope_runtimes *runtimes = jitscope_must_allocate(1, sizeof *runtimes);
-    for (size_t i = 0; i < RUNTIME_COUNT; i++)
-        runtimes->states[i].user_asked = matches(known_runtimes[i].own_flag, command);
+    for (size_t i = 0; i < RUNTIME_COUNT; i++) {
+        const struct runtime *runtime = &known_runtimes[i];
+        struct runtime_state *state = &runtimes->states[i];
+        if (runtime->variable && !is_taken(runtimes, runtime->variable))
+            state->value = value_of(runtime);
+        state->usable = state->value || !runtime->variable;
+        state->user_asked = matches(runtime->own_flag, command);
+    }
     return runtimes;
 }
 
@@ -91,6 +197,7 @@ void jitscope_runtimes_destroy(struct jitscope_runtimes *runtimes) {
     if (runtimes->scratch)
         nftw(runtimes->scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
     for (size_t i = 0; i < RUNTIME_COUNT; i++) {
+        free(runtimes->states[i].value);
         free(runtimes->states[i].added);
         free(runtimes->states[i].advice);
     }
@@ -121,7 +228,9 @@ static char *combine(enum placing placing, const char *old, const char *added) {
     switch (placing) {
     case IN_FRONT:
         return old ? jitscope_must_format("%s %s", added, old) : jitscope_must_format("%s", added);
-    case IN_PATH_LIST:
+    case AFTER_FOLDERS:
+        return old && *old ? jitscope_must_format("%s:%s", old, added) : jitscope_must_format("%s", added);
+    case AFTER_FOLDERS_OR_DEFAULT:
         return jitscope_must_format("%s%s%s", old ? old : "", old && !*old ? "" : ":", added);
     case UNLESS_SET:
         break;
@@ -134,9 +243,11 @@ void jitscope_runtimes_switch_on(struct jitscope_runtimes *runtimes,
     runtimes->scratch = make_scratch();
     for (size_t i = 0; i < RUNTIME_COUNT; i++) {
         const struct runtime *runtime = &known_runtimes[i];
-        if (!runtime->variable)
+        const char *added = runtimes->states[i].value;
+        if (!added || (runtime->yields_to && jitscope_environment_get(environment, runtime->yields_to)))
             continue;
-        const char *added = strcmp(runtime->value, SCRATCH) == 0 ? runtimes->scratch : runtime->value;
+        if (strcmp(added, SCRATCH) == 0)
+            added = runtimes->scratch;
         const char *old = jitscope_environment_get(environment, runtime->variable);
         char *value = added ? combine(runtime->placing, old, added) : NULL;
         if (!value)
@@ -160,14 +271,16 @@ static bool has_own_flag(const struct runtime *runtime, pid_t pid) {
     return found;
 }
 
-static char *advice_for(const struct runtime *runtime, const struct runtime_state *state) {
-    if (runtime->advice && (state->added || !runtime->caused_files))
+/* NULL for a runtime whose code reaches us without its variable. */
+static char *advice_for(const struct runtime *runtime, bool is_on) {
+    if (runtime->advice && (is_on || !runtime->caused_files))
         return jitscope_must_format("%s", runtime->advice);
-    if (state->added)
-        return jitscope_must_format(
-            "%s should have described it, so see that %s reaches the process and that /tmp "
-            "is writable.",
-            runtime->name, runtime->variable);
+    if (runtime->placing == UNLESS_SET && !runtime->caused_files)
+        return NULL;
+    if (is_on)
+        return jitscope_must_format("%s should have described it, so see that %s reaches the process%s.",
+                                    runtime->name, runtime->variable,
+                                    runtime->caused_files ? " and that /tmp is writable" : "");
     return jitscope_must_format("The profiling support of %s was off: start it under `jitscope run`, without "
                                 "--no-runtime-flags.",
                                 runtime->name);
@@ -175,19 +288,20 @@ static char *advice_for(const struct runtime *runtime, const struct runtime_stat
 
 bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, pid_t pid, const char *path,
                                  struct jitscope_runtime_sighting *sighting_out) {
+    *sighting_out = (struct jitscope_runtime_sighting){0};
     for (size_t i = 0; i < RUNTIME_COUNT && path[0] == '/' && path[1] != '/'; i++) {
         const struct runtime *runtime = &known_runtimes[i];
         struct runtime_state *state = &runtimes->states[i];
-        if (!matches(runtime->files, jitscope_text_base_name(path)))
+        if (!state->usable || !matches(runtime->files, jitscope_text_base_name(path)))
             continue;
         if (!state->seen)
-            state->advice = advice_for(runtime, state);
+            state->advice = advice_for(runtime, state->added);
         state->seen = true;
-        bool ours = state->added && !state->user_asked && !has_own_flag(runtime, pid);
-        *sighting_out = (struct jitscope_runtime_sighting){ours ? runtime->caused_files : 0, state->advice};
-        return true;
+        if (runtime->caused_files && state->added && !state->user_asked && !has_own_flag(runtime, pid))
+            sighting_out->caused_files |= runtime->caused_files;
+        sighting_out->advice = state->advice;
     }
-    return false;
+    return sighting_out->caused_files || sighting_out->advice;
 }
 
 void jitscope_runtimes_tell(const struct jitscope_runtimes *runtimes,
@@ -198,10 +312,10 @@ void jitscope_runtimes_tell(const struct jitscope_runtimes *runtimes,
 }
 
 void jitscope_runtimes_print_table(FILE *stream) {
-    for (size_t i = 0; i < RUNTIME_COUNT; i++) {
-        const struct runtime *runtime = &known_runtimes[i];
-        if (runtime->variable)
-            fprintf(stream, "  %-8s %-18s %s\n", runtime->name, runtime->variable,
-                    strcmp(runtime->value, SCRATCH) == 0 ? "a scratch folder" : runtime->value);
-    }
+    struct jitscope_runtimes *runtimes = jitscope_runtimes_create("");
+    for (size_t i = 0; i < RUNTIME_COUNT; i++)
+        if (runtimes->states[i].value)
+            fprintf(stream, "  %-15s %-22s %s\n", known_runtimes[i].name, known_runtimes[i].variable,
+                    runtimes->states[i].value);
+    jitscope_runtimes_destroy(runtimes);
 }

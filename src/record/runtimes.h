@@ -23,7 +23,7 @@ struct jitscope_runtime_sighting {
     const char *advice; /* for when much of its code is unnamed; lasts as long as `runtimes` */
 };
 
-/* Whether a process that maps this file is a runtime that we know. */
+/* Whether mapping this file shows a process to be a runtime that we have files of, or advice for. */
 bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, pid_t pid, const char *path,
                                  struct jitscope_runtime_sighting *sighting_out);
 
