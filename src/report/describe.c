@@ -35,9 +35,9 @@ void jitscope_describe_selection(const struct jitscope_selection *selection,
     size_t shown = jitscope_terminal_fit(recording->command, SHOWN_COMMAND_WIDTH);
     jitscope_terminal_say(
         terminal, JITSCOPE_STYLE_HEADING, "%.*s%s: %" PRIu64 " sample%s, %.2f s of CPU time in %.2f s",
-        (int)shown, recording->command, recording->command[shown] ? "…" : "", recording->total_weight,
-        jitscope_plural(recording->total_weight), jitscope_cpu_seconds(recording, recording->total_weight),
-        jitscope_seconds(recording->duration));
+        (int)shown, recording->command, recording->command[shown] ? JITSCOPE_ELLIPSIS : "",
+        recording->total_weight, jitscope_plural(recording->total_weight),
+        jitscope_cpu_seconds(recording, recording->total_weight), jitscope_seconds(recording->duration));
     if (selection->whole != recording->total_weight)
         jitscope_terminal_say(terminal, JITSCOPE_STYLE_PLAIN,
                               "Shares are of the %" PRIu64 " sample%s in the chosen threads and time.",

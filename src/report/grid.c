@@ -6,8 +6,6 @@
 #include "base/must.h"
 #include "base/text.h"
 
-#define ELLIPSIS "…"
-
 enum {
     GAP = 2,
     WIDE_FACTOR = 3,
@@ -117,7 +115,7 @@ static void print_shortened(const struct jitscope_terminal *terminal, enum jitsc
     } else {
         jitscope_terminal_write(terminal, style, text, jitscope_terminal_fit(text, room - 1));
     }
-    jitscope_terminal_write(terminal, style, ELLIPSIS, strlen(ELLIPSIS));
+    jitscope_terminal_write(terminal, style, JITSCOPE_ELLIPSIS, strlen(JITSCOPE_ELLIPSIS));
     if (keeps_end)
         jitscope_terminal_write(terminal, style, text, strlen(text));
 }

@@ -26,8 +26,7 @@ struct jitscope_terminal jitscope_terminal_of(FILE *stream) {
     const char *no_colour = getenv("NO_COLOR"), *kind = getenv("TERM");
     bool interactive = isatty(fileno(stream));
     bool refused = (no_colour && *no_colour) || (kind && strcmp(kind, "dumb") == 0);
-    return (struct jitscope_terminal){stream, width_of(stream, interactive), interactive,
-                                      interactive && !refused};
+    return (struct jitscope_terminal){stream, width_of(stream, interactive), interactive && !refused};
 }
 
 /* Returns the bytes of the character at `text`, and adds its cells to `width`. */
@@ -42,7 +41,7 @@ static size_t step(const char *text, size_t *width) {
         utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     locale_t previous = uselocale(utf8);
     wchar_t character = 0;
-    int size = mbtowc(&character, text, MB_CUR_MAX);
+    ssize_t size = (ssize_t)mbrtowc(&character, text, MB_CUR_MAX, &(mbstate_t){0});
     int cells = size > 0 ? wcwidth(character) : 1;
     uselocale(previous);
     *width += cells < 0 ? 1 : (size_t)cells;
@@ -91,24 +90,41 @@ static size_t line_size(const char *text, size_t width) {
     return size ? size : step(text, &ignored);
 }
 
+/* Returns a string to be freed. */
+__attribute__((format(printf, 1, 0))) static char *format_printable(const char *format, va_list arguments) {
+    char *message;
+    jitscope_must_succeed(vasprintf(&message, format, arguments));
+    struct jitscope_buffer printable = {0};
+    jitscope_text_append_printable(&printable, message);
+    free(message);
+    return jitscope_must_have(printable.data);
+}
+
 void jitscope_terminal_say(const struct jitscope_terminal *terminal, enum jitscope_style style,
                            const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *message;
-    jitscope_must_succeed(vasprintf(&message, format, arguments));
+    char *message = format_printable(format, arguments);
     va_end(arguments);
-
-    struct jitscope_buffer printable = {0};
-    jitscope_text_append_printable(&printable, message);
-    for (const char *text = jitscope_must_have(printable.data); *text; text += strspn(text, " ")) {
+    for (const char *text = message; *text; text += strspn(text, " ")) {
         size_t size = line_size(text, terminal->width);
         jitscope_terminal_write(terminal, style, text, size);
         fputc('\n', terminal->stream);
         text += size;
     }
-    jitscope_buffer_free(&printable);
     free(message);
+}
+
+void jitscope_terminal_line(const struct jitscope_terminal *terminal, enum jitscope_style style,
+                            const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_printable(format, arguments);
+    va_end(arguments);
+    bool fits = jitscope_terminal_measure(text) <= terminal->width;
+    jitscope_terminal_write(terminal, style, text, jitscope_terminal_fit(text, terminal->width - !fits));
+    fputs(fits ? "\n" : JITSCOPE_ELLIPSIS "\n", terminal->stream);
+    free(text);
 }
 
 enum jitscope_style jitscope_style_of_share(double percent) {

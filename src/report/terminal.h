@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #define JITSCOPE_ANY_WIDTH SIZE_MAX
+#define JITSCOPE_ELLIPSIS "…"
 
 enum jitscope_style {
     JITSCOPE_STYLE_PLAIN,
@@ -22,7 +23,6 @@ enum jitscope_style {
 struct jitscope_terminal {
     FILE *stream;
     size_t width; /* or JITSCOPE_ANY_WIDTH */
-    bool interactive;
     bool colour;
 };
 
@@ -40,6 +40,11 @@ void jitscope_terminal_write(const struct jitscope_terminal *terminal, enum jits
 __attribute__((format(printf, 3, 4))) void jitscope_terminal_say(const struct jitscope_terminal *terminal,
                                                                  enum jitscope_style style,
                                                                  const char *format, ...);
+
+/* Prints any text as one line, without what does not fit. */
+__attribute__((format(printf, 3, 4))) void jitscope_terminal_line(const struct jitscope_terminal *terminal,
+                                                                  enum jitscope_style style,
+                                                                  const char *format, ...);
 
 /* The style that draws the eye to a large share, given in percent. */
 enum jitscope_style jitscope_style_of_share(double percent);

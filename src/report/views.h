@@ -27,6 +27,6 @@ typedef void jitscope_view_writer(const struct jitscope_view *view);
 jitscope_view_writer jitscope_view_table_text, jitscope_view_table_json;
 jitscope_view_writer jitscope_view_tree_text, jitscope_view_tree_json;
 jitscope_view_writer jitscope_view_recompiled_text, jitscope_view_recompiled_json;
-jitscope_view_writer jitscope_view_folded;
+jitscope_view_writer jitscope_view_folded, jitscope_view_pprof, jitscope_view_speedscope;
 
 #endif

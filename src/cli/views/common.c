@@ -34,6 +34,14 @@ int jitscope_views_choose(const char *option, const char *value, const char *con
     return JITSCOPE_EXIT_USAGE;
 }
 
+int jitscope_views_order(const char *value, bool *by_total_out) {
+    static const char *const orders[] = {"self", "total"};
+    int choice = 0;
+    int status = jitscope_views_choose("--sort", value, orders, JITSCOPE_COUNT_OF(orders), &choice);
+    *by_total_out = choice;
+    return status;
+}
+
 int jitscope_views_number(const char *option, const char *value, double *number_out) {
     char *end;
     *number_out = strtod(value, &end);
@@ -133,15 +141,22 @@ size_t jitscope_views_limit(const struct jitscope_request *request, FILE *stream
 int jitscope_views_open(const struct jitscope_request *request, const char *path, unsigned flags,
                         struct jitscope_opened *opened_out) {
     struct jitscope_error error;
+    struct jitscope_recording *recording;
     if (jitscope_views_check_input(request, path))
         return EXIT_FAILURE;
-    if (jitscope_recording_load(path, flags, &error, &opened_out->recording) < 0)
+    if (jitscope_recording_load(path, flags, &error, &recording) < 0)
         return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
-    if (jitscope_selection_make(opened_out->recording, &request->filter, &error, &opened_out->selection) <
-        0) {
-        jitscope_recording_free(opened_out->recording);
+    return jitscope_views_select(request, recording, opened_out);
+}
+
+int jitscope_views_select(const struct jitscope_request *request, struct jitscope_recording *recording,
+                          struct jitscope_opened *opened_out) {
+    struct jitscope_error error;
+    if (jitscope_selection_make(recording, &request->filter, &error, &opened_out->selection) < 0) {
+        jitscope_recording_free(recording);
         return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
     }
+    opened_out->recording = recording;
     return 0;
 }
 

@@ -20,6 +20,16 @@ enum {
     JITSCOPE_OPTION_OWN,
 };
 
+// clang-format off
+#define JITSCOPE_OUTPUT_OPTIONS \
+    {"help", no_argument, NULL, 'h'}, \
+    {"output", required_argument, NULL, 'o'}, \
+    {"format", required_argument, NULL, JITSCOPE_OPTION_FORMAT}
+#define JITSCOPE_TIME_OPTIONS \
+    {"from", required_argument, NULL, JITSCOPE_OPTION_FROM}, \
+    {"to", required_argument, NULL, JITSCOPE_OPTION_TO}
+// clang-format on
+
 enum jitscope_format {
     JITSCOPE_FORMAT_TEXT,
     JITSCOPE_FORMAT_JSON,
@@ -55,6 +65,7 @@ int jitscope_views_main(const struct jitscope_view_command *command, void *setti
 /* Finds `value` among the words, in any letter case. */
 int jitscope_views_choose(const char *option, const char *value, const char *const *words, size_t word_count,
                           int *index_out);
+int jitscope_views_order(const char *value, bool *by_total_out);
 /* Reads a number that is not negative. */
 int jitscope_views_number(const char *option, const char *value, double *number_out);
 
@@ -69,6 +80,9 @@ struct jitscope_opened {
 
 int jitscope_views_open(const struct jitscope_request *request, const char *path, unsigned flags,
                         struct jitscope_opened *opened_out);
+/* The same for a recording that is already in memory, which it takes over. */
+int jitscope_views_select(const struct jitscope_request *request, struct jitscope_recording *recording,
+                          struct jitscope_opened *opened_out);
 void jitscope_views_close(struct jitscope_opened *opened);
 
 /* Refuses an input that is also the output. */

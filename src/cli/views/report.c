@@ -38,13 +38,10 @@ static const char help[] =
 enum { BY = JITSCOPE_OPTION_OWN, SORT, SPLIT, RECOMPILED, TREE, INVERTED, CALLERS, CALLEES, MIN_SHARE };
 
 static const struct option options[] = {
-    {"help", no_argument, NULL, 'h'},
-    {"output", required_argument, NULL, 'o'},
-    {"format", required_argument, NULL, JITSCOPE_OPTION_FORMAT},
+    JITSCOPE_OUTPUT_OPTIONS,
     {"name", required_argument, NULL, JITSCOPE_OPTION_NAME},
     {"thread", required_argument, NULL, JITSCOPE_OPTION_THREAD},
-    {"from", required_argument, NULL, JITSCOPE_OPTION_FROM},
-    {"to", required_argument, NULL, JITSCOPE_OPTION_TO},
+    JITSCOPE_TIME_OPTIONS,
     {"limit", required_argument, NULL, JITSCOPE_OPTION_LIMIT},
     {"by", required_argument, NULL, BY},
     {"sort", required_argument, NULL, SORT},
@@ -80,7 +77,6 @@ static int take_shape(struct settings *settings, enum shape shape, const char *r
 
 static int take_option(void *context, int option, const char *value) {
     static const char *const groupings[] = {"function", "line", "file", "module", "thread"};
-    static const char *const orders[] = {"self", "total"};
     struct settings *settings = context;
     int choice = 0, status = 0;
     switch (option) {
@@ -89,9 +85,7 @@ static int take_option(void *context, int option, const char *value) {
         settings->view.grouping = (enum jitscope_grouping)choice;
         return status;
     case SORT:
-        status = jitscope_views_choose("--sort", value, orders, JITSCOPE_COUNT_OF(orders), &choice);
-        settings->view.by_total = choice;
-        return status;
+        return jitscope_views_order(value, &settings->view.by_total);
     case SPLIT:
         settings->view.split = true;
         return 0;
@@ -130,6 +124,8 @@ static jitscope_view_writer *writer_of(enum jitscope_format format, enum shape s
         [JITSCOPE_FORMAT_JSON] = {jitscope_view_table_json, jitscope_view_tree_json,
                                   jitscope_view_recompiled_json},
         [JITSCOPE_FORMAT_FOLDED] = {jitscope_view_folded},
+        [JITSCOPE_FORMAT_PPROF] = {jitscope_view_pprof},
+        [JITSCOPE_FORMAT_SPEEDSCOPE] = {jitscope_view_speedscope},
     };
     return writers[format][shape];
 }

@@ -1,0 +1,14 @@
+/* A comparison as a table: real changes first, the largest at the top. */
+#ifndef JITSCOPE_REPORT_DIFF_H
+#define JITSCOPE_REPORT_DIFF_H
+
+#include <stdio.h>
+
+#include "report/comparison.h"
+
+void jitscope_diff_write_text(const struct jitscope_comparison *comparison, bool by_total, size_t limit,
+                              FILE *stream);
+void jitscope_diff_write_json(const struct jitscope_comparison *comparison, bool by_total, size_t limit,
+                              FILE *stream);
+
+#endif
