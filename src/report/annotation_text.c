@@ -151,10 +151,6 @@ static void add_origin(struct jitscope_grid *grid, struct jitscope_annotation *a
     free(path);
 }
 
-static bool same_origin(const struct jitscope_instruction *a, const struct jitscope_instruction *b) {
-    return a->file == b->file && a->line == b->line && a->inline_call == b->inline_call;
-}
-
 static bool near_samples(const struct jitscope_annotated_code *code, size_t index) {
     size_t end = JITSCOPE_MIN(index + INSTRUCTIONS_AROUND + 1, code->listing.instructions.count);
     for (size_t i = index - JITSCOPE_MIN(index, INSTRUCTIONS_AROUND); i < end; i++)
@@ -190,7 +186,7 @@ static void print_instructions(struct jitscope_annotation *annotation,
             continue;
         }
         add_gap(&grid, skipped);
-        if (i == 0 || skipped || !same_origin(instruction - 1, instruction))
+        if (i == 0 || skipped || !jitscope_instructions_share_origin(instruction - 1, instruction))
             add_origin(&grid, annotation, &code->compilation->details->code, instruction);
         skipped = 0;
         add_share(&grid, code->samples[i].self, code->total, true);

@@ -11,4 +11,7 @@ void jitscope_diff_write_text(const struct jitscope_comparison *comparison, bool
 void jitscope_diff_write_json(const struct jitscope_comparison *comparison, bool by_total, size_t limit,
                               FILE *stream);
 
+/* The same as a page with a differential flame graph. */
+void jitscope_diff_write_page(const struct jitscope_comparison *comparison, FILE *stream);
+
 #endif

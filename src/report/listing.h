@@ -15,6 +15,11 @@ struct jitscope_instruction {
     uint32_t inline_call; /* as in the compilation's line rows */
 };
 
+static inline bool jitscope_instructions_share_origin(const struct jitscope_instruction *a,
+                                                      const struct jitscope_instruction *b) {
+    return a->file == b->file && a->line == b->line && a->inline_call == b->inline_call;
+}
+
 struct jitscope_listing {
     JITSCOPE_ARRAY(struct jitscope_instruction) instructions;
     const char *problem; /* NULL, or a sentence on why there are no instructions or some are in doubt */

@@ -61,7 +61,7 @@ static uint64_t function_id(struct exporter *exporter, const struct jitscope_fra
     const struct jitscope_function *source =
         jitscope_function_at(exporter->selection->recording, frame->function);
     Jitscope__Pprof__Function function = JITSCOPE__PPROF__FUNCTION__INIT;
-    uint32_t file = text(exporter, *frame->file ? frame->file : source->file);
+    uint32_t file = text(exporter, jitscope_frame_file(exporter->selection->recording, frame));
     if (is_new(&exporter->functions, jitscope_table_pair(frame->function, file), &function.id)) {
         function.name = text(exporter, source->name);
         function.filename = file;
@@ -110,11 +110,9 @@ static uint64_t location_id(struct exporter *exporter, uint32_t site_index) {
 static void find_stack(struct exporter *exporter, uint32_t leaf) {
     const struct jitscope_selection *selection = exporter->selection;
     exporter->stack.count = 0;
-    for (uint32_t node = leaf; node != JITSCOPE_NONE; node = selection->nodes[node].parent) {
-        const struct jitscope_node *it = &selection->nodes[node];
-        if (it->site == JITSCOPE_NONE || it->frame == selection->recording->sites.items[it->site].first_frame)
-            JITSCOPE_MUST_APPEND(&exporter->stack, location_id(exporter, it->site));
-    }
+    for (uint32_t node = leaf; node != JITSCOPE_NONE; node = selection->nodes[node].parent)
+        if (jitscope_selection_starts_site(selection, node))
+            JITSCOPE_MUST_APPEND(&exporter->stack, location_id(exporter, selection->nodes[node].site));
 }
 
 static void pack_sample(struct exporter *exporter, const struct jitscope_thread *thread, uint32_t node,

@@ -8,6 +8,8 @@
 /* In text, a tier with more compilations than this shows only those that have samples. */
 enum { ALL_BODIES_UP_TO = 8 };
 
+enum { COLUMNS_BEFORE_COUNT = 6 };
+
 static jitscope_rows sorted_rows(const struct jitscope_view *view) {
     jitscope_rows rows = jitscope_tally(view->selection, view->grouping);
     jitscope_rows_sort(&rows, view->by_total);
@@ -32,6 +34,7 @@ static void add_part(struct jitscope_grid *grid, const struct jitscope_view *vie
     jitscope_grid_skip(grid, 1);
     jitscope_grid_count(grid, compilations);
     jitscope_grid_count(grid, code_size);
+    jitscope_grid_skip(grid, 1);
     jitscope_grid_text(grid, JITSCOPE_STYLE_FAINT, label);
     jitscope_grid_end_row(grid);
     free(label);
@@ -59,6 +62,18 @@ static void add_split(struct jitscope_grid *grid, const struct jitscope_view *vi
     free(tiers.items);
 }
 
+static void add_values(struct jitscope_grid *grid, const char *verb,
+                       const struct jitscope_top_values *values) {
+    for (size_t i = 0; i < values->count; i++) {
+        jitscope_grid_skip(grid, COLUMNS_BEFORE_COUNT);
+        jitscope_grid_format(grid, JITSCOPE_STYLE_FAINT, "%" PRIu64, values->items[i].count);
+        jitscope_grid_format(grid, JITSCOPE_STYLE_FAINT, "  %3.0f%% %s %s",
+                             jitscope_percent(values->items[i].count, values->total), verb,
+                             values->items[i].label);
+        jitscope_grid_end_row(grid);
+    }
+}
+
 static void print_functions(const struct jitscope_view *view, const struct jitscope_terminal *terminal,
                             const struct jitscope_row *rows, size_t count) {
     const struct jitscope_column columns[] = {
@@ -68,6 +83,7 @@ static void print_functions(const struct jitscope_view *view, const struct jitsc
         {"Kind", JITSCOPE_COLUMN_WORD, true},
         {"Compiled", JITSCOPE_COLUMN_NUMBER, !view->split},
         {"Bytes", JITSCOPE_COLUMN_NUMBER, false},
+        {"Entries", JITSCOPE_COLUMN_NUMBER, false},
         {"Function", JITSCOPE_COLUMN_TEXT, false},
         {view->grouping == JITSCOPE_BY_LINE ? "Line" : "Where", JITSCOPE_COLUMN_PATH, false},
     };
@@ -81,10 +97,19 @@ static void print_functions(const struct jitscope_view *view, const struct jitsc
         jitscope_describe_kind(&grid, view->selection->recording, row);
         jitscope_grid_count(&grid, jitscope_bodies_compiled(bodies));
         jitscope_grid_count(&grid, jitscope_bodies_code_size(bodies));
+        const struct jitscope_function_counts *counts = jitscope_counts_of(view->counts, row->subject);
+        if (counts && counts->has_entries)
+            jitscope_grid_format(&grid, JITSCOPE_STYLE_PLAIN, "%" PRIu64, counts->entries);
+        else
+            jitscope_grid_skip(&grid, 1);
         jitscope_grid_text(&grid, JITSCOPE_STYLE_PLAIN, row->name);
         jitscope_describe_place(&grid, row);
         if (view->split)
             add_split(&grid, view, bodies, history.inlined_self[row->subject]);
+        if (counts) {
+            add_values(&grid, "calls", &counts->targets);
+            add_values(&grid, "size", &counts->sizes);
+        }
     }
     jitscope_grid_finish(&grid, terminal);
     jitscope_history_free(&history);
@@ -198,6 +223,9 @@ static json_t *row_json(const struct jitscope_view *view, const struct jitscope_
     if (view->grouping == JITSCOPE_BY_FUNCTION) {
         jitscope_json_set_count(object, "inlined_self", history->inlined_self[row->subject]);
         jitscope_ranking_add_history(object, jitscope_history_of(history, row->subject), view->split);
+        const struct jitscope_function_counts *counts = jitscope_counts_of(view->counts, row->subject);
+        if (counts)
+            jitscope_json_set(object, "counts", jitscope_counts_json(counts));
     } else if (view->grouping == JITSCOPE_BY_THREAD) {
         const struct jitscope_thread *thread = &recording->threads.items[row->subject];
         jitscope_json_set_count(object, "tid", thread->tid);

@@ -68,4 +68,16 @@ static inline bool jitscope_selection_is_inlined(const struct jitscope_selection
     return frame != JITSCOPE_NONE && selection->recording->frames.items[frame].inlined;
 }
 
+/* Whether a node is the outermost frame of its instruction, rather than a call inlined there. */
+static inline bool jitscope_selection_starts_site(const struct jitscope_selection *selection, uint32_t node) {
+    const struct jitscope_node *it = &selection->nodes[node];
+    return it->site == JITSCOPE_NONE || it->frame == selection->recording->sites.items[it->site].first_frame;
+}
+
+/* The file of a frame's line, or else of its function. */
+static inline const char *jitscope_frame_file(const struct jitscope_recording *recording,
+                                              const struct jitscope_frame *frame) {
+    return *frame->file ? frame->file : jitscope_function_at(recording, frame->function)->file;
+}
+
 #endif

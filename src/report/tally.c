@@ -22,19 +22,16 @@ struct jitscope_row jitscope_row_of_function(const struct jitscope_recording *re
         .name = it->name, .module = it->module, .file = it->file, .line = it->line, .subject = function};
 }
 
-static const char *file_of(const struct tally *tally, const struct jitscope_frame *frame) {
-    return *frame->file ? frame->file : tally->selection->recording->functions.items[frame->function].file;
-}
-
 static uint64_t key_of(struct tally *tally, const struct jitscope_frame *frame) {
     switch (tally->grouping) {
     case JITSCOPE_BY_LINE: {
-        uint32_t file = jitscope_number_of(&tally->files, (uintptr_t)file_of(tally, frame));
+        uint32_t file = jitscope_number_of(
+            &tally->files, (uintptr_t)jitscope_frame_file(tally->selection->recording, frame));
         uint32_t source = jitscope_number_of(&tally->sources, jitscope_table_pair(frame->function, file));
         return jitscope_table_pair(source, frame->line);
     }
     case JITSCOPE_BY_FILE:
-        return (uintptr_t)file_of(tally, frame);
+        return (uintptr_t)jitscope_frame_file(tally->selection->recording, frame);
     case JITSCOPE_BY_MODULE:
         return (uintptr_t)tally->selection->recording->functions.items[frame->function].module;
     default:
@@ -44,7 +41,7 @@ static uint64_t key_of(struct tally *tally, const struct jitscope_frame *frame) 
 
 static struct jitscope_row new_row(const struct tally *tally, const struct jitscope_frame *frame) {
     struct jitscope_row row = jitscope_row_of_function(tally->selection->recording, frame->function);
-    const char *file = file_of(tally, frame);
+    const char *file = jitscope_frame_file(tally->selection->recording, frame);
     switch (tally->grouping) {
     case JITSCOPE_BY_LINE:
         row.file = file;

@@ -4,11 +4,13 @@
 
 #include <stdio.h>
 
+#include "report/counts.h"
 #include "report/tally.h"
 
 struct jitscope_view {
     const struct jitscope_selection *selection;
     FILE *stream;
+    const struct jitscope_counts *counts; /* or NULL */
 
     /* Tables. */
     enum jitscope_grouping grouping;
@@ -20,6 +22,10 @@ struct jitscope_view {
     uint32_t root; /* a function, or JITSCOPE_NONE for whole stacks */
     bool inverted;
     double least_percent;
+
+    /* The page. */
+    bool no_source;
+    const char *source_folder;
 };
 
 typedef void jitscope_view_writer(const struct jitscope_view *view);
@@ -27,6 +33,6 @@ typedef void jitscope_view_writer(const struct jitscope_view *view);
 jitscope_view_writer jitscope_view_table_text, jitscope_view_table_json;
 jitscope_view_writer jitscope_view_tree_text, jitscope_view_tree_json;
 jitscope_view_writer jitscope_view_recompiled_text, jitscope_view_recompiled_json;
-jitscope_view_writer jitscope_view_folded, jitscope_view_pprof, jitscope_view_speedscope;
+jitscope_view_writer jitscope_view_page, jitscope_view_folded, jitscope_view_pprof, jitscope_view_speedscope;
 
 #endif

@@ -50,7 +50,9 @@ static int compare(const struct jitscope_request *request, const struct settings
     struct jitscope_comparison comparison =
         jitscope_comparison_make(&old->selection, &new->selection, settings->by_share);
     size_t limit = jitscope_views_limit(request, output.stream);
-    if (request->format == JITSCOPE_FORMAT_JSON)
+    if (request->format == JITSCOPE_FORMAT_HTML)
+        jitscope_diff_write_page(&comparison, output.stream);
+    else if (request->format == JITSCOPE_FORMAT_JSON)
         jitscope_diff_write_json(&comparison, settings->by_total, limit, output.stream);
     else
         jitscope_diff_write_text(&comparison, settings->by_total, limit, output.stream);

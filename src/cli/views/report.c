@@ -33,9 +33,23 @@ static const char help[] =
     "\n"
     "Also:\n"
     "  --profdata FILE     show entry counts, call targets and sizes from FILE\n"
-    "  --no-source         leave source text out of the html page\n";
+    "  --no-source         leave source text out of the html page\n"
+    "  --source-dir FOLDER also look here for the page's source files\n";
 
-enum { BY = JITSCOPE_OPTION_OWN, SORT, SPLIT, RECOMPILED, TREE, INVERTED, CALLERS, CALLEES, MIN_SHARE };
+enum {
+    BY = JITSCOPE_OPTION_OWN,
+    SORT,
+    SPLIT,
+    RECOMPILED,
+    TREE,
+    INVERTED,
+    CALLERS,
+    CALLEES,
+    MIN_SHARE,
+    PROFDATA,
+    NO_SOURCE,
+    SOURCE_DIR
+};
 
 static const struct option options[] = {
     JITSCOPE_OUTPUT_OPTIONS,
@@ -52,6 +66,9 @@ static const struct option options[] = {
     {"callers", required_argument, NULL, CALLERS},
     {"callees", required_argument, NULL, CALLEES},
     {"min-share", required_argument, NULL, MIN_SHARE},
+    {"profdata", required_argument, NULL, PROFDATA},
+    {"no-source", no_argument, NULL, NO_SOURCE},
+    {"source-dir", required_argument, NULL, SOURCE_DIR},
     {0},
 };
 
@@ -61,6 +78,7 @@ struct settings {
     struct jitscope_view view;
     enum shape shape;
     const char *root;
+    const char *profdata;
     bool has_least_percent;
 };
 
@@ -92,6 +110,15 @@ static int take_option(void *context, int option, const char *value) {
     case MIN_SHARE:
         settings->has_least_percent = true;
         return jitscope_views_number("--min-share", value, &settings->view.least_percent);
+    case PROFDATA:
+        settings->profdata = value;
+        return 0;
+    case NO_SOURCE:
+        settings->view.no_source = true;
+        return 0;
+    case SOURCE_DIR:
+        settings->view.source_folder = value;
+        return 0;
     case RECOMPILED:
         return take_shape(settings, SHAPE_RECOMPILED, NULL, false);
     default:
@@ -114,6 +141,9 @@ static const char *conflict_of(const struct jitscope_request *request, const str
         return "--limit is for tables; a tree takes --min-share";
     if (settings->has_least_percent && settings->shape != SHAPE_TREE)
         return "--min-share is for --tree, --inverted, --callers and --callees";
+    bool lists_functions = is_table && view->grouping == JITSCOPE_BY_FUNCTION;
+    if (settings->profdata && !lists_functions && request->format != JITSCOPE_FORMAT_HTML)
+        return "--profdata is for the table of functions and for --format html";
     return NULL;
 }
 
@@ -123,6 +153,7 @@ static jitscope_view_writer *writer_of(enum jitscope_format format, enum shape s
                                   jitscope_view_recompiled_text},
         [JITSCOPE_FORMAT_JSON] = {jitscope_view_table_json, jitscope_view_tree_json,
                                   jitscope_view_recompiled_json},
+        [JITSCOPE_FORMAT_HTML] = {jitscope_view_page},
         [JITSCOPE_FORMAT_FOLDED] = {jitscope_view_folded},
         [JITSCOPE_FORMAT_PPROF] = {jitscope_view_pprof},
         [JITSCOPE_FORMAT_SPEEDSCOPE] = {jitscope_view_speedscope},
@@ -152,6 +183,16 @@ static int write_report(const struct jitscope_request *request, const struct set
     return jitscope_views_end_output(&output);
 }
 
+static int load_counts(const struct jitscope_request *request, const char *path,
+                       struct jitscope_recording *recording, struct jitscope_counts *counts_out) {
+    struct jitscope_error error;
+    if (jitscope_views_check_input(request, path))
+        return EXIT_FAILURE;
+    if (jitscope_counts_load(path, recording, &error, counts_out) < 0)
+        return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
+    return 0;
+}
+
 static int run(const struct jitscope_request *request, void *context) {
     struct settings *settings = context;
     const char *conflict = conflict_of(request, settings);
@@ -162,7 +203,13 @@ static int run(const struct jitscope_request *request, void *context) {
     int status = jitscope_views_open(request, path, 0, &opened);
     if (status)
         return status;
-    status = write_report(request, settings, &opened);
+    struct jitscope_counts counts = {0};
+    settings->view.counts = &counts;
+    if (settings->profdata)
+        status = load_counts(request, settings->profdata, opened.recording, &counts);
+    if (status == 0)
+        status = write_report(request, settings, &opened);
+    jitscope_counts_free(&counts);
     jitscope_views_close(&opened);
     return status;
 }

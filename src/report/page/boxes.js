@@ -1,0 +1,164 @@
+// Lays out the flame graph. Nodes are merged by function only where a box is wide enough to see, so the work
+// follows the screen's size and not the number of functions.
+
+/**
+ * @typedef {object} Box
+ * @property {number} func NONE for the root, or NARROW
+ * @property {Box | null} parent
+ * @property {Box[]} children from the left
+ * @property {number} depth
+ * @property {number} left as a fraction of the graph's width
+ * @property {number} width
+ * @property {number} weight
+ * @property {number} other its weight in the recording it is compared with
+ * @property {number} inlined how much of its weight was inlined
+ * @property {number} count how many functions it stands for
+ */
+
+/**
+ * What is merged into a box. In an inverted graph a node is weighed by the one below it in which its samples were
+ * taken, which is its origin; otherwise it is its own origin.
+ * @typedef {{nodes: number[], origins: number[]}} Members
+ */
+
+/** Stands for all the functions below a box that are too narrow to draw. */
+const NARROW = -2;
+
+class BoxLayout {
+  /**
+   * @param {Weights} weights
+   * @param {Weights | null} others
+   * @param {boolean} inverted
+   */
+  constructor(weights, others, inverted) {
+    this.model = weights.model;
+    this.inverted = inverted;
+    this.weights = inverted ? weights.self : weights.total;
+    this.others = others && (inverted ? others.self : others.total);
+    this.sums = new Float64Array(this.model.functionCount);
+    /** @type {Box} */
+    this.root = { ...this.#newBox(NONE, null), width: 1, weight: weights.whole, other: others?.whole ?? 0 };
+    /** @type {Box[][]} */
+    this.rows = [];
+    /** The box that fills the width. */
+    this.zoomed = this.root;
+  }
+
+  /**
+   * @param {number[]} zoom the functions from the root to the box that is to fill the width
+   * @param {number} leastWidth
+   */
+  run(zoom, leastWidth) {
+    /** @type {[Box, Members | null][]} */
+    const queue = [[this.root, null]];
+    for (let next = queue.pop(); next; next = queue.pop()) {
+      const [box, members] = next;
+      (this.rows[box.depth] ??= []).push(box);
+      if (box.func === NARROW) continue;
+      const below = members ? this.#nextLevel(members) : this.#firstLevel();
+      const only = box === this.zoomed ? zoom[box.depth] : undefined;
+      queue.push(...this.#merge(box, below, only, leastWidth).reverse());
+    }
+    return this;
+  }
+
+  /**
+   * @param {number} func
+   * @param {Box | null} parent
+   * @returns {Box}
+   */
+  #newBox(func, parent) {
+    const depth = parent ? parent.depth + 1 : 0;
+    return { func, parent, children: [], depth, left: 0, width: 0, weight: 0, other: 0, inlined: 0, count: 0 };
+  }
+
+  /** @param {number} origin */
+  #hasSamples(origin) {
+    return this.weights[origin] > 0 || (this.others !== null && this.others[origin] > 0);
+  }
+
+  #firstLevel() {
+    const { nodeCount, end } = this.model;
+    const nodes = [];
+    for (let node = 0; node < nodeCount; node = this.inverted ? node + 1 : end[node]) {
+      if (this.#hasSamples(node)) nodes.push(node);
+    }
+    return { nodes, origins: nodes };
+  }
+
+  /** @param {Members} members */
+  #nextLevel(members) {
+    const { parent, end } = this.model;
+    /** @type {number[]} */
+    const nodes = [];
+    const origins = this.inverted ? [] : nodes;
+    for (let i = 0; i < members.nodes.length; i++) {
+      const node = members.nodes[i];
+      if (!this.inverted) {
+        for (let child = node + 1; child < end[node]; child = end[child]) if (this.#hasSamples(child)) nodes.push(child);
+      } else if (parent[node] !== NONE) {
+        nodes.push(parent[node]);
+        origins.push(members.origins[i]);
+      }
+    }
+    return { nodes, origins };
+  }
+
+  /**
+   * Gives a box its children.
+   * @param {Box} parent
+   * @param {Members} members
+   * @param {number | undefined} only the function to zoom to, if it is among them
+   * @param {number} leastWidth
+   */
+  #merge(parent, members, only, leastWidth) {
+    const { sums, weights, others } = this;
+    const { func, inlined } = this.model;
+    const { nodes, origins } = members;
+    const functions = [];
+    for (let i = 0; i < nodes.length; i++) {
+      if (!sums[func[nodes[i]]] && weights[origins[i]]) functions.push(func[nodes[i]]);
+      sums[func[nodes[i]]] += weights[origins[i]];
+    }
+    const zooms = only !== undefined && sums[only] > 0;
+    const scale = zooms ? 1 / sums[only] : parent.width / parent.weight;
+    const wide = zooms ? [only] : functions.filter((it) => sums[it] * scale >= leastWidth);
+    wide.sort((a, b) => sums[b] - sums[a] || a - b);
+    if (!zooms && wide.length < functions.length) wide.push(NARROW);
+
+    /** @type {Map<number, [Box, Members]>} */
+    const children = new Map(wide.map((it) => [it, [this.#newBox(it, parent), { nodes: [], origins: [] }]]));
+    const narrow = children.get(NARROW);
+    for (let i = 0; i < nodes.length; i++) {
+      const child = sums[func[nodes[i]]] * scale >= leastWidth ? children.get(func[nodes[i]]) : narrow;
+      if (!child) continue;
+      const [box, own] = child;
+      box.weight += weights[origins[i]];
+      box.other += others ? others[origins[i]] : 0;
+      if (child === narrow) continue;
+      box.inlined += inlined[nodes[i]] * weights[origins[i]];
+      own.nodes.push(nodes[i]);
+      own.origins.push(origins[i]);
+    }
+    for (const it of functions) sums[it] = 0;
+
+    let left = parent.left;
+    for (const [box] of children.values()) {
+      Object.assign(box, { left, width: box.weight * scale, count: box === narrow?.[0] ? functions.length - wide.length + 1 : 1 });
+      left += box.width;
+      parent.children.push(box);
+    }
+    if (zooms) this.zoomed = parent.children[0];
+    return [...children.values()];
+  }
+}
+
+/**
+ * The functions from the root to a box.
+ * @param {Box} box
+ */
+function pathTo(box) {
+  const path = [];
+  for (let it = box; it.parent; it = it.parent) path.push(it.func);
+  return path.reverse();
+}

@@ -1,0 +1,92 @@
+// Unpacks what page_data.c wrote into the page.
+
+/**
+ * @typedef {{command: string, samples: number, frequency: number, duration: number, sampler: string,
+ *   notes: string[]}} Run
+ * @typedef {[file: number, line: number, inlined: string]} Origin
+ * @typedef {[size: number, text: string, target: string, origin?: Origin]} Instruction
+ * @typedef {{problem: string | null, instructions: Instruction[]}} Listing
+ * @typedef {{total: number, top: {value: string, count: number}[]}} TopValues
+ * @typedef {{entries?: number, call_targets: TopValues, sizes: TopValues}} Counts
+ */
+
+/**
+ * @typedef {object} CommonHead
+ * @property {string[]} texts
+ * @property {{name: string, count: number, asDifferences: boolean}[]} columns
+ * @property {Run[]} runs
+ * @property {boolean} filtered whether the command line left samples out
+ */
+
+/**
+ * @typedef {object} ProfileFields
+ * @property {"profile"} kind
+ * @property {number} tick the columns' unit of time, in seconds
+ * @property {number} recompiledOften
+ * @property {{name: string, process: string, tid: number, pid: number}[]} threads
+ * @property {Record<number, Counts>} counts by function
+ * @property {Record<number, Listing>} listings by body
+ * @property {boolean} withSource
+ * @property {Record<number, Record<number, string>>} sourceLines by file, then by line
+ * @property {Record<number, string>} sourceProblems by file
+ */
+
+/**
+ * @typedef {object} DiffFields
+ * @property {"diff"} kind
+ * @property {boolean} byShare
+ * @property {number[]} samplesPerUnit
+ * @property {number} noiseDeviations
+ */
+
+/**
+ * @typedef {CommonHead & ProfileFields} ProfileHead
+ * @typedef {CommonHead & DiffFields} DiffHead
+ * @typedef {Record<string, Int32Array>} Columns by the names in page_data.h
+ */
+
+/** @param {string} base64 */
+async function inflate(base64) {
+  const letters = atob(base64);
+  const packed = new Uint8Array(letters.length);
+  for (let i = 0; i < letters.length; i++) packed[i] = letters.charCodeAt(i);
+  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+/**
+ * Fills a column from signed LEB128 numbers, and returns where they end.
+ * @param {Uint8Array} bytes
+ * @param {number} position
+ * @param {Int32Array} column
+ * @param {boolean} asDifferences
+ */
+function readColumn(bytes, position, column, asDifferences) {
+  for (let i = 0; i < column.length; i++) {
+    let value = 0;
+    let shift = 0;
+    let byte;
+    do {
+      byte = bytes[position++];
+      value |= (byte & 0x7f) << shift;
+      shift += 7;
+    } while (byte & 0x80);
+    if (byte & 0x40 && shift < 32) value |= -1 << shift;
+    column[i] = asDifferences && i ? column[i - 1] + value : value;
+  }
+  return position;
+}
+
+async function loadData() {
+  const bytes = await inflate(byId("data").textContent ?? "");
+  let position = bytes.indexOf(0);
+  /** @type {ProfileHead | DiffHead} */
+  const head = JSON.parse(new TextDecoder().decode(bytes.subarray(0, position++)));
+  /** @type {Columns} */
+  const columns = {};
+  for (const { name, count, asDifferences } of head.columns) {
+    columns[name] = new Int32Array(count);
+    position = readColumn(bytes, position, columns[name], asDifferences);
+  }
+  return { head, columns };
+}

@@ -1,0 +1,18 @@
+async function start() {
+  const { head, columns } = await loadData();
+  const model = new Model(head.texts, columns);
+  const main = /** @type {HTMLElement} */ (document.querySelector("main"));
+  main.className = head.kind;
+  main.hidden = false;
+  byId("status").hidden = true;
+  startKeys();
+  if (head.kind === "diff") new DiffPage(model, head);
+  else new ProfilePage(model, head);
+  main.ariaBusy = "false";
+}
+
+startTheme();
+start().catch((error) => {
+  Object.assign(byId("status"), { hidden: false, textContent: `This page cannot be shown: ${error}` });
+  throw error;
+});

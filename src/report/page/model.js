@@ -1,0 +1,161 @@
+// The functions, and the tree of all frames. Nodes are in preorder: those below N are N + 1 up to end[N].
+
+const NONE = -1;
+
+/** The classes of theme.css, in the order of `enum jitscope_function_kind`. */
+const KIND_CLASSES = ["native", "jit", "unnamed", "unnamed"];
+
+/** The colours of time, with their titles. */
+const CATEGORIES = [
+  { kind: "jit", title: "JIT" },
+  { kind: "inlined", title: "Inlined" },
+  { kind: "native", title: "Native" },
+  { kind: "unnamed", title: "Unnamed" },
+];
+
+/**
+ * Where each of a row of lists starts, and where the last one ends.
+ * @param {Int32Array} lengths
+ */
+function startsOf(lengths) {
+  const starts = new Int32Array(lengths.length + 1);
+  for (let i = 0; i < lengths.length; i++) starts[i + 1] = starts[i] + lengths[i];
+  return starts;
+}
+
+class Model {
+  /**
+   * @param {string[]} texts
+   * @param {Columns} columns
+   */
+  constructor(texts, columns) {
+    this.texts = texts;
+    this.columns = columns;
+    this.functionCount = columns.functionName.length;
+    /** The root of the stacks that were cut short, which is no real function. */
+    this.cutShort = this.functionCount - 1;
+    this.firstBody = startsOf(columns.functionBodies);
+    this.bodyOwner = new Int32Array(columns.bodySize.length);
+    columns.functionBodies.forEach((_, func) => this.bodyOwner.fill(func, this.firstBody[func], this.firstBody[func + 1]));
+    this.firstFrame = startsOf(columns.siteFrames);
+
+    this.nodeCount = columns.stackSite.reduce((count, site) => count + columns.siteFrames[site], 0);
+    this.parent = new Int32Array(this.nodeCount);
+    this.end = new Int32Array(this.nodeCount);
+    this.site = new Int32Array(this.nodeCount);
+    this.frame = new Int32Array(this.nodeCount);
+    this.func = new Int32Array(this.nodeCount);
+    this.inlined = new Uint8Array(this.nodeCount);
+    /** Set where no caller is the same function. Only these count towards totals. */
+    this.outermost = new Uint8Array(this.nodeCount);
+    this.#expandStacks();
+    this.#findSubtrees();
+  }
+
+  /** A stack's site becomes one node for its function, and one for each call inlined there. */
+  #expandStacks() {
+    const { stackDepth, stackSite, frameFunction } = this.columns;
+    const lastAtDepth = [NONE];
+    let node = 0;
+    for (let stack = 0; stack < stackSite.length; stack++) {
+      const site = stackSite[stack];
+      let parent = lastAtDepth[stackDepth[stack]];
+      for (let frame = this.firstFrame[site]; frame < this.firstFrame[site + 1]; frame++) {
+        this.parent[node] = parent;
+        this.site[node] = site;
+        this.frame[node] = frame;
+        this.func[node] = frameFunction[frame];
+        this.inlined[node] = Number(frame > this.firstFrame[site]);
+        parent = node++;
+      }
+      lastAtDepth[stackDepth[stack] + 1] = parent;
+    }
+  }
+
+  #findSubtrees() {
+    const { parent, end, func } = this;
+    for (let node = this.nodeCount - 1; node >= 0; node--) {
+      end[node] ||= node + 1;
+      if (parent[node] !== NONE) end[parent[node]] ||= end[node];
+    }
+    const coveredUntil = new Int32Array(this.functionCount);
+    for (let node = 0; node < this.nodeCount; node++) {
+      if (node < coveredUntil[func[node]]) continue;
+      this.outermost[node] = 1;
+      coveredUntil[func[node]] = end[node];
+    }
+  }
+
+  /** @param {number} func */
+  name(func) {
+    return this.texts[this.columns.functionName[func]];
+  }
+
+  /**
+   * The file and line of a function, or else its module.
+   * @param {number} func
+   */
+  place(func) {
+    const { functionFile, functionLine, functionModule } = this.columns;
+    const file = this.texts[functionFile[func]];
+    if (!file) return this.texts[functionModule[func]];
+    return functionLine[func] ? `${file}:${functionLine[func]}` : file;
+  }
+
+  /**
+   * @param {number} func
+   * @param {boolean} inlined
+   */
+  kind(func, inlined) {
+    return inlined ? "inlined" : KIND_CLASSES[this.columns.functionKind[func]];
+  }
+
+  /** Each node's index in CATEGORIES. */
+  categories() {
+    const index = (/** @type {string} */ wanted) => CATEGORIES.findIndex(({ kind }) => kind === wanted);
+    const ofKind = KIND_CLASSES.map(index);
+    const ofInlined = index("inlined");
+    const { functionKind } = this.columns;
+    return this.inlined.map((inlined, node) => (inlined ? ofInlined : ofKind[functionKind[this.func[node]]]));
+  }
+
+  /**
+   * A body is one compilation of a function, or its code in a binary.
+   * @param {number} func
+   */
+  bodies(func) {
+    return Array.from({ length: this.columns.functionBodies[func] }, (_, i) => this.firstBody[func] + i);
+  }
+
+  /**
+   * How often a JIT compiled the function.
+   * @param {number} func
+   */
+  compilations(func) {
+    return this.columns.bodyLoaded[this.firstBody[func]] === NONE ? 0 : this.columns.functionBodies[func];
+  }
+
+  /** @param {number} func */
+  codeSize(func) {
+    let size = 0;
+    for (let body = this.firstBody[func]; body < this.firstBody[func + 1]; body++) size += this.columns.bodySize[body];
+    return size;
+  }
+
+  /** @param {number} func */
+  nodesOf(func) {
+    const nodes = [];
+    for (let node = this.func.indexOf(func); node >= 0; node = this.func.indexOf(func, node + 1)) nodes.push(node);
+    return nodes;
+  }
+
+  /**
+   * Marks the functions whose names hold some text, in any letter case.
+   * @param {string} text
+   */
+  search(text) {
+    const wanted = text.toLowerCase();
+    const matches = new Uint8Array(this.functionCount);
+    return matches.map((_, func) => Number(this.name(func).toLowerCase().includes(wanted)));
+  }
+}
