@@ -1,4 +1,4 @@
-if(NOT TARGET jitscope-recording)
+if(NOT TARGET jitscope-recording OR NOT TARGET jitscope-profile)
   return()
 endif()
 pkg_check_modules(REPORT_LIBRARIES IMPORTED_TARGET jansson capstone libdeflate libprotobuf-c)
