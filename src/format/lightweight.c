@@ -167,7 +167,7 @@ int jitscope_lightweight_join(const void *map, size_t map_size, const void *dump
     if (result < 0 || (result = read_header(&dump_reader, DUMP_MAGIC, "dump", error, &dump_header)) < 0)
         return result;
     uint64_t flags = map_header.flags_or_digest;
-    if (flags & JITSCOPE_PROFRAW_VERSION_MASK ||
+    if (!jitscope_records_flags_are_known(flags) ||
         !jitscope_reader_expect(&map_reader, map_header.function_count, sizeof(struct map_entry)))
         return jitscope_error_set(error, -EBADMSG,
                                   "offset 0 of the map: the header is damaged, or the file is cut short");

@@ -13,6 +13,7 @@ struct module {
 
 struct live_file {
     struct jitscope_reader reader;
+    struct jitscope_buffer unmarked; /* a copy in which the first profile has its own magic number back */
     JITSCOPE_ARRAY(struct module) modules;
     struct jitscope_table module_at_offset; /* counted from 1 */
     JITSCOPE_ARRAY(const struct jitscope_chunk *) jit_chunks;
@@ -24,13 +25,26 @@ bool jitscope_live_recognise(const void *bytes, size_t size) {
     return magic == JITSCOPE_LIVE_MAGIC || magic == JITSCOPE_CHUNK_MAGIC;
 }
 
-static int read_module(struct live_file *file, size_t offset, struct jitscope_error *error) {
+static int read_module(struct live_file *file, struct jitscope_reader source, size_t offset,
+                       struct jitscope_error *error) {
     struct module *module = JITSCOPE_ARRAY_PUSH(&file->modules);
     if (!module)
         return -ENOMEM;
     *module = (struct module){0};
-    int result = jitscope_image_read(&file->reader, &module->tallies, error, &module->image);
+    source.position = offset;
+    int result = jitscope_image_read(&source, &module->tallies, error, &module->image);
+    file->reader.position = source.position;
     return result < 0 ? result : jitscope_table_put(&file->module_at_offset, offset, file->modules.count);
+}
+
+/* Chunks are still read in place: a copy of one that a process is adding to could be torn. */
+static int read_marked_module(struct live_file *file, struct jitscope_error *error) {
+    jitscope_buffer_u64(&file->unmarked, JITSCOPE_PROFRAW_MAGIC_64);
+    jitscope_buffer_bytes(&file->unmarked, file->reader.data + sizeof(uint64_t),
+                          file->reader.size - sizeof(uint64_t));
+    return file->unmarked.failed
+               ? -ENOMEM
+               : read_module(file, jitscope_reader_over(file->unmarked.data, file->unmarked.size), 0, error);
 }
 
 static int read_chunk(struct live_file *file, size_t offset, struct jitscope_error *error) {
@@ -46,7 +60,7 @@ static int read_chunk(struct live_file *file, size_t offset, struct jitscope_err
         return jitscope_error_set(error, -EBADMSG, "offset %zu: the file ends inside a chunk", offset);
     if (chunk->owner == JITSCOPE_CHUNK_OF_NOBODY)
         return 0;
-    if (chunk->owner == JITSCOPE_CHUNK_OF_JIT && !(chunk->flags & JITSCOPE_PROFRAW_VERSION_MASK)) {
+    if (chunk->owner == JITSCOPE_CHUNK_OF_JIT && jitscope_records_flags_are_known(chunk->flags)) {
         const struct jitscope_chunk **added = JITSCOPE_ARRAY_PUSH(&file->jit_chunks);
         if (!added)
             return -ENOMEM;
@@ -67,8 +81,10 @@ static int read_blocks(struct live_file *file, struct jitscope_error *error) {
         uint64_t magic = jitscope_reader_u64(&file->reader);
         if (magic == JITSCOPE_CHUNK_MAGIC)
             result = read_chunk(file, offset, error);
-        else if (magic == JITSCOPE_PROFRAW_MAGIC_64 || magic == JITSCOPE_LIVE_MAGIC)
-            result = read_module(file, offset, error);
+        else if (magic == JITSCOPE_PROFRAW_MAGIC_64)
+            result = read_module(file, file->reader, offset, error);
+        else if (magic == JITSCOPE_LIVE_MAGIC && offset == 0)
+            result = read_marked_module(file, error);
         else if (magic || file->reader.failed)
             result =
                 jitscope_error_set(error, -EBADMSG, "offset %zu: expected a raw profile or a chunk", offset);
@@ -96,5 +112,6 @@ int jitscope_live_convert(const void *bytes, size_t size, struct jitscope_error 
     free(file.modules.items);
     free(file.jit_chunks.items);
     jitscope_table_free(&file.module_at_offset);
+    jitscope_buffer_free(&file.unmarked);
     return result == -ENOMEM ? jitscope_error_set(error, result, "out of memory") : result;
 }

@@ -12,8 +12,8 @@
 /* Whether these bytes start a live file. 8 are enough. */
 bool jitscope_live_recognise(const void *bytes, size_t size);
 
-/* Appends the raw profiles that a live file stands for. `bytes` is aligned to 8. Fails with -EBADMSG, -EFBIG
- * or -ENOMEM. */
+/* Appends the raw profiles that a live file stands for. `bytes` is aligned to 8. Fails with -EBADMSG, -EFBIG,
+ * -ENOTSUP or -ENOMEM. */
 int jitscope_live_convert(const void *bytes, size_t size, struct jitscope_error *error,
                           struct jitscope_buffer *raw);
 

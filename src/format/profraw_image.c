@@ -4,29 +4,7 @@
 
 #include "base/array.h"
 #include "base/table.h"
-
-static struct jitscope_span read_section(struct jitscope_reader *reader, uint64_t count, size_t item_size) {
-    uint64_t size = jitscope_reader_expect(reader, count, item_size) ? count * item_size : 0;
-    return (struct jitscope_span){jitscope_reader_bytes(reader, size), size};
-}
-
-static void read_kind(struct jitscope_reader *block, const struct jitscope_image *image, size_t record,
-                      struct jitscope_tallies *tallies) {
-    uint32_t kind = jitscope_reader_u32(block), site_count = jitscope_reader_u32(block);
-    if (site_count != jitscope_image_site_count(image, record, kind))
-        block->failed = true;
-    const uint8_t *value_counts = jitscope_reader_bytes(block, site_count);
-    jitscope_reader_align(block, JITSCOPE_PROFRAW_ALIGNMENT);
-    for (unsigned site = 0; site < site_count && !block->failed; site++) {
-        for (unsigned i = 0; i < value_counts[site]; i++) {
-            uint64_t value = jitscope_reader_u64(block), count = jitscope_reader_u64(block);
-            if (value == 0 && kind != JITSCOPE_PROFRAW_MEMOP_SIZES)
-                value = JITSCOPE_TALLY_OTHER;
-            if (tallies)
-                jitscope_tallies_add(tallies, jitscope_tally_site(record, kind, site), value, count);
-        }
-    }
-}
+#include "format/profraw.h"
 
 static size_t count_sites(const struct jitscope_image *image, size_t record) {
     size_t count = 0;
@@ -35,57 +13,74 @@ static size_t count_sites(const struct jitscope_image *image, size_t record) {
     return count;
 }
 
-static void read_values(struct jitscope_reader *reader, const struct jitscope_image *image,
-                        struct jitscope_tallies *tallies) {
-    for (size_t record = 0; record < jitscope_image_record_count(image) && !reader->failed; record++) {
-        if (!count_sites(image, record))
-            continue;
-        uint64_t size = jitscope_reader_u32(reader), kind_count = jitscope_reader_u32(reader);
-        struct jitscope_reader block = jitscope_reader_slice(reader, size - JITSCOPE_PROFRAW_VALUE_HEAD_SIZE);
-        while (kind_count-- && !block.failed)
-            read_kind(&block, image, record, tallies);
-        if (block.failed || jitscope_reader_left(&block) || size < count_sites(image, record))
-            reader->failed = true;
+static void tally_kind(const struct jitscope_profvalues *values, size_t record, unsigned kind,
+                       struct jitscope_tallies *tallies) {
+    struct jitscope_reader pairs = jitscope_reader_over(
+        values->kinds[kind].values, values->kinds[kind].value_count * JITSCOPE_PROFRAW_VALUE_SIZE);
+    for (unsigned site = 0; site < values->kinds[kind].site_count; site++) {
+        for (unsigned i = 0; i < values->kinds[kind].value_counts[site]; i++) {
+            uint64_t value = jitscope_reader_u64(&pairs), count = jitscope_reader_u64(&pairs);
+            bool is_unknown = value == 0 && kind != JITSCOPE_PROFRAW_MEMOP_SIZES;
+            jitscope_tallies_add(tallies, jitscope_tally_site(record, kind, site),
+                                 is_unknown ? JITSCOPE_TALLY_OTHER : value, count);
+        }
     }
+}
+
+static int read_values(struct jitscope_reader *reader, const struct jitscope_image *image, size_t record,
+                       struct jitscope_error *error, struct jitscope_tallies *tallies) {
+    size_t offset = reader->position;
+    struct jitscope_profvalues values;
+    int result = jitscope_profvalues_read(reader, error, &values);
+    for (unsigned kind = 0; kind < JITSCOPE_PROFRAW_VALUE_KINDS && result == 0; kind++) {
+        if (values.kinds[kind].site_count != jitscope_image_site_count(image, record, kind))
+            return jitscope_profrecord_fail(error, offset,
+                                            "expected as many value sites as the record declares");
+        if (tallies)
+            tally_kind(&values, record, kind, tallies);
+    }
+    return result;
+}
+
+static struct jitscope_section section_of(struct jitscope_reader reader) {
+    return (struct jitscope_section){reader.data, reader.size};
+}
+
+static uint64_t u64_at(const uint8_t *bytes) {
+    return jitscope_profraw_load(bytes, sizeof(uint64_t), false);
 }
 
 int jitscope_image_read(struct jitscope_reader *reader, struct jitscope_tallies *tallies,
                         struct jitscope_error *error, struct jitscope_image *image_out) {
-    struct jitscope_image image = {.version_word = jitscope_reader_u64(reader)};
-    unsigned version = image.version_word & JITSCOPE_PROFRAW_VERSION_MASK;
-    if (version < JITSCOPE_PROFRAW_RELATIVE_VERSION || version > JITSCOPE_PROFRAW_NEWEST_VERSION)
-        return jitscope_error_set(
-            error, -EBADMSG, "offset %zu: expected a raw profile of version %d to %d, found %u",
-            reader->position, JITSCOPE_PROFRAW_RELATIVE_VERSION, JITSCOPE_PROFRAW_NEWEST_VERSION, version);
-    uint64_t fields[JITSCOPE_PROFRAW_FIELDS] = {0};
-    for (unsigned field = JITSCOPE_PROFRAW_VERSION + 1; field < JITSCOPE_PROFRAW_FIELDS; field++)
-        if (jitscope_profraw_has_field(version, field))
-            fields[field] = jitscope_reader_u64(reader);
-    image.layout = jitscope_profraw_record_layout(version, sizeof(uint64_t));
-    image.counters_delta = fields[JITSCOPE_PROFRAW_COUNTERS_DELTA];
-    image.bitmap_delta = fields[JITSCOPE_PROFRAW_BITMAP_DELTA];
-    image.names_delta = fields[JITSCOPE_PROFRAW_NAMES_DELTA];
-    image.binary_ids = read_section(reader, fields[JITSCOPE_PROFRAW_BINARY_IDS_SIZE], 1);
-    image.records = read_section(reader, fields[JITSCOPE_PROFRAW_RECORD_COUNT], image.layout.size);
-    jitscope_reader_bytes(reader, fields[JITSCOPE_PROFRAW_PADDING_BEFORE_COUNTERS]);
-    image.counters = read_section(reader, fields[JITSCOPE_PROFRAW_COUNTER_COUNT],
-                                  jitscope_profraw_counter_size(image.version_word));
-    jitscope_reader_bytes(reader, fields[JITSCOPE_PROFRAW_PADDING_AFTER_COUNTERS]);
-    image.bitmap = read_section(reader, fields[JITSCOPE_PROFRAW_BITMAP_SIZE], 1);
-    jitscope_reader_bytes(reader, fields[JITSCOPE_PROFRAW_PADDING_AFTER_BITMAP]);
-    image.names = read_section(reader, fields[JITSCOPE_PROFRAW_NAMES_SIZE], 1);
-    jitscope_reader_align(reader, JITSCOPE_PROFRAW_ALIGNMENT);
-    image.vtables = read_section(reader, fields[JITSCOPE_PROFRAW_VTABLE_COUNT],
-                                 jitscope_profraw_vtable_record_size(sizeof(uint64_t)));
-    image.vtable_names = read_section(reader, fields[JITSCOPE_PROFRAW_VTABLE_NAMES_SIZE], 1);
-    jitscope_reader_align(reader, JITSCOPE_PROFRAW_ALIGNMENT);
-    read_values(reader, &image, tallies);
-    if (reader->failed || fields[JITSCOPE_PROFRAW_UNIFORM_COUNT] ||
-        jitscope_profraw_padding(image.binary_ids.size))
-        return jitscope_error_set(error, -EBADMSG, "offset %zu: the raw profile is cut short or damaged",
-                                  reader->position);
-    *image_out = image;
-    return 0;
+    struct jitscope_profraw_module module;
+    int result = jitscope_profraw_read_module(reader, error, &module);
+    if (result < 0)
+        return result;
+    const struct jitscope_profraw_records *records = &module.records;
+    if (records->swapped || records->pointer_size != sizeof(uint64_t) ||
+        module.version < JITSCOPE_PROFRAW_RELATIVE_VERSION || module.has_uniform_counters)
+        return jitscope_profrecord_fail(error, module.offset,
+                                        "expected a profile that this runtime could have written");
+    struct jitscope_image image = {
+        .version_word = u64_at(reader->data + module.offset + JITSCOPE_PROFRAW_VERSION * sizeof(uint64_t)),
+        .counters_delta = records->counters_delta,
+        .bitmap_delta = records->bitmap_delta,
+        .names_delta = module.names_address,
+        .binary_ids = section_of(module.binary_ids),
+        .records = {records->data, records->count * records->layout.size},
+        .counters = section_of(module.counters),
+        .bitmap = section_of(module.bitmap),
+        .names = section_of(module.names),
+        .vtables = section_of(module.vtables),
+        .vtable_names = section_of(module.vtable_names),
+        .layout = records->layout,
+    };
+    for (size_t record = 0; record < records->count && result == 0; record++)
+        if (count_sites(&image, record))
+            result = read_values(reader, &image, record, error, tallies);
+    if (result == 0)
+        *image_out = image;
+    return result;
 }
 
 /* ---- Comparing ---- */
@@ -112,7 +107,7 @@ static struct record_shape shape_of(const struct jitscope_image *image, size_t r
     return shape;
 }
 
-static bool same_bytes(struct jitscope_span a, struct jitscope_span b) {
+static bool same_bytes(struct jitscope_section a, struct jitscope_section b) {
     return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
 }
 
@@ -152,12 +147,6 @@ bool jitscope_image_has_sites(const struct jitscope_image *image) {
 
 /* ---- Adding one run to another ---- */
 
-static uint64_t u64_at(const uint8_t *bytes) {
-    uint64_t value;
-    memcpy(&value, bytes, sizeof value);
-    return value;
-}
-
 void jitscope_image_add_counts(const struct jitscope_image *image, uint8_t *counters, uint8_t *bitmap) {
     size_t counter_size = jitscope_profraw_counter_size(image->version_word);
     /* Other processes may be counting in the target, so what would not change is not written. */
@@ -166,7 +155,7 @@ void jitscope_image_add_counts(const struct jitscope_image *image, uint8_t *coun
         if (counter_size == 1 && *counter == 0) {
             counters[offset] = 0;
         } else if (counter_size > 1 && u64_at(counter)) {
-            uint64_t sum = jitscope_count_add(u64_at(counter), u64_at(counters + offset));
+            uint64_t sum = jitscope_saturating_add(u64_at(counter), u64_at(counters + offset));
             memcpy(counters + offset, &sum, sizeof sum);
         }
     }
@@ -194,7 +183,6 @@ static int locate_address(const void *key, const void *item) {
 }
 
 static int list_moves(const struct jitscope_image *from, const struct jitscope_image *to, move_list *moves) {
-    enum { VTABLE_ADDRESS_OFFSET = 8, VTABLE_SIZE_OFFSET = 16 };
     size_t vtable_size = jitscope_profraw_vtable_record_size(sizeof(uint64_t));
     size_t record_count = jitscope_image_record_count(from);
     if (JITSCOPE_ARRAY_RESERVE(moves, record_count + from->vtables.size / vtable_size) < 0)
@@ -203,12 +191,12 @@ static int list_moves(const struct jitscope_image *from, const struct jitscope_i
         moves->items[moves->count++] =
             (struct move){JITSCOPE_IMAGE_FIELD(uint64_t, from, record, from->layout.function), 1,
                           JITSCOPE_IMAGE_FIELD(uint64_t, to, record, to->layout.function)};
-    for (size_t offset = 0; offset < from->vtables.size; offset += vtable_size) {
-        uint32_t size;
-        memcpy(&size, from->vtables.data + offset + VTABLE_SIZE_OFFSET, sizeof size);
-        moves->items[moves->count++] =
-            (struct move){u64_at(from->vtables.data + offset + VTABLE_ADDRESS_OFFSET), size,
-                          u64_at(to->vtables.data + offset + VTABLE_ADDRESS_OFFSET)};
+    struct jitscope_reader old_vtables = jitscope_reader_over(from->vtables.data, from->vtables.size);
+    struct jitscope_reader new_vtables = jitscope_reader_over(to->vtables.data, to->vtables.size);
+    while (jitscope_reader_left(&old_vtables) >= vtable_size) {
+        struct jitscope_profraw_vtable old = jitscope_profraw_read_vtable(&old_vtables, sizeof(uint64_t));
+        moves->items[moves->count++] = (struct move){
+            old.address, old.size, jitscope_profraw_read_vtable(&new_vtables, sizeof(uint64_t)).address};
     }
     JITSCOPE_ARRAY_SORT(moves, by_old_start);
     return 0;

@@ -7,8 +7,8 @@
 #include "base/reader.h"
 #include "format/tallies.h"
 
-/* Reads a profile from just after its magic number, and adds its values to `tallies`, which may be NULL. The
- * image points into the reader's bytes. Fails with -EBADMSG. */
+/* Reads the next profile, and adds its values to `tallies`, which may be NULL. The image points into the
+ * reader's bytes. Fails with -EBADMSG or -ENOTSUP. */
 int jitscope_image_read(struct jitscope_reader *reader, struct jitscope_tallies *tallies,
                         struct jitscope_error *error, struct jitscope_image *image_out);
 

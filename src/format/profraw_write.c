@@ -24,7 +24,7 @@ static void write_padding(struct jitscope_stream *stream, uint64_t size) {
     jitscope_stream_bytes(stream, zeros, jitscope_profraw_padding(size));
 }
 
-static void write_section(struct jitscope_stream *stream, struct jitscope_span section) {
+static void write_section(struct jitscope_stream *stream, struct jitscope_section section) {
     jitscope_stream_bytes(stream, section.data, section.size);
     write_padding(stream, section.size);
 }
@@ -149,22 +149,29 @@ int jitscope_image_write(const struct jitscope_image *image, const struct jitsco
 
 /* ---- Functions that lie anywhere ---- */
 
+static const struct {
+    uint64_t ours, llvms;
+} known_flags[] = {
+    {JITSCOPE_RT_IR, JITSCOPE_PROFRAW_IR},
+    {JITSCOPE_RT_ENTRY_FIRST, JITSCOPE_PROFRAW_ENTRY_FIRST},
+    {JITSCOPE_RT_LOOP_ENTRIES, JITSCOPE_PROFRAW_LOOP_ENTRIES},
+    {JITSCOPE_RT_BYTE_COUNTERS, JITSCOPE_PROFRAW_BYTE_COVERAGE},
+    {JITSCOPE_RT_ENTRY_ONLY, JITSCOPE_PROFRAW_ENTRY_ONLY},
+    {JITSCOPE_RT_TIMESTAMPS, JITSCOPE_PROFRAW_TEMPORAL},
+};
+
+bool jitscope_records_flags_are_known(uint64_t flags) {
+    for (size_t i = 0; i < sizeof known_flags / sizeof *known_flags; i++)
+        flags &= ~known_flags[i].llvms;
+    return !flags;
+}
+
 int jitscope_records_flags(uint64_t rt_flags, uint64_t *flags_out) {
-    static const struct {
-        uint64_t ours, llvms;
-    } flags[] = {
-        {JITSCOPE_RT_IR, JITSCOPE_PROFRAW_IR},
-        {JITSCOPE_RT_ENTRY_FIRST, JITSCOPE_PROFRAW_ENTRY_FIRST},
-        {JITSCOPE_RT_LOOP_ENTRIES, JITSCOPE_PROFRAW_LOOP_ENTRIES},
-        {JITSCOPE_RT_BYTE_COUNTERS, JITSCOPE_PROFRAW_BYTE_COVERAGE},
-        {JITSCOPE_RT_ENTRY_ONLY, JITSCOPE_PROFRAW_ENTRY_ONLY},
-        {JITSCOPE_RT_TIMESTAMPS, JITSCOPE_PROFRAW_TEMPORAL},
-    };
     uint64_t result = 0;
-    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
-        if (rt_flags & flags[i].ours)
-            result |= flags[i].llvms;
-        rt_flags &= ~flags[i].ours;
+    for (size_t i = 0; i < sizeof known_flags / sizeof *known_flags; i++) {
+        if (rt_flags & known_flags[i].ours)
+            result |= known_flags[i].llvms;
+        rt_flags &= ~known_flags[i].ours;
     }
     if (rt_flags)
         return -EINVAL;

@@ -45,7 +45,7 @@ static inline unsigned jitscope_tally_index(uint64_t site) {
     return site % (1 << JITSCOPE_TALLY_INDEX_BITS);
 }
 
-struct jitscope_span {
+struct jitscope_section {
     const uint8_t *data;
     size_t size;
 };
@@ -54,7 +54,7 @@ struct jitscope_span {
 struct jitscope_image {
     uint64_t version_word;
     uint64_t counters_delta, bitmap_delta, names_delta;
-    struct jitscope_span binary_ids, records, counters, bitmap, names, vtables, vtable_names;
+    struct jitscope_section binary_ids, records, counters, bitmap, names, vtables, vtable_names;
     struct jitscope_profraw_record_layout layout;
 };
 
@@ -100,6 +100,7 @@ int jitscope_image_write(const struct jitscope_image *image, const struct jitsco
 
 /* The version word's flags for any of `enum jitscope_rt_flags`, or -EINVAL. */
 int jitscope_records_flags(uint64_t rt_flags, uint64_t *flags_out);
+bool jitscope_records_flags_are_known(uint64_t flags);
 
 /* The version word that a release of LLVM needs for these records and flags, or -ENOTSUP. */
 int jitscope_records_version(const struct jitscope_rt_record *records, size_t count, uint64_t flags,

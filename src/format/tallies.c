@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/array.h"
+#include "format/profrecord.h"
 
 void jitscope_tallies_add(struct jitscope_tallies *tallies, uint64_t site, uint64_t value, uint64_t count) {
     if (!count)
@@ -33,7 +34,7 @@ void jitscope_tallies_combine(struct jitscope_tallies *tallies) {
     size_t kept = 0;
     for (size_t i = 0; i < tallies->count; i++) {
         if (kept && by_site_and_value(&items[kept - 1], &items[i]) == 0)
-            items[kept - 1].count = jitscope_count_add(items[kept - 1].count, items[i].count);
+            items[kept - 1].count = jitscope_saturating_add(items[kept - 1].count, items[i].count);
         else
             items[kept++] = items[i];
     }
@@ -53,7 +54,7 @@ int jitscope_tallies_settle(struct jitscope_tallies *tallies) {
             kept_at_site++;
         } else {
             items[kept - 1].value = JITSCOPE_TALLY_OTHER;
-            items[kept - 1].count = jitscope_count_add(items[kept - 1].count, items[i].count);
+            items[kept - 1].count = jitscope_saturating_add(items[kept - 1].count, items[i].count);
         }
     }
     tallies->count = kept;

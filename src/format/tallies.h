@@ -25,8 +25,4 @@ int jitscope_tallies_settle(struct jitscope_tallies *tallies);
 /* A stream that appends to a buffer. */
 struct jitscope_stream jitscope_stream_into(struct jitscope_buffer *buffer);
 
-static inline uint64_t jitscope_count_add(uint64_t a, uint64_t b) {
-    return a + b < a ? UINT64_MAX : a + b;
-}
-
 #endif

@@ -19,7 +19,7 @@ set(freestanding ../format/profraw_write.c module/sections.c records.c timestamp
 add_library(jitscope-rt STATIC ${freestanding} name_hash.o
   ../base/arena.c ../base/array.c ../base/buffer.c ../base/error.c ../base/file.c ../base/table.c
   ../format/cells.c ../format/lightweight.c ../format/live_cells.c ../format/live_profile.c
-  ../format/profraw_image.c ../format/tallies.c
+  ../format/profraw.c ../format/profraw_image.c ../format/profrecord.c ../format/tallies.c
   file_stream.c kernel.c lanes.c shared_file.c sketch.c store.c values.c
   jit/functions.c jit/runtime.c jit/sites.c jit/targets.c jit/write.c
   module/continuous.c module/counting.c module/file_name.c module/lifetime.c module/sum.c)

@@ -29,7 +29,7 @@ __thread struct jitscope_rt_table *jitscope_thread_table = &no_table.table.hashi
 /* Process-wide, because a thread has one lane whichever profile its code counts for. Nothing here is freed: a
  * signal may have interrupted code that still holds an old table. */
 static struct {
-    struct jitscope_store memory;
+    struct jitscope_cell_store memory;
     struct jitscope_lane *first;
     uint64_t count;
     uint64_t next_sweep; /* look for exited threads once there are this many lanes */
@@ -45,7 +45,7 @@ static struct jitscope_lane_table *make_table(struct jitscope_lane *lane, unsign
                                               uint64_t multiplier) {
     struct jitscope_lane_table *table;
     size_t capacity = (size_t)1 << bits, size = sizeof *table + capacity * sizeof(void *);
-    if (size > INT32_MAX || jitscope_store_take(&lanes.memory, size, (void **)&table) < 0)
+    if (size > INT32_MAX || jitscope_cell_store_take(&lanes.memory, size, (void **)&table) < 0)
         return NULL;
     table->lane = lane;
     table->hashing = (struct jitscope_rt_table){multiplier, WORD_BITS - bits};
@@ -179,7 +179,7 @@ static void free_lanes_of_exited_threads(uint64_t pid) {
 
 static struct jitscope_lane *make_lane(uint64_t self) {
     struct jitscope_lane *lane;
-    if (jitscope_store_take(&lanes.memory, sizeof *lane, (void **)&lane) < 0 ||
+    if (jitscope_cell_store_take(&lanes.memory, sizeof *lane, (void **)&lane) < 0 ||
         !(lane->table = make_table(lane, FIRST_TABLE_BITS, JITSCOPE_KEY_SCRAMBLE)))
         return NULL;
     lane->owner = self;

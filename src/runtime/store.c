@@ -31,7 +31,7 @@ static long map_from_file(const struct jitscope_live_file *file, const struct ji
 }
 
 /* Succeeds too if another thread has put a chunk after `full` first. */
-static int add_chunk(struct jitscope_store *store, struct jitscope_chunk *full, size_t room) {
+static int add_chunk(struct jitscope_cell_store *store, struct jitscope_chunk *full, size_t room) {
     uint64_t usual_size = full ? JITSCOPE_MIN(2 * full->size, LARGEST_USUAL_CHUNK_SIZE) : FIRST_CHUNK_SIZE;
     struct jitscope_chunk header = store->pattern;
     header.magic = JITSCOPE_CHUNK_MAGIC;
@@ -50,11 +50,11 @@ static int add_chunk(struct jitscope_store *store, struct jitscope_chunk *full, 
     return 0;
 }
 
-int jitscope_store_start(struct jitscope_store *store) {
+int jitscope_cell_store_start(struct jitscope_cell_store *store) {
     return add_chunk(store, NULL, 0);
 }
 
-int jitscope_store_take(struct jitscope_store *store, size_t size, void **cell_out) {
+int jitscope_cell_store_take(struct jitscope_cell_store *store, size_t size, void **cell_out) {
     size = jitscope_round_up(size, JITSCOPE_CELL_ALIGNMENT);
     for (;;) {
         struct jitscope_chunk *chunk = JITSCOPE_LOAD(store->newest);
@@ -72,7 +72,7 @@ int jitscope_store_take(struct jitscope_store *store, size_t size, void **cell_o
     }
 }
 
-void jitscope_store_reset_values(struct jitscope_store *store) {
+void jitscope_cell_store_reset_values(struct jitscope_cell_store *store) {
     for (struct jitscope_chunk *chunk = JITSCOPE_LOAD(store->newest); chunk; chunk = chunk->previous) {
         struct jitscope_cell_walk walk = {.chunk = chunk};
         for (const struct jitscope_cell *cell; (cell = jitscope_cell_next(&walk));) {
@@ -85,7 +85,7 @@ void jitscope_store_reset_values(struct jitscope_store *store) {
     }
 }
 
-void jitscope_store_detach(struct jitscope_store *store) {
+void jitscope_cell_store_detach(struct jitscope_cell_store *store) {
     for (struct jitscope_chunk *chunk = store->newest; chunk; chunk = chunk->previous) {
         size_t size = chunk->size;
         long copy = jitscope_kernel_map(size, -1, 0);
@@ -101,7 +101,7 @@ void jitscope_store_detach(struct jitscope_store *store) {
     store->file = NULL;
 }
 
-void jitscope_store_drop_cells(struct jitscope_store *store) {
+void jitscope_cell_store_drop_cells(struct jitscope_cell_store *store) {
     struct jitscope_chunk *chunk = __atomic_exchange_n(&store->newest, NULL, __ATOMIC_ACQ_REL);
     for (struct jitscope_chunk *previous; chunk; chunk = previous) {
         previous = chunk->previous;
@@ -109,7 +109,7 @@ void jitscope_store_drop_cells(struct jitscope_store *store) {
     }
 }
 
-void jitscope_store_free(struct jitscope_store *store, bool keep_readable) {
+void jitscope_cell_store_free(struct jitscope_cell_store *store, bool keep_readable) {
     while (store->newest) {
         struct jitscope_chunk *chunk = store->newest;
         store->newest = chunk->previous;

@@ -14,7 +14,7 @@
                                           __ATOMIC_ACQUIRE))
 
 /* Zero it to start. */
-struct jitscope_store {
+struct jitscope_cell_store {
     struct jitscope_chunk *newest;
     struct jitscope_chunk pattern;         /* what every chunk's header says of its owner */
     const struct jitscope_live_file *file; /* NULL for anonymous memory */
@@ -22,23 +22,23 @@ struct jitscope_store {
 };
 
 /* A zeroed cell of at least `size` bytes, of type JITSCOPE_CELL_PRIVATE. */
-int jitscope_store_take(struct jitscope_store *store, size_t size, void **cell_out);
+int jitscope_cell_store_take(struct jitscope_cell_store *store, size_t size, void **cell_out);
 
 /* Makes the first chunk now rather than when it is needed. */
-int jitscope_store_start(struct jitscope_store *store);
+int jitscope_cell_store_start(struct jitscope_cell_store *store);
 
 /* Makes every value cell and sketch count as empty. */
-void jitscope_store_reset_values(struct jitscope_store *store);
+void jitscope_cell_store_reset_values(struct jitscope_cell_store *store);
 
 /* In a forked child: carries on with a copy of the file's chunks, and leaves the file to the parent. */
-void jitscope_store_detach(struct jitscope_store *store);
+void jitscope_cell_store_detach(struct jitscope_cell_store *store);
 
 /* Starts afresh while threads may be recording. The old cells, which are anonymous, turn to zeros and so
  * match nothing. */
-void jitscope_store_drop_cells(struct jitscope_store *store);
+void jitscope_cell_store_drop_cells(struct jitscope_cell_store *store);
 
 /* Gives the memory back. With `keep_readable`, the addresses stay mapped and read as zeros, for the sake of
  * threads whose tables still point to value cells. */
-void jitscope_store_free(struct jitscope_store *store, bool keep_readable);
+void jitscope_cell_store_free(struct jitscope_cell_store *store, bool keep_readable);
 
 #endif

@@ -17,13 +17,13 @@ struct allowance {
 };
 
 struct request {
-    struct jitscope_store *store;
+    struct jitscope_cell_store *store;
     struct jitscope_lane *lane;
     uint64_t key;
     struct jitscope_cell_lists lists;
 };
 
-static void note_failure(struct jitscope_store *store, int result) {
+static void note_failure(struct jitscope_cell_store *store, int result) {
     int none = 0;
     __atomic_compare_exchange_n(&store->status, &none, result, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }
@@ -35,7 +35,7 @@ static void *take_cell(const struct request *request, size_t size) {
     void *cell = NULL;
     int result = jitscope_lane_reserve(request->lane);
     if (result == 0)
-        result = jitscope_store_take(request->store, size, &cell);
+        result = jitscope_cell_store_take(request->store, size, &cell);
     if (result < 0)
         note_failure(request->store, result);
     return cell;
@@ -99,7 +99,7 @@ static void count_in_lane(const struct request *request, uint64_t value, uint64_
         allowance->cells_used++;
 }
 
-void jitscope_value_count(struct jitscope_store *store, uint64_t key, uint64_t value, uint64_t count,
+void jitscope_value_count(struct jitscope_cell_store *store, uint64_t key, uint64_t value, uint64_t count,
                           struct jitscope_cell_lists lists) {
     int saved_errno = errno;
     struct request request = {store, jitscope_lane_enter(), key, lists};

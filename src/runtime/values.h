@@ -24,7 +24,7 @@ struct jitscope_cell_lists {
 };
 
 /* Every other case. Keeps errno. If there is no room, the reason is left in the store. */
-void jitscope_value_count(struct jitscope_store *store, uint64_t key, uint64_t value, uint64_t count,
+void jitscope_value_count(struct jitscope_cell_store *store, uint64_t key, uint64_t value, uint64_t count,
                           struct jitscope_cell_lists lists);
 
 /* The class of a memory operation's size, as JITSCOPE_RT_MEMORY_SIZE describes. Each class is in itself, so a

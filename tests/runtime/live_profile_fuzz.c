@@ -11,8 +11,7 @@ static void merge_each_profile(const struct jitscope_buffer *raw) {
     while (jitscope_reader_left(&reader)) {
         struct jitscope_image image;
         struct jitscope_tallies tallies = {0};
-        if (jitscope_reader_u64(&reader) != JITSCOPE_PROFRAW_MAGIC_64 ||
-            jitscope_image_read(&reader, &tallies, NULL, &image) < 0 ||
+        if (jitscope_image_read(&reader, &tallies, NULL, &image) < 0 ||
             !jitscope_image_matches(&image, &image))
             abort();
         jitscope_image_move_addresses(&image, &image, &tallies);

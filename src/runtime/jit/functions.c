@@ -27,7 +27,7 @@ int jitscope_rt_cell_make(struct jitscope_rt *runtime, const struct jitscope_rt_
     memcpy(shape.site_counts, record->site_counts, sizeof shape.site_counts);
     struct jitscope_function_cell *cell;
     int result =
-        jitscope_store_take(&runtime->store, jitscope_function_cell_size(&shape, flags), (void **)&cell);
+        jitscope_cell_store_take(&runtime->store, jitscope_function_cell_size(&shape, flags), (void **)&cell);
     if (result < 0)
         return result;
     /* The address of a cell with sites is never used again, even after its runtime is gone. */

@@ -28,7 +28,7 @@ static void resume_in_child(void) {
     jitscope_lanes_forget();
     for (struct jitscope_rt *runtime = runtimes.first; runtime; runtime = runtime->next) {
         if (runtime->store.file)
-            jitscope_store_detach(&runtime->store);
+            jitscope_cell_store_detach(&runtime->store);
         jitscope_live_file_leave(&runtime->file);
     }
     unlock_all();
@@ -56,14 +56,14 @@ static int start(struct jitscope_rt *runtime, const struct jitscope_rt_options *
     runtime->map_digest = jitscope_lightweight_digest_start(jitscope_rt_profile_flags(runtime));
     if (result == 0 && options->live_path)
         result = open_live_file(runtime, options->live_path);
-    return result < 0 ? result : jitscope_store_start(&runtime->store);
+    return result < 0 ? result : jitscope_cell_store_start(&runtime->store);
 }
 
 static void free_runtime(struct jitscope_rt *runtime) {
     for (size_t i = 0; i < runtime->handles.capacity; i++)
         if (runtime->handles.entries[i].value)
             jitscope_rt_function_free((void *)(uintptr_t)runtime->handles.entries[i].value);
-    jitscope_store_free(&runtime->store, runtime->has_sites);
+    jitscope_cell_store_free(&runtime->store, runtime->has_sites);
     jitscope_live_file_leave(&runtime->file);
     free(runtime->file.path);
     free(runtime->records.items);
@@ -125,6 +125,6 @@ void jitscope_rt_reset(struct jitscope_rt *runtime) {
     pthread_mutex_lock(&runtime->lock);
     for (size_t i = 0; i < runtime->records.count; i++)
         jitscope_rt_record_clear(&runtime->records.items[i], jitscope_rt_profile_flags(runtime));
-    jitscope_store_reset_values(&runtime->store);
+    jitscope_cell_store_reset_values(&runtime->store);
     pthread_mutex_unlock(&runtime->lock);
 }

@@ -36,7 +36,7 @@ struct jitscope_rt_function {
 };
 
 struct jitscope_rt {
-    struct jitscope_store store;
+    struct jitscope_cell_store store;
     struct jitscope_live_file file;
     uint64_t flags;
     struct jitscope_value_cell

@@ -64,8 +64,8 @@ int jitscope_rt_address_add(struct jitscope_rt *runtime, uint64_t address, uint6
         return 0;
     jitscope_rt_address_remove(runtime, address);
     int result = runtime->unused_addresses ? 0
-                                           : jitscope_store_take(&runtime->store, sizeof *cell,
-                                                                 (void **)&runtime->unused_addresses);
+                                           : jitscope_cell_store_take(&runtime->store, sizeof *cell,
+                                                                      (void **)&runtime->unused_addresses);
     cell = runtime->unused_addresses;
     if (result < 0 || (result = jitscope_table_put(&runtime->addresses, address, (uintptr_t)cell)) < 0)
         return result;

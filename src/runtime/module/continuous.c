@@ -71,17 +71,17 @@ static int64_t enter_file(const char *path, const struct jitscope_image *image,
 }
 
 /* Values from before now are in the profile that was just written, so their cells are dropped. */
-static void move_store(struct jitscope_store *store, const struct jitscope_image *image,
+static void move_store(struct jitscope_cell_store *store, const struct jitscope_image *image,
                        const struct jitscope_live_file *file, uint64_t profile_offset) {
     store->pattern = (struct jitscope_chunk){.owner = JITSCOPE_CHUNK_OF_MODULE,
                                              .profile_offset = profile_offset,
                                              .records_address = (uintptr_t)image->records.data};
     JITSCOPE_STORE(store->file, file);
-    jitscope_store_drop_cells(store);
+    jitscope_cell_store_drop_cells(store);
 }
 
 int jitscope_continuous_start(const struct jitscope_image *image, const char *path,
-                              struct jitscope_store *store, struct jitscope_live_file *file) {
+                              struct jitscope_cell_store *store, struct jitscope_live_file *file) {
     struct jitscope_buffer profile = {0};
     struct jitscope_stream stream = jitscope_stream_into(&profile);
     struct jitscope_sum sum;
@@ -112,8 +112,7 @@ static int map_pool(const struct jitscope_image *image, const struct jitscope_tu
         return address;
     struct jitscope_reader reader = jitscope_reader_over((void *)address, turn->status.st_size);
     struct jitscope_image shared;
-    if (jitscope_reader_u64(&reader) != JITSCOPE_PROFRAW_MAGIC_64 ||
-        jitscope_image_read(&reader, NULL, NULL, &shared) < 0 || !jitscope_image_matches(&shared, image)) {
+    if (jitscope_image_read(&reader, NULL, NULL, &shared) < 0 || !jitscope_image_matches(&shared, image)) {
         munmap((void *)address, turn->status.st_size);
         return -EBADMSG;
     }

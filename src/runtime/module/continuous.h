@@ -10,7 +10,7 @@
 
 /* Adds the module's profile to the end of the file, and counts there. */
 int jitscope_continuous_start(const struct jitscope_image *image, const char *path,
-                              struct jitscope_store *store, struct jitscope_live_file *file);
+                              struct jitscope_cell_store *store, struct jitscope_live_file *file);
 
 /* For a module without value sites: counts in the one profile that all processes share in a %m file. */
 int jitscope_continuous_share(const struct jitscope_image *image, const char *path);

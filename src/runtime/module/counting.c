@@ -8,7 +8,7 @@
 #include "runtime/module/sum.h"
 #include "runtime/values.h"
 
-struct jitscope_store jitscope_module_store;
+struct jitscope_cell_store jitscope_module_store;
 
 /* The record is only a number here, so nothing depends on its layout, or on its being loaded at all. */
 __attribute__((noinline)) static void count_slowly(uint64_t value, uint64_t key, uint64_t count) {
@@ -114,7 +114,7 @@ static struct jitscope_image own_image(void) {
         return own_image().section.data;                                                                     \
     }                                                                                                        \
     const void *__llvm_profile_end_##name(void) {                                                            \
-        struct jitscope_span span = own_image().section;                                                     \
+        struct jitscope_section span = own_image().section;                                                  \
         return span.size ? span.data + span.size : span.data;                                                \
     }
 

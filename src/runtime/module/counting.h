@@ -5,6 +5,6 @@
 
 /* The module's values. Process-wide, because instrumented code passes no context, and may run before any
  * constructor has. */
-extern struct jitscope_store jitscope_module_store;
+extern struct jitscope_cell_store jitscope_module_store;
 
 #endif

@@ -18,6 +18,10 @@
 
 JITSCOPE_IF_DEFINED const char __llvm_profile_filename[];
 
+/* MemorySanitizer checks what libc is given, but has not seen this code write it. */
+__attribute__((weak)) void __msan_scoped_disable_interceptor_checks(void),
+    __msan_scoped_enable_interceptor_checks(void);
+
 int __llvm_profile_runtime;
 
 /* Process-wide, because LLVM's calls pass no context. */
@@ -72,6 +76,8 @@ static bool merges(const struct job *job) {
 static int run_job(int (*work)(struct job *)) {
     int saved_errno = errno, result = 0;
     struct jitscope_shield shield;
+    if (__msan_scoped_disable_interceptor_checks)
+        __msan_scoped_disable_interceptor_checks();
     jitscope_shield_raise(&shield, true);
     struct job job = {.pattern = jitscope_file_pattern_read(current_pattern())};
     if (!jitscope_sections_find(&job.sections))
@@ -86,6 +92,8 @@ static int run_job(int (*work)(struct job *)) {
     }
     free(job.path);
     jitscope_shield_lower(&shield);
+    if (__msan_scoped_enable_interceptor_checks)
+        __msan_scoped_enable_interceptor_checks();
     errno = saved_errno;
     return result < 0 ? -1 : 0;
 }
@@ -237,7 +245,7 @@ void __llvm_profile_reset_counters(void) {
     jitscope_sections_find(&sections);
     jitscope_counts_clear(&sections.image, (uint8_t *)sections.image.counters.data,
                           (uint8_t *)sections.image.bitmap.data);
-    jitscope_store_reset_values(&jitscope_module_store);
+    jitscope_cell_store_reset_values(&jitscope_module_store);
     module.dumped = false;
 }
 

@@ -5,7 +5,7 @@
 
 #define DECLARE_SECTION(name)                                                                                \
     JITSCOPE_IF_DEFINED uint8_t __start___llvm_prf_##name[], __stop___llvm_prf_##name[]
-#define SECTION(name) span_between(__start___llvm_prf_##name, __stop___llvm_prf_##name)
+#define SECTION(name) section_between(__start___llvm_prf_##name, __stop___llvm_prf_##name)
 
 DECLARE_SECTION(data);
 DECLARE_SECTION(cnts);
@@ -17,8 +17,8 @@ DECLARE_SECTION(vns);
 JITSCOPE_IF_DEFINED const uint64_t __llvm_profile_raw_version;
 JITSCOPE_IF_DEFINED const uint8_t __ehdr_start[];
 
-static struct jitscope_span span_between(const uint8_t *start, const uint8_t *stop) {
-    return (struct jitscope_span){start, (uintptr_t)stop - (uintptr_t)start};
+static struct jitscope_section section_between(const uint8_t *start, const uint8_t *stop) {
+    return (struct jitscope_section){start, (uintptr_t)stop - (uintptr_t)start};
 }
 
 /* ---- The build id ---- */
@@ -45,8 +45,8 @@ static void search_notes(const uint8_t *notes, const Elf64_Phdr *segment,
             size_t size = sections->build_id.size = note->n_descsz;
             __builtin_memcpy(sections->build_id.bytes, notes + contents, size);
             sections->image.binary_ids =
-                (struct jitscope_span){(const uint8_t *)&sections->build_id,
-                                       sizeof(uint64_t) + size + jitscope_profraw_padding(size)};
+                (struct jitscope_section){(const uint8_t *)&sections->build_id,
+                                          sizeof(uint64_t) + size + jitscope_profraw_padding(size)};
             return;
         }
         offset = align_note(contents + note->n_descsz, segment);

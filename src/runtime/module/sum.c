@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "format/live_profile.h"
+#include "format/profraw.h"
 #include "runtime/file_stream.h"
 #include "runtime/kernel.h"
 
@@ -15,7 +16,7 @@ void jitscope_counts_clear(const struct jitscope_image *image, uint8_t *counters
         memset(bitmap, 0, image->bitmap.size);
 }
 
-void jitscope_sum_start(const struct jitscope_image *image, const struct jitscope_store *store,
+void jitscope_sum_start(const struct jitscope_image *image, const struct jitscope_cell_store *store,
                         struct jitscope_sum *sum_out) {
     *sum_out = (struct jitscope_sum){.image = *image};
     for (const struct jitscope_chunk *chunk = JITSCOPE_LOAD(store->newest); chunk; chunk = chunk->previous)
@@ -73,9 +74,8 @@ int jitscope_sum_add(struct jitscope_sum *sum, const void *bytes, size_t size) {
     struct jitscope_reader reader = jitscope_reader_over(bytes, size);
     int result = 0;
     while (result == 0 && jitscope_reader_left(&reader)) {
-        uint64_t magic = jitscope_reader_u64(&reader);
-        if (magic || reader.failed)
-            result = magic == JITSCOPE_PROFRAW_MAGIC_64 ? add_profile(sum, &reader) : -EBADMSG;
+        result = add_profile(sum, &reader);
+        jitscope_profraw_skip_padding(&reader);
     }
     return result;
 }

@@ -14,7 +14,7 @@ struct jitscope_sum {
 };
 
 /* Starts with what the module has counted so far. */
-void jitscope_sum_start(const struct jitscope_image *image, const struct jitscope_store *store,
+void jitscope_sum_start(const struct jitscope_image *image, const struct jitscope_cell_store *store,
                         struct jitscope_sum *sum_out);
 
 /* Starts with nothing counted. Fails with -ENOMEM. */
