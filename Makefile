@@ -5,13 +5,14 @@ MAKEFLAGS += --no-print-directory
 BENCH ?= $(patsubst bench/%/run.py,%,$(wildcard bench/*/run.py))
 
 # $(call build,FOLDER,FLAGS)
-build = cmake -S . -B $(1) $(2) $(CMAKE_FLAGS) && cmake --build $(1) --parallel $(JOBS)
+build = cmake -S . -B $(1) $(CMAKE_FLAGS) $(2) && cmake --build $(1) --parallel $(JOBS)
 check = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-tests=error
 SANITIZED = -DJITSCOPE_TESTS=ON -DCMAKE_BUILD_TYPE=Debug '-DCMAKE_C_FLAGS_DEBUG=-O1 -g1'
 # clang, so that both compilers build everything, and for libFuzzer.
 ASAN = -DCMAKE_C_COMPILER=clang-19 -DJITSCOPE_SANITIZE=address,undefined
+AARCH64 = --toolchain cmake/aarch64.cmake -DJITSCOPE_TESTS=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1
 
-.PHONY: all deps demo test test-plain test-asan test-tsan lint format bench clean
+.PHONY: all deps demo test test-plain test-asan test-tsan test-aarch64 lint format bench clean
 .NOTPARALLEL:
 
 all:
@@ -40,6 +41,11 @@ test-tsan:
 	$(call build,build-tsan,$(SANITIZED) -DJITSCOPE_SANITIZE=thread)
 	$(call check,build-tsan)
 
+test-aarch64:
+	@tools/deps build test cross
+	$(call build,build-aarch64,$(AARCH64) -UJITSCOPE_REQUIRE_ALL)
+	$(call check,build-aarch64)
+
 lint:
 	@tools/deps build test lint
 	$(call build,build,-DJITSCOPE_TESTS=ON -DJITSCOPE_WERROR=ON)
@@ -54,4 +60,4 @@ bench:
 	@for area in $(BENCH); do PYTHONPATH=bench python3 -B bench/$$area/run.py || exit; done
 
 clean:
-	rm -rf build build-asan build-tsan
+	rm -rf build build-asan build-tsan build-aarch64

@@ -33,6 +33,9 @@ endfunction()
 
 # jitscope_script_test(NAME [LABELS ...]): NAME_test.py, which drives real programs.
 function(jitscope_script_test name)
+  if(CMAKE_CROSSCOMPILING)
+    return()
+  endif()
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LABELS)
   get_filename_component(area ${CMAKE_CURRENT_SOURCE_DIR} NAME)
   jitscope_register_test(${area}/${name} "${arg_LABELS}" ${Python3_EXECUTABLE}
