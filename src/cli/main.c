@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -15,6 +16,8 @@ static const struct command {
     int (*run)(int argc, char **argv);
 } commands[] = {JITSCOPE_COMMANDS(COMMAND_ROW)};
 
+enum { OWN_MAPPING_SIZE = 1 << 20 };
+
 static void print_help(FILE *stream) {
     fputs("usage: jitscope COMMAND [ARGUMENTS]\n\n"
           "Shows where a program's time goes when its code is generated at run time.\n\n",
@@ -26,6 +29,9 @@ static void print_help(FILE *stream) {
 }
 
 int main(int argc, char **argv) {
+    /* Left to itself, malloc raises this limit after the first large free, and growing arrays then leave
+     * holes. */
+    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_SIZE);
     if (argc < 2) {
         print_help(stderr);
         return JITSCOPE_EXIT_USAGE;
