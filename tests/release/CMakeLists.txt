@@ -1,0 +1,7 @@
+if(NOT TARGET jitscope-record OR JITSCOPE_SANITIZE)
+  return()
+endif()
+
+foreach(name installed debian checkout docs interface stored layers)
+  jitscope_script_test(${name})
+endforeach()

@@ -1,0 +1,20 @@
+# Somebody else's project. It finds an installed jitscope, or fetches the one at JITSCOPE_URL.
+cmake_minimum_required(VERSION 3.20)
+project(outside C)
+
+if(JITSCOPE_URL)
+  include(FetchContent)
+  FetchContent_Declare(jitscope GIT_REPOSITORY ${JITSCOPE_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(jitscope)
+else()
+  find_package(jitscope 1 REQUIRED COMPONENTS jitscope object rt profile)
+  foreach(kind "" -static)
+    add_executable(everything${kind} everything.c)
+    target_link_libraries(everything${kind} PRIVATE jitscope::object${kind} jitscope::profile${kind} jitscope::rt)
+  endforeach()
+endif()
+
+foreach(kind "" -static)
+  add_executable(report${kind} report.c)
+  target_link_libraries(report${kind} PRIVATE jitscope::jitscope${kind})
+endforeach()
