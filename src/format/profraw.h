@@ -54,6 +54,12 @@ int jitscope_profraw_read_module(struct jitscope_reader *file, struct jitscope_e
 struct jitscope_profraw_vtable jitscope_profraw_read_vtable(struct jitscope_reader *vtables,
                                                             unsigned pointer_size);
 
+/* The processor's own prefetching stops at the end of every page of a mapped file. */
+static inline void jitscope_profraw_read_ahead(const void *position) {
+    enum { DISTANCE = 2048 };
+    __builtin_prefetch((const void *)((uintptr_t)position + DISTANCE));
+}
+
 static inline uint64_t jitscope_profraw_load(const uint8_t *bytes, unsigned size, bool swapped) {
     struct jitscope_reader reader = {.data = bytes, .size = size, .swapped = swapped};
     if (size == sizeof(uint64_t))

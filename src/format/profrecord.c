@@ -88,7 +88,7 @@ static bool read_kind(struct jitscope_reader *block, struct jitscope_profvalues 
     values->kinds[kind].value_counts = value_counts;
     values->kinds[kind].value_count = value_count;
     values->kinds[kind].values = jitscope_reader_bytes(block, value_count * JITSCOPE_PROFRAW_VALUE_SIZE);
-    values->value_count += value_count;
+
     return !block->failed;
 }
 
@@ -104,8 +104,7 @@ int jitscope_profvalues_read(struct jitscope_reader *reader, struct jitscope_err
     struct jitscope_reader block = jitscope_reader_slice(reader, size - JITSCOPE_PROFRAW_VALUE_HEAD_SIZE);
     for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++)
         memset(&values_out->kinds[kind], 0, sizeof values_out->kinds[kind]);
-    values_out->value_count = 0;
-    values_out->swapped = reader->swapped;
+
     bool valid = true;
     for (uint32_t i = 0; valid && i < kind_count; i++)
         valid = read_kind(&block, values_out);
@@ -120,11 +119,8 @@ void jitscope_profvalues_decode(const struct jitscope_profvalues *values, struct
     for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++) {
         for (size_t i = 0; i < values->kinds[kind].site_count; i++)
             jitscope_profrecord_add_site(draft, kind, values->kinds[kind].value_counts[i]);
-        struct jitscope_reader words = jitscope_reader_over(
-            values->kinds[kind].values, values->kinds[kind].value_count * JITSCOPE_PROFRAW_VALUE_SIZE);
-        words.swapped = values->swapped;
-        while (jitscope_reader_left(&words))
-            jitscope_buffer_u64(&draft->values[kind], jitscope_reader_u64(&words));
+        struct jitscope_reader words = jitscope_profvalues_words(&values->kinds[kind], false);
+        jitscope_buffer_bytes(&draft->values[kind], words.data, words.size);
     }
 }
 

@@ -71,19 +71,31 @@ void jitscope_profrecord_add_site(struct jitscope_profrecord *draft, unsigned ki
 /* Points `record` at the pieces. Returns 0 or -ENOMEM. */
 int jitscope_profrecord_finish(struct jitscope_profrecord *draft);
 
+struct jitscope_profvalues_kind {
+    size_t site_count, value_count;
+    const uint8_t *value_counts; /* one for each site */
+    const uint8_t *values;
+};
+
 /* One function's value data, checked and left where it is. */
 struct jitscope_profvalues {
-    struct {
-        size_t site_count, value_count;
-        const uint8_t *value_counts, *values;
-    } kinds[JITSCOPE_PROFILE_VALUE_KINDS];
-    size_t value_count;
-    bool swapped;
+    struct jitscope_profvalues_kind kinds[JITSCOPE_PROFILE_VALUE_KINDS];
 };
+
+/* A reader of a kind's values and counts, in turn. */
+static inline struct jitscope_reader jitscope_profvalues_words(const struct jitscope_profvalues_kind *kind,
+                                                               bool swapped) {
+    struct jitscope_reader words =
+        jitscope_reader_over(kind->values, kind->value_count * JITSCOPE_PROFRAW_VALUE_SIZE);
+    words.swapped = swapped;
+    return words;
+}
 
 /* Returns 0 or -EBADMSG. */
 int jitscope_profvalues_read(struct jitscope_reader *reader, struct jitscope_error *error,
                              struct jitscope_profvalues *values_out);
+
+/* For data in this machine's byte order. */
 void jitscope_profvalues_decode(const struct jitscope_profvalues *values, struct jitscope_profrecord *draft);
 
 /* These take the record's first `kind_count` kinds. No site may have more than 255 values. */

@@ -35,8 +35,7 @@ static int walk(struct indexed_input *indexed, visit_record *visit) {
 
 static int inspect_record(struct indexed_input *indexed, const struct jitscope_profdata_item *item,
                           const struct jitscope_profdata_record *record) {
-    (void)item;
-    jitscope_evidence_add(&indexed->evidence, record->hash, record->bitmap_size);
+    jitscope_evidence_add(&indexed->evidence, item->name, item->name_size, record->hash, record->bitmap_size);
     indexed->has_uniformity |= record->has_uniformity;
     return 0;
 }

@@ -154,7 +154,7 @@ static int add_record(struct jitscope_profile_input *input, struct jitscope_prof
                                   "it needs its size, a name, a counter and known flags");
     draft->name_size = strlen(record->name);
     struct jitscope_evidence evidence = {0};
-    jitscope_evidence_add(&evidence, record->hash, record->bitmap_size);
+    jitscope_evidence_add(&evidence, record->name, draft->name_size, record->hash, record->bitmap_size);
     struct jitscope_traits traits = jitscope_traits_of(JITSCOPE_SOURCE_UNVERSIONED, 0, flags, &evidence);
     int result = jitscope_input_admit(input, &traits);
     return result < 0 ? result : jitscope_input_add_draft(input, draft, 0);

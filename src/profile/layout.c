@@ -21,13 +21,18 @@ static void free_names(struct jitscope_layout *layout) {
     layout->name_indexes = NULL;
 }
 
+static void free_totals(struct jitscope_layout *layout) {
+    for (struct jitscope_totals *totals = layout->idle_totals, *next; totals; totals = next) {
+        next = totals->next;
+        jitscope_totals_destroy(totals);
+    }
+    layout->idle_totals = NULL;
+}
+
 void jitscope_layout_destroy(struct jitscope_layout *layout) {
     if (!layout)
         return;
-    for (struct jitscope_totals *totals = layout->idle_totals, *next; totals; totals = next) {
-        next = totals->next;
-        free(totals);
-    }
+    free_totals(layout);
     free_names(layout);
     jitscope_table_free(&layout->functions.names);
     jitscope_buffer_free(&layout->packed_names);
@@ -90,11 +95,12 @@ static int note_sites(struct jitscope_layout *layout, size_t index) {
         site_count += layout->records[index].site_counts[kind];
     if (!site_count)
         return 0;
-    layout->site_count += site_count;
-    uint32_t *entry = JITSCOPE_ARRAY_PUSH(&layout->with_sites);
-    if (!entry)
+    struct jitscope_valued_function *function = JITSCOPE_ARRAY_PUSH(&layout->with_sites);
+    if (!function)
         return -ENOMEM;
-    *entry = index;
+    *function = (struct jitscope_valued_function){.first_site = layout->site_count, .record = index};
+    memcpy(function->site_counts, layout->records[index].site_counts, sizeof function->site_counts);
+    layout->site_count += site_count;
     return 0;
 }
 
@@ -115,7 +121,7 @@ static int decode_records(struct jitscope_layout *layout, const struct jitscope_
                 "%s; the file is damaged, or its objects came from different compilers", fault);
         if (record->address)
             layout->first_with_address = JITSCOPE_MIN(layout->first_with_address, i);
-        jitscope_evidence_add(&layout->evidence, record->hash, record->bitmap_size);
+
         if (note_sites(layout, i) < 0)
             return -ENOMEM;
     }
@@ -135,7 +141,7 @@ static int match_names(struct jitscope_layout *layout, const struct jitscope_pro
     const struct jitscope_name_list *list = &layout->names;
     struct jitscope_table numbers = {0};
     int result = 0;
-    for (size_t i = 0, number = 1; result == 0 && i < layout->record_count; i++, number++) {
+    for (size_t i = 0, number = 1; i < layout->record_count; i++, number++) {
         uint64_t hash = layout->records[i].name_hash;
         if (number > list->names.count || list->names.items[number - 1].hash != hash) {
             result = numbers.count ? 0 : index_names(list, &numbers);
@@ -145,7 +151,12 @@ static int match_names(struct jitscope_layout *layout, const struct jitscope_pro
             result = jitscope_profrecord_fail(
                 error, record_offset(module, i),
                 "no name in the file has the hash %#" PRIx64 " of this function", hash);
+        if (result < 0)
+            break;
+        const struct jitscope_hashed_name *name = &list->names.items[number - 1];
         layout->name_indexes[i] = number - 1;
+        jitscope_evidence_add(&layout->evidence, name->text, name->size, layout->records[i].hash,
+                              layout->records[i].bitmap_size);
     }
     jitscope_table_free(&numbers);
     return result;
@@ -193,6 +204,8 @@ __attribute__((always_inline)) static inline bool same_records(const struct jits
     uint64_t changed = 0, displaced = 0, distance = slide->distance;
     for (size_t i = 0; i < records->count; i++) {
         const struct jitscope_profraw_record *kept = &layout->records[i];
+        jitscope_profraw_read_ahead(kept);
+        jitscope_profraw_read_ahead(records->data + i * records->layout.size);
         struct jitscope_profraw_record given = jitscope_profraw_record(records, i);
         changed |=
             (kept->name_hash ^ given.name_hash) | (kept->hash ^ given.hash) |
@@ -273,42 +286,57 @@ int jitscope_layout_bind(struct jitscope_layout *layout, struct jitscope_sums *s
     return result;
 }
 
-int jitscope_layout_add_counters(struct jitscope_layout *layout, const struct jitscope_profraw_module *module,
-                                 uint64_t weight, uint64_t *all_bits_out) {
+struct jitscope_totals *jitscope_layout_take_totals(struct jitscope_layout *layout) {
     pthread_mutex_lock(&layout->lock);
     struct jitscope_totals *totals = layout->idle_totals;
     layout->idle_totals = totals ? totals->next : NULL;
     pthread_mutex_unlock(&layout->lock);
-    if (!totals)
-        totals = jitscope_totals_create(layout->counters_size / layout->counter_size, layout->bitmap_size);
-    if (!totals)
-        return -ENOMEM;
-    *all_bits_out = jitscope_totals_add_module(totals, module, weight);
+    return totals ? totals
+                  : jitscope_totals_create(layout->counters_size / layout->counter_size, layout->bitmap_size,
+                                           layout->site_count);
+}
+
+void jitscope_layout_return_totals(struct jitscope_layout *layout, struct jitscope_totals *totals) {
     pthread_mutex_lock(&layout->lock);
     totals->next = layout->idle_totals;
     layout->idle_totals = totals;
     pthread_mutex_unlock(&layout->lock);
-    return 0;
 }
 
-void jitscope_layout_flush(struct jitscope_layout *layout, struct jitscope_sums *store) {
+static int flush_sites(const struct jitscope_totals *totals, size_t first_site,
+                       struct jitscope_function_sum *sum, struct jitscope_arena *arena) {
+    int result = 0;
+    for (; totals; totals = totals->next) {
+        const struct jitscope_site_sum *sites = totals->sites + first_site;
+        for (unsigned kind = 0; result == 0 && kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++) {
+            result = jitscope_function_sum_absorb_sites(sum, kind, sites, arena);
+            sites += sum->record.kinds[kind].site_count;
+        }
+    }
+    return result;
+}
+
+int jitscope_layout_flush(struct jitscope_layout *layout, struct jitscope_sums *store) {
     struct jitscope_totals *totals = layout->idle_totals;
     if (!totals)
-        return;
-    for (struct jitscope_totals *other = totals->next, *next; other; other = next) {
-        next = other->next;
-        jitscope_totals_add(totals, other);
-        free(other);
-    }
-    for (size_t i = 0; i < layout->record_count; i++) {
+        return 0;
+    for (const struct jitscope_totals *other = totals->next; other; other = other->next)
+        jitscope_totals_add_counts(totals, other);
+    int result = 0;
+    for (size_t i = 0, valued = 0; result == 0 && i < layout->record_count; i++) {
         const struct jitscope_profraw_record *record = &layout->records[i];
+        struct jitscope_function_sum *sum = layout->sums[i];
         size_t first = record->counter_offset / layout->counter_size + layout->timestamp_counters;
+        if (i + JITSCOPE_PREFETCH_DISTANCE < layout->record_count)
+            jitscope_function_sum_prefetch(layout->sums[i + JITSCOPE_PREFETCH_DISTANCE]);
         struct jitscope_sums_shard *shard = jitscope_sums_lock(store, record->name_hash);
-        layout->sums[i]->merges += totals->runs;
-        jitscope_function_sum_add_counts(layout->sums[i], totals->counters + first,
+        sum->merges += totals->runs;
+        jitscope_function_sum_add_counts(sum, totals->counters + first,
                                          totals->bitmap + record->bitmap_offset, 1);
+        if (valued < layout->with_sites.count && layout->with_sites.items[valued].record == i)
+            result = flush_sites(totals, layout->with_sites.items[valued++].first_site, sum, &shard->arena);
         jitscope_sums_unlock(shard);
     }
-    free(totals);
-    layout->idle_totals = NULL;
+    free_totals(layout);
+    return result;
 }

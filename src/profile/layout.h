@@ -17,6 +17,13 @@ struct jitscope_function_map {
     struct jitscope_address_span span; /* of those in the module's own image */
 };
 
+/* A function that has value sites. */
+struct jitscope_valued_function {
+    size_t first_site; /* among the layout's, where each function's kinds lie end to end */
+    uint32_t record;
+    uint16_t site_counts[JITSCOPE_PROFILE_VALUE_KINDS];
+};
+
 struct jitscope_layout {
     /* Constant once decoded. */
     unsigned version, flags, counter_size;
@@ -25,7 +32,7 @@ struct jitscope_layout {
     struct jitscope_profraw_record *records;
     size_t record_count;
     size_t first_with_address; /* `record_count` if there is none */
-    JITSCOPE_ARRAY(uint32_t) with_sites;
+    JITSCOPE_ARRAY(struct jitscope_valued_function) with_sites;
     uint64_t site_count;
     struct jitscope_buffer packed_names, packed_vtable_names;
     struct jitscope_function_map functions;
@@ -62,12 +69,12 @@ bool jitscope_layout_matches(const struct jitscope_layout *layout,
 int jitscope_layout_bind(struct jitscope_layout *layout, struct jitscope_sums *store,
                          struct jitscope_origin origin);
 
-/* Adds a matching module's counters and bitmap, and gives the OR of its counts. Returns 0 or -ENOMEM. */
-int jitscope_layout_add_counters(struct jitscope_layout *layout, const struct jitscope_profraw_module *module,
-                                 uint64_t weight, uint64_t *all_bits_out);
+/* Lends totals for one thread to add a matching module to; NULL when memory runs out. */
+struct jitscope_totals *jitscope_layout_take_totals(struct jitscope_layout *layout);
+void jitscope_layout_return_totals(struct jitscope_layout *layout, struct jitscope_totals *totals);
 
-/* Moves what was added into the store. No other thread may be using the layout. */
-void jitscope_layout_flush(struct jitscope_layout *layout, struct jitscope_sums *store);
+/* Moves the totals into the store. No other thread may be using the layout. Returns 0 or -ENOMEM. */
+int jitscope_layout_flush(struct jitscope_layout *layout, struct jitscope_sums *store);
 
 /* Returns 0 or -ENOMEM. */
 int jitscope_function_map_build(struct jitscope_function_map *map,

@@ -131,20 +131,24 @@ static struct jitscope_layout *take_stalest(struct jitscope_layout_cache *cache)
     return layout;
 }
 
-void jitscope_layout_cache_trim(struct jitscope_layout_cache *cache, size_t input_size) {
-    for (;;) {
+int jitscope_layout_cache_trim(struct jitscope_layout_cache *cache, size_t input_size) {
+    int result = 0;
+    while (result == 0) {
         pthread_mutex_lock(&cache->lock);
         cache->largest_input = JITSCOPE_MAX(cache->largest_input, input_size);
         struct jitscope_layout *layout = take_stalest(cache);
         pthread_mutex_unlock(&cache->lock);
         if (!layout)
-            return;
-        jitscope_layout_flush(layout, cache->store);
+            break;
+        result = jitscope_layout_flush(layout, cache->store);
         jitscope_layout_destroy(layout);
     }
+    return result;
 }
 
-void jitscope_layout_cache_flush(struct jitscope_layout_cache *cache) {
-    for (size_t i = 0; i < cache->entries.count; i++)
-        jitscope_layout_flush(cache->entries.items[i].layout, cache->store);
+int jitscope_layout_cache_flush(struct jitscope_layout_cache *cache) {
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < cache->entries.count; i++)
+        result = jitscope_layout_flush(cache->entries.items[i].layout, cache->store);
+    return result;
 }

@@ -22,10 +22,10 @@ int jitscope_layout_cache_acquire(struct jitscope_layout_cache *cache,
                                   struct jitscope_slide *slide_out, struct jitscope_layout **layout_out);
 void jitscope_layout_cache_release(struct jitscope_layout_cache *cache, const struct jitscope_layout *layout);
 
-/* Drops layouts, the least recently used first, until the cache is within its size. */
-void jitscope_layout_cache_trim(struct jitscope_layout_cache *cache, size_t input_size);
+/* Drops layouts, the least recently used first, until the cache is within its size. Returns 0 or -ENOMEM. */
+int jitscope_layout_cache_trim(struct jitscope_layout_cache *cache, size_t input_size);
 
-/* Moves all counts into the store. No thread may be adding. */
-void jitscope_layout_cache_flush(struct jitscope_layout_cache *cache);
+/* Moves all counts into the store. No thread may be adding. Returns 0 or -ENOMEM. */
+int jitscope_layout_cache_flush(struct jitscope_layout_cache *cache);
 
 #endif

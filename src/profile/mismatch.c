@@ -72,12 +72,10 @@ static int absorb(struct jitscope_function_sum *sum, struct jitscope_function_su
         size_t site_count = variant->record.kinds[kind].site_count;
         bool fits = site_count == sum->record.kinds[kind].site_count;
         *dropped_sites |= site_count && !fits;
-        for (size_t i = 0; fits && variant->sites && i < site_count; i++) {
-            struct jitscope_site_sum *sites = jitscope_function_sum_sites(sum, kind, arena);
-            const struct jitscope_site_sum *added = jitscope_function_sum_sites(variant, kind, arena);
-            if (!sites || jitscope_site_sum_absorb(&sites[i], &added[i], arena) < 0)
-                return -ENOMEM;
-        }
+        if (fits && variant->sites &&
+            jitscope_function_sum_absorb_sites(sum, kind, jitscope_function_sum_sites(variant, kind, arena),
+                                               arena) < 0)
+            return -ENOMEM;
     }
     return 0;
 }

@@ -9,10 +9,11 @@ enum { SPARE_SITES = 1 << 20 };
 /* LLVM takes a larger count as a sign of damage. */
 #define LARGEST_LIKELY_COUNT (UINT64_C(1) << 56)
 
-/* A function whose sites saw something. */
+/* One kind of a function's sites, which saw something. */
 struct value_block {
-    size_t record;
-    size_t offset;
+    struct jitscope_profvalues_kind data;
+    size_t first_site;
+    unsigned kind;
 };
 
 struct module {
@@ -34,7 +35,7 @@ struct raw_input {
     JITSCOPE_ARRAY(struct value_block) blocks;
     JITSCOPE_ARRAY(struct timestamp) timestamps;
     jitscope_neighbours neighbours;
-    struct jitscope_profrecord draft;
+
     uint64_t sites_without_data;
 };
 
@@ -46,24 +47,26 @@ static bool lacks_value_data(struct jitscope_reader file) {
     return !jitscope_reader_left(&file) || jitscope_profraw_is_next(file);
 }
 
-static int check_block(struct raw_input *raw, const struct jitscope_layout *layout, size_t record) {
-    size_t offset = raw->file.position;
+static int check_block(struct raw_input *raw, const struct jitscope_valued_function *function) {
+    size_t offset = raw->file.position, first_site = function->first_site;
     struct jitscope_profvalues values;
+    jitscope_profraw_read_ahead(raw->file.data + offset);
     int result = jitscope_profvalues_read(&raw->file, &raw->input->error, &values);
-    if (result < 0)
-        return result;
-    for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++)
-        if (values.kinds[kind].site_count != layout->records[record].site_counts[kind])
-            return jitscope_profrecord_fail(
-                &raw->input->error, offset, "expected values for %u sites of kind %u, but found %zu",
-                layout->records[record].site_counts[kind], kind, values.kinds[kind].site_count);
-    if (!values.value_count)
-        return 0;
-    struct value_block *block = JITSCOPE_ARRAY_PUSH(&raw->blocks);
-    if (!block)
-        return -ENOMEM;
-    *block = (struct value_block){record, offset};
-    return 0;
+    for (unsigned kind = 0; result == 0 && kind < JITSCOPE_PROFILE_VALUE_KINDS;
+         first_site += function->site_counts[kind++]) {
+        const struct jitscope_profvalues_kind *data = &values.kinds[kind];
+        if (data->site_count != function->site_counts[kind])
+            return jitscope_profrecord_fail(&raw->input->error, offset,
+                                            "expected values for %u sites of kind %u, but found %zu",
+                                            function->site_counts[kind], kind, data->site_count);
+        if (!data->value_count)
+            continue;
+        struct value_block *block = JITSCOPE_ARRAY_PUSH(&raw->blocks);
+        if (!block)
+            return -ENOMEM;
+        *block = (struct value_block){*data, first_site, kind};
+    }
+    return result;
 }
 
 static int check_values(struct raw_input *raw, struct module *module) {
@@ -79,7 +82,7 @@ static int check_values(struct raw_input *raw, struct module *module) {
     int result = 0;
     module->first_block = raw->blocks.count;
     for (size_t i = 0; result == 0 && i < layout->with_sites.count; i++)
-        result = check_block(raw, layout, layout->with_sites.items[i]);
+        result = check_block(raw, &layout->with_sites.items[i]);
     module->block_count = raw->blocks.count - module->first_block;
     return result;
 }
@@ -131,31 +134,40 @@ static int check(struct raw_input *raw) {
     return jitscope_input_admit(raw->input, &raw->traits);
 }
 
-static void name_targets(struct raw_input *raw, const struct module *module, unsigned kind) {
-    struct jitscope_profile_value *values = (struct jitscope_profile_value *)raw->draft.values[kind].data;
-    for (size_t i = 0; i < raw->draft.values[kind].size / sizeof *values; i++)
-        values[i].value = jitscope_targets_name(&module->targets, &raw->neighbours, kind, values[i].value);
+static int add_block(const struct raw_input *raw, const struct module *module,
+                     const struct value_block *block, struct jitscope_totals *totals) {
+    struct jitscope_reader words = jitscope_profvalues_words(&block->data, module->raw.counters.swapped);
+    struct jitscope_profile_value values[JITSCOPE_PROFRAW_MAX_SITE_VALUES];
+    for (size_t i = 0; i < block->data.site_count; i++) {
+        struct jitscope_profile_site site = {values, block->data.value_counts[i]};
+        for (struct jitscope_profile_value *value = values; value < values + site.value_count; value++) {
+            value->value = jitscope_reader_u64(&words);
+            value->count = jitscope_reader_u64(&words);
+            if (block->kind != JITSCOPE_PROFILE_MEMOP_SIZES)
+                value->value =
+                    jitscope_targets_name(&module->targets, &raw->neighbours, block->kind, value->value);
+        }
+        if (site.value_count && jitscope_site_sum_add(&totals->sites[block->first_site + i], block->kind,
+                                                      &site, raw->input->weight, &totals->values) < 0)
+            return -ENOMEM;
+    }
+    return 0;
 }
 
-static int add_block(struct raw_input *raw, const struct module *module, const struct value_block *block) {
-    struct jitscope_reader reader = raw->file;
-    reader.position = block->offset;
-    reader.swapped = module->raw.counters.swapped;
-    struct jitscope_profvalues values;
-    int result = jitscope_profvalues_read(&reader, &raw->input->error, &values);
-    if (result < 0)
-        return result;
-    jitscope_profrecord_clear(&raw->draft);
-    jitscope_profvalues_decode(&values, &raw->draft);
-    if (jitscope_profrecord_finish(&raw->draft) < 0)
-        return -ENOMEM;
-    name_targets(raw, module, JITSCOPE_PROFILE_CALL_TARGETS);
-    name_targets(raw, module, JITSCOPE_PROFILE_VTABLES);
-    struct jitscope_sums_shard *shard =
-        jitscope_sums_lock(&raw->input->profile->store, module->layout->records[block->record].name_hash);
-    result = jitscope_function_sum_add_values(module->layout->sums[block->record], &raw->draft.record,
-                                              raw->input->weight, &shard->arena);
-    jitscope_sums_unlock(shard);
+static int add_values(const struct raw_input *raw, const struct module *module,
+                      struct jitscope_totals *totals) {
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < module->block_count; i++) {
+        const struct value_block *block = &raw->blocks.items[module->first_block + i];
+        if (i + 2 * JITSCOPE_PREFETCH_DISTANCE < module->block_count) {
+            __builtin_prefetch(&totals->sites[block[2 * JITSCOPE_PREFETCH_DISTANCE].first_site]);
+            const struct value_block *soon = block + JITSCOPE_PREFETCH_DISTANCE;
+            __builtin_prefetch(soon->data.values);
+            for (size_t site = 0; site < soon->data.site_count; site++)
+                __builtin_prefetch(totals->sites[soon->first_site + site].entries);
+        }
+        result = add_block(raw, module, block, totals);
+    }
     return result;
 }
 
@@ -198,17 +210,17 @@ static int collect_timestamps(struct raw_input *raw, const struct module *module
 
 static int add_module(struct raw_input *raw, const struct module *module) {
     struct jitscope_profile_input *input = raw->input;
-    uint64_t all_bits = 0;
     int result = jitscope_layout_bind(module->layout, &input->profile->store, input->origin);
     input->origin.position += module->layout->record_count;
-    if (result == 0)
-        result = jitscope_layout_add_counters(module->layout, &module->raw, input->weight, &all_bits);
-    if (all_bits > LARGEST_LIKELY_COUNT)
+    struct jitscope_totals *totals = result == 0 ? jitscope_layout_take_totals(module->layout) : NULL;
+    if (!totals)
+        return -ENOMEM;
+    result = add_values(raw, module, totals);
+    if (jitscope_totals_add_module(totals, &module->raw, input->weight) > LARGEST_LIKELY_COUNT)
         warn_of_large_count(raw, module);
+    jitscope_layout_return_totals(module->layout, totals);
     if (module->raw.has_uniform_counters)
         jitscope_profile_warn(input->profile, "%s: its GPU uniformity counters are left out", input->label);
-    for (size_t i = 0; result == 0 && i < module->block_count; i++)
-        result = add_block(raw, module, &raw->blocks.items[module->first_block + i]);
     if (result == 0)
         result = collect_timestamps(raw, module);
     return result < 0 ? result : jitscope_input_add_binary_ids(input, module->raw.binary_ids);
@@ -254,8 +266,8 @@ int jitscope_input_add_raw(struct jitscope_profile_input *input, struct jitscope
         if (raw.modules.items[i].layout)
             jitscope_layout_cache_release(&input->profile->layouts, raw.modules.items[i].layout);
     }
-    jitscope_layout_cache_trim(&input->profile->layouts, file.size);
-    jitscope_profrecord_free(&raw.draft);
+    if (jitscope_layout_cache_trim(&input->profile->layouts, file.size) < 0)
+        result = -ENOMEM;
     free(raw.neighbours.items);
     free(raw.timestamps.items);
     free(raw.blocks.items);

@@ -3,8 +3,6 @@
 
 #include "profile/state.h"
 
-enum { PREFETCH_DISTANCE = 8 };
-
 struct builder {
     struct jitscope_profile *profile;
     JITSCOPE_ARRAY(struct jitscope_function_sum *) functions; /* of one name */
@@ -42,7 +40,8 @@ static int add_function(struct builder *builder, struct jitscope_function_sum **
     if (!slot)
         return -ENOMEM;
     *slot = &function->record;
-    jitscope_evidence_add(&snapshot->evidence, function->record.hash, function->record.bitmap_size);
+    jitscope_evidence_add(&snapshot->evidence, function->name->text, function->name->size,
+                          function->record.hash, function->record.bitmap_size);
     snapshot->has_vtable_sites |= function->record.kinds[JITSCOPE_PROFILE_VTABLES].site_count > 0;
     for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++)
         if (function->record.kinds[kind].site_count && read_sites(function, kind, &snapshot->arena) < 0)
@@ -120,18 +119,16 @@ int jitscope_snapshot_take(struct jitscope_profile *profile) {
     if (profile->snapshot.current)
         return 0;
     jitscope_snapshot_free(&profile->snapshot);
-    jitscope_layout_cache_flush(&profile->layouts);
+    if (jitscope_layout_cache_flush(&profile->layouts) < 0)
+        return -ENOMEM;
     size_t count = 0;
     struct jitscope_keyed_name *names = sorted_names(&profile->store, &count);
     struct builder builder = {.profile = profile};
     int result = names ? JITSCOPE_ARRAY_RESERVE(&profile->snapshot.names, count) : -ENOMEM;
     for (size_t i = 0; result == 0 && i < count; i++) {
-        if (i + 2 * PREFETCH_DISTANCE < count) {
-            const char *function = (const char *)names[i + PREFETCH_DISTANCE].name->functions;
-            __builtin_prefetch(names[i + 2 * PREFETCH_DISTANCE].name);
-            for (size_t at = 0; function && at < sizeof(struct jitscope_function_sum);
-                 at += JITSCOPE_CACHE_LINE)
-                __builtin_prefetch(function + at);
+        if (i + 2 * JITSCOPE_PREFETCH_DISTANCE < count) {
+            __builtin_prefetch(names[i + 2 * JITSCOPE_PREFETCH_DISTANCE].name);
+            jitscope_function_sum_prefetch(names[i + JITSCOPE_PREFETCH_DISTANCE].name->functions);
         }
         result = add_name(&builder, names[i].name);
     }

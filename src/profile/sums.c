@@ -179,9 +179,20 @@ struct jitscope_site_sum *jitscope_function_sum_sites(struct jitscope_function_s
     return function->sites ? function->sites + before : NULL;
 }
 
-int jitscope_function_sum_add_values(struct jitscope_function_sum *function,
-                                     const struct jitscope_profile_record *record, uint64_t weight,
-                                     struct jitscope_arena *arena) {
+int jitscope_function_sum_absorb_sites(struct jitscope_function_sum *function, unsigned kind,
+                                       const struct jitscope_site_sum *sites, struct jitscope_arena *arena) {
+    for (size_t i = 0; i < function->record.kinds[kind].site_count; i++) {
+        if (!sites[i].count)
+            continue;
+        struct jitscope_site_sum *sums = jitscope_function_sum_sites(function, kind, arena);
+        if (!sums || jitscope_site_sum_absorb(&sums[i], &sites[i], arena) < 0)
+            return -ENOMEM;
+    }
+    return 0;
+}
+
+static int add_values(struct jitscope_function_sum *function, const struct jitscope_profile_record *record,
+                      uint64_t weight, struct jitscope_arena *arena) {
     for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++) {
         for (size_t i = 0; i < record->kinds[kind].site_count; i++) {
             const struct jitscope_profile_site *site = &record->kinds[kind].sites[i];
@@ -214,7 +225,7 @@ int jitscope_sums_add_record(struct jitscope_sums *store, struct jitscope_hashed
     if (function) {
         function->merges++;
         jitscope_function_sum_add_counts(function, record->counters, record->bitmap, weight);
-        result = jitscope_function_sum_add_values(function, record, weight, &shard->arena);
+        result = add_values(function, record, weight, &shard->arena);
     }
     jitscope_sums_unlock(shard);
     return result;

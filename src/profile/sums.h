@@ -9,7 +9,7 @@
 #include "profile/names.h"
 #include "profile/sites.h"
 
-enum { JITSCOPE_SUMS_SHARDS = 16, JITSCOPE_CACHE_LINE = 64 };
+enum { JITSCOPE_SUMS_SHARDS = 16, JITSCOPE_CACHE_LINE = 64, JITSCOPE_PREFETCH_DISTANCE = 8 };
 
 struct jitscope_sumsd_name {
     uint64_t hash;
@@ -90,9 +90,13 @@ bool jitscope_function_sum_has_shape(const struct jitscope_function_sum *functio
 /* The arrays have the function's own lengths. */
 void jitscope_function_sum_add_counts(struct jitscope_function_sum *function, const uint64_t *counters,
                                       const uint8_t *bitmap, uint64_t weight);
-int jitscope_function_sum_add_values(struct jitscope_function_sum *function,
-                                     const struct jitscope_profile_record *record, uint64_t weight,
-                                     struct jitscope_arena *arena);
+int jitscope_function_sum_absorb_sites(struct jitscope_function_sum *function, unsigned kind,
+                                       const struct jitscope_site_sum *sites, struct jitscope_arena *arena);
+
+static inline void jitscope_function_sum_prefetch(const struct jitscope_function_sum *function) {
+    for (size_t offset = 0; offset < sizeof *function + JITSCOPE_CACHE_LINE; offset += JITSCOPE_CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)function + offset));
+}
 
 /* The sums of one kind's sites, made on first use. */
 struct jitscope_site_sum *jitscope_function_sum_sites(struct jitscope_function_sum *function, unsigned kind,

@@ -33,7 +33,8 @@ static int on_record(void *context, const struct jitscope_profrecord *draft) {
     struct text_input *text = context;
     if (text->admitted)
         return jitscope_input_add_draft(text->input, draft, 0);
-    jitscope_evidence_add(&text->evidence, draft->record.hash, draft->record.bitmap_size);
+    jitscope_evidence_add(&text->evidence, draft->record.name, draft->name_size, draft->record.hash,
+                          draft->record.bitmap_size);
     return 0;
 }
 

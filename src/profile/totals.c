@@ -14,15 +14,22 @@ enum {
 };
 enum { TOP_BIT = 63 };
 
-struct jitscope_totals *jitscope_totals_create(size_t counter_count, size_t bitmap_size) {
-    struct jitscope_totals *totals =
-        calloc(1, sizeof *totals + counter_count * sizeof(uint64_t) + bitmap_size);
+struct jitscope_totals *jitscope_totals_create(size_t counter_count, size_t bitmap_size, size_t site_count) {
+    struct jitscope_totals *totals = calloc(1, sizeof *totals + counter_count * sizeof(uint64_t) +
+                                                   site_count * sizeof *totals->sites + bitmap_size);
     if (!totals)
         return NULL;
     totals->counter_count = counter_count;
     totals->bitmap_size = bitmap_size;
-    totals->bitmap = (uint8_t *)(totals->counters + counter_count);
+    totals->sites = (struct jitscope_site_sum *)(totals->counters + counter_count);
+    totals->bitmap = (uint8_t *)(totals->sites + site_count);
     return totals;
+}
+
+void jitscope_totals_destroy(struct jitscope_totals *totals) {
+    if (totals)
+        jitscope_arena_free(&totals->values);
+    free(totals);
 }
 
 /* SSE2 cannot compare 64-bit lanes, so the carry is worked out from the top bits. */
@@ -37,6 +44,7 @@ static uint64_t add_blocks(uint64_t *sums, const uint8_t *counters, size_t block
     uint64_t all_bits = 0;
     for (size_t block = 0; block < block_count; block++) {
         const lanes *source = (const lanes *)counters + block * BLOCK_VECTORS;
+        jitscope_profraw_read_ahead(source);
         lanes bits = (source[0] | source[1]) | (source[2] | source[3]);
         if (!(bits[0] | bits[1]))
             continue;
@@ -82,7 +90,7 @@ uint64_t jitscope_totals_add_module(struct jitscope_totals *totals,
     return add_words(totals, module->counters.data, module->counters.swapped, weight);
 }
 
-void jitscope_totals_add(struct jitscope_totals *totals, const struct jitscope_totals *other) {
+void jitscope_totals_add_counts(struct jitscope_totals *totals, const struct jitscope_totals *other) {
     totals->runs += other->runs;
     add_bitmap(totals, other->bitmap);
     add_words(totals, (const uint8_t *)other->counters, false, 1);

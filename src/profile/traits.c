@@ -27,12 +27,21 @@ static bool is_digest(uint64_t hash) {
     return false;
 }
 
-void jitscope_evidence_add(struct jitscope_evidence *evidence, uint64_t hash, size_t bitmap_size) {
+/* rustc hashes in its own way under every version, and mangles instrumented code in its own scheme. */
+static bool is_rust(const char *name, size_t size) {
+    static const char prefix[] = "_R";
+    return size > strlen(prefix) && memcmp(name, prefix, strlen(prefix)) == 0;
+}
+
+void jitscope_evidence_add(struct jitscope_evidence *evidence, const char *name, size_t name_size,
+                           uint64_t hash, size_t bitmap_size) {
     bool wide = hash >> NARROW_HASH_BITS;
     evidence->records++;
-    evidence->digests += wide || is_digest(hash);
-    evidence->wide_digests |= wide;
     evidence->bitmaps |= bitmap_size > 0;
+    if ((wide || is_digest(hash)) && !is_rust(name, name_size)) {
+        evidence->digests++;
+        evidence->wide_digests |= wide;
+    }
 }
 
 struct jitscope_traits jitscope_traits_none(void) {
@@ -66,9 +75,7 @@ static void bound_by_digests(struct jitscope_traits *traits, enum digest_width w
                              const struct jitscope_evidence *evidence) {
     if (!evidence->digests)
         return;
-    /* rustc's hashes are wide under every LLVM, and no reader minds the version. */
-    if (evidence->wide_digests && width == NARROW)
-        return;
+
     if (evidence->wide_digests || width == WIDE)
         traits->hashes.high = JITSCOPE_MIN(traits->hashes.high, JITSCOPE_PROFDATA_NARROW_HASH_VERSION - 1);
     else if (width == NARROW || evidence->digests >= CONCLUSIVE_DIGESTS)

@@ -32,7 +32,8 @@ struct jitscope_traits {
     unsigned last_version; /* of the format of the last input */
 };
 
-void jitscope_evidence_add(struct jitscope_evidence *evidence, uint64_t hash, size_t bitmap_size);
+void jitscope_evidence_add(struct jitscope_evidence *evidence, const char *name, size_t name_size,
+                           uint64_t hash, size_t bitmap_size);
 
 /* Those of no input at all. */
 struct jitscope_traits jitscope_traits_none(void);

@@ -7,7 +7,7 @@ if(NOT found)
   return()
 endif()
 
-add_library(jitscope-profdata-objects OBJECT command.c input_list.c loading.c merge.c options.c overlap.c progress.c
+add_library(jitscope-profdata-objects OBJECT command.c heap.c input_list.c loading.c merge.c options.c overlap.c progress.c
   show.c show_json.c show_text.c workers.c ${PROJECT_SOURCE_DIR}/src/object/profile_correlation.c)
 jitscope_target(jitscope-profdata-objects)
 target_link_libraries(jitscope-profdata-objects PUBLIC jitscope-profile-static jitscope-format PkgConfig::ELFUTILS)

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "cli/commands.h"
+#include "cli/profdata/heap.h"
 #include "cli/profdata/profdata.h"
 
 static const struct {
@@ -30,6 +31,7 @@ int jitscope_command_profdata(int argc, char **argv) {
         print_help(stderr);
         return JITSCOPE_EXIT_USAGE;
     }
+    jitscope_heap_prefer_huge_pages();
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(subcommands); i++)
         if (strcmp(argv[1], subcommands[i].name) == 0)
             return subcommands[i].run(argc - 1, argv + 1);
