@@ -65,8 +65,8 @@ struct jitscope_profdata_item {
 
 struct jitscope_profdata_record {
     uint64_t hash;
-    struct jitscope_reader counters, bitmap;
-    size_t bitmap_size;
+    const uint8_t *counters, *bitmap;
+    size_t counter_count, bitmap_size;
     bool has_uniformity; /* a GPU's, which is not decoded */
     struct jitscope_profvalues values;
 };

@@ -12,9 +12,8 @@ static struct jitscope_reader at(struct jitscope_reader file, uint64_t offset) {
     return file;
 }
 
-static struct jitscope_reader read_words(struct jitscope_reader *reader, uint64_t count, size_t word_size) {
-    jitscope_reader_expect(reader, count, word_size);
-    return jitscope_reader_slice(reader, count * word_size);
+static inline const uint8_t *read_array(struct jitscope_reader *reader, uint64_t count, size_t item_size) {
+    return jitscope_reader_bytes(reader, jitscope_saturating_multiply(count, item_size));
 }
 
 static int missing(struct jitscope_error *error, uint64_t offset, const char *what, size_t file_size) {
@@ -24,8 +23,8 @@ static int missing(struct jitscope_error *error, uint64_t offset, const char *wh
 
 static void skip_summary(struct jitscope_reader *reader) {
     uint64_t field_count = jitscope_reader_u64(reader), cutoff_count = jitscope_reader_u64(reader);
-    read_words(reader, field_count, sizeof(uint64_t));
-    read_words(reader, cutoff_count, SUMMARY_CUTOFF_WORDS * sizeof(uint64_t));
+    read_array(reader, field_count, sizeof(uint64_t));
+    read_array(reader, cutoff_count, SUMMARY_CUTOFF_WORDS * sizeof(uint64_t));
 }
 
 static int open_buckets(struct jitscope_reader reader, uint64_t offset, struct jitscope_error *error,
@@ -33,7 +32,8 @@ static int open_buckets(struct jitscope_reader reader, uint64_t offset, struct j
     struct jitscope_reader index = at(reader, offset);
     file->bucket_count = jitscope_reader_u64(&index);
     file->name_count = jitscope_reader_u64(&index);
-    file->bucket_offsets = read_words(&index, file->bucket_count, sizeof(uint64_t));
+    file->bucket_offsets =
+        jitscope_reader_slice(&index, jitscope_saturating_multiply(file->bucket_count, sizeof(uint64_t)));
     if (index.failed || offset < reader.position || __builtin_popcountll(file->bucket_count) != 1)
         return missing(error, offset, "the index of the hash table", reader.size);
     file->items = reader;
@@ -132,29 +132,29 @@ int jitscope_profdata_bucket(const struct jitscope_profdata *file, uint64_t name
 
 int jitscope_profdata_read_item(struct jitscope_profdata_cursor *cursor, struct jitscope_error *error,
                                 struct jitscope_profdata_item *item_out) {
-    struct jitscope_reader *reader = &cursor->reader;
-    size_t offset = reader->position;
-    if (!cursor->left_in_bucket)
-        cursor->left_in_bucket = jitscope_reader_u16(reader);
-    item_out->name_hash = jitscope_reader_u64(reader);
-    item_out->name_size = jitscope_reader_u64(reader);
-    uint64_t records_size = jitscope_reader_u64(reader);
-    item_out->name = (const char *)jitscope_reader_bytes(reader, item_out->name_size);
-    item_out->records = *reader;
-    jitscope_reader_bytes(reader, records_size);
-    item_out->records.size = reader->position;
-    if (reader->failed || !cursor->left_in_bucket || !item_out->name_size || !records_size)
-        return jitscope_profrecord_fail(error, offset, "expected a name and its records before offset %zu",
-                                        reader->size);
-    cursor->left_in_bucket--;
+    struct jitscope_reader reader = {cursor->reader.data, cursor->reader.size,
+                                     .position = cursor->reader.position};
+    uint64_t left_in_bucket = cursor->left_in_bucket ? cursor->left_in_bucket : jitscope_reader_u16(&reader);
+    uint64_t name_hash = jitscope_reader_u64(&reader), name_size = jitscope_reader_u64(&reader);
+    uint64_t records_size = jitscope_reader_u64(&reader);
+    const char *name = (const char *)jitscope_reader_bytes(&reader, name_size);
+    size_t records_offset = reader.position;
+    jitscope_reader_bytes(&reader, records_size);
+    if (reader.failed || !left_in_bucket || !name_size || !records_size)
+        return jitscope_profrecord_fail(error, cursor->reader.position,
+                                        "expected a name and its records before offset %zu", reader.size);
+    *item_out = (struct jitscope_profdata_item){
+        name_hash, name, name_size, {reader.data, reader.position, .position = records_offset}};
+    cursor->reader.position = reader.position;
+    cursor->left_in_bucket = left_in_bucket - 1;
     cursor->left--;
     return 0;
 }
 
-static void read_bitmap(struct jitscope_reader *reader, unsigned version,
-                        struct jitscope_profdata_record *record) {
+static inline void read_bitmap(struct jitscope_reader *reader, unsigned version,
+                               struct jitscope_profdata_record *record) {
     record->bitmap_size = version >= JITSCOPE_PROFDATA_BITMAP_VERSION ? jitscope_reader_u64(reader) : 0;
-    record->bitmap = read_words(reader, record->bitmap_size, jitscope_profdata_bitmap_stride(version));
+    record->bitmap = read_array(reader, record->bitmap_size, jitscope_profdata_bitmap_stride(version));
     record->has_uniformity = false;
     if (version < JITSCOPE_PROFDATA_PACKED_BITMAP_VERSION)
         return;
@@ -167,15 +167,17 @@ static void read_bitmap(struct jitscope_reader *reader, unsigned version,
 
 int jitscope_profdata_read_record(struct jitscope_profdata_item *item, unsigned version,
                                   struct jitscope_error *error, struct jitscope_profdata_record *record_out) {
-    struct jitscope_reader *reader = &item->records;
-    size_t offset = reader->position;
-    record_out->hash = jitscope_reader_u64(reader);
-    record_out->counters = read_words(reader, jitscope_reader_u64(reader), sizeof(uint64_t));
-    read_bitmap(reader, version, record_out);
-    if (reader->failed || !record_out->counters.size)
-        return jitscope_profrecord_fail(error, offset, "expected a hash and counters before offset %zu",
-                                        reader->size);
-    return jitscope_profvalues_read(reader, error, &record_out->values);
+    struct jitscope_reader reader = {item->records.data, item->records.size,
+                                     .position = item->records.position};
+    record_out->hash = jitscope_reader_u64(&reader);
+    record_out->counter_count = jitscope_reader_u64(&reader);
+    record_out->counters = read_array(&reader, record_out->counter_count, sizeof(uint64_t));
+    read_bitmap(&reader, version, record_out);
+    if (reader.failed || !record_out->counter_count)
+        return jitscope_profrecord_fail(error, item->records.position,
+                                        "expected a hash and counters before offset %zu", reader.size);
+    item->records.position = reader.position;
+    return jitscope_profvalues_read(&item->records, error, &record_out->values);
 }
 
 int jitscope_profdata_decode(const struct jitscope_profdata_item *item,
@@ -185,15 +187,16 @@ int jitscope_profdata_decode(const struct jitscope_profdata_item *item,
     draft->record.name = item->name;
     draft->name_size = item->name_size;
     draft->record.hash = record->hash;
-    jitscope_buffer_bytes(&draft->counters, record->counters.data, record->counters.size);
+    jitscope_buffer_bytes(&draft->counters, record->counters, record->counter_count * sizeof(uint64_t));
     for (size_t i = 0; i < record->bitmap_size; i++)
-        jitscope_buffer_u8(&draft->bitmap, record->bitmap.data[i * jitscope_profdata_bitmap_stride(version)]);
+        jitscope_buffer_u8(&draft->bitmap, record->bitmap[i * jitscope_profdata_bitmap_stride(version)]);
     jitscope_profvalues_decode(&record->values, draft);
     return jitscope_profrecord_finish(draft);
 }
 
 struct jitscope_proftrace jitscope_profdata_read_trace(struct jitscope_reader *traces) {
     uint64_t weight = jitscope_reader_u64(traces);
-    struct jitscope_reader names = read_words(traces, jitscope_reader_u64(traces), sizeof(uint64_t));
-    return (struct jitscope_proftrace){weight, names.size / sizeof(uint64_t), names.data};
+    uint64_t length = jitscope_reader_u64(traces);
+    const uint8_t *names = read_array(traces, length, sizeof(uint64_t));
+    return (struct jitscope_proftrace){weight, names ? length : 0, names};
 }

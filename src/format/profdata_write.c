@@ -9,13 +9,15 @@ enum {
     FIXED_HEADER_WORDS = 4,
     ITEM_HEAD_SIZE = 3 * sizeof(uint64_t),
     FLUSH_SIZE = 256 * 1024,
-    PREFETCH_DISTANCE = 8,
+    PREFETCH_DISTANCE = 4,
+    CACHE_LINE = 64,
+    MOST_PREFETCHED = 256,
 };
 
 /* One for each entry. Chains number them from 1, so that 0 ends a chain. */
 struct node {
     uint64_t name_hash;
-    uint64_t records_size;
+    uint64_t size; /* of its name and its records */
     size_t next;
 };
 
@@ -31,6 +33,21 @@ struct writer {
     struct jitscope_buffer pending;
     FILE *stream;
 };
+
+/* GCC finds that a function which only prefetches has no effect, and drops calls to it unless it is inlined.
+ */
+#define FETCHING __attribute__((always_inline)) static inline void
+
+FETCHING prefetch_bytes(const void *start, size_t size) {
+    for (size_t offset = 0; offset < JITSCOPE_MIN(size, MOST_PREFETCHED); offset += CACHE_LINE)
+        __builtin_prefetch((const char *)start + offset);
+    __builtin_prefetch((const char *)start + size - 1);
+}
+
+FETCHING prefetch_contents(const struct jitscope_profile_record *record) {
+    prefetch_bytes(record->counters, record->counter_count * sizeof(uint64_t));
+    __builtin_prefetch(record->kinds[JITSCOPE_PROFILE_CALL_TARGETS].sites);
+}
 
 static void push_node(struct writer *writer, size_t number) {
     struct node *node = &writer->nodes[number - 1];
@@ -80,12 +97,13 @@ static size_t bitmap_bytes(const struct writer *writer, const struct jitscope_pr
 static int measure_entry(struct writer *writer, const struct jitscope_profdata_entry *entry,
                          struct node *node) {
     node->name_hash = entry->name_hash;
+    node->size = entry->name_size;
     for (size_t i = 0; i < entry->record_count; i++) {
         const struct jitscope_profile_record *record = entry->records[i];
         size_t values_size = jitscope_profvalues_size(record, writer->kind_count);
         if (values_size > UINT32_MAX)
             return -E2BIG;
-        node->records_size +=
+        node->size +=
             (2 + record->counter_count) * sizeof(uint64_t) + bitmap_bytes(writer, record) + values_size;
         /* LLVM goes by this bit even in a frontend's hash, where it is set by chance. */
         bool sensitive = record->hash & JITSCOPE_PROFILE_CONTEXT_SENSITIVE_HASH;
@@ -93,6 +111,20 @@ static int measure_entry(struct writer *writer, const struct jitscope_profdata_e
             return -ENOMEM;
     }
     return 0;
+}
+
+static int measure_entries(struct writer *writer) {
+    const struct jitscope_profdata_entry *entries = writer->contents->entries;
+    size_t count = writer->contents->entry_count;
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < count; i++) {
+        if (i + 4 * (size_t)PREFETCH_DISTANCE < count) {
+            prefetch_bytes(entries[i + 4 * (size_t)PREFETCH_DISTANCE].records[0], sizeof **entries->records);
+            prefetch_contents(entries[i + PREFETCH_DISTANCE].records[0]);
+        }
+        result = measure_entry(writer, &entries[i], &writer->nodes[i]);
+    }
+    return result;
 }
 
 static size_t chain_length(const struct writer *writer, size_t bucket) {
@@ -116,8 +148,7 @@ static int place_buckets(struct writer *writer, uint64_t *offset) {
         *offset += sizeof(uint16_t);
         for (size_t number = writer->heads[bucket]; number; number = writer->nodes[number - 1].next) {
             writer->order[placed++] = number - 1;
-            *offset += ITEM_HEAD_SIZE + writer->contents->entries[number - 1].name_size +
-                       writer->nodes[number - 1].records_size;
+            *offset += ITEM_HEAD_SIZE + writer->nodes[number - 1].size;
         }
     }
     return 0;
@@ -147,27 +178,24 @@ static void write_record(struct writer *writer, const struct jitscope_profile_re
 }
 
 /* The file's order is that of the hashes, so every step to an entry's data would miss the cache. */
-static void prefetch(const struct writer *writer, size_t position) {
+FETCHING prefetch_to_write(const struct writer *writer, size_t position) {
     const struct jitscope_profdata_entry *entries = writer->contents->entries;
     const size_t *order = writer->order + position;
-    if (position + 4 * PREFETCH_DISTANCE >= writer->contents->entry_count)
+    if (position + 4 * (size_t)PREFETCH_DISTANCE >= writer->contents->entry_count)
         return;
-    __builtin_prefetch(&entries[order[4 * PREFETCH_DISTANCE]]);
+    prefetch_bytes(&entries[order[4 * PREFETCH_DISTANCE]], sizeof *entries);
     __builtin_prefetch(&writer->nodes[order[4 * PREFETCH_DISTANCE]]);
     __builtin_prefetch(entries[order[3 * PREFETCH_DISTANCE]].records);
     const struct jitscope_profdata_entry *soon = &entries[order[2 * PREFETCH_DISTANCE]];
-    __builtin_prefetch(soon->name);
-    __builtin_prefetch(soon->name + soon->name_size / 2);
-    __builtin_prefetch(soon->name + soon->name_size);
-    __builtin_prefetch(soon->records[0]);
-    __builtin_prefetch(&soon->records[0]->kinds[JITSCOPE_PROFILE_VTABLES]);
-    __builtin_prefetch(entries[order[PREFETCH_DISTANCE]].records[0]->counters);
+    prefetch_bytes(soon->name, soon->name_size);
+    prefetch_bytes(soon->records[0], sizeof **soon->records);
+    prefetch_contents(entries[order[PREFETCH_DISTANCE]].records[0]);
 }
 
 static void write_buckets(struct writer *writer) {
     struct jitscope_buffer *out = &writer->pending;
     for (size_t position = 0; position < writer->contents->entry_count; position++) {
-        prefetch(writer, position);
+        prefetch_to_write(writer, position);
         size_t index = writer->order[position];
         const struct jitscope_profdata_entry *entry = &writer->contents->entries[index];
         size_t bucket = entry->name_hash & (writer->bucket_count - 1);
@@ -175,7 +203,7 @@ static void write_buckets(struct writer *writer) {
             jitscope_buffer_u16(out, chain_length(writer, bucket));
         jitscope_buffer_u64(out, entry->name_hash);
         jitscope_buffer_u64(out, entry->name_size);
-        jitscope_buffer_u64(out, writer->nodes[index].records_size);
+        jitscope_buffer_u64(out, writer->nodes[index].size - entry->name_size);
         jitscope_buffer_bytes(out, entry->name, entry->name_size);
         for (size_t i = 0; i < entry->record_count; i++)
             write_record(writer, entry->records[i]);
@@ -233,9 +261,7 @@ static int encode_head(struct writer *writer) {
 }
 
 static int write_file(struct writer *writer) {
-    int result = 0;
-    for (size_t i = 0; result == 0 && i < writer->contents->entry_count; i++)
-        result = measure_entry(writer, &writer->contents->entries[i], &writer->nodes[i]);
+    int result = measure_entries(writer);
     if (result == 0)
         result = build_chains(writer);
     if (result == 0)

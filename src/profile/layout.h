@@ -24,6 +24,11 @@ struct jitscope_valued_function {
     uint16_t site_counts[JITSCOPE_PROFILE_VALUE_KINDS];
 };
 
+struct jitscope_record_name {
+    const struct jitscope_hashed_name *listed;
+    struct jitscope_stored_name *stored; /* NULL if the store did not have it yet */
+};
+
 struct jitscope_layout {
     /* Constant once decoded. */
     unsigned version, flags, counter_size;
@@ -42,7 +47,7 @@ struct jitscope_layout {
     pthread_mutex_t lock;
     bool decoded;
     struct jitscope_name_list names, vtable_names; /* until they go into the store */
-    uint32_t *name_indexes;                        /* likewise; one for each record */
+    struct jitscope_record_name *record_names;     /* likewise; one for each record */
     struct jitscope_function_sum **sums;           /* from then on; one for each record */
     struct jitscope_totals *idle_totals; /* a list, as long as the most threads that added at once */
 };
@@ -51,9 +56,9 @@ struct jitscope_layout {
 struct jitscope_layout *jitscope_layout_create(void);
 void jitscope_layout_destroy(struct jitscope_layout *layout);
 
-/* Returns 0, -EBADMSG or -ENOMEM. */
+/* Changes nothing in the store. Returns 0, -EBADMSG or -ENOMEM. */
 int jitscope_layout_decode(struct jitscope_layout *layout, const struct jitscope_profraw_module *module,
-                           struct jitscope_error *error);
+                           struct jitscope_sums *store, struct jitscope_error *error);
 
 /* How a module's function addresses differ from its layout's. */
 struct jitscope_slide {

@@ -90,7 +90,7 @@ int jitscope_layout_cache_acquire(struct jitscope_layout_cache *cache,
         if (!layout)
             return -ENOMEM;
         if (is_new)
-            result = jitscope_layout_decode(layout, module, error);
+            result = jitscope_layout_decode(layout, module, cache->store, error);
         else
             pthread_mutex_lock(&layout->lock);
         bool decoded = layout->decoded;

@@ -10,13 +10,13 @@ static int by_key(const void *left, const void *right) {
 }
 
 static int by_text(const void *left, const void *right) {
-    const struct jitscope_sumsd_name *a = ((const struct jitscope_keyed_name *)left)->name;
-    const struct jitscope_sumsd_name *b = ((const struct jitscope_keyed_name *)right)->name;
+    const struct jitscope_stored_name *a = ((const struct jitscope_keyed_name *)left)->name;
+    const struct jitscope_stored_name *b = ((const struct jitscope_keyed_name *)right)->name;
     int order = memcmp(a->text, b->text, JITSCOPE_MIN(a->size, b->size));
     return order ? order : JITSCOPE_COMPARE(a->size, b->size);
 }
 
-static uint64_t key_at(const struct jitscope_sumsd_name *name, size_t depth) {
+static uint64_t key_at(const struct jitscope_stored_name *name, size_t depth) {
     uint64_t key = 0;
     if (depth + sizeof key <= name->size)
         memcpy(&key, name->text + depth, sizeof key);
@@ -33,6 +33,8 @@ static void sort_from(struct jitscope_keyed_name *names, size_t count, size_t de
     }
     bool differ = false;
     for (size_t i = 0; i < count; i++) {
+        if (i + JITSCOPE_PREFETCH_DISTANCE < count)
+            __builtin_prefetch(&names[i + JITSCOPE_PREFETCH_DISTANCE].name->size);
         names[i].key = key_at(names[i].name, depth);
         differ |= names[i].key != names[0].key;
     }

@@ -65,7 +65,7 @@ static int split(const char *text, size_t size, struct jitscope_name_list *list)
             struct jitscope_hashed_name *name = JITSCOPE_ARRAY_PUSH(&list->names);
             if (!name)
                 return -ENOMEM;
-            *name = jitscope_name_hashed(text, name_size);
+            *name = (struct jitscope_hashed_name){.text = text, .size = name_size};
         }
         text = separator ? separator + 1 : end;
     }

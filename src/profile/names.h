@@ -19,7 +19,8 @@ struct jitscope_name_list {
 
 struct jitscope_hashed_name jitscope_name_hashed(const char *text, size_t size);
 
-/* Unpacks a blob that lies at `offset` of its file. Returns 0, -EBADMSG or -ENOMEM. */
+/* Unpacks a blob that lies at `offset` of its file, leaving the hashes at 0. Returns 0, -EBADMSG or -ENOMEM.
+ */
 int jitscope_name_list_decode(struct jitscope_reader blob, size_t offset, struct jitscope_error *error,
                               struct jitscope_name_list *list);
 void jitscope_name_list_free(struct jitscope_name_list *list);

@@ -70,7 +70,7 @@ static int write_indexed(const struct jitscope_profile *profile,
     size_t vtable_count =
         options->flags & JITSCOPE_PROFILE_WRITE_VTABLE_NAMES ? profile->snapshot.vtable_names.count : 0;
     for (size_t i = 0; i < vtable_count; i++) {
-        const struct jitscope_sumsd_name *name = profile->snapshot.vtable_names.items[i];
+        const struct jitscope_stored_name *name = profile->snapshot.vtable_names.items[i];
         jitscope_profnames_write(&contents->vtable_names, name->text, name->size);
     }
     bool failed = !ids || contents->binary_ids.failed || contents->vtable_names.failed;

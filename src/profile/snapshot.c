@@ -59,10 +59,10 @@ static int by_hash(const void *left, const void *right) {
     return JITSCOPE_COMPARE((*a)->record.hash, (*b)->record.hash);
 }
 
-static int add_name(struct builder *builder, const struct jitscope_sumsd_name *name) {
+static int add_name(struct builder *builder, const struct jitscope_stored_name *name) {
     struct jitscope_snapshot *snapshot = &builder->profile->snapshot;
     if (name->is_vtable) {
-        const struct jitscope_sumsd_name **slot = JITSCOPE_ARRAY_PUSH(&snapshot->vtable_names);
+        const struct jitscope_stored_name **slot = JITSCOPE_ARRAY_PUSH(&snapshot->vtable_names);
         if (!slot)
             return -ENOMEM;
         *slot = name;
@@ -102,7 +102,7 @@ static struct jitscope_keyed_name *sorted_names(const struct jitscope_sums *stor
         const struct jitscope_table *table = &store->shards[i].names;
         for (size_t slot = 0; slot < table->capacity; slot++)
             if (table->entries[slot].value)
-                names[filled++].name = (struct jitscope_sumsd_name *)(uintptr_t)table->entries[slot].value;
+                names[filled++].name = (struct jitscope_stored_name *)(uintptr_t)table->entries[slot].value;
     }
     jitscope_names_sort(names, count);
     *count_out = count;

@@ -11,7 +11,7 @@ struct jitscope_snapshot {
     bool current;
     JITSCOPE_ARRAY(const struct jitscope_profile_record *) records;
     JITSCOPE_ARRAY(struct jitscope_profdata_entry) names; /* those that have records */
-    JITSCOPE_ARRAY(const struct jitscope_sumsd_name *) vtable_names;
+    JITSCOPE_ARRAY(const struct jitscope_stored_name *) vtable_names;
     struct jitscope_evidence evidence;
     bool has_vtable_sites;
     struct jitscope_arena arena;
@@ -57,7 +57,7 @@ struct jitscope_string *jitscope_profile_sorted_ids(const struct jitscope_profil
 /* Sorts names as LLVM does, by their bytes. */
 struct jitscope_keyed_name {
     uint64_t key; /* the sort's own */
-    struct jitscope_sumsd_name *name;
+    struct jitscope_stored_name *name;
 };
 void jitscope_names_sort(struct jitscope_keyed_name *names, size_t count);
 

@@ -30,26 +30,55 @@ void jitscope_sums_unlock(struct jitscope_sums_shard *shard) {
     pthread_mutex_unlock(&shard->lock);
 }
 
+/* Inputs tend to list functions in the same order, which is the order that they lie in within a shard. */
+__attribute__((always_inline)) static inline void
+prefetch_successor(const struct jitscope_stored_name *name) {
+    enum { NEAREST = 384, FARTHEST = 896 };
+    for (size_t offset = NEAREST; offset < FARTHEST; offset += JITSCOPE_CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)name + offset));
+}
+
 /* In both tables, an entry whose key is taken by another goes under the next free key. */
-static struct jitscope_sumsd_name *probe_name(const struct jitscope_sums_shard *shard,
-                                              const struct jitscope_hashed_name *name, uint64_t *key) {
+static struct jitscope_stored_name *probe_name(const struct jitscope_sums_shard *shard,
+                                               const struct jitscope_hashed_name *name, uint64_t *key) {
     for (*key = name->hash;; ++*key) {
-        struct jitscope_sumsd_name *stored = jitscope_table_get_pointer(&shard->names, *key);
+        struct jitscope_stored_name *stored = jitscope_table_get_pointer(&shard->names, *key);
+        if (stored)
+            prefetch_successor(stored);
         if (!stored || (stored->size == name->size && memcmp(stored->text, name->text, name->size) == 0))
             return stored;
     }
 }
 
-struct jitscope_sumsd_name *jitscope_sums_add_name(struct jitscope_sums_shard *shard,
-                                                   const struct jitscope_hashed_name *name) {
+void jitscope_sums_prefetch(const struct jitscope_sums *store, uint64_t name_hash) {
+    const struct jitscope_sums_shard *shard = &store->shards[shard_index(name_hash)];
+    size_t slot =
+        jitscope_hash_u64(name_hash) & atomic_load_explicit(&shard->name_mask, memory_order_relaxed);
+    uintptr_t slots = atomic_load_explicit(&shard->name_slots, memory_order_relaxed);
+    __builtin_prefetch((const void *)(slots + slot * sizeof(struct jitscope_table_entry)));
+}
+
+struct jitscope_stored_name *jitscope_sums_find_name(struct jitscope_sums *store,
+                                                     const struct jitscope_hashed_name *name) {
     uint64_t key;
-    struct jitscope_sumsd_name *stored = probe_name(shard, name, &key);
+    struct jitscope_sums_shard *shard = jitscope_sums_lock(store, name->hash);
+    struct jitscope_stored_name *stored = probe_name(shard, name, &key);
+    jitscope_sums_unlock(shard);
+    return stored && stored->hash == name->hash ? stored : NULL;
+}
+
+struct jitscope_stored_name *jitscope_sums_add_name(struct jitscope_sums_shard *shard,
+                                                    const struct jitscope_hashed_name *name) {
+    uint64_t key;
+    struct jitscope_stored_name *stored = probe_name(shard, name, &key);
     if (stored)
         return stored;
     stored = jitscope_arena_allocate(&shard->arena,
-                                     offsetof(struct jitscope_sumsd_name, text) + name->size + 1, 1);
+                                     offsetof(struct jitscope_stored_name, text) + name->size + 1, 1);
     if (!stored || jitscope_table_put(&shard->names, key, (uintptr_t)stored) < 0)
         return NULL;
+    atomic_store_explicit(&shard->name_slots, (uintptr_t)shard->names.entries, memory_order_relaxed);
+    atomic_store_explicit(&shard->name_mask, shard->names.capacity - 1, memory_order_relaxed);
     stored->hash = name->hash;
     stored->size = name->size;
     memcpy(stored->text, name->text, name->size);
@@ -59,7 +88,7 @@ struct jitscope_sumsd_name *jitscope_sums_add_name(struct jitscope_sums_shard *s
 const char *jitscope_sums_name_of(const struct jitscope_sums *store, uint64_t hash) {
     const struct jitscope_table *names = &store->shards[shard_index(hash)].names;
     for (uint64_t key = hash;; key++) {
-        const struct jitscope_sumsd_name *stored = jitscope_table_get_pointer(names, key);
+        const struct jitscope_stored_name *stored = jitscope_table_get_pointer(names, key);
         if (!stored || stored->hash == hash)
             return stored ? stored->text : NULL;
     }
@@ -68,7 +97,7 @@ const char *jitscope_sums_name_of(const struct jitscope_sums *store, uint64_t ha
 int jitscope_sums_note_name(struct jitscope_sums *store, const struct jitscope_hashed_name *name,
                             bool is_vtable) {
     struct jitscope_sums_shard *shard = jitscope_sums_lock(store, name->hash);
-    struct jitscope_sumsd_name *stored = jitscope_sums_add_name(shard, name);
+    struct jitscope_stored_name *stored = jitscope_sums_add_name(shard, name);
     if (stored)
         stored->is_vtable |= is_vtable;
     jitscope_sums_unlock(shard);
@@ -77,8 +106,11 @@ int jitscope_sums_note_name(struct jitscope_sums *store, const struct jitscope_h
 
 int jitscope_sums_note_vtables(struct jitscope_sums *store, const struct jitscope_name_list *list) {
     int result = 0;
-    for (size_t i = 0; result == 0 && i < list->names.count; i++)
-        result = jitscope_sums_note_name(store, &list->names.items[i], true);
+    for (size_t i = 0; result == 0 && i < list->names.count; i++) {
+        struct jitscope_hashed_name name =
+            jitscope_name_hashed(list->names.items[i].text, list->names.items[i].size);
+        result = jitscope_sums_note_name(store, &name, true);
+    }
     return result;
 }
 
@@ -92,7 +124,7 @@ bool jitscope_function_sum_has_shape(const struct jitscope_function_sum *functio
     return same;
 }
 
-static uint64_t shape_key(const struct jitscope_sumsd_name *name,
+static uint64_t shape_key(const struct jitscope_stored_name *name,
                           const struct jitscope_profile_record *shape) {
     const uint64_t parts[] = {name->hash,
                               shape->hash,
@@ -104,7 +136,7 @@ static uint64_t shape_key(const struct jitscope_sumsd_name *name,
     return jitscope_hash_bytes(parts, sizeof parts);
 }
 
-struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_sumsd_name *name,
+struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_stored_name *name,
                                                            const struct jitscope_profile_record *shape,
                                                            struct jitscope_arena *arena) {
     struct jitscope_function_sum *function = jitscope_arena_allocate(
@@ -112,6 +144,7 @@ struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_sumsd
     if (!function)
         return NULL;
     function->name = name;
+    function->name_hash = name->hash;
     function->record = *shape;
     function->record.size = sizeof function->record;
     function->record.name = name->text;
@@ -123,7 +156,7 @@ struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_sumsd
 }
 
 struct jitscope_function_sum *jitscope_sums_function(struct jitscope_sums_shard *shard,
-                                                     struct jitscope_sumsd_name *name,
+                                                     struct jitscope_stored_name *name,
                                                      const struct jitscope_profile_record *shape, bool pseudo,
                                                      struct jitscope_origin origin) {
     struct jitscope_function_sum *first = name->functions, *function;
@@ -206,12 +239,47 @@ static int add_values(struct jitscope_function_sum *function, const struct jitsc
     return 0;
 }
 
+static int add_contents(struct jitscope_sums_shard *shard, struct jitscope_function_sum *function,
+                        const struct jitscope_profile_record *record, uint64_t weight) {
+    jitscope_function_sum_add_counts(function, record->counters, record->bitmap, weight);
+    return add_values(function, record, weight, &shard->arena);
+}
+
+struct jitscope_function_sum *jitscope_sums_claim(struct jitscope_sums *store,
+                                                  const struct jitscope_hashed_name *name,
+                                                  const struct jitscope_profile_record *shape, bool pseudo) {
+    uint64_t key;
+    struct jitscope_sums_shard *shard = jitscope_sums_lock(store, name->hash);
+    const struct jitscope_stored_name *stored = probe_name(shard, name, &key);
+    struct jitscope_function_sum *function = stored ? stored->functions : NULL;
+    if (function && jitscope_function_sum_has_shape(function, shape, pseudo))
+        function->merges++;
+    else
+        function = NULL;
+    jitscope_sums_unlock(shard);
+    return function;
+}
+
+void jitscope_sums_unclaim(struct jitscope_sums *store, struct jitscope_function_sum *function) {
+    struct jitscope_sums_shard *shard = jitscope_sums_lock(store, function->name_hash);
+    function->merges--;
+    jitscope_sums_unlock(shard);
+}
+
+int jitscope_sums_add_claimed(struct jitscope_sums *store, struct jitscope_function_sum *function,
+                              const struct jitscope_profile_record *record, uint64_t weight) {
+    struct jitscope_sums_shard *shard = jitscope_sums_lock(store, function->name_hash);
+    int result = add_contents(shard, function, record, weight);
+    jitscope_sums_unlock(shard);
+    return result;
+}
+
 int jitscope_sums_add_record(struct jitscope_sums *store, struct jitscope_hashed_name name,
                              const struct jitscope_profile_record *record, uint64_t weight,
                              struct jitscope_origin origin) {
     uint64_t key;
     struct jitscope_sums_shard *shard = jitscope_sums_lock(store, name.hash);
-    struct jitscope_sumsd_name *stored = probe_name(shard, &name, &key);
+    struct jitscope_stored_name *stored = probe_name(shard, &name, &key);
     if (!stored) {
         jitscope_sums_unlock(shard);
         name = jitscope_name_hashed(name.text, name.size);
@@ -224,8 +292,7 @@ int jitscope_sums_add_record(struct jitscope_sums *store, struct jitscope_hashed
     int result = -ENOMEM;
     if (function) {
         function->merges++;
-        jitscope_function_sum_add_counts(function, record->counters, record->bitmap, weight);
-        result = add_values(function, record, weight, &shard->arena);
+        result = add_contents(shard, function, record, weight);
     }
     jitscope_sums_unlock(shard);
     return result;

@@ -4,6 +4,7 @@
 #define JITSCOPE_PROFILE_SUMS_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/table.h"
 #include "profile/names.h"
@@ -11,7 +12,7 @@
 
 enum { JITSCOPE_SUMS_SHARDS = 16, JITSCOPE_CACHE_LINE = 64, JITSCOPE_PREFETCH_DISTANCE = 8 };
 
-struct jitscope_sumsd_name {
+struct jitscope_stored_name {
     uint64_t hash;
     size_t size;
     struct jitscope_function_sum *functions; /* a list; NULL for a name that only values refer to */
@@ -24,12 +25,13 @@ struct jitscope_sumsd_name {
 struct jitscope_function_sum {
     struct jitscope_profile_record
         record; /* first, so that it leads back here; a snapshot fills in its sites */
-    struct jitscope_sumsd_name *name;
+    struct jitscope_stored_name *name;
     struct jitscope_function_sum *next;
     struct jitscope_site_sum *sites; /* every kind's, end to end; NULL until there is a value */
     const char *origin;              /* the first input that had it */
-    uint64_t merges;                 /* how many records were added */
-    uint32_t position;               /* among the records of `origin` */
+    uint64_t name_hash;
+    uint64_t merges;   /* how many records were added */
+    uint32_t position; /* among the records of `origin` */
     bool pseudo, saturated, reported;
     uint64_t counters[]; /* followed by the bitmap */
 };
@@ -39,6 +41,8 @@ struct jitscope_sums_shard {
     struct jitscope_table names;
     struct jitscope_table others; /* by shape: the functions that came second or later under a name */
     struct jitscope_arena arena;
+    atomic_uintptr_t name_slots; /* where `names` was last seen, for prefetching without the lock */
+    atomic_size_t name_mask;
 };
 
 struct jitscope_sums {
@@ -54,16 +58,23 @@ struct jitscope_origin {
 void jitscope_sums_init(struct jitscope_sums *store);
 void jitscope_sums_free(struct jitscope_sums *store);
 
+/* Hints that a name will soon be looked up. */
+void jitscope_sums_prefetch(const struct jitscope_sums *store, uint64_t name_hash);
+
+/* Returns the name if it is there under that hash, which proves the hash right; otherwise NULL. */
+struct jitscope_stored_name *jitscope_sums_find_name(struct jitscope_sums *store,
+                                                     const struct jitscope_hashed_name *name);
+
 /* Locks the shard of a name. The functions that take a shard need it locked. */
 struct jitscope_sums_shard *jitscope_sums_lock(struct jitscope_sums *store, uint64_t name_hash);
 void jitscope_sums_unlock(struct jitscope_sums_shard *shard);
 
-struct jitscope_sumsd_name *jitscope_sums_add_name(struct jitscope_sums_shard *shard,
-                                                   const struct jitscope_hashed_name *name);
+struct jitscope_stored_name *jitscope_sums_add_name(struct jitscope_sums_shard *shard,
+                                                    const struct jitscope_hashed_name *name);
 
 /* Finds or makes the sum for the hash and the sizes of `shape`, whose pointers are not used. */
 struct jitscope_function_sum *jitscope_sums_function(struct jitscope_sums_shard *shard,
-                                                     struct jitscope_sumsd_name *name,
+                                                     struct jitscope_stored_name *name,
                                                      const struct jitscope_profile_record *shape, bool pseudo,
                                                      struct jitscope_origin origin);
 
@@ -76,11 +87,21 @@ int jitscope_sums_add_record(struct jitscope_sums *store, struct jitscope_hashed
                              const struct jitscope_profile_record *record, uint64_t weight,
                              struct jitscope_origin origin);
 
+/* If the first sum under this name has this shape, counts one more record as merged into it and returns it.
+ */
+struct jitscope_function_sum *jitscope_sums_claim(struct jitscope_sums *store,
+                                                  const struct jitscope_hashed_name *name,
+                                                  const struct jitscope_profile_record *shape, bool pseudo);
+void jitscope_sums_unclaim(struct jitscope_sums *store, struct jitscope_function_sum *function);
+/* Adds the record that a sum was claimed for. Returns 0 or -ENOMEM. */
+int jitscope_sums_add_claimed(struct jitscope_sums *store, struct jitscope_function_sum *function,
+                              const struct jitscope_profile_record *record, uint64_t weight);
+
 /* Returns the name with this hash, or NULL. No thread may be adding. */
 const char *jitscope_sums_name_of(const struct jitscope_sums *store, uint64_t hash);
 
 /* An empty sum that belongs to no store. */
-struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_sumsd_name *name,
+struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_stored_name *name,
                                                            const struct jitscope_profile_record *shape,
                                                            struct jitscope_arena *arena);
 

@@ -19,12 +19,10 @@ static const struct jitscope_version_range any_version = {JITSCOPE_PROFDATA_OLDE
 static bool is_digest(uint64_t hash) {
     if (!(hash >> SHORTEST_DIGEST_BITS))
         return false;
-    for (; hash; hash >>= KIND_BITS) {
-        unsigned kind = hash % (1U << KIND_BITS);
-        if (kind == 0 || kind > LAST_STATEMENT_KIND)
-            return true;
-    }
-    return false;
+    bool packed = true;
+    for (; hash && packed; hash >>= KIND_BITS)
+        packed = hash % (1U << KIND_BITS) - 1 < LAST_STATEMENT_KIND;
+    return !packed;
 }
 
 /* rustc hashes in its own way under every version, and mangles instrumented code in its own scheme. */
@@ -38,7 +36,7 @@ void jitscope_evidence_add(struct jitscope_evidence *evidence, const char *name,
     bool wide = hash >> NARROW_HASH_BITS;
     evidence->records++;
     evidence->bitmaps |= bitmap_size > 0;
-    if ((wide || is_digest(hash)) && !is_rust(name, name_size)) {
+    if (!evidence->ir && (wide || is_digest(hash)) && !is_rust(name, name_size)) {
         evidence->digests++;
         evidence->wide_digests |= wide;
     }

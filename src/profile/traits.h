@@ -10,6 +10,7 @@ enum jitscope_profile_source { JITSCOPE_SOURCE_RAW, JITSCOPE_SOURCE_INDEXED, JIT
 
 /* What an input's records reveal about the compiler. Zero it to start. */
 struct jitscope_evidence {
+    bool ir; /* if known beforehand, saves looking at hashes that no version changes */
     size_t records;
     size_t digests; /* hashes that clang made with MD5, which LLVM 22 cuts to 60 bits */
     bool wide_digests;
