@@ -32,13 +32,15 @@ void jitscope_jitdump_write_header(struct jitscope_buffer *buffer, const struct 
 }
 
 /* perf does not expand its own shorthand for "the same file", so every row spells the file out. */
-static void write_row(struct jitscope_buffer *buffer, uint64_t address, uint32_t line, const char *file) {
-    struct {
-        uint64_t address;
-        uint32_t line, discriminator;
-    } numbers = {address, line, 0};
-    jitscope_buffer_bytes(buffer, &numbers, sizeof numbers);
-    jitscope_buffer_string(buffer, file);
+static inline void write_row(struct jitscope_buffer *buffer, uint64_t address, uint32_t line,
+                             const char *file, size_t file_size) {
+    const uint32_t line_and_discriminator[] = {line, 0};
+    uint8_t *row = jitscope_buffer_extend(buffer, sizeof address + sizeof line_and_discriminator + file_size);
+    if (!row)
+        return;
+    row = mempcpy(row, &address, sizeof address);
+    row = mempcpy(row, line_and_discriminator, sizeof line_and_discriminator);
+    memcpy(row, file, file_size);
 }
 
 void jitscope_jitdump_write_lines(struct jitscope_buffer *buffer, const struct jitscope_jitdump_stamp *stamp,
@@ -51,16 +53,20 @@ void jitscope_jitdump_write_lines(struct jitscope_buffer *buffer, const struct j
     jitscope_buffer_u64(buffer, 0);
 
     uint64_t count = 1;
-    uint32_t line = 0;
+    const struct jitscope_line *last = NULL;
     const char *file = "";
-    for (struct jitscope_span span; jitscope_spans_next(walk, &span); count++) {
-        buffer->failed |= buffer->size - start > JITSCOPE_JITDUMP_RECORD_LIMIT;
-        line = span.row->line;
-        file = jitscope_spans_file(walk->code, &span);
-        write_row(buffer, span.address, line, file);
+    size_t file_size = 0;
+    for (struct jitscope_span span; jitscope_spans_next(walk, &span); last = span.row, count++) {
+        if (!last || span.row->file != last->file || span.row->inline_call != last->inline_call) {
+            file = jitscope_spans_file(walk->code, &span);
+            file_size = strlen(file) + 1;
+        }
+        if (buffer->size - start > JITSCOPE_JITDUMP_RECORD_LIMIT)
+            buffer->failed = true;
+        write_row(buffer, span.address, span.row->line, file, file_size);
     }
     /* To perf the last row only ends the one before it. */
-    write_row(buffer, walk->range->address + walk->range->size, line, file);
+    write_row(buffer, walk->range->address + walk->range->size, last ? last->line : 0, file, file_size);
     jitscope_buffer_patch(buffer, count_offset, &count, sizeof count);
     end_record(buffer, start);
 }

@@ -7,8 +7,15 @@
 /* The byte before a text. */
 enum text_tag { TEXT_NONE, TEXT_REPEATED, TEXT_FOLLOWS };
 
-/* The fewest bytes that each item takes, and the most that one number takes. */
-enum { SMALLEST_RANGE = 3, SMALLEST_ROW = 5, SMALLEST_CALL = 7, LARGEST_NUMBER = 10 };
+/* The fewest bytes that each item takes, and the most that a number and a row take. */
+enum { SMALLEST_RANGE = 3, SMALLEST_ROW = 2, SMALLEST_CALL = 7, LARGEST_NUMBER = 10, LARGEST_ROW = 20 };
+
+static inline uint8_t *put_number(uint8_t *next, uint64_t value) {
+    for (; value >= 0x80; value >>= 7)
+        *next++ = (uint8_t)(value | 0x80);
+    *next++ = (uint8_t)value;
+    return next;
+}
 
 /* This runs for every report, so numbers go in by the handful, with one check for room. */
 static inline void pack_numbers(struct jitscope_buffer *buffer, const uint64_t *numbers, size_t count) {
@@ -16,12 +23,8 @@ static inline void pack_numbers(struct jitscope_buffer *buffer, const uint64_t *
     if (!next)
         return;
 #pragma GCC unroll 6
-    for (size_t i = 0; i < count; i++) {
-        uint64_t value = numbers[i];
-        for (; value >= 0x80; value >>= 7)
-            *next++ = (uint8_t)(value | 0x80);
-        *next++ = (uint8_t)value;
-    }
+    for (size_t i = 0; i < count; i++)
+        next = put_number(next, numbers[i]);
     buffer->size = (size_t)(next - buffer->data);
 }
 
@@ -29,22 +32,14 @@ static inline void pack_numbers(struct jitscope_buffer *buffer, const uint64_t *
     pack_numbers(buffer, (const uint64_t[]){__VA_ARGS__},                                                    \
                  JITSCOPE_COUNT_OF(((const uint64_t[]){__VA_ARGS__})))
 
-static enum text_tag tag_of(const char *text, const char *previous) {
-    if (!text)
-        return TEXT_NONE;
-    return text == previous ? TEXT_REPEATED : TEXT_FOLLOWS;
-}
-
-static void pack_spelling(struct jitscope_buffer *buffer, const char *text, const char **previous) {
-    if (tag_of(text, *previous) != TEXT_FOLLOWS || buffer->size > JITSCOPE_PACKED_CODE_LIMIT)
-        return;
-    jitscope_buffer_string(buffer, text);
-    *previous = text;
-}
-
-static void pack_text(struct jitscope_buffer *buffer, const char *text, const char **previous) {
-    jitscope_buffer_u8(buffer, tag_of(text, *previous));
-    pack_spelling(buffer, text, previous);
+static inline void pack_text(struct jitscope_buffer *buffer, const char *text, const char **previous) {
+    if (!text || text == *previous) {
+        jitscope_buffer_u8(buffer, text ? TEXT_REPEATED : TEXT_NONE);
+    } else if (buffer->size <= JITSCOPE_PACKED_CODE_LIMIT) {
+        jitscope_buffer_u8(buffer, TEXT_FOLLOWS);
+        jitscope_buffer_string(buffer, text);
+        *previous = text;
+    }
 }
 
 static void pack_ranges(struct jitscope_buffer *buffer, const struct jitscope_code *code,
@@ -59,6 +54,25 @@ static void pack_ranges(struct jitscope_buffer *buffer, const struct jitscope_co
     }
 }
 
+static void pack_rows(struct jitscope_buffer *buffer, const struct jitscope_code *code) {
+    uint8_t *next = jitscope_buffer_extend(buffer, code->line_count * LARGEST_ROW);
+    if (!next)
+        return;
+    uint32_t offset = 0;
+    const struct jitscope_line *rows = code->lines;
+    for (size_t i = 0, count = code->line_count; i < count; i++) {
+        struct jitscope_line row = rows[i];
+        bool has_details = row.column || row.inline_call || row.file;
+        next = put_number(next, (uint64_t)(row.offset - offset) << 1 | has_details);
+        next = put_number(next, row.line);
+        if (has_details)
+            next =
+                put_number(put_number(next, row.column), (uint64_t)row.inline_call << 1 | (row.file != NULL));
+        offset = row.offset;
+    }
+    buffer->size = (size_t)(next - buffer->data);
+}
+
 int jitscope_code_pack(struct jitscope_buffer *buffer, const struct jitscope_code *code,
                        enum jitscope_packed_bytes which) {
     const char *previous = NULL;
@@ -70,14 +84,10 @@ int jitscope_code_pack(struct jitscope_buffer *buffer, const struct jitscope_cod
     pack_text(buffer, code->file, &previous);
     pack_ranges(buffer, code, which);
 
-    uint32_t offset = 0;
-    for (size_t i = 0; i < code->line_count; i++) {
-        const struct jitscope_line *row = &code->lines[i];
-        PACK_NUMBERS(buffer, row->offset - offset, row->line, row->column, row->inline_call,
-                     tag_of(row->file, previous));
-        pack_spelling(buffer, row->file, &previous);
-        offset = row->offset;
-    }
+    pack_rows(buffer, code);
+    for (size_t i = 0; i < code->line_count; i++)
+        if (code->lines[i].file)
+            pack_text(buffer, code->lines[i].file, &previous);
     for (size_t i = 0; i < code->inline_call_count; i++) {
         const struct jitscope_inline_call *call = &code->inline_calls[i];
         PACK_NUMBERS(buffer, call->line, call->parent, call->call_line, call->call_column);
@@ -114,6 +124,26 @@ static const char *unpack_text(struct jitscope_reader *reader, const char **prev
     return tag == TEXT_NONE ? NULL : *previous;
 }
 
+static void unpack_rows(struct jitscope_reader *reader, struct jitscope_line *rows, size_t count,
+                        const char **previous) {
+    static const char file_follows[] = "";
+    uint32_t offset = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t step = unpack_u32(reader);
+        offset += step >> 1;
+        rows[i] = (struct jitscope_line){.offset = offset, .line = unpack_u32(reader)};
+        if (step & 1) {
+            rows[i].column = unpack_u32(reader);
+            uint32_t call = unpack_u32(reader);
+            rows[i].inline_call = call >> 1;
+            rows[i].file = call & 1 ? file_follows : NULL;
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        if (rows[i].file)
+            rows[i].file = unpack_text(reader, previous);
+}
+
 static void unpack_items(struct jitscope_reader *reader, uint64_t entry, const char *previous,
                          struct jitscope_unpacked_code *unpacked) {
     for (size_t i = 0; i < unpacked->code.range_count; i++) {
@@ -122,16 +152,7 @@ static void unpack_items(struct jitscope_reader *reader, uint64_t entry, const c
         range->size = jitscope_reader_uleb(reader);
         range->bytes = jitscope_reader_u8(reader) ? jitscope_reader_bytes(reader, range->size) : NULL;
     }
-    uint32_t offset = 0;
-    for (size_t i = 0; i < unpacked->code.line_count; i++) {
-        struct jitscope_line *row = &unpacked->lines.items[i];
-        offset += unpack_u32(reader);
-        row->offset = offset;
-        row->line = unpack_u32(reader);
-        row->column = unpack_u32(reader);
-        row->inline_call = unpack_u32(reader);
-        row->file = unpack_text(reader, &previous);
-    }
+    unpack_rows(reader, unpacked->lines.items, unpacked->code.line_count, &previous);
     for (size_t i = 0; i < unpacked->code.inline_call_count; i++) {
         struct jitscope_inline_call *call = &unpacked->inline_calls.items[i];
         call->line = unpack_u32(reader);
