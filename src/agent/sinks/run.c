@@ -7,11 +7,12 @@
 #include "agent/sinks/segment.h"
 #include "agent/sinks/sink.h"
 
-enum { FIRST_SEGMENT = 64 << 10, LARGEST_SEGMENT = 2 << 20 };
+enum { FIRST_SEGMENT = 64 << 10 };
 
 struct run_sink {
     struct jitscope_channel_writer writer;
     struct jitscope_channel_address address;
+    struct jitscope_segment spare; /* the next one, if it has been handed over */
 };
 
 static bool is_detected(void) {
@@ -38,26 +39,49 @@ static int hand_over(const struct jitscope_channel_address *address, int memory)
     return result;
 }
 
-static int renew(struct jitscope_channel_writer *writer, uint64_t room) {
-    struct run_sink *sink = (struct run_sink *)writer;
-    uint64_t size = JITSCOPE_MIN(JITSCOPE_MAX(2 * writer->segment.size, FIRST_SEGMENT), LARGEST_SEGMENT);
-    size = JITSCOPE_MAX(size, sizeof(struct jitscope_channel_header) + room);
-    struct jitscope_segment next;
-    int result = jitscope_segment_create(&writer->segment, "jitscope-run", size, &next);
+/* Makes the spare segment, and hands it over. */
+static int make_spare(struct run_sink *sink, uint64_t room) {
+    const struct jitscope_segment *present = &sink->writer.segment;
+    uint64_t size = JITSCOPE_MIN(JITSCOPE_MAX(2 * present->size, FIRST_SEGMENT), JITSCOPE_CHANNEL_USUAL_SEGMENT);
+    size = JITSCOPE_MAX(size, sizeof *present->header + room);
+    int result = jitscope_segment_create(present, "jitscope-run", size, &sink->spare);
     if (result < 0)
         return result;
-    result = hand_over(&sink->address, next.file.fd);
-    if (result < 0) {
-        jitscope_segment_finish(&next, JITSCOPE_CHANNEL_BROKEN);
-        return result;
+    result = hand_over(&sink->address, sink->spare.file.fd);
+    jitscope_held_file_close(&sink->spare.file);
+    if (result < 0)
+        jitscope_segment_drop(&sink->spare);
+    return result;
+}
+
+static int renew(struct jitscope_channel_writer *writer, uint64_t room) {
+    struct run_sink *sink = (struct run_sink *)writer;
+    struct jitscope_segment *segment = &writer->segment;
+    do {
+        int result = sink->spare.header ? 0 : make_spare(sink, room);
+        if (result < 0)
+            return result;
+        jitscope_segment_finish(segment, JITSCOPE_CHANNEL_CONTINUED);
+        *segment = sink->spare;
+        sink->spare = (struct jitscope_segment){0};
+    } while (room > segment->size - segment->end);
+    /* Fresh pages are most of a report's cost. A busy JIT hands its next segment over early, so that the
+       recorder allocates them, and then maps them all in one call. Neither step has to succeed. */
+    if (segment->sequence) {
+        make_spare(sink, 0);
+        madvise(segment->header, segment->size, MADV_POPULATE_READ);
     }
-    jitscope_held_file_close(&next.file);
-    /* Only a hint: a busy JIT gets its pages in one call, at less than the cost of a fault for each. */
-    if (next.sequence)
-        madvise(next.header, size, MADV_POPULATE_WRITE);
-    jitscope_segment_finish(&writer->segment, JITSCOPE_CHANNEL_CONTINUED);
-    writer->segment = next;
     return 0;
+}
+
+static int after_fork(void *context) {
+    jitscope_segment_drop(&((struct run_sink *)context)->spare);
+    return jitscope_channel_writer_after_fork(context);
+}
+
+static void close_sink(void *context) {
+    jitscope_segment_drop(&((struct run_sink *)context)->spare);
+    jitscope_channel_writer_close(context);
 }
 
 static int open_sink(const struct jitscope_options *options, struct jitscope_error *error,
@@ -68,6 +92,8 @@ static int open_sink(const struct jitscope_options *options, struct jitscope_err
     if (!address || !jitscope_channel_parse_address(address, &sink->address))
         return jitscope_error_set(error, -ENODEV, "this program was not started by `jitscope run`");
     sink->writer.renew = renew;
+    listener->after_fork = after_fork;
+    listener->close = close_sink;
     int result = renew(&sink->writer, 0);
     if (result == -ECONNREFUSED)
         return jitscope_error_set(error, -ENODEV,

@@ -47,7 +47,7 @@ int jitscope_segment_create(const struct jitscope_segment *previous, const char 
     return 0;
 }
 
-static void let_go(struct jitscope_segment *segment) {
+void jitscope_segment_drop(struct jitscope_segment *segment) {
     if (!segment->header)
         return;
     munmap(segment->header, segment->size);
@@ -58,7 +58,7 @@ static void let_go(struct jitscope_segment *segment) {
 void jitscope_segment_finish(struct jitscope_segment *segment, enum jitscope_channel_state state) {
     if (segment->header)
         atomic_store_explicit(&segment->header->state, state, memory_order_release);
-    let_go(segment);
+    jitscope_segment_drop(segment);
 }
 
 static int append(struct jitscope_channel_writer *writer, enum jitscope_channel_kind kind,
@@ -94,7 +94,7 @@ int jitscope_channel_writer_unload(void *writer, const struct jitscope_event *ev
 
 /* The segment is the parent's. The child's first event starts a stream of its own. */
 int jitscope_channel_writer_after_fork(void *writer) {
-    let_go(&((struct jitscope_channel_writer *)writer)->segment);
+    jitscope_segment_drop(&((struct jitscope_channel_writer *)writer)->segment);
     return JITSCOPE_LISTENER_REPLAY;
 }
 

@@ -16,6 +16,9 @@ struct jitscope_segment {
 int jitscope_segment_create(const struct jitscope_segment *previous, const char *name, uint64_t size,
                             struct jitscope_segment *segment_out);
 
+/* Lets go of a segment, if it is one, without touching it. */
+void jitscope_segment_drop(struct jitscope_segment *segment);
+
 /* Tells the reader that nothing more will be written, and why. Then lets go of the segment. */
 void jitscope_segment_finish(struct jitscope_segment *segment, enum jitscope_channel_state state);
 

@@ -13,7 +13,8 @@
 #include "record/sources/channel_stream.h"
 
 enum {
-    POLL_BUDGET = 4 << 20, /* bytes of one stream, so that a flood of code does not cost samples */
+    ROUND_BUDGET = 32 << 10, /* bytes of each stream between looks at the socket */
+    MOST_ROUNDS = 128, /* in one poll, so that a flood of code does not cost samples */
     MOST_ACCEPTS = 4096,   /* in one poll */
     MOST_SILENT = 64,      /* connections that have sent nothing yet */
 };
@@ -136,6 +137,22 @@ static void drop_stream(struct channel *channel, size_t index) {
     channel->streams.items[index] = channel->streams.items[--channel->streams.count];
 }
 
+/* Returns whether there may be more to read. An attached writer does not keep old segments, so it gets no limit. */
+static bool read_streams(struct channel *channel) {
+    bool has_more = false;
+    for (size_t i = channel->streams.count; i-- > 0;) {
+        struct jitscope_channel_stream *stream = &channel->streams.items[i];
+        uint64_t sequence = stream->next_sequence;
+        const struct attached_process *process = find_attached(channel, stream->pid);
+        has_more |= jitscope_channel_stream_read(stream, process ? UINT64_MAX : ROUND_BUDGET, &channel->scratch);
+        if (stream->ended && !process)
+            drop_stream(channel, i);
+        else if (process && stream->next_sequence != sequence)
+            search(channel, process);
+    }
+    return has_more;
+}
+
 static void poll_streams(void *source, uint64_t now) {
     struct channel *channel = source;
     receive_all(channel);
@@ -145,16 +162,8 @@ static void poll_streams(void *source, uint64_t now) {
         for (size_t i = 0; i < channel->attached.count; i++)
             search(channel, &channel->attached.items[i]);
     }
-    for (size_t i = channel->streams.count; i-- > 0;) {
-        struct jitscope_channel_stream *stream = &channel->streams.items[i];
-        uint64_t sequence = stream->next_sequence;
-        const struct attached_process *process = find_attached(channel, stream->pid);
-        jitscope_channel_stream_read(stream, process ? UINT64_MAX : POLL_BUDGET, &channel->scratch);
-        if (stream->ended && !process)
-            drop_stream(channel, i);
-        else if (process && stream->next_sequence != sequence)
-            search(channel, process);
-    }
+    for (int round = 0; round < MOST_ROUNDS && read_streams(channel); round++)
+        receive_all(channel);
 }
 
 /* We may hear of an exec only after the new program has started a stream of its own. */

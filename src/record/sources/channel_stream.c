@@ -58,10 +58,15 @@ void jitscope_mapped_segment_close(const struct jitscope_mapped_segment *segment
 void jitscope_channel_stream_add(struct jitscope_channel_stream *stream,
                                  const struct jitscope_mapped_segment *segment) {
     size_t count = stream->segments.count;
-    if (segment->sequence < (count ? stream->segments.items[count - 1].sequence + 1 : stream->next_sequence))
+    if (segment->sequence < (count ? stream->segments.items[count - 1].sequence + 1 : stream->next_sequence)) {
         jitscope_mapped_segment_close(segment);
-    else
-        JITSCOPE_MUST_APPEND(&stream->segments, *segment);
+        return;
+    }
+    JITSCOPE_MUST_APPEND(&stream->segments, *segment);
+    /* The writer sends a segment ahead of need, so that its pages are allocated on our time. */
+    bool is_unused = atomic_load(&segment->header->end) == segment->header_size;
+    if (is_unused && segment->sequence && segment->size <= JITSCOPE_CHANNEL_USUAL_SEGMENT)
+        madvise((void *)segment->header, segment->size, MADV_POPULATE_READ);
 }
 
 static uint64_t forget(struct jitscope_channel_stream *stream, uint64_t id) {
@@ -183,7 +188,7 @@ static uint64_t read_segment(struct jitscope_channel_stream *stream,
     return reader.position == end ? state : JITSCOPE_CHANNEL_OPEN;
 }
 
-void jitscope_channel_stream_read(struct jitscope_channel_stream *stream, uint64_t budget,
+bool jitscope_channel_stream_read(struct jitscope_channel_stream *stream, uint64_t budget,
                                   struct jitscope_channel_record *scratch) {
     while (stream->segments.count && !stream->ended) {
         struct jitscope_mapped_segment *segment = stream->segments.items;
@@ -191,7 +196,7 @@ void jitscope_channel_stream_read(struct jitscope_channel_stream *stream, uint64
             begin_segment(stream, segment);
         uint64_t state = read_segment(stream, segment, &budget, scratch);
         if (state == JITSCOPE_CHANNEL_OPEN)
-            return;
+            break;
         if (state == JITSCOPE_CHANNEL_BROKEN)
             complain(stream, "the library could not go on, as when memory or descriptors run out");
         stream->ended = state != JITSCOPE_CHANNEL_CONTINUED;
@@ -200,6 +205,7 @@ void jitscope_channel_stream_read(struct jitscope_channel_stream *stream, uint64
         jitscope_mapped_segment_close(segment);
         memmove(segment, segment + 1, --stream->segments.count * sizeof *segment);
     }
+    return budget == 0;
 }
 
 void jitscope_channel_stream_free(struct jitscope_channel_stream *stream) {
