@@ -17,7 +17,10 @@
 #define JITSCOPE_CHANNEL_MAGIC "jitscope"
 #define JITSCOPE_CHANNEL_SEGMENT_LIMIT (UINT64_C(1) << 32)
 
-enum { JITSCOPE_CHANNEL_VERSION = 1, JITSCOPE_CHANNEL_SECRET_SIZE = 32, JITSCOPE_CHANNEL_USUAL_SEGMENT = 4 << 20, /* a larger one is sent only for a larger record */
+enum {
+    JITSCOPE_CHANNEL_VERSION = 1,
+    JITSCOPE_CHANNEL_SECRET_SIZE = 32,
+    JITSCOPE_CHANNEL_USUAL_SEGMENT = 4 << 20, /* a larger one is sent only for a larger record */
 };
 
 /* Where the recorder listens, and what shows that a sender is one of its programs. */

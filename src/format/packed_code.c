@@ -61,14 +61,14 @@ static void pack_rows(struct jitscope_buffer *buffer, const struct jitscope_code
     uint32_t offset = 0;
     const struct jitscope_line *rows = code->lines;
     for (size_t i = 0, count = code->line_count; i < count; i++) {
-        struct jitscope_line row = rows[i];
-        bool has_details = row.column || row.inline_call || row.file;
-        next = put_number(next, (uint64_t)(row.offset - offset) << 1 | has_details);
-        next = put_number(next, row.line);
+        const struct jitscope_line *row = &rows[i];
+        bool has_details = row->column || row->inline_call || row->file;
+        next = put_number(next, (uint64_t)(row->offset - offset) << 1 | has_details);
+        next = put_number(next, row->line);
         if (has_details)
-            next =
-                put_number(put_number(next, row.column), (uint64_t)row.inline_call << 1 | (row.file != NULL));
-        offset = row.offset;
+            next = put_number(put_number(next, row->column),
+                              (uint64_t)row->inline_call << 1 | (row->file != NULL));
+        offset = row->offset;
     }
     buffer->size = (size_t)(next - buffer->data);
 }

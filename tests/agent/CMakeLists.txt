@@ -1,7 +1,7 @@
 jitscope_unit_test(formats LINK jitscope-format)
 jitscope_unit_test(interface LINK jitscope-static Threads::Threads LABELS threads)
 foreach(format jitdump perfmap channel)
-  jitscope_fuzz_test(${format} SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${format} LINK jitscope-format)
+  jitscope_fuzz_test(${format}_format SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${format} LINK jitscope-format)
 endforeach()
 
 # What follows runs x86-64 code, or expects every sink.

@@ -42,7 +42,8 @@ static int hand_over(const struct jitscope_channel_address *address, int memory)
 /* Makes the spare segment, and hands it over. */
 static int make_spare(struct run_sink *sink, uint64_t room) {
     const struct jitscope_segment *present = &sink->writer.segment;
-    uint64_t size = JITSCOPE_MIN(JITSCOPE_MAX(2 * present->size, FIRST_SEGMENT), JITSCOPE_CHANNEL_USUAL_SEGMENT);
+    uint64_t size =
+        JITSCOPE_MIN(JITSCOPE_MAX(2 * present->size, FIRST_SEGMENT), JITSCOPE_CHANNEL_USUAL_SEGMENT);
     size = JITSCOPE_MAX(size, sizeof *present->header + room);
     int result = jitscope_segment_create(present, "jitscope-run", size, &sink->spare);
     if (result < 0)

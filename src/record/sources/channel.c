@@ -14,9 +14,9 @@
 
 enum {
     ROUND_BUDGET = 32 << 10, /* bytes of each stream between looks at the socket */
-    MOST_ROUNDS = 128, /* in one poll, so that a flood of code does not cost samples */
-    MOST_ACCEPTS = 4096,   /* in one poll */
-    MOST_SILENT = 64,      /* connections that have sent nothing yet */
+    MOST_ROUNDS = 128,       /* in one poll, so that a flood of code does not cost samples */
+    MOST_ACCEPTS = 4096,     /* in one poll */
+    MOST_SILENT = 64,        /* connections that have sent nothing yet */
 };
 #define SEARCH_INTERVAL JITSCOPE_SECOND
 
@@ -137,14 +137,16 @@ static void drop_stream(struct channel *channel, size_t index) {
     channel->streams.items[index] = channel->streams.items[--channel->streams.count];
 }
 
-/* Returns whether there may be more to read. An attached writer does not keep old segments, so it gets no limit. */
+/* Returns whether there may be more to read. An attached writer does not keep old segments, so it gets no
+ * limit. */
 static bool read_streams(struct channel *channel) {
     bool has_more = false;
     for (size_t i = channel->streams.count; i-- > 0;) {
         struct jitscope_channel_stream *stream = &channel->streams.items[i];
         uint64_t sequence = stream->next_sequence;
         const struct attached_process *process = find_attached(channel, stream->pid);
-        has_more |= jitscope_channel_stream_read(stream, process ? UINT64_MAX : ROUND_BUDGET, &channel->scratch);
+        has_more |=
+            jitscope_channel_stream_read(stream, process ? UINT64_MAX : ROUND_BUDGET, &channel->scratch);
         if (stream->ended && !process)
             drop_stream(channel, i);
         else if (process && stream->next_sequence != sequence)

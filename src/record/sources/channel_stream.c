@@ -58,7 +58,8 @@ void jitscope_mapped_segment_close(const struct jitscope_mapped_segment *segment
 void jitscope_channel_stream_add(struct jitscope_channel_stream *stream,
                                  const struct jitscope_mapped_segment *segment) {
     size_t count = stream->segments.count;
-    if (segment->sequence < (count ? stream->segments.items[count - 1].sequence + 1 : stream->next_sequence)) {
+    if (segment->sequence <
+        (count ? stream->segments.items[count - 1].sequence + 1 : stream->next_sequence)) {
         jitscope_mapped_segment_close(segment);
         return;
     }

@@ -34,7 +34,8 @@ struct jitscope_channel_stream {
 void jitscope_channel_stream_add(struct jitscope_channel_stream *stream,
                                  const struct jitscope_mapped_segment *segment);
 
-/* Reads what is new, stopping after about `budget` bytes. Returns whether it used them all. `scratch` is reused from call to call. */
+/* Reads what is new, stopping after about `budget` bytes. Returns whether it used them all. `scratch` is
+ * reused from call to call. */
 bool jitscope_channel_stream_read(struct jitscope_channel_stream *stream, uint64_t budget,
                                   struct jitscope_channel_record *scratch);
 
