@@ -7,7 +7,6 @@ runs from the program's exit to the printed report. The recorder's CPU time is t
 the program's own.
 """
 import json
-import os
 import re
 import tempfile
 import time
@@ -18,6 +17,8 @@ from typing import Dict, List, Mapping, Tuple
 from measure import JITSCOPE, PROGRAMS, WORKLOADS, Command, Usage, heading, row, run
 
 CHURN = PROGRAMS / "churn"
+PERF_RECORD = ["perf", "record", "-o", "perf.data", "-k", "1", "-F", "999", "-g"]
+PERF_JIT_ROW = re.compile(r"^ *(\d+) *\t *(?:jitted-|\[JIT\]).*?\t(?:\[\.\] )?(.*?) *$", re.M)
 RUNS = 3
 
 
@@ -50,7 +51,7 @@ def perf_profile(command: Command, env: Mapping[str, str], key: str) -> Tuple[Us
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         env = {**env, "HOME": name, "JITDUMPDIR": name}
-        usage = run(["perf", "record", "-o", "perf.data", "-k", "1", "-F", "999", "-g", "--", *noting_pid(command)], folder, env, False)
+        usage = run([*PERF_RECORD, "--", *noting_pid(command)], folder, env, check=False)
         injecting = run(["perf", "inject", "--jit", "-i", "perf.data", "-o", "out.data"], folder, env, check=False)
         data = "out.data" if (folder / "out.data").exists() and env.get("CHURN_OUT") != "map" else "perf.data"
         report = run(["perf", "report", "-i", data, "--stdio", "--no-children", "-g", "none", "-t", "\t",
@@ -59,7 +60,7 @@ def perf_profile(command: Command, env: Mapping[str, str], key: str) -> Tuple[Us
         forget_map(folder)
     usage.peak_mb = max(usage.peak_mb, injecting.peak_mb, report.peak_mb)
     counts: Counter[str] = Counter()
-    for samples, value in re.findall(r"^ *(\d+) *\t *(?:jitted-|\[JIT\]).*?\t(?:\[\.\] )?(.*?) *$", report.stdout, re.M):
+    for samples, value in PERF_JIT_ROW.findall(report.stdout):
         counts[value.rpartition(":")[2] if key == "srcline" else value] += int(samples)
     return usage, ended, counts
 
@@ -79,11 +80,13 @@ def churn_error(profile: Tuple[Usage, float, "Counter[str]"]) -> float:
 
 def shares() -> None:
     modes = ["many 10000", "reuse 50", "kill 1000", "killclean 1000"]
-    for output, mode, target in [(output, mode, 3) for output in ("dump", "map") for mode in modes] + [("dump", "reuse 1000", 5)]:
+    cases = [(output, mode, 3) for output in ("dump", "map") for mode in modes]
+    for output, mode, target in [*cases, ("dump", "reuse 1000", 5)]:
         command, env = [CHURN, *mode.split()], {"CHURN_OUT": output}
         ours = max(churn_error(jitscope_profile(command, env, "function")) for _ in range(RUNS))
         theirs = churn_error(perf_profile(command, env, "sym"))
-        row(f"Error: `{mode}` by {output}", f"{ours:.1f}", f"{theirs:.1f}", f"{ours:.1f} points", f"{target}", ours <= target)
+        row(f"Error: `{mode}` by {output}", f"{ours:.1f}", f"{theirs:.1f}", f"{ours:.1f} points", f"{target}",
+            ours <= target)
 
 
 def lines(folder: Path) -> None:
@@ -108,7 +111,8 @@ def waits() -> None:
     env = {"CHURN_OUT": "both"}
     peer = perf_profile([CHURN, "many", 10000], env, "sym")
     for count, target in (10000, 30), (100000, 10):
-        ours = min((jitscope_profile([CHURN, "many", count], env, "function") for _ in range(RUNS)), key=wait_after_exit)
+        runs = [jitscope_profile([CHURN, "many", count], env, "function") for _ in range(RUNS)]
+        ours = min(runs, key=wait_after_exit)
         ratio = wait_after_exit(peer) / wait_after_exit(ours)
         row(f"Exit to report: {count:,} functions", f"{wait_after_exit(ours):.3f} s",
             f"{wait_after_exit(peer):.1f} s at 10,000", f"{ratio:.0f}x", f"{target}x", ratio >= target)
@@ -128,7 +132,7 @@ def overhead(folder: Path) -> None:
                                         ("node", ["node", WORKLOADS / "three_loops.js", 4000])]
     for name, command in cases:
         ours = own_cpu([JITSCOPE, "run"], command, folder)
-        theirs = own_cpu(["perf", "record", "-o", "perf.data", "-N", "-k", "1", "-F", "999", "-g"], command, folder)
+        theirs = own_cpu([*PERF_RECORD, "-N"], command, folder)
         row(f"Recorder's CPU: ten seconds of {name}", f"{ours:.1f}%", f"{theirs:.1f}%, record alone", f"{ours:.1f}%",
             "3%", ours < 3)
 
@@ -136,9 +140,10 @@ def overhead(folder: Path) -> None:
 def main() -> None:
     heading("Recording")
     with tempfile.TemporaryDirectory() as name:
-        parts = {"shares": shares, "lines": lambda: lines(Path(name)), "waits": waits, "overhead": lambda: overhead(Path(name))}
-        for part in os.environ.get("PARTS", " ".join(parts)).split():
-            parts[part]()
+        shares()
+        lines(Path(name))
+        waits()
+        overhead(Path(name))
 
 
 if __name__ == "__main__":

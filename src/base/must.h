@@ -14,12 +14,14 @@
 
 _Noreturn void jitscope_must_give_up(void);
 
-/* Passes on the result of an allocation. */
-__attribute__((returns_nonnull)) static inline void *jitscope_must_have(const void *memory) {
+__attribute__((returns_nonnull)) static inline void *jitscope_must_check(void *memory) {
     if (!memory)
         jitscope_must_give_up();
-    return (void *)memory;
+    return memory;
 }
+
+/* Passes on the result of an allocation. */
+#define jitscope_must_have(memory) jitscope_must_check((void *)(memory))
 
 /* For a call whose only failure is -ENOMEM. */
 static inline void jitscope_must_succeed(int result) {

@@ -152,6 +152,13 @@ static void apply_unloads(struct jitscope_loader *loader) {
     }
 }
 
+/* V8's map also lists each function's bytecode, under the name of its copy of the interpreter. That copy is
+   counted when it comes by the dump, or has samples. */
+static bool may_be_bytecode(const struct jitscope_loader *loader, const struct jitscope_description *code) {
+    return code->route == JITSCOPE_ROUTE_PERF_MAP &&
+           jitscope_spelling_parse(text_of(loader, code->name)).is_interpreted;
+}
+
 void jitscope_loader_add_compilations(struct jitscope_loader *loader) {
     jitscope_code_map_settle(&loader->map);
     apply_unloads(loader);
@@ -159,7 +166,8 @@ void jitscope_loader_add_compilations(struct jitscope_loader *loader) {
     jitscope_loader_merge_twins(loader);
     for (uint32_t i = 0; i < loader->descriptions.count; i++) {
         const struct jitscope_description *code = &loader->descriptions.items[i];
-        if (code->range_count == 0 || code->superseded || code->route == JITSCOPE_ROUTE_BINARY)
+        if (code->range_count == 0 || code->superseded || code->route == JITSCOPE_ROUTE_BINARY ||
+            may_be_bytecode(loader, code))
             continue;
         if (loader->flags & JITSCOPE_LOAD_ALL_DETAILS)
             jitscope_loader_want_details(loader, i);

@@ -47,7 +47,8 @@ static bool parse_v8(const char *text, struct jitscope_spelling *spelling) {
     const char *mark = *text ? strchr(marks, *text) : NULL;
     if (mark) {
         spelling->tier = tiers[mark - marks];
-        spelling->runs_bytecode = *mark == '~' || *mark == '^';
+        spelling->is_interpreted = *mark == '~';
+        spelling->runs_bytecode = spelling->is_interpreted || *mark == '^';
         text++;
     }
     const char *end = text + strlen(text), *script_end = end, *space = NULL;

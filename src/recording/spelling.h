@@ -15,7 +15,8 @@ struct jitscope_spelling {
     size_t file_length;
     uint32_t line;
     uint32_t column;
-    const char *tier;   /* or NULL */
+    const char *tier; /* or NULL */
+    bool is_interpreted;
     bool runs_bytecode; /* V8's interpreter and baseline tiers */
 };
 

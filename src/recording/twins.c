@@ -64,12 +64,17 @@ static bool may_be_twins(const struct group *group, const struct member *joiner,
 
 static struct member *nearest_twin(const struct group *group, size_t index, bool by_name) {
     struct member *joiner = &group->members[index], *nearest = NULL;
-    for (size_t i = index; !nearest && i-- > 0 && index - i <= MAX_LAG;)
-        if (may_be_twins(group, joiner, &group->members[i], by_name))
+    int64_t nearest_distance = INT64_MAX;
+    for (size_t i = index; i-- > 0 && index - i <= MAX_LAG;) {
+        if (may_be_twins(group, joiner, &group->members[i], by_name)) {
             nearest = &group->members[i];
+            nearest_distance = joiner->from - nearest->from;
+            break;
+        }
+    }
     for (size_t i = index + 1; i < group->count && i - index <= MAX_LAG; i++) {
         struct member *later = &group->members[i];
-        if (nearest && later->from - joiner->from >= joiner->from - nearest->from)
+        if (later->from - joiner->from >= nearest_distance)
             break;
         if (may_be_twins(group, joiner, later, by_name) &&
             placement_of(group, later)->earliest - SLACK <= joiner->from)
@@ -113,8 +118,9 @@ static void merge_group(const struct group *group) {
         for (size_t r = 0; r < JITSCOPE_COUNT_OF(joiners); r++) {
             for (size_t i = 0; i < group->count; i++) {
                 struct member *joiner = &group->members[i];
-                struct member *twin =
-                    joiner->routes && joiner->route == joiners[r] ? nearest_twin(group, i, by_name) : NULL;
+                if (!joiner->routes || joiner->route != joiners[r])
+                    continue;
+                struct member *twin = nearest_twin(group, i, by_name);
                 if (twin)
                     join(group, joiner, twin);
             }

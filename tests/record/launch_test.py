@@ -91,7 +91,8 @@ class LaunchTest(SharesTest):
 
     def test_mistakes_in_the_command_line(self):
         for words, expected in [([], "name a command"), (["-F", "fast", "true"], "whole number"),
-                                (["-F", "20001", "true"], "from 1 to 20000"), (["--fast", "true"], "unknown option --fast"),
+                                (["-F", "20001", "true"], "from 1 to 20000"),
+                                (["--fast", "true"], "unknown option --fast"),
                                 (["-o"], "a value must follow -o")]:
             self.assertIn(expected, self.call(JITSCOPE, "run", *words, status=2).stderr)
 

@@ -36,7 +36,8 @@ class NamingTest(SharesTest):
         self.assert_shares(*self.churn("both", "many", 2000, 250), points=6)
         rows = [row for row in self.report()["rows"] if row["kind"] == "jit"]
         self.assertEqual({row["compilations"] for row in rows}, {1})
-        self.assertEqual({row["line"] for row in self.report("--by", "line")["rows"] if row["name"] == "hot_a"} - {1}, {5})
+        hottest = self.report("--by", "line")["rows"][0]
+        self.assertEqual((hottest["name"], hottest["line"]), ("hot_a", 5))
 
     def test_a_reused_address_by_jitdump(self):
         self.assert_shares(*self.churn("dump", "reuse", 15, 300), points=7)

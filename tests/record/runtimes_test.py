@@ -48,14 +48,16 @@ class NodeTest(RuntimeTest):
         self.assertEqual(self.leftovers("package.json"), [])
 
     def test_names_survive_a_kill(self):
-        self.record("node", "-e", f"process.argv[2] = 60; require('{LOOPS_JS}'); process.kill(process.pid, 9)", status=-9)
+        script = f"process.argv[2] = 60; require('{LOOPS_JS}'); process.kill(process.pid, 9)"
+        self.record("node", "-e", script, status=-9)
         self.assertEqual(self.hottest_jit_function()["name"], "work")
 
     def test_inlined_lines_are_in_their_own_script(self):
         (self.dir / "stir.js").write_text("exports.stir = function (x) {\n  for (let k = 0; k < 50; k++) "
                                           "x = (Math.imul(x, x) + k) | 0;\n  return x;\n};\n")
         (self.dir / "main.js").write_text("const { stir } = require('./stir.js');\n// nothing here\n\n\n"
-                                          "function outer(x) { for (let i = 0; i < 1000; i++) x = stir(x); return x; }\n"
+                                          "function outer(x) { for (let i = 0; i < 1000; i++) x = stir(x); "
+                                          "return x; }\n"
                                           "for (let r = 0, x = 1; r < 4000; r++) x = outer(x);\n")
         self.record("node", "main.js")
         hottest = self.report("--by", "line")["rows"][0]

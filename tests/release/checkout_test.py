@@ -30,7 +30,7 @@ class CheckoutTest(ReleaseTest):
         (self.dir / "nothing").mkdir()
         hidden = [f"-DCMAKE_FIND_ROOT_PATH={self.dir}/nothing", "-DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY",
                   "-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY", "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON"]
-        configured = self.as_ordinary_user("cmake", "-S", "outside", "-B", "build", f"-DJITSCOPE_URL={self.url}", *hidden)
+        configured = self.as_ordinary_user("cmake", "-Soutside", "-Bbuild", f"-DJITSCOPE_URL={self.url}", *hidden)
         self.assertIn("out: libjitscope-object", configured.stdout)
         self.as_ordinary_user("cmake", "--build", "build", "--parallel", 2, env={"MAKEFLAGS": ""})
         for kind in "", "-static":

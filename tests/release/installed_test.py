@@ -1,4 +1,5 @@
 """The installed tree, after being moved."""
+import os
 import re
 import shlex
 from pathlib import Path
@@ -51,7 +52,7 @@ class InstalledTest(ReleaseTest):
     def test_every_header_compiles_alone_as_c_and_as_cxx(self):
         flags = self.call("pkg-config", "--cflags", "jitscope-llvm", env=ENVIRONMENT).stdout.split()
         headers = sorted((PREFIX / "include/jitscope").iterdir())
-        self.assertEqual([path.name for path in headers], sorted(path.name for path in (harness.ROOT / "include/jitscope").iterdir()))
+        self.assertEqual([path.name for path in headers], sorted(os.listdir(harness.ROOT / "include/jitscope")))
         for language, standard in ("c", "c11"), ("c++", "c++11"):
             self.call("cc", "-x", language, f"-std={standard}", "-Wall", "-Wextra", "-pedantic", "-Werror",
                       "-fsyntax-only", *flags, *headers)
