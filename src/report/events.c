@@ -16,11 +16,12 @@ static const char *const event_names[] = {
     [JITSCOPE_EVENT_OBJECT_UNLOAD] = "unload-object",
 };
 
-static bool is_about_object(const struct jitscope_event *event) {
+static bool is_about_object(const struct jitscope_recorded_event *event) {
     return event->kind == JITSCOPE_EVENT_OBJECT_LOAD || event->kind == JITSCOPE_EVENT_OBJECT_UNLOAD;
 }
 
-static bool is_selected(const struct jitscope_selection *selection, const struct jitscope_event *event) {
+static bool is_selected(const struct jitscope_selection *selection,
+                        const struct jitscope_recorded_event *event) {
     if (!jitscope_selection_covers_time(selection, event->time))
         return false;
     if (!selection->functions_chosen)
@@ -31,12 +32,13 @@ static bool is_selected(const struct jitscope_selection *selection, const struct
 
 /* The description that is shown with this event, or NULL. */
 static const struct jitscope_code *code_of(const struct jitscope_recording *recording,
-                                           const struct jitscope_event *event, bool brief) {
+                                           const struct jitscope_recorded_event *event, bool brief) {
     const struct jitscope_details *details = recording->compilations.items[event->subject].details;
     return !brief && details && event->kind == JITSCOPE_EVENT_LOAD ? &details->code : NULL;
 }
 
-static uint64_t address_of(const struct jitscope_recording *recording, const struct jitscope_event *event) {
+static uint64_t address_of(const struct jitscope_recording *recording,
+                           const struct jitscope_recorded_event *event) {
     return event->address ? event->address : recording->compilations.items[event->subject].address;
 }
 
@@ -68,7 +70,7 @@ static void print_code(const struct jitscope_terminal *terminal, const struct ji
 
 static void print_function_event(const struct jitscope_terminal *terminal,
                                  const struct jitscope_recording *recording,
-                                 const struct jitscope_event *event, bool brief) {
+                                 const struct jitscope_recorded_event *event, bool brief) {
     const struct jitscope_compilation *compilation = &recording->compilations.items[event->subject];
     const struct jitscope_function *function = &recording->functions.items[compilation->function];
     jitscope_terminal_line(terminal, JITSCOPE_STYLE_PLAIN,
@@ -83,8 +85,8 @@ static void print_function_event(const struct jitscope_terminal *terminal,
 }
 
 static void print_object_event(const struct jitscope_terminal *terminal,
-                               const struct jitscope_recording *recording, const struct jitscope_event *event,
-                               bool brief) {
+                               const struct jitscope_recording *recording,
+                               const struct jitscope_recorded_event *event, bool brief) {
     const struct jitscope_recorded_object *object = &recording->objects.items[event->subject];
     jitscope_terminal_line(terminal, JITSCOPE_STYLE_SOURCE,
                            "%10.6f  %-13s %7" PRIu32 "  %14s %7" PRIu64 "  %s  (%s)",
@@ -103,7 +105,7 @@ void jitscope_events_write_text(const struct jitscope_selection *selection, bool
     struct jitscope_terminal terminal = jitscope_terminal_of(stream);
     bool any = false;
     for (size_t i = 0; i < recording->events.count; i++) {
-        const struct jitscope_event *event = &recording->events.items[i];
+        const struct jitscope_recorded_event *event = &recording->events.items[i];
         if (!is_selected(selection, event))
             continue;
         if (!any)
@@ -150,8 +152,8 @@ static void add_code_json(json_t *object, const struct jitscope_code *code) {
     jitscope_json_set(object, "inline_calls", calls);
 }
 
-static json_t *function_json(const struct jitscope_recording *recording, const struct jitscope_event *event,
-                             bool brief) {
+static json_t *function_json(const struct jitscope_recording *recording,
+                             const struct jitscope_recorded_event *event, bool brief) {
     const struct jitscope_compilation *compilation = &recording->compilations.items[event->subject];
     const struct jitscope_function *function = &recording->functions.items[compilation->function];
     json_t *object = jitscope_describe_compilation_json(compilation);
@@ -166,8 +168,8 @@ static json_t *function_json(const struct jitscope_recording *recording, const s
     return object;
 }
 
-static json_t *object_json(const struct jitscope_recording *recording, const struct jitscope_event *event,
-                           bool brief) {
+static json_t *object_json(const struct jitscope_recording *recording,
+                           const struct jitscope_recorded_event *event, bool brief) {
     const struct jitscope_recorded_object *image = &recording->objects.items[event->subject];
     json_t *object = json_object();
     jitscope_json_set(object, "name", jitscope_json_text(image->name));
@@ -195,7 +197,7 @@ void jitscope_events_write_json(const struct jitscope_selection *selection, bool
     struct jitscope_json_list list = jitscope_json_list_begin(
         stream, json_pack("{s:o}", "notes", jitscope_describe_notes_json(recording)), "events");
     for (size_t i = 0; i < recording->events.count; i++) {
-        const struct jitscope_event *event = &recording->events.items[i];
+        const struct jitscope_recorded_event *event = &recording->events.items[i];
         if (!is_selected(selection, event))
             continue;
         json_t *object = (is_about_object(event) ? object_json : function_json)(recording, event, brief);
