@@ -137,6 +137,15 @@ static void run_descriptions(void) {
     load_and_run(FUNCTION(3, 2, true, "several_ranges", LINES(AT(0, 50), AT(1, 51), AT(2, 52))), new_slot());
 }
 
+/* The second function's unwind data would, to perf, lie on top of the first. */
+static void run_neighbours(void) {
+    const struct function *first = FUNCTION(1, 0, true, "neighbour", LINES(AT(0, 55)));
+    uint8_t *slot = new_slot();
+    load(first, slot);
+    load_and_run(FUNCTION(1, 0, true, "squeezed", LINES(AT(0, 54))), slot - BLOCK);
+    run(first, slot);
+}
+
 static void run_changes(void) {
     move_and_run(FUNCTION(1, 0, false, "moved", LINES(AT(0, 60))));
     move_and_run(FUNCTION(2, 1, true, "moved_in_parts", LINES(AT(0, 61), AT(1, 62))));
@@ -160,6 +169,7 @@ int main(int argc, char **argv) {
         .struct_size = sizeof options, .module = "toy", .log = print_message, .log_context = stderr};
     must(jitscope_agent_open(&options, &agent));
     run_descriptions();
+    run_neighbours();
     run_changes();
     jitscope_agent_close(agent);
     return 0;

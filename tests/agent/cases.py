@@ -29,6 +29,8 @@ BLOCKS = [
     [("several_ranges", MAIN, 50)],
     [("several_ranges", MAIN, 51)],
     [("several_ranges", MAIN, 52)],
+    [("squeezed", MAIN, 54)],
+    [("neighbour", MAIN, 55)],
     [("moved", MAIN, 60)],
     [("moved_in_parts", MAIN, 61)],
     [("moved_in_parts", MAIN, 62)],

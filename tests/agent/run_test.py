@@ -17,6 +17,14 @@ class RunTest(cases.TestCase):
 
     def test_shared_cases(self):
         self.record(CASES, 20_000_000, flags=["-F", 1999])
+        self.check_shared_cases()
+
+    def test_shared_cases_by_several_routes_at_once(self):
+        self.record(CASES, 20_000_000, flags=["-F", 1999],
+                    env={"JITSCOPE_SINKS": "jitdump,gdb,attach", "JITDUMPDIR": self.dir})
+        self.check_shared_cases()
+
+    def check_shared_cases(self):
         lines = {(row["name"], row["file"] or None, row["line"] or 0) for row in self.report("--by", "line")["rows"]
                  if row["module"] == "toy" and row["self"]}
         self.assertEqual(lines, {frames[0] for frames in cases.BLOCKS})

@@ -7,7 +7,7 @@ import harness
 from cases import CASES, HOST
 
 ITERATIONS = 20_000_000
-NAMES = {name for name, _, _ in cases.FLAT_BLOCKS}
+UNWOUND_BY_PERF = {name for name, _, _ in cases.FLAT_BLOCKS} - cases.WITHOUT_UNWIND_DATA - {"squeezed"}
 
 
 class PerfTest(cases.TestCase):
@@ -30,8 +30,8 @@ class PerfTest(cases.TestCase):
 
         samples = self.perf("script", "-i", "jit.data", "--no-inline", "-F", "ip,sym").split("\n\n")
         stacks = [re.findall(r"^\s*[0-9a-f]+ (\S+)", sample, re.MULTILINE) for sample in samples]
-        unwound = [stack for stack in stacks if stack and stack[0] in NAMES - cases.WITHOUT_UNWIND_DATA]
-        self.assertEqual({stack[0] for stack in unwound}, NAMES - cases.WITHOUT_UNWIND_DATA)
+        unwound = [stack for stack in stacks if stack and stack[0] in UNWOUND_BY_PERF]
+        self.assertEqual({stack[0] for stack in unwound}, UNWOUND_BY_PERF)
         self.assertEqual([stack for stack in unwound if "main" not in stack], [])
 
     def test_perf_map_gives_names_however_short(self):
