@@ -5,14 +5,13 @@
 #include "object/plt.h"
 
 static const char *name_of(struct jitscope_elf *image, const struct jitscope_symbol *symbol) {
-    return jitscope_naming_symbol(&image->description.naming, jitscope_symbols_name(&image->symbols, symbol),
-                                  "");
+    return jitscope_naming_symbol(&image->description.naming, jitscope_symbols_name(&image->symbols, symbol));
 }
 
 static const char *name_stub(struct jitscope_elf *image, uint64_t address,
                              struct jitscope_interval *stub_out) {
     const char *target = jitscope_plt_target(&image->layout, &image->symbols, address, stub_out);
-    return target ? jitscope_naming_symbol(&image->description.naming, target, "@plt") : NULL;
+    return target ? jitscope_naming_stub(&image->description.naming, target) : NULL;
 }
 
 /* The part of a span that no symbol claims, around an address that none holds. */

@@ -8,6 +8,9 @@
 #include "object/image_parts.h"
 #include "object/relocation.h"
 
+/* Questions come in bursts, and a system call for each would cost more than most answers. */
+#define CHECK_INTERVAL (200 * JITSCOPE_MICROSECOND)
+
 static void start_libelf(void) {
     elf_version(EV_CURRENT);
 }
@@ -108,12 +111,16 @@ bool jitscope_elf_address_of_offset(struct jitscope_elf *image, uint64_t file_of
 }
 
 /* A file that was written over describes other code, and reading past its new end would be fatal. */
-static bool has_changed(const struct jitscope_elf *image) {
+static bool has_changed(struct jitscope_elf *image) {
+    uint64_t time = image->fd < 0 || image->changed ? 0 : jitscope_clock_now();
+    if (time <= image->next_check)
+        return image->changed;
     struct stat now;
-    if (image->fd < 0)
-        return false;
-    return fstat(image->fd, &now) < 0 || now.st_size != image->status.st_size ||
-           jitscope_clock_nanoseconds(now.st_mtim) != jitscope_clock_nanoseconds(image->status.st_mtim);
+    image->next_check = time + CHECK_INTERVAL;
+    image->changed =
+        fstat(image->fd, &now) < 0 || now.st_size != image->status.st_size ||
+        jitscope_clock_nanoseconds(now.st_mtim) != jitscope_clock_nanoseconds(image->status.st_mtim);
+    return image->changed;
 }
 
 size_t jitscope_elf_read_code(struct jitscope_elf *image, uint64_t address, uint8_t *bytes, size_t size) {

@@ -19,6 +19,8 @@ struct jitscope_elf {
     int fd; /* -1 for an image in memory */
     char *path;
     struct stat status; /* when it was opened */
+    bool changed;
+    uint64_t next_check;
     uint8_t *copy;
     uint64_t bias; /* from the addresses in the image to those of its users */
 

@@ -10,7 +10,8 @@ enum { FIRST_VERSION_WITH_FILE_0 = 5 };
 
 void jitscope_naming_free(struct jitscope_naming *naming) {
     jitscope_strings_free(&naming->texts);
-    jitscope_table_free(&naming->known);
+    jitscope_table_free(&naming->names);
+    jitscope_table_free(&naming->paths);
 }
 
 /* Frees the buffer. */
@@ -22,19 +23,30 @@ static const char *keep(struct jitscope_naming *naming, struct jitscope_buffer *
     return kept;
 }
 
-static const char *remember(struct jitscope_naming *naming, const void *key, const char *text) {
-    if (text && jitscope_table_put(&naming->known, (uintptr_t)key, (uintptr_t)text) < 0)
+static const char *remember(struct jitscope_naming *naming, struct jitscope_table *table, const void *key,
+                            const char *text) {
+    if (text && jitscope_table_put(table, (uintptr_t)key, (uintptr_t)text) < 0)
         naming->failed = true;
     return text;
 }
 
-const char *jitscope_naming_symbol(struct jitscope_naming *naming, const char *symbol, const char *suffix) {
+static const char *spell(struct jitscope_naming *naming, const char *symbol, const char *suffix) {
     char *name = jitscope_demangle_function(symbol);
     struct jitscope_buffer text = {.failed = !name};
     if (name)
-        jitscope_buffer_printf(&text, "%s%s", name, suffix);
+        jitscope_buffer_bytes(&text, name, strlen(name));
+    jitscope_buffer_string(&text, suffix);
     free(name);
     return keep(naming, &text);
+}
+
+const char *jitscope_naming_symbol(struct jitscope_naming *naming, const char *symbol) {
+    const char *known = jitscope_table_get_pointer(&naming->names, (uintptr_t)symbol);
+    return known ? known : remember(naming, &naming->names, symbol, spell(naming, symbol, ""));
+}
+
+const char *jitscope_naming_stub(struct jitscope_naming *naming, const char *symbol) {
+    return spell(naming, symbol, "@plt");
 }
 
 static const char *text_attribute(Dwarf_Die *entry, unsigned name) {
@@ -96,13 +108,13 @@ static const char *qualified_name(struct jitscope_naming *naming, Dwarf_Die *dec
 const char *jitscope_naming_function(struct jitscope_naming *naming, const struct jitscope_symbols *symbols,
                                      const struct jitscope_unit *unit, Dwarf_Die *entry) {
     Dwarf_Die declaration = jitscope_entry_declaration(*entry);
-    const char *known = jitscope_table_get_pointer(&naming->known, (uintptr_t)declaration.addr);
+    const char *known = jitscope_table_get_pointer(&naming->names, (uintptr_t)declaration.addr);
     if (known)
         return known;
 
     const char *symbol = mangled_name(entry), *name = text_attribute(entry, DW_AT_name);
     if (!symbol && name && has_scoped_names(unit))
-        return remember(naming, declaration.addr, qualified_name(naming, &declaration, name));
+        return remember(naming, &naming->names, declaration.addr, qualified_name(naming, &declaration, name));
 
     /* In C the public alias is the better name: malloc, where DWARF says __libc_malloc. */
     const struct jitscope_symbol *alias =
@@ -111,8 +123,9 @@ const char *jitscope_naming_function(struct jitscope_naming *naming, const struc
         symbol = jitscope_symbols_name(symbols, alias);
     if (!symbol)
         symbol = name;
-    return symbol && *symbol ? remember(naming, declaration.addr, jitscope_naming_symbol(naming, symbol, ""))
-                             : NULL;
+    return symbol && *symbol
+               ? remember(naming, &naming->names, declaration.addr, jitscope_naming_symbol(naming, symbol))
+               : NULL;
 }
 
 static const char *skip_current_folder(const char *path) {
@@ -124,7 +137,7 @@ static const char *skip_current_folder(const char *path) {
 const char *jitscope_naming_path(struct jitscope_naming *naming, Dwarf_Die *unit_entry, const char *path) {
     if (!path)
         return NULL;
-    const char *known = jitscope_table_get_pointer(&naming->known, (uintptr_t)path);
+    const char *known = jitscope_table_get_pointer(&naming->paths, (uintptr_t)path);
     if (known)
         return known;
     struct jitscope_buffer text = {0};
@@ -135,7 +148,7 @@ const char *jitscope_naming_path(struct jitscope_naming *naming, Dwarf_Die *unit
     jitscope_buffer_printf(&text, "%s", skip_current_folder(path));
     for (char *dot; !text.failed && (dot = strstr((char *)text.data, "/./"));)
         memmove(dot, dot + strlen("/."), strlen(dot + strlen("/.")) + 1);
-    return remember(naming, path, keep(naming, &text));
+    return remember(naming, &naming->paths, path, keep(naming, &text));
 }
 
 /* dwarf_decl_file would do, but it takes file 0, which is the unit's own in DWARF 5, to mean none. */

@@ -11,14 +11,18 @@
 
 struct jitscope_naming {
     struct jitscope_strings texts;
-    struct jitscope_table known; /* the address of a declaration, or of libdw's copy of a path, to its text */
+    /* Both are by address, and give a text. They are apart because DWARF may keep a symbol and a path as one
+     * string. */
+    struct jitscope_table names; /* of a declaration or a symbol */
+    struct jitscope_table paths;
     bool failed;
 };
 
 void jitscope_naming_free(struct jitscope_naming *naming);
 
-/* The source name behind a symbol, with a suffix. */
-const char *jitscope_naming_symbol(struct jitscope_naming *naming, const char *symbol, const char *suffix);
+/* The source name behind a symbol of the image, and the name of a PLT stub that leads to one. */
+const char *jitscope_naming_symbol(struct jitscope_naming *naming, const char *symbol);
+const char *jitscope_naming_stub(struct jitscope_naming *naming, const char *symbol);
 
 /* The name of a function or an inlined call in `unit`, or NULL. */
 const char *jitscope_naming_function(struct jitscope_naming *naming, const struct jitscope_symbols *symbols,

@@ -7,7 +7,7 @@
 
 static const struct kind {
     uint16_t machine;
-    uint32_t type;
+    uint16_t type;
     uint8_t size;
     bool pc_relative;
 } kinds[] = {

@@ -11,7 +11,8 @@
 
 struct jitscope_generated {
     unsigned references;
-    uint64_t id; /* in the recording */
+    bool was_found; /* by address, so that a set may have it cached */
+    uint64_t id;    /* in the recording */
     enum jitscope_route route;
     uint64_t distance; /* how far it has moved from where its unwind data says it is */
 

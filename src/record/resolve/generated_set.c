@@ -1,13 +1,17 @@
 #include "record/resolve/generated_set.h"
 
 #include <search.h>
+#include <string.h>
 
 #include "base/must.h"
+
+enum { RECENT_COUNT = 1024 };
 
 struct jitscope_generated_set {
     unsigned references;
     void *ranges; /* tsearch's tree of disjoint ranges */
     struct jitscope_table by_id;
+    const struct jitscope_generated_range *recent[RECENT_COUNT]; /* spares most searches of the tree */
 };
 
 /* Ranges that overlap are equal. */
@@ -65,11 +69,31 @@ struct jitscope_generated *jitscope_generated_set_get(const struct jitscope_gene
     return set ? jitscope_table_get_pointer(&set->by_id, id) : NULL;
 }
 
-struct jitscope_generated *jitscope_generated_set_find(const struct jitscope_generated_set *set,
-                                                       struct jitscope_interval span) {
+static const struct jitscope_generated_range *search(const struct jitscope_generated_set *set,
+                                                     struct jitscope_interval span) {
     const struct jitscope_generated_range *const *found =
         set ? tfind(&span, &set->ranges, compare_ranges) : NULL;
-    return found ? (*found)->owner : NULL;
+    return found ? *found : NULL;
+}
+
+struct jitscope_generated *jitscope_generated_set_overlap(const struct jitscope_generated_set *set,
+                                                          struct jitscope_interval span) {
+    const struct jitscope_generated_range *range = search(set, span);
+    return range ? range->owner : NULL;
+}
+
+struct jitscope_generated *jitscope_generated_set_find(struct jitscope_generated_set *set, uint64_t address) {
+    if (!set)
+        return NULL;
+    const struct jitscope_generated_range **recent = &set->recent[jitscope_hash_u64(address) % RECENT_COUNT];
+    if (!*recent || !jitscope_interval_holds((*recent)->span, address)) {
+        const struct jitscope_generated_range *range = search(set, (struct jitscope_interval){address, 1});
+        if (!range)
+            return NULL;
+        range->owner->was_found = true;
+        *recent = range;
+    }
+    return (*recent)->owner;
 }
 
 void jitscope_generated_set_remove(struct jitscope_generated_set **set, uint64_t id) {
@@ -81,6 +105,8 @@ void jitscope_generated_set_remove(struct jitscope_generated_set **set, uint64_t
      * go. */
     for (size_t i = 0; i < code->range_count; i++)
         tdelete(&code->ranges[i], &(*set)->ranges, compare_ranges);
+    if (code->was_found)
+        memset((*set)->recent, 0, sizeof(*set)->recent);
     jitscope_table_remove(&(*set)->by_id, id);
     jitscope_generated_release(code);
 }
@@ -88,7 +114,8 @@ void jitscope_generated_set_remove(struct jitscope_generated_set **set, uint64_t
 void jitscope_generated_set_add(struct jitscope_generated_set **set, struct jitscope_generated *code) {
     jitscope_generated_set_remove(set, code->id);
     for (size_t i = 0; i < code->range_count; i++)
-        for (struct jitscope_generated *old; (old = jitscope_generated_set_find(*set, code->ranges[i].span));)
+        for (struct jitscope_generated *old;
+             (old = jitscope_generated_set_overlap(*set, code->ranges[i].span));)
             jitscope_generated_set_remove(set, old->id);
     make_private(set);
     insert(*set, code);

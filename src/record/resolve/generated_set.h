@@ -18,7 +18,8 @@ void jitscope_generated_set_remove(struct jitscope_generated_set **set, uint64_t
 
 /* These give NULL if there is none. */
 struct jitscope_generated *jitscope_generated_set_get(const struct jitscope_generated_set *set, uint64_t id);
-struct jitscope_generated *jitscope_generated_set_find(const struct jitscope_generated_set *set,
-                                                       struct jitscope_interval span);
+struct jitscope_generated *jitscope_generated_set_find(struct jitscope_generated_set *set, uint64_t address);
+struct jitscope_generated *jitscope_generated_set_overlap(const struct jitscope_generated_set *set,
+                                                          struct jitscope_interval span);
 
 #endif

@@ -28,7 +28,7 @@ void jitscope_program_load(struct jitscope_program *program, struct jitscope_gen
     /* A function with no unwind data ends those that it lands on. One from another route may be its twin. */
     for (size_t i = 0; i < code->range_count; i++) {
         const struct jitscope_generated *old;
-        while ((old = jitscope_generated_set_find(program->functions, code->ranges[i].span)) &&
+        while ((old = jitscope_generated_set_overlap(program->functions, code->ranges[i].span)) &&
                old->route == code->route)
             jitscope_generated_set_remove(&program->functions, old->id);
     }
@@ -52,23 +52,18 @@ static uint64_t file_offset_of(const struct jitscope_region *region, uint64_t ad
     return address - region->start + region->file_offset;
 }
 
-static struct jitscope_generated *find(const struct jitscope_generated_set *set, uint64_t address) {
-    return jitscope_generated_set_find(set, (struct jitscope_interval){address, 1});
-}
-
 /* A function's own unwind data goes first: an object that was never unloaded may still lie beneath it. */
 static const struct jitscope_generated *find_generated(const struct jitscope_program *program,
                                                        uint64_t address) {
-    const struct jitscope_generated *function = find(program->functions, address),
-                                    *object = find(program->objects, address);
-    return function ? function : object;
+    const struct jitscope_generated *function = jitscope_generated_set_find(program->functions, address);
+    return function ? function : jitscope_generated_set_find(program->objects, address);
 }
 
 static struct jitscope_code_place locate(void *context, uint64_t address) {
     const struct jitscope_program *program = context;
     const struct jitscope_region *region = jitscope_address_space_find(&program->space, address);
     if (!region)
-        return (struct jitscope_code_place){JITSCOPE_NOT_CODE, program->serial, address};
+        return (struct jitscope_code_place){.origin = JITSCOPE_NOT_CODE};
     if (region->binary)
         return (struct jitscope_code_place){JITSCOPE_CODE_IN_FILE, (uintptr_t)region->binary,
                                             file_offset_of(region, address)};
@@ -125,7 +120,7 @@ struct jitscope_raw_frame jitscope_program_frame(struct jitscope_program *progra
         jitscope_binary_frame(region->binary, program->writer, file_offset_of(region, address), sampled,
                               &frame))
         return frame;
-    const struct jitscope_generated *code = find(program->objects, address);
+    const struct jitscope_generated *code = jitscope_generated_set_find(program->objects, address);
     if (code)
         jitscope_binary_report(code->object, program->writer, address, sampled, &program->memory);
     return (struct jitscope_raw_frame){0, address};

@@ -16,16 +16,20 @@ enum {
     USEFUL_ALLOWANCE = 256,
 };
 
-enum fact { FACT_RULE = 1, FACT_GUESS, FACT_CALL };
+enum fact { KNOWS_RULE = 1 << 0, KNOWS_CALL = 1 << 1, KNOWS_GUESS = 1 << 2 };
 
+/* All about one address, so that a frame costs one miss of the processor's cache. */
 struct entry {
     uint64_t source;
     uint64_t position;
-    uint64_t expires;
+    uint64_t expires; /* for what was read from the code */
     const struct jitscope_frame_rule *rule;
+    const struct jitscope_frame_rule *guessed_rule;
     uint8_t origin;
-    uint8_t fact;
-    uint8_t verdict; /* an outlook or a kind of call */
+    uint8_t facts;
+    uint8_t call; /* the one whose last byte this is */
+    uint8_t outlook;
+    bool guessed_when_interrupted;
 };
 
 struct jitscope_knowledge {
@@ -34,12 +38,17 @@ struct jitscope_knowledge {
     struct jitscope_lookahead *lookahead;
     size_t allowance;
     struct jitscope_strings rules;
+    uint64_t last_address; /* several questions in a row are about one frame */
+    struct entry *last_entry;
+    struct entry not_code;
     struct entry cache[CACHE_SIZE];
 };
 
 struct jitscope_knowledge *jitscope_knowledge_create(void) {
     struct jitscope_knowledge *knowledge = jitscope_must_allocate(1, sizeof *knowledge);
     knowledge->allowance = MAX_SAVED_INSTRUCTIONS;
+    knowledge->not_code = (struct entry){
+        .origin = JITSCOPE_NOT_CODE, .facts = KNOWS_RULE | KNOWS_CALL, .call = JITSCOPE_CALL_NONE};
     return knowledge;
 }
 
@@ -53,6 +62,7 @@ void jitscope_knowledge_begin(struct jitscope_knowledge *knowledge, const struct
                               uint64_t time) {
     knowledge->view = view;
     knowledge->time = time;
+    knowledge->last_entry = NULL;
     knowledge->allowance =
         JITSCOPE_MIN(knowledge->allowance + INSTRUCTIONS_PER_SAMPLE, MAX_SAVED_INSTRUCTIONS);
     if (knowledge->rules.list.count > MAX_DISTINCT_RULES) {
@@ -62,25 +72,27 @@ void jitscope_knowledge_begin(struct jitscope_knowledge *knowledge, const struct
     }
 }
 
-/* A new entry has already expired. */
-static struct entry *entry_for(struct jitscope_knowledge *knowledge, enum fact fact, uint64_t address) {
+static struct entry *entry_for(struct jitscope_knowledge *knowledge, uint64_t address) {
+    if (knowledge->last_entry && knowledge->last_address == address)
+        return knowledge->last_entry;
     struct jitscope_code_place place = knowledge->view->locate(knowledge->view->context, address);
-    uint64_t hash = jitscope_hash_u64(jitscope_hash_u64(place.source + fact) ^ place.position);
-    struct entry *entry = &knowledge->cache[hash % CACHE_SIZE];
-    if (entry->position != place.position || entry->source != place.source || entry->fact != fact ||
-        entry->origin != place.origin)
-        *entry = (struct entry){
-            .source = place.source, .position = place.position, .origin = place.origin, .fact = fact};
+    if (place.origin == JITSCOPE_NOT_CODE)
+        return &knowledge->not_code;
+    struct entry *entry =
+        &knowledge->cache[jitscope_hash_u64(jitscope_hash_u64(place.source) ^ place.position) % CACHE_SIZE];
+    if (entry->position != place.position || entry->source != place.source || entry->origin != place.origin)
+        *entry = (struct entry){.source = place.source, .position = place.position, .origin = place.origin};
+    if (entry->expires <= knowledge->time) {
+        entry->facts &= KNOWS_RULE;
+        entry->expires = place.origin == JITSCOPE_CODE_IN_FILE ? UINT64_MAX : knowledge->time + SHELF_LIFE;
+    }
+    knowledge->last_address = address;
+    knowledge->last_entry = entry;
     return entry;
 }
 
-static bool has_expired(const struct jitscope_knowledge *knowledge, const struct entry *entry) {
-    return entry->expires <= knowledge->time;
-}
-
-static void renew(const struct jitscope_knowledge *knowledge, struct entry *entry) {
-    bool may_change = entry->origin != JITSCOPE_CODE_IN_FILE && entry->fact != FACT_RULE;
-    entry->expires = may_change ? knowledge->time + SHELF_LIFE : UINT64_MAX;
+enum jitscope_code_origin jitscope_knowledge_origin(struct jitscope_knowledge *knowledge, uint64_t address) {
+    return entry_for(knowledge, address)->origin;
 }
 
 static const struct jitscope_frame_rule *keep(struct jitscope_knowledge *knowledge,
@@ -93,38 +105,50 @@ static const struct jitscope_frame_rule *keep(struct jitscope_knowledge *knowled
 
 const struct jitscope_frame_rule *jitscope_knowledge_rule(struct jitscope_knowledge *knowledge,
                                                           uint64_t address) {
-    struct entry *entry = entry_for(knowledge, FACT_RULE, address);
-    if (has_expired(knowledge, entry)) {
-        struct jitscope_frame_rule rule;
-        if (knowledge->view->read_rule(knowledge->view->context, address, &rule))
-            entry->rule = keep(knowledge, &rule);
-        renew(knowledge, entry);
-    }
+    struct entry *entry = entry_for(knowledge, address);
+    struct jitscope_frame_rule rule;
+    if (!(entry->facts & KNOWS_RULE) && knowledge->view->read_rule(knowledge->view->context, address, &rule))
+        entry->rule = keep(knowledge, &rule);
+    entry->facts |= KNOWS_RULE;
     return entry->rule;
+}
+
+static void set_guess(struct entry *entry, const struct jitscope_frame_state *frame,
+                      struct jitscope_guess guess) {
+    if (entry->origin == JITSCOPE_NOT_CODE)
+        return;
+    entry->facts |= KNOWS_GUESS;
+    entry->guessed_when_interrupted = frame->interrupted;
+    entry->outlook = guess.outlook;
+    entry->guessed_rule = guess.rule;
 }
 
 struct jitscope_guess jitscope_knowledge_guess(struct jitscope_knowledge *knowledge,
                                                const struct jitscope_frame_state *frame) {
-    uint64_t address = frame->registers[JITSCOPE_RIP];
-    struct entry *entry = entry_for(knowledge, FACT_GUESS, address);
-    if (has_expired(knowledge, entry) && knowledge->allowance >= USEFUL_ALLOWANCE) {
-        if (!knowledge->lookahead)
-            knowledge->lookahead = jitscope_must_have(jitscope_lookahead_create());
-        struct jitscope_frame_rule rule;
-        entry->verdict = jitscope_lookahead_run(knowledge->lookahead, knowledge->view, address,
-                                                &knowledge->allowance, &rule);
-        entry->rule = entry->verdict == JITSCOPE_OUTLOOK_UNKNOWN ? NULL : keep(knowledge, &rule);
-        renew(knowledge, entry);
-    }
-    return (struct jitscope_guess){entry->verdict, entry->rule};
+    struct entry *entry = entry_for(knowledge, jitscope_frame_address(frame));
+    struct jitscope_guess last = {entry->outlook, entry->guessed_rule};
+    bool same_position = entry->guessed_when_interrupted == frame->interrupted;
+    if ((entry->facts & KNOWS_GUESS) && same_position)
+        return last;
+    struct jitscope_guess guess = {JITSCOPE_OUTLOOK_UNKNOWN, NULL};
+    /* With nothing to spend, what was last read is better than no answer. */
+    if (knowledge->allowance < USEFUL_ALLOWANCE)
+        return same_position ? last : guess;
+    if (!knowledge->lookahead)
+        knowledge->lookahead = jitscope_must_have(jitscope_lookahead_create());
+    struct jitscope_frame_rule rule;
+    guess.outlook = jitscope_lookahead_run(knowledge->lookahead, knowledge->view,
+                                           frame->registers[JITSCOPE_RIP], &knowledge->allowance, &rule);
+    if (guess.outlook != JITSCOPE_OUTLOOK_UNKNOWN)
+        guess.rule = keep(knowledge, &rule);
+    set_guess(entry, frame, guess);
+    return guess;
 }
 
 void jitscope_knowledge_note_frame_pointer(struct jitscope_knowledge *knowledge,
                                            const struct jitscope_frame_state *frame) {
-    struct entry *entry = entry_for(knowledge, FACT_GUESS, frame->registers[JITSCOPE_RIP]);
-    entry->verdict = JITSCOPE_OUTLOOK_RETURNS;
-    entry->rule = &jitscope_frame_pointer_rule;
-    renew(knowledge, entry);
+    struct jitscope_guess guess = {JITSCOPE_OUTLOOK_RETURNS, &jitscope_frame_pointer_rule};
+    set_guess(entry_for(knowledge, jitscope_frame_address(frame)), frame, guess);
 }
 
 /* The length of an indirect call from its opcode on, or 0 if the bytes are not one. Intel's manual, "ModR/M
@@ -168,10 +192,9 @@ static enum jitscope_call_kind read_call(const struct jitscope_code_view *view, 
 
 enum jitscope_call_kind jitscope_knowledge_call_before(struct jitscope_knowledge *knowledge,
                                                        uint64_t return_address) {
-    struct entry *entry = entry_for(knowledge, FACT_CALL, return_address - 1);
-    if (has_expired(knowledge, entry)) {
-        entry->verdict = read_call(knowledge->view, return_address);
-        renew(knowledge, entry);
-    }
-    return entry->verdict;
+    struct entry *entry = entry_for(knowledge, return_address - 1);
+    if (!(entry->facts & KNOWS_CALL))
+        entry->call = read_call(knowledge->view, return_address);
+    entry->facts |= KNOWS_CALL;
+    return entry->call;
 }

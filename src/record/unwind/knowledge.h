@@ -26,6 +26,8 @@ void jitscope_knowledge_destroy(struct jitscope_knowledge *knowledge);
 void jitscope_knowledge_begin(struct jitscope_knowledge *knowledge, const struct jitscope_code_view *view,
                               uint64_t time);
 
+enum jitscope_code_origin jitscope_knowledge_origin(struct jitscope_knowledge *knowledge, uint64_t address);
+
 /* The rule that unwind data gives for an address, or NULL. */
 const struct jitscope_frame_rule *jitscope_knowledge_rule(struct jitscope_knowledge *knowledge,
                                                           uint64_t address);

@@ -9,14 +9,13 @@ enum step { STEP_FAILED, STEP_TAKEN, STEP_AT_START };
 
 struct walk {
     struct jitscope_knowledge *knowledge;
-    const struct jitscope_code_view *view;
     const struct jitscope_trace_sample *sample;
     struct jitscope_stack_copy stack;
     struct jitscope_unwound *result;
 };
 
 static enum jitscope_code_origin origin_of(const struct walk *walk, uint64_t address) {
-    return walk->view->locate(walk->view->context, address).origin;
+    return jitscope_knowledge_origin(walk->knowledge, address);
 }
 
 static bool is_signal_return(const struct walk *walk, uint64_t return_address) {
@@ -197,11 +196,8 @@ static void walk_chain(const struct walk *walk) {
 void jitscope_unwind(struct jitscope_knowledge *knowledge, const struct jitscope_code_view *view,
                      const struct jitscope_trace_sample *sample, uint64_t time,
                      struct jitscope_unwound *result_out) {
-    struct walk walk = {knowledge,
-                        view,
-                        sample,
-                        {sample->registers[JITSCOPE_RSP], sample->stack, sample->stack_size},
-                        result_out};
+    struct walk walk = {
+        knowledge, sample, {sample->registers[JITSCOPE_RSP], sample->stack, sample->stack_size}, result_out};
     jitscope_knowledge_begin(knowledge, view, time);
     result_out->count = 0;
     result_out->cut_short = false;
