@@ -1,9 +1,9 @@
 """Whole objects under `jitscope run`: the recorder pays only for those that have samples.
 
-tests/object/host.c loads an object, reports it, runs it or not, and unloads it. The large object is the small one
-linked with thousands of copies of itself, each a compilation unit of its own. CPU time and peak memory are the
-recorder's alone, read from /proc once the program has ended and the recorder has caught up. The peer for the large
-object is parsing all of it, which is what the host does to write a perf map.
+tests/object/host.c loads an object, reports it, runs it or not, and unloads it. The large object is the
+small one linked with thousands of copies of itself, each a compilation unit of its own. CPU time and peak
+memory are the recorder's alone, read from /proc once the program has ended and the recorder has caught up.
+The peer for the large object is parsing all of it, which is what the host does to write a perf map.
 """
 import re
 import shutil
@@ -34,7 +34,8 @@ def make_objects() -> Path:
     folder = CACHE / "objects"
     if not (folder / "large.o").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        run(["gcc", "-O2", "-g", "-fPIE", "-c", ROOT / "tests/object/fixtures/kernel.c", "-o", "small.o"], folder)
+        run(["gcc", "-O2", "-g", "-fPIE", "-c", ROOT / "tests/object/fixtures/kernel.c", "-o", "small.o"],
+            folder)
         run(["objcopy", "--wildcard", "--localize-symbol=*", "small.o", "filler.o"], folder)
         while (folder / "filler.o").stat().st_size < LARGE_SIZE:
             shutil.copy(folder / "filler.o", folder / "half.o")
@@ -47,30 +48,36 @@ def make_objects() -> Path:
 
 def recorder_cost(arguments: Command) -> Cost:
     with tempfile.TemporaryDirectory() as name:
-        lines = run([JITSCOPE, "run", "--", "sh", "-c", WATCH_PARENT, "-", HOST, *arguments], Path(name)).stdout.splitlines()
+        lines = run([JITSCOPE, "run", "--", "sh", "-c", WATCH_PARENT, "-", HOST, *arguments],
+                    Path(name)).stdout.splitlines()
         events = run([JITSCOPE, "events", "jitscope.rec"], Path(name)).stdout
     nanoseconds = sum(int(line.split()[0]) for line in lines[1:])
-    return Cost(nanoseconds / 1e6, int(lines[0].split()[1]) / 1024, len(re.findall(r"\b(outer|plain|split|entry|rarely)\b", events)))
+    return Cost(nanoseconds / 1e6,
+                int(lines[0].split()[1]) / 1024,
+                len(re.findall(r"\b(outer|plain|split|entry|rarely)\b", events)))
 
 
 def many_objects(small: Path) -> None:
     few, many = (recorder_cost([small, REPEATS, count, NEVER]) for count in (1000, 10000))
-    row("1,000 objects loaded and unloaded, one with samples", str(few), "", f"{few.functions} of 5,000 functions", "5 at most",
-        few.functions <= 5)
+    row("1,000 objects loaded and unloaded, one with samples", str(few), "",
+        f"{few.functions} of 5,000 functions", "5 at most", few.functions <= 5)
     growth = many.peak_mb - few.peak_mb
-    row("10,000 of them", str(many), f"1,000: {few.peak_mb:.0f} MB", f"{growth:+.1f} MB", "flat", growth < 0.25 * few.peak_mb)
+    row("10,000 of them", str(many), f"1,000: {few.peak_mb:.0f} MB", f"{growth:+.1f} MB", "flat",
+        growth < 0.25 * few.peak_mb)
 
 
 def large_object(large: Path) -> None:
     title = f"One object of {large.stat().st_size >> 20} MB"
     with tempfile.TemporaryDirectory() as name:
-        eager = run(["sh", "-c", 'echo $$; exec "$@"', "-", HOST, large, 0], Path(name), {"JITSCOPE_SINKS": "perfmap"})
+        eager = run(["sh", "-c", 'echo $$; exec "$@"', "-", HOST, large, 0], Path(name),
+                    {"JITSCOPE_SINKS": "perfmap"})
         Path(f"/tmp/perf-{int(eager.stdout)}.map").unlink()
     peer = f"parsing it all: {eager.cpu * 1000:.0f} ms, {eager.peak_mb:.0f} MB"
     idle, busy = recorder_cost([large, 0]), recorder_cost([large, REPEATS])
-    row(f"{title}, no samples", str(idle), peer, f"{eager.cpu * 1000 / idle.milliseconds:.1f}x less CPU", "nothing parsed", idle.functions == 0)
-    row(f"{title}, with samples", str(busy), peer, f"{eager.cpu * 1000 / busy.milliseconds:.1f}x less CPU", "only sampled functions",
-        0 < busy.functions <= 5)
+    row(f"{title}, no samples", str(idle), peer, f"{eager.cpu * 1000 / idle.milliseconds:.1f}x less CPU",
+        "nothing parsed", idle.functions == 0)
+    row(f"{title}, with samples", str(busy), peer, f"{eager.cpu * 1000 / busy.milliseconds:.1f}x less CPU",
+        "only sampled functions", 0 < busy.functions <= 5)
 
 
 def main() -> None:

@@ -1,9 +1,9 @@
 """The cost of whole stacks at the default rate, beside `perf record --call-graph dwarf` at the same rate.
 
-The workload is bench/unwind/workload.py under Python 3.13, with its perf trampolines on in every run. Its stacks are
-about 50 machine frames deep and have no frame pointers. The slowdown compares the least elapsed time of nine runs
-each, taken in turn. The recorder's CPU time is that of the whole `jitscope run` less the program's own, and its peak
-memory includes loading the recording for the closing summary.
+The workload is bench/unwind/workload.py under Python 3.13, with its perf trampolines on in every run. Its
+stacks are about 50 machine frames deep and have no frame pointers. The slowdown compares the least elapsed
+time of nine runs each, taken in turn. The recorder's CPU time is that of the whole `jitscope run` less the
+program's own, and its peak memory includes loading the recording for the closing summary.
 """
 import tempfile
 from pathlib import Path
@@ -13,12 +13,14 @@ from measure import DEPS, JITSCOPE, ROOT, Command, Usage, heading, row, run
 
 RUNS = 9
 OURS: Command = [JITSCOPE, "run", "-o", "output", "--"]
-PERF: Command = ["perf", "record", "--no-buildid-cache", "-o", "output", "-F", 1000, "--call-graph", "dwarf", "--"]
+PERF: Command = [
+    "perf", "record", "--no-buildid-cache", "-o", "output", "-F", 1000, "--call-graph", "dwarf", "--"]
 
 
 class Run:
     def __init__(self, profiler: Command, rounds: int) -> None:
-        program: Command = [DEPS / "python/bin/python3.13", "-X", "perf", ROOT / "bench/unwind/workload.py", rounds]
+        program: Command = [
+            DEPS / "python/bin/python3.13", "-X", "perf", ROOT / "bench/unwind/workload.py", rounds]
         with tempfile.TemporaryDirectory() as name:
             self.usage: Usage = run([*profiler, *program], Path(name))
             self.file_size = Path(name, "output").stat().st_size if profiler else 0
@@ -54,18 +56,23 @@ def main() -> None:
     ours, theirs = slowdowns(rounds_a_second)
     row("Slowdown of the program", f"{ours:.1f}%", f"{theirs:.1f}%", f"{ours:.1f}%", "under 3%", ours < 3)
 
-    short, long, perf = Run(OURS, 4 * rounds_a_second), Run(OURS, 40 * rounds_a_second), Run(PERF, 4 * rounds_a_second)
-    row("Stacks that are whole", f"{short.share_whole:.1f}%", "", f"{short.share_whole:.1f}%", "95%", short.share_whole >= 95)
+    short, long, perf = Run(OURS,
+                            4 * rounds_a_second), Run(OURS,
+                                                      40 * rounds_a_second), Run(PERF, 4 * rounds_a_second)
+    row("Stacks that are whole", f"{short.share_whole:.1f}%", "", f"{short.share_whole:.1f}%", "95%",
+        short.share_whole >= 95)
     for case in (short, long):
         percent = case.profiler_percent()
         peer = f"{perf.profiler_percent():.1f}%, before any unwinding" if case is short else ""
-        row(f"Recorder's CPU, of one busy thread's {case.cpu:.0f} s", f"{percent:.1f}%", peer, f"{percent:.1f}%", "under 5%", percent < 5)
+        row(f"Recorder's CPU, of one busy thread's {case.cpu:.0f} s", f"{percent:.1f}%", peer,
+            f"{percent:.1f}%", "under 5%", percent < 5)
     ratio = perf.file_size / short.file_size
-    row(f"Size of a recording of {short.cpu:.0f} s", f"{short.file_size / 1e3:.0f} KB", f"{perf.file_size / 1e3:.0f} KB", f"{ratio:.0f}x smaller",
-        "20x", ratio >= 20)
+    row(f"Size of a recording of {short.cpu:.0f} s", f"{short.file_size / 1e3:.0f} KB",
+        f"{perf.file_size / 1e3:.0f} KB", f"{ratio:.0f}x smaller", "20x", ratio >= 20)
     growth = long.usage.peak_mb / short.usage.peak_mb
-    row("Recorder's memory at ten times the duration", f"{short.usage.peak_mb:.0f} MB, then {long.usage.peak_mb:.0f} MB", "",
-        f"{growth:.2f}x", "about flat", growth < 1.25)
+    row("Recorder's memory at ten times the duration",
+        f"{short.usage.peak_mb:.0f} MB, then {long.usage.peak_mb:.0f} MB", "", f"{growth:.2f}x", "about flat",
+        growth < 1.25)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """usage: workload.py ROUNDS
 
-Recursion through Python's trampolines and the interpreter's C frames, none of which keep frame pointers. Prints its
-pid, the time that the work took, and the CPU time of the process.
+Recursion through Python's trampolines and the interpreter's C frames, none of which keep frame pointers.
+Prints its pid, the time that the work took, and the CPU time of the process.
 """
 import os
 import sys

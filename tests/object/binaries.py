@@ -23,14 +23,16 @@ class TestCase(harness.TestCase):
         return self.dir / "kernel.o"
 
     def link_kernel(self):
-        self.call("gcc", "-O2", "-g", "-fPIC", "-shared", "-nostdlib", "-Wl,-Bsymbolic", KERNEL, "-o", "kernel.so")
+        self.call("gcc", "-O2", "-g", "-fPIC", "-shared", "-nostdlib", "-Wl,-Bsymbolic", KERNEL, "-o",
+                  "kernel.so")
         return self.dir / "kernel.so"
 
     def symbols(self, path):
         """Name to (address, size), for code."""
         rows = (line.split() for line in self.call("nm", "-S", path).stdout.splitlines())
-        return {row[-1]: (int(row[0], 16), int(row[1], 16) if len(row) == 4 else 0)
-                for row in rows if len(row) > 2 and row[-2] in "tTW"}
+        return {
+            row[-1]: (int(row[0], 16), int(row[1], 16) if len(row) == 4 else 0)
+            for row in rows if len(row) > 2 and row[-2] in "tTW"}
 
     def parts(self, path):
         """The name and size of each function, and again of each cold part."""
@@ -40,5 +42,6 @@ class TestCase(harness.TestCase):
         """Name to (index, address, file offset, size, flags)."""
         pattern = r"\[ *(\d+)\] (\S+) +\S+ +(\w{16}) (\w+) (\w+) \w\w +([A-Za-z]*) "
         rows = re.findall(pattern, self.call("readelf", "-SW", path).stdout)
-        return {name: (int(index), int(address, 16), int(offset, 16), int(size, 16), flags)
-                for index, name, address, offset, size, flags in rows}
+        return {
+            name: (int(index), int(address, 16), int(offset, 16), int(size, 16), flags)
+            for index, name, address, offset, size, flags in rows}

@@ -2,6 +2,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <jitscope/object.h>
 

@@ -14,7 +14,8 @@ KERNEL_FUNCTIONS = ("outer", "plain", "split", "rarely", "entry")
 
 class ReaderTest(binaries.TestCase):
     def describe(self, path, addresses, *sections):
-        answer = self.call(DESCRIBE, path, *sections, input="".join(f"{address:x}\n" for address in addresses))
+        answer = self.call(DESCRIBE, path, *sections,
+                           input="".join(f"{address:x}\n" for address in addresses))
         return [json.loads(line) for line in answer.stdout.splitlines()]
 
     def frames(self, path, addresses, *sections):
@@ -25,43 +26,51 @@ class ReaderTest(binaries.TestCase):
 
     def expected_frames(self, path, addresses):
         answer = self.call("llvm-symbolizer-19", "--output-style=JSON", "--obj", path, *map(hex, addresses))
-        return [[[frame["FunctionName"].split(".")[0], frame["FileName"] if frame["Line"] else "", frame["Line"]]
+        return [[[
+            frame["FunctionName"].split(".")[0], frame["FileName"] if frame["Line"] else "", frame["Line"]]
                  for frame in place["Symbol"]] for place in json.loads(answer.stdout)]
 
     def bytes_of(self, path, functions=KERNEL_FUNCTIONS):
-        return [address for name, (start, size) in sorted(self.symbols(path).items())
-                if name.split(".")[0] in functions for address in range(start, start + size)]
+        return [
+            address for name, (start, size) in sorted(self.symbols(path).items())
+            if name.split(".")[0] in functions for address in range(start, start + size)]
 
     def link(self, *flags, compiler="gcc", output="program"):
         self.call(compiler, "-O2", "-g", *flags, KERNEL, FIXTURES / "main.c", "-o", output)
         return self.dir / output
 
     def test_linked_programs_agree_with_llvm(self):
-        builds = [("gcc", "-gdwarf-4"), ("gcc", "-gdwarf-5", "-gz"), ("gcc", "-gsplit-dwarf"), ("gcc", "-no-pie"),
-                  ("clang-14", "-gdwarf-4"), ("clang-19", "-gdwarf-5", "-fuse-ld=lld", "-ffunction-sections")]
+        builds = [("gcc", "-gdwarf-4"), ("gcc", "-gdwarf-5", "-gz"), ("gcc", "-gsplit-dwarf"),
+                  ("gcc", "-no-pie"), ("clang-14", "-gdwarf-4"),
+                  ("clang-19", "-gdwarf-5", "-fuse-ld=lld", "-ffunction-sections")]
         for compiler, *flags in builds:
             with self.subTest(compiler=compiler, flags=flags):
                 program = self.link(*flags, compiler=compiler)
                 addresses = self.bytes_of(program)
                 frames = self.frames(program, addresses)
                 self.assertEqual(frames, self.expected_frames(program, addresses))
-                self.assertIn(["scramble", "middle", "outer"], [[name for name, _, _ in stack] for stack in frames])
+                self.assertIn(["scramble", "middle", "outer"],
+                              [[name for name, _, _ in stack] for stack in frames])
 
     def test_relocatable_objects_agree_with_the_same_code_linked(self):
-        builds = [("gcc", "-gdwarf-4"), ("gcc", "-gdwarf-5", "-gz", "-ffunction-sections"),
-                  ("clang-14", "-gdwarf-4", "-ffunction-sections"), ("clang-19", "-gdwarf-5", "-mcmodel=large"),
-                  ("clang-19", "-gdwarf-5", "-fbasic-block-sections=all", "-funique-basic-block-section-names")]
+        builds = [
+            ("gcc", "-gdwarf-4"), ("gcc", "-gdwarf-5", "-gz", "-ffunction-sections"),
+            ("clang-14", "-gdwarf-4", "-ffunction-sections"), ("clang-19", "-gdwarf-5", "-mcmodel=large"),
+            ("clang-19", "-gdwarf-5", "-fbasic-block-sections=all", "-funique-basic-block-section-names")]
         for compiler, *flags in builds:
             with self.subTest(compiler=compiler, flags=flags):
                 kernel = self.compile_kernel(compiler, *flags)
                 self.call("gcc", kernel, FIXTURES / "main.c", "-o", "program")
                 # In reverse order, and far apart.
-                bases = {name: 0x7f00_0000_0000 - index * 0x1_0000_0000
-                         for name, (index, _, _, _, kind) in self.sections(kernel).items() if "X" in kind}
-                table = re.findall(r"^(\w{16}) .{7} (\S+)\t(\w{16}) (\S+)$", self.call("objdump", "-t", kernel).stdout, re.M)
+                bases = {
+                    name: 0x7f00_0000_0000 - index * 0x1_0000_0000
+                    for name, (index, _, _, _, kind) in self.sections(kernel).items() if "X" in kind}
+                table = re.findall(r"^(\w{16}) .{7} (\S+)\t(\w{16}) (\S+)$",
+                                   self.call("objdump", "-t", kernel).stdout, re.M)
                 linked = self.symbols("program")
                 pairs = [(bases[section] + int(value, 16) + step, linked[name][0] + step)
-                         for value, section, size, name in table if section in bases for step in range(int(size, 16))]
+                         for value, section, size, name in table if section in bases
+                         for step in range(int(size, 16))]
                 self.assertGreater(len(pairs), 200)
                 places = [f"{name}={base}" for name, base in bases.items()]
                 self.assertEqual(self.frames(kernel, [loaded for loaded, _ in pairs], *places),
@@ -164,16 +173,20 @@ class ReaderTest(binaries.TestCase):
                 self.call(compiler, "-O2", "-g", FIXTURES / "shapes.cpp", "-o", "program")
                 _, start, _, size, _ = self.sections("program")[".text"]
                 compiled, inlined = self.spellings("program", range(start, start + size))
-                self.assertEqual(inlined, {"geometry::Shape::area(int) const", "geometry::twice<int>(int)",
-                                           f"geometry::(anonymous namespace)::{hidden}"})
+                self.assertEqual(
+                    inlined, {
+                        "geometry::Shape::area(int) const", "geometry::twice<int>(int)",
+                        f"geometry::(anonymous namespace)::{hidden}"})
                 self.assertLessEqual(inlined, compiled)
 
     def test_rust_is_spelled_the_same_inlined_and_out_of_line(self):
         self.call("rustc", "-O", "-g", "--crate-type=lib", "--emit=obj", FIXTURES / "shapes.rs")
-        code = {name: (0x10000 * index, size)
-                for name, (index, _, _, size, kind) in self.sections("shapes.o").items() if "X" in kind}
+        code = {
+            name: (0x10000 * index, size)
+            for name, (index, _, _, size, kind) in self.sections("shapes.o").items() if "X" in kind}
         addresses = [start + step for start, size in code.values() for step in range(size)]
-        compiled, inlined = self.spellings("shapes.o", addresses, *(f"{name}={start}" for name, (start, _) in code.items()))
+        compiled, inlined = self.spellings("shapes.o", addresses,
+                                           *(f"{name}={start}" for name, (start, _) in code.items()))
         area, = compiled & inlined
         self.assertRegex(area, r"^<?shapes::geometry::Shape>?::area$")
 

@@ -1,4 +1,6 @@
 /* Objects in the recorder, driven with events at chosen times, and read back from the recording. */
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -9,7 +9,8 @@ REPEATS = 25000
 class RunTest(binaries.TestCase):
     def shares(self, *flags):
         report = self.report(*flags)
-        return {(row["name"], row["file"], row["line"]): row["self"] / report["samples"] for row in report["rows"]}
+        return {(row["name"], row["file"], row["line"]): row["self"] / report["samples"]
+                for row in report["rows"]}
 
     def assert_shares(self, expected):
         shares = {name: share for (name, _, _), share in self.shares().items()}
@@ -19,19 +20,25 @@ class RunTest(binaries.TestCase):
     def test_inlined_functions_several_files_and_several_ranges(self):
         self.record(HOST, self.compile_kernel(), REPEATS)
         self.assert_shares({"scramble": 0.5, "plain": 0.3, "split": 0.2})
-        stacks = {tuple(stack[stack.index("main"):]) for stack, _ in self.stacks() if stack[-1] in ("scramble", "split")}
-        self.assertEqual(stacks, {("main", "entry", "outer", "middle", "scramble"), ("main", "entry", "split")})
-        hot_lines = {(file, line) for (_, file, line), share in self.shares("--by", "line").items() if share > 0.05}
+        stacks = {
+            tuple(stack[stack.index("main"):])
+            for stack, _ in self.stacks() if stack[-1] in ("scramble", "split")}
+        self.assertEqual(stacks, {("main", "entry", "outer", "middle", "scramble"),
+                                  ("main", "entry", "split")})
+        hot_lines = {(file, line)
+                     for (_, file, line), share in self.shares("--by", "line").items() if share > 0.05}
         self.assertIn((str(KERNEL), PLAIN_LOOP), hot_lines)
         self.assertEqual({file for file, _ in hot_lines}, {str(KERNEL), str(FIXTURES / "mixing.h")})
-        self.assertEqual({row["module"] for row in self.report()["rows"] if row["name"] == "plain"}, {"kernel"})
+        self.assertEqual({row["module"]
+                          for row in self.report()["rows"] if row["name"] == "plain"}, {"kernel"})
 
     def test_a_linked_image(self):
         self.record(HOST, self.link_kernel(), REPEATS)
         self.assert_shares({"scramble": 0.5, "plain": 0.3, "split": 0.2})
 
     def test_objects_without_debug_info_that_take_turns_at_one_address(self):
-        self.record(HOST, self.compile_kernel("clang-19", "-g0", "-ffunction-sections", "-fno-unroll-loops"), REPEATS // 100, 100)
+        self.record(HOST, self.compile_kernel("clang-19", "-g0", "-ffunction-sections", "-fno-unroll-loops"),
+                    REPEATS // 100, 100)
         self.assert_shares({"outer": 0.5, "plain": 0.3, "split": 0.2})
 
 

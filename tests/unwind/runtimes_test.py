@@ -25,7 +25,8 @@ class RuntimesTest(harness.TestCase):
         return sum(count for stack, count in stacks if condition(stack)) / sum(count for _, count in stacks)
 
     def test_lli_with_code_that_omits_frame_pointers(self):
-        self.call("clang-19", "-O2", "-g", "-fomit-frame-pointer", "-emit-llvm", "-c", FIXTURES / "kernel.c", FIXTURES / "main.c")
+        self.call("clang-19", "-O2", "-g", "-fomit-frame-pointer", "-emit-llvm", "-c", FIXTURES / "kernel.c",
+                  FIXTURES / "main.c")
         self.call("llvm-link-19", "kernel.bc", "main.bc", "-o", "program.bc")
         self.record("lli-19", "-jit-kind=mcjit", "program.bc", 80000)
         self.assertGreaterEqual(self.share(lambda stack: stack[0] == "_start" and "main" in stack), 0.95)
@@ -38,17 +39,21 @@ class RuntimesTest(harness.TestCase):
             with self.subTest(flags=flags):
                 self.record(harness.DEPS / "python/bin/python3.13", *flags, "app.py")
                 # The C function main leaves by a tail call to Py_BytesMain.
-                self.assertGreaterEqual(self.share(lambda stack: stack[0] == "_start" and "Py_BytesMain" in stack), 0.95)
+                self.assertGreaterEqual(
+                    self.share(lambda stack: stack[0] == "_start" and "Py_BytesMain" in stack), 0.95)
                 own = {"<module>", "work", "fibonacci"}
                 outermost = ["<module>", "work", "fibonacci"]
-                self.assertGreater(self.share(lambda stack: [name for name in stack if name in own][:3] == outermost), 0.85)
+                self.assertGreater(
+                    self.share(lambda stack: [name for name in stack if name in own][:3] == outermost), 0.85)
 
     def test_node_keeps_the_function_that_a_bytecode_handler_runs_for(self):
         (self.dir / "app.js").write_text(NODE_PROGRAM)
         self.record("node", "--no-opt", "--no-sparkplug", "app.js")
         self.assertLess(self.share(lambda stack: stack[0] == "[cut short]"), 0.05)
         # Only `inner` multiplies.
-        callers = {tuple(stack[-3:-1]) for stack, _ in self.stacks() if stack[-1] == "Builtins_MulSmiHandler" and "outer" in stack}
+        callers = {
+            tuple(stack[-3:-1])
+            for stack, _ in self.stacks() if stack[-1] == "Builtins_MulSmiHandler" and "outer" in stack}
         self.assertEqual(callers, {("outer", "inner")})
 
 

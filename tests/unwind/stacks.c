@@ -69,7 +69,7 @@ static void in_thread(void) {
 }
 
 static NEVER_INLINE void descend(int depth) {
-    volatile char frame[FRAME_SIZE];
+    volatile uint8_t frame[FRAME_SIZE];
     frame[0] = 0;
     if (depth > 0)
         descend(depth - 1);

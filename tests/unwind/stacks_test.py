@@ -50,7 +50,8 @@ class StacksTest(harness.TestCase):
 
     def test_a_leaf_in_its_prologue_or_epilogue_keeps_its_caller(self):
         outer = [*START, "framed", "run", "generated"]
-        self.assertEqual(self.stacks_ending_in({"generated", "callee"}, "framed"), [outer, [*outer, "callee"]])
+        self.assertEqual(self.stacks_ending_in({"generated", "callee"}, "framed"),
+                         [outer, [*outer, "callee"]])
 
     def assert_passes_generated_code(self, case):
         stack, = self.stacks_ending_in({"spin"}, case)
