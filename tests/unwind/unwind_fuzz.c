@@ -54,7 +54,7 @@ static void fill_words(const struct process *process, size_t *taken, uint64_t *w
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static struct jitscope_knowledge *knowledge;
-    static struct jitscope_unwound result;
+    static struct jitscope_unwound none, result, again;
     static uint64_t serial;
     /* A fresh one now and then renews the allowance of instructions. */
     if (serial++ % CHAIN_LENGTH == 0) {
@@ -76,9 +76,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     sample.registers[JITSCOPE_RSP] = STACK_ADDRESS;
 
     struct jitscope_code_view view = {&process, locate, read_rule, read_code};
-    jitscope_unwind(knowledge, &view, &sample, JITSCOPE_SECOND, &result);
-    for (size_t i = 1; i < result.count; i++)
-        if (result.addresses[i] - CODE_ADDRESS > SPREAD)
+    jitscope_unwind(knowledge, &view, &sample, JITSCOPE_SECOND, &none, &result);
+    jitscope_unwind(knowledge, &view, &sample, JITSCOPE_SECOND, &result, &again);
+    for (size_t i = 1; i < again.count; i++)
+        if (again.frames[i].address - CODE_ADDRESS > SPREAD)
             abort();
     return 0;
 }

@@ -13,6 +13,8 @@
 #define MAX_WAIT (10 * JITSCOPE_SECOND)
 enum { MAX_WAITING_BYTES = 16 << 20 };
 
+enum { REMEMBERED_THREADS = 64 };
+
 struct waiting_sample {
     TAILQ_ENTRY(waiting_sample) among_all, in_process;
     struct process *process;
@@ -27,6 +29,11 @@ struct process {
     struct waiting_samples waiting;
 };
 
+struct remembered {
+    uint64_t program_serial;
+    struct jitscope_unwound *unwound;
+};
+
 struct jitscope_resolver {
     struct jitscope_writer *writer;
     struct jitscope_knowledge *knowledge;
@@ -34,25 +41,35 @@ struct jitscope_resolver {
     uint64_t last_serial;
     struct waiting_samples waiting;
     size_t waiting_bytes;
-    struct jitscope_unwound unwound;
+
+    struct jitscope_unwound *spare;
+    struct remembered remembered[REMEMBERED_THREADS]; /* by tid */
     struct jitscope_raw_frame frames[JITSCOPE_MAX_STACK_DEPTH];
 };
 
-static void unwind(struct jitscope_resolver *resolver, struct process *process,
-                   const struct jitscope_queue_item *item) {
+/* The result lasts until the next call. */
+static const struct jitscope_unwound *unwind(struct jitscope_resolver *resolver, struct process *process,
+                                             const struct jitscope_queue_item *item) {
     struct jitscope_code_view view = jitscope_program_view(&process->program, item->time);
-    jitscope_unwind(resolver->knowledge, &view, &item->sample, item->time, &resolver->unwound);
+    struct remembered *slot = &resolver->remembered[(uint32_t)item->tid % REMEMBERED_THREADS];
+    struct jitscope_unwound *earlier =
+        slot->unwound ? slot->unwound : jitscope_must_allocate(1, sizeof *earlier);
+    if (slot->program_serial != process->program.serial)
+        earlier->count = 0;
+    jitscope_unwind(resolver->knowledge, &view, &item->sample, item->time, earlier, resolver->spare);
+    *slot = (struct remembered){process->program.serial, resolver->spare};
+    resolver->spare = earlier;
+    return slot->unwound;
 }
 
 static void write_unwound(struct jitscope_resolver *resolver, struct process *process,
-                          const struct jitscope_queue_item *item) {
-    const struct jitscope_unwound *unwound = &resolver->unwound;
+                          const struct jitscope_queue_item *item, const struct jitscope_unwound *unwound) {
     size_t count = 0;
     if (item->sample.kernel_code)
         resolver->frames[count++] = (struct jitscope_raw_frame){item->sample.kernel_code, 0};
     for (size_t i = 0; i < unwound->count && count < JITSCOPE_MAX_STACK_DEPTH; i++, count++)
         resolver->frames[count] =
-            jitscope_program_frame(&process->program, unwound->addresses[i], count == 0);
+            jitscope_program_frame(&process->program, unwound->frames[i].address, count == 0);
     struct jitscope_raw_sample sample = {item->time,         item->pid,        item->tid, item->sample.weight,
                                          unwound->cut_short, resolver->frames, count};
     jitscope_writer_sample(resolver->writer, &sample);
@@ -66,8 +83,7 @@ static void stop_waiting(struct jitscope_resolver *resolver, struct waiting_samp
     TAILQ_REMOVE(&resolver->waiting, sample, among_all);
     TAILQ_REMOVE(&sample->process->waiting, sample, in_process);
     resolver->waiting_bytes -= waiting_size(&sample->item);
-    unwind(resolver, sample->process, &sample->item);
-    write_unwound(resolver, sample->process, &sample->item);
+    write_unwound(resolver, sample->process, &sample->item, unwind(resolver, sample->process, &sample->item));
     free(sample);
 }
 
@@ -79,9 +95,9 @@ static void stop_waiting_before(struct jitscope_resolver *resolver, struct waiti
 
 static void take_sample(struct jitscope_resolver *resolver, struct process *process,
                         const struct jitscope_queue_item *item) {
-    unwind(resolver, process, item);
-    if (!resolver->unwound.lacks_unwind_data || !process->program.writes_jitdump) {
-        write_unwound(resolver, process, item);
+    const struct jitscope_unwound *unwound = unwind(resolver, process, item);
+    if (!unwound->lacks_unwind_data || !process->program.writes_jitdump) {
+        write_unwound(resolver, process, item, unwound);
         return;
     }
     struct waiting_sample *sample = jitscope_must_have(malloc(waiting_size(item)));
@@ -182,6 +198,7 @@ struct jitscope_resolver *jitscope_resolver_create(struct jitscope_writer *write
     struct jitscope_resolver *resolver = jitscope_must_allocate(1, sizeof *resolver);
     resolver->writer = writer;
     resolver->knowledge = jitscope_knowledge_create();
+    resolver->spare = jitscope_must_allocate(1, sizeof *resolver->spare);
     TAILQ_INIT(&resolver->waiting);
     return resolver;
 }
@@ -190,6 +207,9 @@ void jitscope_resolver_destroy(struct jitscope_resolver *resolver) {
     for (size_t i = 0; i < resolver->processes.capacity; i++)
         free_process(resolver, (void *)(uintptr_t)resolver->processes.entries[i].value);
     jitscope_table_free(&resolver->processes);
+    for (size_t i = 0; i < REMEMBERED_THREADS; i++)
+        free(resolver->remembered[i].unwound);
+    free(resolver->spare);
     jitscope_knowledge_destroy(resolver->knowledge);
     free(resolver);
 }

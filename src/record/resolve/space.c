@@ -4,16 +4,12 @@
 
 #include "base/must.h"
 
+/* Free of branches on the data: the unwinder asks about every word of some frames, in no order. */
 static size_t first_ending_after(const struct jitscope_address_space *space, uint64_t address) {
-    size_t low = 0, high = space->regions.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (space->regions.items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t low = 0, count = space->regions.count;
+    for (; count > 1; count -= count / 2)
+        low += space->regions.items[low + count / 2 - 1].end <= address ? count / 2 : 0;
+    return low + (count == 1 && space->regions.items[low].end <= address);
 }
 
 const struct jitscope_region *jitscope_address_space_find(const struct jitscope_address_space *space,

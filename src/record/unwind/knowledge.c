@@ -38,6 +38,7 @@ struct jitscope_knowledge {
     struct jitscope_lookahead *lookahead;
     size_t allowance;
     struct jitscope_strings rules;
+    unsigned rules_era;
     uint64_t last_address; /* several questions in a row are about one frame */
     struct entry *last_entry;
     struct entry not_code;
@@ -58,8 +59,8 @@ void jitscope_knowledge_destroy(struct jitscope_knowledge *knowledge) {
     free(knowledge);
 }
 
-void jitscope_knowledge_begin(struct jitscope_knowledge *knowledge, const struct jitscope_code_view *view,
-                              uint64_t time) {
+unsigned jitscope_knowledge_begin(struct jitscope_knowledge *knowledge, const struct jitscope_code_view *view,
+                                  uint64_t time) {
     knowledge->view = view;
     knowledge->time = time;
     knowledge->last_entry = NULL;
@@ -69,7 +70,9 @@ void jitscope_knowledge_begin(struct jitscope_knowledge *knowledge, const struct
         jitscope_strings_free(&knowledge->rules);
         knowledge->rules = (struct jitscope_strings){0};
         memset(knowledge->cache, 0, sizeof knowledge->cache);
+        knowledge->rules_era++;
     }
+    return knowledge->rules_era;
 }
 
 static struct entry *entry_for(struct jitscope_knowledge *knowledge, uint64_t address) {

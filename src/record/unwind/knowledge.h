@@ -22,9 +22,10 @@ struct jitscope_knowledge;
 struct jitscope_knowledge *jitscope_knowledge_create(void);
 void jitscope_knowledge_destroy(struct jitscope_knowledge *knowledge);
 
-/* Sets the process and the time that the questions below are about. Rules last until the next call. */
-void jitscope_knowledge_begin(struct jitscope_knowledge *knowledge, const struct jitscope_code_view *view,
-                              uint64_t time);
+/* Sets the process and the time that the questions below are about. Returns a number that changes when the
+ * rules given so far cease to exist. */
+unsigned jitscope_knowledge_begin(struct jitscope_knowledge *knowledge, const struct jitscope_code_view *view,
+                                  uint64_t time);
 
 enum jitscope_code_origin jitscope_knowledge_origin(struct jitscope_knowledge *knowledge, uint64_t address);
 

@@ -12,6 +12,7 @@ struct walk {
     const struct jitscope_trace_sample *sample;
     struct jitscope_stack_copy stack;
     struct jitscope_unwound *result;
+    const struct jitscope_unwound_frame *earlier, *earlier_end; /* those that the walk has not passed */
 };
 
 static enum jitscope_code_origin origin_of(const struct walk *walk, uint64_t address) {
@@ -39,8 +40,17 @@ static bool add_frame(const struct walk *walk, uint64_t address) {
     struct jitscope_unwound *result = walk->result;
     if (result->count == JITSCOPE_MAX_STACK_DEPTH)
         return false;
-    result->addresses[result->count++] = address;
+    result->frames[result->count++] = (struct jitscope_unwound_frame){.address = address};
     return true;
+}
+
+static struct jitscope_unwound_frame *last_frame(const struct walk *walk) {
+    return &walk->result->frames[walk->result->count - 1];
+}
+
+static enum step take(const struct walk *walk, const struct jitscope_frame_rule *rule) {
+    last_frame(walk)->rule = rule;
+    return STEP_TAKEN;
 }
 
 static bool step_by_frame_pointer(const struct walk *walk, const struct jitscope_frame_state *frame,
@@ -85,11 +95,11 @@ static enum step step_without_data(const struct walk *walk, const struct jitscop
     if (has_chain && owns_frame_pointer(walk, frame)) {
         jitscope_knowledge_note_frame_pointer(walk->knowledge, frame);
         *caller_out = by_frame_pointer;
-        return STEP_TAKEN;
+        return take(walk, &jitscope_frame_pointer_rule);
     }
     struct jitscope_guess guess = jitscope_knowledge_guess(walk->knowledge, frame);
     if (step_by_guess(walk, frame, guess, caller_out))
-        return STEP_TAKEN;
+        return take(walk, guess.rule);
 
     walk->result->lacks_unwind_data |= origin == JITSCOPE_CODE_GENERATED;
     if (has_chain && !leaves_frame_pointer_alone(guess)) {
@@ -106,9 +116,28 @@ static bool starts_thread(const struct jitscope_frame_rule *rule) {
     return !(rule->restored & 1U << JITSCOPE_RIP);
 }
 
+/* A caller that the earlier sample had in the same place, and whose rule leads to the same caller again,
+ * needs no second look. */
+static bool step_as_earlier(struct walk *walk, const struct jitscope_frame_state *frame,
+                            struct jitscope_frame_state *caller_out) {
+    uint64_t stack_pointer = frame->registers[JITSCOPE_RSP];
+    while (walk->earlier < walk->earlier_end && walk->earlier->stack_pointer < stack_pointer)
+        walk->earlier++;
+    const struct jitscope_unwound_frame *earlier = walk->earlier;
+    return walk->earlier_end - earlier > 1 && earlier->rule && !frame->interrupted &&
+           earlier->stack_pointer == stack_pointer && earlier->address == jitscope_frame_address(frame) &&
+           jitscope_frame_step(frame, earlier->rule, &walk->stack, caller_out) &&
+           earlier[1].address == jitscope_frame_address(caller_out) &&
+           earlier[1].stack_pointer == caller_out->registers[JITSCOPE_RSP];
+}
+
 /* A binary's unwind data is trusted. A JIT's may be wrong, or describe code that has been replaced. */
-static enum step step(const struct walk *walk, const struct jitscope_frame_state *frame,
+static enum step step(struct walk *walk, const struct jitscope_frame_state *frame,
                       struct jitscope_frame_state *caller_out) {
+    last_frame(walk)->stack_pointer = frame->registers[JITSCOPE_RSP];
+    if (step_as_earlier(walk, frame, caller_out))
+        return take(walk, walk->earlier->rule);
+
     uint64_t address = jitscope_frame_address(frame);
     enum jitscope_code_origin origin = origin_of(walk, address);
     const struct jitscope_frame_rule *rule = jitscope_knowledge_rule(walk->knowledge, address);
@@ -117,11 +146,11 @@ static enum step step(const struct walk *walk, const struct jitscope_frame_state
         if (starts_thread(rule) || (stepped && caller_out->registers[JITSCOPE_RIP] == 0))
             return STEP_AT_START;
         return stepped && origin_of(walk, jitscope_frame_address(caller_out)) != JITSCOPE_NOT_CODE
-                   ? STEP_TAKEN
+                   ? take(walk, rule)
                    : STEP_FAILED;
     }
     if (stepped && is_return_address(walk, caller_out->registers[JITSCOPE_RIP]))
-        return STEP_TAKEN;
+        return take(walk, rule);
     return step_without_data(walk, frame, origin, caller_out);
 }
 
@@ -161,7 +190,7 @@ static void continue_by_chain(const struct walk *walk, struct jitscope_frame_sta
     }
 }
 
-static void walk_copy(const struct walk *walk) {
+static void walk_copy(struct walk *walk) {
     struct jitscope_frame_state frame = {.known = walk->sample->known_registers | 1U << JITSCOPE_RIP,
                                          .interrupted = true},
                                 caller;
@@ -173,7 +202,7 @@ static void walk_copy(const struct walk *walk) {
     while ((outcome = step(walk, &frame, &caller)) == STEP_TAKEN) {
         /* The kernel makes a handler return to the very start of the C library's trampoline. */
         if (caller.interrupted && !frame.interrupted)
-            walk->result->addresses[walk->result->count - 1]++;
+            last_frame(walk)->address++;
         frame = caller;
         if (!add_frame(walk, jitscope_frame_address(&frame)))
             break;
@@ -195,10 +224,13 @@ static void walk_chain(const struct walk *walk) {
 
 void jitscope_unwind(struct jitscope_knowledge *knowledge, const struct jitscope_code_view *view,
                      const struct jitscope_trace_sample *sample, uint64_t time,
-                     struct jitscope_unwound *result_out) {
+                     const struct jitscope_unwound *earlier, struct jitscope_unwound *result_out) {
     struct walk walk = {
-        knowledge, sample, {sample->registers[JITSCOPE_RSP], sample->stack, sample->stack_size}, result_out};
-    jitscope_knowledge_begin(knowledge, view, time);
+        knowledge,  sample,          {sample->registers[JITSCOPE_RSP], sample->stack, sample->stack_size},
+        result_out, earlier->frames, earlier->frames};
+    result_out->rules_era = jitscope_knowledge_begin(knowledge, view, time);
+    if (earlier->rules_era == result_out->rules_era)
+        walk.earlier_end += earlier->count;
     result_out->count = 0;
     result_out->cut_short = false;
     result_out->lacks_unwind_data = false;
