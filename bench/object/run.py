@@ -15,6 +15,7 @@ from measure import CACHE, JITSCOPE, PROGRAMS, ROOT, Command, heading, row, run
 
 HOST = PROGRAMS / "object_host"
 LARGE_SIZE = 50 << 20
+FILLER_SIZE = 1 << 20
 REPEATS = 20000
 NEVER = 1 << 30
 WATCH_PARENT = '"$@"; sleep 0.5; grep VmHWM /proc/$PPID/status; cat /proc/$PPID/task/*/schedstat'
@@ -37,10 +38,11 @@ def make_objects() -> Path:
         run(["gcc", "-O2", "-g", "-fPIE", "-c", ROOT / "tests/object/fixtures/kernel.c", "-o", "small.o"],
             folder)
         run(["objcopy", "--wildcard", "--localize-symbol=*", "small.o", "filler.o"], folder)
-        while (folder / "filler.o").stat().st_size < LARGE_SIZE:
+        while (folder / "filler.o").stat().st_size < FILLER_SIZE:
             shutil.copy(folder / "filler.o", folder / "half.o")
             run(["ld.lld-19", "-r", "half.o", "half.o", "-o", "filler.o"], folder)
-        run(["ld.lld-19", "-r", "filler.o", "small.o", "-o", "large.o"], folder)
+        copies = LARGE_SIZE // (folder / "filler.o").stat().st_size + 2
+        run(["ld.lld-19", "-r", *["filler.o"] * copies, "small.o", "-o", "large.o"], folder)
         (folder / "filler.o").unlink()
         (folder / "half.o").unlink()
     return folder

@@ -1,5 +1,6 @@
 #include "object/demangle.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,6 +46,31 @@ static size_t stem_length(const char *symbol) {
     return end - symbol;
 }
 
+/* LLVM's lazy JIT renames a static function to __orc_lcl.NAME.NUMBER. */
+static const char *skip_promotion(const char *symbol) {
+    static const char mark[] = "__orc_lcl.";
+    bool is_promoted =
+        jitscope_text_starts_with(symbol, mark) && strrchr(symbol, '.') > symbol + strlen(mark);
+    return is_promoted ? symbol + strlen(mark) : symbol;
+}
+
+static char *copy_stem(const char *symbol) {
+    const char *name = skip_promotion(symbol);
+    char *stem = name == symbol ? strdup(name) : strndup(name, strrchr(name, '.') - name);
+    if (stem)
+        stem[stem_length(stem)] = '\0';
+    return stem;
+}
+
+/* numba tags each name with a serial number and its compiler's options: f[abi:v1][abi:c8tJTIeFIjxB](double).
+ */
+static void drop_numba_tags(char *name) {
+    int length = 0;
+    char *tags = strstr(name, "[abi:v");
+    if (tags && sscanf(tags, "[abi:v%*[0-9]][abi:%*[^]]]%n", &length) == 0 && length > 0)
+        memmove(tags, tags + length, strlen(tags + length) + 1);
+}
+
 static void append_piece(const char *piece, size_t size, void *context) {
     struct jitscope_buffer *name = context;
     if (name->size + size > MAX_NAME_LENGTH)
@@ -63,8 +89,10 @@ static char *demangle_stem(const char *stem) {
             cplus_demangle_v3_callback(stem, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, append_piece, &name);
     }
     jitscope_buffer_u8(&name, 0);
-    if (known && !name.failed)
+    if (known && !name.failed) {
+        drop_numba_tags((char *)name.data);
         return (char *)name.data;
+    }
     jitscope_buffer_free(&name);
     return NULL;
 }
@@ -74,9 +102,9 @@ bool jitscope_demangle_applies(const char *symbol) {
 }
 
 char *jitscope_demangle(const char *symbol) {
-    if (!jitscope_demangle_applies(symbol))
+    if (!jitscope_demangle_applies(skip_promotion(symbol)))
         return NULL;
-    char *stem = strndup(symbol, stem_length(symbol));
+    char *stem = copy_stem(symbol);
     char *name = stem ? demangle_stem(stem) : NULL;
     free(stem);
     return name;
@@ -84,5 +112,5 @@ char *jitscope_demangle(const char *symbol) {
 
 char *jitscope_demangle_function(const char *symbol) {
     char *name = jitscope_demangle(symbol);
-    return name ? name : strndup(symbol, stem_length(symbol));
+    return name ? name : copy_stem(symbol);
 }

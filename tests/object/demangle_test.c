@@ -22,6 +22,11 @@ static void symbols_get_their_source_names(void **state) {
         {"_Z5twiceIiET_S0_", "twice<int>(int)"},
         {"_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write"},
         {"_RNvCs1234_5crate4work", "crate::work"},
+        {"__orc_lcl.plain.0", "plain"},
+        {"__orc_lcl._ZL5plainv.12", "plain()"},
+        {"__orc_lcl.", "__orc_lcl."},
+        {"_ZN8__main__4stirB2v1B7c8tJTIeEx", "__main__::stir(long long)"},
+        {"_Z4nameB5cxx11v", "name[abi:cxx11]()"},
         {"_Znonsense", "_Znonsense"},
     };
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(cases); i++) {
