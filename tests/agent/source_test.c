@@ -170,7 +170,10 @@ static void a_dead_recorder_turns_the_sink_off(void **state) {
 static void a_sender_without_the_secret_is_ignored(void **state) {
     (void)state;
     jitscope_channel_source.prepare(seen.source, NULL);
-    strchr(getenv(JITSCOPE_CHANNEL_VARIABLE), ':')[1] = 'x';
+    char address[128];
+    int length = snprintf(address, sizeof address, "%s", getenv(JITSCOPE_CHANNEL_VARIABLE));
+    address[length - 1] = 'x';
+    setenv(JITSCOPE_CHANNEL_VARIABLE, address, true);
     assert_int_equal(jitscope_agent_enable(seen.agent, JITSCOPE_SINK_RUN), 0);
     load_big(1);
     poll_source();

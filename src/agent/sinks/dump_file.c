@@ -154,5 +154,6 @@ int jitscope_dump_file_append(struct jitscope_dump_file *dump, const struct jits
     publish_close(dump, end, dump->size);
     publish(place, first_word);
     dump->end = end;
+    jitscope_memory_prepare_write(place_of(dump, end), records->size);
     return 0;
 }

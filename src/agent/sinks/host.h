@@ -30,6 +30,13 @@ int jitscope_file_size_check(uint64_t size);
 /* Reads the start of /proc/PROCESS/NAME as a string, which is empty on failure. */
 void jitscope_proc_read(const char *process, const char *name, char *text, size_t size);
 
+/* Starts fetching the memory that the next record will probably fill, which is never in the cache. */
+static inline void jitscope_memory_prepare_write(const void *next, size_t size) {
+    enum { CACHE_LINE = 64, MOST = 1024 };
+    for (size_t offset = 0; offset < size + CACHE_LINE && offset < MOST; offset += CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)next + offset), true);
+}
+
 /* ELF's number for the processor. */
 uint16_t jitscope_host_machine(void);
 

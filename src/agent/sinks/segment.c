@@ -77,6 +77,7 @@ static int append(struct jitscope_channel_writer *writer, enum jitscope_channel_
     if (image_size)
         jitscope_segment_write(segment, event->image->bytes, image_size);
     jitscope_segment_publish(segment);
+    jitscope_memory_prepare_write((char *)segment->header + segment->end, size);
     return 0;
 }
 
