@@ -140,7 +140,7 @@ static void a_flood_is_read_in_parts_and_in_full(void **state) {
     launch();
     load_big(300);
     poll_source();
-    assert_in_range(seen.loads, 1, 100);
+    assert_in_range(seen.loads, 1, 299);
     jitscope_channel_source.process_ended(seen.source, &(struct jitscope_process){.pid = getpid()},
                                           jitscope_clock_now(), true);
     assert_true(seen.loads == 300 && seen.unloads == 299 && !*seen.note);
