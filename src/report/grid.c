@@ -105,19 +105,34 @@ struct line {
     size_t owed; /* spaces that are printed only if more text follows */
 };
 
-static void print_shortened(const struct jitscope_terminal *terminal, enum jitscope_style style,
-                            const char *text, size_t width, size_t room, bool keeps_end) {
-    if (keeps_end) {
-        text += jitscope_terminal_fit(text, width - room + 1);
-        /* The cut may have fallen inside a wide character. */
-        if (jitscope_terminal_measure(text) >= room)
-            text += jitscope_terminal_fit(text, 2);
-    } else {
-        jitscope_terminal_write(terminal, style, text, jitscope_terminal_fit(text, room - 1));
-    }
-    jitscope_terminal_write(terminal, style, JITSCOPE_ELLIPSIS, strlen(JITSCOPE_ELLIPSIS));
-    if (keeps_end)
-        jitscope_terminal_write(terminal, style, text, strlen(text));
+/* Prints the part of `text` that starts `skipped` cells in and is at most `room` cells wide, with an ellipsis
+ * for each end that is lost. Returns its width. */
+static size_t print_part(const struct jitscope_terminal *terminal, enum jitscope_style style,
+                         const char *text, size_t skipped, size_t room) {
+    char *part = jitscope_must_format("%s%s", skipped ? JITSCOPE_ELLIPSIS : "",
+                                      text + jitscope_terminal_fit(text, skipped));
+    bool fits = jitscope_terminal_measure(part) <= room;
+    part[jitscope_terminal_fit(part, room - !fits)] = 0;
+    jitscope_terminal_write(terminal, style, part, strlen(part));
+    if (!fits)
+        jitscope_terminal_write(terminal, style, JITSCOPE_ELLIPSIS, strlen(JITSCOPE_ELLIPSIS));
+    size_t width = jitscope_terminal_measure(part) + !fits;
+    free(part);
+    return width;
+}
+
+/* How many cells a text that is too wide loses at its start. A path is told apart by its end, and a name with
+ * scopes by what comes just before its arguments. */
+static size_t cells_to_skip(enum jitscope_column_kind kind, const char *text, size_t width, size_t room) {
+    if (kind == JITSCOPE_COLUMN_PATH)
+        return width - room + 1;
+    if (kind != JITSCOPE_COLUMN_TEXT || !strstr(text, "::"))
+        return 0;
+    const char *arguments = text + strcspn(text, "(<");
+    while (*arguments && (arguments == text || arguments[-1] == ':'))
+        arguments += 1 + strcspn(arguments + 1, "(<");
+    size_t stem = width - jitscope_terminal_measure(arguments) + (*arguments != 0);
+    return stem > room ? stem - room + 1 : 0;
 }
 
 static void print_cell(struct line *line, enum jitscope_column_kind kind, size_t room, const char *text,
@@ -134,11 +149,13 @@ static void print_cell(struct line *line, enum jitscope_column_kind kind, size_t
             putc_unlocked(' ', terminal->stream);
         room =
             terminal->width == JITSCOPE_ANY_WIDTH ? width : JITSCOPE_MIN(room, terminal->width - line->used);
+        size_t printed = width;
         if (width <= room)
             jitscope_terminal_write(terminal, style, text, strlen(text));
         else
-            print_shortened(terminal, style, text, width, room, kind == JITSCOPE_COLUMN_PATH);
-        line->used += JITSCOPE_MIN(width, room);
+            printed = print_part(terminal, style, text, cells_to_skip(kind, text, width, room), room);
+        line->used += printed;
+        padding += JITSCOPE_MIN(width, room) - printed;
     }
     line->owed += padding + GAP;
 }

@@ -68,7 +68,8 @@ const struct jitscope_source_text *jitscope_sources_open(struct jitscope_sources
     if (number <= sources->texts.count)
         return sources->texts.items[number - 1];
     struct jitscope_source_text *text = jitscope_must_allocate(1, sizeof *text);
-    *text = (struct jitscope_source_text){.file = file, .problem = "was missing while recording"};
+    *text =
+        (struct jitscope_source_text){.file = file, .problem = "was missing, or not read, while recording"};
     for (size_t i = 0; text->problem && i < sources->recording->source_files.count; i++)
         if (sources->recording->source_files.items[i].file == file)
             text->problem = find_text(sources, &sources->recording->source_files.items[i], &text->input);

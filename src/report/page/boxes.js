@@ -29,15 +29,18 @@ class BoxLayout {
    * @param {Weights} weights
    * @param {Weights | null} others
    * @param {boolean} inverted
+   * @param {Uint8Array | null} shown marks the functions that get boxes; null for all
    */
-  constructor(weights, others, inverted) {
+  constructor(weights, others, inverted, shown) {
+    this.shown = shown;
     this.model = weights.model;
     this.inverted = inverted;
     this.weights = inverted ? weights.self : weights.total;
     this.others = others && (inverted ? others.self : others.total);
     this.sums = new Float64Array(this.model.functionCount);
+    const wholeOf = (/** @type {Weights} */ it) => (shown ? it.covered(shown) : it.whole);
     /** @type {Box} */
-    this.root = { ...this.#newBox(NONE, null), width: 1, weight: weights.whole, other: others?.whole ?? 0 };
+    this.root = { ...this.#newBox(NONE, null), width: 1, weight: wholeOf(weights), other: others ? wholeOf(others) : 0 };
     /** @type {Box[][]} */
     this.rows = [];
     /** The box that fills the width. */
@@ -77,31 +80,61 @@ class BoxLayout {
     return this.weights[origin] > 0 || (this.others !== null && this.others[origin] > 0);
   }
 
-  #firstLevel() {
-    const { nodeCount, end } = this.model;
-    const nodes = [];
-    for (let node = 0; node < nodeCount; node = this.inverted ? node + 1 : end[node]) {
-      if (this.#hasSamples(node)) nodes.push(node);
+  /** @param {number} node */
+  #isHidden(node) {
+    return this.shown !== null && !this.shown[this.model.func[node]];
+  }
+
+  /**
+   * Adds the outermost nodes of a run that get boxes.
+   * @param {Members} members
+   * @param {number} first
+   * @param {number} end
+   */
+  #addCallees(members, first, end) {
+    for (let node = first; node < end; node = this.#isHidden(node) ? node + 1 : this.model.end[node]) {
+      if (this.#isHidden(node) || !this.#hasSamples(node)) continue;
+      members.nodes.push(node);
+      members.origins.push(node);
     }
-    return { nodes, origins: nodes };
+  }
+
+  /**
+   * Adds the nearest node from `start` upwards that gets a box.
+   * @param {Members} members
+   * @param {number} start
+   * @param {number} origin
+   */
+  #addCaller(members, start, origin) {
+    let node = start;
+    while (node !== NONE && this.#isHidden(node)) node = this.model.parent[node];
+    if (node === NONE) return;
+    members.nodes.push(node);
+    members.origins.push(origin);
+  }
+
+  #firstLevel() {
+    /** @type {Members} */
+    const level = { nodes: [], origins: [] };
+    const { nodeCount } = this.model;
+    if (this.inverted) {
+      for (let node = 0; node < nodeCount; node++) if (this.#hasSamples(node)) this.#addCaller(level, node, node);
+    } else {
+      this.#addCallees(level, 0, nodeCount);
+    }
+    return level;
   }
 
   /** @param {Members} members */
-  #nextLevel(members) {
+  #nextLevel({ nodes, origins }) {
+    /** @type {Members} */
+    const level = { nodes: [], origins: [] };
     const { parent, end } = this.model;
-    /** @type {number[]} */
-    const nodes = [];
-    const origins = this.inverted ? [] : nodes;
-    for (let i = 0; i < members.nodes.length; i++) {
-      const node = members.nodes[i];
-      if (!this.inverted) {
-        for (let child = node + 1; child < end[node]; child = end[child]) if (this.#hasSamples(child)) nodes.push(child);
-      } else if (parent[node] !== NONE) {
-        nodes.push(parent[node]);
-        origins.push(members.origins[i]);
-      }
+    for (let i = 0; i < nodes.length; i++) {
+      if (this.inverted) this.#addCaller(level, parent[nodes[i]], origins[i]);
+      else this.#addCallees(level, nodes[i] + 1, end[nodes[i]]);
     }
-    return { nodes, origins };
+    return level;
   }
 
   /**
@@ -144,7 +177,9 @@ class BoxLayout {
 
     let left = parent.left;
     for (const [box] of children.values()) {
-      Object.assign(box, { left, width: box.weight * scale, count: box === narrow?.[0] ? functions.length - wide.length + 1 : 1 });
+      box.left = left;
+      box.width = box.weight * scale;
+      box.count = box.func === NARROW ? functions.length - (wide.length - 1) : 1;
       left += box.width;
       parent.children.push(box);
     }

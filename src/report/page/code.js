@@ -12,7 +12,7 @@ const WHOLE_FUNCTION_LINES = 80;
  * @param {number} whole
  */
 function sampleCells(sum, whole) {
-  return [sum?.self ?? 0, sum?.total ?? 0].map((count) => barCell(formatCount(count), count / whole));
+  return [sum?.self ?? 0, sum?.total ?? 0].map((count) => heatCell(formatCount(count), count / whole));
 }
 
 /**

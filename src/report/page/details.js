@@ -89,10 +89,10 @@ class Details {
     const whole = this.weights.functionTotal[this.func];
     const ranked = [...sums].sort(([, a], [, b]) => b.total - a.total);
     const rows = ranked.slice(0, MOST_RELATIVES).map(([func, { total }]) => {
-      const name = [swatch(this.weights.kind(func)), this.model.name(func)];
+      const name = [swatch(this.weights.kind(func)), shortName(this.model.name(func))];
       const link = button({ class: "link", title: this.model.name(func) }, () => this.onChoose(func), ...name);
       link.toggleAttribute("disabled", func === this.model.cutShort);
-      return element("tr", {}, barCell(formatShare(total, whole), total / whole), element("td", {}, link));
+      return element("tr", {}, heatCell(formatShare(total, whole), total / whole), element("td", {}, link));
     });
     const rest = ranked.length - rows.length;
     if (rest || !rows.length) {
@@ -151,15 +151,15 @@ class Details {
     const { bodyTier, bodySize, bodyLoaded, bodyUnloaded, siteBody } = model.columns;
     const sums = weights.sumBy(model.nodesOf(func), (node) => (model.inlined[node] ? NONE : siteBody[model.site[node]]));
     const selfOf = (/** @type {number} */ body) => sums.get(body)?.self ?? 0;
-    const selfCell = (/** @type {number} */ self) => barCell(formatShare(self, weights.functionSelf[func]), self / weights.functionSelf[func]);
+    const selfCell = (/** @type {number} */ self) => heatCell(formatShare(self, weights.functionSelf[func]), self / weights.functionSelf[func]);
     const timeCell = (/** @type {number} */ time) => numberCell(time === NONE ? "" : formatTime(time * this.head.tick));
     const tierName = (/** @type {number} */ tier) => model.texts[tier] || "no tier";
 
     const bodies = model.bodies(func);
     const tiers = [...new Set(bodies.map((body) => bodyTier[body]))].map((tier) => {
       const own = bodies.filter((body) => bodyTier[body] === tier);
-      return element("tr", {}, selfCell(own.reduce((sum, body) => sum + selfOf(body), 0)), element("td", {}, tierName(tier)),
-        numberCell(formatCount(own.length)), numberCell(formatBytes(own.reduce((sum, body) => sum + bodySize[body], 0))));
+      return element("tr", {}, selfCell(sumOf(own.map(selfOf))), element("td", {}, tierName(tier)),
+        numberCell(formatCount(own.length)), numberCell(formatBytes(sumOf(own.map((body) => bodySize[body])))));
     });
     if (selfOf(NONE)) tiers.push(element("tr", {}, selfCell(selfOf(NONE)), element("td", { colspan: "3" }, "inlined into other functions")));
 
@@ -179,7 +179,7 @@ class Details {
     if (!counts) return [hint("The instrumentation profile has no record that is surely this function's.")];
     const values = (/** @type {string} */ title, /** @type {TopValues} */ { top, total }) => {
       const rows = top.map(({ value, count }) => element("tr", {},
-        barCell(formatShare(count, total), count / total), numberCell(formatCount(count)), element("td", {}, value)));
+        heatCell(formatShare(count, total), count / total), numberCell(formatCount(count)), element("td", {}, value)));
       return rows.length ? table([">Share", ">Count", title], rows) : "";
     };
     return [

@@ -126,10 +126,10 @@ function numberCell(text) {
 }
 
 /**
- * A cell with a bar behind it; empty for 0.
+ * A cell that is tinted by its share; empty for 0.
  * @param {string} text
  * @param {number} fraction
  */
-function barCell(text, fraction, tag = "td") {
-  return element(tag, { class: "number share", style: `--share: ${100 * (fraction || 0)}%` }, fraction ? text : "");
+function heatCell(text, fraction, tag = "td") {
+  return element(tag, { class: "number share", style: `--share: ${fraction || 0}` }, fraction ? text : "");
 }

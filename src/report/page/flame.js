@@ -26,15 +26,19 @@ class Flame {
     this.view = byId("flame-view");
     this.canvas = /** @type {HTMLCanvasElement} */ (byId("flame"));
     this.inverted = false;
+    /** @type {Uint8Array | null} */
+    this.shown = null;
     /** @type {number[]} */
     this.zoom = [];
     /** @type {Uint8Array | null} */
     this.matches = null;
     this.chosenFunction = NONE;
-    this.layout = new BoxLayout(weights, others, false);
+    this.layout = new BoxLayout(weights, others, false, null);
     this.focus = this.layout.root;
     this.laidOutWidth = 0;
-    this.#listen();
+    this.#listenToPointer();
+    this.#listenToButtons();
+    this.#listenToKeys();
     this.#layOut();
   }
 
@@ -60,7 +64,7 @@ class Flame {
     this.draw();
   }
 
-  #listen() {
+  #listenToPointer() {
     const { canvas, view } = this;
     canvas.addEventListener("mousemove", (event) => {
       const box = this.#boxAt(event);
@@ -74,16 +78,30 @@ class Flame {
     view.addEventListener("scroll", () => this.draw());
     addEventListener("themechange", () => this.draw());
     new ResizeObserver(() => (view.clientWidth === this.laidOutWidth ? this.draw() : this.#layOut())).observe(view);
+  }
+
+  #listenToButtons() {
     byId("reset-zoom").addEventListener("click", () => this.#zoomTo(this.layout.root));
     onToggle(byId("invert"), (inverted) => {
       this.inverted = inverted;
       this.#zoomTo(this.layout.root);
     });
+    const hideNative = byId("hide-native");
+    const notNative = this.model.notNative();
+    hideNative.hidden = !this.weights.covered(notNative);
+    onToggle(hideNative, (on) => {
+      this.shown = on ? notNative : null;
+      this.#zoomTo(this.layout.root);
+    });
+    onToggle(byId("expand"), (on) => document.body.classList.toggle("expanded", on));
+  }
+
+  #listenToKeys() {
     const beside = (/** @type {number} */ step) => {
       const row = this.layout.rows[this.focus.depth];
       this.#moveTo(row[row.indexOf(this.focus) + step]);
     };
-    onKeys(view, {
+    onKeys(this.view, {
       ArrowUp: () => this.#moveTo(this.focus.parent),
       ArrowDown: () => this.#moveTo(this.focus.children[0]),
       ArrowLeft: () => beside(-1),
@@ -97,7 +115,7 @@ class Flame {
     const path = pathTo(this.focus);
     this.laidOutWidth = this.view.clientWidth;
     const leastWidth = LEAST_BOX_PIXELS / Math.max(this.laidOutWidth, LEAST_LABEL_PIXELS);
-    this.layout = new BoxLayout(this.weights, this.others, this.inverted).run(this.zoom, leastWidth);
+    this.layout = new BoxLayout(this.weights, this.others, this.inverted, this.shown).run(this.zoom, leastWidth);
     this.focus = path.reduce((box, func) => box.children.find((it) => it.func === func) ?? box, this.layout.root);
     byId("flame-space").style.height = `${this.layout.rows.length * BOX_HEIGHT}px`;
     byId("reset-zoom").toggleAttribute("disabled", this.zoom.length === 0);
@@ -137,7 +155,7 @@ class Flame {
 
   /** @param {Box} box */
   #label(box) {
-    if (box.func === NONE) return "all";
+    if (box.func === NONE) return this.shown ? "all with JIT code on the stack" : "all";
     return box.func === NARROW ? formatAmount(box.count, "narrow function") : this.model.name(box.func);
   }
 
@@ -202,10 +220,12 @@ class Flame {
 
 /**
  * @param {CanvasRenderingContext2D} context
- * @param {string} label
+ * @param {string} name
  * @param {number} room
  */
-function fitLabel(context, label, room) {
+function fitLabel(context, name, room) {
+  if (context.measureText(name).width <= room) return name;
+  const label = shortName(name);
   let text = label.slice(0, room);
   for (let width = context.measureText(text).width; width > room && text.length > 1; ) {
     const length = Math.min(text.length - 2, Math.floor((text.length * room) / width));

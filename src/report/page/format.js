@@ -37,6 +37,20 @@ function formatBytes(bytes) {
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
+/**
+ * A C++ or Rust name without its parameters, template arguments and outer scopes. Other names stay whole.
+ * @param {string} name
+ */
+function shortName(name) {
+  if (!name.includes("::") || /operator\W|^[<[]/.test(name)) return name;
+  let text = name;
+  for (let before = ""; before !== text; ) {
+    before = text;
+    text = text.replace(/<[^<>()]*>|\([^<>()]*\)/g, "");
+  }
+  return text.split("::").filter((scope) => scope).slice(-2).join("::");
+}
+
 /** @param {string} path */
 function baseName(path) {
   return path.slice(path.lastIndexOf("/") + 1);

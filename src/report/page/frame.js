@@ -41,6 +41,8 @@ function startKeys() {
   onKeys(document.body, {
     "/": () => byId("search").focus(),
     i: () => byId("invert").click(),
+    n: () => byId("hide-native").click(),
+    f: () => byId("expand").click(),
     t: () => byId("theme").click(),
     "?": () => keys.showModal(),
   });

@@ -32,14 +32,14 @@ function nameColumns(model, kindOf) {
   return [
     {
       title: "Function",
-      width: "minmax(0, 5fr)",
+      width: "minmax(0, 2fr)",
       numeric: false,
-      key: (func) => model.name(func).toLowerCase(),
-      cell: (func) => element("div", { title: model.name(func) }, swatch(kindOf(func)), model.name(func)),
+      key: (func) => shortName(model.name(func)).toLowerCase(),
+      cell: (func) => element("div", { title: model.name(func) }, swatch(kindOf(func)), shortName(model.name(func))),
     },
     {
       title: "Where",
-      width: "minmax(0, 3fr)",
+      width: "minmax(0, 1fr)",
       numeric: false,
       key: (func) => baseName(model.place(func)),
       cell: (func) => element("div", { class: "hint", title: model.place(func) }, baseName(model.place(func))),

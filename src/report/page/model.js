@@ -23,6 +23,13 @@ function startsOf(lengths) {
   return starts;
 }
 
+/** @param {Iterable<number>} numbers */
+function sumOf(numbers) {
+  let sum = 0;
+  for (const number of numbers) sum += number;
+  return sum;
+}
+
 class Model {
   /**
    * @param {string[]} texts
@@ -108,6 +115,13 @@ class Model {
    */
   kind(func, inlined) {
     return inlined ? "inlined" : KIND_CLASSES[this.columns.functionKind[func]];
+  }
+
+  /** Marks the functions that no binary holds. */
+  notNative() {
+    const marks = Uint8Array.from(this.columns.functionKind, (kind) => Number(KIND_CLASSES[kind] !== "native"));
+    marks[this.cutShort] = 0;
+    return marks;
   }
 
   /** Each node's index in CATEGORIES. */

@@ -45,7 +45,7 @@ class ProfilePage {
     const sizes = bodySize.filter((_, body) => bodyLoaded[body] !== NONE);
     if (sizes.length) {
       facts.push([formatCount(sizes.length), sizes.length === 1 ? "compilation" : "compilations"]);
-      facts.push([formatBytes(sizes.reduce((sum, size) => sum + size, 0)), "of JIT code"]);
+      facts.push([formatBytes(sumOf(sizes)), "of JIT code"]);
     }
     showHeader(run.command, facts, [...filterNotes(this.head), ...run.notes]);
   }
@@ -83,7 +83,7 @@ class ProfilePage {
     /** @type {(title: string, key: (func: number) => number) => ListColumn} */
     const share = (title, key) => {
       const cell = (/** @type {number} */ func) =>
-        barCell(formatShare(key(func), this.weights.whole), key(func) / this.weights.whole, "div");
+        heatCell(formatShare(key(func), this.weights.whole), key(func) / this.weights.whole, "div");
       return { title, width: "64px", numeric: true, key, cell };
     };
     const columns = [

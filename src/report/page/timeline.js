@@ -1,6 +1,6 @@
 // A lane for each thread, and lanes for code being compiled and unloaded. What is chosen here filters the page.
 
-const LANE_HEIGHT = 22;
+const LANE_HEIGHT = 20;
 const AXIS_HEIGHT = 16;
 const BAR_PIXELS = 3;
 const LEAST_DRAG_PIXELS = 3;
@@ -40,6 +40,11 @@ class Timeline {
     this.barCount = 0;
     /** For each lane, then each bar, then each category. */
     this.bars = new Float64Array(0);
+    /**
+     * The highest bar of each lane.
+     * @type {number[]}
+     */
+    this.peaks = [];
     this.labels = this.#addLabels();
     this.#listen();
     this.#showRange();
@@ -60,12 +65,12 @@ class Timeline {
     const busy = lanes.filter(({ weight }) => weight).sort((a, b) => b.weight - a.weight);
     const rest = busy.splice(MOST_THREAD_LANES);
     const name = formatAmount(rest.length, "other thread");
-    const weight = rest.reduce((sum, lane) => sum + lane.weight, 0);
+    const weight = sumOf(rest.map((lane) => lane.weight));
     return weight ? [...busy, { name, title: name, threads: rest.flatMap((lane) => lane.threads), weight }] : busy;
   }
 
   #addLabels() {
-    const whole = this.threadLanes.reduce((sum, lane) => sum + lane.weight, 0);
+    const whole = sumOf(this.threadLanes.map((lane) => lane.weight));
     const parts = (/** @type {string} */ name, /** @type {string} */ figure) =>
       [element("span", { class: "name" }, name), element("span", { class: "hint push" }, figure)];
     const events = this.eventLanes.map(({ title, times }) =>
@@ -191,6 +196,17 @@ class Timeline {
     for (let i = 0; i < sampleTime.length; i++) {
       this.bars[slot(laneOf[sampleThread[i]], sampleTime[i]) + this.categories[sampleNode[i]]] += sampleWeight[i];
     }
+    this.peaks = [...this.eventLanes, ...this.threadLanes].map((_, lane) =>
+      Math.max(...Array.from({ length: barCount }, (_, bar) => sumOf(this.#partsOf(lane, bar)))));
+  }
+
+  /**
+   * @param {number} lane
+   * @param {number} bar
+   */
+  #partsOf(lane, bar) {
+    const first = (lane * this.barCount + bar) * CATEGORIES.length;
+    return this.bars.subarray(first, first + CATEGORIES.length);
   }
 
   draw() {
@@ -208,7 +224,8 @@ class Timeline {
     context.fillStyle = theme("text");
     this.eventLanes.forEach(({ times }, lane) => {
       for (const body of this.chosenFunction === NONE ? [] : this.model.bodies(this.chosenFunction)) {
-        if (times[body] !== NONE) context.fillRect((times[body] / this.length) * width, AXIS_HEIGHT + lane * LANE_HEIGHT + 2, 1.5, LANE_HEIGHT - 3);
+        const x = Math.round((times[body] / this.length) * width);
+        if (times[body] !== NONE) context.fillRect(x, AXIS_HEIGHT + lane * LANE_HEIGHT + 2, 1, LANE_HEIGHT - 3);
       }
     });
     this.#drawRange(context, theme, height);
@@ -231,12 +248,14 @@ class Timeline {
       context.fillStyle = theme("rule");
       context.fillRect(x, 0, 1, height);
       context.fillStyle = theme("faint");
-      context.fillText(`${Number((i * step).toPrecision(6))} s`, x + LABEL_PADDING, AXIS_HEIGHT / 2);
+      const label = `${Number((i * step).toPrecision(6))} s`;
+      const left = x + LABEL_PADDING;
+      if (left + context.measureText(label).width < width) context.fillText(label, left, AXIS_HEIGHT / 2);
     }
   }
 
   /**
-   * A thread's bar is full when it ran all the time. A bar of events is on a root scale, so that one event shows.
+   * All threads share one scale. Events are on a root scale, so that a single one shows beside a burst.
    * @param {CanvasRenderingContext2D} context
    * @param {(name: string) => string} theme
    * @param {number} lane
@@ -245,16 +264,15 @@ class Timeline {
     const room = LANE_HEIGHT - 3;
     const bottom = AXIS_HEIGHT + (lane + 1) * LANE_HEIGHT - 1;
     const barWidth = this.canvas.clientWidth / this.barCount;
-    const bars = this.bars.subarray(lane * this.barCount * CATEGORIES.length, (lane + 1) * this.barCount * CATEGORIES.length);
     const threads = this.threadLanes[lane - this.eventLanes.length]?.threads;
-    const full = threads ? (this.length * this.head.tick * this.head.runs[0].frequency) / this.barCount : Math.max(...bars);
+    const full = threads ? Math.max(...this.peaks.slice(this.eventLanes.length)) : this.peaks[lane];
     context.fillStyle = theme("rule");
     context.fillRect(0, bottom, this.canvas.clientWidth, 1);
     context.globalAlpha = threads && this.filter.threads.size && !this.filter.threads.has(threads[0]) ? 0.25 : 1;
     for (let bar = 0; bar < this.barCount; bar++) {
-      const parts = bars.subarray(bar * CATEGORIES.length, (bar + 1) * CATEGORIES.length);
-      const sum = parts.reduce((a, b) => a + b);
-      const height = threads ? room * Math.min(1, sum / full) : Math.max(2, room * Math.sqrt(sum / full));
+      const parts = this.#partsOf(lane, bar);
+      const sum = sumOf(parts);
+      const height = threads ? room * (sum / full) : Math.max(2, room * Math.sqrt(sum / full));
       const left = Math.round(bar * barWidth);
       let top = bottom;
       parts.forEach((part, category) => {

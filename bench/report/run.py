@@ -1,0 +1,74 @@
+"""Reports on large recordings.
+
+The same million samples over 100,000 functions, on eight threads with stacks up to ten deep, are generated as a
+recording and as a perf.data with a perf map. Both tools list every function as text and must agree on the hottest;
+times are CPU time. perf runs in its quickest mode, which leaves out the totals that jitscope also gives. The page is
+opened in headless Chromium without a GPU, and timed from navigation, or from a key, to the next frame. Reports by line
+and by function are compared on a real recording of node running the TypeScript compiler on its own declarations.
+"""
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import measure
+from measure import CACHE, DEPS, JITSCOPE, PROGRAMS
+
+FOLDER = CACHE / "report"
+NODE_MODULES = DEPS / "npm/node_modules"
+PID = 5_000_000  # above any real one, since perf looks for the map in /tmp
+RESPONSIVE_MS = 500
+
+
+def text_report() -> None:
+    perf_map = Path(f"/tmp/perf-{PID}.map")
+    measure.run([PROGRAMS / "large_profile", PID, "large.rec", "perf.data", "perf.map"], FOLDER)
+    with open(FOLDER / "perf.map") as source, open(perf_map, "x") as target:
+        shutil.copyfileobj(source, target)
+    try:
+        perf = measure.run(["perf", "report", "--stdio", "--no-children", "-g", "none", "--sort", "sym", "-n"], FOLDER)
+    finally:
+        perf_map.unlink()
+    ours = measure.best_of(3, [JITSCOPE, "report", "large.rec"], FOLDER)
+    _, _, samples, _, name, _ = ours.stdout.splitlines()[3].split()
+    if [samples, "[.]", name] not in (line.split()[1:4] for line in perf.stdout.splitlines()):
+        sys.exit(f"perf does not give {name} {samples} samples")
+    measure.row("text report, 1,000,000 samples over 100,000 functions", f"{ours.cpu:.2f} s, {ours.peak_mb:.0f} MB",
+                f"perf report: {perf.cpu:.2f} s, {perf.peak_mb:.0f} MB", f"{perf.cpu / ours.cpu:.1f}x faster", "5x",
+                perf.cpu >= 5 * ours.cpu)
+
+
+def page() -> None:
+    made = measure.run([JITSCOPE, "report", "large.rec", "--format", "html", "-o", "large.html"], FOLDER)
+    megabytes = (FOLDER / "large.html").stat().st_size / 1e6
+    measure.row("its page: size", f"written in {made.cpu:.1f} s", "", f"{megabytes:.1f} MB", "under 15 MB", megabytes < 15)
+    timing = measure.run(["node", Path(__file__).with_name("time_page.js"), "large.html"], FOLDER,
+                         {"NODE_PATH": str(NODE_MODULES)})
+    times: dict[str, float] = json.loads(timing.stdout)
+    draw = times.pop("draw") / 1000
+    measure.row("its page: first drawing", "", "", f"{draw:.2f} s", "2 s", draw <= 2)
+    slowest = max(times.values())
+    measure.row("its page: slowest answer", ", ".join(f"{name} {ms:.0f} ms" for name, ms in times.items()), "",
+                f"{slowest:.0f} ms", f"{RESPONSIVE_MS} ms", slowest <= RESPONSIVE_MS)
+
+
+def lines() -> None:
+    typescript = NODE_MODULES / "typescript"
+    measure.run([JITSCOPE, "run", "-o", "tsc.rec", "--", "node", typescript / "bin/tsc", "--noEmit", "--strict",
+                 "--target", "es2022", typescript / "lib/typescript.d.ts"], FOLDER)
+    by_function, by_line = (measure.best_of(5, [JITSCOPE, "report", "tsc.rec", "--by", by], FOLDER).cpu
+                            for by in ("function", "line"))
+    measure.row("report by line, node running tsc", f"{by_line * 1000:.0f} ms", f"by function: {by_function * 1000:.0f} ms",
+                f"{by_line / by_function:.2f}x as long", "at most 2x", by_line <= 2 * by_function)
+
+
+def main() -> None:
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    measure.heading("Reports")
+    text_report()
+    page()
+    lines()
+
+
+if __name__ == "__main__":
+    main()

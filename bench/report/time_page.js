@@ -1,0 +1,38 @@
+"use strict";
+// Prints, as JSON, how many milliseconds a page takes to draw and to answer each thing that a reader does.
+const { launch, open } = require("../../tests/report/browser.js");
+
+const NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))";
+
+/** @type {[name: string, focused: string, key: string][]} */
+const ACTIONS = [
+  ["move", "#flame-view", "ArrowDown"],
+  ["move", "#flame-view", "ArrowDown"],
+  ["zoom", "#flame-view", "Enter"],
+  ["invert", "#flame-view", "i"],
+  ["invert", "#flame-view", "i"],
+  ["filter", "#timeline", "+"],
+  ["filter", "#timeline", "Escape"],
+  ["sort", "#list-head >> text=Function", "Enter"],
+  ["assembly", "#list", "2"],
+  ["search", "#search", "e"],
+];
+
+/** @param {string} path */
+async function main(path) {
+  const { browser, page, faults } = await launch();
+  await open(page, path);
+  /** @type {Record<string, number>} */
+  const times = { draw: await page.evaluate(NEXT_FRAME) };
+  for (const [name, focused, key] of ACTIONS) {
+    await page.focus(focused);
+    const start = await page.evaluate(NEXT_FRAME);
+    await page.keyboard.press(key);
+    times[name] = Math.max(times[name] ?? 0, (await page.evaluate(NEXT_FRAME)) - start);
+  }
+  await browser.close();
+  if (faults.length) throw new Error(faults.join("\n"));
+  console.log(JSON.stringify(times));
+}
+
+main(process.argv[2]);

@@ -1,0 +1,12 @@
+if(NOT TARGET jitscope-report)
+  return()
+endif()
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+jitscope_test_program(write_recording write_recording.c LINK jitscope-recording PkgConfig::JANSSON)
+
+foreach(name annotate counts diff exports tables terminal)
+  jitscope_script_test(${name})
+endforeach()
+jitscope_script_test(page LABELS plain)
+jitscope_script_test(programs LABELS plain)
+jitscope_fuzz_test(views LINK jitscope-report)

@@ -1,0 +1,168 @@
+"""Exact recordings for the tests of reports."""
+import json
+import subprocess
+import zlib
+
+import harness
+
+MILLISECOND = 1_000_000
+PID = 100
+WORKER = 101
+SLOT = 0x1000
+X86_64, AARCH64 = 62, 183
+
+MINIJIT = [harness.BUILD / "minijit", harness.ROOT / "examples/minijit/fib.mini"]
+
+HOSTILE_NAMES = [b"</script><script>document.title='broken'</script>", b"<img src=x onerror=\"alert('x')\">",
+                 b"semi;colon 12", b"\x1b[31mred\x07", b"bad\xff\xfeutf8", b"two\nlines", "漢字の関数".encode()]
+SHOWN_NAMES = ["</script><script>document.title='broken'</script>", "<img src=x onerror=\"alert('x')\">",
+               "semi;colon 12", r"\x1b[31mred\x07", r"bad\xff\xfeutf8", r"two\x0alines", "漢字の関数"]
+
+SOURCE = """function main() {
+\tparse();
+\twork();
+}
+function work() {
+\tlet secret = 0;
+\tsecret += square(secret);
+\tparse();
+}
+function square(x) {
+\treturn x * x;
+}
+"""
+
+
+def encode(value):
+    if isinstance(value, (str, bytes)):
+        return (value.encode() if isinstance(value, str) else value).hex()
+    if isinstance(value, dict):
+        return {key: encode(item) for key, item in value.items()}
+    return [encode(item) for item in value] if isinstance(value, list) else value
+
+
+class Recording:
+    """Each step comes a millisecond after the one before."""
+
+    def __init__(self, command="demo app.js", frequency=1000, machine=X86_64):
+        self.head = {"command": command, "frequency": frequency, "machine": machine}
+        self.steps = []
+        self.time = 0
+        self.last_id = 0
+        self.add("thread", tid=PID, name="main-thread")
+        self.add("thread", tid=WORKER, name="worker")
+
+    def add(self, kind, **fields):
+        self.time += MILLISECOND
+        self.steps.append({"kind": kind, "time": self.time, "pid": PID, **fields})
+
+    def wait_until(self, seconds):
+        self.time = int(seconds * 1000) * MILLISECOND
+
+    def load(self, kind, name, **fields):
+        """Returns the address, which is the id times SLOT unless another is given."""
+        self.last_id += 1
+        fields = {"address": self.last_id * SLOT, "size": len(fields.get("code", bytes(16))), **fields}
+        self.add(kind, name=name, **fields)
+        return fields["address"]
+
+    def code(self, name, **fields):
+        return self.load("code", name, **fields)
+
+    def sample(self, count, *addresses, tid=PID, cut_short=False):
+        """The addresses go from the root to the leaf."""
+        self.add("sample", weight=count, addresses=list(addresses[::-1]), tid=tid, cut_short=int(cut_short))
+
+    def source(self, path, content):
+        path.write_bytes(content)
+        self.add("source", file=path.name, path=str(path), size=len(content), crc32=zlib.crc32(content))
+
+    def write(self, path):
+        description = encode({**self.head, "duration": self.time + MILLISECOND, "steps": self.steps})
+        with open(path, "w+b") as output:
+            subprocess.run([harness.PROGRAMS / "write_recording"], input=json.dumps(description).encode(),
+                           stdout=output, check=True)
+
+
+def call(source, target):
+    """An x86 call instruction at `source`."""
+    return b"\xe8" + (target - source - 5).to_bytes(4, "little", signed=True)
+
+
+def demo(folder, source=SOURCE.encode()):
+    """A hundred samples: 30 in the first second, and 70 in the next, after `work` has been optimised."""
+    recording = Recording()
+    recording.source(folder / "app.js", source)
+    in_app = {"file": "app.js", "module": "engine"}
+    parse = recording.code("parse", module="library")
+    main = recording.code("main", line=1, lines=[{"offset": 0, "line": 2}, {"offset": 8, "line": 3}], **in_app)
+    slow = recording.code("work", line=5, tier="baseline", code=b"\x90\x90\xc3", lines=[{"line": 6}], **in_app)
+    recording.sample(10, main, parse)
+    recording.sample(20, main + 8, slow)
+    recording.wait_until(1)
+    recording.add("unload", id=slow // SLOT)
+    # xor eax, eax; imul eax, eax; call parse; jmp to the imul
+    code = b"\x31\xc0\x0f\xaf\xc0" + call(slow + SLOT + 5, parse) + b"\xeb\xf6"
+    fast = recording.code("work", line=5, tier="optimised", code=code, **in_app,
+                          inline_calls=[{"name": "square", "line": 10, "call_line": 7}],
+                          lines=[{"line": 6}, {"offset": 2, "line": 11, "call": 1}, {"offset": 5, "line": 8}])
+    recording.sample(15, main + 8, fast)
+    recording.sample(40, main + 8, fast + 2)
+    recording.sample(8, main + 8, fast + 9, parse)
+    recording.sample(4, parse, parse, parse, tid=WORKER)
+    recording.sample(3, parse, tid=WORKER, cut_short=True)
+    recording.add("note", note="The demo has a note.")
+    return recording
+
+
+DEMO_STACKS = {"main;parse": 10, "main;work": 35, "main;work;square": 40, "main;work;parse": 8,
+               "parse;parse;parse": 4, "[cut short];parse": 3}
+
+# A text profile: `work` has two sites of indirect calls, and one of sizes.
+DEMO_PROFILE = "\n".join(":ir :entry_first work 1 1 1234 2 0 2 2 parse:50 square:10 1 parse:40 1 1 2 17:6 8:2".split())
+
+
+def hostile():
+    recording = Recording(command=HOSTILE_NAMES[0] + HOSTILE_NAMES[3])
+    recording.add("thread", tid=PID, name=HOSTILE_NAMES[3])
+    recording.add("note", note=HOSTILE_NAMES[1] + HOSTILE_NAMES[3])
+    for count, name in enumerate(HOSTILE_NAMES, 1):
+        address = recording.code(name, module=name, file=name, tier=name, line=1, code=b"\xc3", lines=[{"line": 1}])
+        recording.sample(count, address)
+    return recording
+
+
+def flat(counts, **options):
+    """One function for each name, or for each (name, file, line)."""
+    recording = Recording(**options)
+    for key, count in counts.items():
+        name, file, line = key if isinstance(key, tuple) else (key, None, 0)
+        recording.sample(count, recording.code(name, file=file, line=line))
+    return recording
+
+
+class TestCase(harness.TestCase):
+    """Starts with the demo as the default recording."""
+
+    def setUp(self):
+        super().setUp()
+        self.use(demo(self.dir))
+
+    def use(self, recording, name="jitscope.rec"):
+        recording.write(self.dir / name)
+
+    def jitscope(self, *words, **options):
+        options["env"] = {"COLUMNS": "", **options.get("env", {})}
+        return self.call(harness.JITSCOPE, *words, **options)
+
+    def text(self, *words):
+        """The output, with each run of spaces made one."""
+        return "".join(" ".join(line.split()) + "\n" for line in self.jitscope(*words).stdout.splitlines())
+
+    def json(self, *words):
+        return json.loads(self.jitscope(*words, "--format", "json").stdout)
+
+    def refusal(self, *words, status=1):
+        result = self.jitscope(*words, status=status)
+        self.assertEqual(result.stdout, "")
+        return result.stderr
