@@ -1,0 +1,21 @@
+target_sources(jitscope-cli PRIVATE command.c)
+file(RELATIVE_PATH libexec ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/jitscope)
+target_compile_definitions(jitscope-cli PRIVATE JITSCOPE_LIBEXEC_FROM_BIN="${libexec}")
+
+# jitscope-jit has the default LLVM, and is installed in libexec/jitscope. jitscope-jit-RELEASE is for tests.
+foreach(release ${JITSCOPE_LLVM_RELEASES})
+  set(program jitscope-jit)
+  if(TARGET jitscope-jit)
+    set(program jitscope-jit-${release})
+  endif()
+  add_executable(${program} engine.c events.c host.c load.c log.c main.c options.c ../messages.c)
+  jitscope_target(${program})
+  target_link_libraries(${program} PRIVATE jitscope-llvm-${release} jitscope-elf ${CMAKE_DL_LIBS})
+  if(program STREQUAL jitscope-jit)
+    add_dependencies(jitscope-cli jitscope-jit)
+  else()
+    target_compile_options(${program} PRIVATE -O0)
+    set_target_properties(${program} PROPERTIES EXPORT_COMPILE_COMMANDS OFF
+                          RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  endif()
+endforeach()

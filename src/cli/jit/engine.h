@@ -1,0 +1,25 @@
+/* ORC or MCJIT, with one module. It lasts until the process ends, as the program's other threads may. */
+#ifndef JITSCOPE_CLI_JIT_ENGINE_H
+#define JITSCOPE_CLI_JIT_ENGINE_H
+
+#include "llvm/log.h"
+
+struct jitscope_jit_engine {
+    LLVMContextRef context;
+    LLVMOrcThreadSafeContextRef owner;
+    struct jitscope_llvm_diagnostics diagnostics;
+    LLVMOrcLLJITRef orc;
+    LLVMExecutionEngineRef mcjit;
+    struct jitscope_llvm_attachment *attachment;
+};
+
+/* Makes the context. The log is kept. */
+void jitscope_jit_engine_open(struct jitscope_jit_engine *engine, const struct jitscope_llvm_log *log);
+
+/* Takes the module. */
+int jitscope_jit_engine_add(struct jitscope_jit_engine *engine, bool mcjit, LLVMModuleRef module,
+                            struct jitscope_agent *agent, const struct jitscope_llvm_attach_options *options);
+
+int jitscope_jit_engine_look_up(struct jitscope_jit_engine *engine, const char *name, uint64_t *address_out);
+
+#endif

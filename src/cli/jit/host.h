@@ -1,0 +1,20 @@
+/* What a linker and the C library's start-up code would do for a program. */
+#ifndef JITSCOPE_CLI_JIT_HOST_H
+#define JITSCOPE_CLI_JIT_HOST_H
+
+#include <jitscope/llvm.h>
+
+/* Tables of functions in the order in which to call them, each ending with NULL. */
+#define JITSCOPE_JIT_CONSTRUCTORS "jitscope.constructors"
+#define JITSCOPE_JIT_DESTRUCTORS "jitscope.destructors"
+
+/* Supplies what no engine could look up by name. The program's calls to exit() go to `exit_function`. */
+void jitscope_jit_bind_to_host(LLVMModuleRef module, void (*exit_function)(int));
+
+/* Turns the lists of constructors and destructors into those tables, which every engine treats alike. */
+void jitscope_jit_list_constructors(LLVMModuleRef module);
+
+/* Names every symbol that is needed and missing. Returns 0 or -ENOENT. */
+int jitscope_jit_check_imports(LLVMModuleRef module, const struct jitscope_llvm_log *log);
+
+#endif

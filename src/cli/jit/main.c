@@ -1,0 +1,218 @@
+/* The program behind `jitscope jit`. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <jitscope/runtime.h>
+
+#include "base/file.h"
+#include "base/must.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/jit/engine.h"
+#include "cli/jit/events.h"
+#include "cli/jit/host.h"
+#include "cli/jit/load.h"
+#include "cli/jit/log.h"
+#include "cli/jit/options.h"
+#include "llvm/ir.h"
+
+typedef int main_function(int argc, char **argv, char **environment);
+typedef void constructor(int argc, char **argv, char **environment);
+typedef void destructor(void);
+
+/* Process-wide, because the program may end from any thread, by calling exit(). */
+static struct {
+    struct jitscope_jit_options options;
+    struct jitscope_llvm_log log;
+    const char *name;
+    struct jitscope_agent *agent;
+    struct jitscope_jit_engine engine;
+    LLVMModuleRef module;
+
+    char *profile_path;
+    pid_t process;
+    struct jitscope_rt *runtime;
+    struct jitscope_llvm_lowered *lowered;
+    struct jitscope_llvm_tiers *tiers;
+
+    uint64_t main, constructors, destructors;
+} run;
+
+/* A step that fails has told the log why, unless memory ran out. */
+static void require(int result) {
+    if (result == -ENOMEM)
+        jitscope_cli_say("out of memory");
+    if (result < 0)
+        _exit(JITSCOPE_JIT_FAILED);
+}
+
+/* Ending */
+
+static void stop_tiers_once(void) {
+    if (run.tiers)
+        jitscope_llvm_tiers_stop(run.tiers);
+}
+
+/* Before exit() starts on LLVM's destructors, and before the main thread leaves the others to end the
+ * process. */
+static void stop_tiers(void *unused) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    (void)unused;
+    pthread_once(&once, stop_tiers_once);
+}
+
+static _Noreturn void exit_program(int status) {
+    stop_tiers(NULL);
+    exit(status);
+}
+
+/* Runs after the program's own exit handlers. */
+static void finish(void) {
+    stop_tiers(NULL);
+    for (destructor *const *function = (destructor **)run.destructors; *function; function++)
+        (*function)();
+    /* A forked child would put its counts in the place of its parent's. */
+    if (run.runtime && getpid() == run.process) {
+        int result = jitscope_rt_write_file(run.runtime, jitscope_llvm_release(), run.profile_path);
+        if (result < 0)
+            jitscope_cli_say("cannot write %s: %s", run.profile_path, strerror(-result));
+    }
+    jitscope_agent_close(run.agent);
+}
+
+/* Compiling */
+
+/* Finds out now, rather than after a long run, whether the profile can be written. The program may change
+ * folder. */
+static void choose_profile_path(const char *path) {
+    struct jitscope_error error;
+    struct jitscope_output output;
+    if (jitscope_output_open(path, &error, &output) < 0)
+        require(JITSCOPE_LLVM_FAIL(&run.log, -EIO, "%s", error.message));
+    jitscope_output_abandon(&output);
+    char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
+    run.profile_path = jitscope_must_format("%s%s%s", folder ? folder : "", folder ? "/" : "", path);
+    free(folder);
+}
+
+static void instrument(bool keeps_probes) {
+    choose_profile_path(run.options.profile_generate);
+    if (!keeps_probes)
+        require(jitscope_llvm_add_probes(run.module, run.options.probe_flags, &run.log));
+    struct jitscope_rt_options options = {sizeof options, .flags = jitscope_llvm_runtime_flags(run.module)};
+    require(jitscope_rt_create(&options, &run.runtime));
+    require(jitscope_llvm_lower(run.module, run.runtime, run.options.lower_flags, &run.log, &run.lowered));
+}
+
+static void make_first_tier(void) {
+    struct jitscope_llvm_tiers_options options = {
+        .struct_size = sizeof options,
+        .agent = run.agent,
+        .first_passes = run.options.passes,
+        .hot_passes = run.options.passes,
+        .hot_count = run.options.hot_count,
+        .log = run.log,
+    };
+    require(jitscope_llvm_tiers_create(run.module, &options, &run.tiers));
+}
+
+/* The code generator knows the sizes, and warns when a function has this attribute. */
+static void limit_frames(const char *limit) {
+    JITSCOPE_EACH_FUNCTION (function, run.module)
+        LLVMAddTargetDependentFunctionAttr(function, "warn-stack-size", limit);
+}
+
+static void transform(void) {
+    const struct jitscope_jit_options *options = &run.options;
+    bool optimizes_by_profile = options->profile_use || options->reoptimize;
+    if (optimizes_by_profile &&
+        jitscope_ir_has_attribute(LLVMGetNamedFunction(run.module, "main"), "optnone"))
+        jitscope_llvm_say(&run.log, JITSCOPE_LLVM_WARNING,
+                          "%s was made at -O0, which forbids optimising it; see `jitscope jit --help`",
+                          run.name);
+
+    bool keeps_probes =
+        options->profile_generate && !options->probe_flags && jitscope_llvm_has_probes(run.module);
+    if (!keeps_probes)
+        jitscope_llvm_remove_probes(run.module);
+    if (!keeps_probes && (options->profile_generate || optimizes_by_profile))
+        require(jitscope_llvm_prepare(run.module, &run.log));
+    jitscope_jit_bind_to_host(run.module, exit_program);
+    if (options->frame_limit)
+        limit_frames(options->frame_limit);
+
+    if (options->profile_generate)
+        instrument(keeps_probes);
+    if (options->profile_use)
+        require(jitscope_llvm_apply_file(run.module, options->profile_use, &run.log));
+    if (options->reoptimize)
+        make_first_tier();
+    else
+        require(jitscope_llvm_optimize(run.module, options->passes, &run.log));
+    jitscope_jit_list_constructors(run.module);
+}
+
+static uint64_t look_up(const char *name) {
+    uint64_t address;
+    require(jitscope_jit_engine_look_up(&run.engine, name, &address));
+    return address;
+}
+
+static void load_libraries(void) {
+    for (size_t i = 0; i < run.options.libraries.count; i++)
+        if (!dlopen(run.options.libraries.items[i], RTLD_NOW | RTLD_GLOBAL))
+            require(JITSCOPE_LLVM_FAIL(&run.log, -ENOENT, "cannot load %s", dlerror()));
+}
+
+static void compile(void) {
+    require(jitscope_jit_check_imports(run.module, &run.log));
+    struct jitscope_llvm_attach_options options = {
+        sizeof options, .tier = run.tiers || run.lowered ? "instrumented" : NULL, .log = run.log};
+    require(jitscope_jit_engine_add(&run.engine, run.options.mcjit, run.module, run.agent, &options));
+    run.main = look_up("main");
+    run.constructors = look_up(JITSCOPE_JIT_CONSTRUCTORS);
+    run.destructors = look_up(JITSCOPE_JIT_DESTRUCTORS);
+    if (run.lowered)
+        require(jitscope_llvm_lowered_bind(run.lowered, look_up(jitscope_llvm_lowered_symbol(run.lowered))));
+    if (run.tiers)
+        require(jitscope_llvm_tiers_bind(run.tiers, look_up(jitscope_llvm_tiers_symbol(run.tiers))));
+}
+
+/* Running */
+
+static _Noreturn void start_program(int argc, char **argv) {
+    program_invocation_name = argv[0];
+    program_invocation_short_name = (char *)run.name;
+    run.process = getpid();
+    if (atexit(finish) != 0)
+        jitscope_must_give_up();
+    if (run.tiers)
+        require(jitscope_llvm_tiers_start(run.tiers));
+    errno = 0;
+
+    pthread_cleanup_push(stop_tiers, NULL);
+    for (constructor *const *function = (constructor **)run.constructors; *function; function++)
+        (*function)(argc, argv, environ);
+    exit_program(((main_function *)run.main)(argc, argv, environ));
+    pthread_cleanup_pop(false);
+}
+
+int main(int argc, char **argv) {
+    jitscope_jit_options_parse(argc, argv, &run.options);
+    const char *path = run.options.argv[0];
+    run.name = jitscope_text_base_name(path);
+    run.log = jitscope_jit_log(run.options.print_promotions);
+    require(jitscope_agent_open(
+        &(struct jitscope_options){sizeof(struct jitscope_options), .module = run.name}, &run.agent));
+    if (run.options.print_events)
+        require(jitscope_jit_print_events(run.agent));
+
+    load_libraries();
+    jitscope_jit_engine_open(&run.engine, &run.log);
+    require(jitscope_jit_load(path, run.engine.context, &run.log, &run.module));
+    transform();
+    compile();
+    start_program(run.options.argc, run.options.argv);
+}
