@@ -62,9 +62,9 @@ struct jitscope_profile_sites {
 
 /** What one function did. Its name and hash together identify it. */
 struct jitscope_profile_record {
-    size_t size;      /**< sizeof(struct jitscope_profile_record) */
-    const char *name; /**< As LLVM spells it: a local function is "file;name" or "file:name". */
-    uint64_t hash;    /**< The compiler's hash of the function's control flow. */
+    size_t struct_size; /**< sizeof(struct jitscope_profile_record) */
+    const char *name;   /**< As LLVM spells it: a local function is "file;name" or "file:name". */
+    uint64_t hash;      /**< The compiler's hash of the function's control flow. */
     const uint64_t *counters;
     size_t counter_count;  /**< At least 1. */
     const uint8_t *bitmap; /**< MC/DC test vectors. */
@@ -79,7 +79,7 @@ enum jitscope_profile_severity {
 
 /** Zero means the default in every field, and NULL in place of the struct means all defaults. */
 struct jitscope_profile_options {
-    size_t size; /**< sizeof(struct jitscope_profile_options) */
+    size_t struct_size; /**< sizeof(struct jitscope_profile_options) */
     /** Gets each message, lent for the call, on the thread that caused it. It must not use the profile. A
      * message may hold any bytes of a function's name. */
     void (*on_message)(void *context, enum jitscope_profile_severity severity, const char *message);
@@ -152,7 +152,7 @@ enum jitscope_profile_write_flag {
  * By default the indexed version is the oldest that keeps the meaning of what was added. A chosen version
  * that changes the meaning draws a warning; an unknown one is -EINVAL. */
 struct jitscope_profile_write_options {
-    size_t size;              /**< sizeof(struct jitscope_profile_write_options) */
+    size_t struct_size;       /**< sizeof(struct jitscope_profile_write_options) */
     unsigned flags;           /**< `jitscope_profile_write_flag`s */
     unsigned llvm_version;    /**< Write the indexed version of this LLVM release, from 9. */
     unsigned indexed_version; /**< Or write this indexed version, 5 to 14. */

@@ -57,7 +57,7 @@ int jitscope_profrecord_finish(struct jitscope_profrecord *draft) {
     if (draft->counters.failed || draft->bitmap.failed)
         return -ENOMEM;
     struct jitscope_profile_record *record = &draft->record;
-    record->size = sizeof *record;
+    record->struct_size = sizeof *record;
     record->counters = (const uint64_t *)draft->counters.data;
     record->counter_count = draft->counters.size / sizeof(uint64_t);
     record->bitmap = draft->bitmap.data;

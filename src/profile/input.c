@@ -151,7 +151,7 @@ static int add_record(struct jitscope_profile_input *input, struct jitscope_prof
     const struct jitscope_profile_record *record = &draft->record;
     if (!record->name || !*record->name || !record->counter_count || (flags & ~JITSCOPE_PROFILE_ALL_FLAGS))
         return jitscope_error_set(&input->error, -EINVAL,
-                                  "it needs its size, a name, a counter and known flags");
+                                  "it needs its struct_size, a name, a counter and known flags");
     draft->name_size = strlen(record->name);
     struct jitscope_evidence evidence = {0};
     jitscope_evidence_add(&evidence, record->name, draft->name_size, record->hash, record->bitmap_size);

@@ -162,7 +162,10 @@ int jitscope_profile_write_fd(struct jitscope_profile *profile,
 static ssize_t write_to_buffer(void *context, const char *bytes, size_t size) {
     struct jitscope_buffer *buffer = context;
     jitscope_buffer_bytes(buffer, bytes, size);
-    return buffer->failed ? 0 : (ssize_t)size;
+    if (!buffer->failed)
+        return (ssize_t)size;
+    errno = ENOMEM;
+    return 0;
 }
 
 int jitscope_profile_write_memory(struct jitscope_profile *profile,

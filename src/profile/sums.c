@@ -146,7 +146,7 @@ struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_store
     function->name = name;
     function->name_hash = name->hash;
     function->record = *shape;
-    function->record.size = sizeof function->record;
+    function->record.struct_size = sizeof function->record;
     function->record.name = name->text;
     function->record.counters = function->counters;
     function->record.bitmap = (const uint8_t *)(function->counters + shape->counter_count);

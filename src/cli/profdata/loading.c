@@ -73,7 +73,7 @@ static struct jitscope_profile *give_up(struct jitscope_profile *profile) {
 }
 
 struct jitscope_profile *jitscope_loader_create(const struct jitscope_loader *loader) {
-    const struct jitscope_profile_options options = {.size = sizeof options,
+    const struct jitscope_profile_options options = {.struct_size = sizeof options,
                                                      .on_message = on_message,
                                                      .max_traces = loader->max_traces,
                                                      .max_trace_length = loader->max_trace_length};

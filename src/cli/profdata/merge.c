@@ -123,7 +123,7 @@ static int choose_mode(const char *word, enum jitscope_failure_mode *mode_out) {
 /* Finds any fault before the merge, which may be long. */
 static int plan_output(struct merge *merge, struct jitscope_profile_write_options *options) {
     *options = (struct jitscope_profile_write_options){
-        .size = sizeof *options,
+        .struct_size = sizeof *options,
         .flags = (merge->text ? JITSCOPE_PROFILE_WRITE_TEXT : 0) |
                  (merge->sparse ? JITSCOPE_PROFILE_WRITE_SPARSE : 0) |
                  (merge->keep_vtable_names ? JITSCOPE_PROFILE_WRITE_VTABLE_NAMES : 0),

@@ -132,7 +132,7 @@ static int print(struct request *request) {
                                      request->json ? jitscope_show_print_json : jitscope_show_print_text,
                                      &request->show);
     }
-    const struct jitscope_profile_write_options options = {.size = sizeof options,
+    const struct jitscope_profile_write_options options = {.struct_size = sizeof options,
                                                            .flags = JITSCOPE_PROFILE_WRITE_TEXT,
                                                            .keep = is_selected,
                                                            .context = &request->show};
