@@ -46,7 +46,8 @@ class RunTest(cases.TestCase):
         self.assert_sampled("inherited", "childs", "parents", "after_exec")
 
     def test_other_pid_and_mount_namespaces(self):
-        self.record("unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", HOST, "open", "load=inside", "spin")
+        self.record("unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", HOST, "open", "load=inside",
+                    "spin")
         self.assert_sampled("inside")
 
     def test_an_object_goes_whole(self):
