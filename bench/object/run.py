@@ -5,7 +5,7 @@ small one linked with thousands of copies of itself, each a compilation unit of 
 memory are the recorder's alone, read from /proc once the program has ended and the recorder has caught up.
 The peer for the large object is parsing all of it, which is what the host does to write a perf map.
 """
-import re
+import json
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from measure import CACHE, JITSCOPE, PROGRAMS, ROOT, Command, heading, row, run
 HOST = PROGRAMS / "object_host"
 LARGE_SIZE = 50 << 20
 FILLER_SIZE = 1 << 20
+MANY = 50000
 REPEATS = 20000
 NEVER = 1 << 30
 WATCH_PARENT = '"$@"; sleep 0.5; grep VmHWM /proc/$PPID/status; cat /proc/$PPID/task/*/schedstat'
@@ -52,20 +53,19 @@ def recorder_cost(arguments: Command) -> Cost:
     with tempfile.TemporaryDirectory() as name:
         lines = run([JITSCOPE, "run", "--", "sh", "-c", WATCH_PARENT, "-", HOST, *arguments],
                     Path(name)).stdout.splitlines()
-        events = run([JITSCOPE, "events", "jitscope.rec"], Path(name)).stdout
+        events = run([JITSCOPE, "events", "jitscope.rec", "--format", "json"], Path(name)).stdout
     nanoseconds = sum(int(line.split()[0]) for line in lines[1:])
-    return Cost(nanoseconds / 1e6,
-                int(lines[0].split()[1]) / 1024,
-                len(re.findall(r"\b(outer|plain|split|entry|rarely)\b", events)))
+    functions = [event for event in json.loads(events)["events"] if "ranges" in event]
+    return Cost(nanoseconds / 1e6, int(lines[0].split()[1]) / 1024, len(functions))
 
 
 def many_objects(small: Path) -> None:
-    few, many = (recorder_cost([small, REPEATS, count, NEVER]) for count in (1000, 10000))
+    few, many = (recorder_cost([small, REPEATS, count, NEVER]) for count in (1000, MANY))
     row("1,000 objects loaded and unloaded, one with samples", str(few), "",
         f"{few.functions} of 5,000 functions", "5 at most", few.functions <= 5)
-    growth = many.peak_mb - few.peak_mb
-    row("10,000 of them", str(many), f"1,000: {few.peak_mb:.0f} MB", f"{growth:+.1f} MB", "flat",
-        growth < 0.25 * few.peak_mb)
+    growth, loaded = many.peak_mb - few.peak_mb, MANY * small.stat().st_size / (1 << 20)
+    row(f"{MANY:,} of them, {loaded:.0f} MB in all", str(many), "", f"{growth:+.0f} MB",
+        "under a tenth of their size", growth < loaded / 10)
 
 
 def large_object(large: Path) -> None:
