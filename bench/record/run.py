@@ -82,7 +82,8 @@ def shares() -> None:
     modes = ["many 10000", "reuse 50", "kill 1000", "killclean 1000"]
     cases = [(output, mode, 3) for output in ("dump", "map") for mode in modes]
     for output, mode, target in [*cases, ("dump", "reuse 1000", 5)]:
-        command, env = [CHURN, *mode.split()], {"CHURN_OUT": output}
+        command: Command = [CHURN, *mode.split()]
+        env = {"CHURN_OUT": output}
         ours = max(churn_error(jitscope_profile(command, env, "function")) for _ in range(RUNS))
         theirs = churn_error(perf_profile(command, env, "sym"))
         row(f"Error: `{mode}` by {output}", f"{ours:.1f}", f"{theirs:.1f}", f"{ours:.1f} points", f"{target}",
