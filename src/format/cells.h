@@ -10,7 +10,7 @@
 enum { JITSCOPE_CHUNK_VERSION = 1, JITSCOPE_CELL_ALIGNMENT = 64 };
 
 enum jitscope_chunk_owner {
-    JITSCOPE_CHUNK_OF_NOBODY, /* room that is still being filled, and holds no cells */
+    JITSCOPE_CHUNK_OF_NOBODY, /* room that a reader skips */
     JITSCOPE_CHUNK_OF_JIT,
     JITSCOPE_CHUNK_OF_MODULE, /* values of a compiled module, whose raw profile is earlier in the file */
 };
@@ -26,6 +26,13 @@ struct jitscope_chunk {
     uint64_t records_address; /* a module's: where its records were loaded */
     struct jitscope_chunk *previous;
 };
+
+static inline struct jitscope_chunk jitscope_chunk_to_skip(uint64_t size) {
+    return (struct jitscope_chunk){.magic = JITSCOPE_CHUNK_MAGIC,
+                                   .version = JITSCOPE_CHUNK_VERSION,
+                                   .owner = JITSCOPE_CHUNK_OF_NOBODY,
+                                   .size = size};
+}
 
 enum jitscope_cell_type {
     JITSCOPE_CELL_PRIVATE, /* unfinished, or of use only to the running process */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "format/cells.h"
 #include "runtime/kernel.h"
 
 /* The locks belong to an open file rather than a process, so they also keep threads apart and outlive a fork.
@@ -51,10 +52,14 @@ void jitscope_turn_end(struct jitscope_turn *turn) {
 
 int64_t jitscope_turn_extend(struct jitscope_turn *turn, uint64_t alignment, uint64_t size) {
     off_t old_size = turn->status.st_size, offset = jitscope_round_up(old_size, alignment);
-    int error = posix_fallocate(turn->fd, offset, size);
-    if (error) {
+    /* A file of nothing but zeros, which a death would otherwise leave, is of no known format. */
+    struct jitscope_chunk nothing = jitscope_chunk_to_skip(sizeof nothing);
+    int result = old_size ? 0 : jitscope_turn_write_at(turn, 0, &nothing, sizeof nothing);
+    if (result == 0)
+        result = -posix_fallocate(turn->fd, offset, size);
+    if (result < 0) {
         JITSCOPE_KERNEL(ftruncate, (long)turn->fd, old_size);
-        return -error;
+        return result;
     }
     turn->status.st_size = offset + size;
     return offset;

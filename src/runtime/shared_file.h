@@ -20,8 +20,8 @@ struct jitscope_turn {
 int jitscope_turn_begin(const char *path, int flags, struct jitscope_turn *turn_out);
 void jitscope_turn_end(struct jitscope_turn *turn);
 
-/* Adds `size` zeros at the next multiple of `alignment`, with room on the disk so that a mapping of them
- * cannot fault. Returns their offset. */
+/* Adds `size` unused bytes at the next multiple of `alignment`, with room on the disk so that a mapping of
+ * them cannot fault. Returns their offset. */
 int64_t jitscope_turn_extend(struct jitscope_turn *turn, uint64_t alignment, uint64_t size);
 
 int jitscope_turn_write_at(const struct jitscope_turn *turn, uint64_t offset, const void *bytes, size_t size);

@@ -179,6 +179,23 @@ class Continuous(FileTest):
         self.assertEqual(len(self.files("*")), 2)
         self.assert_worked(self.read_with_jitscope(*self.files("*")), 3)
 
+    def kill_at(self, system_calls, occurrence=1):
+        """Runs the program, and kills it just before one of its system calls."""
+        injection = f"--inject={system_calls}:error=EIO:signal=KILL:when={occurrence}"
+        self.call("strace", "-o", "/dev/null", injection, program("continuous"), "work",
+                  env={"LLVM_PROFILE_FILE": "%c%m.raw"}, status=-signal.SIGKILL)
+
+    def test_a_run_killed_while_making_its_file_spoils_nothing(self):
+        self.launch("continuous", "%c%m.raw", "work")
+        for write in range(1, 7):
+            self.kill_at("pwrite64", write)
+        self.assert_calls(self.read_with_jitscope(*self.files("*")), 1)
+
+    def test_a_run_killed_after_merging_is_not_counted_twice(self):
+        self.kill_at("unlink,unlinkat")
+        self.assertEqual(len(self.files("*")), 2)
+        self.assert_worked(self.read_with_jitscope(*self.files("*")), 1)
+
     def test_without_value_sites_the_file_is_always_standard(self):
         for pattern, folder, works in (("%cone/run.raw", "one", 1), ("%cpool/%m.raw", "pool", 2)):
             for _ in range(2):

@@ -19,10 +19,7 @@ static void count_at(const struct jitscope_image *image, const uint8_t *counters
  * chunk to skip, and the profile's first bytes replace that declaration last. */
 static int write_profile_at(const struct jitscope_turn *turn, uint64_t offset,
                             const struct jitscope_buffer *profile) {
-    struct jitscope_chunk skip = {.magic = JITSCOPE_CHUNK_MAGIC,
-                                  .version = JITSCOPE_CHUNK_VERSION,
-                                  .owner = JITSCOPE_CHUNK_OF_NOBODY,
-                                  .size = profile->size};
+    struct jitscope_chunk skip = jitscope_chunk_to_skip(profile->size);
     int marked = jitscope_turn_swap_magic(turn, JITSCOPE_PROFRAW_MAGIC_64, JITSCOPE_LIVE_MAGIC);
     int result = marked < 0 ? marked : jitscope_turn_write_at(turn, offset, &skip, sizeof skip);
     if (result == 0)
@@ -141,21 +138,39 @@ static int write_bytes(void *context, struct jitscope_stream *stream) {
     return stream->result;
 }
 
-static int move_to_pool(const struct jitscope_image *image, const struct jitscope_buffer *raw,
-                        const char *path, const char *pool) {
+struct handover {
     struct jitscope_sum sum;
-    int result = jitscope_sum_start_empty(image, &sum);
+    const struct jitscope_turn *live_turn;
+};
+
+/* No one step can both replace the pool and remove the live file. Replacing is the slow one, so the live file
+ * is made to read as empty just before it: a process that is killed meanwhile is then not counted twice. */
+static int write_sum_and_hide_live_file(void *context, struct jitscope_stream *stream) {
+    struct handover *handover = context;
+    struct jitscope_chunk skip = jitscope_chunk_to_skip(handover->live_turn->status.st_size);
+    int result = jitscope_sum_write(&handover->sum, stream);
+    return result < 0 ? result : jitscope_turn_write_at(handover->live_turn, 0, &skip, sizeof skip);
+}
+
+static int move_to_pool(const struct jitscope_image *image, const struct jitscope_buffer *raw,
+                        const struct jitscope_turn *turn, const char *pool) {
+    struct handover handover = {.live_turn = turn};
+    uint8_t first_bytes[sizeof(struct jitscope_chunk)];
+    if (pread(turn->fd, first_bytes, sizeof first_bytes, 0) != sizeof first_bytes)
+        return -EIO;
+    int result = jitscope_sum_start_empty(image, &handover.sum);
     if (result == 0)
-        result = jitscope_sum_add(&sum, raw->data, raw->size);
+        result = jitscope_sum_add(&handover.sum, raw->data, raw->size);
     if (result == 0)
-        result = jitscope_sum_merge_into(&sum, pool);
-    if (result == 0)
-        unlink(path);
-    jitscope_sum_free(&sum);
+        result = jitscope_sum_merge_into(&handover.sum, pool, write_sum_and_hide_live_file, &handover);
+    if (result < 0)
+        jitscope_turn_write_at(turn, 0, first_bytes, sizeof first_bytes);
+    jitscope_sum_free(&handover.sum);
     return result;
 }
 
-static int make_standard(const struct jitscope_image *image, const char *path, const char *pool) {
+static int make_standard(const struct jitscope_image *image, const struct jitscope_turn *turn,
+                         const char *path, const char *pool) {
     struct jitscope_input live;
     int result = jitscope_input_open(path, NULL, &live);
     if (result < 0)
@@ -165,8 +180,10 @@ static int make_standard(const struct jitscope_image *image, const char *path, c
         result = jitscope_live_convert(live.data, live.size, NULL, &raw);
         if (result == 0)
             result =
-                pool ? move_to_pool(image, &raw, path, pool) : jitscope_file_replace(path, write_bytes, &raw);
+                pool ? move_to_pool(image, &raw, turn, pool) : jitscope_file_replace(path, write_bytes, &raw);
     }
+    if (result == 0 && pool)
+        unlink(path);
     jitscope_buffer_free(&raw);
     jitscope_input_close(&live);
     return result;
@@ -181,7 +198,7 @@ int jitscope_continuous_finish(const struct jitscope_image *image, struct jitsco
     if (result < 0)
         return result == -ENOENT || result == -ESTALE ? 0 : result;
     if (!jitscope_turn_finds_others(&turn))
-        result = make_standard(image, file->path, pool);
+        result = make_standard(image, &turn, file->path, pool);
     jitscope_turn_end(&turn);
     return result;
 }

@@ -214,7 +214,7 @@ static int write_to_path(struct job *job, struct jitscope_sum *sum) {
     if (result < 0)
         return result;
     return cannot_write(job, job->path,
-                        merges(job) ? jitscope_sum_merge_into(sum, job->path)
+                        merges(job) ? jitscope_sum_merge_into(sum, job->path, jitscope_sum_write, sum)
                                     : jitscope_sum_append_to(sum, job->path));
 }
 

@@ -113,7 +113,8 @@ int jitscope_sum_append_to(struct jitscope_sum *sum, const char *path) {
     return result;
 }
 
-int jitscope_sum_merge_into(struct jitscope_sum *sum, const char *path) {
+int jitscope_sum_merge_into(struct jitscope_sum *sum, const char *path, jitscope_contents_fn *write,
+                            void *context) {
     struct jitscope_turn turn;
     int result = jitscope_turn_begin(path, O_RDWR | O_CREAT, &turn);
     if (result < 0)
@@ -123,7 +124,7 @@ int jitscope_sum_merge_into(struct jitscope_sum *sum, const char *path) {
     if (result == 0)
         result = jitscope_sum_add(sum, old.data, old.size);
     if (result == 0)
-        result = jitscope_file_replace(path, jitscope_sum_write, sum);
+        result = jitscope_file_replace(path, write, context);
     jitscope_input_close(&old);
     jitscope_turn_end(&turn);
     return result;

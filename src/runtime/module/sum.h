@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "format/profraw_image.h"
+#include "runtime/file_stream.h"
 #include "runtime/store.h"
 
 struct jitscope_sum {
@@ -30,8 +31,11 @@ int jitscope_sum_write(void *context, struct jitscope_stream *stream);
 
 /* These return 0 or a negative errno, and on failure leave the file as it was. */
 int jitscope_sum_append_to(struct jitscope_sum *sum, const char *path);
-int jitscope_sum_merge_into(struct jitscope_sum *sum, const char *path);
 int jitscope_sum_merge_into_open(struct jitscope_sum *sum, FILE *file);
+
+/* Likewise. Adds the file to the sum, and replaces it with what `write` then makes of the sum. */
+int jitscope_sum_merge_into(struct jitscope_sum *sum, const char *path, jitscope_contents_fn *write,
+                            void *context);
 
 /* Sets counters and bitmap, laid out as the image's, to what they start as. */
 void jitscope_counts_clear(const struct jitscope_image *image, uint8_t *counters, uint8_t *bitmap);
