@@ -17,11 +17,11 @@ static const char *const kind_names[JITSCOPE_PROFILE_VALUE_KINDS] = {"IPVK_Indir
 
 /* Whether a line that starts with the name is read as that name, and is safe to show. */
 static bool can_spell(const char *name, size_t size) {
-    struct jitscope_profspan span = {name, size};
+    struct jitscope_proflines lines;
     for (size_t i = 0; i < size; i++)
         if ((unsigned char)name[i] < ' ')
             return false;
-    return jitscope_profspan_trim(span).size == size && name[0] != '#';
+    return jitscope_proflines_open(name, size, NULL, &lines) == 0 && lines.line.size == size;
 }
 
 /* A record's name must also not look like a flag, or like more of the record before it. */

@@ -8,6 +8,6 @@ endif()
 
 jitscope_public_library(jitscope-profile VERSION_SCRIPT profile.map
   correlation.c index.c indexed_input.c input.c layout.c layout_cache.c layout_decode.c mismatch.c name_order.c
-  names.c output.c profile.c raw_input.c runtime_input.c sites.c snapshot.c sums.c targets.c
+  names.c output.c profile.c raw_input.c roster.c runtime_input.c sites.c snapshot.c sums.c targets.c
   text_input.c totals.c traces.c traits.c version.c
   LINK jitscope-format PkgConfig::PROFILE_LIBRARIES Threads::Threads)

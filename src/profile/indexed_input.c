@@ -21,6 +21,8 @@ struct sighting {
     bool pseudo, empty;
 };
 
+enum roster_use { IGNORING, BUILDING, FOLLOWING };
+
 struct indexed_input {
     struct jitscope_profile_input *input;
     struct jitscope_profdata file;
@@ -28,26 +30,100 @@ struct indexed_input {
     struct jitscope_name_list vtable_names;
     struct sighting batch[BATCH_SIZE];
     size_t batch_size;
+    struct jitscope_roster *roster;
+    enum roster_use roster_use;
+    size_t followed; /* how many records were found in the roster */
     JITSCOPE_ARRAY(struct jitscope_function_sum *) claims;
     JITSCOPE_ARRAY(struct place) to_add;
     struct jitscope_profrecord draft;
     bool has_uniformity;
 };
 
+/* Files with as many names as the last are worth a roster. */
+static int take_roster(struct indexed_input *indexed) {
+    struct jitscope_profile *profile = indexed->input->profile;
+    pthread_mutex_lock(&profile->lock);
+    struct jitscope_roster *roster = profile->idle_rosters;
+    profile->idle_rosters = roster ? roster->next : NULL;
+    pthread_mutex_unlock(&profile->lock);
+    indexed->roster = roster = roster ? roster : calloc(1, sizeof *roster);
+    if (!roster)
+        return -ENOMEM;
+    if (roster->name_count == indexed->file.name_count)
+        indexed->roster_use = roster->complete ? FOLLOWING : BUILDING;
+    if (indexed->roster_use != FOLLOWING) {
+        jitscope_roster_flush(roster, &profile->store);
+        roster->entries.count = 0;
+        roster->complete = false;
+    }
+    roster->name_count = indexed->file.name_count;
+    return 0;
+}
+
+static void return_roster(struct indexed_input *indexed) {
+    struct jitscope_profile *profile = indexed->input->profile;
+    pthread_mutex_lock(&profile->lock);
+    indexed->roster->next = profile->idle_rosters;
+    profile->idle_rosters = indexed->roster;
+    pthread_mutex_unlock(&profile->lock);
+}
+
+/* The file is not the roster's after all, so what was found there is claimed one by one. */
+static int leave_roster(struct indexed_input *indexed) {
+    if (JITSCOPE_ARRAY_RESERVE(&indexed->claims, indexed->followed + BATCH_SIZE) < 0)
+        return -ENOMEM;
+    for (size_t i = 0; i < indexed->followed; i++) {
+        struct jitscope_function_sum *function = indexed->roster->entries.items[i].function;
+        jitscope_sums_count_merges(&indexed->input->profile->store, function, 1);
+        indexed->claims.items[indexed->claims.count++] = function;
+    }
+    indexed->roster_use = IGNORING;
+    indexed->roster->complete = false;
+    return 0;
+}
+
+static int look_up(struct indexed_input *indexed, struct sighting *sighting) {
+    struct place *place = &sighting->place;
+    struct jitscope_roster *roster = indexed->roster;
+    uint64_t digest = indexed->roster_use == IGNORING
+                          ? 0
+                          : jitscope_roster_digest(&place->name, &sighting->shape, sighting->pseudo);
+    if (indexed->roster_use == FOLLOWING) {
+        const struct jitscope_roster_entry *entry = roster->entries.items + indexed->followed;
+        if (indexed->followed < roster->entries.count && entry->name_hash == place->name.hash &&
+            entry->digest == digest) {
+            place->claimed = entry->function;
+            indexed->followed++;
+            return 0;
+        }
+        if (leave_roster(indexed) < 0)
+            return -ENOMEM;
+    }
+    if (JITSCOPE_ARRAY_RESERVE(&indexed->claims, indexed->claims.count + 1) < 0 ||
+        JITSCOPE_ARRAY_RESERVE(&roster->entries, roster->entries.count + 1) < 0)
+        return -ENOMEM;
+    place->claimed = jitscope_sums_claim(&indexed->input->profile->store, &place->name, &sighting->shape,
+                                         sighting->pseudo);
+    if (place->claimed)
+        indexed->claims.items[indexed->claims.count++] = place->claimed;
+    else
+        indexed->roster_use = IGNORING;
+    if (indexed->roster_use == BUILDING)
+        roster->entries.items[roster->entries.count++] =
+            (struct jitscope_roster_entry){place->name.hash, digest, place->claimed};
+    return 0;
+}
+
 static int look_up_batch(struct indexed_input *indexed) {
     size_t count = indexed->batch_size;
     indexed->batch_size = 0;
-    if (JITSCOPE_ARRAY_RESERVE(&indexed->claims, indexed->claims.count + count) < 0 ||
-        JITSCOPE_ARRAY_RESERVE(&indexed->to_add, indexed->to_add.count + count) < 0)
+    if (JITSCOPE_ARRAY_RESERVE(&indexed->to_add, indexed->to_add.count + count) < 0)
         return -ENOMEM;
     for (struct sighting *sighting = indexed->batch; sighting < indexed->batch + count; sighting++) {
-        struct place *place = &sighting->place;
-        place->claimed = jitscope_sums_claim(&indexed->input->profile->store, &place->name, &sighting->shape,
-                                             sighting->pseudo);
-        if (place->claimed)
-            indexed->claims.items[indexed->claims.count++] = place->claimed;
-        if (!place->claimed || !sighting->empty)
-            indexed->to_add.items[indexed->to_add.count++] = *place;
+        if (look_up(indexed, sighting) < 0)
+            return -ENOMEM;
+        if (!sighting->place.claimed || !sighting->empty)
+            indexed->to_add.items[indexed->to_add.count++] = sighting->place;
     }
     return 0;
 }
@@ -97,7 +173,7 @@ static int check_records(struct indexed_input *indexed) {
             jitscope_profraw_read_ahead(cursor.reader.data + fetched);
         struct jitscope_profdata_item item;
         result = jitscope_profdata_read_item(&cursor, error, &item);
-        if (result == 0)
+        if (result == 0 && indexed->roster_use != FOLLOWING)
             jitscope_sums_prefetch(&indexed->input->profile->store, item.name_hash);
         while (result == 0 && jitscope_reader_left(&item.records))
             result = check_record(indexed, &item);
@@ -134,6 +210,7 @@ static int add_records(struct indexed_input *indexed) {
         if (i + JITSCOPE_PREFETCH_DISTANCE < indexed->to_add.count) {
             const struct place *soon = &indexed->to_add.items[i + JITSCOPE_PREFETCH_DISTANCE];
             __builtin_prefetch(indexed->file.items.data + soon->offset);
+            __builtin_prefetch(indexed->file.items.data + (soon->offset + soon->end) / 2);
             __builtin_prefetch(indexed->file.items.data + soon->end);
             if (soon->claimed)
                 jitscope_function_sum_prefetch(soon->claimed);
@@ -149,6 +226,8 @@ static int check(struct indexed_input *indexed) {
     const struct jitscope_profdata *file = &indexed->file;
     indexed->evidence.ir = file->flags & JITSCOPE_PROFILE_IR;
     int result = check_records(indexed);
+    if (result == 0 && indexed->roster_use == FOLLOWING && indexed->followed < indexed->roster->entries.count)
+        result = leave_roster(indexed);
     if (result == 0)
         result = jitscope_name_list_decode(file->vtable_names, file->vtable_names_offset,
                                            &indexed->input->error, &indexed->vtable_names);
@@ -157,7 +236,11 @@ static int check(struct indexed_input *indexed) {
     if (result == 0)
         result = jitscope_input_admit(indexed->input, &traits);
     for (size_t i = 0; result < 0 && i < indexed->claims.count; i++)
-        jitscope_sums_unclaim(&indexed->input->profile->store, indexed->claims.items[i]);
+        jitscope_sums_count_merges(&indexed->input->profile->store, indexed->claims.items[i], -1);
+    if (result == 0 && indexed->roster_use != IGNORING) {
+        indexed->roster->runs += indexed->roster_use == FOLLOWING;
+        indexed->roster->complete = indexed->roster->entries.count > 0;
+    }
     return result;
 }
 
@@ -181,7 +264,11 @@ int jitscope_input_add_indexed(struct jitscope_profile_input *input, struct jits
     struct indexed_input indexed = {.input = input};
     int result = jitscope_profdata_open(file.data, file.size, &input->error, &indexed.file);
     if (result == 0)
+        result = take_roster(&indexed);
+    if (result == 0) {
         result = check(&indexed);
+        return_roster(&indexed);
+    }
     if (result == 0)
         result = add(&indexed);
     jitscope_name_list_free(&indexed.vtable_names);

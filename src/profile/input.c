@@ -107,12 +107,16 @@ static int add_any(struct jitscope_profile_input *input, struct jitscope_reader 
         return jitscope_input_add_map(input, file);
     if (jitscope_lightweight_is_dump(file.data, file.size))
         return jitscope_input_add_dump(input, file);
+    /* A text profile may begin with any name, so the others are recognised only once it is not one. */
+    int result = jitscope_input_add_text(input, file);
+    if (result != -EBADMSG)
+        return result;
     const char *foreign = foreign_format(file);
     if (foreign)
         return jitscope_error_set(&input->error, -ENOTSUP, "this is %s", foreign);
     if (starts_as_binary(file))
         return jitscope_profrecord_fail(&input->error, 0, "expected a raw, indexed or text profile");
-    return jitscope_input_add_text(input, file);
+    return result;
 }
 
 static int check_weight(struct jitscope_profile_input *input) {

@@ -1,13 +1,8 @@
-/* Mangled names share long prefixes, which a plain comparison would read again at every step, from all over
- * memory. This sorts by eight bytes at a time, kept beside each pointer. */
+/* Mangled names share long prefixes, which a comparison would read again at every step, from all over memory.
+ * This is a radix sort on eight bytes at a time, kept beside each pointer. */
 #include "profile/state.h"
 
-enum { FEW_NAMES = 4, DEEPEST_KEY = 512 };
-
-static int by_key(const void *left, const void *right) {
-    const struct jitscope_keyed_name *a = left, *b = right;
-    return JITSCOPE_COMPARE(a->key, b->key);
-}
+enum { FEW_NAMES = 24, DEEPEST_KEY = 256, BYTE_BITS = 8, BYTE_VALUES = 256, KEY_BITS = 64 };
 
 static int by_text(const void *left, const void *right) {
     const struct jitscope_stored_name *a = ((const struct jitscope_keyed_name *)left)->name;
@@ -25,21 +20,66 @@ static uint64_t key_at(const struct jitscope_stored_name *name, size_t depth) {
     return __builtin_bswap64(key);
 }
 
+static void sort_few(struct jitscope_keyed_name *names, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        struct jitscope_keyed_name name = names[i];
+        size_t at = i;
+        for (; at > 0 && names[at - 1].key > name.key; at--)
+            names[at] = names[at - 1];
+        names[at] = name;
+    }
+}
+
+/* Swaps each name into the bucket of one byte of its key, and gives where each bucket ends. */
+static void distribute(struct jitscope_keyed_name *names, size_t count, unsigned shift,
+                       size_t ends[BYTE_VALUES]) {
+    size_t next[BYTE_VALUES];
+    for (size_t i = 0; i < count; i++)
+        ends[(uint8_t)(names[i].key >> shift)]++;
+    for (size_t bucket = 0, end = 0; bucket < BYTE_VALUES; bucket++) {
+        next[bucket] = end;
+        ends[bucket] = end += ends[bucket];
+    }
+    for (size_t bucket = 0; bucket < BYTE_VALUES; bucket++) {
+        while (next[bucket] < ends[bucket]) {
+            size_t source = next[bucket];
+            struct jitscope_keyed_name name = names[source];
+            size_t target = next[(uint8_t)(name.key >> shift)]++;
+            names[source] = names[target];
+            names[target] = name;
+        }
+    }
+}
+
+static void sort_by_key(struct jitscope_keyed_name *names, size_t count) {
+    if (count <= FEW_NAMES) {
+        sort_few(names, count);
+        return;
+    }
+    uint64_t differing = 0;
+    for (size_t i = 0; i < count; i++)
+        differing |= names[i].key ^ names[0].key;
+    if (!differing)
+        return;
+    size_t ends[BYTE_VALUES] = {0};
+    distribute(names, count, (KEY_BITS - 1 - __builtin_clzll(differing)) / BYTE_BITS * BYTE_BITS, ends);
+    for (size_t bucket = 0, start = 0; bucket < BYTE_VALUES; start = ends[bucket++])
+        if (ends[bucket] - start > 1)
+            sort_by_key(names + start, ends[bucket] - start);
+}
+
 /* The names agree in their first `depth` bytes. */
 static void sort_from(struct jitscope_keyed_name *names, size_t count, size_t depth) {
-    if (count <= FEW_NAMES || depth >= DEEPEST_KEY) {
+    if (depth >= DEEPEST_KEY) {
         qsort(names, count, sizeof *names, by_text);
         return;
     }
-    bool differ = false;
     for (size_t i = 0; i < count; i++) {
-        if (i + JITSCOPE_PREFETCH_DISTANCE < count)
-            __builtin_prefetch(&names[i + JITSCOPE_PREFETCH_DISTANCE].name->size);
+        if (i + 2 * JITSCOPE_PREFETCH_DISTANCE < count)
+            __builtin_prefetch(names[i + 2 * JITSCOPE_PREFETCH_DISTANCE].name);
         names[i].key = key_at(names[i].name, depth);
-        differ |= names[i].key != names[0].key;
     }
-    if (differ)
-        qsort(names, count, sizeof *names, by_key);
+    sort_by_key(names, count);
     for (size_t start = 0, end = 0; start < count; start = end) {
         while (end < count && names[end].key == names[start].key)
             end++;

@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "profile/layout_cache.h"
+#include "profile/roster.h"
 #include "profile/traces.h"
 
 /* The sums in order, as records. It lasts until the next addition. */
@@ -30,6 +31,7 @@ struct jitscope_profile {
     struct jitscope_strings labels, binary_ids;
     struct jitscope_strings maps; /* whole files of the runtime's lightweight mode */
     struct jitscope_traces traces;
+    struct jitscope_roster *idle_rosters; /* a list, as long as the most threads that added at once */
     struct jitscope_snapshot snapshot;
 };
 

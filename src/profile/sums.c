@@ -124,9 +124,8 @@ bool jitscope_function_sum_has_shape(const struct jitscope_function_sum *functio
     return same;
 }
 
-static uint64_t shape_key(const struct jitscope_stored_name *name,
-                          const struct jitscope_profile_record *shape) {
-    const uint64_t parts[] = {name->hash,
+uint64_t jitscope_shape_key(uint64_t seed, const struct jitscope_profile_record *shape) {
+    const uint64_t parts[] = {seed,
                               shape->hash,
                               shape->counter_count,
                               shape->bitmap_size,
@@ -155,18 +154,29 @@ struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_store
     return function;
 }
 
+/* If there is none, gives the key for a later function of the name. */
+static struct jitscope_function_sum *probe_function(const struct jitscope_sums_shard *shard,
+                                                    const struct jitscope_stored_name *name,
+                                                    const struct jitscope_profile_record *shape, bool pseudo,
+                                                    uint64_t *key) {
+    if (!name->functions || jitscope_function_sum_has_shape(name->functions, shape, pseudo))
+        return name->functions;
+    for (*key = jitscope_shape_key(name->hash, shape);; ++*key) {
+        struct jitscope_function_sum *function = jitscope_table_get_pointer(&shard->others, *key);
+        if (!function || (function->name == name && jitscope_function_sum_has_shape(function, shape, pseudo)))
+            return function;
+    }
+}
+
 struct jitscope_function_sum *jitscope_sums_function(struct jitscope_sums_shard *shard,
                                                      struct jitscope_stored_name *name,
                                                      const struct jitscope_profile_record *shape, bool pseudo,
                                                      struct jitscope_origin origin) {
-    struct jitscope_function_sum *first = name->functions, *function;
-    if (first && jitscope_function_sum_has_shape(first, shape, pseudo))
-        return first;
-    uint64_t key = first ? shape_key(name, shape) : 0;
-    for (; first && (function = jitscope_table_get_pointer(&shard->others, key)); key++)
-        if (function->name == name && jitscope_function_sum_has_shape(function, shape, pseudo))
-            return function;
-
+    uint64_t key = 0;
+    struct jitscope_function_sum *first = name->functions,
+                                 *function = probe_function(shard, name, shape, pseudo, &key);
+    if (function)
+        return function;
     function = jitscope_function_sum_create(name, shape, &shard->arena);
     if (!function || (first && jitscope_table_put(&shard->others, key, (uintptr_t)function) < 0))
         return NULL;
@@ -251,18 +261,18 @@ struct jitscope_function_sum *jitscope_sums_claim(struct jitscope_sums *store,
     uint64_t key;
     struct jitscope_sums_shard *shard = jitscope_sums_lock(store, name->hash);
     const struct jitscope_stored_name *stored = probe_name(shard, name, &key);
-    struct jitscope_function_sum *function = stored ? stored->functions : NULL;
-    if (function && jitscope_function_sum_has_shape(function, shape, pseudo))
+    struct jitscope_function_sum *function =
+        stored ? probe_function(shard, stored, shape, pseudo, &key) : NULL;
+    if (function)
         function->merges++;
-    else
-        function = NULL;
     jitscope_sums_unlock(shard);
     return function;
 }
 
-void jitscope_sums_unclaim(struct jitscope_sums *store, struct jitscope_function_sum *function) {
+void jitscope_sums_count_merges(struct jitscope_sums *store, struct jitscope_function_sum *function,
+                                int64_t change) {
     struct jitscope_sums_shard *shard = jitscope_sums_lock(store, function->name_hash);
-    function->merges--;
+    function->merges += change;
     jitscope_sums_unlock(shard);
 }
 

@@ -87,18 +87,22 @@ int jitscope_sums_add_record(struct jitscope_sums *store, struct jitscope_hashed
                              const struct jitscope_profile_record *record, uint64_t weight,
                              struct jitscope_origin origin);
 
-/* If the first sum under this name has this shape, counts one more record as merged into it and returns it.
+/* If there is a sum for this name and shape, counts one more record as merged into it and returns it.
  */
 struct jitscope_function_sum *jitscope_sums_claim(struct jitscope_sums *store,
                                                   const struct jitscope_hashed_name *name,
                                                   const struct jitscope_profile_record *shape, bool pseudo);
-void jitscope_sums_unclaim(struct jitscope_sums *store, struct jitscope_function_sum *function);
+void jitscope_sums_count_merges(struct jitscope_sums *store, struct jitscope_function_sum *function,
+                                int64_t change);
 /* Adds the record that a sum was claimed for. Returns 0 or -ENOMEM. */
 int jitscope_sums_add_claimed(struct jitscope_sums *store, struct jitscope_function_sum *function,
                               const struct jitscope_profile_record *record, uint64_t weight);
 
 /* Returns the name with this hash, or NULL. No thread may be adding. */
 const char *jitscope_sums_name_of(const struct jitscope_sums *store, uint64_t hash);
+
+/* Mixes a function's hash and sizes into a seed. */
+uint64_t jitscope_shape_key(uint64_t seed, const struct jitscope_profile_record *shape);
 
 /* An empty sum that belongs to no store. */
 struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_stored_name *name,

@@ -85,6 +85,9 @@ class BadInput(profiles.TestCase):
         self.expect(":ir\n".encode("utf-16"), ".*UTF-16")
         self.expect(bytes(4096), "offset 0: expected a raw, indexed or text profile")
 
+    def test_a_text_profile_may_start_like_another_format(self):
+        self.assertEqual(list(self.functions(self.write("text", "adcg\n1\n1\n1\n"))), ["adcg"])
+
     def test_text_errors_give_the_line(self):
         self.expect(":ir\n\nf\n1\n2\n3\n-4\n", "offset 13: line 7: expected a counter as a whole number.*`-4`")
         self.expect(":irr\n", "offset 0: line 1: expected a flag")

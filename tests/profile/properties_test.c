@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "profile/support.h"
 
@@ -51,7 +52,7 @@ static void add_random_record(struct jitscope_profile *profile, struct recipe *r
     bool odd = recipe->mismatches && test_random(&recipe->seed) % 3 == 0;
     struct jitscope_profile_record record = {sizeof record,
                                              name,
-                                             test_random(&recipe->seed) % 2,
+                                             recipe->mismatches ? test_random(&recipe->seed) % 2 : 0,
                                              counters,
                                              1 + number % 3 + (odd && number % 2),
                                              bitmap,
@@ -154,6 +155,41 @@ static void shards_merge_to_the_same_bytes(void **state) {
     }
 }
 
+/* Files of one program follow each other's order of records, which one that strays late must not spoil. */
+static void a_run_of_like_files_may_be_interrupted(void **state) {
+    (void)state;
+    static const char *const orders[] = {"aaaabbbaaa", "abababaaaa", "aaabaaaabb"};
+    struct bytes results[COUNT_OF(orders)];
+    for (size_t order = 0; order < COUNT_OF(orders); order++) {
+        struct messages messages = {0};
+        struct jitscope_profile *sum = create_profile(&messages);
+        size_t seen[2] = {0};
+        for (const char *letter = orders[order]; *letter; letter++) {
+            bool strays = *letter == 'b';
+
+            struct jitscope_profile *input = create_profile(NULL);
+            struct recipe recipe = {++seen[strays], FEW_VALUES, .mismatches = false};
+            for (size_t number = FUNCTIONS / 4; number < FUNCTIONS - 8; number++)
+                add_random_record(input, &recipe, number);
+            const uint64_t counters[] = {1, 1};
+            struct jitscope_profile_record odd = {sizeof odd, "odd", 0, counters,
+                                                  .counter_count = 1 + strays};
+            assert_int_equal(jitscope_profile_add_record(input, &odd, JITSCOPE_PROFILE_IR, 1), 0);
+            add_and_free(sum, finish(input, 0), 1);
+        }
+        const struct jitscope_profile_record *odd;
+        assert_int_equal(jitscope_profile_find(sum, "odd", 0, &odd), 0);
+        assert_int_equal(odd->counters[0], 7);
+        assert_non_null(
+            strstr(messages.last, "1 counters in bytes and 6 more; 2 counters in bytes and 2 more"));
+        results[order] = finish(sum, 0);
+        assert_int_equal(results[order].size, results[0].size);
+        assert_memory_equal(results[order].data, results[0].data, results[0].size);
+    }
+    for (size_t order = 0; order < COUNT_OF(orders); order++)
+        free(results[order].data);
+}
+
 static void every_format_reads_back(void **state) {
     (void)state;
     for (unsigned release = 9; release <= NEWEST_LLVM; release++) {
@@ -188,6 +224,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(order_and_threads_change_no_byte),
         cmocka_unit_test(shards_merge_to_the_same_bytes),
+        cmocka_unit_test(a_run_of_like_files_may_be_interrupted),
         cmocka_unit_test(every_format_reads_back),
         cmocka_unit_test(a_weight_is_that_many_copies),
     };

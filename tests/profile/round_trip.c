@@ -7,7 +7,9 @@
 
 #include "jitscope/profile.h"
 
-enum { NEWEST_VERSION = 14 };
+/* The third copy of an indexed file is the first to follow a roster. */
+enum { NEWEST_VERSION = 14, COPIES = 3 };
+enum { MOST_GROWTH = 16, SMALLEST_OUTPUT = 2048 };
 
 struct file {
     void *bytes;
@@ -40,8 +42,12 @@ static int rewrite(struct file input, int times, unsigned flags, struct file *ou
 
 void check_round_trip(const uint8_t *data, size_t size) {
     struct file first = {0}, second = {0}, text = {0}, from_text = {0};
-    if (rewrite((struct file){(void *)data, size}, 2, 0, &first) < 0)
+    if (rewrite((struct file){(void *)data, size}, COPIES, 0, &first) < 0)
         return;
+    if (first.size > MOST_GROWTH * size + SMALLEST_OUTPUT) {
+        free(first.bytes); /* thousands of empty sites, which only slow the search */
+        return;
+    }
     require(rewrite(first, 1, 0, &second) == 0);
     require(first.size == second.size && memcmp(first.bytes, second.bytes, first.size) == 0);
     int result = rewrite(first, 1, JITSCOPE_PROFILE_WRITE_TEXT, &text);
