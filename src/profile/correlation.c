@@ -41,7 +41,7 @@ static void attach(const struct jitscope_correlation *binary, struct jitscope_pr
 
 int jitscope_input_correlate(struct jitscope_profile_input *input, struct jitscope_profraw_module *module) {
     const struct jitscope_profile *profile = input->profile;
-    const struct jitscope_correlation *match = NULL;
+    size_t match = SIZE_MAX;
     if (!profile->correlation_count)
         return jitscope_error_set(&input->error, -ESRCH,
                                   "offset %zu: it holds only counters; name the program that wrote it with "
@@ -53,16 +53,16 @@ int jitscope_input_correlate(struct jitscope_profile_input *input, struct jitsco
         if (reason)
             jitscope_error_set(&input->error, -ESRCH, "offset %zu: no binary that was named wrote it: %s %s",
                                module->offset, binary->path, reason);
-        else if (match)
+        else if (match < i)
             return jitscope_error_set(
                 &input->error, -ESRCH,
                 "offset %zu: either %s or %s may have written it; link them with --build-id", module->offset,
-                match->path, binary->path);
+                profile->correlations[match].path, binary->path);
         else
-            match = binary;
+            match = i;
     }
-    if (!match)
+    if (match == SIZE_MAX)
         return -ESRCH;
-    attach(match, module);
+    attach(&profile->correlations[match], module);
     return 0;
 }

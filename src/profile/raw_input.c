@@ -6,6 +6,9 @@
 /* With no value data to measure them against, a file may declare this many more sites than it has bytes. */
 enum { SPARE_SITES = 1 << 20 };
 
+/* A file's layouts all stay in the cache while it is read, and the cache is searched from end to end. */
+enum { MOST_BINARIES = 10000 };
+
 /* LLVM takes a larger count as a sign of damage. */
 #define LARGEST_LIKELY_COUNT (UINT64_C(1) << 56)
 
@@ -35,6 +38,7 @@ struct raw_input {
     JITSCOPE_ARRAY(struct value_block) blocks;
     JITSCOPE_ARRAY(struct timestamp) timestamps;
     jitscope_neighbours neighbours;
+    struct jitscope_table layouts; /* a set */
 
     uint64_t sites_without_data;
 };
@@ -96,6 +100,16 @@ static int check_kind(struct raw_input *raw, const struct module *module) {
     return 0;
 }
 
+static int count_binary(struct raw_input *raw, const struct module *module) {
+    if (jitscope_table_put(&raw->layouts, (uintptr_t)module->layout, true) < 0)
+        return -ENOMEM;
+    if (raw->layouts.count > MOST_BINARIES)
+        return jitscope_profrecord_fail(
+            &raw->input->error, module->raw.offset,
+            "past the limit of %d different binaries in one file; pass them as several", MOST_BINARIES);
+    return 0;
+}
+
 static int check_module(struct raw_input *raw) {
     struct jitscope_profile_input *input = raw->input;
     struct module *module = JITSCOPE_ARRAY_PUSH(&raw->modules);
@@ -109,6 +123,8 @@ static int check_module(struct raw_input *raw) {
     if (result == 0)
         result = jitscope_layout_cache_acquire(&input->profile->layouts, &module->raw, &input->error, &slide,
                                                &module->layout);
+    if (result == 0)
+        result = count_binary(raw, module);
     if (result == 0)
         result = check_kind(raw, module);
     if (result == 0)
@@ -268,6 +284,7 @@ int jitscope_input_add_raw(struct jitscope_profile_input *input, struct jitscope
     }
     if (jitscope_layout_cache_trim(&input->profile->layouts, file.size) < 0)
         result = -ENOMEM;
+    jitscope_table_free(&raw.layouts);
     free(raw.neighbours.items);
     free(raw.timestamps.items);
     free(raw.blocks.items);

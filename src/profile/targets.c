@@ -56,13 +56,12 @@ static int by_lowest_address(const void *left, const void *right) {
 
 void jitscope_neighbours_settle(jitscope_neighbours *neighbours) {
     JITSCOPE_ARRAY_SORT(neighbours, by_lowest_address);
-    struct jitscope_module_targets *highest = NULL;
-    for (size_t i = 0; i < neighbours->count; i++) {
-        struct jitscope_module_targets *module = neighbours->items[i];
-        if (highest && module->span.low <= highest->span.high)
-            module->isolated = highest->isolated = true;
-        if (!highest || module->span.high > highest->span.high)
-            highest = module;
+    for (size_t i = 1, highest = 0; i < neighbours->count; i++) {
+        struct jitscope_module_targets *module = neighbours->items[i], *reaching = neighbours->items[highest];
+        if (module->span.low <= reaching->span.high)
+            module->isolated = reaching->isolated = true;
+        if (module->span.high > reaching->span.high)
+            highest = i;
     }
     size_t kept = 0;
     for (size_t i = 0; i < neighbours->count; i++)

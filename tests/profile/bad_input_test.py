@@ -69,6 +69,10 @@ class BadInput(profiles.TestCase):
             sites = patched(sites, header + index * record + 44, 2 ** 16 - 1, "<H")
         self.expect(sites, ".*expected the data of 1310700 value sites")
 
+    def test_too_many_binaries_in_one_file(self):
+        self.expect(b"".join(raw_profile([Function(f"f{number}", [1])]) for number in range(10001)),
+                    ".*limit of 10000 different binaries")
+
     def test_damaged_names_of_a_known_binary(self):
         plain = (LLVM_22 / "names-plain.profraw").read_bytes()
         message = self.refusal("-j1", self.write("good", plain), self.write("bad", plain.replace(b"negate", b"negatf")))

@@ -8,6 +8,8 @@
 /* The share of all counts, per million, that LLVM calls hot. */
 static const uint64_t hot_cutoff = 990000;
 
+enum { MOST_TRACES = 10000 };
+
 struct request {
     struct jitscope_show show;
     struct jitscope_loader loader;
@@ -155,7 +157,8 @@ static int run(struct request *request) {
         status = jitscope_loader_open(&request->loader);
     if (status)
         return status;
-    request->loader.max_traces = request->loader.max_trace_length = SIZE_MAX;
+    request->loader.max_traces = MOST_TRACES;
+    request->loader.max_trace_length = SIZE_MAX;
     request->show.profile = jitscope_loader_read(&request->loader, request->inputs.items[0]);
     return request->show.profile ? print(request) : EXIT_FAILURE;
 }
