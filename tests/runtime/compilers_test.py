@@ -71,7 +71,8 @@ class SameAsCompilerRt(profiles.TestCase):
         self.compare(22, reading=lambda program: [f"--binary-file={program}"])
 
     def test_other_ways_to_link(self):
-        for link in (["-fsanitize=memory"], ["-static"], ["-no-pie", "-Wl,--gc-sections"], ["--ld-path=ld.lld-19", "-Wl,--gc-sections"]):
+        for link in (["-fsanitize=memory"], ["-static"], ["-no-pie", "-Wl,--gc-sections"],
+                     ["--ld-path=ld.lld-19", "-Wl,--gc-sections"]):
             with self.subTest(link):
                 self.build(19, [*IR, "-ffunction-sections"], link=link)
                 self.compare(19)

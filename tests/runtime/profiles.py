@@ -60,10 +60,11 @@ def parse(text):
     while lines and lines[0].startswith(":"):
         profile.flags.append(lines.pop(0))
     if ":temporal_prof_traces" in profile.flags:
-        count, _stream_size = int(lines.pop(0)), lines.pop(0)
+        count = int(lines.pop(0))
+        del lines[0]  # how many traces were seen
         for _ in range(count):
-            _weight, trace = lines.pop(0), lines.pop(0)
-            profile.traces.append(trace.rstrip(",").split(","))
+            del lines[0]  # the weight
+            profile.traces.append(lines.pop(0).rstrip(",").split(","))
     while lines:
         name = lines.pop(0)
         profile.records[name] = parse_record(lines)
