@@ -41,7 +41,8 @@ def text_report() -> None:
 def page() -> None:
     made = measure.run([JITSCOPE, "report", "large.rec", "--format", "html", "-o", "large.html"], FOLDER)
     megabytes = (FOLDER / "large.html").stat().st_size / 1e6
-    measure.row("its page: size", f"written in {made.cpu:.1f} s", "", f"{megabytes:.1f} MB", "under 15 MB", megabytes < 15)
+    measure.row("its page: size", f"written in {made.cpu:.1f} s", "", f"{megabytes:.1f} MB",
+                "under 15 MB", megabytes < 15)
     timing = measure.run(["node", Path(__file__).with_name("time_page.js"), "large.html"], FOLDER,
                          {"NODE_PATH": str(NODE_MODULES)})
     times: dict[str, float] = json.loads(timing.stdout)
@@ -58,8 +59,9 @@ def lines() -> None:
                  "--target", "es2022", typescript / "lib/typescript.d.ts"], FOLDER)
     by_function, by_line = (measure.best_of(5, [JITSCOPE, "report", "tsc.rec", "--by", by], FOLDER).cpu
                             for by in ("function", "line"))
-    measure.row("report by line, node running tsc", f"{by_line * 1000:.0f} ms", f"by function: {by_function * 1000:.0f} ms",
-                f"{by_line / by_function:.2f}x as long", "at most 2x", by_line <= 2 * by_function)
+    measure.row("report by line, node running tsc", f"{by_line * 1000:.0f} ms",
+                f"by function: {by_function * 1000:.0f} ms", f"{by_line / by_function:.2f}x as long",
+                "at most 2x", by_line <= 2 * by_function)
 
 
 def main() -> None:

@@ -17,7 +17,8 @@ class Annotate(recordings.TestCase):
         self.assertIn("app.js:11 (inlined square) return x * x;\n63.5% +0x2 imul eax, eax\n", text)
         self.assertIn("12.7% +0x5 call 0x1000 <parse>\n", text)
         self.assertIn("xorl %eax, %eax", self.text("annotate", "work", "--compilation", 2, "--syntax", "att"))
-        self.assertIn("42.2% 42.2% 6 let secret = 0;\n48.2% 7 secret += square(secret);\n", self.text("annotate", "work"))
+        self.assertIn("42.2% 42.2% 6 let secret = 0;\n48.2% 7 secret += square(secret);\n",
+                      self.text("annotate", "work"))
         self.assertIn("has 2 compilations", self.refusal("annotate", "work", "--compilation", 3))
 
     def test_a_function_that_was_only_inlined_is_shown_in_its_caller(self):
@@ -91,7 +92,8 @@ class Events(recordings.TestCase):
             ("load-object", "module.o"), ("load", "inside"), ("move", "inside"),
             ("unload-object", "module.o")])
         self.assertEqual((events[0]["sections"][0]["address"], events[2]["address"]), ("0x2000", "0x9000"))
-        self.assertIn("unload-object 100 64 module.o (libjitscope)\nsection 0x000000002000 64 .text (code)\n", self.text("events"))
+        self.assertIn("unload-object 100 64 module.o (libjitscope)\nsection 0x000000002000 64 .text (code)\n",
+                      self.text("events"))
 
 
 harness.main()

@@ -5,8 +5,14 @@ const { pathToFileURL } = require("url");
 const { chromium } = require("playwright-core");
 
 const PATIENCE_MS = 90_000;
-const OFFLINE_FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-  "--disable-component-update", "--disable-sync"];
+const OFFLINE_FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
 
 /** Returns the browser, its one tab, and a list that gathers the tab's errors, dialogs and further requests. */
 async function launch() {

@@ -14,7 +14,8 @@ class Diff(recordings.TestCase):
     def test_real_changes_come_before_noise(self):
         rows = self.compare({"steady": 10000, "faster": 200, "gone": 50}, {"steady": 10200, "faster": 100, "added": 30})
         self.assertEqual([(row["name"], row["old_self"], row["self"], row["noise"]) for row in rows], [
-            ("faster", 200, 100, False), ("gone", 50, 0, False), ("added", 0, 30, False), ("steady", 10000, 10200, True)])
+            ("faster", 200, 100, False), ("gone", 50, 0, False), ("added", 0, 30, False),
+            ("steady", 10000, 10200, True)])
         self.assertIn("-0.100 s -50% 0.200 s 0.100 s faster [jit]\n-0.050 s gone 0.050 s 0.000 s gone [jit]\n"
                       "+0.030 s new 0.000 s 0.030 s added [jit]\n+0.200 s noise 10.000 s 10.200 s steady [jit]\n",
                       self.text("diff", "old.rec", "new.rec"))

@@ -23,7 +23,8 @@ function pageTest(title, file, steps) {
 /** The text of each row, with its cells joined by a bar. */
 function rows(page, selector) {
   return page.$$eval(selector, (all) =>
-    all.map((row) => [...row.children].map((cell) => cell.textContent.trim().replace(/ +/g, " ")).join("|")));
+    all.map((row) => [...row.children].map((cell) => cell.textContent.trim().replace(/ +/g, " ")).join("|")),
+  );
 }
 
 const functions = (page) => rows(page, "#list-rows > *");
@@ -37,19 +38,33 @@ async function press(page, selector, ...keys) {
 
 /** The colour of a box, in red, green and blue, at a fraction of the graph's width. */
 function colourAt(page, fraction, depth) {
-  return page.$eval("#flame", (canvas, [x, y]) =>
-    [...canvas.getContext("2d").getImageData(canvas.width * x, y, 1, 1).data.slice(0, 3)],
-  [fraction, depth * BOX_HEIGHT + 3]);
+  return page.$eval(
+    "#flame",
+    (canvas, [x, y]) => [
+      ...canvas
+        .getContext("2d")
+        .getImageData(canvas.width * x, y, 1, 1)
+        .data.slice(0, 3),
+    ],
+    [fraction, depth * BOX_HEIGHT + 3],
+  );
 }
 
 const strongest = (colour) => ["red", "green", "blue"][colour.indexOf(Math.max(...colour))];
 
 pageTest("the table has the report's figures, and sorts", "demo.html", async (page) => {
-  assert.deepEqual(await functions(page), ["40.0%|40.0%|square|app.js:10|||", "35.0%|83.0%|work|app.js:5|2×|15 B|1,234",
-    "25.0%|25.0%|parse|library|1×|16 B|", "|93.0%|main|app.js:1|1×|16 B|"]);
+  assert.deepEqual(await functions(page), [
+    "40.0%|40.0%|square|app.js:10|||",
+    "35.0%|83.0%|work|app.js:5|2×|15 B|1,234",
+    "25.0%|25.0%|parse|library|1×|16 B|",
+    "|93.0%|main|app.js:1|1×|16 B|",
+  ]);
   assert.match(await page.textContent("#notes"), /The demo has a note/);
   await page.click("#list-head >> text=Function");
-  assert.deepEqual((await functions(page)).map((row) => row.split("|")[2]), ["main", "parse", "square", "work"]);
+  assert.deepEqual(
+    (await functions(page)).map((row) => row.split("|")[2]),
+    ["main", "parse", "square", "work"],
+  );
   await press(page, "#list", "Home", "ArrowDown");
   assert.equal(await page.textContent("#details-name"), "parse");
 });
@@ -74,8 +89,12 @@ pageTest("the flame graph is coloured, and zooms, searches and inverts", "demo.h
 });
 
 pageTest("the timeline shows code events, and filters the rest", "demo.html", async (page) => {
-  assert.deepEqual(await rows(page, "#lane-labels > *"),
-    ["Compiled|4", "Unloaded|1", "main-thread 100|93.0%", "worker 101|7.0%"]);
+  assert.deepEqual(await rows(page, "#lane-labels > *"), [
+    "Compiled|4",
+    "Unloaded|1",
+    "main-thread 100|93.0%",
+    "worker 101|7.0%",
+  ]);
   await page.click("#list-rows >> text=work");
   const { x, y, width } = await page.locator("#timeline").boundingBox();
   await page.mouse.move(x + width / 2, y + 60);
@@ -97,8 +116,12 @@ pageTest("a function has source, assembly, relatives, compilations and counts", 
   assert.ok((await details(page)).includes("|40|7|secret += square(secret);"));
   await press(page, "#list", "2");
   await page.selectOption("#details select", { index: 1 });
-  assert.deepEqual((await details(page)).slice(2, 6), ["|app.js:11 (inlined square) return x * x;",
-    "40|40|+0x2|imul eax, eax", "|app.js:8 parse();", "|8|+0x5|call 0x1000 <parse>"]);
+  assert.deepEqual((await details(page)).slice(2, 6), [
+    "|app.js:11 (inlined square) return x * x;",
+    "40|40|+0x2|imul eax, eax",
+    "|app.js:8 parse();",
+    "|8|+0x5|call 0x1000 <parse>",
+  ]);
   await press(page, "#list", "4");
   assert.deepEqual((await details(page)).slice(0, 2), ["57.1%|baseline|1|3 B", "42.9%|optimised|1|12 B"]);
   await press(page, "#list", "5");
@@ -145,9 +168,15 @@ pageTest("native frames of a real program can be hidden", "minijit.html", async 
 });
 
 pageTest("a diff colours and ranks the changes", "diff.html", async (page) => {
-  assert.deepEqual((await functions(page)).map((row) => row.split("|").slice(0, 4).join("|")), [
-    "+400 ms (+200%)|200 ms|600 ms|slower", "−300 ms (−75%)|400 ms|100 ms|faster", "−50 ms (gone)|50 ms||gone",
-    "+10 ms (noise)|290 ms|300 ms|steady"]);
+  assert.deepEqual(
+    (await functions(page)).map((row) => row.split("|").slice(0, 4).join("|")),
+    [
+      "+400 ms (+200%)|200 ms|600 ms|slower",
+      "−300 ms (−75%)|400 ms|100 ms|faster",
+      "−50 ms (gone)|50 ms||gone",
+      "+10 ms (noise)|290 ms|300 ms|steady",
+    ],
+  );
   assert.equal(strongest(await colourAt(page, 0.5, 1)), "red");
   assert.equal(strongest(await colourAt(page, 0.98, 1)), "blue");
   await page.click("#old-widths");

@@ -42,7 +42,8 @@ class Tables(recordings.TestCase):
     def test_split_by_tier_and_compilation(self):
         work = self.report("--split")["rows"][1]
         self.assertEqual((work["compilations"], work["code_size"]), (2, 15))
-        self.assertEqual(figures(work["tiers"], "tier", "self", "code_size"), [("baseline", 20, 3), ("optimised", 15, 12)])
+        self.assertEqual(figures(work["tiers"], "tier", "self", "code_size"),
+                         [("baseline", 20, 3), ("optimised", 15, 12)])
         self.assertEqual(figures(work["split"], "number", "self", "unloaded"), [(1, 20, 1.001), (2, 15, None)])
         self.assertIn("15.0% 15 1 12 optimised\n15.0% 15 12 #2 at 1.002 s\n", self.text("report", "--split"))
 
@@ -77,7 +78,8 @@ class Trees(recordings.TestCase):
     def test_callers_and_callees(self):
         self.assertEqual(self.tree("--callers", "parse"), [
             (0, "parse", 25, 25), (1, "main", 10, 10), (1, "work", 8, 8), (2, "main", 8, 8), (1, "[cut short]", 3, 3)])
-        self.assertEqual(self.tree("--callees", "work"), [(0, "work", 83, 35), (1, "square", 40, 40), (1, "parse", 8, 8)])
+        self.assertEqual(self.tree("--callees", "work"),
+                         [(0, "work", 83, 35), (1, "square", 40, 40), (1, "parse", 8, 8)])
 
     def test_small_branches_are_said_to_be_left_out(self):
         text = self.text("report", "--inverted", "--min-share", 30)
@@ -87,7 +89,8 @@ class Trees(recordings.TestCase):
 
     def test_folded_stacks_with_notes_on_stderr(self):
         result = self.jitscope("report", "--format", "folded")
-        self.assertCountEqual(result.stdout.splitlines(), [f"{stack} {n}" for stack, n in recordings.DEMO_STACKS.items()])
+        self.assertCountEqual(result.stdout.splitlines(),
+                              [f"{stack} {n}" for stack, n in recordings.DEMO_STACKS.items()])
         self.assertIn("The demo has a note.", result.stderr)
 
     def test_random_stacks_add_up(self):

@@ -40,7 +40,12 @@ class BoxLayout {
     this.sums = new Float64Array(this.model.functionCount);
     const wholeOf = (/** @type {Weights} */ it) => (shown ? it.covered(shown) : it.whole);
     /** @type {Box} */
-    this.root = { ...this.#newBox(NONE, null), width: 1, weight: wholeOf(weights), other: others ? wholeOf(others) : 0 };
+    this.root = {
+      ...this.#newBox(NONE, null),
+      width: 1,
+      weight: wholeOf(weights),
+      other: others ? wholeOf(others) : 0,
+    };
     /** @type {Box[][]} */
     this.rows = [];
     /** The box that fills the width. */

@@ -59,15 +59,25 @@ function sourceTable(head, file, sums, firstLine, whole) {
     }
   }
   const lines = [...shown].sort((a, b) => a - b);
-  const indent = lines.reduce((least, line) => (texts[line]?.trim() ? Math.min(least, texts[line].search(/\S/)) : least), Infinity);
+  const indent = lines.reduce(
+    (least, line) => (texts[line]?.trim() ? Math.min(least, texts[line].search(/\S/)) : least),
+    Infinity,
+  );
   const hottest = hottestKey(sums);
   const rows = lines.flatMap((line, i) => {
     const style = line === hottest ? "hottest" : sums.has(line) ? "" : "cold";
-    const row = element("tr", { class: style }, ...sampleCells(sums.get(line), whole),
-      element("td", { class: "number cold" }, String(line)), element("td", {}, texts[line]?.slice(indent) ?? ""));
+    const row = element(
+      "tr",
+      { class: style },
+      ...sampleCells(sums.get(line), whole),
+      element("td", { class: "number cold" }, String(line)),
+      element("td", {}, texts[line]?.slice(indent) ?? ""),
+    );
     return i && line in texts && lines[i - 1] < line - 1 ? [remarkRow("gap", "…"), row] : [row];
   });
-  return Object.assign(table([">Self", ">Total", ">Line", baseName(head.texts[file])], rows), { className: "code" });
+  return Object.assign(table([">Self", ">Total", ">Line", baseName(head.texts[file])], rows), {
+    className: "code",
+  });
 }
 
 /**
@@ -80,7 +90,9 @@ function sourceView(head, weights, func) {
   const { model } = weights;
   const { frameFile, frameLine, functionFile, functionLine } = model.columns;
   const nodes = model.nodesOf(func).filter((node) => frameLine[model.frame[node]]);
-  const files = [...weights.sumBy(nodes, (node) => frameFile[model.frame[node]])].sort(([, a], [, b]) => b.total - a.total);
+  const files = [...weights.sumBy(nodes, (node) => frameFile[model.frame[node]])].sort(
+    ([, a], [, b]) => b.total - a.total,
+  );
   if (!files.length) return [hint("None of this function's samples has a source line.")];
   return files.flatMap(([file]) => {
     const inFile = nodes.filter((node) => frameFile[model.frame[node]] === file);
@@ -150,21 +162,29 @@ function assemblyView(head, weights, body) {
   const rowsOf = (/** @type {number} */ first, /** @type {number} */ end) =>
     instructions.slice(first, end).flatMap(([, text, target, origin], i) => {
       const index = first + i;
-      const row = element("tr", { class: index === hottest ? "hottest" : "" }, ...sampleCells(sums.get(index), whole),
+      const row = element(
+        "tr",
+        { class: index === hottest ? "hottest" : "" },
+        ...sampleCells(sums.get(index), whole),
         element("td", { class: "number cold" }, `+0x${offsets[index].toString(16)}`),
-        element("td", {}, `  ${text}`, element("span", { class: "cold" }, target && `  <${target}>`)));
+        element("td", {}, `  ${text}`, element("span", { class: "cold" }, target && `  <${target}>`)),
+      );
       return hasOrigins && (origin || i === 0) ? [originRow(head, origins[index]), row] : [row];
     });
   /** @type {(first: number, end: number) => HTMLElement} */
   const gapOf = (first, end) => {
     const next = Math.min(first + SHORT_LISTING, end);
     const open = () => gap.replaceWith(...rowsOf(first, next), ...(next < end ? [gapOf(next, end)] : []));
-    const gap = remarkRow("gap", button({ class: "link" }, open, `… ${formatAmount(end - first, "instruction")} without samples`));
+    const gap = remarkRow(
+      "gap",
+      button({ class: "link" }, open, `… ${formatAmount(end - first, "instruction")} without samples`),
+    );
     return gap;
   };
 
   const shown = new Uint8Array(instructions.length).fill(Number(instructions.length <= SHORT_LISTING));
-  for (const index of sums.keys()) shown.fill(1, Math.max(index - INSTRUCTIONS_AROUND, 0), index + INSTRUCTIONS_AROUND + 1);
+  for (const index of sums.keys())
+    shown.fill(1, Math.max(index - INSTRUCTIONS_AROUND, 0), index + INSTRUCTIONS_AROUND + 1);
   const rows = [];
   for (let first = 0, end = 0; first < shown.length; first = end) {
     while (end < shown.length && shown[end] === shown[first]) end++;

@@ -78,7 +78,10 @@ class Details {
     const panel = byId("details");
     panel.replaceChildren(...this.views[this.tab]());
     const hottest = panel.querySelector(".hottest")?.getBoundingClientRect();
-    panel.scrollBy(0, hottest ? hottest.top - panel.getBoundingClientRect().top - panel.clientHeight / 2 : -panel.scrollTop);
+    panel.scrollBy(
+      0,
+      hottest ? hottest.top - panel.getBoundingClientRect().top - panel.clientHeight / 2 : -panel.scrollTop,
+    );
   }
 
   /**
@@ -96,7 +99,14 @@ class Details {
     });
     const rest = ranked.length - rows.length;
     if (rest || !rows.length) {
-      rows.push(element("tr", { class: "hint" }, element("td"), element("td", {}, rest ? `${formatCount(rest)} more` : "none")));
+      rows.push(
+        element(
+          "tr",
+          { class: "hint" },
+          element("td"),
+          element("td", {}, rest ? `${formatCount(rest)} more` : "none"),
+        ),
+      );
     }
     return element("div", {}, table([">Share", title], rows));
   }
@@ -106,9 +116,17 @@ class Details {
     const nodes = this.model.nodesOf(this.func);
     const called = [];
     for (const node of nodes) for (let child = node + 1; child < end[node]; child = end[child]) called.push(child);
-    const callers = this.weights.sumBy(nodes.filter((node) => parent[node] !== NONE), (node) => func[parent[node]]);
-    const callees = this.weights.sumBy(called.sort((a, b) => a - b), (node) => func[node]);
-    return [element("div", { class: "pair" }, this.#relatives("Called by", callers), this.#relatives("Calls", callees))];
+    const callers = this.weights.sumBy(
+      nodes.filter((node) => parent[node] !== NONE),
+      (node) => func[parent[node]],
+    );
+    const callees = this.weights.sumBy(
+      called.sort((a, b) => a - b),
+      (node) => func[node],
+    );
+    return [
+      element("div", { class: "pair" }, this.#relatives("Called by", callers), this.#relatives("Calls", callees)),
+    ];
   }
 
   /** The function's samples in each body, whether its own or one that it was inlined into. */
@@ -123,7 +141,11 @@ class Details {
   #bodyTitle(body) {
     const { firstBody, texts, columns } = this.model;
     const owner = this.model.bodyOwner[body];
-    const parts = [`#${body - firstBody[owner] + 1}`, texts[columns.bodyTier[body]], formatBytes(columns.bodySize[body])];
+    const parts = [
+      `#${body - firstBody[owner] + 1}`,
+      texts[columns.bodyTier[body]],
+      formatBytes(columns.bodySize[body]),
+    ];
     return `${owner === this.func ? "" : `Inlined into ${this.model.name(owner)} `}${parts.filter((it) => it).join(" · ")}`;
   }
 
@@ -135,8 +157,15 @@ class Details {
     const choices = [...new Set([body, ...sums.keys(), ...own])].slice(0, MOST_LISTED_BODIES).sort((a, b) => a - b);
     const code = assemblyView(this.head, this.weights, body);
     if (choices.length === 1 && own.includes(body)) return code;
-    const options = choices.map((it) =>
-      new Option(`${this.#bodyTitle(it)} · ${formatAmount(sums.get(it)?.self ?? 0, "sample")}`, "", false, it === body));
+    const options = choices.map(
+      (it) =>
+        new Option(
+          `${this.#bodyTitle(it)} · ${formatAmount(sums.get(it)?.self ?? 0, "sample")}`,
+          "",
+          false,
+          it === body,
+        ),
+    );
     const menu = /** @type {HTMLSelectElement} */ (element("select", { "aria-label": "Compilation" }, ...options));
     menu.addEventListener("change", () => {
       this.#showBody(choices[menu.selectedIndex]);
@@ -149,24 +178,51 @@ class Details {
     const { model, weights, func } = this;
     if (!model.compilations(func)) return [hint("No JIT compiled this function by itself.")];
     const { bodyTier, bodySize, bodyLoaded, bodyUnloaded, siteBody } = model.columns;
-    const sums = weights.sumBy(model.nodesOf(func), (node) => (model.inlined[node] ? NONE : siteBody[model.site[node]]));
+    const sums = weights.sumBy(model.nodesOf(func), (node) =>
+      model.inlined[node] ? NONE : siteBody[model.site[node]],
+    );
     const selfOf = (/** @type {number} */ body) => sums.get(body)?.self ?? 0;
-    const selfCell = (/** @type {number} */ self) => heatCell(formatShare(self, weights.functionSelf[func]), self / weights.functionSelf[func]);
-    const timeCell = (/** @type {number} */ time) => numberCell(time === NONE ? "" : formatTime(time * this.head.tick));
+    const selfCell = (/** @type {number} */ self) =>
+      heatCell(formatShare(self, weights.functionSelf[func]), self / weights.functionSelf[func]);
+    const timeCell = (/** @type {number} */ time) =>
+      numberCell(time === NONE ? "" : formatTime(time * this.head.tick));
     const tierName = (/** @type {number} */ tier) => model.texts[tier] || "no tier";
 
     const bodies = model.bodies(func);
     const tiers = [...new Set(bodies.map((body) => bodyTier[body]))].map((tier) => {
       const own = bodies.filter((body) => bodyTier[body] === tier);
-      return element("tr", {}, selfCell(sumOf(own.map(selfOf))), element("td", {}, tierName(tier)),
-        numberCell(formatCount(own.length)), numberCell(formatBytes(sumOf(own.map((body) => bodySize[body])))));
+      return element(
+        "tr",
+        {},
+        selfCell(sumOf(own.map(selfOf))),
+        element("td", {}, tierName(tier)),
+        numberCell(formatCount(own.length)),
+        numberCell(formatBytes(sumOf(own.map((body) => bodySize[body])))),
+      );
     });
-    if (selfOf(NONE)) tiers.push(element("tr", {}, selfCell(selfOf(NONE)), element("td", { colspan: "3" }, "inlined into other functions")));
+    if (selfOf(NONE))
+      tiers.push(
+        element("tr", {}, selfCell(selfOf(NONE)), element("td", { colspan: "3" }, "inlined into other functions")),
+      );
 
-    const listed = [...bodies].sort((a, b) => selfOf(b) - selfOf(a)).slice(0, MOST_LISTED_BODIES).sort((a, b) => a - b);
-    const rows = listed.map((body) => element("tr", {}, selfCell(selfOf(body)),
-      element("td", {}, button({ class: "link" }, () => this.#showBody(body), this.#bodyTitle(body))),
-      timeCell(bodyLoaded[body]), timeCell(bodyUnloaded[body])));
+    const listed = [...bodies]
+      .sort((a, b) => selfOf(b) - selfOf(a))
+      .slice(0, MOST_LISTED_BODIES)
+      .sort((a, b) => a - b);
+    const rows = listed.map((body) =>
+      element(
+        "tr",
+        {},
+        selfCell(selfOf(body)),
+        element(
+          "td",
+          {},
+          button({ class: "link" }, () => this.#showBody(body), this.#bodyTitle(body)),
+        ),
+        timeCell(bodyLoaded[body]),
+        timeCell(bodyUnloaded[body]),
+      ),
+    );
     return [
       table([">Self", "Tier", ">Compiled", ">Code"], tiers),
       table([">Self", "Compilation", ">Loaded", ">Unloaded"], rows),
@@ -178,12 +234,21 @@ class Details {
     const counts = this.head.counts[this.func];
     if (!counts) return [hint("The instrumentation profile has no record that is surely this function's.")];
     const values = (/** @type {string} */ title, /** @type {TopValues} */ { top, total }) => {
-      const rows = top.map(({ value, count }) => element("tr", {},
-        heatCell(formatShare(count, total), count / total), numberCell(formatCount(count)), element("td", {}, value)));
+      const rows = top.map(({ value, count }) =>
+        element(
+          "tr",
+          {},
+          heatCell(formatShare(count, total), count / total),
+          numberCell(formatCount(count)),
+          element("td", {}, value),
+        ),
+      );
       return rows.length ? table([">Share", ">Count", title], rows) : "";
     };
     return [
-      counts.entries === undefined ? hint("The profile has no entry counts.") : element("p", {}, `Entered ${formatAmount(counts.entries, "time")}.`),
+      counts.entries === undefined
+        ? hint("The profile has no entry counts.")
+        : element("p", {}, `Entered ${formatAmount(counts.entries, "time")}.`),
       values("Target of indirect calls", counts.call_targets),
       values("Bytes copied, set or compared", counts.sizes),
     ];

@@ -19,8 +19,11 @@ class DiffPage {
     /** Which recording gives the boxes their widths. */
     this.shownSide = NEW;
     this.#showHeader();
-    showLegend([["slower", head.byShare ? "Larger share" : "More time"], ["faster", head.byShare ? "Smaller share" : "Less time"],
-      ["unnamed", "Within sampling noise"]]);
+    showLegend([
+      ["slower", head.byShare ? "Larger share" : "More time"],
+      ["faster", head.byShare ? "Smaller share" : "Less time"],
+      ["unnamed", "Within sampling noise"],
+    ]);
 
     const choose = (/** @type {number} */ func) => {
       this.flame.setChosen(func);
@@ -49,10 +52,18 @@ class DiffPage {
   #showHeader() {
     const [old, now] = this.head.runs;
     const cpuTime = (/** @type {Run} */ run) => formatTime(run.samples / run.frequency);
-    showHeader(old.command === now.command ? now.command : `${old.command} → ${now.command}`,
-      [[cpuTime(old), `of CPU time before, in ${formatAmount(old.samples, "sample")}`],
-        [cpuTime(now), `after, in ${formatAmount(now.samples, "sample")}`]],
-      [...filterNotes(this.head), ...old.notes.map((note) => `Old: ${note}`), ...now.notes.map((note) => `New: ${note}`)]);
+    showHeader(
+      old.command === now.command ? now.command : `${old.command} → ${now.command}`,
+      [
+        [cpuTime(old), `of CPU time before, in ${formatAmount(old.samples, "sample")}`],
+        [cpuTime(now), `after, in ${formatAmount(now.samples, "sample")}`],
+      ],
+      [
+        ...filterNotes(this.head),
+        ...old.notes.map((note) => `Old: ${note}`),
+        ...now.notes.map((note) => `New: ${note}`),
+      ],
+    );
   }
 
   /**
@@ -68,7 +79,12 @@ class DiffPage {
     const continuityCorrection = 0.5;
     const excess = Math.abs(newSamples - count * chance) - continuityCorrection;
     const [old, now] = [oldSamples / density[OLD], newSamples / density[NEW]];
-    return { old, new: now, amount: now - old, noise: excess <= this.head.noiseDeviations * Math.sqrt(count * chance * (1 - chance)) };
+    return {
+      old,
+      new: now,
+      amount: now - old,
+      noise: excess <= this.head.noiseDeviations * Math.sqrt(count * chance * (1 - chance)),
+    };
   }
 
   /** @param {Box} box */
@@ -114,7 +130,8 @@ class DiffPage {
    * @returns {ListColumn[]}
    */
   #changeColumns(title, field) {
-    const changeOf = (/** @type {number} */ func) => this.#change(this.sides[OLD][field][func], this.sides[NEW][field][func]);
+    const changeOf = (/** @type {number} */ func) =>
+      this.#change(this.sides[OLD][field][func], this.sides[NEW][field][func]);
     const format = (/** @type {number} */ amount) => this.#format(amount);
     /** @type {ListColumn} */
     const change = {

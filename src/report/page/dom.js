@@ -114,7 +114,8 @@ function clamp(value, least, most) {
  */
 function table(titles, rows) {
   const heads = titles.map((title) =>
-    title.startsWith(">") ? element("th", { class: "number" }, title.slice(1)) : element("th", {}, title));
+    title.startsWith(">") ? element("th", { class: "number" }, title.slice(1)) : element("th", {}, title),
+  );
   const body = element("tbody");
   for (const row of rows) body.append(row);
   return element("table", {}, element("thead", {}, element("tr", {}, ...heads)), body);

@@ -227,7 +227,7 @@ function fitLabel(context, name, room) {
   if (context.measureText(name).width <= room) return name;
   const label = shortName(name);
   let text = label.slice(0, room);
-  for (let width = context.measureText(text).width; width > room && text.length > 1; ) {
+  for (let width = context.measureText(text).width; width > room && text.length > 1;) {
     const length = Math.min(text.length - 2, Math.floor((text.length * room) / width));
     text = `${label.slice(0, Math.max(length, 0))}…`;
     width = context.measureText(text).width;

@@ -44,11 +44,15 @@ function formatBytes(bytes) {
 function shortName(name) {
   if (!name.includes("::") || /operator\W|^[<[]/.test(name)) return name;
   let text = name;
-  for (let before = ""; before !== text; ) {
+  for (let before = ""; before !== text;) {
     before = text;
     text = text.replace(/<[^<>()]*>|\([^<>()]*\)/g, "");
   }
-  return text.split("::").filter((scope) => scope).slice(-2).join("::");
+  return text
+    .split("::")
+    .filter((scope) => scope)
+    .slice(-2)
+    .join("::");
 }
 
 /** @param {string} path */

@@ -8,7 +8,9 @@
 function showHeader(title, facts, notes) {
   document.title = `${title} – jitscope`;
   Object.assign(byId("command"), { textContent: title, title });
-  byId("facts").append(...facts.map(([figure, words]) => element("span", {}, element("b", {}, figure), ` ${words}`)));
+  byId("facts").append(
+    ...facts.map(([figure, words]) => element("span", {}, element("b", {}, figure), ` ${words}`)),
+  );
   byId("notes").append(...notes.map((note) => element("li", {}, note)));
 }
 
@@ -70,5 +72,6 @@ function onSearch(model, action) {
  * @param {Uint8Array | null} matches
  */
 function showMatches(weights, matches) {
-  byId("matches").textContent = matches && `On the stack in ${formatShare(weights.covered(matches), weights.whole)}`;
+  byId("matches").textContent =
+    matches && `On the stack in ${formatShare(weights.covered(matches), weights.whole)}`;
 }

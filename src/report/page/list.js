@@ -19,7 +19,8 @@ const ROW_HEIGHT = 23;
  * @returns {ListColumn}
  */
 function numberColumn(title, pixels, key, format) {
-  const cell = (/** @type {number} */ func) => element("div", { class: "number" }, key(func) ? format(key(func)) : "");
+  const cell = (/** @type {number} */ func) =>
+    element("div", { class: "number" }, key(func) ? format(key(func)) : "");
   return { title, width: `${pixels}px`, numeric: true, key, cell };
 }
 
@@ -35,7 +36,8 @@ function nameColumns(model, kindOf) {
       width: "minmax(0, 2fr)",
       numeric: false,
       key: (func) => shortName(model.name(func)).toLowerCase(),
-      cell: (func) => element("div", { title: model.name(func) }, swatch(kindOf(func)), shortName(model.name(func))),
+      cell: (func) =>
+        element("div", { title: model.name(func) }, swatch(kindOf(func)), shortName(model.name(func))),
     },
     {
       title: "Where",
@@ -68,8 +70,16 @@ class FunctionList {
     this.view.style.setProperty("--columns", columns.map(({ width }) => width).join(" "));
     this.view.style.setProperty("--row-height", `${ROW_HEIGHT}px`);
     this.headings = columns.map((column) =>
-      element("div", { role: "columnheader", class: column.numeric ? "number" : "" },
-        button({}, () => this.sortBy(column, column === this.sortColumn ? !this.descending : column.numeric), column.title)));
+      element(
+        "div",
+        { role: "columnheader", class: column.numeric ? "number" : "" },
+        button(
+          {},
+          () => this.sortBy(column, column === this.sortColumn ? !this.descending : column.numeric),
+          column.title,
+        ),
+      ),
+    );
     byId("list-head").replaceChildren(...this.headings);
     this.#listen();
     this.refresh();
@@ -129,7 +139,8 @@ class FunctionList {
   setChosen(func) {
     this.chosen = func;
     const top = this.functions.indexOf(func) * ROW_HEIGHT;
-    if (top >= 0) this.view.scrollTop = clamp(this.view.scrollTop, top + 2 * ROW_HEIGHT - this.view.clientHeight, top);
+    if (top >= 0)
+      this.view.scrollTop = clamp(this.view.scrollTop, top + 2 * ROW_HEIGHT - this.view.clientHeight, top);
     this.view.setAttribute("aria-activedescendant", `function-${func}`);
     this.#draw();
   }
@@ -146,7 +157,11 @@ class FunctionList {
    */
   #row(func, index) {
     const cells = this.columns.map((column) => Object.assign(column.cell(func), { role: "gridcell" }));
-    const row = element("div", { id: `function-${func}`, role: "row", style: `top: ${index * ROW_HEIGHT}px` }, ...cells);
+    const row = element(
+      "div",
+      { id: `function-${func}`, role: "row", style: `top: ${index * ROW_HEIGHT}px` },
+      ...cells,
+    );
     row.ariaRowIndex = String(index + 2);
     row.ariaSelected = String(func === this.chosen);
     row.addEventListener("click", () => this.onChoose(func));

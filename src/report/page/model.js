@@ -43,7 +43,9 @@ class Model {
     this.cutShort = this.functionCount - 1;
     this.firstBody = startsOf(columns.functionBodies);
     this.bodyOwner = new Int32Array(columns.bodySize.length);
-    columns.functionBodies.forEach((_, func) => this.bodyOwner.fill(func, this.firstBody[func], this.firstBody[func + 1]));
+    columns.functionBodies.forEach((_, func) =>
+      this.bodyOwner.fill(func, this.firstBody[func], this.firstBody[func + 1]),
+    );
     this.firstFrame = startsOf(columns.siteFrames);
 
     this.nodeCount = columns.stackSite.reduce((count, site) => count + columns.siteFrames[site], 0);
@@ -152,7 +154,8 @@ class Model {
   /** @param {number} func */
   codeSize(func) {
     let size = 0;
-    for (let body = this.firstBody[func]; body < this.firstBody[func + 1]; body++) size += this.columns.bodySize[body];
+    for (let body = this.firstBody[func]; body < this.firstBody[func + 1]; body++)
+      size += this.columns.bodySize[body];
     return size;
   }
 

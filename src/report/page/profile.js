@@ -72,8 +72,11 @@ class ProfilePage {
   /** @param {Box} box */
   #describe(box) {
     const time = formatTime(box.weight / this.head.runs[0].frequency);
-    const lines = [`${formatShare(box.weight, this.weights.whole)}, ${time}, ${formatAmount(box.weight, "sample")}`];
-    if (box.inlined) lines.push(box.inlined < box.weight ? `${formatShare(box.inlined, box.weight)} inlined` : "inlined");
+    const lines = [
+      `${formatShare(box.weight, this.weights.whole)}, ${time}, ${formatAmount(box.weight, "sample")}`,
+    ];
+    if (box.inlined)
+      lines.push(box.inlined < box.weight ? `${formatShare(box.inlined, box.weight)} inlined` : "inlined");
     return lines;
   }
 
@@ -90,7 +93,12 @@ class ProfilePage {
       share("Self", (func) => this.weights.functionSelf[func]),
       share("Total", (func) => this.weights.functionTotal[func]),
       ...nameColumns(model, (func) => this.weights.kind(func)),
-      numberColumn("Compiled", 82, (func) => model.compilations(func), (count) => `${formatCount(count)}×`),
+      numberColumn(
+        "Compiled",
+        82,
+        (func) => model.compilations(func),
+        (count) => `${formatCount(count)}×`,
+      ),
       numberColumn("Code", 72, (func) => model.codeSize(func), formatBytes),
     ];
     if (Object.values(head.counts).some(({ entries }) => entries)) {

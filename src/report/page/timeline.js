@@ -58,8 +58,12 @@ class Timeline {
 
   /** @returns {ThreadLane[]} */
   #findThreadLanes() {
-    const lanes = this.head.threads.map(({ name, process, tid, pid }, thread) => (
-      { name: `${name} ${tid}`, title: `Thread ${tid} (${name}) of process ${pid} (${process})`, threads: [thread], weight: 0 }));
+    const lanes = this.head.threads.map(({ name, process, tid, pid }, thread) => ({
+      name: `${name} ${tid}`,
+      title: `Thread ${tid} (${name}) of process ${pid} (${process})`,
+      threads: [thread],
+      weight: 0,
+    }));
     const { sampleThread, sampleWeight } = this.model.columns;
     for (let i = 0; i < sampleThread.length; i++) lanes[sampleThread[i]].weight += sampleWeight[i];
     const busy = lanes.filter(({ weight }) => weight).sort((a, b) => b.weight - a.weight);
@@ -71,12 +75,16 @@ class Timeline {
 
   #addLabels() {
     const whole = sumOf(this.threadLanes.map((lane) => lane.weight));
-    const parts = (/** @type {string} */ name, /** @type {string} */ figure) =>
-      [element("span", { class: "name" }, name), element("span", { class: "hint push" }, figure)];
+    const parts = (/** @type {string} */ name, /** @type {string} */ figure) => [
+      element("span", { class: "name" }, name),
+      element("span", { class: "hint push" }, figure),
+    ];
     const events = this.eventLanes.map(({ title, times }) =>
-      element("div", { class: "hint" }, ...parts(title, formatCount(times.filter((time) => time !== NONE).length))));
+      element("div", { class: "hint" }, ...parts(title, formatCount(times.filter((time) => time !== NONE).length))),
+    );
     const threads = this.threadLanes.map((lane) =>
-      button({ title: lane.title }, () => this.#toggle(lane), ...parts(lane.name, formatShare(lane.weight, whole))));
+      button({ title: lane.title }, () => this.#toggle(lane), ...parts(lane.name, formatShare(lane.weight, whole))),
+    );
     const labels = byId("lane-labels");
     labels.style.cssText = `--lane-height: ${LANE_HEIGHT}px; --axis-height: ${AXIS_HEIGHT}px`;
     labels.append(...events, ...threads);
@@ -153,9 +161,12 @@ class Timeline {
   #showRange() {
     const { from, to, threads } = this.filter;
     const parts = [];
-    if (to - from < this.length) parts.push(`${formatTime(from * this.head.tick)} to ${formatTime(to * this.head.tick)}`);
+    if (to - from < this.length)
+      parts.push(`${formatTime(from * this.head.tick)} to ${formatTime(to * this.head.tick)}`);
     if (threads.size) parts.push(formatAmount(threads.size, "thread"));
-    byId("range").textContent = parts.length ? `Showing ${parts.join(", ")}` : "Drag a range or click a thread to filter the page";
+    byId("range").textContent = parts.length
+      ? `Showing ${parts.join(", ")}`
+      : "Drag a range or click a thread to filter the page";
     byId("reset-filter").toggleAttribute("disabled", parts.length === 0);
     this.labels.forEach((label, i) => (label.ariaPressed = String(threads.has(this.threadLanes[i].threads[0]))));
     this.draw();
@@ -176,7 +187,9 @@ class Timeline {
     const { bodyOwner, texts, columns } = this.model;
     const bodies = [...lane.times.keys()].filter((body) => this.#barOf(lane.times[body]) === this.#barOf(time));
     const count = bodies.length;
-    const names = bodies.slice(0, mostNames).map((body) => `${this.model.name(bodyOwner[body])} ${texts[columns.bodyTier[body]]}`);
+    const names = bodies
+      .slice(0, mostNames)
+      .map((body) => `${this.model.name(bodyOwner[body])} ${texts[columns.bodyTier[body]]}`);
     return [`${when}: ${formatCount(count)} ${lane.verb}`, ...names, ...(count > mostNames ? ["…"] : [])];
   }
 
@@ -191,13 +204,16 @@ class Timeline {
       for (const time of times) if (time !== NONE) this.bars[slot(lane, time) + category]++;
     });
     const laneOf = new Int32Array(this.head.threads.length);
-    this.threadLanes.forEach(({ threads }, i) => threads.forEach((it) => (laneOf[it] = this.eventLanes.length + i)));
+    this.threadLanes.forEach(({ threads }, i) =>
+      threads.forEach((it) => (laneOf[it] = this.eventLanes.length + i)),
+    );
     const { sampleTime, sampleThread, sampleNode, sampleWeight } = this.model.columns;
     for (let i = 0; i < sampleTime.length; i++) {
       this.bars[slot(laneOf[sampleThread[i]], sampleTime[i]) + this.categories[sampleNode[i]]] += sampleWeight[i];
     }
     this.peaks = [...this.eventLanes, ...this.threadLanes].map((_, lane) =>
-      Math.max(...Array.from({ length: barCount }, (_, bar) => sumOf(this.#partsOf(lane, bar)))));
+      Math.max(...Array.from({ length: barCount }, (_, bar) => sumOf(this.#partsOf(lane, bar)))),
+    );
   }
 
   /**
