@@ -134,7 +134,8 @@ int jitscope_snapshot_take(struct jitscope_profile *profile) {
         }
         result = add_name(&builder, names[i].name);
     }
-    link_names_to_records(&profile->snapshot);
+    if (result == 0)
+        link_names_to_records(&profile->snapshot);
     /* Scripts search for these words, with the capital that LLVM once gave them. */
     if (builder.saturated)
         jitscope_profile_warn(profile, "Counter overflow in %zu functions: those counts stay at their limit",

@@ -61,6 +61,12 @@ class CommandLines(profiles.TestCase):
         self.merged(FIRST)
         self.assertEqual(self.merged("merged", SECOND), self.merged(FIRST, SECOND))
 
+    def test_a_killed_writers_copy_is_left_out(self):
+        expected = self.merged("runs")
+        shutil.copy(FIRST, self.dir / "runs/a.profclangr.1f2e3d4c5b6a.tmp")
+        self.assertIn("left out", self.profdata("merge", "-o", "out", "runs").stderr)
+        self.assertEqual((self.dir / "out").read_bytes(), expected)
+
     def test_filters(self):
         self.merged(FIRST, "--function=^c", "--no-function=twice|copy")
         self.assertEqual(list(self.functions("merged")), ["classify"])

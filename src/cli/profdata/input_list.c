@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/must.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/profdata/loading.h"
 #include "format/proflines.h"
@@ -23,6 +24,17 @@ static int by_name(const FTSENT **a, const FTSENT **b) {
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
+/* A writer that was killed may leave NAME.HEX.tmp beside its output, holding the same counts once more. */
+static bool is_leftover(const char *name) {
+    enum { FEWEST_DIGITS = 8 };
+    static const char suffix[] = ".tmp";
+    if (!jitscope_text_ends_with(name, suffix))
+        return false;
+    const char *dot = memrchr(name, '.', strlen(name) - strlen(suffix));
+    size_t digits = dot ? strspn(dot + 1, "0123456789abcdef") : 0;
+    return digits >= FEWEST_DIGITS && strcmp(dot + 1 + digits, suffix) == 0;
+}
+
 static int add_directory(struct jitscope_input_list *list, const char *path, uint64_t weight) {
     char *roots[] = {(char *)path, NULL};
     FTS *walk = jitscope_must_have(fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, by_name));
@@ -31,6 +43,9 @@ static int add_directory(struct jitscope_input_list *list, const char *path, uin
         if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS)
             status = jitscope_cli_fail(EXIT_FAILURE, "error: cannot read %s: %s", entry->fts_path,
                                        strerror(entry->fts_errno));
+        else if (entry->fts_info == FTS_F && is_leftover(entry->fts_name))
+            jitscope_cli_say("warning: %s is left out, as the unfinished output of a writer",
+                             entry->fts_path);
         else if (entry->fts_info == FTS_F)
             JITSCOPE_MUST_APPEND(
                 &list->files,
