@@ -1,0 +1,73 @@
+"""`jitscope jit` beside plain -O2, and beside clang's profile-guided builds.
+
+Each workload is given enough rounds for plain `jitscope jit` to take about 4 seconds. Every time is the CPU time of a
+whole run, all threads together and the best of two, so that of --reoptimize includes starting LLVM, training and
+compiling both tiers. clang's two-build PGO is trained on a twentieth of the rounds, and its time is that of the
+finished program alone. Instrumented runs are a quarter as long, and ours includes compiling. clang is of the same
+release as the JIT's LLVM, and every run must print the same result.
+"""
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+import measure
+
+SECONDS = 4.0
+RUNS = 2
+SPEEDUPS = {"ast": 2.0, "query": 2.5, "sort": 1.3, "dispatch": 0.95}
+MOST_BEHIND_CLANG = 1.3
+JIT: measure.Command = [measure.JITSCOPE, "jit"]
+
+
+def find_rounds(program: Path) -> int:
+    """The difference between two runs leaves the start-up out."""
+    short, long = 20, 120
+    first, second = (measure.best_of(RUNS, [*JIT, program, rounds]).cpu for rounds in (short, long))
+    return round(SECONDS * (long - short) / (second - first))
+
+
+def check_same(name: str, *runs: measure.Usage) -> None:
+    if len({usage.stdout for usage in runs}) != 1:
+        sys.exit(f"{name}: the builds print different results")
+
+
+def compare(name: str, release: str, folder: Path) -> None:
+    clang, source = [f"clang-{release}", "-O2"], measure.WORKLOADS / f"{name}.c"
+    program, counting, guided = folder / f"{name}.bc", folder / "counting", folder / "guided"
+    raw, indexed = folder / "clang.profraw", folder / "clang.profdata"
+    environment = {"LLVM_PROFILE_FILE": str(raw)}
+    measure.run([*clang, "-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes", source, "-o", program])
+    rounds = find_rounds(program)
+    measure.run([*clang, "-fprofile-generate", source, "-o", counting])
+    measure.run([counting, rounds // 20], env=environment)
+    measure.run([f"llvm-profdata-{release}", "merge", raw, "-o", indexed])
+    measure.run([*clang, f"-fprofile-use={indexed}", source, "-o", guided])
+
+    plain = measure.best_of(RUNS, [*JIT, program, rounds])
+    ours = measure.best_of(RUNS, [*JIT, "--reoptimize", program, rounds])
+    theirs = measure.best_of(RUNS, [guided, rounds])
+    check_same(name, plain, ours, theirs)
+    speedup, behind = plain.cpu / ours.cpu, ours.cpu / theirs.cpu
+    measure.row(f"{name}.c, --reoptimize", f"{ours.cpu:.2f} s", f"plain -O2: {plain.cpu:.2f} s",
+                f"{speedup:.2f}x as fast", f"{SPEEDUPS[name]}x", speedup >= SPEEDUPS[name])
+    measure.row(f"{name}.c, --reoptimize", f"{ours.cpu:.2f} s", f"clang's PGO: {theirs.cpu:.2f} s",
+                f"{behind:.2f}x the time", f"at most {MOST_BEHIND_CLANG}x", behind <= MOST_BEHIND_CLANG)
+
+    ours = measure.best_of(RUNS, [*JIT, "--profile-generate", folder / "jit.profraw", program, rounds // 4])
+    theirs = measure.best_of(RUNS, [counting, rounds // 4], env=environment)
+    check_same(name, ours, theirs)
+    measure.row(f"{name}.c, instrumented", f"{ours.cpu:.2f} s", f"clang with compiler-rt: {theirs.cpu:.2f} s",
+                f"{ours.cpu / theirs.cpu:.2f}x the time", "at most 1x", ours.cpu <= theirs.cpu)
+
+
+def main() -> None:
+    [release] = re.findall(r"with LLVM (\d+)", measure.run([*JIT, "--help"]).stdout)
+    measure.heading(f"Profile-guided optimisation in a JIT (LLVM {release})")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in SPEEDUPS:
+            compare(name, release, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,96 @@
+#include "llvm/engine.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include <llvm-c/IRReader.h>
+#include <llvm-c/OrcEE.h>
+#include <llvm/Config/llvm-config.h>
+
+static char logged[4096];
+
+static void remember(void *context, enum jitscope_llvm_severity severity, const char *text) {
+    (void)context, (void)severity;
+    size_t length = strlen(logged);
+    snprintf(logged + length, sizeof logged - length, "%s\n", text);
+}
+
+const struct jitscope_llvm_log test_log = {remember, NULL};
+
+void assert_logged(const char *text) {
+    if (!strstr(logged, text))
+        fail_msg("`%s` is not in the log:\n%s", text, logged);
+    *logged = 0;
+}
+
+static void assert_no_error(LLVMErrorRef error) {
+    if (error)
+        fail_msg("%s", LLVMGetErrorMessage(error));
+}
+
+static LLVMOrcObjectLayerRef create_runtime_dyld(void *context, LLVMOrcExecutionSessionRef session,
+                                                 const char *triple) {
+    (void)context, (void)triple;
+    return LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager(session);
+}
+
+struct engine engine_open(enum engine_kind kind) {
+    struct engine engine = {0};
+#if LLVM_VERSION_MAJOR < 21
+    engine.owner = LLVMOrcCreateNewThreadSafeContext();
+    engine.context = LLVMOrcThreadSafeContextGetContext(engine.owner);
+#else
+    engine.context = LLVMContextCreate();
+    engine.owner = LLVMOrcCreateNewThreadSafeContextFromLLVMContext(engine.context);
+#endif
+    if (kind == ENGINE_MCJIT) {
+        char *reason;
+        assert_false(
+            LLVMCreateMCJITCompilerForModule(&engine.mcjit, engine_parse(&engine, ""), NULL, 0, &reason));
+        return engine;
+    }
+    LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
+    if (kind == ENGINE_ORC_RUNTIME_DYLD)
+        LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, create_runtime_dyld, NULL);
+    assert_no_error(LLVMOrcCreateLLJIT(&engine.orc, builder));
+    return engine;
+}
+
+void engine_close(struct engine *engine) {
+    if (engine->mcjit)
+        LLVMDisposeExecutionEngine(engine->mcjit);
+    else
+        assert_no_error(LLVMOrcDisposeLLJIT(engine->orc));
+    LLVMOrcDisposeThreadSafeContext(engine->owner);
+}
+
+LLVMModuleRef engine_parse(const struct engine *engine, const char *text) {
+    LLVMModuleRef module;
+    char *reason;
+    if (LLVMParseIRInContext(engine->context,
+                             LLVMCreateMemoryBufferWithMemoryRangeCopy(text, strlen(text), "test.ll"),
+                             &module, &reason))
+        fail_msg("%s", reason);
+    return module;
+}
+
+void engine_add(const struct engine *engine, LLVMModuleRef module, LLVMOrcResourceTrackerRef tracker) {
+    if (engine->mcjit) {
+        LLVMAddModule(engine->mcjit, module);
+        return;
+    }
+    LLVMOrcThreadSafeModuleRef owned = LLVMOrcCreateNewThreadSafeModule(module, engine->owner);
+    assert_no_error(
+        tracker ? LLVMOrcLLJITAddLLVMIRModuleWithRT(engine->orc, tracker, owned)
+                : LLVMOrcLLJITAddLLVMIRModule(engine->orc, LLVMOrcLLJITGetMainJITDylib(engine->orc), owned));
+}
+
+uint64_t engine_look_up(const struct engine *engine, const char *name) {
+    uint64_t address = 0;
+    if (engine->mcjit)
+        address = LLVMGetGlobalValueAddress(engine->mcjit, name);
+    else
+        assert_no_error(LLVMOrcLLJITLookup(engine->orc, &address, name));
+    assert_int_not_equal(address, 0);
+    return address;
+}

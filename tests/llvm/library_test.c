@@ -1,0 +1,9 @@
+#include <llvm-c/Target.h>
+
+#include "llvm/engine.h"
+
+int main(void) {
+    LLVMInitializeNativeTarget();
+    LLVMInitializeNativeAsmPrinter();
+    return test_attaching() + test_lowering() + test_tiering() != 0;
+}

@@ -1,0 +1,49 @@
+"""What profilers and debuggers see of `jitscope jit`."""
+import re
+from pathlib import Path
+
+import harness
+import jit
+
+TWO_TIERS = """#include "moved.h"
+static volatile unsigned sink = 1;
+static void churn(void) { sink = sink * 3 / (sink | 1) + 7; }
+int main(void) {
+    struct watch watch = {0};
+    must_move = true;
+    do {
+        for (int i = 0; i < 15000; i++)
+            churn();
+    } while (keep_going(&watch));
+}"""
+CHURN_LINE = 3
+
+
+class Profilers(jit.TestCase):
+    def test_both_tiers_have_names_lines_and_inlined_frames(self):
+        def check():
+            program = self.program(TWO_TIERS, f"-I{jit.SOURCES}")
+            self.record(*jit.drivers()[self.release], "--reoptimize", "--hot-count", "5000000", program)
+            rows = {row["name"]: row for row in self.report()["rows"] if row["module"] == "prog.bc"}
+            self.assertEqual({tier["tier"] for tier in rows["main"]["tiers"]}, {"instrumented", "optimised"})
+            # The rest of a running call has a frame of its own, on top of the first tier's.
+            stacks = {tuple(names[names.index("start_program") + 1:]) for names, _ in self.stacks()
+                      if names[-1] == "churn"}
+            self.assertEqual(stacks, {("main", "churn"), ("main", "main", "churn")})
+            hottest = max((row for row in self.report("--by", "line")["rows"] if row["module"] == "prog.bc"),
+                          key=lambda row: row["self"])
+            self.assertEqual((Path(hottest["file"]).name, hottest["line"]), ("prog.c", CHURN_LINE))
+        self.each_release(check)
+
+    def test_the_perf_map_names_each_function(self):
+        program = self.program('#include <stdio.h>\n#include <unistd.h>\n'
+                               'int main(void) { printf("%d %lx", getpid(), (long)main); }')
+        for engine in "orc", "mcjit":
+            process, address = self.jit("--engine", engine, program, env={"JITSCOPE_SINKS": "perfmap"}).stdout.split()
+            path = Path(f"/tmp/perf-{process}.map")
+            self.addCleanup(path.unlink)
+            self.assertTrue(re.search(rf"^{address} \w+ main$", path.read_text(), re.MULTILINE), path.read_text())
+
+
+if __name__ == "__main__":
+    harness.main()

@@ -1,0 +1,208 @@
+/* Cases for tiering. `tiers wait` keeps each loop turning until its code has been replaced, and prints the
+ * same as `tiers`, however many turns that takes. A mistake in the handover aborts. */
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "moved.h"
+
+/* Pointers and globals from before the switch */
+
+typedef long operation(long);
+
+static long calls;
+static const char greeting[] = "hello";
+
+static long collatz(long value) {
+    calls++;
+    if (value & 1)
+        return 3 * value + 1;
+    return value / 2;
+}
+
+static operation *volatile early_pointer = collatz;
+static const char *volatile early_greeting = greeting;
+
+__attribute__((noinline)) static bool apply(struct watch *watch, long value) {
+    static long own_calls;
+    CHECK(early_pointer(value) == (value & 1 ? 3 * value + 1 : value / 2));
+    CHECK(++own_calls == calls && early_pointer == collatz && early_greeting == greeting);
+    return keep_going(watch);
+}
+
+static void identity(void) {
+    struct watch watch = {0};
+    long value = 0;
+    while (apply(&watch, value))
+        value++;
+    CHECK(calls == value + 1);
+}
+
+/* One call that never returns until it has been replaced, with every kind of live value */
+
+typedef int vector __attribute__((vector_size(16)));
+
+struct big {
+    long items[8];
+};
+
+__attribute__((noinline)) static struct big nested(struct big start, double step, unsigned char tag) {
+    struct watch watch = {0};
+    struct big *self = &start;
+    __asm__("" : "+r"(self));
+    vector lanes = {1, 2, 3, 4};
+    long double sum = 0;
+    long turns = 0;
+    for (long outer = 1; outer <= 3; outer++) {
+        long scale = self->items[outer] * tag;
+        do {
+            turns++;
+            sum += step;
+            lanes += (vector){1, 1, 1, 1};
+            self->items[0]++;
+            CHECK(scale == outer * 10 * 200);
+        } while (outer == 1 && keep_going(&watch));
+    }
+    CHECK(self == &start && start.items[0] == turns && sum == turns * 0.5L && lanes[3] == (int)turns + 4);
+    start.items[0] = 0;
+    return start;
+}
+
+static void running_loop(void) {
+    struct big result = nested((struct big){{0, 10, 20, 30}}, 0.5, 200);
+    CHECK(result.items[0] == 0 && result.items[3] == 30);
+}
+
+/* Threads, each with a variable of its own */
+
+static _Thread_local long own_turns = 7;
+
+static void *turn(void *argument) {
+    struct watch watch = {0};
+    long *volatile address = &own_turns;
+    long turns = 0;
+    do {
+        own_turns++;
+        turns++;
+    } while (keep_going(&watch));
+    CHECK(own_turns == turns + 7 && address == &own_turns);
+    return argument;
+}
+
+static void threads(void) {
+    pthread_t others[3];
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        CHECK(pthread_create(&others[i], NULL, turn, &others[i]) == 0);
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
+        void *result;
+        CHECK(pthread_join(others[i], &result) == 0 && result == &others[i]);
+    }
+    CHECK(own_turns == 7);
+}
+
+/* Functions that must stay in the first tier, or cannot leave it in the middle of a call */
+
+static int interpret(const unsigned char *code) {
+    static void *const labels[] = {&&add, &&twice, &&end};
+    int value = 0;
+    goto *labels[*code++];
+add:
+    value++;
+    goto *labels[*code++];
+twice:
+    value *= 2;
+    goto *labels[*code++];
+end:
+    return value;
+}
+
+static int sum_of(int count, ...) {
+    va_list arguments;
+    va_start(arguments, count);
+    int sum = 0;
+    while (count-- > 0)
+        sum += va_arg(arguments, int);
+    va_end(arguments);
+    return sum;
+}
+
+__attribute__((noinline)) static int sum_of_rows(int size) {
+    int sum = 0;
+    for (int row = 1; row <= size; row++) {
+        volatile int cells[row];
+        cells[row - 1] = row;
+        sum += cells[row - 1];
+    }
+    return sum;
+}
+
+__attribute__((noinline)) static int count_jumps(int wanted) {
+    jmp_buf place;
+    volatile int jumps = 0;
+    while (jumps < wanted)
+        if (setjmp(place) == 0)
+            longjmp(place, ++jumps);
+    return jumps;
+}
+
+__attribute__((noinline)) static long weigh(struct big copy, long index) {
+    if (index > 0)
+        copy.items[0] += copy.items[index];
+    return copy.items[0];
+}
+
+int magnitude(int value) {
+    return value < 0 ? -value : value;
+}
+int other_name(int value) __attribute__((alias("magnitude")));
+__attribute__((weak)) int weak_name(int value) {
+    return value > 1 ? value : 1;
+}
+__attribute__((weak)) int absent(void);
+
+static void awkward(void) {
+    static volatile int size = 3;
+    struct watch watch = {0};
+    struct big big = {{1, 2, 3, 4}};
+    do {
+        CHECK(interpret((const unsigned char[]){0, 1, 0, 1, 2}) == 6 && sum_of(size, 1, 2, 3) == 6);
+        CHECK(sum_of_rows(size) == 6 && count_jumps(size) == 3 && weigh(big, size) == 5 && big.items[0] == 1);
+        CHECK(other_name(-size) == 3 && weak_name(size) == 3 && !absent);
+    } while (keep_going(&watch));
+}
+
+/* A child has the code, but not the thread that recompiles it */
+
+static void forked(void) {
+    pid_t child = fork();
+    if (child == 0)
+        exit(sum_of_rows(3));
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 6);
+}
+
+int main(int argc, char **argv) {
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } cases[] = {{"identity", identity},
+                 {"loop", running_loop},
+                 {"threads", threads},
+                 {"awkward", awkward},
+                 {"fork", forked}};
+    must_move = argc > 1 && strcmp(argv[1], "wait") == 0;
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        cases[i].run();
+        puts(cases[i].name);
+        fflush(stdout);
+    }
+    /* The process must end although this thread does not end it. */
+    pthread_exit(NULL);
+}
