@@ -184,7 +184,8 @@ struct jitscope_llvm_tiers_options {
 };
 
 /** Remembers the module, then turns it into its first tier: instrumented, optimised, and able to hand over.
- * Give it to any engine next, without running more passes.
+ * Call jitscope_llvm_prepare() on unoptimised IR first. Give the module to any engine next, without running
+ * more passes.
  *
  * Fails with -EINVAL, -E2BIG or -ENOMEM, after which the module is good only for disposing of.
  */

@@ -48,6 +48,12 @@ static void require(int result) {
         _exit(JITSCOPE_JIT_FAILED);
 }
 
+/* The same for a step that has no log. */
+static void require_to(const char *action, int result) {
+    if (result < 0)
+        _exit(jitscope_cli_fail(JITSCOPE_JIT_FAILED, "cannot %s: %s", action, strerror(-result)));
+}
+
 /* Ending */
 
 static void stop_tiers_once(void) {
@@ -102,7 +108,7 @@ static void instrument(bool keeps_probes) {
     if (!keeps_probes)
         require(jitscope_llvm_add_probes(run.module, run.options.probe_flags, &run.log));
     struct jitscope_rt_options options = {sizeof options, .flags = jitscope_llvm_runtime_flags(run.module)};
-    require(jitscope_rt_create(&options, &run.runtime));
+    require_to("make counters", jitscope_rt_create(&options, &run.runtime));
     require(jitscope_llvm_lower(run.module, run.runtime, run.options.lower_flags, &run.log, &run.lowered));
 }
 
@@ -139,14 +145,15 @@ static void transform(void) {
         jitscope_llvm_remove_probes(run.module);
     if (!keeps_probes && (options->profile_generate || optimizes_by_profile))
         require(jitscope_llvm_prepare(run.module, &run.log));
-    jitscope_jit_bind_to_host(run.module, exit_program);
-    if (options->frame_limit)
-        limit_frames(options->frame_limit);
-
     if (options->profile_generate)
         instrument(keeps_probes);
     if (options->profile_use)
         require(jitscope_llvm_apply_file(run.module, options->profile_use, &run.log));
+
+    /* Only now, because what a function calls can decide where LLVM puts its counters. */
+    jitscope_jit_bind_to_host(run.module, exit_program);
+    if (options->frame_limit)
+        limit_frames(options->frame_limit);
     if (options->reoptimize)
         make_first_tier();
     else
@@ -175,9 +182,11 @@ static void compile(void) {
     run.constructors = look_up(JITSCOPE_JIT_CONSTRUCTORS);
     run.destructors = look_up(JITSCOPE_JIT_DESTRUCTORS);
     if (run.lowered)
-        require(jitscope_llvm_lowered_bind(run.lowered, look_up(jitscope_llvm_lowered_symbol(run.lowered))));
+        require_to("name call targets", jitscope_llvm_lowered_bind(
+                                            run.lowered, look_up(jitscope_llvm_lowered_symbol(run.lowered))));
     if (run.tiers)
-        require(jitscope_llvm_tiers_bind(run.tiers, look_up(jitscope_llvm_tiers_symbol(run.tiers))));
+        require_to("name call targets",
+                   jitscope_llvm_tiers_bind(run.tiers, look_up(jitscope_llvm_tiers_symbol(run.tiers))));
 }
 
 /* Running */
@@ -204,10 +213,11 @@ int main(int argc, char **argv) {
     const char *path = run.options.argv[0];
     run.name = jitscope_text_base_name(path);
     run.log = jitscope_jit_log(run.options.print_promotions);
-    require(jitscope_agent_open(
-        &(struct jitscope_options){sizeof(struct jitscope_options), .module = run.name}, &run.agent));
+    require_to("report code", jitscope_agent_open(&(struct jitscope_options){sizeof(struct jitscope_options),
+                                                                             .module = run.name},
+                                                  &run.agent));
     if (run.options.print_events)
-        require(jitscope_jit_print_events(run.agent));
+        require_to("print events", jitscope_jit_print_events(run.agent));
 
     load_libraries();
     jitscope_jit_engine_open(&run.engine, &run.log);
