@@ -27,38 +27,37 @@ def find_rounds(program: Path) -> int:
     return round(SECONDS * (long - short) / (second - first))
 
 
-def check_same(name: str, *runs: measure.Usage) -> None:
-    if len({usage.stdout for usage in runs}) != 1:
-        sys.exit(f"{name}: the builds print different results")
+def race(*commands: measure.Command) -> list[float]:
+    """The best CPU time of each. They take turns, so that a slow spell of the machine falls on all alike."""
+    turns = [[measure.run(command) for command in commands] for _ in range(RUNS)]
+    if len({usage.stdout for turn in turns for usage in turn}) != 1:
+        sys.exit(f"these print different results: {commands}")
+    return [min(usage.cpu for usage in runs) for runs in zip(*turns)]
 
 
 def compare(name: str, release: str, folder: Path) -> None:
     clang, source = [f"clang-{release}", "-O2"], measure.WORKLOADS / f"{name}.c"
     program, counting, guided = folder / f"{name}.bc", folder / "counting", folder / "guided"
     raw, indexed = folder / "clang.profraw", folder / "clang.profdata"
-    environment = {"LLVM_PROFILE_FILE": str(raw)}
+    count: measure.Command = ["env", f"LLVM_PROFILE_FILE={raw}", counting]
     measure.run([*clang, "-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes", source, "-o", program])
     rounds = find_rounds(program)
     measure.run([*clang, "-fprofile-generate", source, "-o", counting])
-    measure.run([counting, rounds // 20], env=environment)
+    measure.run([*count, rounds // 20])
     measure.run([f"llvm-profdata-{release}", "merge", raw, "-o", indexed])
     measure.run([*clang, f"-fprofile-use={indexed}", source, "-o", guided])
 
-    plain = measure.best_of(RUNS, [*JIT, program, rounds])
-    ours = measure.best_of(RUNS, [*JIT, "--reoptimize", program, rounds])
-    theirs = measure.best_of(RUNS, [guided, rounds])
-    check_same(name, plain, ours, theirs)
-    speedup, behind = plain.cpu / ours.cpu, ours.cpu / theirs.cpu
-    measure.row(f"{name}.c, --reoptimize", f"{ours.cpu:.2f} s", f"plain -O2: {plain.cpu:.2f} s",
+    plain, ours, theirs = race([*JIT, program, rounds], [*JIT, "--reoptimize", program, rounds], [guided, rounds])
+    speedup, behind = plain / ours, ours / theirs
+    measure.row(f"{name}.c, --reoptimize", f"{ours:.2f} s", f"plain -O2: {plain:.2f} s",
                 f"{speedup:.2f}x as fast", f"{SPEEDUPS[name]}x", speedup >= SPEEDUPS[name])
-    measure.row(f"{name}.c, --reoptimize", f"{ours.cpu:.2f} s", f"clang's PGO: {theirs.cpu:.2f} s",
+    measure.row(f"{name}.c, --reoptimize", f"{ours:.2f} s", f"clang's PGO: {theirs:.2f} s",
                 f"{behind:.2f}x the time", f"at most {MOST_BEHIND_CLANG}x", behind <= MOST_BEHIND_CLANG)
 
-    ours = measure.best_of(RUNS, [*JIT, "--profile-generate", folder / "jit.profraw", program, rounds // 4])
-    theirs = measure.best_of(RUNS, [counting, rounds // 4], env=environment)
-    check_same(name, ours, theirs)
-    measure.row(f"{name}.c, instrumented", f"{ours.cpu:.2f} s", f"clang with compiler-rt: {theirs.cpu:.2f} s",
-                f"{ours.cpu / theirs.cpu:.2f}x the time", "at most 1x", ours.cpu <= theirs.cpu)
+    ours, theirs = race([*JIT, "--profile-generate", folder / "jit.profraw", program, rounds // 4],
+                        [*count, rounds // 4])
+    measure.row(f"{name}.c, instrumented", f"{ours:.2f} s", f"clang with compiler-rt: {theirs:.2f} s",
+                f"{ours / theirs:.2f}x the time", "at most 1x", ours <= theirs)
 
 
 def main() -> None:

@@ -9,8 +9,10 @@
 
 namespace {
 
-struct Noisy {
+class Noisy {
     const char *name;
+
+  public:
     explicit Noisy(const char *own_name) : name(own_name) {
         printf("make %s\n", name);
     }
@@ -38,8 +40,11 @@ struct Square : Shape {
     }
 };
 
-struct Unwound {
+class Unwound {
     long &count;
+
+  public:
+    explicit Unwound(long &own_count) : count(own_count) {}
     ~Unwound() {
         count++;
     }
@@ -50,7 +55,7 @@ const Shape *volatile shape = &square;
 
 /* Ends by throwing out of a loop that has changed tiers, through the frames of both. */
 __attribute__((noinline)) void measure(long &unwound) {
-    Unwound guard{unwound};
+    Unwound guard(unwound);
     watch watch{};
     const long first = shape->area(3);
     long scale = 0, caught = 0;
