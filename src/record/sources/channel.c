@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -93,10 +94,16 @@ static void receive_silent(struct channel *channel) {
     channel->silent.count = kept;
 }
 
+/* The kernel makes a whole socket for an accept even when nobody is waiting, so it is asked first. */
+static int accept_waiting(int listener) {
+    bool is_awaited = poll(&(struct pollfd){.fd = listener, .events = POLLIN}, 1, 0) > 0;
+    return is_awaited ? accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC) : -1;
+}
+
 /* The silent are asked first each time, so that a writer's segments are taken in their order. */
 static void receive_all(struct channel *channel) {
     for (int i = 0; channel->listener >= 0 && i < MOST_ACCEPTS; i++) {
-        int connection = accept4(channel->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        int connection = accept_waiting(channel->listener);
         if (connection >= 0)
             JITSCOPE_MUST_APPEND(&channel->silent, connection);
         receive_silent(channel);
