@@ -154,28 +154,37 @@ static int check_room(const struct jitscope_method *method, const struct jitscop
     return fits ? 0 : -E2BIG;
 }
 
+/* Takes over `kept`, also on failure. */
+static int start_method(struct jitscope_methods *methods, struct kept_part *kept) {
+    struct jitscope_method *method = calloc(1, sizeof *method);
+    if (!method) {
+        free(kept);
+        return -ENOMEM;
+    }
+    int result = join(methods, method, kept);
+    if (result < 0) {
+        free(method->parts.items);
+        free(method);
+    }
+    return result;
+}
+
 static int add_run(struct jitscope_methods *methods, struct kept_part *kept) {
     const struct jitscope_part *run = &kept->part;
     for (struct jitscope_range_node *node;
          (node = jitscope_range_tree_find(&methods->runs, run->address, run->size));)
         unload(methods, ((struct kept_part *)node)->method);
 
-    struct jitscope_method *known = find_method(methods, run->id), *method = known;
+    struct jitscope_method *known = find_method(methods, run->id);
     int result = check_room(known, run);
-    if (result == 0 && !known && !(method = calloc(1, sizeof *method)))
-        result = -ENOMEM;
     if (result < 0) {
         free(kept);
         return result;
     }
-    result = join(methods, method, kept);
-    if (result < 0) {
-        if (!known) {
-            free(method->parts.items);
-            free(method);
-        }
+    result = known ? join(methods, known, kept) : start_method(methods, kept);
+    if (result < 0)
         return result;
-    }
+    struct jitscope_method *method = kept->method;
     jitscope_range_tree_add(&methods->runs, &kept->node);
     method->run_count++;
     method->size += run->size;

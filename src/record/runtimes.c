@@ -41,8 +41,6 @@ struct runtime {
     const char *advice; /* for unnamed code although its support is on */
 };
 
-#define JVM_FLAGS "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer"
-
 static const struct runtime known_runtimes[] = {
     /* node buffers its dump and loses the end of it to a signal; its map is written line by line. */
     {.name = "node",
@@ -62,14 +60,15 @@ static const struct runtime known_runtimes[] = {
     {.name = "the JVM",
      .files = "libjvm.so",
      .variable = "JAVA_TOOL_OPTIONS",
-     .value = JVM_FLAGS " \"-agentpath:" COLLECTOR "\"",
+     .value = "-XX:+PreserveFramePointer \"-agentpath:" COLLECTOR "\"",
      .placing = IN_FRONT,
      .collector = "libjitscope-jvm.so",
      .reserved = "=\"$"},
     {.name = "the JVM",
      .files = "libjvm.so",
      .variable = "JAVA_TOOL_OPTIONS",
-     .value = JVM_FLAGS " -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
+     .value = "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
+              "-XX:+DumpPerfMapAtExit",
      .placing = IN_FRONT,
      .caused_files = JITSCOPE_CAUSED_MAP,
      .own_flag = "*DumpPerfMapAtExit*",
@@ -104,6 +103,7 @@ static const struct runtime known_runtimes[] = {
      .variable = "NUMBA_ENABLE_PROFILING",
      .value = "1",
      .placing = UNLESS_SET},
+    /* These have no `files`: much loads the collector only to look at it, and nothing else changes. */
     {.name = "Intel's JIT API",
      .variable = "INTEL_JIT_PROFILER64",
      .value = COLLECTOR,

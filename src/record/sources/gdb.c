@@ -14,11 +14,10 @@
 #define DESCRIPTOR_NAME "__jit_debug_descriptor"
 #define LOOK_INTERVAL (9 * JITSCOPE_MILLISECOND)
 
-/* When new code takes the place of old, the samples between two looks could be either's. So a JIT that frees
-   code is watched more closely for a while, as is one that has just made memory executable. */
+/* When new code takes the place of old, the samples between two looks could be either's. So a JIT that has
+   done that is watched more closely for a while, although each look wakes the whole recorder. */
 #define CLOSE_INTERVAL JITSCOPE_MILLISECOND
-#define CLOSELY_AFTER_FREEING (200 * JITSCOPE_MILLISECOND)
-#define CLOSELY_AFTER_MAPPING (3 * JITSCOPE_MILLISECOND)
+#define CLOSE_WATCH (250 * JITSCOPE_MILLISECOND)
 
 struct binary {
     bool has_descriptor;
@@ -29,8 +28,9 @@ struct binary {
 struct watched {
     struct jitscope_recorder *recorder;
     pid_t pid;
-    uint64_t closely_until;
     struct jitscope_gdb_list list;
+    uint64_t closely_until;
+    bool has_made_code;
 };
 
 struct gdb_source {
@@ -47,7 +47,7 @@ static bool read_process(void *context, uint64_t address, void *bytes, size_t si
     struct iovec ours = {bytes, size}, theirs = {(void *)(uintptr_t)address, size};
     ssize_t result = process_vm_readv(watched->pid, &ours, 1, &theirs, 1, 0);
     /* Compilers have a list too, but only a JIT has code that goes unnamed. */
-    if (result < 0 && errno != EFAULT && errno != ESRCH && watched->closely_until)
+    if (result < 0 && errno != EFAULT && errno != ESRCH && watched->has_made_code)
         jitscope_recorder_note(watched->recorder,
                                "What a JIT keeps for GDB could not be read (%s), so its code may be unnamed. "
                                "That needs the right to ptrace it.",
@@ -131,24 +131,21 @@ static void watch(struct gdb_source *gdb, pid_t pid, struct jitscope_gdb_list li
     for (size_t i = 0; i < gdb->watched.count; i++)
         if (gdb->watched.items[i].pid == pid && gdb->watched.items[i].list.address == list.address)
             return;
-    JITSCOPE_MUST_APPEND(&gdb->watched, (struct watched){gdb->recorder, pid, 0, list});
-}
-
-static void watch_closely(struct watched *watched, uint64_t until) {
-    watched->closely_until = JITSCOPE_MAX(watched->closely_until, until);
+    JITSCOPE_MUST_APPEND(&gdb->watched,
+                         (struct watched){.recorder = gdb->recorder, .pid = pid, .list = list});
 }
 
 static void mapped(void *source, const struct jitscope_process *process,
                    const struct jitscope_mapping *mapping, uint64_t time) {
+    (void)time; /* a sampler may notice a mapping only after the JIT in it has been at work */
     struct gdb_source *gdb = source;
     const struct binary *binary = binary_of(gdb, process, mapping);
     for (size_t i = 0; !binary && *mapping->path != '[' && i < gdb->watched.count; i++)
         if (gdb->watched.items[i].pid == process->pid)
-            watch_closely(&gdb->watched.items[i], time + CLOSELY_AFTER_MAPPING);
+            gdb->watched.items[i].has_made_code = true;
     if (!binary || !binary->has_descriptor)
         return;
     uint64_t anchor = binary->descriptor.anchor - mapping->file_offset;
-    /* Not `time`, since a sampler may notice a mapping only after code from it has run. */
     if (anchor < mapping->size)
         watch(gdb, process->pid,
               jitscope_gdb_list_at(mapping->start + anchor + binary->descriptor.distance, process->started));
@@ -162,7 +159,8 @@ static void forked(void *source, const struct jitscope_process *process,
             continue;
         struct jitscope_gdb_list list =
             jitscope_gdb_list_inherit(&gdb->watched.items[i].list, process->started);
-        JITSCOPE_MUST_APPEND(&gdb->watched, (struct watched){gdb->recorder, process->pid, 0, list});
+        JITSCOPE_MUST_APPEND(&gdb->watched,
+                             (struct watched){.recorder = gdb->recorder, .pid = process->pid, .list = list});
     }
 }
 
@@ -193,7 +191,7 @@ static void poll_lists(void *source, uint64_t now) {
         uint64_t looked = watched->list.looked;
         bool is_due = now > looked && (looked < watched->closely_until || now - looked >= LOOK_INTERVAL);
         if (is_due && jitscope_gdb_list_look(&watched->list, &host, watched, now))
-            watch_closely(watched, now + CLOSELY_AFTER_FREEING);
+            watched->closely_until = now + CLOSE_WATCH;
         watches_closely |= now < watched->closely_until;
     }
     set_timer(gdb, watches_closely);

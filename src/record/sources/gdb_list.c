@@ -14,9 +14,15 @@ enum { FINGERPRINT_BYTES = 4096 };
 /* What one look may copy, apart from its last image. */
 enum { MAX_TAKEN_ENTRIES = 1024, MAX_TAKEN_BYTES = 16 << 20 };
 
-/* A step takes about a microsecond, so this keeps a sweep to 1% of a core. */
-#define TIME_FOR_A_STEP (100 * JITSCOPE_MICROSECOND)
-enum { MIN_STEPS = 16, MAX_STEPS = 1024 };
+/* A step takes up to 10 microseconds, so this keeps a sweep under 1% of a core. There is no hurry: code that
+   has gone has no samples, and new code hides the old wherever it lands. */
+#define TIME_FOR_A_STEP (2 * JITSCOPE_MILLISECOND)
+enum { MIN_STEPS = 2, MAX_STEPS = 256 };
+
+/* Changes may happen to leave the descriptor as it was, so even a list that looks quiet is swept now and
+ * then. */
+#define SHORTEST_REST (500 * JITSCOPE_MILLISECOND)
+#define REST_FOR_AN_ENTRY (10 * TIME_FOR_A_STEP)
 
 struct look {
     struct jitscope_gdb_list *list;
@@ -41,6 +47,7 @@ struct jitscope_gdb_list jitscope_gdb_list_at(uint64_t address, uint64_t since) 
 void jitscope_gdb_list_free(struct jitscope_gdb_list *list) {
     free(list->entries.items);
     jitscope_table_free(&list->positions);
+    jitscope_table_free(&list->owners);
 }
 
 static struct jitscope_gdb_known *find(const struct jitscope_gdb_list *list, uint64_t address) {
@@ -60,6 +67,8 @@ struct jitscope_gdb_list jitscope_gdb_list_inherit(const struct jitscope_gdb_lis
         struct jitscope_gdb_known known = parent->entries.items[i];
         known.id = 0;
         remember(&list, known);
+        if (jitscope_table_get(&parent->owners, known.image) == known.address)
+            jitscope_must_succeed(jitscope_table_put(&list.owners, known.image, known.address));
     }
     return list;
 }
@@ -69,6 +78,8 @@ static void forget(struct look *look, struct jitscope_gdb_known *known) {
     if (known->id)
         look->host->unload(look->context, known->id);
     look->saw_freeing = true;
+    if (jitscope_table_get(&list->owners, known->image) == known->address)
+        jitscope_table_remove(&list->owners, known->image);
     uint64_t position = jitscope_table_remove(&list->positions, known->address);
     *known = list->entries.items[--list->entries.count];
     if (position <= list->entries.count)
@@ -87,18 +98,16 @@ static bool read_entry(const struct look *look, uint64_t link, struct entry *ent
             read_bytes(look, entry_out->address, &entry_out->node, sizeof entry_out->node));
 }
 
-static uint64_t fingerprint_of(const uint8_t *head, const uint8_t *tail, size_t size) {
-    return (jitscope_hash_u64(jitscope_hash_bytes(head, size)) ^ jitscope_hash_bytes(tail, size)) | 1;
-}
-
 /* 0 unless there is an ELF image to be read. */
 static uint64_t read_fingerprint(const struct look *look, const struct jitscope_gdb_node *node) {
-    uint8_t head[FINGERPRINT_BYTES], tail[FINGERPRINT_BYTES];
-    size_t size = JITSCOPE_MIN(node->size, FINGERPRINT_BYTES);
-    bool is_elf = size >= SELFMAG && read_bytes(look, node->image, head, size) &&
-                  memcmp(head, ELFMAG, SELFMAG) == 0 &&
-                  read_bytes(look, node->image + node->size - size, tail, size);
-    return is_elf ? fingerprint_of(head, tail, size) : 0;
+    uint8_t ends[2 * FINGERPRINT_BYTES];
+    size_t size = JITSCOPE_MIN(node->size, sizeof ends),
+           tail_size = size < node->size ? FINGERPRINT_BYTES : 0;
+    bool is_elf = size >= SELFMAG && read_bytes(look, node->image, ends, size - tail_size) &&
+                  memcmp(ends, ELFMAG, SELFMAG) == 0 &&
+                  (!tail_size || read_bytes(look, node->image + node->size - tail_size,
+                                            ends + size - tail_size, tail_size));
+    return is_elf ? jitscope_hash_bytes(ends, size) | 1 : 0;
 }
 
 static bool is_still_there(const struct look *look, const struct entry *entry, uint64_t fingerprint) {
@@ -131,9 +140,19 @@ static uint8_t *copy_image(struct look *look, const struct jitscope_gdb_node *no
     return NULL;
 }
 
-/* Some JITs leave an entry behind when they free its image, and the memory then holds a newer entry's. */
+/* Some JITs leave an entry behind when they free its image, and the memory then holds another entry's. */
+static bool is_image_of_other(const struct look *look, const struct entry *entry) {
+    const struct jitscope_gdb_known *owner =
+        find(look->list, jitscope_table_get(&look->list->owners, entry->node.image));
+    if (!owner || owner->address == entry->address)
+        return false;
+    struct jitscope_gdb_node node = {.image = owner->image, .size = owner->size};
+    return read_fingerprint(look, &node) == owner->fingerprint;
+}
+
+/* Of two entries that are new to us, the one that was met first is the newer. */
 static bool is_image_of_newer(const struct look *look, const struct entry *entry) {
-    return jitscope_table_get(&look->taken, entry->node.image);
+    return jitscope_table_get(&look->taken, entry->node.image) && is_image_of_other(look, entry);
 }
 
 /* Fails if the entry changed meanwhile, or there is no room for it. */
@@ -144,8 +163,10 @@ static bool take(struct look *look, const struct entry *entry, uint64_t since) {
         return false;
     }
     const struct jitscope_gdb_node *node = &entry->node;
-    struct jitscope_gdb_known known = {
-        entry->address, node->image, node->size, read_fingerprint(look, node), 0, 0};
+    struct jitscope_gdb_known known = {.address = entry->address,
+                                       .image = node->image,
+                                       .size = node->size,
+                                       .fingerprint = read_fingerprint(look, node)};
     const char *cause = NULL;
     uint8_t *image =
         is_image_of_newer(look, entry) ? NULL : copy_image(look, node, known.fingerprint, &cause);
@@ -154,14 +175,17 @@ static bool take(struct look *look, const struct entry *entry, uint64_t since) {
         struct jitscope_gdb_known *replaced = find(list, entry->address);
         if (replaced)
             forget(look, replaced);
-        if (image)
+        if (image) {
             known.id = look->host->load(look->context, image, node->size, since);
-        else if (cause)
+            jitscope_must_succeed(jitscope_table_put(&list->owners, node->image, entry->address));
+        } else if (cause) {
             look->host->refuse(look->context, cause);
+        }
         remember(list, known);
         jitscope_must_succeed(jitscope_table_put(&look->taken, node->image, true));
     }
     free(image);
+    list->sweep.owed |= !is_whole;
     look->taken_entries++;
     return is_whole;
 }
@@ -170,21 +194,16 @@ static bool may_take_more(const struct look *look) {
     return look->taken_entries < MAX_TAKEN_ENTRIES && look->taken_bytes < MAX_TAKEN_BYTES;
 }
 
-static struct jitscope_gdb_known *find_same(const struct look *look, const struct entry *entry) {
-    struct jitscope_gdb_known *known = find(look->list, entry->address);
-    return known && known->image == entry->node.image && known->size == entry->node.size ? known : NULL;
-}
-
 /* GDB reads an image only once, so a JIT may free it or write over it while its code lives on. */
 static bool is_new(struct look *look, const struct entry *entry) {
-    struct jitscope_gdb_known *known = find_same(look, entry);
-    if (!known)
+    struct jitscope_gdb_known *known = find(look->list, entry->address);
+    if (!known || known->image != entry->node.image || known->size != entry->node.size)
         return true;
     uint64_t fingerprint = read_fingerprint(look, &entry->node);
     if (fingerprint == known->fingerprint)
         return false;
     look->saw_freeing = true;
-    if (fingerprint && !is_image_of_newer(look, entry))
+    if (fingerprint && !is_image_of_other(look, entry))
         return true;
     known->fingerprint = fingerprint;
     return false;
@@ -206,10 +225,19 @@ static uint64_t link_in(uint64_t node_address) {
     return node_address + offsetof(struct jitscope_gdb_node, next);
 }
 
+/* If there is more than one look can take, the sweep goes on from there. */
 static void take_from_front(struct look *look) {
+    struct jitscope_gdb_list *list = look->list;
     struct entry entry;
-    for (uint64_t link = first_link(look->list); read_entry(look, link, &entry) && take_if_new(look, &entry);)
+    uint64_t link = first_link(list);
+    while (read_entry(look, link, &entry) && take_if_new(look, &entry))
         link = link_in(entry.address);
+    if (!may_take_more(look) && !list->sweep.link)
+        list->sweep = (struct jitscope_gdb_sweep){.number = list->sweep.number,
+                                                  .started = list->complete,
+                                                  .link = link,
+                                                  .is_partial = true,
+                                                  .owed = true};
 }
 
 /* For a JIT that adds its entries elsewhere than at the front. */
@@ -229,9 +257,14 @@ static void finish_sweep(struct look *look) {
     if (!read_bytes(look, list->address, &descriptor, sizeof descriptor) ||
         memcmp(&descriptor, &list->descriptor, sizeof descriptor) != 0)
         list->sweep.owed = true;
-    for (size_t i = list->entries.count; i-- > 0;)
-        if (list->entries.items[i].last_sweep + list->sweep.owed < list->sweep.number)
-            forget(look, &list->entries.items[i]);
+    for (size_t i = list->entries.count; i-- > 0;) {
+        struct jitscope_gdb_known *known = &list->entries.items[i];
+        bool is_missed = known->last_sweep != list->sweep.number;
+        if (is_missed && (known->was_missed || !list->sweep.owed))
+            forget(look, known);
+        else
+            known->was_missed = is_missed;
+    }
     list->complete = list->sweep.started;
 }
 
@@ -242,21 +275,22 @@ static bool take_step(struct look *look, size_t *steps_left) {
     if (!read_entry(look, list->sweep.link, &entry) || list->sweep.steps++ > list->entries.count)
         return false;
     if (!entry.address) {
-        finish_sweep(look);
+        if (!list->sweep.is_partial)
+            finish_sweep(look);
         return false;
     }
     list->sweep.link = link_in(entry.address);
-    struct jitscope_gdb_known *known = find_same(look, &entry);
-    if (!known)
+    if (is_new(look, &entry))
         return take(look, &entry, list->complete);
-    known->last_sweep = list->sweep.number;
+    find(list, entry.address)->last_sweep = list->sweep.number;
     --*steps_left;
     return true;
 }
 
 static void sweep(struct look *look, uint64_t now) {
     struct jitscope_gdb_list *list = look->list;
-    if (!list->sweep.link && !list->sweep.owed) {
+    uint64_t rest = SHORTEST_REST + list->entries.count * REST_FOR_AN_ENTRY;
+    if (!list->sweep.link && !list->sweep.owed && now - list->sweep.started < rest) {
         list->complete = now;
         return;
     }
@@ -285,5 +319,5 @@ bool jitscope_gdb_list_look(struct jitscope_gdb_list *list, const struct jitscop
     }
     list->looked = now;
     jitscope_table_free(&look.taken);
-    return look.saw_freeing;
+    return look.saw_freeing && look.taken_entries > 0;
 }

@@ -45,6 +45,7 @@ struct jitscope_gdb_known {
     uint64_t fingerprint; /* 0 if the image cannot be read */
     uint64_t id;
     uint64_t last_sweep; /* in which it was seen */
+    bool was_missed;     /* by the last sweep that came to the end */
 };
 
 struct jitscope_gdb_sweep {
@@ -52,7 +53,8 @@ struct jitscope_gdb_sweep {
     uint64_t started;
     uint64_t link; /* where the pointer to the next entry lies; 0 between sweeps */
     size_t steps;
-    bool owed; /* the list has changed since this sweep started */
+    bool is_partial; /* it did not start at the front */
+    bool owed;       /* the list has changed since this sweep started */
 };
 
 struct jitscope_gdb_list {
@@ -63,6 +65,7 @@ struct jitscope_gdb_list {
     struct jitscope_gdb_sweep sweep;
     JITSCOPE_ARRAY(struct jitscope_gdb_known) entries;
     struct jitscope_table positions; /* by address, in `entries` counted from 1 */
+    struct jitscope_table owners;    /* by the address of an image: the entry that it was last copied for */
 };
 
 /* The list was empty at `since`, which is 0 if that is not known. */
@@ -72,7 +75,7 @@ struct jitscope_gdb_list jitscope_gdb_list_at(uint64_t address, uint64_t since);
 struct jitscope_gdb_list jitscope_gdb_list_inherit(const struct jitscope_gdb_list *parent, uint64_t since);
 void jitscope_gdb_list_free(struct jitscope_gdb_list *list);
 
-/* Tells the host what has changed. Returns whether the program has freed or replaced any entry. */
+/* Tells the host what has changed. Returns whether entries have both gone and come. */
 bool jitscope_gdb_list_look(struct jitscope_gdb_list *list, const struct jitscope_gdb_host *host,
                             void *context, uint64_t now);
 
