@@ -33,7 +33,8 @@ if(TARGET object_fuzz)
   add_dependencies(object_fuzz object_seeds)
 endif()
 
-if(CMAKE_CROSSCOMPILING)
+# What follows runs or inspects x86-64 code.
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   return()
 endif()
 
