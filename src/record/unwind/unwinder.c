@@ -30,8 +30,7 @@ static bool is_return_address(const struct walk *walk, uint64_t address) {
             is_signal_return(walk, address));
 }
 
-/* Interpreters such as the JVM's push return addresses of their own choosing, so in generated code any will
- * do. */
+/* In generated code any address will do: interpreters such as the JVM's choose where calls return. */
 static bool may_follow_frame_pointer(const struct walk *walk, uint64_t address) {
     return origin_of(walk, address - 1) == JITSCOPE_CODE_GENERATED || is_return_address(walk, address);
 }
@@ -107,7 +106,7 @@ static enum step step_without_data(const struct walk *walk, const struct jitscop
         return STEP_TAKEN;
     }
     /* The ABI has a thread's first frame clear the frame pointer. */
-    bool is_first = origin == JITSCOPE_CODE_IN_FILE && !guess.rule &&
+    bool is_first = origin == JITSCOPE_CODE_IN_FILE && !guess.rule && !frame->interrupted &&
                     jitscope_frame_knows(frame, JITSCOPE_RBP) && frame->registers[JITSCOPE_RBP] == 0;
     return is_first ? STEP_AT_START : STEP_FAILED;
 }
@@ -177,8 +176,7 @@ static size_t find_in_chain(const struct walk *walk, const struct jitscope_frame
                : 0;
 }
 
-/* Past the end of the copy, the kernel's chain is right for as long as each function keeps a frame pointer.
- */
+/* Past the copy, the kernel's chain is right for as long as each function keeps a frame pointer. */
 static void continue_by_chain(const struct walk *walk, struct jitscope_frame_state frame) {
     size_t index = find_in_chain(walk, &frame);
     for (; index > 0 && index < walk->sample->chain_length && keeps_frame_pointer(walk, &frame); index++) {
@@ -191,9 +189,8 @@ static void continue_by_chain(const struct walk *walk, struct jitscope_frame_sta
 }
 
 static void walk_copy(struct walk *walk) {
-    struct jitscope_frame_state frame = {.known = walk->sample->known_registers | 1U << JITSCOPE_RIP,
-                                         .interrupted = true},
-                                caller;
+    struct jitscope_frame_state caller, frame = {.interrupted = true};
+    frame.known = walk->sample->known_registers | 1U << JITSCOPE_RIP;
     memcpy(frame.registers, walk->sample->registers, sizeof frame.registers);
     if (!(walk->sample->known_registers & 1U << JITSCOPE_RIP))
         frame.registers[JITSCOPE_RIP] = walk->sample->chain[0];
@@ -225,9 +222,12 @@ static void walk_chain(const struct walk *walk) {
 void jitscope_unwind(struct jitscope_knowledge *knowledge, const struct jitscope_code_view *view,
                      const struct jitscope_trace_sample *sample, uint64_t time,
                      const struct jitscope_unwound *earlier, struct jitscope_unwound *result_out) {
-    struct walk walk = {
-        knowledge,  sample,          {sample->registers[JITSCOPE_RSP], sample->stack, sample->stack_size},
-        result_out, earlier->frames, earlier->frames};
+    struct walk walk = {.knowledge = knowledge,
+                        .sample = sample,
+                        .stack = {sample->registers[JITSCOPE_RSP], sample->stack, sample->stack_size},
+                        .result = result_out,
+                        .earlier = earlier->frames,
+                        .earlier_end = earlier->frames};
     result_out->rules_era = jitscope_knowledge_begin(knowledge, view, time);
     if (earlier->rules_era == result_out->rules_era)
         walk.earlier_end += earlier->count;
