@@ -48,8 +48,10 @@ int jitscope_launch_init(struct jitscope_launch *launch, struct jitscope_error *
 
 static _Noreturn void become_program(const struct jitscope_launch *launch, int gate_fd, char **command,
                                      char **environment) {
+    /* Yama lets only a process's ancestors trace it, and the timer sampler is a sibling. */
+    prctl(PR_SET_PTRACER, getppid());
     char released;
-    if (read(gate_fd, &released, 1) != 1)
+    if (send(gate_fd, "", 1, MSG_NOSIGNAL) != 1 || read(gate_fd, &released, 1) != 1)
         _exit(EXIT_FAILURE);
     setrlimit(RLIMIT_NOFILE, &launch->file_limit);
     sigaction(SIGCHLD, &launch->child_action, NULL);
@@ -77,6 +79,8 @@ int jitscope_launch_fork(struct jitscope_launch *launch, char **command,
         return jitscope_error_set(error, -number, "cannot start %s: %s", command[0], strerror(number));
     }
     launch->gate_fd = gate[0];
+    char ready;
+    recv(launch->gate_fd, &ready, 1, 0);
     return 0;
 }
 
@@ -126,6 +130,17 @@ bool jitscope_launch_poll(struct jitscope_launch *launch) {
         return false;
     close(launch->signal_fd);
     return true;
+}
+
+bool jitscope_launch_is_interrupted(const struct jitscope_launch *launch) {
+    for (struct signalfd_siginfo signal; read(launch->signal_fd, &signal, sizeof signal) == sizeof signal;) {
+        struct sigaction action;
+        sigaction((int)signal.ssi_signo, NULL, &action);
+        bool is_under_nohup = signal.ssi_signo == SIGHUP && action.sa_handler == SIG_IGN;
+        if (signal.ssi_signo != SIGCHLD && signal.ssi_signo != SIGWINCH && !is_under_nohup)
+            return true;
+    }
+    return false;
 }
 
 int jitscope_launch_pass_on_status(const struct jitscope_launch *launch) {

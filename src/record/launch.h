@@ -23,7 +23,8 @@ struct jitscope_launch {
     struct rlimit file_limit;
 };
 
-/* Call it before opening any file or starting any thread. */
+/* Readies this process for recording, whether or not it goes on to launch anything. Call it before opening any file
+   or starting any thread. */
 int jitscope_launch_init(struct jitscope_launch *launch, struct jitscope_error *error);
 
 /* Forks a child, which waits to be released. */
@@ -39,6 +40,9 @@ void jitscope_launch_abandon(struct jitscope_launch *launch);
 
 /* Passes on the signals that were sent to us alone. Returns whether the program has ended. */
 bool jitscope_launch_poll(struct jitscope_launch *launch);
+
+/* With no program to pass them on to: whether a signal has asked us to end. */
+bool jitscope_launch_is_interrupted(const struct jitscope_launch *launch);
 
 /* Dies of the signal that the program died of; otherwise returns its exit status. */
 int jitscope_launch_pass_on_status(const struct jitscope_launch *launch);

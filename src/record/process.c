@@ -100,6 +100,8 @@ int jitscope_process_open_mapping(const struct jitscope_process *process,
                                   const struct jitscope_mapping *mapping) {
     if (!jitscope_mapping_has_file(mapping))
         return -ENOENT;
+    if (mapping->stand_in)
+        return open_if_mapped(mapping->stand_in, &(struct jitscope_mapping){0});
     char *inside = jitscope_must_format("/proc/%d/root%s", process->pid, mapping->path);
     int fd = open_if_mapped(inside, mapping);
     free(inside);

@@ -5,6 +5,25 @@
 #include "base/clock.h"
 #include "base/must.h"
 
+static struct jitscope_writer *start_writing(int fd, const char *command, const struct jitscope_sampler *sampler) {
+    const struct jitscope_past *past = sampler->past;
+    struct jitscope_recording_start start = {.command = command,
+                                             .sampler = sampler->name,
+                                             .machine = EM_X86_64,
+                                             .frequency = sampler->frequency,
+                                             .time = past ? past->start : jitscope_clock_now(),
+                                             .wall_time = past ? past->wall_start : jitscope_clock_read(CLOCK_REALTIME)};
+    return jitscope_writer_create(fd, &start);
+}
+
+static void start_sources(struct jitscope_recorder *recorder) {
+    for (const struct jitscope_source_type *const *type = jitscope_source_types; *type; type++) {
+        void *state = (*type)->create(recorder);
+        if (state)
+            JITSCOPE_MUST_APPEND(&recorder->sources, (struct jitscope_source){*type, state});
+    }
+}
+
 int jitscope_recorder_create(int fd, const char *command, struct jitscope_sampler *sampler,
                              struct jitscope_runtimes *runtimes, struct jitscope_error *error,
                              struct jitscope_recorder **recorder_out) {
@@ -17,19 +36,10 @@ int jitscope_recorder_create(int fd, const char *command, struct jitscope_sample
     }
     recorder->sampler = sampler;
     recorder->runtimes = runtimes;
-    struct jitscope_recording_start start = {.command = command,
-                                             .sampler = sampler->name,
-                                             .machine = EM_X86_64,
-                                             .frequency = sampler->frequency,
-                                             .time = jitscope_clock_now(),
-                                             .wall_time = jitscope_clock_read(CLOCK_REALTIME)};
-    recorder->writer = jitscope_writer_create(fd, &start);
+    recorder->writer = start_writing(fd, command, sampler);
     recorder->queue = jitscope_queue_start(recorder->writer);
-    for (const struct jitscope_source_type *const *type = jitscope_source_types; *type; type++) {
-        void *state = (*type)->create(recorder);
-        if (state)
-            JITSCOPE_MUST_APPEND(&recorder->sources, (struct jitscope_source){*type, state});
-    }
+    if (!sampler->past)
+        start_sources(recorder);
     result = jitscope_writer_flush(recorder->writer);
     if (result < 0) {
         jitscope_recorder_finish(recorder);
@@ -41,8 +51,10 @@ int jitscope_recorder_create(int fd, const char *command, struct jitscope_sample
 }
 
 int jitscope_recorder_finish(struct jitscope_recorder *recorder) {
+    uint64_t end = recorder->sampler->past ? recorder->sampler->past->end : 0;
     recorder->sampler->finish(recorder->sampler, recorder);
-    uint64_t end = jitscope_clock_now();
+    if (end == 0)
+        end = jitscope_clock_now();
     JITSCOPE_TELL_SOURCES(recorder, poll, end)
     jitscope_recorder_forget_processes(recorder, end);
     for (size_t i = 0; i < recorder->sources.count; i++)
@@ -53,7 +65,6 @@ int jitscope_recorder_finish(struct jitscope_recorder *recorder) {
     jitscope_binary_files_free(&recorder->binaries);
     jitscope_objects_free(&recorder->objects);
     jitscope_waiter_close(&recorder->waiter);
-    jitscope_table_free(&recorder->thread_names);
     jitscope_strings_free(&recorder->names);
     jitscope_strings_free(&recorder->notes);
     free(recorder->sources.items);
@@ -70,6 +81,16 @@ void jitscope_recorder_step(struct jitscope_recorder *recorder) {
     recorder->sampler->drain(recorder->sampler, recorder, now);
     JITSCOPE_TELL_SOURCES(recorder, poll, now)
     jitscope_queue_advance(recorder->queue, now);
+}
+
+void jitscope_recorder_settle(struct jitscope_recorder *recorder, uint64_t time) {
+    jitscope_queue_settle(recorder->queue, time);
+}
+
+uint64_t jitscope_recorder_add_kernel(struct jitscope_recorder *recorder) {
+    const struct jitscope_range somewhere = {.size = 1};
+    struct jitscope_code code = {.name = "[kernel]", .module = "[kernel]", .ranges = &somewhere, .range_count = 1};
+    return jitscope_writer_code(recorder->writer, &(struct jitscope_occasion){.route = JITSCOPE_ROUTE_BINARY}, &code, 0);
 }
 
 void jitscope_recorder_watch(struct jitscope_recorder *recorder, int fd) {

@@ -23,4 +23,16 @@ void jitscope_recorder_step(struct jitscope_recorder *recorder);
 /* For samplers. The event is borrowed. */
 void jitscope_recorder_trace(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event);
 
+/* Reads a process's threads and mappings from /proc, and takes the mappings to have been there `since`. */
+void jitscope_recorder_reread(struct jitscope_recorder *recorder, pid_t pid, uint64_t since);
+
+/* The same for every known process, after news was lost; and ends the threads that have gone. */
+void jitscope_recorder_mend_gap(struct jitscope_recorder *recorder, uint64_t since);
+
+/* For a sampler of the past, which has given all it has up to `time`. Waits for the resolver. */
+void jitscope_recorder_settle(struct jitscope_recorder *recorder, uint64_t time);
+
+/* Records a function that has only a name, for `kernel_code`. Returns its id. */
+uint64_t jitscope_recorder_add_kernel(struct jitscope_recorder *recorder);
+
 #endif

@@ -26,8 +26,7 @@ struct jitscope_recorder {
     struct jitscope_objects objects;
     unsigned routes_with_unwind_data;   /* a bit for each */
     struct jitscope_table processes;    /* by pid */
-    struct jitscope_table thread_names; /* by tid; they point into `names` */
-    struct jitscope_strings names;
+    struct jitscope_strings names; /* of threads */
     struct jitscope_strings notes;
 };
 
@@ -41,5 +40,17 @@ struct jitscope_recorder {
 
 /* Ends the processes that are still running when the recording ends, as far as the sources know. */
 void jitscope_recorder_forget_processes(struct jitscope_recorder *recorder, uint64_t time);
+
+struct jitscope_known_thread {
+    pid_t pid;
+    pid_t tid;
+};
+
+struct jitscope_known_threads {
+    JITSCOPE_ARRAY(struct jitscope_known_thread) list; /* those of one process are together */
+};
+
+/* Free `list.items`. */
+struct jitscope_known_threads jitscope_recorder_list_threads(const struct jitscope_recorder *recorder);
 
 #endif

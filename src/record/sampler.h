@@ -5,15 +5,34 @@
 #include "base/error.h"
 #include "record/trace.h"
 
-enum { JITSCOPE_DEFAULT_FREQUENCY = 1000, JITSCOPE_MAX_FREQUENCY = 20000 };
+enum {
+    JITSCOPE_DEFAULT_FREQUENCY = 1000,
+    JITSCOPE_DEFAULT_TIMER_FREQUENCY = 250,
+    JITSCOPE_MAX_FREQUENCY = 20000,
+    JITSCOPE_STACK_COPY_SIZE = 32 * 1024,
+};
+
+enum jitscope_following {
+    JITSCOPE_FOLLOW_FROM_EXEC, /* a child that is waiting to exec */
+    JITSCOPE_FOLLOW_FROM_NOW,
+};
+
+/* When a run that is already over took place, on the clock of its samples. */
+struct jitscope_past {
+    uint64_t start;
+    uint64_t end;
+    uint64_t wall_start; /* in nanoseconds since 1970 */
+};
 
 /* Each kind of sampler starts its own struct with this. */
 struct jitscope_sampler {
     const char *name; /* what it counts, for the recording */
     unsigned frequency;
-    /* Follows a child from its coming exec. */
-    int (*follow_child)(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, pid_t pid,
-                        struct jitscope_error *error);
+    /* If set, the sampler has only `finish`, and brings its own code events: no source is started. */
+    const struct jitscope_past *past;
+    /* Follows a process, and the threads and children that it goes on to make. */
+    int (*follow)(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, pid_t pid,
+                  enum jitscope_following following, struct jitscope_error *error);
     /* Hands `jitscope_recorder_trace` all that happened up to `now`: samples in any order, the rest by time.
      */
     void (*drain)(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, uint64_t now);
@@ -21,8 +40,14 @@ struct jitscope_sampler {
     void (*finish)(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder);
 };
 
+/* In both, a `frequency` of 0 stands for the sampler's default. */
+
 /* Fails, saying what to do, if the machine refuses perf_event_open. */
 int jitscope_perf_sampler_create(unsigned frequency, struct jitscope_error *error,
                                  struct jitscope_sampler **sampler_out);
+
+/* Forks, so call it before starting any thread. A machine that refuses ptrace makes `follow` fail. */
+int jitscope_timer_sampler_create(unsigned frequency, struct jitscope_error *error,
+                                  struct jitscope_sampler **sampler_out);
 
 #endif

@@ -28,7 +28,7 @@ struct jitscope_process {
     unsigned caused_files;   /* `enum jitscope_caused_file`: what it writes only because we asked, for us to
                                 remove */
     bool outlives_recording; /* it is being ended only because the recording is */
-    uint64_t started;        /* its fork or latest exec; 0 if it was running before the recorder */
+    uint64_t started;        /* its fork or latest exec; if that was not seen, some time before it */
 };
 
 /* An executable mapping. One that mprotect touches is reported again. */
@@ -39,6 +39,7 @@ struct jitscope_mapping {
     dev_t device;
     ino_t inode;      /* 0 for anonymous memory, or if unknown */
     const char *path; /* as the process sees it; for anonymous memory, does not start with a single slash */
+    const char *stand_in; /* if not NULL, a file to read in place of `path`, known to be the same */
 };
 
 /* Any member but `create` and `destroy` may be NULL. */

@@ -31,11 +31,13 @@ struct jitscope_trace_sample {
 enum jitscope_trace_kind {
     JITSCOPE_TRACE_SAMPLE,
     JITSCOPE_TRACE_MAPPING,
+    JITSCOPE_TRACE_PRESENT, /* a thread whose start was not seen; `time` is no later than that start */
     JITSCOPE_TRACE_FORK, /* a new thread, which is a new process if `pid` is not the parent's */
     JITSCOPE_TRACE_EXEC,
     JITSCOPE_TRACE_RENAME,
     JITSCOPE_TRACE_EXIT, /* of one thread */
     JITSCOPE_TRACE_LOST,
+    JITSCOPE_TRACE_NOTE,
 };
 
 struct jitscope_trace_event {
@@ -49,8 +51,9 @@ struct jitscope_trace_event {
         struct {
             pid_t pid, tid;
         } parent;
-        const char *name; /* the thread's, after an exec or a rename */
+        const char *name; /* the thread's, when it is present, execs or is renamed */
         uint64_t lost_samples;
+        const char *sentence;
     };
 };
 

@@ -8,7 +8,7 @@
 
 struct tracked_process {
     struct jitscope_process process;
-    size_t thread_count;
+    struct jitscope_table threads; /* their names by tid */
     const char *advice; /* on unnamed code, from the runtime that it was seen to be */
 };
 
@@ -28,6 +28,7 @@ static void end_process(struct jitscope_recorder *recorder, struct tracked_proce
                                                                       .pid = tracked->process.pid});
     jitscope_objects_forget(&recorder->objects, tracked->process.pid);
     jitscope_table_remove(&recorder->processes, (uint32_t)tracked->process.pid);
+    jitscope_table_free(&tracked->threads);
     free(tracked);
 }
 
@@ -43,12 +44,24 @@ void jitscope_recorder_forget_processes(struct jitscope_recorder *recorder, uint
     jitscope_table_free(&recorder->processes);
 }
 
+struct jitscope_known_threads jitscope_recorder_list_threads(const struct jitscope_recorder *recorder) {
+    struct jitscope_known_threads known = {0};
+    for (size_t i = 0; i < recorder->processes.capacity; i++) {
+        const struct tracked_process *tracked = (void *)(uintptr_t)recorder->processes.entries[i].value;
+        for (size_t slot = 0; tracked && slot < tracked->threads.capacity; slot++) {
+            const struct jitscope_table_entry *thread = &tracked->threads.entries[slot];
+            if (thread->value)
+                JITSCOPE_MUST_APPEND(&known.list, (struct jitscope_known_thread){tracked->process.pid, (pid_t)thread->key});
+        }
+    }
+    return known;
+}
+
 static struct tracked_process *find_or_add(struct jitscope_recorder *recorder, pid_t pid) {
     struct tracked_process *tracked = find(recorder, pid);
     if (!tracked) {
         tracked = jitscope_must_allocate(1, sizeof *tracked);
         tracked->process = (struct jitscope_process){.pid = pid, .inner_pid = pid, .owner = geteuid()};
-        tracked->thread_count = 1;
         jitscope_must_succeed(jitscope_table_put(&recorder->processes, (uint32_t)pid, (uintptr_t)tracked));
     }
     return tracked;
@@ -57,7 +70,10 @@ static struct tracked_process *find_or_add(struct jitscope_recorder *recorder, p
 static void name_thread(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event,
                         const char *name) {
     name = jitscope_must_have(jitscope_strings_intern(&recorder->names, name));
-    jitscope_must_succeed(jitscope_table_put(&recorder->thread_names, (uint32_t)event->tid, (uintptr_t)name));
+    struct jitscope_table *threads = &find_or_add(recorder, event->pid)->threads;
+    if (jitscope_table_get_pointer(threads, (uint32_t)event->tid) == name)
+        return;
+    jitscope_must_succeed(jitscope_table_put(threads, (uint32_t)event->tid, (uintptr_t)name));
     jitscope_writer_thread(recorder->writer, event->pid, event->tid, name);
 }
 
@@ -66,7 +82,7 @@ static void start_afresh(struct jitscope_recorder *recorder, struct tracked_proc
     pid_t pid = tracked->process.pid;
     jitscope_objects_forget(&recorder->objects, pid);
     tracked->process.started = time;
-    tracked->thread_count = 1;
+    jitscope_table_free(&tracked->threads);
     jitscope_process_refresh(&tracked->process);
     jitscope_writer_process(recorder->writer, time, pid, parent);
     jitscope_queue_add(recorder->queue,
@@ -80,12 +96,22 @@ static void advise(struct jitscope_recorder *recorder, struct tracked_process *t
         jitscope_writer_advice(recorder->writer, tracked->process.pid, advice);
 }
 
+static void on_present(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event) {
+    if (!find(recorder, event->pid)) {
+        struct tracked_process *tracked = find_or_add(recorder, event->pid);
+        start_afresh(recorder, tracked, event->time, 0);
+        JITSCOPE_TELL_SOURCES(recorder, attached, &tracked->process)
+    }
+    name_thread(recorder, event, event->name);
+}
+
 static void on_fork(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event) {
-    const char *name = jitscope_table_get_pointer(&recorder->thread_names, (uint32_t)event->parent.tid);
-    name_thread(recorder, event, name ? name : "");
     struct tracked_process *parent = find_or_add(recorder, event->parent.pid);
+    const char *name = jitscope_table_get_pointer(&parent->threads, (uint32_t)event->parent.tid);
+    if (!name)
+        name = "";
     if (event->pid == event->parent.pid) {
-        parent->thread_count++;
+        name_thread(recorder, event, name);
         return;
     }
     struct tracked_process *namesake = find(recorder, event->pid); /* only if its exit was lost */
@@ -96,11 +122,11 @@ static void on_fork(struct jitscope_recorder *recorder, const struct jitscope_tr
     child->process.caused_files = parent->process.caused_files;
     advise(recorder, child, parent->advice);
     start_afresh(recorder, child, event->time, event->parent.pid);
+    name_thread(recorder, event, name);
     JITSCOPE_TELL_SOURCES(recorder, forked, &child->process, &parent->process)
 }
 
 static void on_exec(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event) {
-    name_thread(recorder, event, event->name);
     struct tracked_process *tracked = find(recorder, event->pid);
     if (tracked)
         JITSCOPE_TELL_SOURCES(recorder, process_ended, &tracked->process, event->time, false)
@@ -108,18 +134,20 @@ static void on_exec(struct jitscope_recorder *recorder, const struct jitscope_tr
     tracked->process.caused_files = 0;
     tracked->advice = NULL;
     start_afresh(recorder, tracked, event->time, 0);
+    name_thread(recorder, event, event->name);
 }
 
 static void on_thread_exit(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event) {
-    jitscope_table_remove(&recorder->thread_names, (uint32_t)event->tid);
     struct tracked_process *tracked = find(recorder, event->pid);
-    if (tracked && --tracked->thread_count == 0)
+    if (tracked && jitscope_table_remove(&tracked->threads, (uint32_t)event->tid) && tracked->threads.count == 0)
         end_process(recorder, tracked, event->time);
 }
 
 static void on_mapping(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event) {
     const struct jitscope_mapping *mapping = &event->mapping;
     struct tracked_process *tracked = find_or_add(recorder, event->pid);
+    if (!jitscope_table_get(&tracked->threads, (uint32_t)event->tid))
+        name_thread(recorder, event, ""); /* its start was lost */
     struct jitscope_runtime_sighting sighting;
     if (jitscope_runtimes_recognise(recorder->runtimes, event->pid, mapping->path, &sighting)) {
         tracked->process.caused_files |= sighting.caused_files;
@@ -151,6 +179,9 @@ void jitscope_recorder_trace(struct jitscope_recorder *recorder, const struct ji
     case JITSCOPE_TRACE_MAPPING:
         on_mapping(recorder, event);
         break;
+    case JITSCOPE_TRACE_PRESENT:
+        on_present(recorder, event);
+        break;
     case JITSCOPE_TRACE_FORK:
         on_fork(recorder, event);
         break;
@@ -165,6 +196,9 @@ void jitscope_recorder_trace(struct jitscope_recorder *recorder, const struct ji
         break;
     case JITSCOPE_TRACE_LOST:
         jitscope_writer_lost(recorder->writer, event->lost_samples);
+        break;
+    case JITSCOPE_TRACE_NOTE:
+        jitscope_recorder_note(recorder, "%s", event->sentence);
         break;
     }
 }

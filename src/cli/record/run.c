@@ -13,7 +13,7 @@ enum { OPTION_NO_RUNTIME_FLAGS = JITSCOPE_FIRST_OWN_OPTION };
 static void print_help(void) {
     fputs("usage: jitscope run [OPTIONS] [--] COMMAND [ARGUMENTS]\n\n"
           "Runs a command, with all its threads and children, and prints its hottest functions to stderr.\n"
-          "The exit status is the command's, or 125 if recording could not start.\n\n" JITSCOPE_SESSION_HELP
+          "The exit status is the command's, or 125 if recording could not start.\n\n" JITSCOPE_SAMPLING_HELP
           "      --no-runtime-flags\n"
           "                       leave the variables below alone\n\n"
           "These switch on each runtime's profiling support. The files that they cause are removed "
@@ -22,8 +22,7 @@ static void print_help(void) {
     jitscope_runtimes_print_table(stdout);
 }
 
-static int start_program(struct jitscope_session *session, struct jitscope_sampler *sampler,
-                         struct jitscope_launch *launch, char **command, bool runtime_flags) {
+static int start_program(struct jitscope_session *session, struct jitscope_launch *launch, char **command, bool runtime_flags) {
     struct jitscope_error error;
     struct jitscope_environment environment;
     jitscope_environment_init(&environment);
@@ -34,21 +33,21 @@ static int start_program(struct jitscope_session *session, struct jitscope_sampl
     jitscope_environment_free(&environment);
     if (result < 0)
         return jitscope_cli_fail(EXIT_CANNOT_RECORD, "%s", error.message);
-    if (sampler->follow_child(sampler, session->recorder, launch->pid, &error) < 0) {
+    if (jitscope_session_follow(session, launch->pid, JITSCOPE_FOLLOW_FROM_EXEC) < 0) {
         jitscope_launch_abandon(launch);
-        return jitscope_cli_fail(EXIT_CANNOT_RECORD, "%s", error.message);
+        return EXIT_CANNOT_RECORD;
     }
     if (jitscope_launch_release(launch, command[0], &error) < 0)
         return jitscope_cli_fail(jitscope_launch_pass_on_status(launch), "%s", error.message);
     return 0;
 }
 
-static int begin_session(struct jitscope_session *session, char **command, struct jitscope_sampler *sampler,
+static int begin_session(struct jitscope_session *session, char **command,
                          struct jitscope_error *error) {
     struct jitscope_buffer line = {0};
     for (char **word = command; *word; word++)
         jitscope_buffer_printf(&line, "%s%s", word == command ? "" : " ", *word);
-    int result = jitscope_session_begin(session, jitscope_must_have(line.data), sampler, error);
+    int result = jitscope_session_begin_sampling(session, jitscope_must_have(line.data), error);
     jitscope_buffer_free(&line);
     return result;
 }
@@ -56,12 +55,10 @@ static int begin_session(struct jitscope_session *session, char **command, struc
 static int record(struct jitscope_session *session, char **command, bool runtime_flags) {
     struct jitscope_error error;
     struct jitscope_launch launch;
-    struct jitscope_sampler *sampler;
     if (jitscope_launch_init(&launch, &error) < 0 ||
-        jitscope_perf_sampler_create(session->frequency, &error, &sampler) < 0 ||
-        begin_session(session, command, sampler, &error) < 0)
+        begin_session(session, command, &error) < 0)
         return jitscope_cli_fail(EXIT_CANNOT_RECORD, "%s", error.message);
-    int status = start_program(session, sampler, &launch, command, runtime_flags);
+    int status = start_program(session, &launch, command, runtime_flags);
     if (status != 0) {
         jitscope_session_abandon(session);
         return status;
@@ -77,11 +74,11 @@ static int record(struct jitscope_session *session, char **command, bool runtime
 
 int jitscope_command_run(int argc, char **argv) {
     static const struct option options[] = {
-        JITSCOPE_SESSION_OPTIONS, {"no-runtime-flags", no_argument, NULL, OPTION_NO_RUNTIME_FLAGS}, {0}};
+        JITSCOPE_SAMPLING_OPTIONS, {"no-runtime-flags", no_argument, NULL, OPTION_NO_RUNTIME_FLAGS}, {0}};
     struct jitscope_session session = jitscope_session_defaults();
     bool runtime_flags = true;
     for (int option;
-         (option = getopt_long(argc, argv, "+:" JITSCOPE_SESSION_LETTERS, options, NULL)) != -1;) {
+         (option = getopt_long(argc, argv, "+:" JITSCOPE_SAMPLING_LETTERS, options, NULL)) != -1;) {
         if (option == 'h') {
             print_help();
             return 0;

@@ -8,8 +8,7 @@
 #include "report/summary.h"
 
 struct jitscope_session jitscope_session_defaults(void) {
-    return (struct jitscope_session){.path = JITSCOPE_DEFAULT_RECORDING,
-                                     .frequency = JITSCOPE_DEFAULT_FREQUENCY};
+    return (struct jitscope_session){.path = JITSCOPE_DEFAULT_RECORDING};
 }
 
 static int set_frequency(struct jitscope_session *session, const char *text) {
@@ -22,6 +21,15 @@ static int set_frequency(struct jitscope_session *session, const char *text) {
     return 0;
 }
 
+static int set_choice(struct jitscope_session *session, const char *text) {
+    static const char *const names[] = {
+        [JITSCOPE_SAMPLER_AUTO] = "auto", [JITSCOPE_SAMPLER_PERF] = "perf", [JITSCOPE_SAMPLER_TIMER] = "timer"};
+    for (session->choice = 0; session->choice < JITSCOPE_COUNT_OF(names); session->choice++)
+        if (strcmp(text, names[session->choice]) == 0)
+            return 0;
+    return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--sampler takes auto, perf or timer, not `%s`", text);
+}
+
 int jitscope_session_option(struct jitscope_session *session, int option, char **argv) {
     switch (option) {
     case 'o':
@@ -29,6 +37,8 @@ int jitscope_session_option(struct jitscope_session *session, int option, char *
         return 0;
     case 'F':
         return set_frequency(session, optarg);
+    case JITSCOPE_OPTION_SAMPLER:
+        return set_choice(session, optarg);
     case 'q':
         session->quiet = true;
         return 0;
@@ -52,11 +62,36 @@ int jitscope_session_begin(struct jitscope_session *session, const char *command
         sampler->finish(sampler, NULL);
         return result;
     }
+    session->sampler = sampler;
     session->runtimes = jitscope_runtimes_create(command);
     result = jitscope_recorder_create(session->destination.fd, command, sampler, session->runtimes, error,
                                       &session->recorder);
     if (result < 0)
         close_session(session);
+    return result;
+}
+
+int jitscope_session_begin_sampling(struct jitscope_session *session, const char *command, struct jitscope_error *error) {
+    struct jitscope_sampler *sampler = NULL;
+    int result = 0;
+    if (session->choice == JITSCOPE_SAMPLER_PERF)
+        result = jitscope_perf_sampler_create(session->frequency, error, &sampler);
+    else if (session->choice == JITSCOPE_SAMPLER_TIMER ||
+             jitscope_perf_sampler_create(session->frequency, &session->perf_refusal, &sampler) < 0)
+        result = jitscope_timer_sampler_create(session->frequency, error, &sampler);
+    return result < 0 ? result : jitscope_session_begin(session, command, sampler, error);
+}
+
+int jitscope_session_follow(struct jitscope_session *session, pid_t pid, enum jitscope_following following) {
+    struct jitscope_error error;
+    int result = session->sampler->follow(session->sampler, session->recorder, pid, following, &error);
+    const char *refusal = session->perf_refusal.message;
+    if (result == 0 && *refusal) /* without the advice, which follows a semicolon */
+        jitscope_cli_say("%.*s, so the timer sampler is used", (int)strcspn(refusal, ";"), refusal);
+    else if (*refusal)
+        jitscope_cli_say("%s", refusal);
+    if (result < 0)
+        jitscope_cli_say("%s", error.message);
     return result;
 }
 
@@ -106,6 +141,14 @@ bool jitscope_session_finish(struct jitscope_session *session) {
     int result = jitscope_recorder_finish(session->recorder);
     /* So that the recorder's memory and the report's do not add up. */
     malloc_trim(0);
+    bool is_published = !session->destination.temporary_path;
+    if (result < 0 && !is_published) {
+        jitscope_cli_say("cannot write %s: %s; free some space or use -o", session->path, strerror(-result));
+        close_session(session);
+        return false;
+    }
+    if (!is_published)
+        jitscope_session_publish(session);
     if (result < 0)
         jitscope_cli_say("cannot write all of %s: %s; what was written before that is readable",
                          session->path, strerror(-result));

@@ -7,27 +7,45 @@
 #include "record/destination.h"
 #include "record/recorder.h"
 
-enum { JITSCOPE_OPTION_OPEN = 256, JITSCOPE_FIRST_OWN_OPTION };
+enum { JITSCOPE_OPTION_OPEN = 256, JITSCOPE_OPTION_SAMPLER, JITSCOPE_FIRST_OWN_OPTION };
 
-#define JITSCOPE_SESSION_LETTERS "o:F:qh"
-#define JITSCOPE_SESSION_OPTIONS                                                                             \
-    {"output", required_argument, NULL, 'o'}, {"frequency", required_argument, NULL, 'F'},                   \
-        {"quiet", no_argument, NULL, 'q'}, {"open", no_argument, NULL, JITSCOPE_OPTION_OPEN}, {              \
-        "help", no_argument, NULL, 'h'                                                                       \
-    }
+/* The options of all three commands, and then of the two that take samples themselves. */
+#define JITSCOPE_SESSION_LETTERS "o:qh"
+#define JITSCOPE_SAMPLING_LETTERS JITSCOPE_SESSION_LETTERS "F:"
 
-#define JITSCOPE_SESSION_HELP                                                                                \
-    "  -o, --output FILE    where to record (default jitscope.rec; an earlier one is kept as FILE.old)\n"    \
-    "  -F, --frequency HZ   samples for each second of CPU time (default 1000, at most 20000)\n"             \
-    "  -q, --quiet          print no summary\n"                                                              \
+// clang-format off
+#define JITSCOPE_SESSION_OPTIONS \
+    {"output", required_argument, NULL, 'o'}, \
+    {"quiet", no_argument, NULL, 'q'}, \
+    {"open", no_argument, NULL, JITSCOPE_OPTION_OPEN}, \
+    {"help", no_argument, NULL, 'h'}
+#define JITSCOPE_SAMPLING_OPTIONS \
+    JITSCOPE_SESSION_OPTIONS, \
+    {"frequency", required_argument, NULL, 'F'}, \
+    {"sampler", required_argument, NULL, JITSCOPE_OPTION_SAMPLER}
+// clang-format on
+
+#define JITSCOPE_SESSION_HELP \
+    "  -o, --output FILE    where to record (default jitscope.rec; an earlier one is kept as FILE.old)\n" \
+    "  -q, --quiet          print no summary\n" \
     "      --open           open the profile in a browser afterwards\n"
+#define JITSCOPE_SAMPLING_HELP \
+    JITSCOPE_SESSION_HELP \
+    "  -F, --frequency HZ   samples for each second of CPU time (at most 20000; default 1000, or 250\n" \
+    "                       with the timer)\n" \
+    "      --sampler KIND   perf, timer, or auto (default): perf_event_open where it is allowed\n"
+
+enum jitscope_sampler_choice { JITSCOPE_SAMPLER_AUTO, JITSCOPE_SAMPLER_PERF, JITSCOPE_SAMPLER_TIMER };
 
 struct jitscope_session {
     const char *path;
-    unsigned frequency;
+    unsigned frequency; /* 0 for the sampler's default */
+    enum jitscope_sampler_choice choice;
     bool quiet;
     bool open_page;
 
+    struct jitscope_error perf_refusal; /* empty unless the timer was chosen for that reason */
+    struct jitscope_sampler *sampler;
     struct jitscope_destination destination;
     struct jitscope_runtimes *runtimes;
     struct jitscope_recorder *recorder;
@@ -42,13 +60,20 @@ int jitscope_session_option(struct jitscope_session *session, int option, char *
 int jitscope_session_begin(struct jitscope_session *session, const char *command,
                            struct jitscope_sampler *sampler, struct jitscope_error *error);
 
+/* The same with the sampler that the options ask for. Call it before starting any thread. */
+int jitscope_session_begin_sampling(struct jitscope_session *session, const char *command, struct jitscope_error *error);
+
+/* Starts to sample a process. Says why if it cannot, and returns a negative errno. */
+int jitscope_session_follow(struct jitscope_session *session, pid_t pid, enum jitscope_following following);
+
 /* Gives the file its name, once there is something to record. */
 void jitscope_session_publish(struct jitscope_session *session);
 
 /* Ends a session that was not published, and leaves nothing behind. */
 void jitscope_session_abandon(struct jitscope_session *session);
 
-/* Ends the recording and prints its summary. Returns whether all of it was written. */
+/* Ends the recording and prints its summary. Returns whether all of it was written; one that was not
+   published yet is kept only then. */
 bool jitscope_session_finish(struct jitscope_session *session);
 
 #endif

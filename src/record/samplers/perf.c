@@ -1,323 +1,213 @@
-/* Sampling with perf_event_open. The kernel maps a ring for an inherited event only if it is bound to one
- * CPU, so each CPU has two: one for samples, and one for mappings, forks and exits, which must wake the
- * recorder at once while the process can still be looked at. */
+/* Sampling with perf_event_open. */
 #include <errno.h>
-#include <sys/ioctl.h>
-#include <sys/syscall.h>
-#include <sys/sysinfo.h>
-#include <unistd.h>
+#include <limits.h>
 
 #include "base/clock.h"
 #include "base/must.h"
 #include "record/recorder.h"
+#include "record/samplers/perf_events.h"
 #include "record/samplers/perf_records.h"
-#include "record/samplers/perf_ring.h"
+#include "record/samplers/procfs.h"
 
 enum {
-    STACK_COPY_SIZE = 32 * 1024,
-    NEWS_RING_SIZE = 128 * 1024,
-    /* An ordinary user may lock 512 KB for each CPU, and usually 8 MB more. */
-    LARGEST_SAMPLE_RING = 4 << 20,
-    SMALLEST_SAMPLE_RING = 256 * 1024,
-    ALL_SAMPLE_RINGS = 128 << 20,
-};
-
-/* One fixed period aliases with a program that has a period of its own. The rate is therefore split between
-   two clocks in the ratio 1 : √2, which no one period can keep step with; and, unlike random intervals, these
-   still cover time evenly. */
-static const double clock_shares[] = {0.41421356, 0.58578644};
-
-struct cpu {
-    struct jitscope_perf_ring news;
-    struct jitscope_perf_ring samples;
-    int news_fd;
-    int samples_fd;
-};
-
-struct event {
-    int fd;
-    int ring_fd; /* the event whose ring it writes to */
-    bool takes_samples;
+    /* Each pass finds the threads that were started during the one before by a thread not yet reached. */
+    ATTACH_PASSES = 4,
+    LONGEST_NEWS = PATH_MAX + 128,
 };
 
 struct perf_sampler {
     struct jitscope_sampler sampler;
-    struct perf_event_attr sampling;
-    struct perf_event_attr news;
-    struct cpu *cpus;
-    int cpu_count;
-    JITSCOPE_ARRAY(struct event) events;
+    struct jitscope_perf_events events;
     uint64_t lost_samples; /* those already reported */
+    uint64_t whole_until;  /* no news from before this time is missing */
+    uint64_t missed_since; /* the start of the latest gap in the news, or 0 */
+
+    /* A thread that starts during an attach may both inherit events and be given its own. Only the first to be
+       heard from counts: for each CPU, its id by thread and role. NULL unless attached. */
+    struct jitscope_table *chosen;
 };
 
-static int open_event(struct perf_event_attr *attributes, pid_t pid, int cpu) {
-    int fd = (int)syscall(SYS_perf_event_open, attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-    return fd < 0 ? -errno : fd;
-}
-
-static struct perf_event_attr common_attributes(void) {
-    return (struct perf_event_attr){.size = sizeof(struct perf_event_attr),
-                                    .type = PERF_TYPE_SOFTWARE,
-                                    .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
-                                    .sample_id_all = 1,
-                                    .disabled = 1,
-                                    .enable_on_exec = 1,
-                                    .inherit = 1,
-                                    .exclude_kernel = 1,
-                                    .exclude_hv = 1,
-                                    .exclude_callchain_kernel = 1,
-                                    .watermark = 1,
-                                    .use_clockid = 1,
-                                    .clockid = CLOCK_MONOTONIC};
-}
-
-static struct perf_event_attr clock_attributes(const struct perf_sampler *perf, size_t clock) {
-    struct perf_event_attr attributes = perf->sampling;
-    double rate = perf->sampler.frequency * clock_shares[clock];
-    attributes.freq = attributes.type == PERF_TYPE_HARDWARE;
-    if (attributes.freq)
-        attributes.sample_freq = (uint64_t)rate + 1;
-    else
-        attributes.sample_period = (uint64_t)((double)JITSCOPE_SECOND / rate);
-    return attributes;
-}
-
-/* An offline CPU has no events. */
-static bool is_offline(int result) {
-    return result == -ENODEV;
-}
-
-/* On a processor with two kinds of core, an event may open on only some of them. */
-static int try_on_every_cpu(const struct perf_sampler *perf) {
-    struct perf_event_attr attributes = clock_attributes(perf, 0);
-    int result = -ENODEV;
-    for (int cpu = 0; cpu < perf->cpu_count; cpu++) {
-        int fd = open_event(&attributes, 0, cpu);
-        if (is_offline(fd))
+static int add_new_threads(struct perf_sampler *perf, pid_t pid, struct jitscope_table *reached) {
+    struct jitscope_thread_ids threads = jitscope_procfs_threads(pid);
+    int result = 0;
+    for (size_t i = 0; i < threads.list.count && result == 0; i++) {
+        pid_t tid = threads.list.items[i];
+        if (jitscope_table_get(reached, (uint32_t)tid))
             continue;
-        if (fd < 0)
-            return fd;
-        result = close(fd);
+        jitscope_must_succeed(jitscope_table_put(reached, (uint32_t)tid, true));
+        result = jitscope_perf_events_add(&perf->events, tid, JITSCOPE_FOLLOW_FROM_NOW);
+        if (result == -ESRCH)
+            result = 0;
     }
+    free(threads.list.items);
     return result;
 }
 
-static int choose_event(struct perf_sampler *perf) {
-    static const struct {
-        const char *name;
-        uint32_t type;
-        uint64_t config;
-    } choices[] = {{"cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
-                   {"cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK}};
-    int result = -1;
-    for (size_t i = 0; i < JITSCOPE_COUNT_OF(choices) && result < 0; i++) {
-        perf->sampler.name = choices[i].name;
-        perf->sampling.type = choices[i].type;
-        perf->sampling.config = choices[i].config;
-        perf->sampling.read_format = PERF_FORMAT_LOST;
-        result = try_on_every_cpu(perf);
-        if (result == -EINVAL) { /* before Linux 6.0 */
-            perf->sampling.read_format = 0;
-            result = try_on_every_cpu(perf);
+static int attach(struct perf_sampler *perf, struct jitscope_recorder *recorder, pid_t pid) {
+    perf->chosen = jitscope_must_allocate((size_t)perf->events.cpu_count, sizeof *perf->chosen);
+    struct jitscope_table reached = {0};
+    int result = 0;
+    for (int pass = 0; pass < ATTACH_PASSES && result == 0; pass++)
+        result = add_new_threads(perf, pid, &reached);
+    jitscope_table_free(&reached);
+    if (result < 0)
+        return result;
+    jitscope_recorder_reread(recorder, pid, perf->whole_until);
+    return jitscope_recorder_find_process(recorder, pid) ? 0 : -ESRCH;
+}
+
+static int follow(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, pid_t pid,
+                  enum jitscope_following following, struct jitscope_error *error) {
+    struct perf_sampler *perf = (struct perf_sampler *)sampler;
+    perf->whole_until = jitscope_clock_now();
+    int result = following == JITSCOPE_FOLLOW_FROM_NOW ? attach(perf, recorder, pid)
+                                                       : jitscope_perf_events_add(&perf->events, pid, following);
+    if (result < 0)
+        return jitscope_error_set(error, result, "cannot sample process %d: %s%s", pid, strerror(-result),
+                                  result == -EMFILE ? "; raise `ulimit -n`, or use --sampler timer" : "");
+    for (int i = 0; i < perf->events.cpu_count; i++) {
+        if (perf->events.cpus[i].news.fd >= 0) {
+            jitscope_recorder_watch(recorder, perf->events.cpus[i].news.fd);
+            jitscope_recorder_watch(recorder, perf->events.cpus[i].samples.fd);
         }
     }
-    return result;
-}
-
-/* The first event on a CPU gets the ring, and later ones write to it. */
-static int add_event(struct perf_sampler *perf, struct perf_event_attr attributes, pid_t pid, int cpu,
-                     int *ring_fd) {
-    int fd = open_event(&attributes, pid, cpu);
-    if (fd < 0)
-        return fd;
-    if (*ring_fd < 0)
-        *ring_fd = fd;
-    JITSCOPE_MUST_APPEND(&perf->events, (struct event){fd, *ring_fd, attributes.sample_period != 0});
     return 0;
 }
 
-static int map_sample_rings(struct perf_sampler *perf, size_t size) {
-    int result = 0;
-    for (int i = 0; i < perf->cpu_count && result == 0; i++)
-        if (perf->cpus[i].samples_fd >= 0)
-            result = jitscope_perf_ring_map(&perf->cpus[i].samples, perf->cpus[i].samples_fd, size);
-    for (int i = 0; i < perf->cpu_count && result < 0; i++)
-        jitscope_perf_ring_unmap(&perf->cpus[i].samples);
-    return result;
+static bool is_duplicate(struct perf_sampler *perf, int cpu, const struct jitscope_perf_record *record) {
+    if (!perf->chosen || record->event.kind == JITSCOPE_TRACE_LOST)
+        return false;
+    uint64_t key = jitscope_table_pair((uint32_t)record->reporter, jitscope_perf_events_role(&perf->events, record->id));
+    uint64_t chosen = jitscope_table_get(&perf->chosen[cpu], key);
+    if (!chosen)
+        jitscope_must_succeed(jitscope_table_put(&perf->chosen[cpu], key, record->id));
+    return chosen && chosen != record->id;
 }
 
-static int map_rings(struct perf_sampler *perf, struct jitscope_recorder *recorder) {
-    for (int i = 0; i < perf->cpu_count; i++) {
-        struct cpu *cpu = &perf->cpus[i];
-        if (cpu->news_fd < 0)
-            continue;
-        int result = jitscope_perf_ring_map(&cpu->news, cpu->news_fd, NEWS_RING_SIZE);
-        if (result < 0)
-            return result;
-        jitscope_recorder_watch(recorder, cpu->news_fd);
-        jitscope_recorder_watch(recorder, cpu->samples_fd);
-    }
-    int result = -ENOMEM;
-    for (size_t size = LARGEST_SAMPLE_RING; size >= SMALLEST_SAMPLE_RING && result < 0; size /= 2)
-        if (size == SMALLEST_SAMPLE_RING || size * (size_t)perf->cpu_count <= ALL_SAMPLE_RINGS)
-            result = map_sample_rings(perf, size);
-    return result;
+static void forget_choices(struct perf_sampler *perf, pid_t tid) {
+    for (int cpu = 0; perf->chosen && cpu < perf->events.cpu_count; cpu++)
+        for (unsigned role = 0; role < JITSCOPE_PERF_ROLES; role++)
+            jitscope_table_remove(&perf->chosen[cpu], jitscope_table_pair((uint32_t)tid, role));
 }
 
-static int follow_child(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, pid_t pid,
-                        struct jitscope_error *error) {
-    struct perf_sampler *perf = (struct perf_sampler *)sampler;
-    int result = 0;
-    for (int i = 0; i < perf->cpu_count && (result == 0 || is_offline(result)); i++) {
-        result = add_event(perf, perf->news, pid, i, &perf->cpus[i].news_fd);
-        for (size_t clock = 0; clock < JITSCOPE_COUNT_OF(clock_shares) && result == 0; clock++)
-            result = add_event(perf, clock_attributes(perf, clock), pid, i, &perf->cpus[i].samples_fd);
-    }
-    if (result < 0 && !is_offline(result))
-        return jitscope_error_set(error, result, "cannot sample the program: %s%s", strerror(-result),
-                                  result == -EMFILE ? "; raise `ulimit -n`" : "");
-    result = map_rings(perf, recorder);
-    if (result < 0)
-        return jitscope_error_set(
-            error, result, "cannot map the sample buffers: %s; end other profilers or raise `ulimit -l`",
-            strerror(-result));
-    for (size_t i = 0; i < perf->events.count; i++) {
-        const struct event *event = &perf->events.items[i];
-        if (event->fd != event->ring_fd && ioctl(event->fd, PERF_EVENT_IOC_SET_OUTPUT, event->ring_fd) < 0)
-            return jitscope_error_set(error, -errno, "cannot share a sample buffer: %s", strerror(errno));
-    }
-    return 0;
-}
-
-static void pass_on_news(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event) {
-    if (event->kind == JITSCOPE_TRACE_LOST)
-        jitscope_recorder_note(recorder,
-                               "The recorder fell behind and missed some mappings or new processes, so "
-                               "some code may be unnamed or misnamed.");
-    else
-        jitscope_recorder_trace(recorder, event);
-}
-
-/* Returns the ring's oldest event that is of use, leaving it in the ring. */
-static const struct perf_event_header *peek_news(struct perf_sampler *perf, struct jitscope_perf_ring *ring,
-                                                 struct jitscope_trace_event *event_out) {
-    const struct perf_event_header *record;
-    while ((record = jitscope_perf_ring_peek(ring)) &&
-           !jitscope_perf_record_parse(&perf->news, record, event_out))
-        jitscope_perf_ring_drop(ring, record);
-    return record;
+/* Returns the CPU's oldest news that is of use, leaving it in the ring. */
+static const struct perf_event_header *peek_news(struct perf_sampler *perf, int cpu,
+                                                 struct jitscope_perf_record *record_out) {
+    struct jitscope_perf_ring *ring = &perf->events.cpus[cpu].news.ring;
+    const struct perf_event_header *header;
+    while ((header = jitscope_perf_ring_peek(ring)) &&
+           (jitscope_perf_record_parse(&perf->events.news, header, record_out) <= 0 || is_duplicate(perf, cpu, record_out)))
+        jitscope_perf_ring_drop(ring, header);
+    return header;
 }
 
 /* Merges the CPUs' rings by time. What came after `now` waits, since its cause may be in a ring already
- * passed. */
-static void drain_news(struct perf_sampler *perf, struct jitscope_recorder *recorder, uint64_t now) {
-    for (;;) {
+ * passed. Returns whether the kernel told of a loss. */
+static bool drain_news(struct perf_sampler *perf, struct jitscope_recorder *recorder, uint64_t now) {
+    for (bool has_gap = false;;) {
         struct jitscope_perf_ring *oldest_ring = NULL;
-        const struct perf_event_header *oldest_record = NULL;
-        struct jitscope_trace_event oldest = {.time = now}, event;
-        for (int i = 0; i < perf->cpu_count; i++) {
-            const struct perf_event_header *record = peek_news(perf, &perf->cpus[i].news, &event);
-            if (record && event.time <= oldest.time) {
-                oldest_ring = &perf->cpus[i].news;
-                oldest_record = record;
-                oldest = event;
+        const struct perf_event_header *oldest_header = NULL;
+        struct jitscope_trace_event oldest = {.time = now};
+        for (int i = 0; i < perf->events.cpu_count; i++) {
+            struct jitscope_perf_record record;
+            const struct perf_event_header *header = peek_news(perf, i, &record);
+            if (header && record.event.time <= oldest.time) {
+                oldest_ring = &perf->events.cpus[i].news.ring;
+                oldest_header = header;
+                oldest = record.event;
             }
         }
         if (!oldest_ring)
-            return;
-        pass_on_news(recorder, &oldest);
-        jitscope_perf_ring_drop(oldest_ring, oldest_record);
+            return has_gap;
+        if (oldest.kind == JITSCOPE_TRACE_FORK || oldest.kind == JITSCOPE_TRACE_EXIT)
+            forget_choices(perf, oldest.tid);
+        if (oldest.kind == JITSCOPE_TRACE_LOST)
+            has_gap = true;
+        else
+            jitscope_recorder_trace(recorder, &oldest);
+        jitscope_perf_ring_drop(oldest_ring, oldest_header);
     }
 }
 
-static void drain_samples(struct perf_sampler *perf, struct jitscope_recorder *recorder,
-                          struct jitscope_perf_ring *ring) {
-    for (const struct perf_event_header *record; (record = jitscope_perf_ring_peek(ring));) {
-        struct jitscope_trace_event event;
-        if (record->type == PERF_RECORD_THROTTLE)
+/* The kernel tells of a loss only with the next record that fits, which may never come. */
+static bool has_full_news_ring(const struct perf_sampler *perf) {
+    for (int i = 0; i < perf->events.cpu_count; i++) {
+        const struct jitscope_perf_outlet *news = &perf->events.cpus[i].news;
+        if (news->fd >= 0 && jitscope_perf_ring_room(&news->ring) < LONGEST_NEWS)
+            return true;
+    }
+    return false;
+}
+
+static void take_sample(struct perf_sampler *perf, struct jitscope_recorder *recorder,
+                        const struct jitscope_trace_event *event, uint64_t now) {
+    if (event->kind == JITSCOPE_TRACE_LOST)
+        perf->lost_samples += event->lost_samples;
+    else if (event->sample.chain_length == 0)
+        return;
+    else if (perf->missed_since && event->time <= now && !jitscope_recorder_find_process(recorder, event->pid))
+        jitscope_recorder_reread(recorder, event->pid, perf->missed_since);
+    jitscope_recorder_trace(recorder, event);
+}
+
+static void drain_samples(struct perf_sampler *perf, struct jitscope_recorder *recorder, int cpu, uint64_t now) {
+    struct jitscope_perf_ring *ring = &perf->events.cpus[cpu].samples.ring;
+    for (const struct perf_event_header *header; (header = jitscope_perf_ring_peek(ring));) {
+        struct jitscope_perf_record record;
+        if (header->type == PERF_RECORD_THROTTLE)
             jitscope_recorder_note(recorder, "The kernel throttled sampling. Try a lower rate (-F).");
-        if (jitscope_perf_record_parse(&perf->sampling, record, &event)) {
-            if (event.kind == JITSCOPE_TRACE_LOST)
-                perf->lost_samples += event.lost_samples;
-            jitscope_recorder_trace(recorder, &event);
-        }
-        jitscope_perf_ring_drop(ring, record);
+        if (jitscope_perf_record_parse(&perf->events.sampling, header, &record) > 0 && !is_duplicate(perf, cpu, &record))
+            take_sample(perf, recorder, &record.event, now);
+        jitscope_perf_ring_drop(ring, header);
     }
 }
 
 static void drain(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, uint64_t now) {
     struct perf_sampler *perf = (struct perf_sampler *)sampler;
-    drain_news(perf, recorder, now);
-    for (int i = 0; i < perf->cpu_count; i++)
-        drain_samples(perf, recorder, &perf->cpus[i].samples);
+    bool was_full = has_full_news_ring(perf);
+    if (drain_news(perf, recorder, now) || was_full) {
+        perf->missed_since = perf->whole_until;
+        jitscope_recorder_mend_gap(recorder, perf->missed_since);
+    }
+    perf->whole_until = now;
+    for (int i = 0; i < perf->events.cpu_count; i++)
+        drain_samples(perf, recorder, i, now);
 }
 
-/* The kernel reports a loss with the next record that fits, so a loss at the very end has to be asked for. */
 static void report_last_losses(const struct perf_sampler *perf, struct jitscope_recorder *recorder) {
-    uint64_t lost = 0;
-    for (size_t i = 0; i < perf->events.count; i++) {
-        struct {
-            uint64_t count, lost;
-        } totals;
-        if (perf->events.items[i].takes_samples &&
-            read(perf->events.items[i].fd, &totals, sizeof totals) == sizeof totals)
-            lost += totals.lost;
-    }
+    uint64_t lost = jitscope_perf_events_count_lost(&perf->events);
     if (lost > perf->lost_samples)
-        jitscope_recorder_trace(recorder,
-                                &(struct jitscope_trace_event){.kind = JITSCOPE_TRACE_LOST,
-                                                               .lost_samples = lost - perf->lost_samples});
+        jitscope_recorder_trace(recorder, &(struct jitscope_trace_event){.kind = JITSCOPE_TRACE_LOST,
+                                                                         .lost_samples = lost - perf->lost_samples});
 }
 
 static void finish(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder) {
     struct perf_sampler *perf = (struct perf_sampler *)sampler;
-    for (size_t i = 0; i < perf->events.count; i++)
-        ioctl(perf->events.items[i].fd, PERF_EVENT_IOC_DISABLE, 0);
+    jitscope_perf_events_disable(&perf->events);
     if (recorder) {
         drain(sampler, recorder, UINT64_MAX);
         report_last_losses(perf, recorder);
     }
-    for (int i = 0; i < perf->cpu_count; i++) {
-        jitscope_perf_ring_unmap(&perf->cpus[i].news);
-        jitscope_perf_ring_unmap(&perf->cpus[i].samples);
-    }
-    for (size_t i = 0; i < perf->events.count; i++)
-        close(perf->events.items[i].fd);
-    free(perf->events.items);
-    free(perf->cpus);
+    for (int i = 0; perf->chosen && i < perf->events.cpu_count; i++)
+        jitscope_table_free(&perf->chosen[i]);
+    free(perf->chosen);
+    jitscope_perf_events_close(&perf->events);
     free(perf);
 }
 
 int jitscope_perf_sampler_create(unsigned frequency, struct jitscope_error *error,
                                  struct jitscope_sampler **sampler_out) {
     struct perf_sampler *perf = jitscope_must_allocate(1, sizeof *perf);
-    perf->sampler = (struct jitscope_sampler){
-        .frequency = frequency, .follow_child = follow_child, .drain = drain, .finish = finish};
-    perf->cpu_count = get_nprocs_conf();
-    perf->cpus = jitscope_must_allocate((size_t)perf->cpu_count, sizeof *perf->cpus);
-    for (int i = 0; i < perf->cpu_count; i++)
-        perf->cpus[i].news_fd = perf->cpus[i].samples_fd = -1;
-
-    perf->news = common_attributes();
-    perf->news.config = PERF_COUNT_SW_DUMMY;
-    perf->news.mmap = perf->news.mmap2 = perf->news.comm = perf->news.comm_exec = perf->news.task = 1;
-    perf->news.wakeup_watermark = 1;
-
-    /* With no watermark of ours, a sample ring wakes the recorder when it is half full. */
-    perf->sampling = common_attributes();
-    perf->sampling.sample_type |=
-        PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-    perf->sampling.sample_regs_user = jitscope_perf_register_mask();
-    perf->sampling.sample_stack_user = STACK_COPY_SIZE;
-
-    int result = choose_event(perf);
+    int result = jitscope_perf_events_open(&perf->events, frequency ? frequency : JITSCOPE_DEFAULT_FREQUENCY, error);
     if (result < 0) {
         finish(&perf->sampler, NULL);
-        return jitscope_error_set(error, result,
-                                  "perf_event_open was refused (%s); allow it with `sudo sysctl "
-                                  "kernel.perf_event_paranoid=2` or, in a container, with --cap-add PERFMON",
-                                  strerror(-result));
+        return result;
     }
+    perf->sampler = (struct jitscope_sampler){.name = perf->events.name,
+                                              .frequency = perf->events.frequency,
+                                              .follow = follow,
+                                              .drain = drain,
+                                              .finish = finish};
     *sampler_out = &perf->sampler;
     return 0;
 }

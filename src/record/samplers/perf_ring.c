@@ -23,6 +23,12 @@ void jitscope_perf_ring_unmap(struct jitscope_perf_ring *ring) {
     *ring = (struct jitscope_perf_ring){0};
 }
 
+size_t jitscope_perf_ring_room(const struct jitscope_perf_ring *ring) {
+    const struct perf_event_mmap_page *control = ring->control;
+    return control->data_size - (__atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE) -
+                                 __atomic_load_n(&control->data_tail, __ATOMIC_ACQUIRE));
+}
+
 const struct perf_event_header *jitscope_perf_ring_peek(struct jitscope_perf_ring *ring) {
     const struct perf_event_mmap_page *control = ring->control;
     if (!control || __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE) == control->data_tail)

@@ -1,4 +1,4 @@
-/* The ring through which the kernel hands over one CPU's records. */
+/* The ring through which the kernel hands over one CPU's records. The timer sampler makes one of its own. */
 #ifndef JITSCOPE_RECORD_SAMPLERS_PERF_RING_H
 #define JITSCOPE_RECORD_SAMPLERS_PERF_RING_H
 
@@ -16,6 +16,9 @@ struct jitscope_perf_ring {
 /* `size` is a power of two. Returns 0 or a negative errno. */
 int jitscope_perf_ring_map(struct jitscope_perf_ring *ring, int fd, size_t size);
 void jitscope_perf_ring_unmap(struct jitscope_perf_ring *ring);
+
+/* How many more bytes the ring can take. */
+size_t jitscope_perf_ring_room(const struct jitscope_perf_ring *ring);
 
 /* The oldest record, which lasts until it is dropped; or NULL. */
 const struct perf_event_header *jitscope_perf_ring_peek(struct jitscope_perf_ring *ring);

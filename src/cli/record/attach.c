@@ -1,0 +1,96 @@
+/* jitscope attach */
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/must.h"
+#include "cli/commands.h"
+#include "cli/record/session.h"
+#include "record/launch.h"
+#include "record/target.h"
+
+enum { OPTION_DURATION = 'd', LONGEST_DURATION = 1000000000 };
+
+static void print_help(void) {
+    fputs("usage: jitscope attach PID [OPTIONS]\n\n"
+          "Profiles a running process, with its later threads and children, until Ctrl-C or its exit.\n"
+          "The process goes on running. Its JIT code is named if it writes a perf map or a jitdump, uses\n"
+          "GDB's JIT interface, or was started with JITSCOPE_SINKS=attach.\n\n"
+          "  -d, --duration SECONDS\n"
+          "                       stop after this long\n" JITSCOPE_SAMPLING_HELP,
+          stdout);
+}
+
+static int parse_duration(const char *text, uint64_t *duration_out) {
+    char *end;
+    double seconds = strtod(text, &end);
+    if (*end || !(seconds > 0 && seconds <= LONGEST_DURATION))
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--duration takes a number of seconds above 0, not `%s`", text);
+    *duration_out = (uint64_t)(seconds * (double)JITSCOPE_SECOND);
+    return 0;
+}
+
+static int begin(struct jitscope_session *session, pid_t pid, struct jitscope_launch *launch, struct jitscope_error *error) {
+    char *command;
+    int result = jitscope_launch_init(launch, error);
+    if (result == 0)
+        result = jitscope_target_check(pid, error, &command);
+    if (result < 0)
+        return result;
+    result = jitscope_session_begin_sampling(session, command, error);
+    free(command);
+    return result;
+}
+
+static void record_until_the_end(const struct jitscope_session *session, const struct jitscope_launch *launch, pid_t pid,
+                                 uint64_t duration) {
+    uint64_t start = jitscope_clock_now();
+    jitscope_recorder_watch(session->recorder, launch->signal_fd);
+    while (jitscope_clock_now() - start < duration && !jitscope_launch_is_interrupted(launch)) {
+        jitscope_recorder_step(session->recorder);
+        if (!jitscope_recorder_find_process(session->recorder, pid) || (kill(pid, 0) < 0 && errno == ESRCH)) {
+            if (!session->quiet)
+                jitscope_cli_say("process %d has ended", pid);
+            return;
+        }
+    }
+}
+
+static int record(struct jitscope_session *session, pid_t pid, uint64_t duration) {
+    struct jitscope_error error;
+    struct jitscope_launch launch;
+    if (begin(session, pid, &launch, &error) < 0)
+        return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
+    if (jitscope_session_follow(session, pid, JITSCOPE_FOLLOW_FROM_NOW) < 0) {
+        jitscope_session_abandon(session);
+        return EXIT_FAILURE;
+    }
+    jitscope_session_publish(session);
+    if (!session->quiet)
+        jitscope_cli_say("attached to process %d; Ctrl-C ends the recording", pid);
+    record_until_the_end(session, &launch, pid, duration);
+    return jitscope_session_finish(session) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int jitscope_command_attach(int argc, char **argv) {
+    static const struct option options[] = {
+        JITSCOPE_SAMPLING_OPTIONS, {"duration", required_argument, NULL, OPTION_DURATION}, {0}};
+    struct jitscope_session session = jitscope_session_defaults();
+    uint64_t duration = UINT64_MAX;
+    for (int option; (option = getopt_long(argc, argv, ":d:" JITSCOPE_SAMPLING_LETTERS, options, NULL)) != -1;) {
+        if (option == 'h') {
+            print_help();
+            return 0;
+        }
+        int status = option == OPTION_DURATION ? parse_duration(optarg, &duration)
+                                               : jitscope_session_option(&session, option, argv);
+        if (status != 0)
+            return status;
+    }
+    char *end = NULL;
+    long pid = optind + 1 == argc ? strtol(argv[optind], &end, 10) : 0;
+    if (pid < 1 || pid > INT_MAX || *end)
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "give one process's number, as in `jitscope attach $(pgrep -n node)`");
+    return record(&session, (pid_t)pid, duration);
+}

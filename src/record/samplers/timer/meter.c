@@ -1,0 +1,107 @@
+#include "record/samplers/timer/meter.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+/* The step in which /proc gives user and kernel time. */
+#define COARSE_STEP (10 * JITSCOPE_MILLISECOND)
+
+/* One sample says too little about where more time than this went. */
+#define HEAVIEST_SAMPLE (100 * JITSCOPE_MILLISECOND)
+
+/* schedstat holds the CPU time, the time spent waiting for a CPU, and the arrivals. Sandboxes that refuse
+   perf_event_open often lack it too, which leaves the coarse times. */
+static void take_reading(struct jitscope_meter *meter) {
+    struct jitscope_meter_reading reading = {0};
+    char text[80] = "", *next;
+    if (pread(meter->schedule_fd, text, sizeof text - 1, 0) > 0) {
+        reading.cpu_time = strtoull(text, &next, 10);
+        strtoull(next, &next, 10);
+        reading.arrivals = strtoull(next, NULL, 10);
+    }
+    if (reading.arrivals == 0 && jitscope_procfs_read_stat(meter->stat_fd, &meter->stat))
+        reading.cpu_time = meter->stat.user_time + meter->stat.kernel_time;
+    if (reading.cpu_time < meter->latest.cpu_time)
+        return;
+    meter->unsampled += (int64_t)(reading.cpu_time - meter->latest.cpu_time);
+    meter->latest = reading;
+}
+
+int jitscope_meter_open(struct jitscope_meter *meter, pid_t pid, pid_t tid) {
+    *meter = (struct jitscope_meter){.schedule_fd = jitscope_procfs_open(pid, tid, "schedstat"),
+                                     .stat_fd = jitscope_procfs_open(pid, tid, "stat"),
+                                     .last_active = jitscope_clock_now()};
+    if (meter->stat_fd < 0)
+        return -errno;
+    jitscope_procfs_read_stat(meter->stat_fd, &meter->stat);
+    take_reading(meter);
+    meter->unsampled = 0;
+    meter->user_time_sampled = meter->stat.user_time;
+    meter->kernel_time_dropped = meter->stat.kernel_time;
+    return 0;
+}
+
+void jitscope_meter_close(struct jitscope_meter *meter) {
+    if (meter->stat_fd >= 0)
+        close(meter->stat_fd);
+    if (meter->schedule_fd >= 0)
+        close(meter->schedule_fd);
+}
+
+bool jitscope_meter_is_running(struct jitscope_meter *meter, uint64_t now) {
+    meter->time_before_tick = meter->latest.cpu_time;
+    take_reading(meter);
+    if (meter->latest.arrivals == meter->at_rest.arrivals && meter->latest.cpu_time == meter->at_rest.cpu_time)
+        return false;
+    meter->last_active = now;
+    bool is_alive = jitscope_procfs_read_stat(meter->stat_fd, &meter->stat);
+    if (is_alive && meter->stat.state == 'R')
+        return true;
+    meter->at_rest = meter->latest;
+    if (meter->stat.state == 'S') {
+        meter->asleep_since = jitscope_clock_now();
+        meter->arrivals_asleep = meter->latest.arrivals;
+    }
+    return false;
+}
+
+/* Time in the kernel is left out, as the perf sampler leaves it out. But a thread that has only just been woken is
+   also found in a system call, so no more is dropped than this tick's, nor than the kernel says it has had. */
+static void drop_kernel_time(struct jitscope_meter *meter) {
+    uint64_t allowed = meter->stat.kernel_time + COARSE_STEP;
+    uint64_t dropped = JITSCOPE_MIN(meter->latest.cpu_time - meter->time_before_tick,
+                                    allowed - JITSCOPE_MIN(meter->kernel_time_dropped, allowed));
+    meter->kernel_time_dropped += dropped;
+    meter->unsampled -= (int64_t)dropped;
+}
+
+uint32_t jitscope_meter_weigh(struct jitscope_meter *meter, uint64_t period, bool in_system_call) {
+    take_reading(meter);
+    meter->at_rest = meter->latest;
+    if (in_system_call)
+        drop_kernel_time(meter);
+    if (in_system_call || meter->unsampled <= 0)
+        return 0;
+    /* Kernel time that no tick fell in would otherwise go to the next sample. */
+    uint64_t user_time = meter->stat.user_time + 2 * COARSE_STEP + period;
+    uint64_t time = JITSCOPE_MIN((uint64_t)meter->unsampled, user_time - JITSCOPE_MIN(meter->user_time_sampled, user_time));
+    /* A thread may run up to a period into debt, so that uneven ticks still give samples of weight 1. */
+    uint64_t weight = JITSCOPE_MAX(JITSCOPE_MIN(time, HEAVIEST_SAMPLE) / period, time > 0 ? 1U : 0U);
+    meter->unsampled = time > HEAVIEST_SAMPLE ? 0 : (int64_t)time - (int64_t)(weight * period);
+    meter->user_time_sampled += weight * period;
+    return (uint32_t)weight;
+}
+
+uint64_t jitscope_meter_time_asleep(struct jitscope_meter *meter) {
+    take_reading(meter);
+    bool is_same_sleep = meter->arrivals_asleep && meter->latest.arrivals == meter->arrivals_asleep + 1;
+    return is_same_sleep ? jitscope_clock_now() - meter->asleep_since : 0;
+}
+
+uint64_t jitscope_meter_count_missed(const struct jitscope_meter *meter, uint64_t period) {
+    /* User time is an estimate from the kernel's ticks, so a small difference means nothing. */
+    uint64_t explained = meter->user_time_sampled + meter->user_time_sampled / 4 + HEAVIEST_SAMPLE;
+    return meter->stat.user_time > explained ? (meter->stat.user_time - meter->user_time_sampled) / period : 0;
+}
