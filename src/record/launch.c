@@ -21,15 +21,19 @@ static void fill_standard_descriptors(void) {
         close(fd);
 }
 
+struct rlimit jitscope_launch_raise_file_limit(void) {
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    return limit;
+}
+
 int jitscope_launch_init(struct jitscope_launch *launch, struct jitscope_error *error) {
     static const int watched[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
                                   SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
     *launch = (struct jitscope_launch){.gate_fd = -1};
     fill_standard_descriptors();
-
-    /* The recorder keeps every mapped binary open. */
-    getrlimit(RLIMIT_NOFILE, &launch->file_limit);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){launch->file_limit.rlim_max, launch->file_limit.rlim_max});
+    launch->file_limit = jitscope_launch_raise_file_limit();
 
     sigset_t signals;
     sigemptyset(&signals);

@@ -134,6 +134,8 @@ static void present(const struct jitscope_session *session, bool is_whole) {
         summarise(session, recording);
     if (is_whole)
         jitscope_source_files_append(fd, recording);
+    if (session->open_page && jitscope_report_open_page(recording, session->path, &error) < 0)
+        jitscope_cli_say("%s", error.message);
     jitscope_recording_free(recording);
 }
 

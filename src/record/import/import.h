@@ -1,0 +1,12 @@
+/* A perf.data, as a sampler of the past. docs/import.md says what is taken from it. */
+#ifndef JITSCOPE_RECORD_IMPORT_IMPORT_H
+#define JITSCOPE_RECORD_IMPORT_IMPORT_H
+
+#include "record/sampler.h"
+
+/* Reads and checks the whole file; "-" is the standard input. With no `event_name`, takes the first event that has
+   samples. The command that was recorded lasts as long as the sampler. */
+int jitscope_import_open(const char *path, const char *event_name, struct jitscope_error *error, const char **command_out,
+                         struct jitscope_sampler **sampler_out);
+
+#endif

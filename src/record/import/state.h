@@ -1,0 +1,44 @@
+/* An import's insides: import.c hands over the records, binaries.c checks the files that they name, and
+ * jit_files.c reads the jitdumps and perf maps. */
+#ifndef JITSCOPE_RECORD_IMPORT_STATE_H
+#define JITSCOPE_RECORD_IMPORT_STATE_H
+
+#include <fnmatch.h>
+
+#include "base/file.h"
+#include "record/import/overview.h"
+#include "record/recorder.h"
+
+struct jitscope_import {
+    struct jitscope_sampler sampler;
+    struct jitscope_past past;
+    struct jitscope_input input;
+    struct jitscope_perf_file file;
+    struct jitscope_overview overview;
+    struct jitscope_recorder *recorder;
+    char *folder; /* that the perf.data is in */
+    uid_t owner; /* of the perf.data */
+
+    struct jitscope_table verdicts; /* on each mapped file: the path to read, or "" */
+    struct jitscope_table dumps;    /* those that have been read */
+};
+
+/* A moment of the run in nanoseconds since 1970; an estimate unless the file compares its clocks. */
+static inline uint64_t jitscope_import_wall_time(const struct jitscope_import *import, uint64_t time) {
+    return import->past.wall_start + time - import->past.start;
+}
+
+/* A mapping as the recorder is to see it: with a file that is surely the one that ran, or with none. */
+struct jitscope_mapping jitscope_import_check_binary(struct jitscope_import *import, const struct jitscope_perf_record *record);
+
+/* Reads the file behind a mapping if it is a jitdump. */
+void jitscope_import_read_dump(struct jitscope_import *import, const struct jitscope_trace_event *event);
+
+/* Reads the perf map of each process that has samples, or has forked. */
+void jitscope_import_read_maps(struct jitscope_import *import);
+
+static inline bool jitscope_import_is_jitdump(const char *path) {
+    return fnmatch("*/jit-[0-9]*.dump*", path, 0) == 0;
+}
+
+#endif

@@ -1,0 +1,15 @@
+if(NOT TARGET jitscope-record)
+  return()
+endif()
+
+jitscope_test_program(refuse programs/refuse.c)
+jitscope_test_program(undisturbed programs/undisturbed.c LINK Threads::Threads)
+jitscope_test_program(crowd programs/crowd.c ../workloads/toy_jit.c LINK Threads::Threads)
+jitscope_test_program(crowd-static programs/crowd.c ../workloads/toy_jit.c LINK Threads::Threads -static)
+
+jitscope_script_test(timer)
+jitscope_script_test(attach)
+jitscope_script_test(crowd LABELS plain)
+jitscope_script_test(import)
+
+jitscope_fuzz_test(perf_data SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/seeds LINK jitscope-record)

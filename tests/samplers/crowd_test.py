@@ -1,0 +1,32 @@
+"""Many threads and short processes lose no names."""
+import harness
+from sampling import CROWD, SAMPLERS, SamplingTest
+
+
+class CrowdTest(SamplingTest):
+    def check(self, mode, count, sampler):
+        pids = self.record(CROWD, mode, count, 2, flags=("--sampler", sampler, "-F", 2000)).stdout.split()
+        self.remove_maps_later(*pids)
+        names = self.self_samples()
+        self.assertEqual([name for name in names if name.startswith("[")], [], self.notes())
+        # On a busy machine the timer may not get a turn within one short life.
+        self.assertGreater(len(names), count * (0.9 if sampler == "perf" else 0.2))
+
+    def test_500_threads(self):
+        for sampler in SAMPLERS:
+            with self.subTest(sampler):
+                self.check("threads", 500, sampler)
+
+    def test_1000_children(self):
+        for sampler in SAMPLERS:
+            with self.subTest(sampler):
+                self.check("children", 1000, sampler)
+
+    def test_lost_news_is_read_again_from_proc(self):
+        self.record(CROWD, "flood", flags=("--sampler", "perf"))
+        self.assertIn("read them again from /proc", self.notes())
+        self.assert_shares(self.self_samples(), {"parent": 1, "child_0": 2}, points=10)
+
+
+if __name__ == "__main__":
+    harness.main()

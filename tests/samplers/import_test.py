@@ -1,0 +1,129 @@
+"""jitscope import, on what the real perf writes."""
+import os
+import shutil
+from collections import Counter
+
+import harness
+from harness import JITSCOPE
+from sampling import CHURN, SamplingTest, truth_of
+
+SPIN = "int NAME(void) { for (volatile long i = 0; i < 40000000; i++); return 0; } int main(void) { return NAME(); }"
+USER_CLOCK = ("-e", "cpu-clock:u")
+
+
+class ImportTest(SamplingTest):
+    def setUp(self):
+        super().setUp()
+        self.env = {"HOME": self.dir, "CHURN_OUT": "dump", "DEBUGINFOD_URLS": ""}
+
+    def perf(self, *flags, command=(CHURN, "reuse", 3, 120), events=USER_CLOCK):
+        return self.call("perf", "record", "--no-bpf-event", *events, *flags, "--", *command, env=self.env).stdout
+
+    def convert(self, *arguments, **options):
+        return self.call(JITSCOPE, "import", *arguments, env=self.env, **options).stderr
+
+    def perf_periods(self, *flags):
+        lines = self.call("perf", "script", "-G", "-F", "period,ip,sym", *flags, env=self.env).stdout.splitlines()
+        return [(int(words[0]), words[-1]) for words in map(str.split, lines) if words]
+
+    def test_a_reused_address_with_each_kind_of_stack(self):
+        for flags in ((), ("-g",), ("--call-graph", "dwarf"), ("-z", "--call-graph", "dwarf")):
+            with self.subTest(flags):
+                truth = truth_of(self.perf("-N", "-k", 1, *flags))
+                self.convert()
+                self.assert_shares(self.self_samples(), truth, points=5)
+                self.assertEqual(self.report()["samples"], len(self.perf_periods()))
+                callers = {name for stack, _ in self.stacks() if stack[-1] == "alpha" for name in stack[:-1]}
+                self.assertEqual("main" in callers, bool(flags), callers)
+                self.assertEqual("no stacks" in self.notes(), not flags)
+
+    def test_without_comparable_times_a_reused_address_is_ambiguous(self):
+        for output in ("dump", "map"):
+            with self.subTest(output):
+                self.env["CHURN_OUT"] = output
+                self.perf("-N")
+                self.convert()
+                self.remove_sampled_maps_later()
+                self.assertTrue(all(name.startswith("[ambiguous") for name in self.self_samples()))
+                self.assertEqual("-k 1" in self.notes(), output == "dump")
+                self.perf("-N", command=(CHURN, "many", 10, 60))
+                self.convert()
+                self.remove_sampled_maps_later()
+                self.assertIn("hot_a", self.self_samples())
+
+    def test_a_pipe(self):
+        script = f"perf record -k 1 -z -e cpu-clock:u -o - -- {CHURN} reuse 3 120 | {JITSCOPE} import -"
+        self.call("sh", "-c", script, env=self.env)
+        self.assert_shares(self.self_samples(), {"alpha": 5, "beta": 3, "gamma": 2}, points=10)
+
+    def test_several_events_are_not_mixed(self):
+        self.perf("-N", "-k", 1, events=(*USER_CLOCK, "-e", "page-faults/period=1/u"))
+        self.assertIn("page-faults", self.convert())
+        self.assertIn("alpha", self.self_samples())
+        self.convert("--event", "page-faults")
+        self.assertNotIn("alpha", self.self_samples())
+        self.assertIn("not CPU time", self.notes())
+        self.assertIn("choose from cpu-clock:u, page-faults", self.convert("--event", "x", status=1))
+
+    def test_unequal_periods_weigh_as_in_perf(self):
+        script = "keep = [b'x' * (1 << 16) for _ in range(1500)]"
+        self.perf("-N", "-F", 10000, events=("-e", "page-faults:u"), command=("python3", "-S", "-c", script))
+        self.convert()
+        periods = Counter()
+        for period, symbol in self.perf_periods():
+            periods["memset" in symbol] += period
+        ours = Counter()
+        for name, count in self.self_samples(kinds=("native", "inlined")).items():
+            ours["memset" in name] += count
+        self.assert_shares(ours, periods, points=3)
+        self.assertIn("unequal periods", self.notes())
+
+    def test_the_kernel_is_one_frame_where_it_may_be_sampled(self):
+        """perf falls back to user code for an ordinary user, and then there must be no such frame."""
+        self.perf("-N", "--call-graph", "dwarf", events=("-e", "cpu-clock"),
+                  command=("dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=10"))
+        self.convert()
+        addresses = self.call("perf", "script", "-G", "-F", "ip", env=self.env).stdout.split()
+        in_kernel = [(stack, count) for stack, count in self.stacks() if stack[-1] == "[kernel]"]
+        self.assertEqual(sum(count for _, count in in_kernel), sum(int(word, 16) >> 63 for word in addresses))
+        if in_kernel:
+            self.assertIn("read", max(in_kernel, key=lambda entry: entry[1])[0][-2])
+
+    def build(self, name, *flags):
+        self.call("gcc", f"-DNAME={name}", *flags, "-xc", "-", "-o", "built", input=SPIN)
+        shutil.copy(self.dir / "built", self.dir / "program")  # keeps the inode
+
+    def test_a_rebuilt_binary_gives_no_wrong_names(self):
+        for linking, caching, name_after in (("-Wl,--build-id", (), "first"), ("-Wl,--build-id", ("-N",), None),
+                                             ("-Wl,--build-id=none", ("-N",), None)):
+            with self.subTest(linking=linking, caching=caching):
+                shutil.rmtree(self.dir / ".debug", ignore_errors=True)
+                self.build("first", linking)
+                self.perf(*caching, command=("./program",))
+                self.convert()
+                self.assertEqual(self.report()["rows"][0]["name"], "first")
+                self.build("other", linking)
+                self.convert()
+                self.assertEqual(self.report()["rows"][0]["name"], name_after or "[unknown]")
+                self.assertEqual("has changed" in self.notes(), not name_after)
+
+    def test_bad_files_leave_the_old_recording(self):
+        self.perf("-N", "-k", 1)
+        self.convert()
+        before, whole = (self.dir / "jitscope.rec").read_bytes(), (self.dir / "perf.data").read_bytes()
+        start = int.from_bytes(whole[40:48], "little")
+        for contents, message in ((b"", "PERFILE2"), (b"2ELIFREP" * 4, "big-endian"), (whole[:60], "offset 16"),
+                                  (whole[:start] + bytes(8) + whole[start + 8:], f"offset {start}")):
+            (self.dir / "bad").write_bytes(contents)
+            self.assertIn(message, self.convert("bad", status=1))
+        self.assertIn("cannot read", self.convert("absent", status=1))
+        self.convert("-o", "perf.data", status=2)
+        self.assertEqual((self.dir / "jitscope.rec").read_bytes(), before)
+
+        os.truncate(self.dir / "perf.data", start + int.from_bytes(whole[48:56], "little") // 2)
+        self.assertIn("ends early", self.convert())
+        self.assertIn("alpha", self.self_samples())
+
+
+if __name__ == "__main__":
+    harness.main()
