@@ -26,8 +26,8 @@ struct jitscope_launch {
 /* The recorder keeps every mapped binary open. Returns the limit as it was. */
 struct rlimit jitscope_launch_raise_file_limit(void);
 
-/* Readies this process for recording, whether or not it goes on to launch anything. Call it before opening any file
-   or starting any thread. */
+/* Readies this process for recording, whether or not it goes on to launch anything. Call it before opening
+   any file or starting any thread. */
 int jitscope_launch_init(struct jitscope_launch *launch, struct jitscope_error *error);
 
 /* Forks a child, which waits to be released. */

@@ -5,14 +5,16 @@
 #include "base/clock.h"
 #include "base/must.h"
 
-static struct jitscope_writer *start_writing(int fd, const char *command, const struct jitscope_sampler *sampler) {
+static struct jitscope_writer *start_writing(int fd, const char *command,
+                                             const struct jitscope_sampler *sampler) {
     const struct jitscope_past *past = sampler->past;
     struct jitscope_recording_start start = {.command = command,
                                              .sampler = sampler->name,
                                              .machine = EM_X86_64,
                                              .frequency = sampler->frequency,
                                              .time = past ? past->start : jitscope_clock_now(),
-                                             .wall_time = past ? past->wall_start : jitscope_clock_read(CLOCK_REALTIME)};
+                                             .wall_time = past ? past->wall_start
+                                                               : jitscope_clock_read(CLOCK_REALTIME)};
     return jitscope_writer_create(fd, &start);
 }
 
@@ -89,8 +91,10 @@ void jitscope_recorder_settle(struct jitscope_recorder *recorder, uint64_t time)
 
 uint64_t jitscope_recorder_add_kernel(struct jitscope_recorder *recorder) {
     const struct jitscope_range somewhere = {.size = 1};
-    struct jitscope_code code = {.name = "[kernel]", .module = "[kernel]", .ranges = &somewhere, .range_count = 1};
-    return jitscope_writer_code(recorder->writer, &(struct jitscope_occasion){.route = JITSCOPE_ROUTE_BINARY}, &code, 0);
+    struct jitscope_code code = {
+        .name = "[kernel]", .module = "[kernel]", .ranges = &somewhere, .range_count = 1};
+    return jitscope_writer_code(recorder->writer, &(struct jitscope_occasion){.route = JITSCOPE_ROUTE_BINARY},
+                                &code, 0);
 }
 
 void jitscope_recorder_watch(struct jitscope_recorder *recorder, int fd) {

@@ -24,9 +24,9 @@ struct jitscope_recorder {
     JITSCOPE_ARRAY(struct jitscope_source) sources;
     struct jitscope_binary_files binaries;
     struct jitscope_objects objects;
-    unsigned routes_with_unwind_data;   /* a bit for each */
-    struct jitscope_table processes;    /* by pid */
-    struct jitscope_strings names; /* of threads */
+    unsigned routes_with_unwind_data; /* a bit for each */
+    struct jitscope_table processes;  /* by pid */
+    struct jitscope_strings names;    /* of threads */
     struct jitscope_strings notes;
 };
 

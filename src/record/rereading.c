@@ -6,7 +6,8 @@
 
 static void reread_mappings(struct jitscope_recorder *recorder, pid_t pid, pid_t tid, uint64_t time) {
     struct jitscope_mappings mappings = jitscope_procfs_read_mappings(jitscope_procfs_open(pid, tid, "maps"));
-    struct jitscope_trace_event event = {.kind = JITSCOPE_TRACE_MAPPING, .time = time, .pid = pid, .tid = tid};
+    struct jitscope_trace_event event = {
+        .kind = JITSCOPE_TRACE_MAPPING, .time = time, .pid = pid, .tid = tid};
     for (size_t i = 0; i < mappings.list.count; i++) {
         event.mapping = mappings.list.items[i];
         jitscope_recorder_trace(recorder, &event);
@@ -36,8 +37,9 @@ void jitscope_recorder_reread(struct jitscope_recorder *recorder, pid_t pid, uin
 }
 
 void jitscope_recorder_mend_gap(struct jitscope_recorder *recorder, uint64_t since) {
-    jitscope_recorder_note(recorder, "The recorder fell behind and missed some mappings or new processes. It read them "
-                                     "again from /proc, but code that had gone by then may be unnamed or misnamed.");
+    jitscope_recorder_note(recorder,
+                           "The recorder fell behind and missed some mappings or new processes. It read them "
+                           "again from /proc, but code that had gone by then may be unnamed or misnamed.");
     struct jitscope_known_threads known = jitscope_recorder_list_threads(recorder);
     for (size_t i = 0; i < known.list.count; i++) {
         struct jitscope_trace_event exit = {.kind = JITSCOPE_TRACE_EXIT,

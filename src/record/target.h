@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 
-/* Fails, saying what is needed, unless the process is running and we may look into it. Gives its command line in
-   one string, to be freed. */
+/* Fails, saying what is needed, unless the process is running and we may look into it. Gives its command line
+   in one string, to be freed. */
 int jitscope_target_check(pid_t pid, struct jitscope_error *error, char **command_out);
 
 #endif

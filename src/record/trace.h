@@ -32,7 +32,7 @@ enum jitscope_trace_kind {
     JITSCOPE_TRACE_SAMPLE,
     JITSCOPE_TRACE_MAPPING,
     JITSCOPE_TRACE_PRESENT, /* a thread whose start was not seen; `time` is no later than that start */
-    JITSCOPE_TRACE_FORK, /* a new thread, which is a new process if `pid` is not the parent's */
+    JITSCOPE_TRACE_FORK,    /* a new thread, which is a new process if `pid` is not the parent's */
     JITSCOPE_TRACE_EXEC,
     JITSCOPE_TRACE_RENAME,
     JITSCOPE_TRACE_EXIT, /* of one thread */

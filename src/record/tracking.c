@@ -9,7 +9,7 @@
 struct tracked_process {
     struct jitscope_process process;
     struct jitscope_table threads; /* their names by tid */
-    const char *advice; /* on unnamed code, from the runtime that it was seen to be */
+    const char *advice;            /* on unnamed code, from the runtime that it was seen to be */
 };
 
 static struct tracked_process *find(const struct jitscope_recorder *recorder, pid_t pid) {
@@ -51,7 +51,8 @@ struct jitscope_known_threads jitscope_recorder_list_threads(const struct jitsco
         for (size_t slot = 0; tracked && slot < tracked->threads.capacity; slot++) {
             const struct jitscope_table_entry *thread = &tracked->threads.entries[slot];
             if (thread->value)
-                JITSCOPE_MUST_APPEND(&known.list, (struct jitscope_known_thread){tracked->process.pid, (pid_t)thread->key});
+                JITSCOPE_MUST_APPEND(
+                    &known.list, (struct jitscope_known_thread){tracked->process.pid, (pid_t)thread->key});
         }
     }
     return known;
@@ -139,7 +140,8 @@ static void on_exec(struct jitscope_recorder *recorder, const struct jitscope_tr
 
 static void on_thread_exit(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event) {
     struct tracked_process *tracked = find(recorder, event->pid);
-    if (tracked && jitscope_table_remove(&tracked->threads, (uint32_t)event->tid) && tracked->threads.count == 0)
+    if (tracked && jitscope_table_remove(&tracked->threads, (uint32_t)event->tid) &&
+        tracked->threads.count == 0)
         end_process(recorder, tracked, event->time);
 }
 

@@ -12,4 +12,8 @@ jitscope_script_test(attach)
 jitscope_script_test(crowd LABELS plain)
 jitscope_script_test(import)
 
-jitscope_fuzz_test(perf_data SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/seeds LINK jitscope-record)
+jitscope_fuzz_test(perf_data SEEDS ${CMAKE_CURRENT_BINARY_DIR}/seeds LINK jitscope-record)
+if(TARGET perf_data_fuzz)
+  # The seeds are made here, since a perf.data describes the machine that it was recorded on.
+  add_custom_command(TARGET perf_data_fuzz POST_BUILD COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/make_seeds.sh seeds)
+endif()

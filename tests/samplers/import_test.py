@@ -17,13 +17,14 @@ class ImportTest(SamplingTest):
         self.env = {"HOME": self.dir, "CHURN_OUT": "dump", "DEBUGINFOD_URLS": ""}
 
     def perf(self, *flags, command=(CHURN, "reuse", 3, 120), events=USER_CLOCK):
-        return self.call("perf", "record", "--no-bpf-event", *events, *flags, "--", *command, env=self.env).stdout
+        return self.call("perf", "record", "-o", "perf.data", "--no-bpf-event", *events, *flags, "--", *command,
+                         env=self.env).stdout
 
     def convert(self, *arguments, **options):
         return self.call(JITSCOPE, "import", *arguments, env=self.env, **options).stderr
 
     def perf_periods(self, *flags):
-        lines = self.call("perf", "script", "-G", "-F", "period,ip,sym", *flags, env=self.env).stdout.splitlines()
+        lines = self.call("perf", "script", "-i", "perf.data", "-G", "-F", "period,ip,sym", *flags, env=self.env).stdout.splitlines()
         return [(int(words[0]), words[-1]) for words in map(str.split, lines) if words]
 
     def test_a_reused_address_with_each_kind_of_stack(self):
@@ -83,7 +84,7 @@ class ImportTest(SamplingTest):
         self.perf("-N", "--call-graph", "dwarf", events=("-e", "cpu-clock"),
                   command=("dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=10"))
         self.convert()
-        addresses = self.call("perf", "script", "-G", "-F", "ip", env=self.env).stdout.split()
+        addresses = self.call("perf", "script", "-i", "perf.data", "-G", "-F", "ip", env=self.env).stdout.split()
         in_kernel = [(stack, count) for stack, count in self.stacks() if stack[-1] == "[kernel]"]
         self.assertEqual(sum(count for _, count in in_kernel), sum(int(word, 16) >> 63 for word in addresses))
         if in_kernel:

@@ -21,7 +21,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct jitscope_error error;
     struct jitscope_perf_file file;
     struct jitscope_overview overview = {0};
-    if (jitscope_perf_file_open(data, size, &error, &file) == 0 && jitscope_overview_read(&file, NULL, &error, &overview) == 0 &&
+    if (jitscope_perf_file_open(data, size, &error, &file) == 0 &&
+        jitscope_overview_read(&file, NULL, &error, &overview) == 0 &&
         jitscope_perf_file_walk(&file, touch_sample, &overview, &error) < 0)
         abort();
     jitscope_overview_free(&overview);

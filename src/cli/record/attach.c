@@ -26,12 +26,14 @@ static int parse_duration(const char *text, uint64_t *duration_out) {
     char *end;
     double seconds = strtod(text, &end);
     if (*end || !(seconds > 0 && seconds <= LONGEST_DURATION))
-        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--duration takes a number of seconds above 0, not `%s`", text);
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
+                                 "--duration takes a number of seconds above 0, not `%s`", text);
     *duration_out = (uint64_t)(seconds * (double)JITSCOPE_SECOND);
     return 0;
 }
 
-static int begin(struct jitscope_session *session, pid_t pid, struct jitscope_launch *launch, struct jitscope_error *error) {
+static int begin(struct jitscope_session *session, pid_t pid, struct jitscope_launch *launch,
+                 struct jitscope_error *error) {
     char *command;
     int result = jitscope_launch_init(launch, error);
     if (result == 0)
@@ -43,8 +45,8 @@ static int begin(struct jitscope_session *session, pid_t pid, struct jitscope_la
     return result;
 }
 
-static void record_until_the_end(const struct jitscope_session *session, const struct jitscope_launch *launch, pid_t pid,
-                                 uint64_t duration) {
+static void record_until_the_end(const struct jitscope_session *session, const struct jitscope_launch *launch,
+                                 pid_t pid, uint64_t duration) {
     uint64_t start = jitscope_clock_now();
     jitscope_recorder_watch(session->recorder, launch->signal_fd);
     while (jitscope_clock_now() - start < duration && !jitscope_launch_is_interrupted(launch)) {
@@ -78,7 +80,8 @@ int jitscope_command_attach(int argc, char **argv) {
         JITSCOPE_SAMPLING_OPTIONS, {"duration", required_argument, NULL, OPTION_DURATION}, {0}};
     struct jitscope_session session = jitscope_session_defaults();
     uint64_t duration = UINT64_MAX;
-    for (int option; (option = getopt_long(argc, argv, ":d:" JITSCOPE_SAMPLING_LETTERS, options, NULL)) != -1;) {
+    for (int option;
+         (option = getopt_long(argc, argv, ":d:" JITSCOPE_SAMPLING_LETTERS, options, NULL)) != -1;) {
         if (option == 'h') {
             print_help();
             return 0;
@@ -91,6 +94,7 @@ int jitscope_command_attach(int argc, char **argv) {
     char *end = NULL;
     long pid = optind + 1 == argc ? strtol(argv[optind], &end, 10) : 0;
     if (pid < 1 || pid > INT_MAX || *end)
-        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "give one process's number, as in `jitscope attach $(pgrep -n node)`");
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
+                                 "give one process's number, as in `jitscope attach $(pgrep -n node)`");
     return record(&session, (pid_t)pid, duration);
 }

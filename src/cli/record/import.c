@@ -14,14 +14,17 @@ static void print_help(void) {
 
 static bool is_same_file(const char *a, const char *b) {
     struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
 }
 
 int jitscope_command_import(int argc, char **argv) {
-    static const struct option options[] = {JITSCOPE_SESSION_OPTIONS, {"event", required_argument, NULL, 'e'}, {0}};
+    static const struct option options[] = {
+        JITSCOPE_SESSION_OPTIONS, {"event", required_argument, NULL, 'e'}, {0}};
     struct jitscope_session session = jitscope_session_defaults();
     const char *event = NULL;
-    for (int option; (option = getopt_long(argc, argv, ":e:" JITSCOPE_SESSION_LETTERS, options, NULL)) != -1;) {
+    for (int option;
+         (option = getopt_long(argc, argv, ":e:" JITSCOPE_SESSION_LETTERS, options, NULL)) != -1;) {
         if (option == 'h') {
             print_help();
             return 0;
@@ -33,7 +36,8 @@ int jitscope_command_import(int argc, char **argv) {
     }
     const char *path = optind < argc ? argv[optind] : "perf.data", *command;
     if (argc - optind > 1 || is_same_file(path, session.path))
-        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "give one perf.data, and name another file for the recording with -o");
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
+                                 "give one perf.data, and name another file for the recording with -o");
 
     struct jitscope_error error;
     struct jitscope_sampler *sampler;

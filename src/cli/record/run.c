@@ -22,7 +22,8 @@ static void print_help(void) {
     jitscope_runtimes_print_table(stdout);
 }
 
-static int start_program(struct jitscope_session *session, struct jitscope_launch *launch, char **command, bool runtime_flags) {
+static int start_program(struct jitscope_session *session, struct jitscope_launch *launch, char **command,
+                         bool runtime_flags) {
     struct jitscope_error error;
     struct jitscope_environment environment;
     jitscope_environment_init(&environment);
@@ -42,8 +43,7 @@ static int start_program(struct jitscope_session *session, struct jitscope_launc
     return 0;
 }
 
-static int begin_session(struct jitscope_session *session, char **command,
-                         struct jitscope_error *error) {
+static int begin_session(struct jitscope_session *session, char **command, struct jitscope_error *error) {
     struct jitscope_buffer line = {0};
     for (char **word = command; *word; word++)
         jitscope_buffer_printf(&line, "%s%s", word == command ? "" : " ", *word);
@@ -55,8 +55,7 @@ static int begin_session(struct jitscope_session *session, char **command,
 static int record(struct jitscope_session *session, char **command, bool runtime_flags) {
     struct jitscope_error error;
     struct jitscope_launch launch;
-    if (jitscope_launch_init(&launch, &error) < 0 ||
-        begin_session(session, command, &error) < 0)
+    if (jitscope_launch_init(&launch, &error) < 0 || begin_session(session, command, &error) < 0)
         return jitscope_cli_fail(EXIT_CANNOT_RECORD, "%s", error.message);
     int status = start_program(session, &launch, command, runtime_flags);
     if (status != 0) {

@@ -22,8 +22,9 @@ static int set_frequency(struct jitscope_session *session, const char *text) {
 }
 
 static int set_choice(struct jitscope_session *session, const char *text) {
-    static const char *const names[] = {
-        [JITSCOPE_SAMPLER_AUTO] = "auto", [JITSCOPE_SAMPLER_PERF] = "perf", [JITSCOPE_SAMPLER_TIMER] = "timer"};
+    static const char *const names[] = {[JITSCOPE_SAMPLER_AUTO] = "auto",
+                                        [JITSCOPE_SAMPLER_PERF] = "perf",
+                                        [JITSCOPE_SAMPLER_TIMER] = "timer"};
     for (session->choice = 0; session->choice < JITSCOPE_COUNT_OF(names); session->choice++)
         if (strcmp(text, names[session->choice]) == 0)
             return 0;
@@ -71,7 +72,8 @@ int jitscope_session_begin(struct jitscope_session *session, const char *command
     return result;
 }
 
-int jitscope_session_begin_sampling(struct jitscope_session *session, const char *command, struct jitscope_error *error) {
+int jitscope_session_begin_sampling(struct jitscope_session *session, const char *command,
+                                    struct jitscope_error *error) {
     struct jitscope_sampler *sampler = NULL;
     int result = 0;
     if (session->choice == JITSCOPE_SAMPLER_PERF)

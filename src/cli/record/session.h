@@ -25,14 +25,14 @@ enum { JITSCOPE_OPTION_OPEN = 256, JITSCOPE_OPTION_SAMPLER, JITSCOPE_FIRST_OWN_O
     {"sampler", required_argument, NULL, JITSCOPE_OPTION_SAMPLER}
 // clang-format on
 
-#define JITSCOPE_SESSION_HELP \
-    "  -o, --output FILE    where to record (default jitscope.rec; an earlier one is kept as FILE.old)\n" \
-    "  -q, --quiet          print no summary\n" \
+#define JITSCOPE_SESSION_HELP                                                                                \
+    "  -o, --output FILE    where to record (default jitscope.rec; an earlier one is kept as FILE.old)\n"    \
+    "  -q, --quiet          print no summary\n"                                                              \
     "      --open           open the profile in a browser afterwards\n"
-#define JITSCOPE_SAMPLING_HELP \
-    JITSCOPE_SESSION_HELP \
-    "  -F, --frequency HZ   samples for each second of CPU time (at most 20000; default 1000, or 250\n" \
-    "                       with the timer)\n" \
+#define JITSCOPE_SAMPLING_HELP                                                                               \
+    JITSCOPE_SESSION_HELP                                                                                    \
+    "  -F, --frequency HZ   samples for each second of CPU time (at most 20000; default 1000, or 250\n"      \
+    "                       with the timer)\n"                                                               \
     "      --sampler KIND   perf, timer, or auto (default): perf_event_open where it is allowed\n"
 
 enum jitscope_sampler_choice { JITSCOPE_SAMPLER_AUTO, JITSCOPE_SAMPLER_PERF, JITSCOPE_SAMPLER_TIMER };
@@ -61,7 +61,8 @@ int jitscope_session_begin(struct jitscope_session *session, const char *command
                            struct jitscope_sampler *sampler, struct jitscope_error *error);
 
 /* The same with the sampler that the options ask for. Call it before starting any thread. */
-int jitscope_session_begin_sampling(struct jitscope_session *session, const char *command, struct jitscope_error *error);
+int jitscope_session_begin_sampling(struct jitscope_session *session, const char *command,
+                                    struct jitscope_error *error);
 
 /* Starts to sample a process. Says why if it cannot, and returns a negative errno. */
 int jitscope_session_follow(struct jitscope_session *session, pid_t pid, enum jitscope_following following);

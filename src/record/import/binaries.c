@@ -18,7 +18,8 @@
 
 static int open_regular(const char *path) {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)
+                                                               : -1;
 }
 
 static bool has_build_id(const char *path, const struct jitscope_build_id *wanted) {
@@ -64,8 +65,9 @@ static char *find_by_inode(const struct jitscope_import *import, const struct ji
         return NULL;
     struct stat status;
     long generation = 0;
-    bool is_same = fstat(fd, &status) == 0 && status.st_ino == mapping->inode &&
-                   jitscope_clock_nanoseconds(status.st_mtim) <= jitscope_import_wall_time(import, import->past.end);
+    bool is_same =
+        fstat(fd, &status) == 0 && status.st_ino == mapping->inode &&
+        jitscope_clock_nanoseconds(status.st_mtim) <= jitscope_import_wall_time(import, import->past.end);
     if (record->inode_generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
         is_same &= (uint32_t)generation == (uint32_t)record->inode_generation;
     close(fd);
@@ -80,10 +82,15 @@ static const char *judge(struct jitscope_import *import, const struct jitscope_p
         memcpy(id.bytes, record->build_id, id.size);
     }
     char *found = id.size > 0 ? find_by_build_id(path, &id) : find_by_inode(import, record);
-    bool may_have_samples = id.size > 0 || jitscope_table_get(&import->overview.sampled_pids, (uint32_t)record->event.pid);
-    if (!found && may_have_samples && !jitscope_text_ends_with(path, " (deleted)") && !jitscope_text_starts_with(path, "/dev/"))
-        jitscope_recorder_note(import->recorder, "%s is missing or has changed since it was recorded, so its code is unnamed.", path);
-    const char *verdict = jitscope_must_have(jitscope_strings_intern(&import->overview.texts, found ? found : ""));
+    bool may_have_samples =
+        id.size > 0 || jitscope_table_get(&import->overview.sampled_pids, (uint32_t)record->event.pid);
+    if (!found && may_have_samples && !jitscope_text_ends_with(path, " (deleted)") &&
+        !jitscope_text_starts_with(path, "/dev/"))
+        jitscope_recorder_note(import->recorder,
+                               "%s is missing or has changed since it was recorded, so its code is unnamed.",
+                               path);
+    const char *verdict =
+        jitscope_must_have(jitscope_strings_intern(&import->overview.texts, found ? found : ""));
     free(found);
     return verdict;
 }
@@ -94,21 +101,25 @@ static bool is_our_vdso(const struct jitscope_import *import, const struct jitsc
     const char *release = import->file.features.kernel_release;
     if (!release || uname(&system) < 0 || strcmp(release, system.release) != 0)
         return false;
-    struct jitscope_mappings own = jitscope_procfs_read_mappings(jitscope_procfs_open(getpid(), getpid(), "maps"));
+    struct jitscope_mappings own =
+        jitscope_procfs_read_mappings(jitscope_procfs_open(getpid(), getpid(), "maps"));
     const struct jitscope_mapping *vdso = jitscope_mappings_find(&own, getauxval(AT_SYSINFO_EHDR));
     bool is_same = vdso && vdso->size == mapping->size;
     jitscope_mappings_free(&own);
     return is_same;
 }
 
-struct jitscope_mapping jitscope_import_check_binary(struct jitscope_import *import, const struct jitscope_perf_record *record) {
+struct jitscope_mapping jitscope_import_check_binary(struct jitscope_import *import,
+                                                     const struct jitscope_perf_record *record) {
     struct jitscope_mapping mapping = record->event.mapping;
-    if (jitscope_import_is_jitdump(mapping.path) || (strcmp(mapping.path, "[vdso]") == 0 && !is_our_vdso(import, &mapping)))
+    if (jitscope_import_is_jitdump(mapping.path) ||
+        (strcmp(mapping.path, "[vdso]") == 0 && !is_our_vdso(import, &mapping)))
         mapping.path = NO_FILE;
     if (!jitscope_mapping_has_file(&mapping))
         return mapping;
     /* Equal texts of the overview are equal pointers. */
-    const uint64_t identity[] = {(uintptr_t)mapping.path, (uintptr_t)record->build_id, mapping.inode, record->inode_generation};
+    const uint64_t identity[] = {(uintptr_t)mapping.path, (uintptr_t)record->build_id, mapping.inode,
+                                 record->inode_generation};
     uint64_t key = jitscope_hash_bytes(identity, sizeof identity);
     mapping.stand_in = jitscope_table_get_pointer(&import->verdicts, key);
     if (!mapping.stand_in) {

@@ -36,7 +36,8 @@ static void replay_news_until(struct replay *replay, uint64_t time) {
     }
 }
 
-/* A sample counts for its period's share, in whole samples of the mean period, rounded up or down without bias. */
+/* A sample counts for its period's share, in whole samples of the mean period, rounded up or down without
+ * bias. */
 static uint32_t weigh(struct replay *replay, uint64_t period) {
     double mean = replay->import->overview.mean_period;
     if (mean == 0 || (double)period == mean)
@@ -54,7 +55,8 @@ static int replay_record(void *context, size_t event, struct jitscope_perf_recor
     jitscope_overview_date(&import->file.events.items[event], record, &replay->record_count);
     size_t stretch = replay->sample_count / JITSCOPE_OVERVIEW_STRETCH;
     /* The bounds hold unless the file has changed since it was first read. */
-    if (record->event.kind != JITSCOPE_TRACE_SAMPLE || stretch >= overview->horizons.count || event >= overview->events.count)
+    if (record->event.kind != JITSCOPE_TRACE_SAMPLE || stretch >= overview->horizons.count ||
+        event >= overview->events.count)
         return 0;
     if (replay->sample_count++ % JITSCOPE_OVERVIEW_STRETCH == 0 && overview->horizons.items[stretch] > 0) {
         replay_news_until(replay, overview->horizons.items[stretch]);
@@ -78,21 +80,25 @@ static void tell_what_was_done(const struct replay *replay) {
     const struct perf_event_attr *chosen = &import->file.events.items[import->overview.chosen];
     struct jitscope_recorder *recorder = import->recorder;
     if (import->file.is_unfinished)
-        jitscope_recorder_note(recorder, "The perf.data ends early, as when perf is killed. Its whole records were kept.");
+        jitscope_recorder_note(
+            recorder, "The perf.data ends early, as when perf is killed. Its whole records were kept.");
     if (import->sampler.frequency == 0)
         jitscope_recorder_note(recorder, "The samples count %s, not CPU time.", import->sampler.name);
     if (replay->is_reweighed)
-        jitscope_recorder_note(recorder, "The samples had unequal periods, so counts are in units of the mean period, %.0f.",
-                               import->overview.mean_period);
+        jitscope_recorder_note(
+            recorder, "The samples had unequal periods, so counts are in units of the mean period, %.0f.",
+            import->overview.mean_period);
     if (!(chosen->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)))
-        jitscope_recorder_note(recorder, "The samples have no stacks. Record with `-g` or `--call-graph dwarf` to see callers.");
+        jitscope_recorder_note(
+            recorder, "The samples have no stacks. Record with `-g` or `--call-graph dwarf` to see callers.");
     if (!(chosen->sample_type & PERF_SAMPLE_TIME))
         jitscope_recorder_note(recorder, "The samples have no times, so those shown give only their order.");
     for (size_t i = 0; i < import->overview.events.count; i++) {
         const struct jitscope_event_totals *totals = &import->overview.events.items[i];
         if (totals->samples && !totals->is_chosen)
-            jitscope_recorder_note(recorder, "Only %s was imported. --event chooses another, such as %s (%" PRIu64 " samples).",
-                                   import->sampler.name, jitscope_overview_event_name(&import->file, i), totals->samples);
+            jitscope_recorder_note(
+                recorder, "Only %s was imported. --event chooses another, such as %s (%" PRIu64 " samples).",
+                import->sampler.name, jitscope_overview_event_name(&import->file, i), totals->samples);
     }
 }
 
@@ -103,7 +109,8 @@ static void finish(struct jitscope_sampler *sampler, struct jitscope_recorder *r
         struct replay replay = {.import = import};
         import->recorder = recorder;
         if (jitscope_perf_file_walk(&import->file, replay_record, &replay, &error) < 0)
-            jitscope_recorder_note(recorder, "The perf.data changed while it was read, and is now %s.", error.message);
+            jitscope_recorder_note(recorder, "The perf.data changed while it was read, and is now %s.",
+                                   error.message);
         replay_news_until(&replay, UINT64_MAX);
         jitscope_import_read_maps(import);
         tell_what_was_done(&replay);
@@ -128,7 +135,8 @@ static unsigned frequency_of(const struct jitscope_import *import) {
     return is_cycles && event->freq ? (unsigned)event->sample_freq : 0;
 }
 
-/* Unless perf compared its clock with the wall's, the run is taken to have ended when the file was last written. */
+/* Unless perf compared its clock with the wall's, the run is taken to have ended when the file was last
+ * written. */
 static void place_run(struct jitscope_import *import, const char *path) {
     struct stat status;
     if (stat(path, &status) < 0 || !S_ISREG(status.st_mode)) {
@@ -139,12 +147,13 @@ static void place_run(struct jitscope_import *import, const char *path) {
     const struct jitscope_perf_features *features = &import->file.features;
     struct jitscope_past *past = &import->past;
     *past = (struct jitscope_past){.start = import->overview.start, .end = import->overview.end};
-    past->wall_start = features->clock_time ? features->wall_time + past->start - features->clock_time
-                                            : jitscope_clock_nanoseconds(status.st_mtim) - (past->end - past->start);
+    past->wall_start = features->clock_time
+                           ? features->wall_time + past->start - features->clock_time
+                           : jitscope_clock_nanoseconds(status.st_mtim) - (past->end - past->start);
 }
 
-int jitscope_import_open(const char *path, const char *event_name, struct jitscope_error *error, const char **command_out,
-                         struct jitscope_sampler **sampler_out) {
+int jitscope_import_open(const char *path, const char *event_name, struct jitscope_error *error,
+                         const char **command_out, struct jitscope_sampler **sampler_out) {
     struct jitscope_import *import = jitscope_must_allocate(1, sizeof *import);
     char *copy = jitscope_must_format("%s", path);
     import->folder = jitscope_must_format("%s", dirname(copy));
@@ -164,10 +173,11 @@ int jitscope_import_open(const char *path, const char *event_name, struct jitsco
         return result;
     }
     place_run(import, path);
-    import->sampler = (struct jitscope_sampler){.name = jitscope_overview_event_name(&import->file, import->overview.chosen),
-                                                .frequency = frequency_of(import),
-                                                .past = &import->past,
-                                                .finish = finish};
+    import->sampler = (struct jitscope_sampler){
+        .name = jitscope_overview_event_name(&import->file, import->overview.chosen),
+        .frequency = frequency_of(import),
+        .past = &import->past,
+        .finish = finish};
     *command_out = import->file.features.command ? import->file.features.command : path;
     *sampler_out = &import->sampler;
     return 0;

@@ -15,7 +15,8 @@
 /* For a file's times, and for the run's where they are an estimate. */
 #define TOLERANCE (2 * JITSCOPE_SECOND)
 
-/* Anyone may write to /tmp, so this trusts what perf does: the files of this user and of root. Returns -1 for others. */
+/* Anyone may write to /tmp, so this trusts what perf does: the files of this user and of root. Returns -1 for
+ * others. */
 static int open_trusted(const struct jitscope_import *import, const char *path, struct stat *status_out) {
     if (stat(path, status_out) < 0 || !S_ISREG(status_out->st_mode))
         return -1;
@@ -23,8 +24,11 @@ static int open_trusted(const struct jitscope_import *import, const char *path, 
     if (fd >= 0 && fstat(fd, status_out) == 0 &&
         (status_out->st_uid == geteuid() || status_out->st_uid == 0 || status_out->st_uid == import->owner))
         return fd;
-    jitscope_recorder_note(import->recorder, "%s was not used, because it is not a readable file that you, root or the "
-                                             "perf.data's owner owns. Import as its owner, or put your own copy beside the perf.data.", path);
+    jitscope_recorder_note(
+        import->recorder,
+        "%s was not used, because it is not a readable file that you, root or the "
+        "perf.data's owner owns. Import as its owner, or put your own copy beside the perf.data.",
+        path);
     if (fd >= 0)
         close(fd);
     return -1;
@@ -39,8 +43,10 @@ static int open_jit_file(const struct jitscope_import *import, const char *path,
 }
 
 /* At some time in the run. Where two such reports share an address, its samples are shown as ambiguous. */
-static struct jitscope_occasion undated(const struct jitscope_import *import, pid_t pid, enum jitscope_route route) {
-    return (struct jitscope_occasion){pid, route, import->past.end + 1, import->past.end + 1 - import->past.start};
+static struct jitscope_occasion undated(const struct jitscope_import *import, pid_t pid,
+                                        enum jitscope_route route) {
+    return (struct jitscope_occasion){pid, route, import->past.end + 1,
+                                      import->past.end + 1 - import->past.start};
 }
 
 struct dump {
@@ -55,9 +61,11 @@ static struct jitscope_occasion occasion_of(struct dump *dump, uint32_t pid, uin
     const struct jitscope_import *import = dump->import;
     const struct perf_event_attr *event = &import->file.events.items[import->overview.chosen];
     /* The dump has pids as its own namespace does. */
-    pid_t writer = pid == dump->reader.header.pid || (pid_t)dump->reader.header.pid != dump->pid ? dump->pid : (pid_t)pid;
-    bool is_comparable = event->use_clockid && event->clockid == CLOCK_MONOTONIC && (event->sample_type & PERF_SAMPLE_TIME) &&
-                         !(dump->reader.header.flags & JITSCOPE_JITDUMP_FLAG_CPU_CLOCK) && time < import->past.end + ONE_YEAR;
+    pid_t writer = pid == dump->reader.header.pid || (pid_t)dump->reader.header.pid != dump->pid ? dump->pid
+                                                                                                 : (pid_t)pid;
+    bool is_comparable =
+        event->use_clockid && event->clockid == CLOCK_MONOTONIC && (event->sample_type & PERF_SAMPLE_TIME) &&
+        !(dump->reader.header.flags & JITSCOPE_JITDUMP_FLAG_CPU_CLOCK) && time < import->past.end + ONE_YEAR;
     dump->has_undated |= !is_comparable;
     dump->has_any_in_time |= !is_comparable || time <= import->past.end;
     return is_comparable ? (struct jitscope_occasion){writer, JITSCOPE_ROUTE_JITDUMP, time, 0}
@@ -77,11 +85,15 @@ static void on_move(void *context, uint32_t pid, uint64_t time, uint64_t id, uin
 }
 
 /* Pids come round again, and in containers they are the same each time. */
-static void doubt_if_later(const struct jitscope_import *import, const char *path, const struct stat *status, pid_t pid) {
+static void doubt_if_later(const struct jitscope_import *import, const char *path, const struct stat *status,
+                           pid_t pid) {
     bool outlived_run = !jitscope_table_get(&import->overview.ended_pids, (uint32_t)pid);
-    if (!outlived_run && jitscope_clock_nanoseconds(status->st_mtim) > jitscope_import_wall_time(import, import->past.end) + TOLERANCE)
-        jitscope_recorder_note(import->recorder, "%s is newer than the run. Its names are wrong if it is not a copy, but a "
-                                                 "later process's with the same number.", path);
+    if (!outlived_run && jitscope_clock_nanoseconds(status->st_mtim) >
+                             jitscope_import_wall_time(import, import->past.end) + TOLERANCE)
+        jitscope_recorder_note(import->recorder,
+                               "%s is newer than the run. Its names are wrong if it is not a copy, but a "
+                               "later process's with the same number.",
+                               path);
 }
 
 static void read_dump(struct jitscope_import *import, const char *path, pid_t pid) {
@@ -89,7 +101,9 @@ static void read_dump(struct jitscope_import *import, const char *path, pid_t pi
     struct stat status;
     int fd = open_jit_file(import, path, &status);
     if (fd < 0) {
-        jitscope_recorder_note(import->recorder, "The jitdump %s could not be read. Put it back, or beside the perf.data.", path);
+        jitscope_recorder_note(import->recorder,
+                               "The jitdump %s could not be read. Put it back, or beside the perf.data.",
+                               path);
         return;
     }
     struct dump dump = {.import = import, .pid = pid};
@@ -99,11 +113,14 @@ static void read_dump(struct jitscope_import *import, const char *path, pid_t pi
     if (dump.reader.damage)
         jitscope_recorder_note(import->recorder, "%s", dump.reader.damage);
     if (dump.has_undated) {
-        jitscope_recorder_note(import->recorder, "The jitdump's times cannot be compared with the samples', so an address that was "
-                                                 "reused is ambiguous. Record with `perf record -k 1`.");
+        jitscope_recorder_note(
+            import->recorder,
+            "The jitdump's times cannot be compared with the samples', so an address that was "
+            "reused is ambiguous. Record with `perf record -k 1`.");
         doubt_if_later(import, path, &status, pid);
     } else if (!dump.has_any_in_time) {
-        jitscope_recorder_note(import->recorder, "The jitdump %s describes nothing from the time of the run.", path);
+        jitscope_recorder_note(import->recorder, "The jitdump %s describes nothing from the time of the run.",
+                               path);
     }
     jitscope_dump_reader_free(&dump.reader);
     jitscope_buffer_free(&scratch);
@@ -116,9 +133,11 @@ static void read_map_lines(const struct jitscope_import *import, const char *pat
     bool complained = false;
     for (ssize_t length; (length = getline(&line, &capacity, stream)) > 0; offset += (size_t)length) {
         struct jitscope_error error;
-        if (jitscope_map_line_load(import->recorder, &occasion, line, (size_t)length, &error) == 0 || complained)
+        if (jitscope_map_line_load(import->recorder, &occasion, line, (size_t)length, &error) == 0 ||
+            complained)
             continue;
-        jitscope_recorder_note(import->recorder, "The perf map %s has a bad line at offset %zu: %s. Its good lines were kept.",
+        jitscope_recorder_note(import->recorder,
+                               "The perf map %s has a bad line at offset %zu: %s. Its good lines were kept.",
                                path, offset, error.message);
         complained = true;
     }
@@ -132,11 +151,13 @@ static void read_map(const struct jitscope_import *import, pid_t pid) {
     if (fd >= 0) {
         FILE *stream = jitscope_must_have(fdopen(fd, "r"));
         uint64_t birth = jitscope_table_get(&import->overview.births, (uint32_t)pid);
-        bool is_older = birth &&
-                        jitscope_clock_nanoseconds(status.st_mtim) + TOLERANCE < jitscope_import_wall_time(import, birth);
+        bool is_older = birth && jitscope_clock_nanoseconds(status.st_mtim) + TOLERANCE <
+                                     jitscope_import_wall_time(import, birth);
         if (is_older)
-            jitscope_recorder_note(import->recorder, "%s was not used, because it is older than its process. If the perf.data "
-                                                     "was copied without its date, `touch` the map.", path);
+            jitscope_recorder_note(import->recorder,
+                                   "%s was not used, because it is older than its process. If the perf.data "
+                                   "was copied without its date, `touch` the map.",
+                                   path);
         else
             read_map_lines(import, path, pid, stream);
         doubt_if_later(import, path, &status, pid);
@@ -154,7 +175,8 @@ void jitscope_import_read_dump(struct jitscope_import *import, const struct jits
 }
 
 void jitscope_import_read_maps(struct jitscope_import *import) {
-    const struct jitscope_table *sampled = &import->overview.sampled_pids, *parents = &import->overview.parent_pids;
+    const struct jitscope_table *sampled = &import->overview.sampled_pids,
+                                *parents = &import->overview.parent_pids;
     for (size_t i = 0; i < sampled->capacity; i++)
         if (sampled->entries[i].value)
             read_map(import, (pid_t)sampled->entries[i].key);

@@ -16,7 +16,8 @@ struct pass {
     uint64_t sample_count;
 };
 
-void jitscope_overview_date(const struct perf_event_attr *event, struct jitscope_perf_record *record, uint64_t *count) {
+void jitscope_overview_date(const struct perf_event_attr *event, struct jitscope_perf_record *record,
+                            uint64_t *count) {
     ++*count;
     if (!(event->sample_type & PERF_SAMPLE_TIME))
         record->event.time = *count * JITSCOPE_MICROSECOND;
@@ -72,7 +73,8 @@ static int visit(void *context, size_t event, struct jitscope_perf_record *recor
     if (record->event.kind == JITSCOPE_TRACE_SAMPLE)
         count_sample(pass, event, record);
     else if (overview->news.count == MAX_NEWS)
-        return jitscope_error_set(pass->error, -E2BIG, "it has over 10 million mappings, forks and exits; record for less time");
+        return jitscope_error_set(pass->error, -E2BIG,
+                                  "it has over 10 million mappings, forks and exits; record for less time");
     else if (record->event.pid > 0 || record->event.kind == JITSCOPE_TRACE_LOST)
         keep_news(overview, *record);
     return 0;
@@ -80,7 +82,8 @@ static int visit(void *context, size_t event, struct jitscope_perf_record *recor
 
 static int compare_news(const void *left, const void *right) {
     const struct jitscope_perf_record *a = left, *b = right;
-    return a->event.time != b->event.time ? JITSCOPE_COMPARE(a->event.time, b->event.time) : JITSCOPE_COMPARE(a->id, b->id);
+    return a->event.time != b->event.time ? JITSCOPE_COMPARE(a->event.time, b->event.time)
+                                          : JITSCOPE_COMPARE(a->id, b->id);
 }
 
 static void note_life(struct jitscope_overview *overview, const struct jitscope_trace_event *event) {
@@ -88,14 +91,16 @@ static void note_life(struct jitscope_overview *overview, const struct jitscope_
     bool is_fork = event->kind == JITSCOPE_TRACE_FORK && event->pid != event->parent.pid;
     if (is_fork)
         jitscope_must_succeed(jitscope_table_put(&overview->parent_pids, (uint32_t)event->parent.pid, true));
-    if ((is_fork || event->kind == JITSCOPE_TRACE_EXEC) && event->time && !jitscope_table_get(&overview->births, pid))
+    if ((is_fork || event->kind == JITSCOPE_TRACE_EXEC) && event->time &&
+        !jitscope_table_get(&overview->births, pid))
         jitscope_must_succeed(jitscope_table_put(&overview->births, pid, event->time));
     if (event->kind == JITSCOPE_TRACE_EXIT && event->pid == event->tid)
         jitscope_must_succeed(jitscope_table_put(&overview->ended_pids, pid, true));
 }
 
 const char *jitscope_overview_event_name(const struct jitscope_perf_file *file, size_t event) {
-    return event < file->features.event_names.count ? file->features.event_names.items[event] : "an unnamed event";
+    return event < file->features.event_names.count ? file->features.event_names.items[event]
+                                                    : "an unnamed event";
 }
 
 /* "cycles" also names "cycles:u". */
@@ -110,22 +115,24 @@ static bool is_for_other_cores(const struct perf_event_attr *a, const struct per
            (uint32_t)a->config == (uint32_t)b->config;
 }
 
-static int refuse_choice(const struct jitscope_perf_file *file, const struct jitscope_overview *overview, const char *wanted,
-                         struct jitscope_error *error) {
+static int refuse_choice(const struct jitscope_perf_file *file, const struct jitscope_overview *overview,
+                         const char *wanted, struct jitscope_error *error) {
     struct jitscope_buffer names = {0};
     for (size_t i = 0; i < overview->events.count; i++)
         if (overview->events.items[i].samples)
-            jitscope_buffer_printf(&names, "%s%s", names.size ? ", " : "", jitscope_overview_event_name(file, i));
+            jitscope_buffer_printf(&names, "%s%s", names.size ? ", " : "",
+                                   jitscope_overview_event_name(file, i));
     if (names.size)
-        jitscope_error_set(error, 0, "it has no samples of `%s`; choose from %s", wanted, (const char *)names.data);
+        jitscope_error_set(error, 0, "it has no samples of `%s`; choose from %s", wanted,
+                           (const char *)names.data);
     else
         jitscope_error_set(error, 0, "it has no samples; run `perf record` for longer");
     jitscope_buffer_free(&names);
     return -ENODATA;
 }
 
-static int choose_event(const struct jitscope_perf_file *file, struct jitscope_overview *overview, const char *wanted,
-                        struct jitscope_error *error) {
+static int choose_event(const struct jitscope_perf_file *file, struct jitscope_overview *overview,
+                        const char *wanted, struct jitscope_error *error) {
     double periods = 0;
     for (size_t i = 0; i < overview->events.count; i++) {
         struct jitscope_event_totals *totals = &overview->events.items[i];
@@ -133,7 +140,8 @@ static int choose_event(const struct jitscope_perf_file *file, struct jitscope_o
             overview->chosen = i;
             totals->is_chosen = !wanted || has_name(file, i, wanted);
         } else {
-            totals->is_chosen = is_for_other_cores(&file->events.items[overview->chosen], &file->events.items[i]);
+            totals->is_chosen =
+                is_for_other_cores(&file->events.items[overview->chosen], &file->events.items[i]);
         }
         totals->is_chosen &= totals->samples > 0;
         overview->sample_count += totals->is_chosen ? totals->samples : 0;
@@ -145,24 +153,28 @@ static int choose_event(const struct jitscope_perf_file *file, struct jitscope_o
     return 0;
 }
 
-int jitscope_overview_read(struct jitscope_perf_file *file, const char *event_name, struct jitscope_error *error,
-                          struct jitscope_overview *overview_out) {
+int jitscope_overview_read(struct jitscope_perf_file *file, const char *event_name,
+                           struct jitscope_error *error, struct jitscope_overview *overview_out) {
     struct jitscope_overview *overview = overview_out;
     *overview = (struct jitscope_overview){.start = UINT64_MAX, .end = 1};
-    int result = jitscope_perf_file_walk(file, visit, &(struct pass){.file = file, .overview = overview, .error = error}, error);
+    int result = jitscope_perf_file_walk(
+        file, visit, &(struct pass){.file = file, .overview = overview, .error = error}, error);
     if (result < 0)
         return result;
     const char *machine = file->features.machine;
     if (machine && *machine && strcmp(machine, "x86_64") != 0)
-        return jitscope_error_set(error, -ENOTSUP, "it was recorded on %s, and only x86-64 is supported", machine);
+        return jitscope_error_set(error, -ENOTSUP, "it was recorded on %s, and only x86-64 is supported",
+                                  machine);
     if (file->features.is_part_of_folder)
-        return jitscope_error_set(error, -ENOTSUP, "its samples are in other files; record without --threads");
+        return jitscope_error_set(error, -ENOTSUP,
+                                  "its samples are in other files; record without --threads");
     overview->start = JITSCOPE_MIN(overview->start, overview->end);
     JITSCOPE_ARRAY_SORT(&overview->news, compare_news);
     for (size_t i = 0; i < overview->news.count; i++)
         note_life(overview, &overview->news.items[i].event);
     for (size_t i = overview->horizons.count; i-- > 1;)
-        overview->horizons.items[i - 1] = JITSCOPE_MIN(overview->horizons.items[i - 1], overview->horizons.items[i]);
+        overview->horizons.items[i - 1] =
+            JITSCOPE_MIN(overview->horizons.items[i - 1], overview->horizons.items[i]);
     return choose_event(file, overview, event_name, error);
 }
 

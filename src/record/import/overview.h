@@ -30,13 +30,15 @@ struct jitscope_overview {
     struct jitscope_strings texts;
 };
 
-/* Chooses the event with that name, or with NULL the first that has samples. Free the overview also if this fails. */
-int jitscope_overview_read(struct jitscope_perf_file *file, const char *event_name, struct jitscope_error *error,
-                          struct jitscope_overview *overview_out);
+/* Chooses the event with that name, or with NULL the first that has samples. Free the overview also if this
+ * fails. */
+int jitscope_overview_read(struct jitscope_perf_file *file, const char *event_name,
+                           struct jitscope_error *error, struct jitscope_overview *overview_out);
 void jitscope_overview_free(struct jitscope_overview *overview);
 
 /* Gives a record that has no time one that keeps its place. `*count` starts at 0 for each walk. */
-void jitscope_overview_date(const struct perf_event_attr *event, struct jitscope_perf_record *record, uint64_t *count);
+void jitscope_overview_date(const struct perf_event_attr *event, struct jitscope_perf_record *record,
+                            uint64_t *count);
 
 const char *jitscope_overview_event_name(const struct jitscope_perf_file *file, size_t event);
 

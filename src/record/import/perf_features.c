@@ -4,7 +4,15 @@
 
 #include "base/must.h"
 
-enum feature { BUILD_IDS = 2, KERNEL_RELEASE = 4, MACHINE = 6, COMMAND_LINE = 11, EVENT_NAMES = 12, FOLDER = 24, CLOCKS = 29 };
+enum feature {
+    BUILD_IDS = 2,
+    KERNEL_RELEASE = 4,
+    MACHINE = 6,
+    COMMAND_LINE = 11,
+    EVENT_NAMES = 12,
+    FOLDER = 24,
+    CLOCKS = 29
+};
 
 enum { BUILD_ID_HAS_SIZE = 1 << 15 };
 
@@ -51,7 +59,8 @@ static void read_event_names(struct jitscope_perf_features *features, struct jit
     }
 }
 
-void jitscope_perf_features_read_build_ids(struct jitscope_perf_features *features, struct jitscope_reader records) {
+void jitscope_perf_features_read_build_ids(struct jitscope_perf_features *features,
+                                           struct jitscope_reader records) {
     while (jitscope_reader_left(&records) > 0) {
         struct perf_event_header header;
         jitscope_reader_copy(&records, &header, sizeof header);
@@ -65,16 +74,20 @@ void jitscope_perf_features_read_build_ids(struct jitscope_perf_features *featur
         if (body.failed)
             return;
         const void *copy = jitscope_must_have(jitscope_arena_copy(&features->arena, &id, sizeof id));
-        jitscope_must_succeed(jitscope_table_put(&features->build_ids, (uintptr_t)keep(features, path), (uintptr_t)copy));
+        jitscope_must_succeed(
+            jitscope_table_put(&features->build_ids, (uintptr_t)keep(features, path), (uintptr_t)copy));
     }
 }
 
-struct jitscope_build_id jitscope_perf_features_build_id(struct jitscope_perf_features *features, const char *path) {
-    const struct jitscope_build_id *id = jitscope_table_get_pointer(&features->build_ids, (uintptr_t)keep(features, path));
+struct jitscope_build_id jitscope_perf_features_build_id(struct jitscope_perf_features *features,
+                                                         const char *path) {
+    const struct jitscope_build_id *id =
+        jitscope_table_get_pointer(&features->build_ids, (uintptr_t)keep(features, path));
     return id ? *id : (struct jitscope_build_id){0};
 }
 
-void jitscope_perf_features_read(struct jitscope_perf_features *features, uint64_t number, struct jitscope_reader section) {
+void jitscope_perf_features_read(struct jitscope_perf_features *features, uint64_t number,
+                                 struct jitscope_reader section) {
     if (section.failed)
         return;
     switch (number) {

@@ -29,11 +29,14 @@ struct jitscope_perf_features {
 void jitscope_perf_features_free(struct jitscope_perf_features *features);
 
 /* Takes one feature's section. What is damaged is left unknown. */
-void jitscope_perf_features_read(struct jitscope_perf_features *features, uint64_t number, struct jitscope_reader section);
+void jitscope_perf_features_read(struct jitscope_perf_features *features, uint64_t number,
+                                 struct jitscope_reader section);
 
 /* Takes whole build-id records. */
-void jitscope_perf_features_read_build_ids(struct jitscope_perf_features *features, struct jitscope_reader records);
+void jitscope_perf_features_read_build_ids(struct jitscope_perf_features *features,
+                                           struct jitscope_reader records);
 
-struct jitscope_build_id jitscope_perf_features_build_id(struct jitscope_perf_features *features, const char *path);
+struct jitscope_build_id jitscope_perf_features_build_id(struct jitscope_perf_features *features,
+                                                         const char *path);
 
 #endif

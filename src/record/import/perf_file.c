@@ -25,11 +25,13 @@ enum {
 };
 
 static int damaged(struct jitscope_error *error, size_t offset, const char *expected) {
-    return jitscope_error_set(error, -EINVAL, "damaged at offset %zu: expected %s; record it again", offset, expected);
+    return jitscope_error_set(error, -EINVAL, "damaged at offset %zu: expected %s; record it again", offset,
+                              expected);
 }
 
 /* Reads an offset and a size, and gives the bytes that they point to. */
-static struct jitscope_reader read_section(const struct jitscope_perf_file *file, struct jitscope_reader *reader) {
+static struct jitscope_reader read_section(const struct jitscope_perf_file *file,
+                                           struct jitscope_reader *reader) {
     struct jitscope_reader whole = file->bytes;
     whole.failed = !jitscope_reader_bytes(&whole, jitscope_reader_u64(reader));
     uint64_t size = jitscope_reader_u64(reader);
@@ -37,18 +39,21 @@ static struct jitscope_reader read_section(const struct jitscope_perf_file *file
     return jitscope_reader_slice(&whole, size);
 }
 
-static bool add_event(struct jitscope_perf_file *file, struct jitscope_reader attributes, struct jitscope_reader ids) {
+static bool add_event(struct jitscope_perf_file *file, struct jitscope_reader attributes,
+                      struct jitscope_reader ids) {
     struct perf_event_attr event = {0};
     if (attributes.size < PERF_ATTR_SIZE_VER0 || ids.failed || file->events.count == MAX_EVENTS)
         return false;
     jitscope_reader_copy(&attributes, &event, JITSCOPE_MIN(attributes.size, sizeof event));
     JITSCOPE_MUST_APPEND(&file->events, event);
     while (jitscope_reader_left(&ids) >= sizeof(uint64_t))
-        jitscope_must_succeed(jitscope_table_put(&file->event_by_id, jitscope_reader_u64(&ids), file->events.count));
+        jitscope_must_succeed(
+            jitscope_table_put(&file->event_by_id, jitscope_reader_u64(&ids), file->events.count));
     return true;
 }
 
-static int read_events(struct jitscope_perf_file *file, struct jitscope_reader *header, struct jitscope_error *error) {
+static int read_events(struct jitscope_perf_file *file, struct jitscope_reader *header,
+                       struct jitscope_error *error) {
     size_t offset = header->position, id_bytes = 0;
     uint64_t entry_size = jitscope_reader_u64(header);
     struct jitscope_reader entries = read_section(file, header);
@@ -71,16 +76,19 @@ static void read_features(struct jitscope_perf_file *file, struct jitscope_reade
                                         read_section(file, &sections));
 }
 
-int jitscope_perf_file_open(const void *bytes, size_t size, struct jitscope_error *error, struct jitscope_perf_file *file_out) {
+int jitscope_perf_file_open(const void *bytes, size_t size, struct jitscope_error *error,
+                            struct jitscope_perf_file *file_out) {
     struct jitscope_perf_file *file = file_out;
     *file = (struct jitscope_perf_file){
         .bytes = jitscope_reader_over(bytes, size), .data_start = STREAM_HEADER_SIZE, .data_end = size};
     struct jitscope_reader header = file->bytes;
     uint64_t magic = jitscope_reader_u64(&header);
     if (magic == __builtin_bswap64(MAGIC))
-        return jitscope_error_set(error, -ENOTSUP, "it is from a big-endian machine, and only x86-64 is supported");
+        return jitscope_error_set(error, -ENOTSUP,
+                                  "it is from a big-endian machine, and only x86-64 is supported");
     if (magic != MAGIC)
-        return jitscope_error_set(error, -EINVAL, "expected \"PERFILE2\" at offset 0; give a file that `perf record` wrote");
+        return jitscope_error_set(error, -EINVAL,
+                                  "expected \"PERFILE2\" at offset 0; give a file that `perf record` wrote");
     if (jitscope_reader_u64(&header) == STREAM_HEADER_SIZE)
         return 0;
     int result = read_events(file, &header, error);
@@ -144,7 +152,8 @@ static int take_kernel_record(struct walk *walk, const struct record *record) {
         return damaged(walk->error, walk->offset, "an event's description before its records");
     const struct perf_event_header *header = memcpy(walk->aligned, record->whole.data, record->whole.size);
     /* Records that perf makes up have no id, and are laid out as its first event's. */
-    uint64_t number = jitscope_table_get(&file->event_by_id, jitscope_perf_record_id(file->events.items, header));
+    uint64_t number =
+        jitscope_table_get(&file->event_by_id, jitscope_perf_record_id(file->events.items, header));
     size_t event = number ? number - 1 : 0;
     if (!(file->events.items[event].sample_type & PERF_SAMPLE_TID))
         return 0;
@@ -159,7 +168,9 @@ static int take_piped_event(const struct walk *walk, struct jitscope_reader body
     struct jitscope_reader ahead = body;
     jitscope_reader_u32(&ahead); /* its type */
     struct jitscope_reader attributes = jitscope_reader_slice(&body, jitscope_reader_u32(&ahead));
-    return add_event(walk->file, attributes, body) ? 0 : damaged(walk->error, walk->offset, "one of at most 4096 events");
+    return add_event(walk->file, attributes, body)
+               ? 0
+               : damaged(walk->error, walk->offset, "one of at most 4096 events");
 }
 
 static int take_record(struct walk *walk, struct record *record) {
@@ -204,7 +215,8 @@ static int take_compressed(struct walk *walk, struct record *record) {
         walk->expanded.size -= room - output.pos;
         walk->expanded_size += output.pos;
         if (walk->expanded_size / MAX_EXPANSION > walk->file->bytes.size)
-            return damaged(walk->error, walk->offset, "records that expand to at most 4096 times the file's size");
+            return damaged(walk->error, walk->offset,
+                           "records that expand to at most 4096 times the file's size");
         int result = take_expanded(walk);
         if (result < 0 || (input.pos == input.size && output.pos < room))
             return result;
@@ -238,7 +250,8 @@ int jitscope_perf_file_walk(struct jitscope_perf_file *file, jitscope_perf_visit
     walk->offset = records.position = file->data_start;
     struct record record;
     int result;
-    while ((result = next_record(walk, &records, &record)) > 0 && (result = take_outer_record(walk, &record, &records)) >= 0)
+    while ((result = next_record(walk, &records, &record)) > 0 &&
+           (result = take_outer_record(walk, &record, &records)) >= 0)
         walk->offset = records.position;
     file->is_unfinished |= records.position < records.size;
     file->was_walked = true;

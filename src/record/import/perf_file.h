@@ -1,5 +1,5 @@
-/* perf.data, as a file or a piped stream, compressed or not. See tools/perf/Documentation/perf.data-file-format.txt
- * in the Linux source. */
+/* perf.data, as a file or a piped stream, compressed or not. See
+ * tools/perf/Documentation/perf.data-file-format.txt in the Linux source. */
 #ifndef JITSCOPE_RECORD_IMPORT_PERF_FILE_H
 #define JITSCOPE_RECORD_IMPORT_PERF_FILE_H
 
@@ -20,7 +20,8 @@ struct jitscope_perf_file {
 };
 
 /* `bytes` are borrowed until it is closed. Close it also if this fails. */
-int jitscope_perf_file_open(const void *bytes, size_t size, struct jitscope_error *error, struct jitscope_perf_file *file_out);
+int jitscope_perf_file_open(const void *bytes, size_t size, struct jitscope_error *error,
+                            struct jitscope_perf_file *file_out);
 void jitscope_perf_file_close(struct jitscope_perf_file *file);
 
 /* The record is lent for the call, and `event` is an index. A negative result ends the walk. */

@@ -17,7 +17,7 @@ struct jitscope_import {
     struct jitscope_overview overview;
     struct jitscope_recorder *recorder;
     char *folder; /* that the perf.data is in */
-    uid_t owner; /* of the perf.data */
+    uid_t owner;  /* of the perf.data */
 
     struct jitscope_table verdicts; /* on each mapped file: the path to read, or "" */
     struct jitscope_table dumps;    /* those that have been read */
@@ -29,7 +29,8 @@ static inline uint64_t jitscope_import_wall_time(const struct jitscope_import *i
 }
 
 /* A mapping as the recorder is to see it: with a file that is surely the one that ran, or with none. */
-struct jitscope_mapping jitscope_import_check_binary(struct jitscope_import *import, const struct jitscope_perf_record *record);
+struct jitscope_mapping jitscope_import_check_binary(struct jitscope_import *import,
+                                                     const struct jitscope_perf_record *record);
 
 /* Reads the file behind a mapping if it is a jitdump. */
 void jitscope_import_read_dump(struct jitscope_import *import, const struct jitscope_trace_event *event);

@@ -22,8 +22,8 @@ struct perf_sampler {
     uint64_t whole_until;  /* no news from before this time is missing */
     uint64_t missed_since; /* the start of the latest gap in the news, or 0 */
 
-    /* A thread that starts during an attach may both inherit events and be given its own. Only the first to be
-       heard from counts: for each CPU, its id by thread and role. NULL unless attached. */
+    /* A thread that starts during an attach may both inherit events and be given its own. Only the first to
+       be heard from counts: for each CPU, its id by thread and role. NULL unless attached. */
     struct jitscope_table *chosen;
 };
 
@@ -60,8 +60,9 @@ static int follow(struct jitscope_sampler *sampler, struct jitscope_recorder *re
                   enum jitscope_following following, struct jitscope_error *error) {
     struct perf_sampler *perf = (struct perf_sampler *)sampler;
     perf->whole_until = jitscope_clock_now();
-    int result = following == JITSCOPE_FOLLOW_FROM_NOW ? attach(perf, recorder, pid)
-                                                       : jitscope_perf_events_add(&perf->events, pid, following);
+    int result = following == JITSCOPE_FOLLOW_FROM_NOW
+                     ? attach(perf, recorder, pid)
+                     : jitscope_perf_events_add(&perf->events, pid, following);
     if (result < 0)
         return jitscope_error_set(error, result, "cannot sample process %d: %s%s", pid, strerror(-result),
                                   result == -EMFILE ? "; raise `ulimit -n`, or use --sampler timer" : "");
@@ -77,7 +78,8 @@ static int follow(struct jitscope_sampler *sampler, struct jitscope_recorder *re
 static bool is_duplicate(struct perf_sampler *perf, int cpu, const struct jitscope_perf_record *record) {
     if (!perf->chosen || record->event.kind == JITSCOPE_TRACE_LOST)
         return false;
-    uint64_t key = jitscope_table_pair((uint32_t)record->reporter, jitscope_perf_events_role(&perf->events, record->id));
+    uint64_t key =
+        jitscope_table_pair((uint32_t)record->reporter, jitscope_perf_events_role(&perf->events, record->id));
     uint64_t chosen = jitscope_table_get(&perf->chosen[cpu], key);
     if (!chosen)
         jitscope_must_succeed(jitscope_table_put(&perf->chosen[cpu], key, record->id));
@@ -96,7 +98,8 @@ static const struct perf_event_header *peek_news(struct perf_sampler *perf, int 
     struct jitscope_perf_ring *ring = &perf->events.cpus[cpu].news.ring;
     const struct perf_event_header *header;
     while ((header = jitscope_perf_ring_peek(ring)) &&
-           (jitscope_perf_record_parse(&perf->events.news, header, record_out) <= 0 || is_duplicate(perf, cpu, record_out)))
+           (jitscope_perf_record_parse(&perf->events.news, header, record_out) <= 0 ||
+            is_duplicate(perf, cpu, record_out)))
         jitscope_perf_ring_drop(ring, header);
     return header;
 }
@@ -145,18 +148,21 @@ static void take_sample(struct perf_sampler *perf, struct jitscope_recorder *rec
         perf->lost_samples += event->lost_samples;
     else if (event->sample.chain_length == 0)
         return;
-    else if (perf->missed_since && event->time <= now && !jitscope_recorder_find_process(recorder, event->pid))
+    else if (perf->missed_since && event->time <= now &&
+             !jitscope_recorder_find_process(recorder, event->pid))
         jitscope_recorder_reread(recorder, event->pid, perf->missed_since);
     jitscope_recorder_trace(recorder, event);
 }
 
-static void drain_samples(struct perf_sampler *perf, struct jitscope_recorder *recorder, int cpu, uint64_t now) {
+static void drain_samples(struct perf_sampler *perf, struct jitscope_recorder *recorder, int cpu,
+                          uint64_t now) {
     struct jitscope_perf_ring *ring = &perf->events.cpus[cpu].samples.ring;
     for (const struct perf_event_header *header; (header = jitscope_perf_ring_peek(ring));) {
         struct jitscope_perf_record record;
         if (header->type == PERF_RECORD_THROTTLE)
             jitscope_recorder_note(recorder, "The kernel throttled sampling. Try a lower rate (-F).");
-        if (jitscope_perf_record_parse(&perf->events.sampling, header, &record) > 0 && !is_duplicate(perf, cpu, &record))
+        if (jitscope_perf_record_parse(&perf->events.sampling, header, &record) > 0 &&
+            !is_duplicate(perf, cpu, &record))
             take_sample(perf, recorder, &record.event, now);
         jitscope_perf_ring_drop(ring, header);
     }
@@ -177,8 +183,9 @@ static void drain(struct jitscope_sampler *sampler, struct jitscope_recorder *re
 static void report_last_losses(const struct perf_sampler *perf, struct jitscope_recorder *recorder) {
     uint64_t lost = jitscope_perf_events_count_lost(&perf->events);
     if (lost > perf->lost_samples)
-        jitscope_recorder_trace(recorder, &(struct jitscope_trace_event){.kind = JITSCOPE_TRACE_LOST,
-                                                                         .lost_samples = lost - perf->lost_samples});
+        jitscope_recorder_trace(recorder,
+                                &(struct jitscope_trace_event){.kind = JITSCOPE_TRACE_LOST,
+                                                               .lost_samples = lost - perf->lost_samples});
 }
 
 static void finish(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder) {
@@ -198,7 +205,8 @@ static void finish(struct jitscope_sampler *sampler, struct jitscope_recorder *r
 int jitscope_perf_sampler_create(unsigned frequency, struct jitscope_error *error,
                                  struct jitscope_sampler **sampler_out) {
     struct perf_sampler *perf = jitscope_must_allocate(1, sizeof *perf);
-    int result = jitscope_perf_events_open(&perf->events, frequency ? frequency : JITSCOPE_DEFAULT_FREQUENCY, error);
+    int result =
+        jitscope_perf_events_open(&perf->events, frequency ? frequency : JITSCOPE_DEFAULT_FREQUENCY, error);
     if (result < 0) {
         finish(&perf->sampler, NULL);
         return result;

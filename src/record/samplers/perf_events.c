@@ -21,7 +21,8 @@ enum {
 /* One fixed period aliases with a program that has a period of its own. The rate is therefore split between
    two clocks in the ratio 1 : √2, which no one period can keep step with; and, unlike random intervals, these
    still cover time evenly. */
-static const double clock_shares[] = {[JITSCOPE_PERF_FIRST_CLOCK] = 0.41421356, [JITSCOPE_PERF_SECOND_CLOCK] = 0.58578644};
+static const double clock_shares[] = {
+    [JITSCOPE_PERF_FIRST_CLOCK] = 0.41421356, [JITSCOPE_PERF_SECOND_CLOCK] = 0.58578644};
 
 static int open_event(struct perf_event_attr attributes, pid_t tid, int cpu) {
     int fd = (int)syscall(SYS_perf_event_open, &attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
@@ -32,7 +33,8 @@ static struct perf_event_attr idle_attributes(void) {
     return (struct perf_event_attr){.size = sizeof(struct perf_event_attr),
                                     .type = PERF_TYPE_SOFTWARE,
                                     .config = PERF_COUNT_SW_DUMMY,
-                                    .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+                                    .sample_type =
+                                        PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
                                     .sample_id_all = 1,
                                     .disabled = 1,
                                     .exclude_kernel = 1,
@@ -43,7 +45,8 @@ static struct perf_event_attr idle_attributes(void) {
                                     .clockid = CLOCK_MONOTONIC};
 }
 
-static struct perf_event_attr attributes_for(const struct jitscope_perf_events *events, enum jitscope_perf_role role) {
+static struct perf_event_attr attributes_for(const struct jitscope_perf_events *events,
+                                             enum jitscope_perf_role role) {
     if (role == JITSCOPE_PERF_NEWS)
         return events->news;
     struct perf_event_attr attributes = events->sampling;
@@ -104,7 +107,8 @@ static int open_outlets(struct jitscope_perf_cpu *cpu, int number) {
     if (cpu->news.fd < 0)
         return is_offline(cpu->news.fd) ? 0 : cpu->news.fd;
     cpu->samples.fd = open_event(idle_attributes(), 0, number);
-    return cpu->samples.fd < 0 ? cpu->samples.fd : jitscope_perf_ring_map(&cpu->news.ring, cpu->news.fd, NEWS_RING_SIZE);
+    return cpu->samples.fd < 0 ? cpu->samples.fd
+                               : jitscope_perf_ring_map(&cpu->news.ring, cpu->news.fd, NEWS_RING_SIZE);
 }
 
 static void close_outlet(struct jitscope_perf_outlet *outlet) {
@@ -136,7 +140,8 @@ static int map_rings(struct jitscope_perf_events *events) {
     return result;
 }
 
-int jitscope_perf_events_open(struct jitscope_perf_events *events, unsigned frequency, struct jitscope_error *error) {
+int jitscope_perf_events_open(struct jitscope_perf_events *events, unsigned frequency,
+                              struct jitscope_error *error) {
     *events = (struct jitscope_perf_events){.frequency = frequency,
                                             .sampling = idle_attributes(),
                                             .news = idle_attributes(),
@@ -146,8 +151,10 @@ int jitscope_perf_events_open(struct jitscope_perf_events *events, unsigned freq
         events->cpus[i].news.fd = events->cpus[i].samples.fd = -1;
 
     events->news.inherit = events->sampling.inherit = 1;
-    events->news.mmap = events->news.mmap2 = events->news.comm = events->news.comm_exec = events->news.task = 1;
-    events->sampling.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    events->news.mmap = events->news.mmap2 = events->news.comm = events->news.comm_exec = events->news.task =
+        1;
+    events->sampling.sample_type |=
+        PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     events->sampling.sample_regs_user = jitscope_perf_register_mask();
     events->sampling.sample_stack_user = JITSCOPE_STACK_COPY_SIZE;
 
@@ -160,7 +167,8 @@ int jitscope_perf_events_open(struct jitscope_perf_events *events, unsigned freq
     result = map_rings(events);
     if (result < 0)
         return jitscope_error_set(error, result, "cannot map the sample buffers (%s); %s", strerror(-result),
-                                  result == -EMFILE ? "raise `ulimit -n`" : "end other profilers or raise `ulimit -l`");
+                                  result == -EMFILE ? "raise `ulimit -n`"
+                                                    : "end other profilers or raise `ulimit -l`");
     return 0;
 }
 
@@ -192,7 +200,8 @@ static int add_event(struct jitscope_perf_events *events, pid_t tid, int cpu, en
     return 0;
 }
 
-int jitscope_perf_events_add(struct jitscope_perf_events *events, pid_t tid, enum jitscope_following following) {
+int jitscope_perf_events_add(struct jitscope_perf_events *events, pid_t tid,
+                             enum jitscope_following following) {
     int result = 0;
     for (unsigned role = 0; role < JITSCOPE_PERF_ROLES; role++)
         for (int cpu = 0; cpu < events->cpu_count && result == 0; cpu++)

@@ -13,7 +13,12 @@
 #include "record/samplers/perf_ring.h"
 
 /* What a thread has on each CPU. */
-enum jitscope_perf_role { JITSCOPE_PERF_NEWS, JITSCOPE_PERF_FIRST_CLOCK, JITSCOPE_PERF_SECOND_CLOCK, JITSCOPE_PERF_ROLES };
+enum jitscope_perf_role {
+    JITSCOPE_PERF_NEWS,
+    JITSCOPE_PERF_FIRST_CLOCK,
+    JITSCOPE_PERF_SECOND_CLOCK,
+    JITSCOPE_PERF_ROLES
+};
 
 /* A ring belongs to an idle event of our own, so that it outlasts any one of the program's threads. */
 struct jitscope_perf_outlet {
@@ -43,11 +48,14 @@ struct jitscope_perf_events {
 };
 
 /* Chooses what to count, and maps the rings. Close the events also if it fails. */
-int jitscope_perf_events_open(struct jitscope_perf_events *events, unsigned frequency, struct jitscope_error *error);
+int jitscope_perf_events_open(struct jitscope_perf_events *events, unsigned frequency,
+                              struct jitscope_error *error);
 void jitscope_perf_events_close(struct jitscope_perf_events *events);
 
-/* Opens the events of a thread, which its later threads and children inherit. Returns 0 or a negative errno. */
-int jitscope_perf_events_add(struct jitscope_perf_events *events, pid_t tid, enum jitscope_following following);
+/* Opens the events of a thread, which its later threads and children inherit. Returns 0 or a negative errno.
+ */
+int jitscope_perf_events_add(struct jitscope_perf_events *events, pid_t tid,
+                             enum jitscope_following following);
 
 enum jitscope_perf_role jitscope_perf_events_role(const struct jitscope_perf_events *events, uint64_t id);
 void jitscope_perf_events_disable(const struct jitscope_perf_events *events);

@@ -34,7 +34,8 @@ static const uint64_t *read_words(struct jitscope_reader *body, uint64_t count) 
 }
 
 /* Reads a field of one word, or gives 0 if the event does not have it. */
-static uint64_t read_field(struct jitscope_reader *body, const struct perf_event_attr *attributes, uint64_t field) {
+static uint64_t read_field(struct jitscope_reader *body, const struct perf_event_attr *attributes,
+                           uint64_t field) {
     return attributes->sample_type & field ? jitscope_reader_u64(body) : 0;
 }
 
@@ -44,7 +45,8 @@ static void read_thread(struct jitscope_reader *body, struct jitscope_trace_even
 }
 
 /* The fields that come first in a sample. Returns its address. */
-static const uint64_t *read_sample_head(struct jitscope_reader *body, const struct perf_event_attr *attributes,
+static const uint64_t *read_sample_head(struct jitscope_reader *body,
+                                        const struct perf_event_attr *attributes,
                                         struct jitscope_perf_record *record) {
     record->id = read_field(body, attributes, PERF_SAMPLE_IDENTIFIER);
     const uint64_t *address = attributes->sample_type & PERF_SAMPLE_IP ? read_words(body, 1) : NULL;
@@ -78,7 +80,8 @@ static bool read_trailer(struct jitscope_reader *body, const struct perf_event_a
 
 static void skip_counts(struct jitscope_reader *body, uint64_t format) {
     uint64_t count = format & PERF_FORMAT_GROUP ? jitscope_reader_u64(body) : 1;
-    read_words(body, (uint64_t)__builtin_popcountll(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)));
+    read_words(body, (uint64_t)__builtin_popcountll(
+                         format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)));
     int words_for_each = 1 + __builtin_popcountll(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
     for (int i = 0; i < words_for_each; i++)
         read_words(body, count);
@@ -166,7 +169,8 @@ static bool read_sample(struct jitscope_reader *body, const struct perf_event_at
     return sample->chain_length > 0 || record->in_kernel;
 }
 
-static void read_file_identity(struct jitscope_reader *body, uint16_t misc, struct jitscope_perf_record *record) {
+static void read_file_identity(struct jitscope_reader *body, uint16_t misc,
+                               struct jitscope_perf_record *record) {
     if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
         uint8_t size = (uint8_t)jitscope_reader_u32(body);
         record->build_id_size = JITSCOPE_MIN(size, MAX_BUILD_ID_SIZE);
@@ -239,7 +243,8 @@ static struct jitscope_reader body_of(const struct perf_event_header *header) {
     return jitscope_reader_over(header + 1, header->size - sizeof *header);
 }
 
-int jitscope_perf_record_parse(const struct perf_event_attr *attributes, const struct perf_event_header *header,
+int jitscope_perf_record_parse(const struct perf_event_attr *attributes,
+                               const struct perf_event_header *header,
                                struct jitscope_perf_record *record_out) {
     struct jitscope_reader body = body_of(header);
     memset(record_out, 0, sizeof *record_out);
@@ -253,7 +258,8 @@ int jitscope_perf_record_parse(const struct perf_event_attr *attributes, const s
     return body.failed ? -EINVAL : is_of_use;
 }
 
-uint64_t jitscope_perf_record_id(const struct perf_event_attr *attributes, const struct perf_event_header *header) {
+uint64_t jitscope_perf_record_id(const struct perf_event_attr *attributes,
+                                 const struct perf_event_header *header) {
     struct jitscope_reader body = body_of(header);
     if (attributes->sample_type & PERF_SAMPLE_IDENTIFIER) {
         if (header->type != PERF_RECORD_SAMPLE)

@@ -26,10 +26,12 @@ struct jitscope_perf_record {
 
 /* Reads one whole record, which is 8-aligned, of an event opened with `attributes`; it must have thread ids.
    The result points into the record. Returns 1; 0 for a record of no use; or -EINVAL for a malformed one. */
-int jitscope_perf_record_parse(const struct perf_event_attr *attributes, const struct perf_event_header *header,
+int jitscope_perf_record_parse(const struct perf_event_attr *attributes,
+                               const struct perf_event_header *header,
                                struct jitscope_perf_record *record_out);
 
 /* The `id` of a record, given the attributes of any event of its file: perf keeps it in one place for all. */
-uint64_t jitscope_perf_record_id(const struct perf_event_attr *attributes, const struct perf_event_header *header);
+uint64_t jitscope_perf_record_id(const struct perf_event_attr *attributes,
+                                 const struct perf_event_header *header);
 
 #endif

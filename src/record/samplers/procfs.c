@@ -80,12 +80,13 @@ bool jitscope_procfs_status(pid_t tid, struct jitscope_thread_status *status_out
     struct jitscope_buffer text = {0};
     bool found = jitscope_process_read(tid, "status", &text) == 0;
     if (found)
-        *status_out = (struct jitscope_thread_status){.pid = (pid_t)number_after(&text, "\nTgid:", 10),
-                                                      .parent = (pid_t)number_after(&text, "\nPPid:", 10),
-                                                      .tracer = (pid_t)number_after(&text, "\nTracerPid:", 10),
-                                                      .owner = (uid_t)number_after(&text, "\nUid:", 10),
-                                                      .ignored_signals = number_after(&text, "\nSigIgn:", 16),
-                                                      .caught_signals = number_after(&text, "\nSigCgt:", 16)};
+        *status_out =
+            (struct jitscope_thread_status){.pid = (pid_t)number_after(&text, "\nTgid:", 10),
+                                            .parent = (pid_t)number_after(&text, "\nPPid:", 10),
+                                            .tracer = (pid_t)number_after(&text, "\nTracerPid:", 10),
+                                            .owner = (uid_t)number_after(&text, "\nUid:", 10),
+                                            .ignored_signals = number_after(&text, "\nSigIgn:", 16),
+                                            .caught_signals = number_after(&text, "\nSigCgt:", 16)};
     jitscope_buffer_free(&text);
     return found;
 }
@@ -93,13 +94,14 @@ bool jitscope_procfs_status(pid_t tid, struct jitscope_thread_status *status_out
 /* "START-END rwxp OFFSET MAJOR:MINOR INODE PATH" */
 static bool parse_executable_mapping(const char *line, struct jitscope_mapping *mapping_out) {
     const char *permissions = strchr(line, ' ');
-    if (!permissions || strnlen(permissions, sizeof " rw") < sizeof " rw" || permissions[strlen(" rw")] != 'x')
+    if (!permissions || strnlen(permissions, sizeof " rw") < sizeof " rw" ||
+        permissions[strlen(" rw")] != 'x')
         return false;
     uint64_t start, end, offset, inode;
     unsigned major, minor;
     int path_offset = 0;
-    sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %x:%x %" SCNu64 " %n", &start, &end, &offset, &major,
-           &minor, &inode, &path_offset);
+    sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %x:%x %" SCNu64 " %n", &start, &end, &offset,
+           &major, &minor, &inode, &path_offset);
     if (path_offset == 0)
         return false;
     *mapping_out = (struct jitscope_mapping){.start = start,
@@ -136,7 +138,8 @@ static int compare_with_mapping(const void *key, const void *item) {
     return address < mapping->start ? -1 : address - mapping->start >= mapping->size;
 }
 
-const struct jitscope_mapping *jitscope_mappings_find(const struct jitscope_mappings *mappings, uint64_t address) {
+const struct jitscope_mapping *jitscope_mappings_find(const struct jitscope_mappings *mappings,
+                                                      uint64_t address) {
     if (mappings->list.count == 0)
         return NULL;
     return bsearch(&address, mappings->list.items, mappings->list.count, sizeof *mappings->list.items,

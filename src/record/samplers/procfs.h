@@ -51,6 +51,7 @@ struct jitscope_mappings jitscope_procfs_read_mappings(int fd);
 void jitscope_mappings_free(struct jitscope_mappings *mappings);
 
 /* The mapping that holds an address, or NULL. */
-const struct jitscope_mapping *jitscope_mappings_find(const struct jitscope_mappings *mappings, uint64_t address);
+const struct jitscope_mapping *jitscope_mappings_find(const struct jitscope_mappings *mappings,
+                                                      uint64_t address);
 
 #endif

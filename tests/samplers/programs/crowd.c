@@ -3,8 +3,8 @@
  *   crowd threads N MS   N threads at once, in thread_0 and so on
  *   crowd children N MS  N programs in turn, in child_0 and so on; odd ones write a map, even ones a dump
  *   crowd flood          stops its recorder, maps more than the kernel will keep news of, then starts a child
- *   crowd serve OUTPUT   reports `dead` and then `early` at one address, by `map` or `dump`, and prints "ready". For
- *                        each `w` on its input it then runs `early` in an old thread and `late` in a new one, and
+ *   crowd serve OUTPUT   reports `dead` and then `early` at one address, by `map` or `dump`, and prints
+ * "ready". For each `w` on its input it then runs `early` in an old thread and `late` in a new one, and
  *                        prints "done".
  */
 #include <pthread.h>

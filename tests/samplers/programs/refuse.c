@@ -1,5 +1,5 @@
-/* refuse perf|both COMMAND...: runs a command under a seccomp filter that refuses perf_event_open, as a container's
- * does; with `both`, ptrace too. */
+/* refuse perf|both COMMAND...: runs a command under a seccomp filter that refuses perf_event_open, as a
+ * container's does; with `both`, ptrace too. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -22,7 +22,8 @@ int main(int argc, char **argv) {
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
     };
     struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0)
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0)
         execvp(argv[2], argv + 2);
     perror("refuse");
     return 1;

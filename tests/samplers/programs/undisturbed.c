@@ -1,5 +1,5 @@
-/* undisturbed CASE: makes system calls that a tracer's stops would disturb, and fails if any result is not what an
- * untraced program gets. */
+/* undisturbed CASE: makes system calls that a tracer's stops would disturb, and fails if any result is not
+ * what an untraced program gets. */
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -46,7 +46,8 @@ static void transfers(void) {
     for (unsigned i = 0; i < SIZE / sizeof *sent; i++)
         sent[i] = i;
     pthread_t sender;
-    REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && pthread_create(&sender, NULL, send_in_each_way, NULL) == 0);
+    REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 &&
+            pthread_create(&sender, NULL, send_in_each_way, NULL) == 0);
     int zeros = open("/dev/zero", O_RDONLY);
     for (int i = 0; i < ROUNDS; i++) {
         REQUIRE(read(zeros, received, SIZE) == SIZE);
@@ -104,7 +105,8 @@ static void waits(void) {
 static void brief_waits(void) {
     struct epoll_event event;
     int epoll = epoll_create1(0);
-    for (uint64_t start = jitscope_clock_now(); jitscope_clock_now() - start < WAIT_MS * JITSCOPE_MILLISECOND;)
+    for (uint64_t start = jitscope_clock_now();
+         jitscope_clock_now() - start < WAIT_MS * JITSCOPE_MILLISECOND;)
         REQUIRE(epoll_pwait2(epoll, &event, 1, &(struct timespec){0, 1}, NULL) == 0);
 }
 
@@ -112,7 +114,8 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"transfers", transfers}, {"long-write", long_write}, {"waits", waits}, {"brief-waits", brief_waits}};
+    } cases[] = {
+        {"transfers", transfers}, {"long-write", long_write}, {"waits", waits}, {"brief-waits", brief_waits}};
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {
             cases[i].run();

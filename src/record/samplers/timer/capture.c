@@ -7,11 +7,13 @@
 enum { MAX_WINDOWS = 8 };
 
 size_t jitscope_capture_memory(pid_t tid, uint64_t address, void *bytes, size_t size) {
-    ssize_t count = process_vm_readv(tid, &(struct iovec){bytes, size}, 1, &(struct iovec){(void *)address, size}, 1, 0);
+    ssize_t count =
+        process_vm_readv(tid, &(struct iovec){bytes, size}, 1, &(struct iovec){(void *)address, size}, 1, 0);
     return count < 0 ? 0 : (size_t)count;
 }
 
-static void follow_frame_pointers(struct jitscope_capture *capture, pid_t tid, struct jitscope_trace_sample *sample) {
+static void follow_frame_pointers(struct jitscope_capture *capture, pid_t tid,
+                                  struct jitscope_trace_sample *sample) {
     struct {
         uint64_t caller, return_address;
     } frame;
@@ -38,9 +40,10 @@ static void follow_frame_pointers(struct jitscope_capture *capture, pid_t tid, s
 struct jitscope_trace_sample jitscope_capture_sample(struct jitscope_capture *capture, pid_t tid,
                                                      const struct user_regs_struct *registers) {
     struct jitscope_trace_sample sample = {
-        .registers = {registers->rax, registers->rdx, registers->rcx, registers->rbx, registers->rsi, registers->rdi,
-                      registers->rbp, registers->rsp, registers->r8, registers->r9, registers->r10, registers->r11,
-                      registers->r12, registers->r13, registers->r14, registers->r15, registers->rip},
+        .registers = {registers->rax, registers->rdx, registers->rcx, registers->rbx, registers->rsi,
+                      registers->rdi, registers->rbp, registers->rsp, registers->r8, registers->r9,
+                      registers->r10, registers->r11, registers->r12, registers->r13, registers->r14,
+                      registers->r15, registers->rip},
         .chain = capture->chain,
         .chain_length = 1,
         .stack = capture->stack};

@@ -24,11 +24,14 @@ struct record {
     struct jitscope_trace_event event;
 };
 
-_Static_assert(sizeof(struct record) + JITSCOPE_MAX_STACK_DEPTH * sizeof(uint64_t) + JITSCOPE_STACK_COPY_SIZE < UINT16_MAX,
+_Static_assert(sizeof(struct record) + JITSCOPE_MAX_STACK_DEPTH * sizeof(uint64_t) +
+                       JITSCOPE_STACK_COPY_SIZE <
+                   UINT16_MAX,
                "a record's size has 16 bits");
 
 void jitscope_link_map(struct jitscope_link *link) {
-    struct shared *shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct shared *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
         jitscope_must_give_up();
     shared->control.data_offset = offsetof(struct shared, data);

@@ -1,5 +1,6 @@
-/* What joins the recorder to the timer sampler's tracing process: a ring of trace events in shared memory, and a
- * socket for the one request, for waking the recorder, and for each to notice that the other has gone. */
+/* What joins the recorder to the timer sampler's tracing process: a ring of trace events in shared memory,
+ * and a socket for the one request, for waking the recorder, and for each to notice that the other has gone.
+ */
 #ifndef JITSCOPE_RECORD_SAMPLERS_TIMER_LINK_H
 #define JITSCOPE_RECORD_SAMPLERS_TIMER_LINK_H
 

@@ -53,7 +53,8 @@ void jitscope_meter_close(struct jitscope_meter *meter) {
 bool jitscope_meter_is_running(struct jitscope_meter *meter, uint64_t now) {
     meter->time_before_tick = meter->latest.cpu_time;
     take_reading(meter);
-    if (meter->latest.arrivals == meter->at_rest.arrivals && meter->latest.cpu_time == meter->at_rest.cpu_time)
+    if (meter->latest.arrivals == meter->at_rest.arrivals &&
+        meter->latest.cpu_time == meter->at_rest.cpu_time)
         return false;
     meter->last_active = now;
     bool is_alive = jitscope_procfs_read_stat(meter->stat_fd, &meter->stat);
@@ -67,8 +68,9 @@ bool jitscope_meter_is_running(struct jitscope_meter *meter, uint64_t now) {
     return false;
 }
 
-/* Time in the kernel is left out, as the perf sampler leaves it out. But a thread that has only just been woken is
-   also found in a system call, so no more is dropped than this tick's, nor than the kernel says it has had. */
+/* Time in the kernel is left out, as the perf sampler leaves it out. But a thread that has only just been
+   woken is also found in a system call, so no more is dropped than this tick's, nor than the kernel says it
+   has had. */
 static void drop_kernel_time(struct jitscope_meter *meter) {
     uint64_t allowed = meter->stat.kernel_time + COARSE_STEP;
     uint64_t dropped = JITSCOPE_MIN(meter->latest.cpu_time - meter->time_before_tick,
@@ -86,7 +88,8 @@ uint32_t jitscope_meter_weigh(struct jitscope_meter *meter, uint64_t period, boo
         return 0;
     /* Kernel time that no tick fell in would otherwise go to the next sample. */
     uint64_t user_time = meter->stat.user_time + 2 * COARSE_STEP + period;
-    uint64_t time = JITSCOPE_MIN((uint64_t)meter->unsampled, user_time - JITSCOPE_MIN(meter->user_time_sampled, user_time));
+    uint64_t time = JITSCOPE_MIN((uint64_t)meter->unsampled,
+                                 user_time - JITSCOPE_MIN(meter->user_time_sampled, user_time));
     /* A thread may run up to a period into debt, so that uneven ticks still give samples of weight 1. */
     uint64_t weight = JITSCOPE_MAX(JITSCOPE_MIN(time, HEAVIEST_SAMPLE) / period, time > 0 ? 1U : 0U);
     meter->unsampled = time > HEAVIEST_SAMPLE ? 0 : (int64_t)time - (int64_t)(weight * period);
@@ -103,5 +106,6 @@ uint64_t jitscope_meter_time_asleep(struct jitscope_meter *meter) {
 uint64_t jitscope_meter_count_missed(const struct jitscope_meter *meter, uint64_t period) {
     /* User time is an estimate from the kernel's ticks, so a small difference means nothing. */
     uint64_t explained = meter->user_time_sampled + meter->user_time_sampled / 4 + HEAVIEST_SAMPLE;
-    return meter->stat.user_time > explained ? (meter->stat.user_time - meter->user_time_sampled) / period : 0;
+    return meter->stat.user_time > explained ? (meter->stat.user_time - meter->user_time_sampled) / period
+                                             : 0;
 }

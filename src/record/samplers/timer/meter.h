@@ -1,4 +1,5 @@
-/* Measures a thread's CPU time from outside, to know when it is worth stopping and how much a sample weighs. */
+/* Measures a thread's CPU time from outside, to know when it is worth stopping and how much a sample weighs.
+ */
 #ifndef JITSCOPE_RECORD_SAMPLERS_TIMER_METER_H
 #define JITSCOPE_RECORD_SAMPLERS_TIMER_METER_H
 
@@ -24,7 +25,8 @@ struct jitscope_meter {
     uint64_t arrivals_asleep;
 };
 
-/* CPU time that the thread has had already is left out. Returns 0 or a negative errno; close it either way. */
+/* CPU time that the thread has had already is left out. Returns 0 or a negative errno; close it either way.
+ */
 int jitscope_meter_open(struct jitscope_meter *meter, pid_t pid, pid_t tid);
 void jitscope_meter_close(struct jitscope_meter *meter);
 

@@ -84,7 +84,8 @@ static bool write_timeout(pid_t tid, const struct timed_wait *wait, uint64_t sta
                              &(struct iovec){(void *)*argument, sizeof timeout}, 1, 0) == sizeof timeout;
 }
 
-static bool continue_wait(struct jitscope_repair *repair, pid_t tid, const struct timed_wait *wait, uint64_t time_asleep) {
+static bool continue_wait(struct jitscope_repair *repair, pid_t tid, const struct timed_wait *wait,
+                          uint64_t time_asleep) {
     struct user_regs_struct call = repair->own;
     unsigned long long *argument = (void *)((char *)&call + wait->argument);
     uint64_t timeout = read_timeout(tid, wait, *argument), now = jitscope_clock_now();
@@ -101,7 +102,8 @@ static bool continue_wait(struct jitscope_repair *repair, pid_t tid, const struc
     return true;
 }
 
-void jitscope_repair_begin_unattended(struct jitscope_repair *repair, pid_t tid, const struct user_regs_struct *registers) {
+void jitscope_repair_begin_unattended(struct jitscope_repair *repair, pid_t tid,
+                                      const struct user_regs_struct *registers) {
     repair->own = *registers;
     repair->deadline = 0;
     if (was_refused(registers)) {
@@ -112,14 +114,15 @@ void jitscope_repair_begin_unattended(struct jitscope_repair *repair, pid_t tid,
     }
 }
 
-void jitscope_repair_begin(struct jitscope_repair *repair, pid_t tid, const struct user_regs_struct *registers,
-                           uint64_t time_asleep) {
+void jitscope_repair_begin(struct jitscope_repair *repair, pid_t tid,
+                           const struct user_regs_struct *registers, uint64_t time_asleep) {
     /* A deadline is kept only for the very call that it was worked out for. */
     if (memcmp(&repair->own, registers, sizeof *registers) != 0)
         repair->deadline = 0;
     repair->own = *registers;
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(timed_waits) && was_refused(registers); i++)
-        if (timed_waits[i].number == registers->orig_rax && continue_wait(repair, tid, &timed_waits[i], time_asleep))
+        if (timed_waits[i].number == registers->orig_rax &&
+            continue_wait(repair, tid, &timed_waits[i], time_asleep))
             return;
     jitscope_repair_begin_unattended(repair, tid, registers);
 }

@@ -1,8 +1,8 @@
 /* Hides from a thread that tracing interrupted its system call.
  *
- * The kernel restarts most calls by itself. Some fail with EINTR instead, and a long read or write returns a short
- * count. Here the thread is made to call again for what is left, and then given back its registers with the result
- * that it would have had.
+ * The kernel restarts most calls by itself. Some fail with EINTR instead, and a long read or write returns a
+ * short count. Here the thread is made to call again for what is left, and then given back its registers with
+ * the result that it would have had.
  */
 #ifndef JITSCOPE_RECORD_SAMPLERS_TIMER_REPAIR_H
 #define JITSCOPE_RECORD_SAMPLERS_TIMER_REPAIR_H
@@ -30,11 +30,13 @@ struct jitscope_repair {
 bool jitscope_repair_may_be_needed(const struct user_regs_struct *registers);
 
 /* For a stop that the thread would not have had untraced. A wait has had `time_asleep` of its timeout. */
-void jitscope_repair_begin(struct jitscope_repair *repair, pid_t tid, const struct user_regs_struct *registers,
-                           uint64_t time_asleep);
+void jitscope_repair_begin(struct jitscope_repair *repair, pid_t tid,
+                           const struct user_regs_struct *registers, uint64_t time_asleep);
 
-/* The same for a tracer that is leaving: a wait starts again with its whole timeout, and needs no more stops. */
-void jitscope_repair_begin_unattended(struct jitscope_repair *repair, pid_t tid, const struct user_regs_struct *registers);
+/* The same for a tracer that is leaving: a wait starts again with its whole timeout, and needs no more stops.
+ */
+void jitscope_repair_begin_unattended(struct jitscope_repair *repair, pid_t tid,
+                                      const struct user_regs_struct *registers);
 
 /* For a system-call stop. */
 void jitscope_repair_step(struct jitscope_repair *repair, pid_t tid);

@@ -1,7 +1,7 @@
 /* The recorder's end of the timer sampler. docs/samplers.md gives the method.
  *
- * The tracing is done by a process of its own, because a traced program waits for its tracer at each signal and
- * fork: the recorder may be busy, stopped by Ctrl-Z or killed, and the program must not notice.
+ * The tracing is done by a process of its own, because a traced program waits for its tracer at each signal
+ * and fork: the recorder may be busy, stopped by Ctrl-Z or killed, and the program must not notice.
  */
 #include <errno.h>
 #include <poll.h>
@@ -15,7 +15,8 @@
 #include "record/samplers/procfs.h"
 #include "record/samplers/timer/tracer.h"
 
-/* It takes longer only while it is finishing a system call for the program, and then needs nothing from us. */
+/* It takes longer only while it is finishing a system call for the program, and then needs nothing from us.
+ */
 enum { PARTING_MILLISECONDS = 500 };
 
 struct timer_sampler {
@@ -25,19 +26,23 @@ struct timer_sampler {
     uint64_t missed_since; /* the start of the latest gap in the news, or 0 */
 };
 
-static int explain_refusal(pid_t pid, enum jitscope_following following, int result, struct jitscope_error *error) {
+static int explain_refusal(pid_t pid, enum jitscope_following following, int result,
+                           struct jitscope_error *error) {
     struct jitscope_thread_status status;
     if (result == -ESRCH || !jitscope_procfs_status(pid, &status))
-        return jitscope_error_set(error, result, "cannot sample process %d: it has ended, or /proc is not mounted", pid);
-    if (status.tracer)
         return jitscope_error_set(error, result,
-                                  "the timer sampler needs ptrace, but process %d is already traced by process %d; end "
-                                  "that debugger or profiler first",
-                                  pid, status.tracer);
-    return jitscope_error_set(error, result,
-                              "the timer sampler needs ptrace, which was refused (%s); allow it with `sudo sysctl "
-                              "kernel.yama.ptrace_scope=%d` or, in a container, with --cap-add SYS_PTRACE",
-                              strerror(-result), following == JITSCOPE_FOLLOW_FROM_NOW ? 0 : 1);
+                                  "cannot sample process %d: it has ended, or /proc is not mounted", pid);
+    if (status.tracer)
+        return jitscope_error_set(
+            error, result,
+            "the timer sampler needs ptrace, but process %d is already traced by process %d; end "
+            "that debugger or profiler first",
+            pid, status.tracer);
+    return jitscope_error_set(
+        error, result,
+        "the timer sampler needs ptrace, which was refused (%s); allow it with `sudo sysctl "
+        "kernel.yama.ptrace_scope=%d` or, in a container, with --cap-add SYS_PTRACE",
+        strerror(-result), following == JITSCOPE_FOLLOW_FROM_NOW ? 0 : 1);
 }
 
 static int follow(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, pid_t pid,
@@ -72,7 +77,8 @@ static void take_events(struct timer_sampler *timer, struct jitscope_recorder *r
         struct jitscope_trace_event event = jitscope_link_unpack(record);
         if (event.time > now)
             break;
-        if (event.kind == JITSCOPE_TRACE_SAMPLE && timer->missed_since && !jitscope_recorder_find_process(recorder, event.pid))
+        if (event.kind == JITSCOPE_TRACE_SAMPLE && timer->missed_since &&
+            !jitscope_recorder_find_process(recorder, event.pid))
             jitscope_recorder_reread(recorder, event.pid, timer->missed_since);
         jitscope_recorder_trace(recorder, &event);
         jitscope_perf_ring_drop(&timer->link.ring, record);
@@ -138,11 +144,12 @@ static int start_tracer(struct timer_sampler *timer) {
 int jitscope_timer_sampler_create(unsigned frequency, struct jitscope_error *error,
                                   struct jitscope_sampler **sampler_out) {
     struct timer_sampler *timer = jitscope_must_allocate(1, sizeof *timer);
-    timer->sampler = (struct jitscope_sampler){.name = "timer",
-                                               .frequency = frequency ? frequency : JITSCOPE_DEFAULT_TIMER_FREQUENCY,
-                                               .follow = follow,
-                                               .drain = drain,
-                                               .finish = finish};
+    timer->sampler =
+        (struct jitscope_sampler){.name = "timer",
+                                  .frequency = frequency ? frequency : JITSCOPE_DEFAULT_TIMER_FREQUENCY,
+                                  .follow = follow,
+                                  .drain = drain,
+                                  .finish = finish};
     jitscope_link_map(&timer->link);
     int result = start_tracer(timer);
     if (result < 0) {

@@ -8,7 +8,8 @@
 enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80, EVENT_SHIFT = 16 };
 
 static void resume(const struct jitscope_tracee *tracee, int signal) {
-    ptrace(tracee->repair.stage == JITSCOPE_REPAIR_NONE ? PTRACE_CONT : PTRACE_SYSCALL, tracee->tid, NULL, signal);
+    ptrace(tracee->repair.stage == JITSCOPE_REPAIR_NONE ? PTRACE_CONT : PTRACE_SYSCALL, tracee->tid, NULL,
+           signal);
 }
 
 static void repair(const struct jitscope_tracees *tracees, struct jitscope_tracee *tracee,
@@ -16,7 +17,8 @@ static void repair(const struct jitscope_tracees *tracees, struct jitscope_trace
     if (tracees->is_leaving)
         jitscope_repair_begin_unattended(&tracee->repair, tracee->tid, registers);
     else
-        jitscope_repair_begin(&tracee->repair, tracee->tid, registers, jitscope_meter_time_asleep(&tracee->meter));
+        jitscope_repair_begin(&tracee->repair, tracee->tid, registers,
+                              jitscope_meter_time_asleep(&tracee->meter));
 }
 
 /* All that can wait is done after the thread has been let go. */
@@ -35,7 +37,8 @@ static void sample_and_resume(struct jitscope_tracees *tracees, struct jitscope_
 }
 
 /* Besides a tick, a thread's birth and any SIGCONT bring it here. */
-static void on_interruption(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee, bool was_called) {
+static void on_interruption(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee,
+                            bool was_called) {
     struct user_regs_struct registers;
     if (ptrace(PTRACE_GETREGS, tracee->tid, NULL, &registers) < 0)
         return;
@@ -62,8 +65,8 @@ static bool is_ignored(pid_t tid, int signal) {
 /* A signal that the program ignores wakes it only because it is traced. */
 static void on_signal(const struct jitscope_tracees *tracees, struct jitscope_tracee *tracee, int signal) {
     struct user_regs_struct registers;
-    if (ptrace(PTRACE_GETREGS, tracee->tid, NULL, &registers) == 0 && jitscope_repair_may_be_needed(&registers) &&
-        is_ignored(tracee->tid, signal))
+    if (ptrace(PTRACE_GETREGS, tracee->tid, NULL, &registers) == 0 &&
+        jitscope_repair_may_be_needed(&registers) && is_ignored(tracee->tid, signal))
         repair(tracees, tracee, &registers);
     else
         tracee->repair.deadline = 0;

@@ -12,12 +12,14 @@ enum {
               PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD
 };
 
-struct jitscope_trace_event jitscope_tracee_event(const struct jitscope_tracee *tracee, enum jitscope_trace_kind kind) {
+struct jitscope_trace_event jitscope_tracee_event(const struct jitscope_tracee *tracee,
+                                                  enum jitscope_trace_kind kind) {
     return (struct jitscope_trace_event){
         .kind = kind, .time = jitscope_clock_now(), .pid = tracee->process->pid, .tid = tracee->tid};
 }
 
-static void send_note(struct jitscope_tracees *tracees, const struct jitscope_tracee *tracee, const char *sentence) {
+static void send_note(struct jitscope_tracees *tracees, const struct jitscope_tracee *tracee,
+                      const char *sentence) {
     struct jitscope_trace_event note = jitscope_tracee_event(tracee, JITSCOPE_TRACE_NOTE);
     note.sentence = sentence;
     jitscope_link_send(&tracees->link, &note);
@@ -46,7 +48,8 @@ static struct jitscope_tracee *add(struct jitscope_tracees *tracees, pid_t pid, 
     JITSCOPE_MUST_APPEND(&tracees->list, tracee);
     jitscope_must_succeed(jitscope_table_put(&tracees->by_tid, (uint32_t)tid, (uintptr_t)tracee));
     if (jitscope_meter_open(&tracee->meter, pid, tid) == -EMFILE)
-        send_note(tracees, tracee, "Some threads were not sampled, for want of file descriptors. Raise `ulimit -n`.");
+        send_note(tracees, tracee,
+                  "Some threads were not sampled, for want of file descriptors. Raise `ulimit -n`.");
     tracee->noticed = tracee->meter.stat;
     return tracee;
 }
@@ -73,9 +76,11 @@ static bool is_ours(pid_t tid, struct jitscope_thread_status *status_out) {
            jitscope_procfs_stat(status_out->pid, tid, &stat);
 }
 
-static int seize_thread(struct jitscope_tracees *tracees, const struct jitscope_link_request *request, pid_t tid) {
+static int seize_thread(struct jitscope_tracees *tracees, const struct jitscope_link_request *request,
+                        pid_t tid) {
     if (ptrace(PTRACE_SEIZE, tid, NULL, OPTIONS) == 0) {
-        add(tracees, request->pid, tid)->process->awaits_exec = request->following == JITSCOPE_FOLLOW_FROM_EXEC;
+        add(tracees, request->pid, tid)->process->awaits_exec =
+            request->following == JITSCOPE_FOLLOW_FROM_EXEC;
         return 0;
     }
     int result = -errno;
@@ -98,7 +103,8 @@ int jitscope_tracees_seize(struct jitscope_tracees *tracees, const struct jitsco
     return result == 0 && tracees->list.count == 0 ? -ESRCH : result;
 }
 
-static void send_name(struct jitscope_tracees *tracees, const struct jitscope_tracee *tracee, enum jitscope_trace_kind kind) {
+static void send_name(struct jitscope_tracees *tracees, const struct jitscope_tracee *tracee,
+                      enum jitscope_trace_kind kind) {
     struct jitscope_trace_event event = jitscope_tracee_event(tracee, kind);
     event.name = tracee->meter.stat.name;
     jitscope_link_send(&tracees->link, &event);
@@ -142,7 +148,8 @@ struct jitscope_tracee *jitscope_tracees_restart(struct jitscope_tracees *tracee
     struct jitscope_tracee *tracee = add(tracees, pid, pid);
     send_name(tracees, tracee, JITSCOPE_TRACE_EXEC);
     if (has_lost_privileges(pid))
-        send_note(tracees, tracee, "A set-user-ID program ran without its privileges, because the timer sampler traced it.");
+        send_note(tracees, tracee,
+                  "A set-user-ID program ran without its privileges, because the timer sampler traced it.");
     return tracee;
 }
 
@@ -164,6 +171,6 @@ void jitscope_tracees_notice(struct jitscope_tracees *tracees, struct jitscope_t
 void jitscope_tracees_survey(struct jitscope_tracees *tracees, const struct jitscope_tracee *tracee) {
     struct jitscope_trace_event cause = jitscope_tracee_event(tracee, JITSCOPE_TRACE_MAPPING);
     if (!tracee->process->awaits_exec)
-        jitscope_survey_take(&tracee->process->survey, jitscope_procfs_open(cause.pid, cause.tid, "maps"), &cause,
-                             &tracees->link);
+        jitscope_survey_take(&tracee->process->survey, jitscope_procfs_open(cause.pid, cause.tid, "maps"),
+                             &cause, &tracees->link);
 }

@@ -40,8 +40,8 @@ int jitscope_tracees_seize(struct jitscope_tracees *tracees, const struct jitsco
 
 struct jitscope_tracee *jitscope_tracees_find(const struct jitscope_tracees *tracees, pid_t tid);
 
-/* Adds a thread that the kernel has begun to trace for us, unless it is known or has gone. Its `creator` is NULL if
-   it has stopped before its creator has. */
+/* Adds a thread that the kernel has begun to trace for us, unless it is known or has gone. Its `creator` is
+   NULL if it has stopped before its creator has. */
 struct jitscope_tracee *jitscope_tracees_welcome(struct jitscope_tracees *tracees, pid_t tid,
                                                  const struct jitscope_tracee *creator);
 
@@ -57,7 +57,8 @@ void jitscope_tracees_notice(struct jitscope_tracees *tracees, struct jitscope_t
 void jitscope_tracees_survey(struct jitscope_tracees *tracees, const struct jitscope_tracee *tracee);
 
 /* An event of this thread, at this moment. */
-struct jitscope_trace_event jitscope_tracee_event(const struct jitscope_tracee *tracee, enum jitscope_trace_kind kind);
+struct jitscope_trace_event jitscope_tracee_event(const struct jitscope_tracee *tracee,
+                                                  enum jitscope_trace_kind kind);
 
 /* stops.c: acts on a status from waitpid, and lets the thread go on. */
 void jitscope_tracees_serve(struct jitscope_tracees *tracees, pid_t tid, int status);

@@ -20,7 +20,8 @@
 
 enum {
     DORMANT_FOR_EACH_TICK = 32,
-    /* Ticks slow down, and samples weigh more, before looking at threads takes more of a CPU than one in this. */
+    /* Ticks slow down, and samples weigh more, before looking at threads takes more of a CPU than one in
+       this. */
     LEAST_SPACING = 10,
     SHORTEST_SLICE = 100 * JITSCOPE_MICROSECOND,
 };
@@ -47,7 +48,8 @@ static void ask_for_promptness(void) {
     }
 }
 
-/* Out of reach of the terminal's signals and of `pkill jitscope`, and holding none of the user's pipes open. */
+/* Out of reach of the terminal's signals and of `pkill jitscope`, and holding none of the user's pipes open.
+ */
 static void stand_apart(struct tracer *tracer) {
     setsid();
     prctl(PR_SET_NAME, "timer-sampler");
@@ -94,8 +96,8 @@ static void tick(struct tracer *tracer, uint64_t now) {
     tracer->next_tick = (tracer->next_tick + interval > now ? tracer->next_tick : now) + interval;
 }
 
-/* No more than one round, so that threads which stop all the time cannot keep the ticks away. Returns whether that
-   was all. */
+/* No more than one round, so that threads which stop all the time cannot keep the ticks away. Returns whether
+   that was all. */
 static bool serve_stops(struct tracer *tracer) {
     struct signalfd_siginfo signal;
     TEMP_FAILURE_RETRY(read(tracer->signal_fd, &signal, sizeof signal));
@@ -117,7 +119,8 @@ static void sample_until_dismissed(struct tracer *tracer) {
         uint64_t now = jitscope_clock_now();
         if (now >= tracer->next_tick)
             tick(tracer, now);
-        uint64_t wait = is_idle ? tracer->next_tick - JITSCOPE_MIN(jitscope_clock_now(), tracer->next_tick) : 0;
+        uint64_t wait =
+            is_idle ? tracer->next_tick - JITSCOPE_MIN(jitscope_clock_now(), tracer->next_tick) : 0;
         ppoll(watched, JITSCOPE_COUNT_OF(watched),
               &(struct timespec){(time_t)(wait / JITSCOPE_SECOND), (long)(wait % JITSCOPE_SECOND)}, NULL);
     }

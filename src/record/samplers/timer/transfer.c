@@ -43,7 +43,8 @@ static struct piece rest_of(uint64_t address, uint64_t size, uint64_t done) {
 
 static struct piece rest_of_vector(pid_t tid, uint64_t address, uint64_t count, uint64_t done) {
     struct piece vector[IOV_MAX];
-    count = jitscope_capture_memory(tid, address, vector, JITSCOPE_MIN(count, IOV_MAX) * sizeof *vector) / sizeof *vector;
+    count = jitscope_capture_memory(tid, address, vector, JITSCOPE_MIN(count, IOV_MAX) * sizeof *vector) /
+            sizeof *vector;
     for (size_t i = 0; i < count; done -= vector[i++].size)
         if (done < vector[i].size)
             return rest_of(vector[i].address, vector[i].size, done);
@@ -83,8 +84,8 @@ static bool moves_all_or_waits(pid_t tid, uint64_t fd, uint64_t number, uint64_t
     }
 }
 
-static uint64_t continue_with_buffers(pid_t tid, const struct user_regs_struct *call, const struct transfer *transfer,
-                                      struct user_regs_struct *next) {
+static uint64_t continue_with_buffers(pid_t tid, const struct user_regs_struct *call,
+                                      const struct transfer *transfer, struct user_regs_struct *next) {
     struct piece piece = next_piece(tid, call, transfer->buffers);
     uint64_t flags = transfer->buffers == MESSAGE ? call->rdx : call->r10;
     if (piece.size == 0 || !moves_all_or_waits(tid, call->rdi, transfer->continued_by, flags))
@@ -93,12 +94,14 @@ static uint64_t continue_with_buffers(pid_t tid, const struct user_regs_struct *
     next->rsi = piece.address;
     next->rdx = piece.size;
     /* A send that has moved some bytes raises no SIGPIPE. */
-    next->r10 = transfer->continued_by == SYS_sendto ? (flags | MSG_NOSIGNAL) & ~(uint64_t)MSG_FASTOPEN : flags;
+    next->r10 =
+        transfer->continued_by == SYS_sendto ? (flags | MSG_NOSIGNAL) & ~(uint64_t)MSG_FASTOPEN : flags;
     next->r8 = next->r9 = 0; /* the peer's address */
     return piece.size;
 }
 
-uint64_t jitscope_transfer_continue(pid_t tid, const struct user_regs_struct *call, struct user_regs_struct *next_out) {
+uint64_t jitscope_transfer_continue(pid_t tid, const struct user_regs_struct *call,
+                                    struct user_regs_struct *next_out) {
     *next_out = *call;
     next_out->rax = call->orig_rax;
     if (call->rax >= LARGEST_TRANSFER)
