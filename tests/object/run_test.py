@@ -7,6 +7,10 @@ REPEATS = 25000
 
 
 class RunTest(binaries.TestCase):
+    def profile(self, *arguments):
+        """At a rate that gives enough samples for chance to move a share by about one point."""
+        self.record(HOST, *arguments, flags=["-F", 6000])
+
     def shares(self, *flags):
         report = self.report(*flags)
         return {(row["name"], row["file"], row["line"]): row["self"] / report["samples"]
@@ -18,7 +22,7 @@ class RunTest(binaries.TestCase):
             self.assertAlmostEqual(shares[name], share, delta=0.07, msg=shares)
 
     def test_inlined_functions_several_files_and_several_ranges(self):
-        self.record(HOST, self.compile_kernel(), REPEATS)
+        self.profile(self.compile_kernel(), REPEATS)
         self.assert_shares({"scramble": 0.5, "plain": 0.3, "split": 0.2})
         stacks = {
             tuple(stack[stack.index("main"):])
@@ -33,12 +37,12 @@ class RunTest(binaries.TestCase):
                           for row in self.report()["rows"] if row["name"] == "plain"}, {"kernel"})
 
     def test_a_linked_image(self):
-        self.record(HOST, self.link_kernel(), REPEATS)
+        self.profile(self.link_kernel(), REPEATS)
         self.assert_shares({"scramble": 0.5, "plain": 0.3, "split": 0.2})
 
     def test_objects_without_debug_info_that_take_turns_at_one_address(self):
-        self.record(HOST, self.compile_kernel("clang-19", "-g0", "-ffunction-sections", "-fno-unroll-loops"),
-                    REPEATS // 100, 100)
+        kernel = self.compile_kernel("clang-19", "-g0", "-ffunction-sections", "-fno-unroll-loops")
+        self.profile(kernel, REPEATS // 100, 100)
         self.assert_shares({"outer": 0.5, "plain": 0.3, "split": 0.2})
 
 

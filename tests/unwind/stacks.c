@@ -143,10 +143,16 @@ static NEVER_INLINE void run(const uint8_t *code) {
         ((generated)code)(ROUNDS, spin);
 }
 
+/* The recorder reads code that has no unwind data from the process, some time after each sample. */
+static void linger(void) {
+    sleep(2);
+}
+
 static void frameless(void) {
     uint8_t *code = emit(frameless_code, sizeof frameless_code);
     report("generated", code, sizeof frameless_code, false);
     run(code);
+    linger();
 }
 
 static void framed(void) {
@@ -154,6 +160,7 @@ static void framed(void) {
     report("generated", code, FRAMED_CALLEE, false);
     report("callee", code + FRAMED_CALLEE, sizeof framed_code - FRAMED_CALLEE, false);
     run(code);
+    linger();
 }
 
 static uint8_t *emit_opaque(bool with_unwind_data) {
@@ -215,7 +222,5 @@ int main(int argc, char **argv) {
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(cases); i++)
         while (strcmp(cases[i].name, argv[1]) == 0 && has_time())
             cases[i].run();
-    /* The recorder reads generated code from the process, a little after each sample. */
-    usleep(200000);
     return 0;
 }
