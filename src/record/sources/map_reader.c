@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/must.h"
-#include "format/perfmap.h"
+#include "record/sources/map_line.h"
 
 enum {
     PIECE_SIZE = 256 * 1024, /* and so the longest line */
@@ -66,26 +66,13 @@ static void complain(struct jitscope_map_reader *reader, uint64_t offset, const 
 
 static void take_line(struct jitscope_map_reader *reader, const struct batch *batch, const uint8_t *line,
                       size_t length, uint64_t offset) {
-    struct jitscope_error error;
-    struct jitscope_perfmap_entry entry;
-    int result = jitscope_perfmap_parse_line((const char *)line, length, &error, &entry);
-    if (result < 0)
-        complain(reader, offset, error.message);
-    if (result <= 0 || entry.size == 0 || entry.size > UINT32_MAX)
-        return;
-    char *name = jitscope_must_have(strndup(entry.name, entry.name_length));
-    const struct jitscope_range range = {entry.address, entry.size, NULL};
-    struct jitscope_code code = {.struct_size = sizeof code,
-                                 .name = name,
-                                 .ranges = &range,
-                                 .range_count = 1,
-                                 .flags = JITSCOPE_CODE_REPORTED_LATE};
     uint64_t latest = offset == batch->start ? batch->first_latest : batch->latest;
     uint64_t earliest = offset + length == batch->end ? batch->last_earliest : batch->earliest;
     struct jitscope_occasion occasion = {reader->pid, JITSCOPE_ROUTE_PERF_MAP, latest,
                                          latest - JITSCOPE_MIN(earliest, latest)};
-    jitscope_recorder_load_code(reader->recorder, &occasion, &code);
-    free(name);
+    struct jitscope_error error;
+    if (jitscope_map_line_load(reader->recorder, &occasion, (const char *)line, length, &error) < 0)
+        complain(reader, offset, error.message);
 }
 
 static void take_lines(struct jitscope_map_reader *reader, const struct batch *batch,
