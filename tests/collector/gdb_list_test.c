@@ -79,7 +79,7 @@ static bool read_memory(void *context, uint64_t address, void *bytes, size_t siz
         toggle_at_random(process, process->restless_slots);
     if (!address || address > sizeof process->memory || size > sizeof process->memory - address)
         return false;
-    memcpy(bytes, node_at(process, address), size);
+    memcpy(bytes, (const char *)&process->memory + address, size);
     return true;
 }
 

@@ -80,8 +80,8 @@ class CondaLliTest(AheadOfTimeTest):
             self.check(LLI, *engine)
             events = self.events()
             self.assertRegex(events, r"plain .*libjitscope")
-            sections = re.findall(r"section +(0x\w+) .*\(code\)", events)
-            self.assertEqual(len(sections), len(set(sections)), "an object is listed for each of its routes")
+            address = re.search(r"(0x\w+) +\d+ +outer ", events)[1]
+            self.assertEqual(len(re.findall(rf" load-object .*\n +section +{address} ", events)), 1, events)
             self.check(LLI, *engine, env=AS_METHODS)
         self.check(LLI)
 
