@@ -1,4 +1,5 @@
-set(sources agent.c code.c image.c listeners.c live.c process.c range_tree.c sized.c sinks/host.c sinks/table.c)
+set(sources agent.c code.c image.c listeners.c live.c probe.c process.c range_tree.c sized.c
+            sinks/host.c sinks/table.c)
 set(libraries jitscope-format Threads::Threads ${CMAKE_DL_LIBS})
 set(sink_list "")
 

@@ -1,10 +1,9 @@
 #include "agent/live.h"
 
 #include <errno.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 #include "agent/listeners.h"
+#include "agent/probe.h"
 #include "agent/process.h"
 #include "base/clock.h"
 
@@ -145,17 +144,6 @@ int jitscope_live_move(struct jitscope_agent *agent, struct jitscope_live_code *
     return 0;
 }
 
-/* Many JITs unmap code without saying so, and reading it long after its report must not crash them. */
-static bool has_vanished(struct jitscope_buffer *probe, const struct jitscope_range *range) {
-    jitscope_buffer_clear(probe);
-    struct iovec copy = {jitscope_buffer_extend(probe, range->size), range->size};
-    struct iovec code = {(void *)range->bytes, range->size};
-    if (!copy.iov_base)
-        return true;
-    ssize_t size = process_vm_readv(getpid(), &copy, 1, &code, 1, 0);
-    return size < 0 ? errno == EFAULT : (uint64_t)size < range->size;
-}
-
 void jitscope_live_replay(struct jitscope_agent *agent, const struct jitscope_live_code *live,
                           struct jitscope_subscriber *subscriber, uint64_t time) {
     int result = unpack(agent, live, live->ranges[0].address);
@@ -166,7 +154,8 @@ void jitscope_live_replay(struct jitscope_agent *agent, const struct jitscope_li
     struct jitscope_unpacked_code *unpacked = &agent->scratch.unpacked;
     for (size_t i = 0; i < live->range_count; i++) {
         struct jitscope_range *range = &unpacked->ranges.items[i];
-        if ((uintptr_t)range->bytes == range->address && has_vanished(&agent->scratch.probe, range))
+        if ((uintptr_t)range->bytes == range->address &&
+            !jitscope_probe_can_read(&agent->scratch.probe, range->bytes, range->size))
             range->bytes = NULL;
     }
     struct jitscope_event event = {.struct_size = sizeof event,

@@ -1,8 +1,8 @@
 #include "collector/assembly.h"
 
 #include <errno.h>
-#include <sys/uio.h>
-#include <unistd.h>
+
+#include "agent/probe.h"
 
 /* A walk through one run of code, from low addresses to high. */
 struct sweep {
@@ -104,18 +104,6 @@ static void add_level(struct sweep *sweep, struct level *level) {
     add_rows_until(sweep, level, level->end);
 }
 
-/* The tools that we stand in for survive code that has been unmapped or cannot be read, so programs rely on
-   that. Where the call is refused, the program is taken at its word. */
-static bool is_readable(struct jitscope_buffer *probe, const struct jitscope_part *part) {
-    jitscope_buffer_clear(probe);
-    struct iovec copy = {part->bytes ? jitscope_buffer_extend(probe, part->size) : NULL, part->size};
-    struct iovec code = {(void *)part->bytes, part->size};
-    if (!copy.iov_base)
-        return false;
-    ssize_t size = process_vm_readv(getpid(), &copy, 1, &code, 1, 0);
-    return size < 0 ? errno != EFAULT : size == part->size;
-}
-
 static int sort_out(struct jitscope_assembly *assembly, struct jitscope_part *const *parts, size_t count) {
     assembly->ranges.count = assembly->rows.count = assembly->calls.count = assembly->inlined.count = 0;
     if (JITSCOPE_ARRAY_RESERVE(&assembly->ranges, count) < 0 ||
@@ -127,7 +115,7 @@ static int sort_out(struct jitscope_assembly *assembly, struct jitscope_part *co
             assembly->inlined.items[assembly->inlined.count++] = part;
             continue;
         }
-        bool readable = is_readable(&assembly->probe, part);
+        bool readable = part->bytes && jitscope_probe_can_read(&assembly->probe, part->bytes, part->size);
         assembly->code.flags |= readable ? 0 : JITSCOPE_CODE_UNREADABLE;
         assembly->ranges.items[assembly->ranges.count++] =
             (struct jitscope_range){part->address, part->size, readable ? part->bytes : NULL};
