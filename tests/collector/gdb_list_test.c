@@ -149,6 +149,18 @@ static void an_entry_in_the_very_place_of_another_is_seen(void **state) {
     settle_and_compare(process);
 }
 
+static void turnover_is_noticed_in_a_long_list(void **state) {
+    enum { LENGTH = 100 };
+    struct process *process = *state;
+    for (size_t i = 0; i < LENGTH; i++)
+        add(process, i);
+    assert_false(look(process));
+    take_out(process, 0);
+    settle_and_compare(process);
+    add(process, LENGTH);
+    assert_true(look(process));
+}
+
 static void code_outlives_an_image_that_was_freed(void **state) {
     struct process *process = *state;
     struct slot *slots = process->memory.slots;
@@ -218,6 +230,7 @@ static void a_restless_list_is_caught_up_with(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(an_entry_in_the_very_place_of_another_is_seen),
+        TEST(turnover_is_noticed_in_a_long_list),
         TEST(code_outlives_an_image_that_was_freed),
         TEST(a_long_list_is_cheap_and_its_new_entries_are_prompt),
         TEST(a_child_takes_only_its_own),

@@ -1,5 +1,6 @@
 """The GDB JIT interface, read from a program that frees, abandons and corrupts its entries."""
 import re
+import subprocess
 from collections import Counter
 
 import harness
@@ -40,6 +41,16 @@ class GdbTest(ProfileTest):
         self.record(CLIENT, "fork", 1, 100)
         self.assert_shares(self.generated(), {"f0": 2, "f1": 1}, points=10)
         self.assertEqual(self.rows()["f0"]["compilations"], 1)
+
+    def test_attaching_finds_what_was_registered_before(self):
+        with subprocess.Popen([CLIENT, "wait", "3000", "0"], stdout=subprocess.PIPE) as client:
+            try:
+                client.stdout.readline()
+                self.call(harness.JITSCOPE, "attach", client.pid, "--duration", 1, "-F", 4000)
+            finally:
+                client.kill()
+        self.assert_named()
+        self.assertEqual(self.generated().most_common(1)[0][0], "f0")
 
     def test_it_needs_no_variables(self):
         self.record(CLIENT, "keep", 1, 100, flags=["--no-runtime-flags"])

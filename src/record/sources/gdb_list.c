@@ -16,7 +16,7 @@ enum { MAX_TAKEN_ENTRIES = 1024, MAX_TAKEN_BYTES = 16 << 20 };
 
 /* A step takes up to 10 microseconds, so this keeps a sweep under 1% of a core. There is no hurry: code that
    has gone has no samples, and new code hides the old wherever it lands. */
-#define TIME_FOR_A_STEP (2 * JITSCOPE_MILLISECOND)
+#define TIME_FOR_A_STEP (4 * JITSCOPE_MILLISECOND)
 enum { MIN_STEPS = 2, MAX_STEPS = 256 };
 
 /* Changes may happen to leave the descriptor as it was, so even a list that looks quiet is swept now and
@@ -287,17 +287,21 @@ static bool take_step(struct look *look, size_t *steps_left) {
     return true;
 }
 
+static uint64_t rest_of(const struct jitscope_gdb_list *list) {
+    return SHORTEST_REST + list->entries.count * REST_FOR_AN_ENTRY;
+}
+
 static void sweep(struct look *look, uint64_t now) {
     struct jitscope_gdb_list *list = look->list;
-    uint64_t rest = SHORTEST_REST + list->entries.count * REST_FOR_AN_ENTRY;
-    if (!list->sweep.link && !list->sweep.owed && now - list->sweep.started < rest) {
+    if (!list->sweep.link && !list->sweep.owed && now - list->sweep.started < rest_of(list)) {
         list->complete = now;
         return;
     }
     if (!list->sweep.link)
         list->sweep = (struct jitscope_gdb_sweep){
             .number = list->sweep.number + 1, .started = now, .link = first_link(list)};
-    size_t steps_left = JITSCOPE_MIN(MIN_STEPS + (now - list->looked) / TIME_FOR_A_STEP, MAX_STEPS);
+    uint64_t steps_earned = (now - list->looked) / TIME_FOR_A_STEP;
+    size_t steps_left = JITSCOPE_MAX(JITSCOPE_MIN(steps_earned, MAX_STEPS), MIN_STEPS);
     while (list->sweep.link && steps_left > 0 && may_take_more(look))
         if (!take_step(look, &steps_left))
             list->sweep.link = 0;
@@ -319,5 +323,7 @@ bool jitscope_gdb_list_look(struct jitscope_gdb_list *list, const struct jitscop
     }
     list->looked = now;
     jitscope_table_free(&look.taken);
-    return look.saw_freeing && look.taken_entries > 0;
+    if (look.saw_freeing)
+        list->freeing_until = now + rest_of(list);
+    return look.taken_entries > 0 && now < list->freeing_until;
 }

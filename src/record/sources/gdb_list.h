@@ -61,7 +61,8 @@ struct jitscope_gdb_list {
     uint64_t address; /* of the descriptor */
     struct jitscope_gdb_descriptor descriptor;
     uint64_t looked;
-    uint64_t complete; /* when all entries were last known */
+    uint64_t complete;      /* when all entries were last known */
+    uint64_t freeing_until; /* the program is taken to go on freeing entries until then */
     struct jitscope_gdb_sweep sweep;
     JITSCOPE_ARRAY(struct jitscope_gdb_known) entries;
     struct jitscope_table positions; /* by address, in `entries` counted from 1 */
@@ -75,7 +76,7 @@ struct jitscope_gdb_list jitscope_gdb_list_at(uint64_t address, uint64_t since);
 struct jitscope_gdb_list jitscope_gdb_list_inherit(const struct jitscope_gdb_list *parent, uint64_t since);
 void jitscope_gdb_list_free(struct jitscope_gdb_list *list);
 
-/* Tells the host what has changed. Returns whether entries have both gone and come. */
+/* Tells the host what has changed. Returns whether there was a new entry, while others have lately gone. */
 bool jitscope_gdb_list_look(struct jitscope_gdb_list *list, const struct jitscope_gdb_host *host,
                             void *context, uint64_t now);
 
