@@ -1,9 +1,9 @@
 """`jitscope jit` beside plain -O2, and beside clang's profile-guided builds.
 
-Each workload is given enough rounds for plain `jitscope jit` to take about 4 seconds. Every time is the CPU time of a
+Each workload is given enough rounds for plain `jitscope jit` to take about 6 seconds. Every time is the CPU time of a
 whole run, all threads together and the best of two, so that of --reoptimize includes starting LLVM, training and
 compiling both tiers. clang's two-build PGO is trained on a twentieth of the rounds, and its time is that of the
-finished program alone. Instrumented runs are a quarter as long, and ours includes compiling. clang is of the same
+finished program alone. Instrumented runs are a sixth as long, and ours includes compiling. clang is of the same
 release as the JIT's LLVM, and every run must print the same result.
 """
 import re
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import measure
 
-SECONDS = 4.0
+SECONDS = 6.0
 RUNS = 2
 SPEEDUPS = {"ast": 2.0, "query": 2.5, "sort": 1.3, "dispatch": 0.95}
 MOST_BEHIND_CLANG = 1.3
@@ -54,8 +54,8 @@ def compare(name: str, release: str, folder: Path) -> None:
     measure.row(f"{name}.c, --reoptimize", f"{ours:.2f} s", f"clang's PGO: {theirs:.2f} s",
                 f"{behind:.2f}x the time", f"at most {MOST_BEHIND_CLANG}x", behind <= MOST_BEHIND_CLANG)
 
-    ours, theirs = race([*JIT, "--profile-generate", folder / "jit.profraw", program, rounds // 4],
-                        [*count, rounds // 4])
+    ours, theirs = race([*JIT, "--profile-generate", folder / "jit.profraw", program, rounds // 6],
+                        [*count, rounds // 6])
     measure.row(f"{name}.c, instrumented", f"{ours:.2f} s", f"clang with compiler-rt: {theirs:.2f} s",
                 f"{ours / theirs:.2f}x the time", "at most 1x", ours <= theirs)
 

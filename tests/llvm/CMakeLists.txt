@@ -17,6 +17,6 @@ foreach(release ${JITSCOPE_LLVM_RELEASES})
 endforeach()
 
 jitscope_script_test(driver)
-jitscope_script_test(profile)
+jitscope_script_test(profile LABELS plain)
 jitscope_script_test(tiering)
 jitscope_script_test(profilers LABELS plain)
