@@ -15,16 +15,15 @@ import measure
 
 SECONDS = 6.0
 RUNS = 2
+TRIAL_ROUNDS = 500
 SPEEDUPS = {"ast": 2.0, "query": 2.5, "sort": 1.3, "dispatch": 0.95}
 MOST_BEHIND_CLANG = 1.3
 JIT: measure.Command = [measure.JITSCOPE, "jit"]
 
 
 def find_rounds(program: Path) -> int:
-    """The difference between two runs leaves the start-up out."""
-    short, long = 20, 120
-    first, second = (measure.best_of(RUNS, [*JIT, program, rounds]).cpu for rounds in (short, long))
-    return round(SECONDS * (long - short) / (second - first))
+    start_up, trial = (measure.run([*JIT, program, rounds]).cpu for rounds in (0, TRIAL_ROUNDS))
+    return round(SECONDS * TRIAL_ROUNDS / (trial - start_up))
 
 
 def race(*commands: measure.Command) -> list[float]:
