@@ -2,9 +2,10 @@
 
 The same million samples over 100,000 functions, on eight threads with stacks up to ten deep, are generated as a
 recording and as a perf.data with a perf map. Both tools list every function as text and must agree on the hottest;
-times are CPU time. perf runs in its quickest mode, which leaves out the totals that jitscope also gives. The page is
-opened in headless Chromium without a GPU, and timed from navigation, or from a key, to the next frame. Reports by line
-and by function are compared on a real recording of node running the TypeScript compiler on its own declarations.
+times are CPU time. perf is run without printing call graphs: once for self and total time, which is what jitscope
+gives, and once for self time alone, its quickest mode. The page is opened in headless Chromium without a GPU, and timed
+by the clock from navigation, or from a key, to the next frame. Reports by line and by function are compared on a real
+recording of node running the TypeScript compiler on its own declarations.
 """
 import json
 import shutil
@@ -25,17 +26,20 @@ def text_report() -> None:
     measure.run([PROGRAMS / "large_profile", PID, "large.rec", "perf.data", "perf.map"], FOLDER)
     with open(FOLDER / "perf.map") as source, open(perf_map, "x") as target:
         shutil.copyfileobj(source, target)
+    command = ["perf", "report", "--stdio", "-g", "none", "--sort", "sym", "-n"]
     try:
-        perf = measure.run(["perf", "report", "--stdio", "--no-children", "-g", "none", "--sort", "sym", "-n"], FOLDER)
+        with_totals = measure.run([*command, "--children"], FOLDER)
+        self_only = measure.run([*command, "--no-children"], FOLDER)
     finally:
         perf_map.unlink()
-    ours = measure.best_of(3, [JITSCOPE, "report", "large.rec"], FOLDER)
+    ours = measure.best_of(2, [JITSCOPE, "report", "large.rec"], FOLDER)
     _, _, samples, _, name, _ = ours.stdout.splitlines()[3].split()
-    if [samples, "[.]", name] not in (line.split()[1:4] for line in perf.stdout.splitlines()):
+    if [samples, "[.]", name] not in (line.split()[1:4] for line in self_only.stdout.splitlines()):
         sys.exit(f"perf does not give {name} {samples} samples")
-    measure.row("text report, 1,000,000 samples over 100,000 functions", f"{ours.cpu:.2f} s, {ours.peak_mb:.0f} MB",
-                f"perf report: {perf.cpu:.2f} s, {perf.peak_mb:.0f} MB", f"{perf.cpu / ours.cpu:.1f}x faster", "5x",
-                perf.cpu >= 5 * ours.cpu)
+    for mode, perf in ("--children", with_totals), ("--no-children", self_only):
+        measure.row("text report, 1,000,000 samples over 100,000 functions", f"{ours.cpu:.2f} s, {ours.peak_mb:.0f} MB",
+                    f"perf report {mode}: {perf.cpu:.2f} s, {perf.peak_mb:.0f} MB",
+                    f"{perf.cpu / ours.cpu:.1f}x faster", "5x", perf.cpu >= 5 * ours.cpu)
 
 
 def page() -> None:
@@ -47,7 +51,8 @@ def page() -> None:
                          {"NODE_PATH": str(NODE_MODULES)})
     times: dict[str, float] = json.loads(timing.stdout)
     draw = times.pop("draw") / 1000
-    measure.row("its page: first drawing", "", "", f"{draw:.2f} s", "2 s", draw <= 2)
+    measure.row("its page: first drawing", f"{times.pop('draw_cpu') / 1000:.2f} s of the page's CPU time", "",
+                f"{draw:.2f} s", "2 s", draw <= 2)
     slowest = max(times.values())
     measure.row("its page: slowest answer", ", ".join(f"{name} {ms:.0f} ms" for name, ms in times.items()), "",
                 f"{slowest:.0f} ms", f"{RESPONSIVE_MS} ms", slowest <= RESPONSIVE_MS)

@@ -21,9 +21,13 @@ const ACTIONS = [
 /** @param {string} path */
 async function main(path) {
   const { browser, page, faults } = await launch();
+  const tools = await page.context().newCDPSession(page);
+  await tools.send("Performance.enable", { timeDomain: "threadTicks" });
   await open(page, path);
   /** @type {Record<string, number>} */
   const times = { draw: await page.evaluate(NEXT_FRAME) };
+  const { metrics } = await tools.send("Performance.getMetrics");
+  times.draw_cpu = 1000 * metrics.find(({ name }) => name === "ThreadTime").value;
   for (const [name, focused, key] of ACTIONS) {
     await page.focus(focused);
     const start = await page.evaluate(NEXT_FRAME);

@@ -68,8 +68,9 @@ class Details {
     const name = byId("details-name");
     name.replaceChildren(swatch(weights.kind(func)), model.name(func));
     name.title = model.name(func);
+    const self = weights.functionSelf[func];
     const facts = [
-      `Self ${formatShare(weights.functionSelf[func], weights.whole)} (${formatAmount(weights.functionSelf[func], "sample")})`,
+      `Self ${formatShare(self, weights.whole)} (${formatAmount(self, "sample")})`,
       `Total ${formatShare(weights.functionTotal[func], weights.whole)}`,
       baseName(model.place(func)),
     ];
@@ -146,7 +147,8 @@ class Details {
       texts[columns.bodyTier[body]],
       formatBytes(columns.bodySize[body]),
     ];
-    return `${owner === this.func ? "" : `Inlined into ${this.model.name(owner)} `}${parts.filter((it) => it).join(" · ")}`;
+    const title = parts.filter((it) => it).join(" · ");
+    return owner === this.func ? title : `Inlined into ${this.model.name(owner)} ${title}`;
   }
 
   #assembly() {
