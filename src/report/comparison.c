@@ -41,11 +41,11 @@ static void match_by(struct jitscope_comparison *comparison, enum key_kind kind,
     for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++) {
         const struct jitscope_recording *recording = comparison->selections[side]->recording;
         for (uint32_t i = 0; i < recording->functions.count; i++) {
-            uint32_t key = key_of(&keys, &scratch, &recording->functions.items[i], kind);
-            if (key > holders.count)
+            uint32_t key = key_of(&keys, &scratch, &recording->functions.items[i], kind) - 1;
+            if (key >= holders.count)
                 JITSCOPE_MUST_APPEND(&holders, (struct holders){0});
-            holders.items[key - 1].count[side]++;
-            holders.items[key - 1].function[side] = i;
+            holders.items[key].count[side]++;
+            holders.items[key].function[side] = i;
         }
     }
     for (size_t i = 0; i < holders.count; i++) {

@@ -84,10 +84,10 @@ jitscope_tiers jitscope_bodies_tiers(struct jitscope_bodies bodies) {
     jitscope_tiers tiers = {0};
     for (size_t i = 0; i < jitscope_bodies_compiled(bodies); i++) {
         const struct jitscope_body *body = &bodies.items[i];
-        uint32_t number = tier_number(&numbers, body);
-        if (number > tiers.count)
+        uint32_t index = tier_number(&numbers, body) - 1;
+        if (index >= tiers.count)
             JITSCOPE_MUST_APPEND(&tiers, (struct jitscope_tier){.name = body->compilation->tier});
-        struct jitscope_tier *tier = &tiers.items[number - 1];
+        struct jitscope_tier *tier = &tiers.items[index];
         tier->compilations++;
         tier->code_size += body->compilation->size;
         tier->self += body->self;

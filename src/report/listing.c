@@ -17,7 +17,29 @@ struct jitscope_disassembler {
     /* JIT compilations by entry point, as chains of numbers from 1. */
     struct jitscope_table latest_at;
     uint32_t *earlier_at;
+
+    /* By compilation and a call's last byte: the first function that samples show it calling, counted from 1,
+       with OTHER_CALLEES if they show more. */
+    struct jitscope_table sampled_callees;
 };
+
+#define OTHER_CALLEES (UINT64_C(1) << 32)
+
+static void find_sampled_callees(const struct jitscope_recording *recording, struct jitscope_table *callees) {
+    for (size_t i = 0; i < recording->stacks.count; i++) {
+        const struct jitscope_stack *stack = &recording->stacks.items[i];
+        if (stack->caller == JITSCOPE_NONE)
+            continue;
+        const struct jitscope_site *call =
+            &recording->sites.items[recording->stacks.items[stack->caller].site];
+        uint64_t callee =
+            recording->frames.items[recording->sites.items[stack->site].first_frame].function + 1;
+        uint64_t key = jitscope_table_pair(call->compilation, call->offset),
+                 known = jitscope_table_get(callees, key);
+        if (known != callee)
+            jitscope_must_succeed(jitscope_table_put(callees, key, known ? known | OTHER_CALLEES : callee));
+    }
+}
 
 struct jitscope_disassembler *jitscope_disassembler_create(const struct jitscope_recording *recording,
                                                            bool att_syntax) {
@@ -35,6 +57,7 @@ struct jitscope_disassembler *jitscope_disassembler_create(const struct jitscope
         cs_option(it->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
     it->decoded = jitscope_must_have(cs_malloc(it->handle));
 
+    find_sampled_callees(recording, &it->sampled_callees);
     it->earlier_at = jitscope_must_allocate(recording->compilations.count, sizeof *it->earlier_at);
     for (uint32_t i = 0; i < recording->compilations.count; i++) {
         const struct jitscope_compilation *compilation = &recording->compilations.items[i];
@@ -52,6 +75,7 @@ void jitscope_disassembler_destroy(struct jitscope_disassembler *disassembler) {
         cs_close(&disassembler->handle);
     }
     jitscope_table_free(&disassembler->latest_at);
+    jitscope_table_free(&disassembler->sampled_callees);
     free(disassembler->earlier_at);
     free(disassembler);
 }
@@ -123,6 +147,23 @@ static const char *target_of(const struct jitscope_disassembler *disassembler,
     return name ? name : "";
 }
 
+/* For a call whose address names nothing. The function seen may be one that the real target jumped to, so the
+ * words say how it is known. */
+static const char *sampled_target_of(const struct jitscope_disassembler *disassembler,
+                                     const struct jitscope_compilation *compilation,
+                                     const struct jitscope_instruction *call,
+                                     struct jitscope_listing *listing) {
+    const struct jitscope_recording *recording = disassembler->recording;
+    uint32_t index = (uint32_t)(compilation - recording->compilations.items);
+    uint64_t seen = jitscope_table_get(&disassembler->sampled_callees,
+                                       jitscope_table_pair(index, call->offset + call->size - 1));
+    if (!seen)
+        return "";
+    return keep(listing,
+                jitscope_must_format("sampled in %s%s", recording->functions.items[(uint32_t)seen - 1].name,
+                                     seen & OTHER_CALLEES ? " and others" : ""));
+}
+
 /* ---- Instructions ---- */
 
 static void find_source(const struct jitscope_code *code, struct jitscope_instruction *instruction) {
@@ -151,6 +192,8 @@ static void decode_range(struct jitscope_disassembler *disassembler,
             instruction.text = keep(listing, jitscope_must_format(*decoded->op_str ? "%-7s %s" : "%s%s",
                                                                   decoded->mnemonic, decoded->op_str));
             instruction.target = target_of(disassembler, compilation, listing);
+            if (!*instruction.target)
+                instruction.target = sampled_target_of(disassembler, compilation, &instruction, listing);
         } else {
             instruction.size = (uint32_t)JITSCOPE_MIN(smallest, range->size - done);
             listing->problem =

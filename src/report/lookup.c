@@ -221,6 +221,17 @@ static char *short_query(const struct jitscope_function *function) {
     return query;
 }
 
+/* A place without a line also covers the functions there that have one. */
+static bool is_alone(const struct jitscope_recording *recording, const function_list *matches,
+                     const struct jitscope_function *function) {
+    char *place = short_place(function);
+    size_t count = 0;
+    for (size_t i = 0; i < matches->count; i++)
+        count += is_at(&recording->functions.items[matches->items[i]], place);
+    free(place);
+    return count == 1;
+}
+
 void jitscope_lookup_list_matches(const struct jitscope_recording *recording, const char *query,
                                   FILE *stream) {
     function_list matches = find_matches(recording, query);
@@ -237,8 +248,9 @@ void jitscope_lookup_list_matches(const struct jitscope_recording *recording, co
     }
     for (size_t i = 0; i < matches.count; i++) {
         const struct jitscope_function *function = &recording->functions.items[matches.items[i]];
-        /* Without a line, a short place also covers the functions that have one. */
-        char *place = uses[numbers[i]] == 1 && function->line ? short_place(function) : full_place(function);
+        bool short_will_do =
+            uses[numbers[i]] == 1 && (function->line || is_alone(recording, &matches, function));
+        char *place = short_will_do ? short_place(function) : full_place(function);
         fputs("  ", stream);
         jitscope_text_print(stream, function->name);
         fputc('@', stream);

@@ -154,10 +154,10 @@ static void pack_samples(struct exporter *exporter) {
         uint32_t node = jitscope_selection_node_of(exporter->selection, sample);
         if (node == JITSCOPE_NONE)
             continue;
-        uint32_t number = jitscope_number_of(&numbers, jitscope_table_pair(sample->thread, node));
-        if (number > merged.count)
+        uint32_t index = jitscope_number_of(&numbers, jitscope_table_pair(sample->thread, node)) - 1;
+        if (index >= merged.count)
             JITSCOPE_MUST_APPEND(&merged, (struct merged){sample->thread, node, 0});
-        merged.items[number - 1].weight += sample->weight;
+        merged.items[index].weight += sample->weight;
     }
     for (size_t i = 0; i < merged.count; i++)
         pack_sample(exporter, &recording->threads.items[merged.items[i].thread], merged.items[i].node,

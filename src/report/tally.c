@@ -62,7 +62,7 @@ static struct jitscope_row new_row(const struct tally *tally, const struct jitsc
 
 static uint32_t row_of(struct tally *tally, const struct jitscope_frame *frame) {
     uint32_t row = jitscope_number_of(&tally->rows_by_key, key_of(tally, frame)) - 1;
-    if (row == tally->rows.count) {
+    if (row >= tally->rows.count) {
         JITSCOPE_MUST_APPEND(&tally->rows, new_row(tally, frame));
         JITSCOPE_MUST_APPEND(&tally->counted_until, 0);
     }

@@ -62,6 +62,17 @@ class Annotate(recordings.TestCase):
         self.use(recording)
         self.assertEqual(self.json("annotate", "caller")["compilations"][0]["instructions"][0]["target"], "")
 
+    def test_indirect_calls_are_named_from_the_samples(self):
+        recording = recordings.Recording()
+        first, second = recording.code("first"), recording.code("second")
+        caller = recording.code("caller", code=b"\xff\xd0" * 3)  # call rax
+        for return_address, callee in (2, first), (4, second), (4, first):
+            recording.sample(1, caller + return_address - 1, callee)
+        self.use(recording)
+        [code] = self.json("annotate", "caller")["compilations"]
+        self.assertEqual([it["target"] for it in code["instructions"]],
+                         ["sampled in first", "sampled in second and others", ""])
+
     def test_aarch64(self):
         recording = recordings.Recording(machine=recordings.AARCH64)
         recording.code("callee")

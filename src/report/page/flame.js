@@ -4,6 +4,7 @@ const BOX_HEIGHT = 19;
 const LEAST_BOX_PIXELS = 1.5;
 const LABEL_PADDING = 4;
 const LEAST_LABEL_PIXELS = 28;
+const LEAST_OUTLINED_PIXELS = 8;
 
 /**
  * @typedef {object} FlameStyle
@@ -206,7 +207,8 @@ class Flame {
     context.roundRect(left, top, width, BOX_HEIGHT - 1, 2);
     context.fill();
     context.globalAlpha = 1;
-    if (box.func === this.chosenFunction || (box === this.focus && box.parent)) {
+    const outlined = box.func === this.chosenFunction && width >= LEAST_OUTLINED_PIXELS;
+    if (box.parent && (outlined || box === this.focus)) {
       context.strokeStyle = theme("text");
       context.lineWidth = box === this.focus ? 2 : 1;
       context.strokeRect(left + 0.5, top + 0.5, width - 1, BOX_HEIGHT - 2);

@@ -46,7 +46,7 @@ function shortName(name) {
   let text = name;
   for (let before = ""; before !== text;) {
     before = text;
-    text = text.replace(/<[^<>()]*>|\([^<>()]*\)/g, "");
+    text = text.replace(/<[^<>()]*>|\([^<>()]*\)( const$)?/g, "");
   }
   return text
     .split("::")

@@ -95,7 +95,7 @@ class ProfilePage {
       ...nameColumns(model, (func) => this.weights.kind(func)),
       numberColumn(
         "Compiled",
-        82,
+        92,
         (func) => model.compilations(func),
         (count) => `${formatCount(count)}×`,
       ),
