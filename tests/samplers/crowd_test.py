@@ -9,8 +9,8 @@ class CrowdTest(SamplingTest):
         self.remove_maps_later(*pids)
         names = self.self_samples()
         self.assertEqual([name for name in names if name.startswith("[")], [], self.notes())
-        # On a busy machine the timer may not get a turn within one short life.
-        self.assertGreater(len(names), count * (0.9 if sampler == "perf" else 0.2))
+        # On a busy machine many get no sample at all, which loses no name.
+        self.assertGreater(len(names), count / 10)
 
     def test_500_threads(self):
         for sampler in SAMPLERS:

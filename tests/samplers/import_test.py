@@ -7,7 +7,7 @@ import harness
 from harness import JITSCOPE
 from sampling import CHURN, SamplingTest, truth_of
 
-SPIN = "int NAME(void) { for (volatile long i = 0; i < 40000000; i++); return 0; } int main(void) { return NAME(); }"
+SPIN = "int NAME(void) { for (volatile long i = 0; i < TURNS; i++); return 0; } int main(void) { return NAME(); }"
 USER_CLOCK = ("-e", "cpu-clock:u")
 
 
@@ -90,8 +90,8 @@ class ImportTest(SamplingTest):
         if in_kernel:
             self.assertIn("read", max(in_kernel, key=lambda entry: entry[1])[0][-2])
 
-    def build(self, name, *flags):
-        self.call("gcc", f"-DNAME={name}", *flags, "-xc", "-", "-o", "built", input=SPIN)
+    def build(self, name, turns, *flags):
+        self.call("gcc", f"-DNAME={name}", f"-DTURNS={turns}", *flags, "-xc", "-", "-o", "built", input=SPIN)
         shutil.copy(self.dir / "built", self.dir / "program")  # keeps the inode
 
     def test_a_rebuilt_binary_gives_no_wrong_names(self):
@@ -99,11 +99,11 @@ class ImportTest(SamplingTest):
                                              ("-Wl,--build-id=none", ("-N",), None)):
             with self.subTest(linking=linking, caching=caching):
                 shutil.rmtree(self.dir / ".debug", ignore_errors=True)
-                self.build("first", linking)
+                self.build("first", 30000000, linking)
                 self.perf(*caching, command=("./program",))
                 self.convert()
                 self.assertEqual(self.report()["rows"][0]["name"], "first")
-                self.build("other", linking)
+                self.build("other", 1, linking)
                 self.convert()
                 self.assertEqual(self.report()["rows"][0]["name"], name_after or "[unknown]")
                 self.assertEqual("has changed" in self.notes(), not name_after)
@@ -121,7 +121,7 @@ class ImportTest(SamplingTest):
         self.convert("-o", "perf.data", status=2)
         self.assertEqual((self.dir / "jitscope.rec").read_bytes(), before)
 
-        os.truncate(self.dir / "perf.data", start + int.from_bytes(whole[48:56], "little") // 2)
+        os.truncate(self.dir / "perf.data", start + int.from_bytes(whole[48:56], "little") - 3)
         self.assertIn("ends early", self.convert())
         self.assertIn("alpha", self.self_samples())
 

@@ -8,6 +8,7 @@
 #include "record/samplers/perf_events.h"
 #include "record/samplers/perf_records.h"
 #include "record/samplers/procfs.h"
+#include "record/samplers/promptness.h"
 
 enum {
     /* Each pass finds the threads that were started during the one before by a thread not yet reached. */
@@ -59,6 +60,7 @@ static int attach(struct perf_sampler *perf, struct jitscope_recorder *recorder,
 static int follow(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, pid_t pid,
                   enum jitscope_following following, struct jitscope_error *error) {
     struct perf_sampler *perf = (struct perf_sampler *)sampler;
+    jitscope_promptness_request();
     perf->whole_until = jitscope_clock_now();
     int result = following == JITSCOPE_FOLLOW_FROM_NOW
                      ? attach(perf, recorder, pid)

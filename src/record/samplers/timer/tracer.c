@@ -7,12 +7,12 @@
 #include <sys/ptrace.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/must.h"
+#include "record/samplers/promptness.h"
 #include "record/samplers/timer/tracees.h"
 
 /* Threads that have slept this long are looked at in turn, a few at each tick. */
@@ -23,7 +23,6 @@ enum {
     /* Ticks slow down, and samples weigh more, before looking at threads takes more of a CPU than one in
        this. */
     LEAST_SPACING = 10,
-    SHORTEST_SLICE = 100 * JITSCOPE_MICROSECOND,
 };
 
 struct tracer {
@@ -32,21 +31,6 @@ struct tracer {
     uint64_t tick_count;
     uint64_t next_tick;
 };
-
-/* From Linux 6.12, a thread that asks for short slices gets a CPU as soon as it wakes. */
-static void ask_for_promptness(void) {
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t slice, deadline, period;
-    } attributes;
-    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0) {
-        attributes.slice = SHORTEST_SLICE;
-        syscall(SYS_sched_setattr, 0, &attributes, 0);
-    }
-}
 
 /* Out of reach of the terminal's signals and of `pkill jitscope`, and holding none of the user's pipes open.
  */
@@ -152,7 +136,7 @@ _Noreturn void jitscope_timer_trace(struct jitscope_link link, unsigned frequenc
     tracer->tracees.link = link;
     tracer->tracees.period = JITSCOPE_SECOND / frequency;
     stand_apart(tracer);
-    ask_for_promptness();
+    jitscope_promptness_request();
 
     struct jitscope_link_request request;
     int socket = tracer->tracees.link.socket;
