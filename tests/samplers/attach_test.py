@@ -76,6 +76,19 @@ class AttachTest(SamplingTest):
                 self.assertEqual(target.stdout.readline(), "done\n")
                 self.wait_until(lambda: status_of(target.pid, "TracerPid") == "0")
 
+    def test_a_wait_goes_on_through_the_attach_and_its_end(self):
+        script = ("import ctypes, select; waiting = select.epoll(); waiting.register(0, select.EPOLLIN); "
+                  "print(flush=True);"
+                  "print(ctypes.CDLL(None).epoll_wait(waiting.fileno(), ctypes.create_string_buffer(12), 1, 100000))")
+        target = self.start("python3", "-S", "-c", script)
+        target.stdout.readline()
+        self.wait_until(lambda: status_of(target.pid, "State") == "S")
+        recorder = self.attach(target.pid, "timer", "--duration", 0.2)
+        target.send_signal(signal.SIGWINCH)
+        self.assertEqual(recorder.wait(), 0)
+        self.wait_until(lambda: status_of(target.pid, "TracerPid") == "0")
+        self.assertEqual(target.communicate("\n")[0], "1\n")
+
     def test_a_map_from_an_earlier_process_is_not_used(self):
         target = self.serve("map")
         os.utime(f"/tmp/perf-{target.pid}.map", (0, os.stat("/proc/self").st_mtime - 5))

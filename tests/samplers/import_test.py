@@ -5,7 +5,7 @@ from collections import Counter
 
 import harness
 from harness import JITSCOPE
-from sampling import CHURN, SamplingTest, truth_of
+from sampling import CHURN, CROWD, SamplingTest, truth_of
 
 SPIN = "int NAME(void) { for (volatile long i = 0; i < TURNS; i++); return 0; } int main(void) { return NAME(); }"
 USER_CLOCK = ("-e", "cpu-clock:u")
@@ -56,6 +56,15 @@ class ImportTest(SamplingTest):
         script = f"perf record -k 1 -z -e cpu-clock:u -o - -- {CHURN} reuse 3 120 | {JITSCOPE} import -"
         self.call("sh", "-c", script, env=self.env)
         self.assert_shares(self.self_samples(), {"alpha": 5, "beta": 3, "gamma": 2}, points=10)
+
+    def test_a_process_that_was_running_before_perf(self):
+        target = self.start(CROWD, "serve", "dump")
+        target.stdout.readline()
+        print("w" * 1000, end="", file=target.stdin, flush=True)
+        self.perf("-N", "-k", 1, "-p", target.pid, command=("sleep", 0.3))
+        self.convert()
+        self.assertEqual(set(self.self_samples()) | {"early", "late"}, {"early", "late"})
+        self.assertTrue(self.self_samples())
 
     def test_several_events_are_not_mixed(self):
         self.perf("-N", "-k", 1, events=(*USER_CLOCK, "-e", "page-faults/period=1/u"))

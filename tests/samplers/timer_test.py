@@ -69,6 +69,12 @@ class TimerTest(SamplingTest):
         self.assertEqual(self.record("sh", "-c", "trap 'echo got' USR1; kill -USR1 $$").stdout, "got\n")
         self.record("./absent", status=127)
 
+    def test_an_exec_by_a_later_thread(self):
+        script = "import os, threading;"
+        script += f"threading.Thread(target=os.execl, args=[*['{CROWD}'] * 2, *'child 0 60'.split()])"
+        self.record("python3", "-S", "-c", script + ".start()")
+        self.assertEqual(set(self.self_samples()), {"child_0"})
+
     def test_job_control(self):
         recorder = self.start_recording("sh", "-c", "echo $$; kill -STOP $$; echo resumed")
         pid = int(recorder.stdout.readline())

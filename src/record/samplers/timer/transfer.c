@@ -67,6 +67,13 @@ static bool is_stream_socket(const char *path) {
     return strstr(protocol, "TCP") || jitscope_text_ends_with(protocol, "STREAM");
 }
 
+static bool is_endless_device(dev_t device) {
+    enum { ZERO = 5, FULL = 7, RANDOM = 8, URANDOM = 9 };
+    unsigned number = minor(device);
+    return major(device) == MEM_MAJOR &&
+           (number == ZERO || number == FULL || number == RANDOM || number == URANDOM);
+}
+
 /* A short count from anything else is the call's own answer. */
 static bool moves_all_or_waits(pid_t tid, uint64_t fd, uint64_t number, uint64_t flags) {
     char path[sizeof "/proc/2147483647/fd/4294967295 "];
@@ -75,12 +82,12 @@ static bool moves_all_or_waits(pid_t tid, uint64_t fd, uint64_t number, uint64_t
     if (stat(path, &status) < 0)
         return false;
     switch (number) {
-    case SYS_read: /* /dev/zero and /dev/urandom */
-        return S_ISCHR(status.st_mode) && major(status.st_rdev) == MEM_MAJOR;
+    case SYS_read:
+        return S_ISCHR(status.st_mode) && is_endless_device(status.st_rdev);
     case SYS_recvfrom:
         return (flags & (MSG_WAITALL | MSG_PEEK | MSG_DONTWAIT)) == MSG_WAITALL && is_stream_socket(path);
     default:
-        return !S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode);
+        return S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || S_ISCHR(status.st_mode);
     }
 }
 
