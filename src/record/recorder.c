@@ -75,6 +75,8 @@ int jitscope_recorder_finish(struct jitscope_recorder *recorder) {
 }
 
 void jitscope_recorder_prepare(struct jitscope_recorder *recorder, struct jitscope_environment *environment) {
+    if (recorder->sampler->prepare)
+        recorder->sampler->prepare(environment);
     JITSCOPE_TELL_SOURCES(recorder, prepare, environment)
 }
 

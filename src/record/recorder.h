@@ -14,7 +14,7 @@ int jitscope_recorder_create(int fd, const char *command, struct jitscope_sample
    write. */
 int jitscope_recorder_finish(struct jitscope_recorder *recorder);
 
-/* Lets the sources set the variables of a program that is about to be launched. */
+/* Lets the sampler and the sources set the variables of a program that is about to be launched. */
 void jitscope_recorder_prepare(struct jitscope_recorder *recorder, struct jitscope_environment *environment);
 
 /* Waits until a watched descriptor is readable, for 10 ms at most, and records what is new. */

@@ -30,6 +30,8 @@ struct jitscope_sampler {
     unsigned frequency;
     /* If set, the sampler has only `finish`, and brings its own code events: no source is started. */
     const struct jitscope_past *past;
+    /* Sets the variables of a program that is about to be launched. May be NULL. */
+    void (*prepare)(struct jitscope_environment *environment);
     /* Follows a process, and the threads and children that it goes on to make. */
     int (*follow)(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, pid_t pid,
                   enum jitscope_following following, struct jitscope_error *error);

@@ -5,7 +5,7 @@ from sampling import CROWD, SAMPLERS, SamplingTest
 
 class CrowdTest(SamplingTest):
     def check(self, mode, count, sampler):
-        pids = self.record(CROWD, mode, count, 2, flags=("--sampler", sampler, "-F", 2000)).stdout.split()
+        pids = self.record(CROWD, mode, count, 1, flags=("--sampler", sampler, "-F", 4000)).stdout.split()
         self.remove_maps_later(*pids)
         names = self.self_samples()
         self.assertEqual([name for name in names if name.startswith("[")], [], self.notes())

@@ -23,8 +23,11 @@ class ImportTest(SamplingTest):
     def convert(self, *arguments, **options):
         return self.call(JITSCOPE, "import", *arguments, env=self.env, **options).stderr
 
-    def perf_periods(self, *flags):
-        lines = self.call("perf", "script", "-i", "perf.data", "-G", "-F", "period,ip,sym", *flags, env=self.env).stdout.splitlines()
+    def script(self, fields):
+        return self.call("perf", "script", "-i", "perf.data", "-G", "-F", fields, env=self.env).stdout
+
+    def perf_periods(self):
+        lines = self.script("period,ip,sym").splitlines()
         return [(int(words[0]), words[-1]) for words in map(str.split, lines) if words]
 
     def test_a_reused_address_with_each_kind_of_stack(self):
@@ -60,11 +63,10 @@ class ImportTest(SamplingTest):
     def test_a_process_that_was_running_before_perf(self):
         target = self.start(CROWD, "serve", "dump")
         target.stdout.readline()
-        print("w" * 1000, end="", file=target.stdin, flush=True)
-        self.perf("-N", "-k", 1, "-p", target.pid, command=("sleep", 0.3))
+        one_turn = f"printf w > /proc/{target.pid}/fd/0; read done < /proc/{target.pid}/fd/1"
+        self.perf("-N", "-k", 1, "-p", target.pid, command=("sh", "-c", one_turn))
         self.convert()
-        self.assertEqual(set(self.self_samples()) | {"early", "late"}, {"early", "late"})
-        self.assertTrue(self.self_samples())
+        self.assertEqual(set(self.self_samples()) - {"late"}, {"early"})
 
     def test_several_events_are_not_mixed(self):
         self.perf("-N", "-k", 1, events=(*USER_CLOCK, "-e", "page-faults/period=1/u"))
@@ -93,7 +95,7 @@ class ImportTest(SamplingTest):
         self.perf("-N", "--call-graph", "dwarf", events=("-e", "cpu-clock"),
                   command=("dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=10"))
         self.convert()
-        addresses = self.call("perf", "script", "-i", "perf.data", "-G", "-F", "ip", env=self.env).stdout.split()
+        addresses = self.script("ip").split()
         in_kernel = [(stack, count) for stack, count in self.stacks() if stack[-1] == "[kernel]"]
         self.assertEqual(sum(count for _, count in in_kernel), sum(int(word, 16) >> 63 for word in addresses))
         if in_kernel:
@@ -112,6 +114,8 @@ class ImportTest(SamplingTest):
                 self.perf(*caching, command=("./program",))
                 self.convert()
                 self.assertEqual(self.report()["rows"][0]["name"], "first")
+                if name_after:  # perf's copy is a hard link
+                    os.unlink(self.dir / "program")
                 self.build("other", 1, linking)
                 self.convert()
                 self.assertEqual(self.report()["rows"][0]["name"], name_after or "[unknown]")

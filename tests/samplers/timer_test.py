@@ -35,7 +35,8 @@ class TimerTest(SamplingTest):
         self.assertIn("auto, perf or timer", self.record("true", flags=("--sampler", "x"), status=2).stderr)
 
     def test_with_ptrace_refused_too_both_remedies_are_given_and_nothing_runs(self):
-        said = self.call(WITHOUT_PERF[0], "both", JITSCOPE, "run", "touch", "ran", status=125).stderr
+        said = self.call(WITHOUT_PERF[0], "both", JITSCOPE, "run", "touch", "ran", status=125,
+                         env={"LSAN_OPTIONS": "detect_leaks=0"}).stderr
         self.assertRegex(said, "(?s)perf_event_paranoid.*SYS_PTRACE")
         self.assertEqual(os.listdir(self.dir), [])
 
@@ -74,6 +75,10 @@ class TimerTest(SamplingTest):
         script += f"threading.Thread(target=os.execl, args=[*['{CROWD}'] * 2, *'child 0 60'.split()])"
         self.record("python3", "-S", "-c", script + ".start()")
         self.assertEqual(set(self.self_samples()), {"child_0"})
+
+    def test_a_program_with_leak_sanitizer_still_succeeds(self):
+        self.call("gcc", "-fsanitize=leak", "-xc", "-", input="int main(void) { return 0; }")
+        self.record("./a.out")
 
     def test_job_control(self):
         recorder = self.start_recording("sh", "-c", "echo $$; kill -STOP $$; echo resumed")

@@ -34,7 +34,7 @@ static int parse_duration(const char *text, uint64_t *duration_out) {
 
 static int begin(struct jitscope_session *session, pid_t pid, struct jitscope_launch *launch,
                  struct jitscope_error *error) {
-    char *command;
+    char *command = NULL;
     int result = jitscope_launch_init(launch, error);
     if (result == 0)
         result = jitscope_target_check(pid, error, &command);

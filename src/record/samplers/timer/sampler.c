@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/must.h"
+#include "record/environment.h"
 #include "record/recorder.h"
 #include "record/samplers/procfs.h"
 #include "record/samplers/timer/tracer.h"
@@ -25,6 +26,14 @@ struct timer_sampler {
     pid_t tracer;
     uint64_t missed_since; /* the start of the latest gap in the news, or 0 */
 };
+
+/* LeakSanitizer traces its program at exit, and makes it fail if that is being traced already. */
+static void prepare(struct jitscope_environment *environment) {
+    const char *own = jitscope_environment_get(environment, "LSAN_OPTIONS");
+    char *options = jitscope_must_format("detect_leaks=0:%s", own ? own : "");
+    jitscope_environment_set(environment, "LSAN_OPTIONS", options);
+    free(options);
+}
 
 static int explain_refusal(pid_t pid, enum jitscope_following following, int result,
                            struct jitscope_error *error) {
@@ -147,6 +156,7 @@ int jitscope_timer_sampler_create(unsigned frequency, struct jitscope_error *err
     timer->sampler =
         (struct jitscope_sampler){.name = "timer",
                                   .frequency = frequency ? frequency : JITSCOPE_DEFAULT_TIMER_FREQUENCY,
+                                  .prepare = prepare,
                                   .follow = follow,
                                   .drain = drain,
                                   .finish = finish};
