@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 void jitscope_table_free(struct jitscope_table *table) {
     free(table->entries);
@@ -21,12 +22,29 @@ uint64_t jitscope_table_get(const struct jitscope_table *table, uint64_t key) {
     return table->count ? slot_for(table, key)->value : 0;
 }
 
-static int grow(struct jitscope_table *table) {
-    struct jitscope_table grown = {.capacity = table->capacity ? table->capacity * 2 : 16,
-                                   .count = table->count};
+/* A large table is touched all over, so most of the cost of a look in it is a miss in the TLB. */
+static void ask_for_huge_pages(const struct jitscope_table *table) {
+    enum { HUGE_PAGE = 2 << 20 };
+    uintptr_t start = ((uintptr_t)table->entries + HUGE_PAGE - 1) & ~(uintptr_t)(HUGE_PAGE - 1);
+    uintptr_t end = (uintptr_t)(table->entries + table->capacity);
+    if (end >= start + HUGE_PAGE)
+        madvise((void *)start, end - start, MADV_HUGEPAGE);
+}
+
+static size_t room_in(size_t capacity) {
+    return capacity / 4 * 3;
+}
+
+int jitscope_table_reserve(struct jitscope_table *table, size_t count) {
+    if (count <= room_in(table->capacity))
+        return 0;
+    struct jitscope_table grown = {.capacity = 16, .count = table->count};
+    while (room_in(grown.capacity) < count)
+        grown.capacity *= 2;
     grown.entries = calloc(grown.capacity, sizeof *grown.entries);
     if (!grown.entries)
         return -ENOMEM;
+    ask_for_huge_pages(&grown);
     for (size_t i = 0; i < table->capacity; i++)
         if (table->entries[i].value)
             *slot_for(&grown, table->entries[i].key) = table->entries[i];
@@ -36,7 +54,8 @@ static int grow(struct jitscope_table *table) {
 }
 
 int jitscope_table_put(struct jitscope_table *table, uint64_t key, uint64_t value) {
-    if (table->count >= table->capacity / 4 * 3 && !jitscope_table_get(table, key) && grow(table) < 0)
+    if (table->count >= room_in(table->capacity) && !jitscope_table_get(table, key) &&
+        jitscope_table_reserve(table, table->count + 1) < 0)
         return -ENOMEM;
     struct jitscope_table_entry *slot = slot_for(table, key);
     table->count += !slot->value;

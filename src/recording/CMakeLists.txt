@@ -8,6 +8,6 @@ endif()
 jitscope_part("recordings" ON "")
 
 jitscope_layer(jitscope-recording
-  chunks.c code_map.c compilations.c details.c events.c load.c notes.c restatements.c samples.c sites.c
+  chunks.c code_map.c compilations.c details.c events.c frames.c load.c notes.c restatements.c samples.c sites.c
   spelling.c stacks.c twins.c writer.c
   LINK jitscope-elf jitscope-format PkgConfig::ZSTD Threads::Threads)

@@ -63,10 +63,6 @@ void jitscope_code_map_settle(struct jitscope_code_map *map) {
     }
 }
 
-static int compare_addresses(const void *left, const void *right) {
-    return JITSCOPE_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* By space, then time; of two reported at one time, the later report is the later. */
 static int compare_placements(const void *left, const void *right, void *context) {
     const struct jitscope_code_map *map = context;
@@ -109,8 +105,6 @@ static void enter_placement(struct jitscope_code_map *map, uint32_t index) {
 void jitscope_code_map_index(struct jitscope_code_map *map, uint64_t *addresses, size_t count) {
     map->addresses = addresses;
     map->address_count = count;
-    if (count)
-        qsort(addresses, count, sizeof *addresses, compare_addresses);
 
     JITSCOPE_ARRAY(uint32_t) sampled = {0};
     for (uint32_t i = 0; i < map->placements.count; i++) {

@@ -59,7 +59,7 @@ void jitscope_code_map_settle(struct jitscope_code_map *map);
 /* JITSCOPE_NONE for a process of which nothing is known. */
 uint32_t jitscope_code_map_space(const struct jitscope_code_map *map, uint32_t pid, int64_t time);
 
-/* Takes over `addresses`, which are distinct. */
+/* Takes over `addresses`, which are distinct and sorted. */
 void jitscope_code_map_index(struct jitscope_code_map *map, uint64_t *addresses, size_t count);
 
 void jitscope_code_map_find(const struct jitscope_code_map *map, uint32_t space, uint64_t address,

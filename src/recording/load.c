@@ -111,7 +111,6 @@ static void free_passes(struct passes *passes) {
     jitscope_table_free(&loader->thread_names);
     jitscope_table_free(&loader->advice);
     free(loader->unnamed_stacks.items);
-    free(loader->unnamed_frames.items);
     jitscope_table_free(&loader->functions_by_name);
     jitscope_table_free(&loader->functions_by_place);
     ZSTD_freeDCtx(passes->decompressor);

@@ -26,11 +26,14 @@ struct jitscope_description {
     bool superseded; /* another route gave a richer description of the same code */
 };
 
-/* A frame of a sample before it is named: an offset in a binary's function, or an address in a space. */
-struct jitscope_unnamed_frame {
+/* A stack before it is named. Its innermost frame is an offset in a binary's function, or an address in a
+ * space. */
+struct jitscope_unnamed_stack {
     uint64_t position;
+    int64_t first_time;   /* of the sample that it came with */
     uint32_t description; /* or JITSCOPE_NONE */
     uint32_t space;
+    uint32_t caller; /* or JITSCOPE_NONE */
 };
 
 struct jitscope_loader {
@@ -46,9 +49,8 @@ struct jitscope_loader {
     struct jitscope_table thread_names; /* by pid and tid */
     struct jitscope_table advice;       /* by pid */
 
-    /* Samples point into these until they are named. A stack's `site` is then an unnamed frame. */
-    JITSCOPE_ARRAY(struct jitscope_stack) unnamed_stacks;
-    JITSCOPE_ARRAY(struct jitscope_unnamed_frame) unnamed_frames;
+    JITSCOPE_ARRAY(struct jitscope_unnamed_stack)
+    unnamed_stacks; /* samples point here until they are named */
 
     struct jitscope_table functions_by_name;
     struct jitscope_table functions_by_place;
@@ -86,8 +88,10 @@ void jitscope_stack_reader_begin_chunk(struct jitscope_stack_reader *reader);
 void jitscope_stack_reader_take(struct jitscope_stack_reader *reader, struct jitscope_reader *body);
 void jitscope_stack_reader_finish(struct jitscope_stack_reader *reader);
 
-/* sites.c: gives every sample its stack of sites and, once the details are read, every site its frames. */
+/* sites.c: gives every sample its stack of sites. */
 void jitscope_loader_name_samples(struct jitscope_loader *loader);
+
+/* frames.c, once the details are read. */
 void jitscope_loader_add_frames(struct jitscope_loader *loader);
 
 /* notes.c */

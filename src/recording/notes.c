@@ -27,15 +27,27 @@ struct doubts {
     const struct jitscope_thread *most_unnamed;
 };
 
+static bool has_doubtful_functions(const struct jitscope_recording *recording) {
+    for (size_t i = 0; i < recording->functions.count; i++)
+        if (recording->functions.items[i].kind >= JITSCOPE_FUNCTION_UNNAMED)
+            return true;
+    return false;
+}
+
+static enum jitscope_function_kind kind_sampled(const struct jitscope_recording *recording,
+                                                const struct jitscope_sample *sample) {
+    const struct jitscope_site *site = &recording->sites.items[recording->stacks.items[sample->stack].site];
+    return recording->functions.items[recording->frames.items[site->first_frame].function].kind;
+}
+
 static struct doubts count_doubts(const struct jitscope_recording *recording) {
     struct doubts doubts = {0};
+    bool worth_looking = has_doubtful_functions(recording);
     uint64_t *unnamed = jitscope_must_allocate(recording->threads.count, sizeof *unnamed), most = 0;
     for (size_t i = 0; i < recording->samples.count; i++) {
         const struct jitscope_sample *sample = &recording->samples.items[i];
-        const struct jitscope_site *site =
-            &recording->sites.items[recording->stacks.items[sample->stack].site];
-        uint32_t function = recording->frames.items[site->first_frame].function;
-        enum jitscope_function_kind kind = recording->functions.items[function].kind;
+        enum jitscope_function_kind kind =
+            worth_looking ? kind_sampled(recording, sample) : JITSCOPE_FUNCTION_JIT;
         if (sample->cut_short)
             doubts.cut_short += sample->weight;
         if (kind == JITSCOPE_FUNCTION_AMBIGUOUS)

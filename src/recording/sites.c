@@ -1,37 +1,49 @@
 /* Names the frames of every sample by address and time. */
 #include "base/clock.h"
-#include "format/code.h"
 #include "recording/loader.h"
 #include "recording/texts.h"
 
-enum { MAX_NAMES_SHOWN = 3, MAX_INLINE_DEPTH = 256 };
+enum { MAX_NAMES_SHOWN = 3, LOOK_AHEAD = 8 };
 
 /* A report this long after the sample no longer shows what was at the address then. */
 #define LONG_AFTER ((int64_t)(250 * JITSCOPE_MILLISECOND))
 
-/* Samples come by time, so an answer is kept until the code at one of its addresses changes. */
+/* An answer is kept until the code at one of its addresses changes. */
 struct answer {
+    int64_t valid_from;
     int64_t valid_until;
-    int64_t reported; /* when the innermost frame's code was reported */
-    uint32_t index;   /* of a site, or of a stack */
+    uint32_t index;          /* of a site, or of a stack */
+    bool long_before_report; /* of the innermost frame's code */
+};
+
+struct answers {
+    struct answer frame;
+    struct answer stack;
 };
 
 struct namer {
     struct jitscope_loader *loader;
-    struct answer *frames; /* by unnamed frame */
-    struct answer *stacks; /* by unnamed stack */
+    struct answers *answers; /* by unnamed stack */
     struct jitscope_table site_indexes;
+    /* Most sites are reached in only one way, so the table holds just the other stacks. */
+    JITSCOPE_ARRAY(uint32_t) first_stacks; /* by site */
     struct jitscope_table stack_indexes;
 };
+
+static bool holds_at(const struct answer *answer, int64_t time) {
+    return time >= answer->valid_from && time < answer->valid_until;
+}
 
 /* A site with no compilation keeps its function in `offset` until it has its frames. */
 static uint32_t site_of(struct namer *namer, uint32_t compilation, uint32_t offset) {
     struct jitscope_recording *recording = namer->loader->recording;
     uint32_t site = jitscope_loader_index(&namer->site_indexes, jitscope_table_pair(compilation, offset),
                                           recording->sites.count);
-    if (site == recording->sites.count)
+    if (site == recording->sites.count) {
         JITSCOPE_MUST_APPEND(&recording->sites,
                              (struct jitscope_site){.compilation = compilation, .offset = offset});
+        JITSCOPE_MUST_APPEND(&namer->first_stacks, JITSCOPE_NONE);
+    }
     return site;
 }
 
@@ -82,125 +94,148 @@ static uint32_t ambiguous_site(struct namer *namer, const char *const *names, si
     return site;
 }
 
-static struct answer name_address(struct namer *namer, const struct jitscope_unnamed_frame *frame,
+static struct answer name_address(struct namer *namer, const struct jitscope_unnamed_stack *frame,
                                   int64_t time) {
     struct jitscope_loader *loader = namer->loader;
     struct jitscope_occupants occupants;
     jitscope_code_map_find(&loader->map, frame->space, frame->position, time, &occupants);
-    struct answer answer = {.valid_until = occupants.valid_until};
+    struct answer answer = {.valid_from = time, .valid_until = occupants.valid_until};
     if (occupants.count == 0) {
         answer.index = site_without_code(namer, "[unknown]", "[unknown]", JITSCOPE_FUNCTION_UNNAMED);
         return answer;
     }
     const char *names[JITSCOPE_MAX_CANDIDATES];
-    size_t name_count = distinct_names(loader, &occupants, names);
+    size_t name_count = occupants.count > 1 ? distinct_names(loader, &occupants, names) : 1;
     if (name_count > 1) {
         answer.index = ambiguous_site(namer, names, name_count);
         return answer;
     }
     const struct jitscope_placement *placement = &loader->map.placements.items[occupants.candidates[0]];
-    answer.reported = placement->from;
+    answer.long_before_report = time < placement->from - LONG_AFTER;
+    if (answer.long_before_report)
+        answer.valid_until = JITSCOPE_MIN(answer.valid_until, placement->from - LONG_AFTER);
     answer.index =
         site_in_code(namer, placement->description, placement->offset + frame->position - placement->start);
     return answer;
 }
 
 static struct answer name_frame(struct namer *namer, uint32_t index, int64_t time) {
-    const struct jitscope_unnamed_frame *frame = &namer->loader->unnamed_frames.items[index];
-    struct answer *answer = &namer->frames[index];
-    if (time < answer->valid_until)
+    struct answer *answer = &namer->answers[index].frame;
+    if (holds_at(answer, time))
         return *answer;
+    const struct jitscope_unnamed_stack *frame = &namer->loader->unnamed_stacks.items[index];
     if (frame->description == JITSCOPE_NONE)
         *answer = name_address(namer, frame, time);
     else
-        *answer = (struct answer){INT64_MAX, 0, site_in_code(namer, frame->description, frame->position)};
+        *answer =
+            (struct answer){0, INT64_MAX, site_in_code(namer, frame->description, frame->position), false};
     return *answer;
+}
+
+static uint32_t stack_of(struct namer *namer, uint32_t caller, uint32_t site) {
+    struct jitscope_recording *recording = namer->loader->recording;
+    uint32_t *first = &namer->first_stacks.items[site];
+    uint32_t stack = *first;
+    if (stack == JITSCOPE_NONE)
+        stack = *first = (uint32_t)recording->stacks.count;
+    else if (recording->stacks.items[stack].caller != caller)
+        stack = jitscope_loader_index(&namer->stack_indexes, jitscope_table_pair(caller, site),
+                                      recording->stacks.count);
+    if (stack == recording->stacks.count)
+        JITSCOPE_MUST_APPEND(&recording->stacks, (struct jitscope_stack){caller, site});
+    return stack;
 }
 
 static struct answer name_stack(struct namer *namer, uint32_t index, int64_t time) {
     if (index == JITSCOPE_NONE)
-        return (struct answer){INT64_MAX, 0, JITSCOPE_NONE};
-    if (time < namer->stacks[index].valid_until)
-        return namer->stacks[index];
+        return (struct answer){0, INT64_MAX, JITSCOPE_NONE, false};
+    struct answer *answer = &namer->answers[index].stack;
+    if (holds_at(answer, time))
+        return *answer;
 
-    struct jitscope_recording *recording = namer->loader->recording;
-    struct jitscope_stack unnamed = namer->loader->unnamed_stacks.items[index];
-    struct answer caller = name_stack(namer, unnamed.caller, time);
-    struct answer frame = name_frame(namer, unnamed.site, time);
-    uint32_t stack = jitscope_loader_index(
-        &namer->stack_indexes, jitscope_table_pair(caller.index, frame.index), recording->stacks.count);
-    if (stack == recording->stacks.count)
-        JITSCOPE_MUST_APPEND(&recording->stacks, (struct jitscope_stack){caller.index, frame.index});
-    namer->stacks[index] =
-        (struct answer){JITSCOPE_MIN(caller.valid_until, frame.valid_until), frame.reported, stack};
-    return namer->stacks[index];
+    struct answer caller = name_stack(namer, namer->loader->unnamed_stacks.items[index].caller, time);
+    struct answer frame = name_frame(namer, index, time);
+    uint32_t stack = stack_of(namer, caller.index, frame.index);
+    *answer = (struct answer){time, JITSCOPE_MIN(caller.valid_until, frame.valid_until), stack,
+                              frame.long_before_report};
+    return *answer;
+}
+
+static void prefetch_stack(const struct namer *namer, uint32_t index) {
+    __builtin_prefetch(&namer->answers[index].frame);
+    __builtin_prefetch(&namer->answers[index].stack.index);
+    __builtin_prefetch(&namer->loader->unnamed_stacks.items[index]);
+}
+
+struct sampled_address {
+    uint64_t address;
+    uint32_t stack;
+};
+
+static int compare_sampled_addresses(const void *left, const void *right) {
+    return JITSCOPE_COMPARE(((const struct sampled_address *)left)->address,
+                            ((const struct sampled_address *)right)->address);
+}
+
+/* Gives every address its first answer in the order of addresses, in which the code map stays in the cache.
+ */
+static void name_addresses(struct namer *namer) {
+    struct jitscope_loader *loader = namer->loader;
+    JITSCOPE_ARRAY(struct sampled_address) sampled = {0};
+    for (uint32_t i = 0; i < loader->unnamed_stacks.count; i++)
+        if (loader->unnamed_stacks.items[i].description == JITSCOPE_NONE)
+            JITSCOPE_MUST_APPEND(&sampled,
+                                 (struct sampled_address){loader->unnamed_stacks.items[i].position, i});
+    JITSCOPE_ARRAY_SORT(&sampled, compare_sampled_addresses);
+
+    JITSCOPE_ARRAY(uint64_t) distinct = {0};
+    for (size_t i = 0; i < sampled.count; i++)
+        if (i == 0 || sampled.items[i].address != sampled.items[i - 1].address)
+            JITSCOPE_MUST_APPEND(&distinct, sampled.items[i].address);
+    jitscope_code_map_index(&loader->map, distinct.items, distinct.count);
+    jitscope_must_succeed(jitscope_table_reserve(&namer->site_indexes, distinct.count));
+
+    for (size_t i = 0; i < sampled.count; i++) {
+        if (i + LOOK_AHEAD < sampled.count)
+            prefetch_stack(namer, sampled.items[i + LOOK_AHEAD].stack);
+        uint32_t stack = sampled.items[i].stack;
+        name_frame(namer, stack, loader->unnamed_stacks.items[stack].first_time);
+    }
+    free(sampled.items);
+}
+
+static int compare_samples(const void *left, const void *right) {
+    return JITSCOPE_COMPARE(((const struct jitscope_sample *)left)->time,
+                            ((const struct jitscope_sample *)right)->time);
+}
+
+static void sort_samples(struct jitscope_recording *recording) {
+    for (size_t i = 1; i < recording->samples.count; i++) {
+        if (recording->samples.items[i].time < recording->samples.items[i - 1].time) {
+            JITSCOPE_ARRAY_SORT(&recording->samples, compare_samples);
+            return;
+        }
+    }
 }
 
 void jitscope_loader_name_samples(struct jitscope_loader *loader) {
-    struct namer namer = {
-        .loader = loader,
-        .frames = jitscope_must_allocate(loader->unnamed_frames.count, sizeof *namer.frames),
-        .stacks = jitscope_must_allocate(loader->unnamed_stacks.count, sizeof *namer.stacks)};
-    for (size_t i = 0; i < loader->recording->samples.count; i++) {
-        struct jitscope_sample *sample = &loader->recording->samples.items[i];
+    struct jitscope_recording *recording = loader->recording;
+    struct namer namer = {.loader = loader,
+                          .answers =
+                              jitscope_must_allocate(loader->unnamed_stacks.count, sizeof *namer.answers)};
+    name_addresses(&namer);
+    sort_samples(recording);
+    for (size_t i = 0; i < recording->samples.count; i++) {
+        struct jitscope_sample *sample = &recording->samples.items[i];
+        if (i + LOOK_AHEAD < recording->samples.count)
+            prefetch_stack(&namer, sample[LOOK_AHEAD].stack);
         struct answer answer = name_stack(&namer, sample->stack, (int64_t)sample->time);
         sample->stack = answer.index;
-        if (answer.reported - LONG_AFTER > (int64_t)sample->time)
+        if (answer.long_before_report)
             loader->weight_named_long_after += sample->weight;
     }
-    free(namer.frames);
-    free(namer.stacks);
+    free(namer.answers);
+    free(namer.first_stacks.items);
     jitscope_table_free(&namer.site_indexes);
     jitscope_table_free(&namer.stack_indexes);
-}
-
-static const char *known_or_empty(struct jitscope_recording *recording, const char *file) {
-    return file ? file : jitscope_recording_text(recording, "");
-}
-
-/* Appends the frames from the compiled function down to inlined call `call`, which was at `file` and `line`.
- */
-static void add_frames_down_to(struct jitscope_loader *loader, const struct jitscope_compilation *compilation,
-                               uint32_t call, const char *file, uint32_t line, unsigned depth) {
-    struct jitscope_recording *recording = loader->recording;
-    const struct jitscope_code *code = &compilation->details->code;
-    struct jitscope_frame frame = {known_or_empty(recording, file), line, compilation->function, call != 0};
-    if (call) {
-        const struct jitscope_inline_call *inlined = &code->inline_calls[call - 1];
-        if (depth < MAX_INLINE_DEPTH)
-            add_frames_down_to(loader, compilation, inlined->parent, jitscope_code_call_file(code, call),
-                               inlined->call_line, depth + 1);
-        else
-            add_frames_down_to(loader, compilation, 0, code->file, 0, depth);
-        struct jitscope_function function = recording->functions.items[compilation->function];
-        function.name = inlined->name;
-        function.file = known_or_empty(recording, jitscope_code_definition_file(code, call));
-        function.line = inlined->line;
-        frame.function = jitscope_loader_function(loader, function);
-    }
-    JITSCOPE_MUST_APPEND(&recording->frames, frame);
-}
-
-void jitscope_loader_add_frames(struct jitscope_loader *loader) {
-    struct jitscope_recording *recording = loader->recording;
-    for (size_t i = 0; i < recording->sites.count; i++) {
-        struct jitscope_site *site = &recording->sites.items[i];
-        site->first_frame = (uint32_t)recording->frames.count;
-        if (site->compilation == JITSCOPE_NONE) {
-            JITSCOPE_MUST_APPEND(
-                &recording->frames,
-                (struct jitscope_frame){.file = known_or_empty(recording, NULL), .function = site->offset});
-            site->offset = 0;
-        } else {
-            const struct jitscope_compilation *compilation =
-                &recording->compilations.items[site->compilation];
-            const struct jitscope_code *code = &compilation->details->code;
-            static const struct jitscope_line no_row = {0};
-            const struct jitscope_line *row = jitscope_code_line_at(code, site->offset);
-            row = row ? row : &no_row;
-            add_frames_down_to(loader, compilation, row->inline_call, jitscope_code_line_file(code, row),
-                               row->line, 0);
-        }
-        site->frame_count = (uint32_t)(recording->frames.count - site->first_frame);
-    }
 }

@@ -1,26 +1,31 @@
-/* Reads the samples stream into a tree of stacks whose frames are not yet named. */
+/* Reads the samples stream into a tree of stacks whose frames are not yet named.
+ *
+ * A stack is known by a 64-bit hash of its whole path, so finding one that was seen before takes one look in
+ * a table, however deep it is. Among a million stacks, the chance that two share a hash is below one in ten
+ * million. */
 #include "recording/loader.h"
 #include "recording/samples.h"
 #include "recording/texts.h"
 
-struct previous_sample {
+struct step {
+    struct jitscope_raw_frame frame;
+    uint64_t hash; /* of the space, and of the path from the root to this frame */
+};
+
+/* A thread's previous sample. */
+struct path {
+    JITSCOPE_ARRAY(struct step) steps;
     uint64_t chunk;
     uint32_t space;
-    uint32_t stack;
-    uint32_t depth;
 };
 
 struct jitscope_stack_reader {
     struct jitscope_loader *loader;
     uint64_t chunk;
     uint64_t previous_time;
-    JITSCOPE_ARRAY(struct previous_sample) previous; /* by thread */
-    JITSCOPE_ARRAY(uint64_t) addresses;
+    JITSCOPE_ARRAY(struct path) previous; /* by thread */
     /* Each holds an index plus one. */
     struct jitscope_table threads;
-    struct jitscope_table address_numbers;
-    struct jitscope_table binary_frames;
-    struct jitscope_table address_frames;
     struct jitscope_table stacks;
 };
 
@@ -30,25 +35,11 @@ struct jitscope_stack_reader *jitscope_stack_reader_create(struct jitscope_loade
     return reader;
 }
 
-static int compare_samples(const void *left, const void *right) {
-    return JITSCOPE_COMPARE(((const struct jitscope_sample *)left)->time,
-                            ((const struct jitscope_sample *)right)->time);
-}
-
 void jitscope_stack_reader_finish(struct jitscope_stack_reader *reader) {
-    struct jitscope_recording *recording = reader->loader->recording;
-    for (size_t i = 1; i < recording->samples.count; i++) {
-        if (recording->samples.items[i].time < recording->samples.items[i - 1].time) {
-            JITSCOPE_ARRAY_SORT(&recording->samples, compare_samples);
-            break;
-        }
-    }
-    jitscope_code_map_index(&reader->loader->map, reader->addresses.items, reader->addresses.count);
+    for (size_t i = 0; i < reader->previous.count; i++)
+        free(reader->previous.items[i].steps.items);
     free(reader->previous.items);
     jitscope_table_free(&reader->threads);
-    jitscope_table_free(&reader->address_numbers);
-    jitscope_table_free(&reader->binary_frames);
-    jitscope_table_free(&reader->address_frames);
     jitscope_table_free(&reader->stacks);
     free(reader);
 }
@@ -68,7 +59,7 @@ static uint32_t thread_of(struct jitscope_stack_reader *reader, uint32_t pid, ui
     uint32_t thread =
         jitscope_loader_index(&reader->threads, jitscope_table_pair(pid, tid), reader->previous.count);
     if (thread == reader->previous.count) {
-        JITSCOPE_MUST_APPEND(&reader->previous, (struct previous_sample){0});
+        JITSCOPE_MUST_APPEND(&reader->previous, (struct path){0});
         JITSCOPE_MUST_APPEND(
             &loader->recording->threads,
             (struct jitscope_thread){thread_name(loader, pid, tid), thread_name(loader, pid, pid), pid, tid});
@@ -76,53 +67,43 @@ static uint32_t thread_of(struct jitscope_stack_reader *reader, uint32_t pid, ui
     return thread;
 }
 
-static uint32_t frame_of(struct jitscope_stack_reader *reader, struct jitscope_unnamed_frame frame) {
-    struct jitscope_loader *loader = reader->loader;
-    struct jitscope_table *table = &reader->binary_frames;
-    uint64_t key = jitscope_table_pair(frame.description, (uint32_t)frame.position);
-    if (frame.description == JITSCOPE_NONE) {
-        uint32_t address =
-            jitscope_loader_index(&reader->address_numbers, frame.position, reader->addresses.count);
-        if (address == reader->addresses.count)
-            JITSCOPE_MUST_APPEND(&reader->addresses, frame.position);
-        table = &reader->address_frames;
-        key = jitscope_table_pair(frame.space, address);
+static void read_new_frames(const struct jitscope_loader *loader, struct jitscope_reader *body,
+                            uint32_t count, struct path *path) {
+    jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&path->steps, path->steps.count + count));
+    for (uint32_t i = 0; i < count; i++) {
+        struct jitscope_raw_frame frame = jitscope_sample_read_frame(body);
+        body->failed |= frame.code && (frame.code > loader->descriptions.count ||
+                                       frame.position >= loader->descriptions.items[frame.code - 1].size);
+        path->steps.items[path->steps.count++].frame = frame;
     }
-    uint32_t index = jitscope_loader_index(table, key, loader->unnamed_frames.count);
-    if (index == loader->unnamed_frames.count)
-        JITSCOPE_MUST_APPEND(&loader->unnamed_frames, frame);
-    return index;
 }
 
-static uint32_t push_frame(struct jitscope_stack_reader *reader, uint32_t caller,
-                           struct jitscope_unnamed_frame frame) {
+static void hash_from(struct path *path, size_t first) {
+    uint64_t hash = first ? path->steps.items[first - 1].hash : jitscope_hash_u64(~(uint64_t)path->space);
+    for (struct step *step = &path->steps.items[first]; step < path->steps.items + path->steps.count;
+         step++) {
+        hash = jitscope_hash_u64(hash + step->frame.position) ^ jitscope_hash_u64(step->frame.code);
+        step->hash = hash;
+    }
+}
+
+/* Finds the longest start of the path that is known, and adds the rest. */
+static uint32_t stack_of(struct jitscope_stack_reader *reader, const struct path *path, uint64_t time) {
     struct jitscope_loader *loader = reader->loader;
-    struct jitscope_stack stack = {caller, frame_of(reader, frame)};
-    uint32_t index = jitscope_loader_index(&reader->stacks, jitscope_table_pair(stack.caller, stack.site),
-                                           loader->unnamed_stacks.count);
-    if (index == loader->unnamed_stacks.count)
-        JITSCOPE_MUST_APPEND(&loader->unnamed_stacks, stack);
-    return index;
-}
-
-/* The same addresses in another space: what a thread shares with its previous sample across an exec. */
-static uint32_t move_to_space(struct jitscope_stack_reader *reader, uint32_t stack, uint32_t space) {
-    if (stack == JITSCOPE_NONE)
-        return stack;
-    struct jitscope_stack top = reader->loader->unnamed_stacks.items[stack];
-    struct jitscope_unnamed_frame frame = reader->loader->unnamed_frames.items[top.site];
-    frame.space = space;
-    return push_frame(reader, move_to_space(reader, top.caller, space), frame);
-}
-
-static struct jitscope_unnamed_frame read_frame(const struct jitscope_loader *loader,
-                                                struct jitscope_reader *body, uint32_t space) {
-    struct jitscope_raw_frame raw = jitscope_sample_read_frame(body);
-    if (raw.code == 0)
-        return (struct jitscope_unnamed_frame){raw.position, JITSCOPE_NONE, space};
-    body->failed |= raw.code > loader->descriptions.count ||
-                    raw.position >= loader->descriptions.items[raw.code - 1].size;
-    return (struct jitscope_unnamed_frame){raw.position, (uint32_t)(raw.code - 1), space};
+    size_t depth = path->steps.count;
+    uint64_t number = 0;
+    while (depth > 0 && !(number = jitscope_table_get(&reader->stacks, path->steps.items[depth - 1].hash)))
+        depth--;
+    for (; depth < path->steps.count; depth++) {
+        const struct step *step = &path->steps.items[depth];
+        JITSCOPE_MUST_APPEND(&loader->unnamed_stacks,
+                             (struct jitscope_unnamed_stack){step->frame.position, (int64_t)time,
+                                                             (uint32_t)step->frame.code - 1, path->space,
+                                                             (uint32_t)number - 1});
+        number = loader->unnamed_stacks.count;
+        jitscope_must_succeed(jitscope_table_put(&reader->stacks, step->hash, number));
+    }
+    return (uint32_t)number - 1;
 }
 
 void jitscope_stack_reader_take(struct jitscope_stack_reader *reader, struct jitscope_reader *body) {
@@ -131,28 +112,23 @@ void jitscope_stack_reader_take(struct jitscope_stack_reader *reader, struct jit
     if (body->failed)
         return;
     uint32_t thread = thread_of(reader, head.pid, head.tid);
-    uint32_t space = jitscope_code_map_space(&loader->map, head.pid, (int64_t)head.time);
-    struct previous_sample previous = reader->previous.items[thread];
-    if (previous.chunk != reader->chunk)
-        previous = (struct previous_sample){.space = space, .stack = JITSCOPE_NONE};
-    body->failed |= head.shared_count > previous.depth;
-
-    uint32_t stack = previous.stack;
-    for (uint32_t depth = previous.depth; depth > head.shared_count; depth--)
-        stack = loader->unnamed_stacks.items[stack].caller;
-    if (space != previous.space)
-        stack = move_to_space(reader, stack, space);
-    for (uint32_t i = 0; i < head.new_count && !body->failed; i++) {
-        struct jitscope_unnamed_frame frame = read_frame(loader, body, space);
-        if (!body->failed)
-            stack = push_frame(reader, stack, frame);
-    }
+    struct path *path = &reader->previous.items[thread];
+    body->failed |= head.shared_count > (path->chunk == reader->chunk ? path->steps.count : 0);
+    if (body->failed)
+        return;
+    path->steps.count = head.shared_count;
+    read_new_frames(loader, body, head.new_count, path);
     if (body->failed)
         return;
 
+    /* A thread can share addresses with its previous sample across an exec. */
+    uint32_t previous_space = path->space;
+    path->space = jitscope_code_map_space(&loader->map, head.pid, (int64_t)head.time);
+    path->chunk = reader->chunk;
+    hash_from(path, path->space == previous_space ? head.shared_count : 0);
+    uint32_t stack = stack_of(reader, path, head.time);
+
     reader->previous_time = head.time;
-    reader->previous.items[thread] =
-        (struct previous_sample){reader->chunk, space, stack, head.shared_count + head.new_count};
     struct jitscope_recording *recording = loader->recording;
     JITSCOPE_MUST_APPEND(&recording->samples,
                          (struct jitscope_sample){head.time, thread, stack, head.weight, head.cut_short});

@@ -44,7 +44,7 @@ static void fill_at_random(struct jitscope_code_map *map, uint64_t *seed) {
     jitscope_code_map_settle(map);
     uint64_t *addresses = jitscope_must_allocate(ADDRESSES, sizeof *addresses);
     size_t count = 0;
-    for (uint64_t address = ADDRESSES; address-- > 0;)
+    for (uint64_t address = 0; address < ADDRESSES; address++)
         if (test_random(seed) % 4)
             addresses[count++] = address;
     jitscope_code_map_index(map, addresses, count);
