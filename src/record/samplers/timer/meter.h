@@ -36,6 +36,9 @@ bool jitscope_meter_is_running(struct jitscope_meter *meter, uint64_t now);
 /* For a thread that a tick has stopped: how many periods its sample stands for, which may be none. */
 uint32_t jitscope_meter_weigh(struct jitscope_meter *meter, uint64_t period, bool in_system_call);
 
+/* For a thread that is exiting: reads its last times and name. */
+void jitscope_meter_update(struct jitscope_meter *meter);
+
 /* For a thread that has just been woken and stopped: how long it had slept at least. */
 uint64_t jitscope_meter_time_asleep(struct jitscope_meter *meter);
 

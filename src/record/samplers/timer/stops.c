@@ -82,7 +82,7 @@ static void on_creation(struct jitscope_tracees *tracees, const struct jitscope_
 
 /* The last chance to see a jitdump that no sample has led to. */
 static void on_exiting(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee) {
-    jitscope_procfs_read_stat(tracee->meter.stat_fd, &tracee->meter.stat);
+    jitscope_meter_update(&tracee->meter);
     jitscope_tracees_notice(tracees, tracee);
     if (tracee->tid == tracee->process->pid)
         jitscope_tracees_survey(tracees, tracee);
