@@ -13,9 +13,7 @@ endif()
 
 # In the order of docs/architecture.md: a layer links only to those before it.
 foreach(layer base format agent runtime object profile collector recording record report llvm cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
   add_subdirectory(src/${layer} ${only_if_needed})
-  endif()
 endforeach()
 add_subdirectory(examples ${only_if_needed})
 

@@ -18,7 +18,8 @@ jitscope_install_library(jitscope-rt "Counters and value profiling for JIT and o
 jitscope_install_library(jitscope-profile "Reads, merges and writes LLVM instrumentation profiles"
                          ABSORB jitscope-format jitscope-base SYSTEM deflate md pthread)
 jitscope_install_library(jitscope-llvm "Profiling and profile-guided recompilation for LLVM's JITs" COMPONENT llvm
-                         NEEDS jitscope-object jitscope-profile jitscope-rt jitscope ABSORB jitscope-base SYSTEM pthread dl)
+                         NEEDS jitscope-object jitscope-profile jitscope ABSORB jitscope-rt jitscope-base
+                         SYSTEM pthread dl)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/jitscope)
 configure_package_config_file(jitscope-config.cmake.in jitscope-config.cmake INSTALL_DESTINATION ${package_folder}

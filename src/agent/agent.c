@@ -8,7 +8,7 @@
 #include "agent/live.h"
 #include "agent/process.h"
 #include "agent/sinks/sink.h"
-#include "agent/sized.h"
+#include "base/sized.h"
 #include "base/text.h"
 
 #define SINKS_VARIABLE "JITSCOPE_SINKS"

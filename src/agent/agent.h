@@ -6,7 +6,7 @@
 
 #include <jitscope/jitscope.h>
 
-#include "agent/range_tree.h"
+#include "base/range_tree.h"
 #include "base/table.h"
 #include "format/frame_copy.h"
 #include "format/packed_code.h"

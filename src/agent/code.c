@@ -4,7 +4,7 @@
 
 #include "agent/live.h"
 #include "agent/process.h"
-#include "agent/sized.h"
+#include "base/sized.h"
 #include "format/code_check.h"
 
 static int prepare_ranges(struct jitscope_scratch *scratch, struct jitscope_code *code,

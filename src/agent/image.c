@@ -7,7 +7,7 @@
 #include "agent/listeners.h"
 #include "agent/live.h"
 #include "agent/process.h"
-#include "agent/sized.h"
+#include "base/sized.h"
 #include "base/clock.h"
 
 enum { IMAGE_LIMIT = 1 << 30 };

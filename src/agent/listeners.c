@@ -5,7 +5,7 @@
 #include "agent/image.h"
 #include "agent/live.h"
 #include "agent/process.h"
-#include "agent/sized.h"
+#include "base/sized.h"
 #include "base/clock.h"
 
 enum {

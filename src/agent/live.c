@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "agent/listeners.h"
-#include "agent/probe.h"
+#include "base/probe.h"
 #include "agent/process.h"
 #include "base/clock.h"
 

@@ -5,9 +5,9 @@
 #include "base/array.h"
 #include "cli/commands.h"
 
-#define WEAK(name, summary)                                                                                  \
-    __attribute__((weak)) int jitscope_command_##name(int argc, char **argv); // NOLINT
-JITSCOPE_COMMANDS(WEAK)
+/* A command that this build leaves out is NULL. */
+#define DECLARE_WEAK(name, summary) __attribute__((weak)) JITSCOPE_DECLARE_COMMAND(name, summary)
+JITSCOPE_COMMANDS(DECLARE_WEAK) // NOLINT(readability-redundant-declaration)
 
 #define COMMAND_ROW(name, summary) {#name, summary, jitscope_command_##name},
 static const struct command {
@@ -45,8 +45,12 @@ int main(int argc, char **argv) {
         puts("jitscope " JITSCOPE_VERSION_TEXT);
         return 0;
     }
-    for (size_t i = 0; i < JITSCOPE_COUNT_OF(commands); i++)
-        if (commands[i].run && strcmp(name, commands[i].name) == 0)
-            return commands[i].run(argc - 1, argv + 1);
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(commands); i++) {
+        if (strcmp(name, commands[i].name) != 0)
+            continue;
+        if (!commands[i].run)
+            return jitscope_cli_fail(EXIT_FAILURE, "this build leaves out `%s`; the build prints why", name);
+        return commands[i].run(argc - 1, argv + 1);
+    }
     return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "there is no command `%s`; see `jitscope --help`", name);
 }

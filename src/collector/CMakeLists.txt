@@ -1,4 +1,4 @@
-jitscope_layer(jitscope-methods assembly.c host.c methods.c part.c ../agent/probe.c ../agent/range_tree.c
+jitscope_layer(jitscope-methods assembly.c host.c methods.c part.c
                LINK jitscope jitscope-base Threads::Threads)
 
 # A sanitized library cannot be loaded into the programs that collectors are for. `jitscope run` does without.

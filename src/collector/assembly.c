@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "agent/probe.h"
+#include "base/probe.h"
 
 /* A walk through one run of code, from low addresses to high. */
 struct sweep {

@@ -9,7 +9,7 @@
 
 #include <jitscope/jitscope.h>
 
-#include "agent/range_tree.h"
+#include "base/range_tree.h"
 #include "base/table.h"
 #include "collector/assembly.h"
 

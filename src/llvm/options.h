@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "agent/sized.h"
+#include "base/sized.h"
 
 /* `theirs` may be NULL. Returns 0, -EINVAL or -E2BIG. */
 static inline int jitscope_llvm_read_options(const void *theirs, void *ours, size_t size) {

@@ -16,6 +16,6 @@ jitscope_layer(jitscope-elf
   lines.c naming.c placement.c plt.c relocation.c symbols.c units.c variable.c
   LINK jitscope-format PkgConfig::ELFUTILS ${JITSCOPE_IBERTY})
 
-jitscope_public_library(jitscope-object VERSION_SCRIPT jitscope-object.map object.c ../agent/sized.c LINK jitscope-elf)
+jitscope_public_library(jitscope-object VERSION_SCRIPT jitscope-object.map object.c LINK jitscope-elf)
 target_link_libraries(jitscope-object PUBLIC jitscope)
 target_link_libraries(jitscope-object-static PUBLIC jitscope-static)

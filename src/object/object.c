@@ -5,7 +5,7 @@
 
 #include <md5.h>
 
-#include "agent/sized.h"
+#include "base/sized.h"
 #include "object/function_list.h"
 
 struct load {

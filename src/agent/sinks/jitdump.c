@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "agent/range_tree.h"
+#include "base/range_tree.h"
 #include "agent/sinks/dump_file.h"
 #include "agent/sinks/sink.h"
 #include "base/clock.h"

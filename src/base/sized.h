@@ -1,6 +1,6 @@
 /* Public structs that start with their size. */
-#ifndef JITSCOPE_AGENT_SIZED_H
-#define JITSCOPE_AGENT_SIZED_H
+#ifndef JITSCOPE_BASE_SIZED_H
+#define JITSCOPE_BASE_SIZED_H
 
 #include <stddef.h>
 

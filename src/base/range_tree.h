@@ -1,6 +1,6 @@
 /* A set of address ranges that do not overlap. The nodes are the caller's, so nothing here can fail. */
-#ifndef JITSCOPE_AGENT_RANGE_TREE_H
-#define JITSCOPE_AGENT_RANGE_TREE_H
+#ifndef JITSCOPE_BASE_RANGE_TREE_H
+#define JITSCOPE_BASE_RANGE_TREE_H
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* Many JITs unmap code without saying so, or name code that cannot be read. Copying it must not crash them.
  */
-#ifndef JITSCOPE_AGENT_PROBE_H
-#define JITSCOPE_AGENT_PROBE_H
+#ifndef JITSCOPE_BASE_PROBE_H
+#define JITSCOPE_BASE_PROBE_H
 
 #include "base/buffer.h"
 

@@ -1,4 +1,4 @@
-#include "agent/sized.h"
+#include "base/sized.h"
 
 #include <errno.h>
 #include <string.h>

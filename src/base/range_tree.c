@@ -1,6 +1,6 @@
 /* A top-down splay tree (Sleator and Tarjan). JITs mostly put each function next to the last, which costs a
  * splay tree constant time, where tsearch would walk its whole height and allocate. */
-#include "agent/range_tree.h"
+#include "base/range_tree.h"
 
 #include <stddef.h>
 

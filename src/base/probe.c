@@ -1,4 +1,4 @@
-#include "agent/probe.h"
+#include "base/probe.h"
 
 #include <errno.h>
 #include <sys/uio.h>

@@ -1,0 +1,33 @@
+"""A recording of format version 1 gives the answers that it gave when it was made.
+
+It has functions of binaries, a jitdump with a move, a perf map, libjitscope's inlined calls, and an ELF object. The
+runtime's own stored files are in tests/runtime/fixtures.
+"""
+import json
+
+import harness
+
+STORED = harness.ROOT / "tests/release/stored"
+RECORDING = STORED / "version-1.rec"
+
+
+class StoredTest(harness.TestCase):
+    def test_stacks(self):
+        folded = self.call(harness.JITSCOPE, "report", RECORDING, "--format", "folded").stdout
+        self.assertCountEqual(folded.splitlines(), (STORED / "version-1.folded").read_text().splitlines())
+
+    def test_lines(self):
+        report = self.report(RECORDING, "--by", "line")
+        rows = [[row[key] for key in ("name", "module", "file", "line", "self")] for row in report["rows"] if row["self"]]
+        self.assertCountEqual(rows, json.loads((STORED / "version-1.lines.json").read_text()))
+        self.assertEqual([note for note in report["notes"] if "The recording" in note], [])
+
+    def test_events_and_code(self):
+        events = self.call(harness.JITSCOPE, "events", RECORDING).stdout
+        for expected in r"move .*moved", r"load .*fib_left", r"\.l?text":
+            self.assertRegex(events, expected)
+        self.assertIn("imul", self.call(harness.JITSCOPE, "annotate", RECORDING, "moved").stdout)
+
+
+if __name__ == "__main__":
+    harness.main()
