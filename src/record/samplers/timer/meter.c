@@ -97,9 +97,17 @@ uint32_t jitscope_meter_weigh(struct jitscope_meter *meter, uint64_t period, boo
     return (uint32_t)weight;
 }
 
-void jitscope_meter_update(struct jitscope_meter *meter) {
+bool jitscope_meter_is_young(const struct jitscope_meter *meter) {
+    return meter->latest.cpu_time < HEAVIEST_SAMPLE;
+}
+
+uint32_t jitscope_meter_weigh_rest(struct jitscope_meter *meter, uint64_t period) {
     take_reading(meter);
     jitscope_procfs_read_stat(meter->stat_fd, &meter->stat);
+    uint64_t in_kernel =
+        meter->stat.kernel_time - JITSCOPE_MIN(meter->kernel_time_dropped, meter->stat.kernel_time);
+    int64_t rest = meter->unsampled - (int64_t)in_kernel;
+    return rest > 0 && jitscope_meter_is_young(meter) ? (uint32_t)((uint64_t)rest / period) : 0;
 }
 
 uint64_t jitscope_meter_time_asleep(struct jitscope_meter *meter) {
@@ -109,14 +117,8 @@ uint64_t jitscope_meter_time_asleep(struct jitscope_meter *meter) {
 }
 
 uint64_t jitscope_meter_count_missed(const struct jitscope_meter *meter, uint64_t period) {
-    /* User and kernel time are estimates from the kernel's ticks, so a small difference means nothing. */
+    /* User time is an estimate from the kernel's ticks, so a small difference means nothing. */
     uint64_t explained = meter->user_time_sampled + meter->user_time_sampled / 4 + HEAVIEST_SAMPLE;
-    if (meter->stat.user_time > explained)
-        return (meter->stat.user_time - meter->user_time_sampled) / period;
-    uint64_t in_kernel =
-        meter->stat.kernel_time - JITSCOPE_MIN(meter->kernel_time_dropped, meter->stat.kernel_time);
-    int64_t since_last_sample = meter->unsampled - (int64_t)in_kernel;
-    bool is_notable =
-        meter->stat.user_time > meter->user_time_sampled && since_last_sample > (int64_t)(2 * period);
-    return is_notable ? (uint64_t)since_last_sample / period : 0;
+    return meter->stat.user_time > explained ? (meter->stat.user_time - meter->user_time_sampled) / period
+                                             : 0;
 }

@@ -36,8 +36,12 @@ bool jitscope_meter_is_running(struct jitscope_meter *meter, uint64_t now);
 /* For a thread that a tick has stopped: how many periods its sample stands for, which may be none. */
 uint32_t jitscope_meter_weigh(struct jitscope_meter *meter, uint64_t period, bool in_system_call);
 
-/* For a thread that is exiting: reads its last times and name. */
-void jitscope_meter_update(struct jitscope_meter *meter);
+/* Whether the time after its last sample could still be a large part of the thread's life. */
+bool jitscope_meter_is_young(const struct jitscope_meter *meter);
+
+/* For a thread that is exiting: reads its last name, and gives the periods since its last sample if it is
+ * young. */
+uint32_t jitscope_meter_weigh_rest(struct jitscope_meter *meter, uint64_t period);
 
 /* For a thread that has just been woken and stopped: how long it had slept at least. */
 uint64_t jitscope_meter_time_asleep(struct jitscope_meter *meter);

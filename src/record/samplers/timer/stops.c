@@ -3,6 +3,8 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "base/must.h"
+#include "record/resolve/sample_copy.h"
 #include "record/samplers/timer/tracees.h"
 
 enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80, EVENT_SHIFT = 16 };
@@ -21,6 +23,18 @@ static void repair(const struct jitscope_tracees *tracees, struct jitscope_trace
                               jitscope_meter_time_asleep(&tracee->meter));
 }
 
+static void keep_if_young(struct jitscope_tracee *tracee, const struct jitscope_trace_event *event) {
+    free(tracee->last_sample);
+    tracee->last_sample = NULL;
+    if (!jitscope_meter_is_young(&tracee->meter))
+        return;
+    struct jitscope_kept_sample *kept =
+        jitscope_must_have(malloc(sizeof *kept + jitscope_sample_copy_size(&event->sample)));
+    kept->event = *event;
+    jitscope_sample_copy(&kept->event.sample, kept->words);
+    tracee->last_sample = kept;
+}
+
 /* All that can wait is done after the thread has been let go. */
 static void sample_and_resume(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee,
                               const struct user_regs_struct *registers, uint32_t weight) {
@@ -34,6 +48,7 @@ static void sample_and_resume(struct jitscope_tracees *tracees, struct jitscope_
     if (is_due)
         jitscope_survey_take(survey, maps_fd, &event, &tracees->link);
     jitscope_link_send(&tracees->link, &event);
+    keep_if_young(tracee, &event);
 }
 
 /* Besides a tick, a thread's birth and any SIGCONT bring it here. */
@@ -82,7 +97,12 @@ static void on_creation(struct jitscope_tracees *tracees, const struct jitscope_
 
 /* The last chance to see a jitdump that no sample has led to. */
 static void on_exiting(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee) {
-    jitscope_meter_update(&tracee->meter);
+    uint32_t rest = jitscope_meter_weigh_rest(&tracee->meter, tracees->period);
+    /* When ticks come late, short threads would otherwise count for less than long ones. */
+    if (rest > 0 && tracee->last_sample) {
+        tracee->last_sample->event.sample.weight = rest;
+        jitscope_link_send(&tracees->link, &tracee->last_sample->event);
+    }
     jitscope_tracees_notice(tracees, tracee);
     if (tracee->tid == tracee->process->pid)
         jitscope_tracees_survey(tracees, tracee);

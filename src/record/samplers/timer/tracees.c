@@ -66,6 +66,7 @@ static void forget(struct jitscope_tracees *tracees, struct jitscope_tracee *tra
     jitscope_table_remove(&tracees->by_tid, (uint32_t)tracee->tid);
     tracees->link.losses->samples += jitscope_meter_count_missed(&tracee->meter, tracees->period);
     jitscope_meter_close(&tracee->meter);
+    free(tracee->last_sample);
     free(tracee);
 }
 

@@ -15,14 +15,20 @@ struct jitscope_traced_process {
     struct jitscope_survey survey;
 };
 
+struct jitscope_kept_sample {
+    struct jitscope_trace_event event;
+    uint64_t words[];
+};
+
 struct jitscope_tracee {
     pid_t tid;
     size_t index; /* in the list */
     struct jitscope_traced_process *process;
     struct jitscope_meter meter;
     struct jitscope_repair repair;
-    struct jitscope_thread_stat noticed; /* the latest that has been acted on */
-    bool is_called;                      /* it has been told to stop, and has not yet */
+    struct jitscope_kept_sample *last_sample; /* while it is young; or NULL */
+    struct jitscope_thread_stat noticed;      /* the latest that has been acted on */
+    bool is_called;                           /* it has been told to stop, and has not yet */
 };
 
 struct jitscope_tracees {
