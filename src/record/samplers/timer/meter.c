@@ -68,11 +68,11 @@ bool jitscope_meter_is_running(struct jitscope_meter *meter, uint64_t now) {
     return false;
 }
 
-/* Time in the kernel is left out, as the perf sampler leaves it out. But a thread that has only just been
-   woken is also found in a system call, so no more is dropped than this tick's, nor than the kernel says it
-   has had. */
-static void drop_kernel_time(struct jitscope_meter *meter) {
-    uint64_t allowed = meter->stat.kernel_time + COARSE_STEP;
+/* Time in the kernel is left out, as the perf sampler leaves it out. But a thread that was waiting for a CPU
+   is often found in a system call however little time it spends there, so for it only the kernel's own count
+   is trusted. */
+static void drop_kernel_time(struct jitscope_meter *meter, bool was_on_cpu) {
+    uint64_t allowed = meter->stat.kernel_time + (was_on_cpu ? COARSE_STEP : 0);
     uint64_t dropped = JITSCOPE_MIN(meter->latest.cpu_time - meter->time_before_tick,
                                     allowed - JITSCOPE_MIN(meter->kernel_time_dropped, allowed));
     meter->kernel_time_dropped += dropped;
@@ -80,10 +80,11 @@ static void drop_kernel_time(struct jitscope_meter *meter) {
 }
 
 uint32_t jitscope_meter_weigh(struct jitscope_meter *meter, uint64_t period, bool in_system_call) {
+    uint64_t arrivals_at_tick = meter->latest.arrivals;
     take_reading(meter);
     meter->at_rest = meter->latest;
     if (in_system_call)
-        drop_kernel_time(meter);
+        drop_kernel_time(meter, meter->latest.arrivals == arrivals_at_tick);
     if (in_system_call || meter->unsampled <= 0)
         return 0;
     /* Kernel time that no tick fell in would otherwise go to the next sample. */

@@ -102,6 +102,8 @@ static void on_exiting(struct jitscope_tracees *tracees, struct jitscope_tracee 
     if (rest > 0 && tracee->last_sample) {
         tracee->last_sample->event.sample.weight = rest;
         jitscope_link_send(&tracees->link, &tracee->last_sample->event);
+    } else if (rest > 1) {
+        tracees->link.losses->samples += rest;
     }
     jitscope_tracees_notice(tracees, tracee);
     if (tracee->tid == tracee->process->pid)
