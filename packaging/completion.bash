@@ -25,7 +25,9 @@ _jitscope() {
     elif [[ ${#command[@]} == 1 || ${command[-1]} == profdata ]]; then
         _jitscope_offer "$(sed -n 's/^  \([a-z]\+\)  .*/\1/p' <<<"$help")"
     elif [[ $previous == --[a-z]* ]]; then
-        _jitscope_offer "$(grep -oP -m1 -- "\\Q$previous\\E[ =]\\K[a-z-]+(\\|[a-z-]+)+" <<<"$help" | tr '|' ' ')"
+        # A line such as "--format FORMAT   text, json or html".
+        _jitscope_offer "$(grep -oP -m1 -- "\Q$previous\E \S+ +(\D*? each )?\K\w+(, \w+)* or \w+$" <<<"$help" |
+            sed 's/,//g; s/ or / /')"
     fi
 }
 

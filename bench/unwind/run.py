@@ -15,7 +15,7 @@ from measure import DEPS, JITSCOPE, ROOT, Command, heading, row, run
 RUNS = 15
 PYTHON: Command = [DEPS / "python/bin/python3.13", "-X", "perf", ROOT / "bench/unwind/workload.py"]
 OURS: Command = [JITSCOPE, "run", "-o", "output", "--"]
-PERF: Command = ["perf", "record", "-N", "-o", "output", "-F", 1000, "--call-graph", "dwarf", "--"]
+PERF: Command = ["perf", "record", "-N", "-o", "output", "-F", 700, "--call-graph", "dwarf", "--"]
 
 
 def percent_whole(recording: Path) -> float:

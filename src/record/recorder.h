@@ -17,7 +17,7 @@ int jitscope_recorder_finish(struct jitscope_recorder *recorder);
 /* Lets the sampler and the sources set the variables of a program that is about to be launched. */
 void jitscope_recorder_prepare(struct jitscope_recorder *recorder, struct jitscope_environment *environment);
 
-/* Waits until a watched descriptor is readable, for 10 ms at most, and records what is new. */
+/* Waits until a watched descriptor is readable, for 25 ms at most, and records what is new. */
 void jitscope_recorder_step(struct jitscope_recorder *recorder);
 
 /* For samplers. The event is borrowed. */

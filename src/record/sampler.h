@@ -6,7 +6,8 @@
 #include "record/trace.h"
 
 enum {
-    JITSCOPE_DEFAULT_FREQUENCY = 1000,
+    /* In a virtual machine a sample can cost the program 35 microseconds, and this keeps that under 3%. */
+    JITSCOPE_DEFAULT_FREQUENCY = 700,
     JITSCOPE_DEFAULT_TIMER_FREQUENCY = 250,
     JITSCOPE_MAX_FREQUENCY = 20000,
     JITSCOPE_STACK_COPY_SIZE = 32 * 1024,

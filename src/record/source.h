@@ -59,7 +59,7 @@ struct jitscope_source_type {
     /* The process exited, or replaced its program; the reader forgets its code without being told. */
     void (*process_ended)(void *source, const struct jitscope_process *process, uint64_t time, bool exited);
     /* Takes all that is new. Called when a watched descriptor is readable (but at most about once a
-       millisecond), otherwise every 10 ms, and once more at the end. */
+       millisecond), otherwise every 25 ms, and once more at the end. */
     void (*poll)(void *source, uint64_t now);
 };
 

@@ -10,7 +10,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 
-enum { TICK_MILLISECONDS = 10, EVENTS_AT_ONCE = 64 };
+enum { TICK_MILLISECONDS = 25, EVENTS_AT_ONCE = 64 };
 
 /* Bounds the recorder's CPU use under a JIT that never stops reporting. */
 #define SHORTEST_STEP JITSCOPE_MILLISECOND

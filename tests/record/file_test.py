@@ -66,7 +66,7 @@ class FileTest(SharesTest):
     def kill_at(self, moment, victim):
         """Returns the samples of each JIT function, in a run that has them one after another at one address."""
         (self.dir / "jitscope.rec").unlink(missing_ok=True)
-        recorder = subprocess.Popen([JITSCOPE, "run", "-q", "sh", "-c", f"echo $$; exec {CHURN} reuse 1 1000"],
+        recorder = subprocess.Popen([JITSCOPE, "run", "-qF1000", "sh", "-c", f"echo $$; exec {CHURN} reuse 1 1000"],
                                     cwd=self.dir, stdout=subprocess.PIPE,
                                     env={**os.environ, "CHURN_OUT": "dump", "TMPDIR": str(self.dir)})
         with recorder:

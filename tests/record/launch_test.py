@@ -16,7 +16,7 @@ SPIN = "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done"
 class LaunchTest(SharesTest):
     def start(self, script, **options):
         """Returns once the script has printed its first line."""
-        child = subprocess.Popen([JITSCOPE, "run", "sh", "-c", script], cwd=self.dir, text=True,
+        child = subprocess.Popen([JITSCOPE, "run", "-F1000", "sh", "-c", script], cwd=self.dir, text=True,
                                  stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
         self.addCleanup(child.kill)
         child.stdout.readline()

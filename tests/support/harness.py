@@ -37,8 +37,8 @@ class TestCase(unittest.TestCase):
         return result
 
     def record(self, *command, flags=(), **options):
-        """Profiles a command into the default recording in `self.dir`."""
-        return self.call(JITSCOPE, "run", *flags, "--", *command, **options)
+        """Profiles a command into the default recording in `self.dir`, with a sample for each millisecond."""
+        return self.call(JITSCOPE, "run", "-F", 1000, *flags, "--", *command, **options)
 
     def report(self, *flags):
         return json.loads(self.call(JITSCOPE, "report", "--format", "json", *flags).stdout)

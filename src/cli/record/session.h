@@ -31,7 +31,7 @@ enum { JITSCOPE_OPTION_OPEN = 256, JITSCOPE_OPTION_SAMPLER, JITSCOPE_FIRST_OWN_O
     "      --open           open the profile in a browser afterwards\n"
 #define JITSCOPE_SAMPLING_HELP                                                                               \
     JITSCOPE_SESSION_HELP                                                                                    \
-    "  -F, --frequency HZ   samples for each second of CPU time (at most 20000; default 1000, or 250\n"      \
+    "  -F, --frequency HZ   samples for each second of CPU time (at most 20000; default 700, or 250\n"       \
     "                       with the timer)\n"                                                               \
     "      --sampler KIND   perf, timer, or auto (default): perf_event_open where it is allowed\n"
 

@@ -12,7 +12,7 @@
 #include "record/sources/gdb_list.h"
 
 #define DESCRIPTOR_NAME "__jit_debug_descriptor"
-#define LOOK_INTERVAL (9 * JITSCOPE_MILLISECOND)
+#define LOOK_INTERVAL (10 * JITSCOPE_MILLISECOND)
 
 /* When new code takes the place of old, the samples between two looks could be either's. So a JIT that has
    done that is watched more closely for a while, although each look wakes the whole recorder. */
@@ -175,12 +175,11 @@ static void process_ended(void *source, const struct jitscope_process *process, 
     }
 }
 
-/* Setting a timer also makes it unreadable again. */
-static void set_timer(struct gdb_source *gdb, bool runs) {
-    if (runs || gdb->timer_runs)
-        timerfd_settime(gdb->timer_fd, 0, &(struct itimerspec){.it_value.tv_nsec = runs ? CLOSE_INTERVAL : 0},
-                        NULL);
-    gdb->timer_runs = runs;
+/* An interval of 0 stops it. Setting a timer also makes it unreadable again. */
+static void set_timer(struct gdb_source *gdb, long interval) {
+    if (interval || gdb->timer_runs)
+        timerfd_settime(gdb->timer_fd, 0, &(struct itimerspec){.it_value.tv_nsec = interval}, NULL);
+    gdb->timer_runs = interval != 0;
 }
 
 static void poll_lists(void *source, uint64_t now) {
@@ -194,7 +193,8 @@ static void poll_lists(void *source, uint64_t now) {
             watched->closely_until = now + CLOSE_WATCH;
         watches_closely |= now < watched->closely_until;
     }
-    set_timer(gdb, watches_closely);
+    long interval = watches_closely ? CLOSE_INTERVAL : LOOK_INTERVAL;
+    set_timer(gdb, gdb->watched.count ? interval : 0);
 }
 
 const struct jitscope_source_type jitscope_gdb_source = {.create = create,
