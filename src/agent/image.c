@@ -7,8 +7,8 @@
 #include "agent/listeners.h"
 #include "agent/live.h"
 #include "agent/process.h"
-#include "base/sized.h"
 #include "base/clock.h"
+#include "base/sized.h"
 
 enum { IMAGE_LIMIT = 1 << 30 };
 

@@ -5,8 +5,8 @@
 #include "agent/image.h"
 #include "agent/live.h"
 #include "agent/process.h"
-#include "base/sized.h"
 #include "base/clock.h"
+#include "base/sized.h"
 
 enum {
     WANT_EVERYTHING = JITSCOPE_WANT_NAMES | JITSCOPE_WANT_LINES | JITSCOPE_WANT_INLINES | JITSCOPE_WANT_UNWIND

@@ -3,9 +3,9 @@
 #include <errno.h>
 
 #include "agent/listeners.h"
-#include "base/probe.h"
 #include "agent/process.h"
 #include "base/clock.h"
+#include "base/probe.h"
 
 void jitscope_ranges_point_at_code(struct jitscope_range *ranges, size_t count, uint32_t flags) {
     for (size_t i = 0; i < count && !(flags & JITSCOPE_CODE_UNREADABLE); i++)

@@ -28,7 +28,8 @@ class LaunchTest(SharesTest):
         self.assertIn("samples", result.stderr)
 
     def test_descriptors_signals_and_limits_are_as_given(self):
-        script = "ls /proc/$$/fd; grep -E 'Sig(Blk|Ign)' /proc/self/status; ulimit -n"
+        # Only the first 32 signals: glibc keeps the next two for itself.
+        script = "ls /proc/$$/fd; grep -E 'Sig(Blk|Ign)' /proc/self/status | cut -c17-; ulimit -n"
         setup = "trap '' INT CHLD; ulimit -Sn 200; exec <&-; exec \"$@\""
         plain = self.call("bash", "-c", setup, "-", "bash", "-c", script)
         profiled = self.call("bash", "-c", setup, "-", JITSCOPE, "run", "bash", "-c", script)

@@ -22,7 +22,11 @@ __attribute__((noinline)) static void step(unsigned index) {
 }
 
 int main(void) {
-    for (unsigned i = 0; i < STEPS; i++)
+    for (unsigned i = 0; i < STEPS; i++) {
         step(i);
+        /* A function's code is saved only if it has samples of its own. */
+        for (volatile int own_work = 0; own_work < 8; own_work++)
+            continue;
+    }
     return target[0] != source[0];
 }

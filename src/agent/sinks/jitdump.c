@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/range_tree.h"
 #include "agent/sinks/dump_file.h"
 #include "agent/sinks/sink.h"
 #include "base/clock.h"
+#include "base/range_tree.h"
 #include "format/frame_copy.h"
 
 /* A range that perf has been told of. */
