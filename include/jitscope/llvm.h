@@ -7,6 +7,9 @@
  * Ownership. Arguments are borrowed for the call, unless a function says otherwise. Modules stay the
  * caller's.
  *
+ * Options. A struct whose `struct_size` is not set is refused with -EINVAL, and one that uses a field which
+ * this release lacks with -E2BIG.
+ *
  * Threads. Any thread may call, under LLVM's own rule: one thread at a time in an LLVMContext. Only
  * jitscope_llvm_tiers_start() makes a thread.
  *
@@ -55,8 +58,8 @@ struct jitscope_llvm_attachment;
 
 /** Zero the struct first: every field but its size is optional. NULL in its place means all defaults. */
 struct jitscope_llvm_attach_options {
-    size_t
-        struct_size; /**< `sizeof(struct jitscope_llvm_attach_options)`. Later releases only append fields. */
+    /** `sizeof(struct jitscope_llvm_attach_options)`. Later releases only append fields. */
+    size_t struct_size;
     const char *module;           /**< Groups the engine's functions in reports; NULL for the agent's. */
     const char *tier;             /**< Tells them from other compilations of the same functions. */
     struct jitscope_llvm_log log; /**< Is told of objects that could not be reported. Kept until detached. */
@@ -173,8 +176,8 @@ struct jitscope_llvm_tiers;
 
 /** Zero the struct first: every field but its size is optional. NULL in its place means all defaults. */
 struct jitscope_llvm_tiers_options {
-    size_t
-        struct_size; /**< `sizeof(struct jitscope_llvm_tiers_options)`. Later releases only append fields. */
+    /** `sizeof(struct jitscope_llvm_tiers_options)`. Later releases only append fields. */
+    size_t struct_size;
     struct jitscope_agent *agent; /**< Is told of recompiled code. It must outlive the tiers. */
     const char *module;           /**< Groups that code in reports; NULL for the agent's. */
     const char *first_passes;     /**< Optimises the instrumented code, as in jitscope_llvm_optimize(). */

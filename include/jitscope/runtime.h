@@ -3,6 +3,9 @@
  * Any thread may call any function. A signal handler may call only those that say so. Functions that can fail
  * return 0 or a negative errno, and set their last parameter on success only. Inputs are borrowed for the
  * call. Only this header's freestanding includes are needed, so kernels and firmware can include it too.
+ *
+ * A struct whose `struct_size` is not set is refused with -EINVAL, and one that uses a field which this
+ * release lacks with -E2BIG.
  */
 #ifndef JITSCOPE_RUNTIME_H
 #define JITSCOPE_RUNTIME_H
@@ -45,7 +48,7 @@ struct jitscope_rt_options {
     uint64_t flags; /**< Any of `enum jitscope_rt_flags`. */
 };
 
-/** `options` may be NULL. Fails with -EINVAL, -ENOMEM, or the errno of making the live file. */
+/** `options` may be NULL. Fails with -EINVAL, -E2BIG, -ENOMEM, or the errno of making the live file. */
 int jitscope_rt_create(const struct jitscope_rt_options *options, struct jitscope_rt **runtime_out);
 
 /** Frees the runtime and its functions, and writes nothing. None of their code may be running, or run later.
@@ -72,7 +75,7 @@ enum jitscope_rt_kind {
     JITSCOPE_RT_CALL_TARGET = 0, /**< The address that an indirect call went to. */
     /** The length of a memcpy or the like, in LLVM's classes: 0 to 8 and powers of two up to 512 are
        themselves, other sizes are the next lower power of two plus 1, and 513 stands for all above 512. */
-    JITSCOPE_RT_MEMORY_SIZE = 1,
+    JITSCOPE_RT_MEMOP_SIZE = 1,
     JITSCOPE_RT_VTABLE = 2, /**< Kept as given and never named. Profiles for LLVM before 19 leave it out. */
 };
 
@@ -98,8 +101,8 @@ struct jitscope_rt_layout {
 /** Makes a function's counters and value sites. The runtime owns the result.
  *
  * Registering a name and hash again, before or after unregistering, gives a new handle to the same counters
- * and sites. Fails with -EINVAL, -EEXIST if that name and hash have another layout, -ENOMEM, or the errno of
- * extending the live file.
+ * and sites. Fails with -EINVAL, -E2BIG, -EEXIST if that name and hash have another layout, -ENOMEM, or the
+ * errno of extending the live file.
  */
 int jitscope_rt_function_register(struct jitscope_rt *runtime, const struct jitscope_rt_layout *layout,
                                   struct jitscope_rt_function **function_out);
@@ -119,8 +122,7 @@ void *jitscope_rt_function_counters(const struct jitscope_rt_function *function)
 /** The MC/DC bitmap, which starts as zeros and stays where it is; NULL if there is none. */
 uint8_t *jitscope_rt_function_bitmap(const struct jitscope_rt_function *function);
 
-/** Reads a counter while code runs. A one-byte counter reads as 1 if it ran. 0 if there is no such counter.
- */
+/** Reads a counter while code runs; 0 if there is no such counter. A one-byte one reads as 1 if it ran. */
 uint64_t jitscope_rt_function_count(const struct jitscope_rt_function *function, uint32_t index);
 
 /** Notes when a function first ran. `counters` is the start of its counters. Generated code may skip the call
@@ -164,7 +166,8 @@ struct jitscope_rt_summary {
     uint64_t max_error;   /**< No count is too high, and none is too low by more than this. Usually 0. */
 };
 
-/** Reads a site's commonest values, by falling count, while code runs. Fails with -ENOMEM. */
+/** Reads a site's commonest values, by falling count, while code runs. `values` has room for `capacity` of
+ * them. Fails with -ENOMEM. */
 int jitscope_rt_site_read(const struct jitscope_rt_site *site, struct jitscope_rt_value *values,
                           size_t capacity, struct jitscope_rt_summary *summary_out);
 
@@ -203,6 +206,7 @@ struct jitscope_rt_entry {
  * AArch64. */
 ptrdiff_t jitscope_rt_table_offset(void);
 
+/** The number that stands for a site in a table. */
 uint64_t jitscope_rt_site_key(const struct jitscope_rt_site *site);
 
 /* ---- Writing ----

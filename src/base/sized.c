@@ -22,3 +22,10 @@ int jitscope_sized_copy(void *ours, size_t our_size, const void *theirs, struct 
     memcpy(ours, &our_size, sizeof our_size);
     return 0;
 }
+
+int jitscope_sized_copy_options(void *ours, size_t our_size, const void *theirs,
+                                struct jitscope_error *error) {
+    memset(ours, 0, our_size);
+    int result = theirs ? jitscope_sized_copy(ours, our_size, theirs, error) : 0;
+    return result < 0 ? jitscope_error_prefix(error, result, "the options struct") : 0;
+}

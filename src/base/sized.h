@@ -10,4 +10,8 @@
  * zero. Returns 0, -EINVAL, or -E2BIG if it uses fields that we lack. */
 int jitscope_sized_copy(void *ours, size_t our_size, const void *theirs, struct jitscope_error *error);
 
+/* The same for options, where NULL stands for all defaults. On failure ours are all defaults too. */
+int jitscope_sized_copy_options(void *ours, size_t our_size, const void *theirs,
+                                struct jitscope_error *error);
+
 #endif

@@ -121,7 +121,7 @@ struct jitscope_profdata_contents {
 };
 
 /* Writes the bytes that LLVM would, front to back, leaving out what the version cannot hold. Returns 0,
- * -ENOMEM, or -E2BIG for more than the format can count; the stream keeps any error of its own. */
+ * -ENOMEM, or -EFBIG for more than the format can count; the stream keeps any error of its own. */
 int jitscope_profdata_write(const struct jitscope_profdata_contents *contents, unsigned version,
                             FILE *stream);
 

@@ -102,7 +102,7 @@ static int measure_entry(struct writer *writer, const struct jitscope_profdata_e
         const struct jitscope_profile_record *record = entry->records[i];
         size_t values_size = jitscope_profvalues_size(record, writer->kind_count);
         if (values_size > UINT32_MAX)
-            return -E2BIG;
+            return -EFBIG;
         node->size +=
             (2 + record->counter_count) * sizeof(uint64_t) + bitmap_bytes(writer, record) + values_size;
         /* LLVM goes by this bit even in a frontend's hash, where it is set by chance. */
@@ -143,7 +143,7 @@ static int place_buckets(struct writer *writer, uint64_t *offset) {
         if (!writer->heads[bucket])
             continue;
         if (chain_length(writer, bucket) > UINT16_MAX)
-            return -E2BIG;
+            return -EFBIG;
         writer->bucket_offsets[bucket] = *offset;
         *offset += sizeof(uint16_t);
         for (size_t number = writer->heads[bucket]; number; number = writer->nodes[number - 1].next) {

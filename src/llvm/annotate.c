@@ -48,7 +48,7 @@ static int publish(struct jitscope_profile *profile) {
     int fd = memfd_create("jitscope-profile", MFD_CLOEXEC);
     if (fd < 0)
         return -errno;
-    struct jitscope_profile_write_options options = {sizeof options, .llvm_version = LLVM_VERSION_MAJOR};
+    struct jitscope_profile_write_options options = {sizeof options, .llvm_release = LLVM_VERSION_MAJOR};
     int result = jitscope_profile_write_fd(profile, &options, fd);
     if (result == 0)
         result = slot.fd < 0 ? open_slot(fd) : refill_slot(fd);

@@ -11,7 +11,7 @@
 #include "llvm/promote.h"
 
 static int check_kind(const struct jitscope_profile *profile, const struct jitscope_llvm_log *log) {
-    unsigned flags = jitscope_profile_flags(profile);
+    unsigned flags = jitscope_profile_get_flags(profile);
     if (flags & JITSCOPE_PROFILE_ENTRY_ONLY)
         return JITSCOPE_LLVM_FAIL(
             log, -ENOTSUP, "the profile says only which functions ran, so it cannot guide optimisation");
@@ -70,7 +70,7 @@ static void pass_on(void *context, enum jitscope_profile_severity severity, cons
 }
 
 static int create_profile(const struct jitscope_llvm_log *log, struct jitscope_profile **profile_out) {
-    struct jitscope_profile_options options = {sizeof options, .on_message = pass_on, .context = (void *)log};
+    struct jitscope_profile_options options = {sizeof options, .log = pass_on, .log_context = (void *)log};
     return jitscope_profile_create(&options, profile_out);
 }
 

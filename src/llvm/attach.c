@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/sized.h"
 #include "llvm/jitlink.h"
 #include "llvm/log.h"
 #include "llvm/options.h"
@@ -30,7 +31,7 @@ static void on_freeing(void *context, uint64_t key) {
 static int create(struct jitscope_agent *agent, const struct jitscope_llvm_attach_options *options,
                   struct jitscope_llvm_attachment **attachment_out) {
     struct jitscope_llvm_attach_options known;
-    int result = agent ? jitscope_llvm_read_options(options, &known, sizeof known) : -EINVAL;
+    int result = agent ? jitscope_sized_copy_options(&known, sizeof known, options, NULL) : -EINVAL;
     if (result < 0)
         return result;
     struct jitscope_llvm_attachment *attachment = malloc(sizeof *attachment);

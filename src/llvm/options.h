@@ -1,17 +1,9 @@
-/* Reading the option structs of <jitscope/llvm.h>. */
+/* Keeping what is lent in the option structs of <jitscope/llvm.h>. */
 #ifndef JITSCOPE_LLVM_OPTIONS_H
 #define JITSCOPE_LLVM_OPTIONS_H
 
 #include <errno.h>
 #include <string.h>
-
-#include "base/sized.h"
-
-/* `theirs` may be NULL. Returns 0, -EINVAL or -E2BIG. */
-static inline int jitscope_llvm_read_options(const void *theirs, void *ours, size_t size) {
-    memset(ours, 0, size);
-    return theirs ? jitscope_sized_copy(ours, size, theirs, NULL) : 0;
-}
 
 /* Copies a text that may be NULL. Returns 0 or -ENOMEM. */
 static inline int jitscope_llvm_keep_text(const char *text, char **copy_out) {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/sized.h"
 #include "llvm/first_tier.h"
 #include "llvm/log.h"
 #include "llvm/options.h"
@@ -56,7 +57,7 @@ static int set_up(struct jitscope_llvm_tiers *tiers, LLVMModuleRef module,
 int jitscope_llvm_tiers_create(LLVMModuleRef module, const struct jitscope_llvm_tiers_options *options,
                                struct jitscope_llvm_tiers **tiers_out) {
     struct jitscope_llvm_tiers_options known;
-    int result = jitscope_llvm_read_options(options, &known, sizeof known);
+    int result = jitscope_sized_copy_options(&known, sizeof known, options, NULL);
     if (result < 0)
         return result;
     struct jitscope_llvm_tiers *tiers = calloc(1, sizeof *tiers);

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "base/sized.h"
 #include "profile/state.h"
 
 struct jitscope_profile_index {
@@ -18,9 +19,10 @@ int jitscope_profile_index_open(const char *path, const struct jitscope_profile_
     if (!index)
         return -ENOMEM;
     memcpy(index->path, path, path_size);
-    jitscope_profile_copy_sized(&index->options, sizeof index->options, options);
     struct jitscope_error error;
-    int result = jitscope_input_open(path, &error, &index->input);
+    int result = jitscope_sized_copy_options(&index->options, sizeof index->options, options, &error);
+    if (result == 0)
+        result = jitscope_input_open(path, &error, &index->input);
     if (result == 0) {
         result = jitscope_profdata_open(index->input.data, index->input.size, &error, &index->file);
         if (result < 0)
@@ -39,7 +41,7 @@ void jitscope_profile_index_close(struct jitscope_profile_index *index) {
     free(index);
 }
 
-unsigned jitscope_profile_index_flags(const struct jitscope_profile_index *index) {
+uint64_t jitscope_profile_index_get_flags(const struct jitscope_profile_index *index) {
     return index->file.flags;
 }
 

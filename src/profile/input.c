@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "base/sized.h"
 #include "format/lightweight.h"
 #include "format/live_profile.h"
 
@@ -151,11 +152,11 @@ int jitscope_profile_add_file(struct jitscope_profile *profile, const char *path
 }
 
 static int add_record(struct jitscope_profile_input *input, struct jitscope_profrecord *draft,
-                      unsigned flags) {
+                      uint64_t flags) {
     const struct jitscope_profile_record *record = &draft->record;
-    if (!record->name || !*record->name || !record->counter_count || (flags & ~JITSCOPE_PROFILE_ALL_FLAGS))
-        return jitscope_error_set(&input->error, -EINVAL,
-                                  "it needs its struct_size, a name, a counter and known flags");
+    if (!record->name || !*record->name || !record->counter_count ||
+        (flags & ~(uint64_t)JITSCOPE_PROFILE_ALL_FLAGS))
+        return jitscope_error_set(&input->error, -EINVAL, "it needs a name, a counter and known flags");
     draft->name_size = strlen(record->name);
     struct jitscope_evidence evidence = {0};
     jitscope_evidence_add(&evidence, record->name, draft->name_size, record->hash, record->bitmap_size);
@@ -165,12 +166,13 @@ static int add_record(struct jitscope_profile_input *input, struct jitscope_prof
 }
 
 int jitscope_profile_add_record(struct jitscope_profile *profile,
-                                const struct jitscope_profile_record *record, unsigned flags,
+                                const struct jitscope_profile_record *record, uint64_t flags,
                                 uint64_t weight) {
     struct jitscope_profile_input input = {
         .profile = profile, .label = "a record in memory", .weight = weight};
     struct jitscope_profrecord draft = {0};
-    jitscope_profile_copy_sized(&draft.record, sizeof draft.record, record);
-    int result = check_weight(&input);
+    int result = jitscope_sized_copy(&draft.record, sizeof draft.record, record, &input.error);
+    if (result == 0)
+        result = check_weight(&input);
     return finish(&input, result < 0 ? result : add_record(&input, &draft, flags));
 }

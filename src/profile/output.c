@@ -1,7 +1,9 @@
 /* Writing a snapshot as an indexed or a text profile. */
 #include <errno.h>
+#include <inttypes.h>
 
 #include "base/file.h"
+#include "base/sized.h"
 #include "format/proftext.h"
 #include "profile/state.h"
 
@@ -25,7 +27,7 @@ static bool is_wanted(const struct jitscope_profdata_entry *entry,
     bool wanted = !(options->flags & JITSCOPE_PROFILE_WRITE_SPARSE);
     for (size_t i = 0; !wanted && i < entry->record_count; i++)
         wanted = has_run(entry->records[i]);
-    return wanted && (!options->keep || options->keep(options->context, entry->name));
+    return wanted && (!options->keep || options->keep(options->keep_context, entry->name));
 }
 
 /* Returns how many entries were filled in. */
@@ -75,7 +77,7 @@ static int write_indexed(const struct jitscope_profile *profile,
     }
     bool failed = !ids || contents->binary_ids.failed || contents->vtable_names.failed;
     result = failed ? -ENOMEM : jitscope_profdata_write(contents, version, stream);
-    if (result == -E2BIG)
+    if (result == -EFBIG)
         jitscope_error_set(error, result, "a function or a bucket is too large for an indexed profile");
     free(ids);
     jitscope_buffer_free(&contents->binary_ids);
@@ -90,16 +92,18 @@ const char *jitscope_profile_name_of(void *profile, uint64_t hash) {
 static int write_stream(struct jitscope_profile *profile, const struct jitscope_profile_write_options *given,
                         FILE *stream, struct jitscope_error *error) {
     struct jitscope_profile_write_options options;
-    jitscope_profile_copy_sized(&options, sizeof options, given);
+    int result = jitscope_sized_copy_options(&options, sizeof options, given, error);
+    if (result < 0)
+        return result;
     if (options.flags & ~KNOWN_WRITE_FLAGS)
-        return jitscope_error_set(error, -EINVAL, "unknown flags %#x for writing", options.flags);
-    int result = jitscope_snapshot_take(profile);
+        return jitscope_error_set(error, -EINVAL, "unknown flags %#" PRIx64 " for writing", options.flags);
+    result = jitscope_snapshot_take(profile);
     struct jitscope_profdata_entry *entries =
         result == 0 ? calloc(profile->snapshot.names.count + 1, sizeof *entries) : NULL;
     if (!entries)
         return -ENOMEM;
     struct jitscope_profdata_contents contents = {
-        .flags = jitscope_profile_flags(profile),
+        .flags = jitscope_profile_get_flags(profile),
         .entries = entries,
         .entry_count = select_entries(&profile->snapshot, &options, entries),
         .traces = profile->traces.kept.items,

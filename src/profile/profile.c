@@ -2,32 +2,29 @@
 #include <errno.h>
 #include <stdarg.h>
 
+#include "base/sized.h"
 #include "profile/state.h"
 
 enum { DEFAULT_MAX_TRACES = 100, DEFAULT_MAX_TRACE_LENGTH = 10000 };
 
-void jitscope_profile_copy_sized(void *target, size_t target_size, const void *given) {
-    memset(target, 0, target_size);
-    if (given)
-        memcpy(target, given, JITSCOPE_MIN(*(const size_t *)given, target_size));
-}
-
 int jitscope_profile_create(const struct jitscope_profile_options *options,
                             struct jitscope_profile **profile_out) {
+    struct jitscope_profile_options known;
+    int result = jitscope_sized_copy_options(&known, sizeof known, options, NULL);
+    if (result < 0)
+        return result;
     struct jitscope_profile *profile = aligned_alloc(_Alignof(struct jitscope_profile), sizeof *profile);
     if (!profile)
         return -ENOMEM;
     *profile = (struct jitscope_profile){
         .layouts = {.lock = PTHREAD_MUTEX_INITIALIZER, .store = &profile->store},
+        .options = known,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .traits = jitscope_traits_none(),
     };
     jitscope_sums_init(&profile->store);
-    jitscope_profile_copy_sized(&profile->options, sizeof profile->options, options);
-    options = &profile->options;
-    profile->traces.max_count = options->max_traces ? options->max_traces : DEFAULT_MAX_TRACES;
-    profile->traces.max_length =
-        options->max_trace_length ? options->max_trace_length : DEFAULT_MAX_TRACE_LENGTH;
+    profile->traces.max_count = known.max_traces ? known.max_traces : DEFAULT_MAX_TRACES;
+    profile->traces.max_length = known.max_trace_length ? known.max_trace_length : DEFAULT_MAX_TRACE_LENGTH;
     *profile_out = profile;
     return 0;
 }
@@ -46,28 +43,28 @@ void jitscope_profile_destroy(struct jitscope_profile *profile) {
     free(profile);
 }
 
-unsigned jitscope_profile_flags(const struct jitscope_profile *profile) {
+uint64_t jitscope_profile_get_flags(const struct jitscope_profile *profile) {
     return jitscope_traits_flags(&profile->traits);
 }
 
 void jitscope_profile_warn(const struct jitscope_profile *profile, const char *format, ...) {
     char *message;
     va_list arguments;
-    if (!profile->options.on_message)
+    if (!profile->options.log)
         return;
     va_start(arguments, format);
     int length = vasprintf(&message, format, arguments);
     va_end(arguments);
     if (length < 0)
         return;
-    profile->options.on_message(profile->options.context, JITSCOPE_PROFILE_WARNING, message);
+    profile->options.log(profile->options.log_context, JITSCOPE_PROFILE_WARNING, message);
     free(message);
 }
 
 int jitscope_profile_report(const struct jitscope_profile_options *options, int result,
                             const struct jitscope_error *error) {
-    if (result < 0 && options->on_message)
-        options->on_message(options->context, JITSCOPE_PROFILE_ERROR,
-                            result == -ENOMEM ? "out of memory" : error->message);
+    if (result < 0 && options->log)
+        options->log(options->log_context, JITSCOPE_PROFILE_ERROR,
+                     result == -ENOMEM ? "out of memory" : error->message);
     return result;
 }

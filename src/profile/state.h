@@ -35,9 +35,6 @@ struct jitscope_profile {
     struct jitscope_snapshot snapshot;
 };
 
-/* Copies a public struct that starts with its size over a zeroed one of ours. `given` may be NULL. */
-void jitscope_profile_copy_sized(void *target, size_t target_size, const void *given);
-
 __attribute__((format(printf, 2, 3))) void jitscope_profile_warn(const struct jitscope_profile *profile,
                                                                  const char *format, ...);
 

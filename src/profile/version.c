@@ -84,11 +84,11 @@ static unsigned oldest_fitting(const struct jitscope_profile *profile,
 int jitscope_version_requested(const struct jitscope_profile_write_options *options,
                                struct jitscope_error *error, unsigned *version_out) {
     unsigned version = options->indexed_version;
-    if (options->llvm_version && version)
+    if (options->llvm_release && version)
         return jitscope_error_set(error, -EINVAL, "choose an LLVM release or an indexed version, not both");
-    if (options->llvm_version && !(version = version_of_llvm(options->llvm_version)))
+    if (options->llvm_release && !(version = version_of_llvm(options->llvm_release)))
         return jitscope_error_set(error, -EINVAL, "cannot write for LLVM %u; the oldest release is 9",
-                                  options->llvm_version);
+                                  options->llvm_release);
     if (version && !holds(since(JITSCOPE_PROFDATA_OLDEST_VERSION), version))
         return jitscope_error_set(error, -EINVAL, "unknown indexed profile version %u; choose from %d to %d",
                                   version, JITSCOPE_PROFDATA_OLDEST_VERSION,

@@ -125,7 +125,7 @@ static bool counts_entries(unsigned flags) {
 
 static void attach(struct loader *loader, uint32_t function, const struct jitscope_profile_record *record) {
     struct jitscope_function_counts counts = {
-        counts_entries(jitscope_profile_flags(loader->profile)),
+        counts_entries(jitscope_profile_get_flags(loader->profile)),
         record->counters[0],
         top_values(loader, record, JITSCOPE_PROFILE_CALL_TARGETS),
         top_values(loader, record, JITSCOPE_PROFILE_MEMOP_SIZES),
@@ -143,7 +143,7 @@ static int compare_candidates(const void *left, const void *right) {
 
 static void list_candidates(struct loader *loader, const struct jitscope_profile_record *const *records,
                             size_t count) {
-    bool has_second_pass = jitscope_profile_flags(loader->profile) & JITSCOPE_PROFILE_CONTEXT_SENSITIVE;
+    bool has_second_pass = jitscope_profile_get_flags(loader->profile) & JITSCOPE_PROFILE_CONTEXT_SENSITIVE;
     for (size_t i = 0; i < count; i++) {
         if (has_second_pass && (records[i]->hash & CONTEXT_SENSITIVE_HASH))
             continue;
@@ -243,7 +243,7 @@ static size_t match_functions(struct loader *loader) {
 }
 
 static void explain(struct loader *loader, const char *path, size_t doubts) {
-    unsigned flags = jitscope_profile_flags(loader->profile);
+    unsigned flags = jitscope_profile_get_flags(loader->profile);
     if (doubts)
         add_note(loader,
                  jitscope_must_format("Counts are left out for %zu of the names in %s, which fit several "
@@ -262,7 +262,7 @@ static void explain(struct loader *loader, const char *path, size_t doubts) {
 int jitscope_counts_load(const char *path, struct jitscope_recording *recording, struct jitscope_error *error,
                          struct jitscope_counts *counts_out) {
     struct loader loader = {.recording = recording, .error = error};
-    struct jitscope_profile_options options = {sizeof options, .on_message = on_message, .context = &loader};
+    struct jitscope_profile_options options = {sizeof options, .log = on_message, .log_context = &loader};
     jitscope_must_succeed(jitscope_profile_create(&options, &loader.profile));
     jitscope_error_set(error, -ENOMEM, "%s does not fit in memory", path);
     const struct jitscope_profile_record *const *records;

@@ -17,7 +17,8 @@ add_custom_command(OUTPUT name_hash.o
 # For the same reason it has its own copy of what it uses from the layers below.
 set(freestanding ../format/profraw_write.c module/sections.c records.c timestamp.c)
 add_library(jitscope-rt STATIC ${freestanding} name_hash.o
-  ../base/arena.c ../base/array.c ../base/buffer.c ../base/error.c ../base/file.c ../base/table.c
+  ../base/arena.c ../base/array.c ../base/buffer.c ../base/error.c ../base/file.c ../base/sized.c
+  ../base/table.c
   ../format/cells.c ../format/lightweight.c ../format/live_cells.c ../format/live_profile.c
   ../format/profraw.c ../format/profraw_image.c ../format/profrecord.c ../format/tallies.c
   file_stream.c kernel.c lanes.c shared_file.c sketch.c store.c values.c

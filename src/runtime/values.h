@@ -27,7 +27,7 @@ struct jitscope_cell_lists {
 void jitscope_value_count(struct jitscope_cell_store *store, uint64_t key, uint64_t value, uint64_t count,
                           struct jitscope_cell_lists lists);
 
-/* The class of a memory operation's size, as JITSCOPE_RT_MEMORY_SIZE describes. Each class is in itself, so a
+/* The class of a memory operation's size, as JITSCOPE_RT_MEMOP_SIZE describes. Each class is in itself, so a
  * size that matches a cell needs no rounding. */
 static inline uint64_t jitscope_size_class(uint64_t size) {
     enum { LAST_SMALL = 8, LAST_POWER = 512, TOP_BIT = 63 };

@@ -73,8 +73,8 @@ static void counters_and_sites_of_each_kind_are_kept_apart(void **state) {
                             3 * sizeof(uint64_t));
         assert_site(function, JITSCOPE_RT_CALL_TARGET, 0, 77, "");
         assert_site(function, JITSCOPE_RT_CALL_TARGET, 1, work, "work");
-        assert_site(function, JITSCOPE_RT_MEMORY_SIZE, 0, 8, "");
-        assert_site(function, JITSCOPE_RT_MEMORY_SIZE, 2, 4, "");
+        assert_site(function, JITSCOPE_RT_MEMOP_SIZE, 0, 8, "");
+        assert_site(function, JITSCOPE_RT_MEMOP_SIZE, 2, 4, "");
         engine_close(&engine);
         jitscope_llvm_lowered_destroy(lowered);
         jitscope_rt_destroy(runtime);

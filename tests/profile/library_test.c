@@ -35,7 +35,7 @@ static void find_tells_unknown_from_stale(void **state) {
     struct jitscope_profile *profile = load_profile(CORPUS "llvm-22/ir.profraw", NULL);
     const struct jitscope_profile_record *record;
     const char *name;
-    assert_int_equal(jitscope_profile_flags(profile), JITSCOPE_PROFILE_IR);
+    assert_int_equal(jitscope_profile_get_flags(profile), JITSCOPE_PROFILE_IR);
     assert_int_equal(jitscope_profile_find(profile, "apply", APPLY_HASH, &record), 0);
     check_apply(record);
     assert_int_equal(jitscope_profile_find(profile, "apply", 1, &record), -ESTALE);
@@ -53,7 +53,7 @@ static void an_index_finds_the_same(void **state) {
     assert_int_equal(jitscope_profile_index_open(CORPUS "llvm-22/ir.profraw", NULL, &index), -EBADMSG);
     assert_int_equal(jitscope_profile_index_open(CORPUS "none", NULL, &index), -ENOENT);
     assert_int_equal(jitscope_profile_index_open(CORPUS "llvm-23/ir.profdata", NULL, &index), 0);
-    assert_int_equal(jitscope_profile_index_flags(index), JITSCOPE_PROFILE_IR);
+    assert_int_equal(jitscope_profile_index_get_flags(index), JITSCOPE_PROFILE_IR);
     assert_int_equal(jitscope_profile_index_find(index, "apply", 1, &record), -ESTALE);
     assert_int_equal(jitscope_profile_index_find(index, "appl", APPLY_HASH, &record), -ENOENT);
     assert_int_equal(jitscope_profile_index_find(index, "apply", APPLY_HASH, &record), 0);
@@ -154,6 +154,37 @@ static void bad_arguments_are_refused(void **state) {
     jitscope_profile_destroy(NULL);
 }
 
+static void structs_of_later_releases_are_refused_only_if_they_ask_for_more(void **state) {
+    (void)state;
+    const uint64_t counter = 1;
+    struct {
+        struct jitscope_profile_options known;
+        uint64_t later;
+    } options = {{.struct_size = sizeof options}, 1};
+    struct {
+        struct jitscope_profile_record known;
+        uint64_t later;
+    } record = {record_of(&counter, 1), 1};
+    struct {
+        struct jitscope_profile_write_options known;
+        uint64_t later;
+    } writing = {{.struct_size = sizeof writing}, 1};
+    record.known.struct_size = sizeof record;
+    struct jitscope_profile *profile;
+    struct jitscope_profile_index *index;
+    assert_int_equal(jitscope_profile_index_open(CORPUS "llvm-22/ir.profdata", &options.known, &index),
+                     -E2BIG);
+    assert_int_equal(jitscope_profile_create(&options.known, &profile), -E2BIG);
+    options.later = 0;
+    assert_int_equal(jitscope_profile_create(&options.known, &profile), 0);
+    assert_int_equal(jitscope_profile_add_record(profile, &record.known, 0, 1), -E2BIG);
+    record.later = 0;
+    assert_int_equal(jitscope_profile_add_record(profile, &record.known, UINT64_C(1) << 40, 1), -EINVAL);
+    assert_int_equal(jitscope_profile_add_record(profile, &record.known, 0, 1), 0);
+    assert_int_equal(jitscope_profile_write_file(profile, &writing.known, "/dev/null"), -E2BIG);
+    jitscope_profile_destroy(profile);
+}
+
 static void a_descriptor_gets_the_same_bytes(void **state) {
     (void)state;
     struct jitscope_profile *profile = load_profile(CORPUS "llvm-22/ir.profraw", NULL);
@@ -180,6 +211,7 @@ int main(void) {
         cmocka_unit_test(pseudo_counts_survive_weights),
         cmocka_unit_test(a_long_site_keeps_its_heaviest_values_and_its_total),
         cmocka_unit_test(bad_arguments_are_refused),
+        cmocka_unit_test(structs_of_later_releases_are_refused_only_if_they_ask_for_more),
         cmocka_unit_test(a_descriptor_gets_the_same_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,7 +14,7 @@ static void note(void *context, enum jitscope_profile_severity severity, const c
 
 struct jitscope_profile *create_profile(struct messages *messages) {
     struct jitscope_profile_options options = {
-        .struct_size = sizeof options, .on_message = note, .context = messages};
+        .struct_size = sizeof options, .log = note, .log_context = messages};
     struct jitscope_profile *profile = NULL;
     assert_int_equal(jitscope_profile_create(messages ? &options : NULL, &profile), 0);
     return profile;
@@ -37,9 +37,9 @@ struct bytes read_bytes(const char *path) {
     return bytes;
 }
 
-struct bytes write_profile(struct jitscope_profile *profile, unsigned flags, unsigned llvm_version) {
+struct bytes write_profile(struct jitscope_profile *profile, unsigned flags, unsigned llvm_release) {
     struct jitscope_profile_write_options options = {
-        .struct_size = sizeof options, .flags = flags, .llvm_version = llvm_version};
+        .struct_size = sizeof options, .flags = flags, .llvm_release = llvm_release};
     struct bytes bytes = {0};
     assert_int_equal(jitscope_profile_write_memory(profile, &options, &bytes.data, &bytes.size), 0);
     return bytes;

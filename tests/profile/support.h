@@ -27,7 +27,7 @@ struct jitscope_profile *create_profile(struct messages *messages);
 struct jitscope_profile *load_profile(const char *path, struct messages *messages);
 
 struct bytes read_bytes(const char *path);
-struct bytes write_profile(struct jitscope_profile *profile, unsigned flags, unsigned llvm_version);
+struct bytes write_profile(struct jitscope_profile *profile, unsigned flags, unsigned llvm_release);
 
 /* These free their arguments' data. */
 void add_and_free(struct jitscope_profile *profile, struct bytes bytes, uint64_t weight);

@@ -85,7 +85,7 @@ static void bad_options_are_refused(void **state) {
         struct jitscope_rt_options known;
         uint64_t later;
     } options = {{.struct_size = sizeof options}, 1};
-    assert_int_equal(jitscope_rt_create(&options.known, &runtime), -EINVAL);
+    assert_int_equal(jitscope_rt_create(&options.known, &runtime), -E2BIG);
     options.later = 0;
     options.known.flags = UINT64_C(1) << 40;
     assert_int_equal(jitscope_rt_create(&options.known, &runtime), -EINVAL);

@@ -74,7 +74,7 @@ static void sizes_fall_into_llvms_classes(void **state) {
                                           {512, 512}, {1024, 513}, {UINT64_MAX, 513}};
     struct jitscope_rt *runtime = make_runtime(0);
     struct jitscope_rt_site *site =
-        jitscope_rt_function_site(add_function(runtime, "f"), JITSCOPE_RT_MEMORY_SIZE, 0);
+        jitscope_rt_function_site(add_function(runtime, "f"), JITSCOPE_RT_MEMOP_SIZE, 0);
     for (size_t i = 0; i < sizeof classes / sizeof *classes; i++) {
         jitscope_rt_reset(runtime);
         jitscope_rt_site_record(site, classes[i][0]);

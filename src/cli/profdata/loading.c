@@ -74,7 +74,7 @@ static struct jitscope_profile *give_up(struct jitscope_profile *profile) {
 
 struct jitscope_profile *jitscope_loader_create(const struct jitscope_loader *loader) {
     const struct jitscope_profile_options options = {.struct_size = sizeof options,
-                                                     .on_message = on_message,
+                                                     .log = on_message,
                                                      .max_traces = loader->max_traces,
                                                      .max_trace_length = loader->max_trace_length};
     struct jitscope_profile *profile;
@@ -130,7 +130,7 @@ const struct jitscope_profile_record **jitscope_loader_records(const struct jits
                                                                bool context_sensitive, size_t *count_out) {
     const struct jitscope_profile_record **records =
         jitscope_must_allocate(profile->snapshot.records.count, sizeof *records);
-    bool is_ir = jitscope_profile_flags(profile) & JITSCOPE_PROFILE_IR;
+    bool is_ir = jitscope_profile_get_flags(profile) & JITSCOPE_PROFILE_IR;
     size_t count = 0;
     for (size_t i = 0; i < profile->snapshot.records.count; i++) {
         const struct jitscope_profile_record *record = profile->snapshot.records.items[i];

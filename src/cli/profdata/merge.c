@@ -17,7 +17,7 @@ struct pattern {
 struct merge {
     jitscope_words inputs, weighted_inputs, input_files;
     const char *output, *failure_mode;
-    uint64_t threads, llvm_version, indexed_version;
+    uint64_t threads, llvm_release, indexed_version;
     bool text, sparse, keep_vtable_names, previous_version, dump_list;
     struct pattern wanted, unwanted;
     struct jitscope_loader loader;
@@ -36,7 +36,7 @@ static int parse(struct merge *merge, int argc, char **argv) {
         {"failure-mode", "MODE", "fail if `any` input is bad (the default), if `all` are, or only `warn`",
          .text = &merge->failure_mode},
         {"llvm-version", "N", "write for this LLVM release, not the oldest version that fits",
-         .number = &merge->llvm_version},
+         .number = &merge->llvm_release},
         {"indexed-version", "N", "write this version of the format, 5 to 14",
          .number = &merge->indexed_version},
         {"text", NULL, "write the text format", .on = &merge->text},
@@ -127,11 +127,11 @@ static int plan_output(struct merge *merge, struct jitscope_profile_write_option
         .flags = (merge->text ? JITSCOPE_PROFILE_WRITE_TEXT : 0) |
                  (merge->sparse ? JITSCOPE_PROFILE_WRITE_SPARSE : 0) |
                  (merge->keep_vtable_names ? JITSCOPE_PROFILE_WRITE_VTABLE_NAMES : 0),
-        .llvm_version = JITSCOPE_MIN(merge->llvm_version, UINT_MAX),
+        .llvm_release = JITSCOPE_MIN(merge->llvm_release, UINT_MAX),
         .indexed_version = merge->previous_version ? JITSCOPE_PROFDATA_BITMAP_VERSION
                                                    : JITSCOPE_MIN(merge->indexed_version, UINT_MAX),
         .keep = keeps,
-        .context = merge,
+        .keep_context = merge,
     };
     struct jitscope_error error;
     unsigned version;

@@ -137,7 +137,7 @@ static int print(struct request *request) {
     const struct jitscope_profile_write_options options = {.struct_size = sizeof options,
                                                            .flags = JITSCOPE_PROFILE_WRITE_TEXT,
                                                            .keep = is_selected,
-                                                           .context = &request->show};
+                                                           .keep_context = &request->show};
     if (jitscope_profile_write_file(request->show.profile, &options, request->output) < 0)
         return jitscope_loader_fail(jitscope_loader_last_error());
     return EXIT_SUCCESS;

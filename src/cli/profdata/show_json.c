@@ -147,7 +147,7 @@ void jitscope_show_print_json(const void *context, FILE *out) {
     fprintf(out, "{\n  \"version\": %u,\n  \"flags\": {", show->profile->traits.last_version);
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(flags); i++)
         fprintf(out, "%s\"%s\": %s", separator(i), flags[i].key,
-                boolean(jitscope_profile_flags(show->profile) & flags[i].flag));
+                boolean(jitscope_profile_get_flags(show->profile) & flags[i].flag));
     fputs("},\n", out);
     print_summary(show, out);
     print_functions(show, out);

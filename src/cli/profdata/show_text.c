@@ -110,7 +110,7 @@ static void print_functions(struct printer *printer) {
 static void print_totals(const struct printer *printer) {
     const struct jitscope_show *show = printer->show;
     const struct jitscope_profsummary *summary = &show->summary;
-    unsigned flags = jitscope_profile_flags(show->profile);
+    unsigned flags = jitscope_profile_get_flags(show->profile);
     FILE *out = printer->out;
     if (printer->is_ir)
         fprintf(out, "Instrumentation level: IR  entry_first = %d  instrument_loop_entries = %d\n",
@@ -207,7 +207,7 @@ void jitscope_show_print_text(const void *context, FILE *out) {
         return;
     }
     struct printer printer = {show, out,
-                              .is_ir = jitscope_profile_flags(show->profile) & JITSCOPE_PROFILE_IR};
+                              .is_ir = jitscope_profile_get_flags(show->profile) & JITSCOPE_PROFILE_IR};
     print_functions(&printer);
     print_totals(&printer);
     print_hottest(show, out);

@@ -1,6 +1,7 @@
 /* Registering functions, and their counters. */
 #include <errno.h>
 
+#include "base/sized.h"
 #include "format/lightweight.h"
 #include "runtime/jit/state.h"
 
@@ -102,26 +103,38 @@ static int find_counts(struct jitscope_rt *runtime, const struct jitscope_rt_rec
     return 0;
 }
 
+static int read_layout(const struct jitscope_rt *runtime, const struct jitscope_rt_layout *given,
+                       struct jitscope_rt_record *record) {
+    struct jitscope_rt_layout layout;
+    int result = jitscope_sized_copy(&layout, sizeof layout, given, NULL);
+    if (result < 0)
+        return result;
+    if (!layout.name || layout.reserved)
+        return -EINVAL;
+    *record = (struct jitscope_rt_record){.name = layout.name,
+                                          .name_size = strnlen(layout.name, JITSCOPE_RT_MAX_COUNTERS + 1),
+                                          .hash = layout.hash,
+                                          .counter_count = layout.counter_count,
+                                          .bitmap_size = layout.bitmap_size};
+    memcpy(record->site_counts, layout.site_counts, sizeof record->site_counts);
+    if (!jitscope_record_is_valid(record, jitscope_rt_profile_flags(runtime)))
+        return -EINVAL;
+    record->name_hash = jitscope_name_hash(record->name, record->name_size);
+    return 0;
+}
+
 int jitscope_rt_function_register(struct jitscope_rt *runtime, const struct jitscope_rt_layout *layout,
                                   struct jitscope_rt_function **function_out) {
-    if (!jitscope_rt_struct_fits(layout, layout->struct_size, sizeof *layout) || !layout->name ||
-        layout->reserved)
-        return -EINVAL;
-    struct jitscope_rt_record record = {.name = layout->name,
-                                        .name_size = strnlen(layout->name, JITSCOPE_RT_MAX_COUNTERS + 1),
-                                        .hash = layout->hash,
-                                        .counter_count = layout->counter_count,
-                                        .bitmap_size = layout->bitmap_size};
-    memcpy(record.site_counts, layout->site_counts, sizeof record.site_counts);
-    if (!jitscope_record_is_valid(&record, jitscope_rt_profile_flags(runtime)))
-        return -EINVAL;
-    record.name_hash = jitscope_name_hash(record.name, record.name_size);
+    struct jitscope_rt_record record;
+    int result = read_layout(runtime, layout, &record);
+    if (result < 0)
+        return result;
     struct jitscope_rt_function *function = calloc(1, sizeof *function);
     if (!function)
         return -ENOMEM;
     function->runtime = runtime;
     pthread_mutex_lock(&runtime->lock);
-    int result = jitscope_table_put(&runtime->handles, (uintptr_t)function, (uintptr_t)function);
+    result = jitscope_table_put(&runtime->handles, (uintptr_t)function, (uintptr_t)function);
     if (result == 0)
         result = find_counts(runtime, &record, &function->counts);
     pthread_mutex_unlock(&runtime->lock);

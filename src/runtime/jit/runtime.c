@@ -1,4 +1,5 @@
 /* Making, resetting and destroying a runtime. */
+#include "base/sized.h"
 #include "format/lightweight.h"
 #include "runtime/jit/state.h"
 #include "runtime/kernel.h"
@@ -79,16 +80,16 @@ static void free_runtime(struct jitscope_rt *runtime) {
 }
 
 int jitscope_rt_create(const struct jitscope_rt_options *options, struct jitscope_rt **runtime_out) {
-    static const struct jitscope_rt_options defaults = {.struct_size = sizeof defaults};
-    options = options ? options : &defaults;
-    if (!jitscope_rt_struct_fits(options, options->struct_size, sizeof *options))
-        return -EINVAL;
+    struct jitscope_rt_options known;
+    int result = jitscope_sized_copy_options(&known, sizeof known, options, NULL);
+    if (result < 0)
+        return result;
     pthread_once(&runtimes.once, watch_forks);
     struct jitscope_rt *runtime = runtimes.fork_error ? NULL : calloc(1, sizeof *runtime);
     if (!runtime)
         return -ENOMEM;
     pthread_mutex_init(&runtime->lock, NULL);
-    int result = start(runtime, options);
+    result = start(runtime, &known);
     if (result < 0) {
         free_runtime(runtime);
         return result;

@@ -12,7 +12,7 @@ __attribute__((noinline)) static void record_slowly(struct jitscope_rt_site *sit
 }
 
 void jitscope_rt_site_record(struct jitscope_rt_site *site, uint64_t value) {
-    if (site->kind == JITSCOPE_RT_MEMORY_SIZE)
+    if (site->kind == JITSCOPE_RT_MEMOP_SIZE)
         value = jitscope_size_class(value);
     if (!jitscope_value_try_count(site->key, value))
         record_slowly(site, value);

@@ -63,14 +63,6 @@ static inline uint64_t jitscope_rt_profile_flags(const struct jitscope_rt *runti
     return runtime->store.pattern.flags;
 }
 
-/* Whether a caller's struct has all our fields, and asks for nothing in those of a later release. */
-static inline bool jitscope_rt_struct_fits(const void *bytes, size_t their_size, size_t our_size) {
-    for (size_t i = our_size; i < their_size; i++)
-        if (((const char *)bytes)[i])
-            return false;
-    return their_size >= our_size;
-}
-
 uint64_t jitscope_name_hash(const char *name, size_t size);
 
 /* Those below need the runtime's lock. */

@@ -68,7 +68,7 @@ static void run_program(void) {
     for (int i = 0; i < RARE_TARGETS; i++)
         record(caller, JITSCOPE_RT_CALL_TARGET, 1, RARE + i, 1);
     record(caller, JITSCOPE_RT_CALL_TARGET, 1, HOST, 500);
-    record(caller, JITSCOPE_RT_MEMORY_SIZE, 1, 20, 6);
+    record(caller, JITSCOPE_RT_MEMOP_SIZE, 1, 20, 6);
     check(jitscope_rt_status(runtime));
 }
 
