@@ -1,4 +1,5 @@
 """What profilers and debuggers see of `jitscope jit`."""
+import json
 import re
 from pathlib import Path
 
@@ -17,6 +18,10 @@ int main(void) {
     } while (keep_going(&watch));
 }"""
 CHURN_LINE = 3
+WHERE_AM_I = """#include <stdio.h>
+int main(void) {
+    printf("{\\"main\\": %ld}\\n", (long)main);
+}"""
 
 
 class Profilers(jit.TestCase):
@@ -43,6 +48,41 @@ class Profilers(jit.TestCase):
             path = Path(f"/tmp/perf-{process}.map")
             self.addCleanup(path.unlink)
             self.assertTrue(re.search(rf"^{address} \w+ main$", path.read_text(), re.MULTILINE), path.read_text())
+
+    def each_engine(self, check, **variables):
+        """Gives `check` the address of main, and the calls that a stand-in for a profiler printed."""
+        def run():
+            program = self.program(WHERE_AM_I)
+            for engine in "orc", "mcjit":
+                result = self.jit("--engine", engine, program, env=variables)
+                self.assertEqual(result.stderr, "")
+                events = [json.loads(line) for line in result.stdout.splitlines()]
+                [main] = [event for event in events if "main" in event]
+                check(main["main"], [event for event in events[:events.index(main)] if "call" in event])
+        self.each_release(run)
+
+    def test_the_jitdump_has_code_and_lines(self):
+        def check(address, _):
+            [path] = self.dir.glob("jitscope-*/jit-*.dump")
+            dump = path.read_bytes()
+            path.unlink()
+            self.assertRegex(dump, re.compile(re.escape(address.to_bytes(8, "little")) * 2 + b".{16}main\0", re.DOTALL))
+            self.assertIn(b"prog.c\0", dump)
+        self.each_engine(check, JITSCOPE_SINKS="jitdump", JITDUMPDIR=self.dir)
+
+    def test_vtune_gets_methods_and_lines(self):
+        def check(address, calls):
+            [main] = [call for call in calls if call["call"] == "load" and call["name"] == "main"]
+            self.assertEqual((main["address"], main["module"], Path(main["file"]).name), (address, "prog.bc", "prog.c"))
+            self.assertIn(3, [line for _, line in main["lines"]])
+        self.each_engine(check, INTEL_JIT_PROFILER64=harness.PROGRAMS / "librecording_vtune.so")
+
+    def test_oprofile_gets_code_and_lines(self):
+        def check(address, calls):
+            load, lines = (call for call in calls if call.get("address") == address)
+            self.assertEqual(load["name"], "main")
+            self.assertIn(("prog.c", 3), [(Path(file).name, line) for _, file, line in lines["rows"]])
+        self.each_engine(check, JITSCOPE_SINKS="oprofile", JITSCOPE_OPAGENT=harness.PROGRAMS / "librecording_opagent.so")
 
 
 if __name__ == "__main__":
