@@ -7,9 +7,6 @@
 /* Clang packs up to ten statement kinds into a hash, and takes the MD5 of any more. */
 enum { KIND_BITS = 6, LAST_STATEMENT_KIND = 32, NARROW_HASH_BITS = 60, SHORTEST_DIGEST_BITS = 44 };
 
-/* Whole digests have their top bits clear by chance, all of this many, once in 16 million inputs. */
-enum { CONCLUSIVE_DIGESTS = 6 };
-
 /* The raw versions at which something changed. */
 enum { RAW_OF_LLVM_9 = 4, RAW_OF_LLVM_10_TO_12 = 5, RAW_OF_LLVM_18 = 9, RAW_OF_LLVM_19_TO_22 = 10 };
 
@@ -31,13 +28,22 @@ static bool is_rust(const char *name, size_t size) {
     return size > strlen(prefix) && memcmp(name, prefix, strlen(prefix)) == 0;
 }
 
+static void note_digest(struct jitscope_evidence *evidence, uint64_t hash) {
+    if (evidence->digest_count == JITSCOPE_CONCLUSIVE_DIGESTS)
+        return;
+    for (size_t i = 0; i < evidence->digest_count; i++)
+        if (evidence->digests[i] == hash)
+            return;
+    evidence->digests[evidence->digest_count++] = hash;
+}
+
 void jitscope_evidence_add(struct jitscope_evidence *evidence, const char *name, size_t name_size,
                            uint64_t hash, size_t bitmap_size) {
     bool wide = hash >> NARROW_HASH_BITS;
     evidence->records++;
     evidence->bitmaps |= bitmap_size > 0;
     if (!evidence->ir && (wide || is_digest(hash)) && !is_rust(name, name_size)) {
-        evidence->digests++;
+        note_digest(evidence, hash);
         evidence->wide_digests |= wide;
     }
 }
@@ -71,12 +77,12 @@ static struct jitscope_version_range hash_era(enum jitscope_profile_source sourc
 
 static void bound_by_digests(struct jitscope_traits *traits, enum digest_width width,
                              const struct jitscope_evidence *evidence) {
-    if (!evidence->digests)
+    if (!evidence->digest_count)
         return;
 
     if (evidence->wide_digests || width == WIDE)
         traits->hashes.high = JITSCOPE_MIN(traits->hashes.high, JITSCOPE_PROFDATA_NARROW_HASH_VERSION - 1);
-    else if (width == NARROW || evidence->digests >= CONCLUSIVE_DIGESTS)
+    else if (width == NARROW || evidence->digest_count == JITSCOPE_CONCLUSIVE_DIGESTS)
         traits->hashes.low = JITSCOPE_PROFDATA_NARROW_HASH_VERSION;
     else
         traits->maybe_narrow = true;

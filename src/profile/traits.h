@@ -8,11 +8,17 @@
 
 enum jitscope_profile_source { JITSCOPE_SOURCE_RAW, JITSCOPE_SOURCE_INDEXED, JITSCOPE_SOURCE_UNVERSIONED };
 
+/* Whole digests have their top bits clear by chance, all of this many, once in 16 million inputs. */
+enum { JITSCOPE_CONCLUSIVE_DIGESTS = 6 };
+
 /* What an input's records reveal about the compiler. Zero it to start. */
 struct jitscope_evidence {
     bool ir; /* if known beforehand, saves looking at hashes that no version changes */
     size_t records;
-    size_t digests; /* hashes that clang made with MD5, which LLVM 22 cuts to 60 bits */
+    /* Hashes that clang made with MD5, which LLVM 22 cuts to 60 bits. Functions of one shape share a hash, so
+     * only different ones are evidence. */
+    uint64_t digests[JITSCOPE_CONCLUSIVE_DIGESTS];
+    size_t digest_count;
     bool wide_digests;
     bool bitmaps;
 };

@@ -49,8 +49,8 @@ static unsigned likely_for_hashes(const struct jitscope_traits *traits,
     if (!traits->has_records || (traits->flags & JITSCOPE_PROFILE_IR) || range.low >= range.high)
         return range.low;
     if (traits->maybe_narrow && range.low < narrow && range.high >= narrow) {
-        if (evidence->digests < CONVINCING_DIGESTS)
-            *doubt = "whether clang 22 or an earlier one hashed their functions";
+        if (evidence->digest_count < CONVINCING_DIGESTS)
+            *doubt = "clang 22 from an earlier one, which would not read this output";
         return narrow;
     }
     if (range.low >= modern)

@@ -221,6 +221,14 @@ class Versions(profiles.TestCase):
             self.assertEqual(chosen, version, arguments)
             self.assertIn(words, messages)
 
+    def test_functions_of_one_shape_are_no_proof_of_clang_22(self):
+        def profile(hashes):
+            return self.write("text", "".join(f"f{index}\n{hash}\n1\n1\n" for index, hash in enumerate(hashes)))
+        digest = 2 ** 60 - 1
+        self.assertEqual(self.choose(profile(digest - index for index in range(10))), (13, ""))
+        self.assertIn("cannot tell clang 22 from an earlier one", self.choose(profile([digest] * 10))[1])
+        self.assertNotIn("changes the profile's meaning", self.choose("text", "--llvm-version=19")[1])
+
     def test_llvm_reads_every_version(self):
         expected = (LLVM_22 / "ir.proftext").read_text()
         for version in range(5, 14):
