@@ -99,7 +99,8 @@ class LaunchTest(SharesTest):
 
     def test_few_file_descriptors_give_a_message_or_a_recording(self):
         for limit in range(4, 28, 3):
-            result = self.call("sh", "-c", f"ulimit -n {limit}; exec {JITSCOPE} run true", status=None)
+            result = self.call("sh", "-c", f"ulimit -n {limit}; exec {JITSCOPE} run true", status=None,
+                               env={"ASAN_OPTIONS": "detect_leaks=0"})  # the leak check needs descriptors too
             self.assertRegex(result.stderr, "recorded in|Too many open files", limit)
             self.assertIn(result.returncode, (0, 125), result.stderr)
 
