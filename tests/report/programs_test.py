@@ -32,6 +32,12 @@ class Programs(recordings.TestCase):
         self.assertEqual((event["event"], event["route"]), ("load", "jitdump"))
         self.assertLessEqual({5, 6, 7}, {row["line"] for row in event["lines"]})
 
+    def test_the_page_that_open_writes_is_the_reports(self):
+        self.record(*recordings.MINIJIT, flags=["--open"], env={"BROWSER": "true"})
+        page = (self.dir / "jitscope.rec.html").read_text()
+        self.assertEqual(page, self.jitscope("report", "--format", "html").stdout)
+        self.assertNotEqual(page, self.jitscope("report", "--format", "html", "--no-source").stdout)
+
     def test_open_starts_the_first_browser_that_exists(self):
         browser = self.dir / "browser"
         browser.write_text('#!/bin/sh\necho "$@" > arguments && mv arguments opened\n')

@@ -124,21 +124,35 @@ static void summarise(const struct jitscope_session *session, const struct jitsc
                      is_default ? "" : session->path);
 }
 
-static void present(const struct jitscope_session *session, bool is_whole) {
+/* NULL, after saying why, if the file cannot be read. */
+static struct jitscope_recording *read_back(const struct jitscope_session *session) {
     struct jitscope_error error;
-    struct jitscope_recording *recording;
-    int fd = session->destination.fd;
-    if (jitscope_recording_load_open(fd, 0, &error, &recording) < 0) {
+    struct jitscope_recording *recording = NULL;
+    if (jitscope_recording_load_open(session->destination.fd, 0, &error, &recording) < 0)
         jitscope_cli_say("%s", error.message);
+    return recording;
+}
+
+static void open_page(const struct jitscope_session *session) {
+    struct jitscope_error error;
+    struct jitscope_recording *recording = read_back(session);
+    if (recording && jitscope_report_open_page(recording, session->path, &error) < 0)
+        jitscope_cli_say("%s", error.message);
+    jitscope_recording_free(recording);
+}
+
+static void present(const struct jitscope_session *session, bool is_whole) {
+    struct jitscope_recording *recording = read_back(session);
+    if (!recording)
         return;
-    }
     if (!session->quiet)
         summarise(session, recording);
     if (is_whole)
-        jitscope_source_files_append(fd, recording);
-    if (session->open_page && jitscope_report_open_page(recording, session->path, &error) < 0)
-        jitscope_cli_say("%s", error.message);
+        jitscope_source_files_append(session->destination.fd, recording);
     jitscope_recording_free(recording);
+    /* The page reads the file afresh, since it shows only source files whose checksums are there. */
+    if (session->open_page)
+        open_page(session);
 }
 
 bool jitscope_session_finish(struct jitscope_session *session) {
