@@ -12,9 +12,9 @@
 int jitscope_destination_open(const char *path, struct jitscope_error *error,
                               struct jitscope_destination *destination_out) {
     struct stat status;
-    if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
-        return jitscope_error_set(error, -EINVAL, "cannot record to %s: give -o the name of an ordinary file",
-                                  path);
+    if (!*path || strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return jitscope_error_set(error, -EINVAL,
+                                  "cannot record to `%s`: give -o the name of an ordinary file", path);
     char *temporary_path = jitscope_must_format("%s.XXXXXX", path);
     int fd = mkostemp(temporary_path, O_CLOEXEC); /* readable by its owner alone */
     if (fd < 0) {

@@ -166,7 +166,7 @@ enum closeness { WHOLE_NAME, SYMBOL, SHORT_NAME, CLOSENESS_COUNT };
 static void collect(const struct jitscope_recording *recording, const char *name, const char *place,
                     enum closeness closeness, function_list *matches) {
     bool *has_symbol = jitscope_must_allocate(recording->functions.count, sizeof *has_symbol);
-    for (size_t i = 0; closeness == SYMBOL && i < recording->compilations.count; i++)
+    for (size_t i = 0; closeness == SYMBOL && *name && i < recording->compilations.count; i++)
         if (is_spelled(recording->compilations.items[i].symbol, name))
             has_symbol[recording->compilations.items[i].function] = true;
     for (uint32_t i = 0; i < recording->functions.count; i++) {

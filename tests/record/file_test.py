@@ -25,7 +25,7 @@ class FileTest(SharesTest):
         self.assertIn("in place of the one before it", self.record("true").stderr)
 
     def test_a_place_that_cannot_be_written_is_refused_before_the_program_runs(self):
-        for path in "/proc/jitscope.rec", "missing/jitscope.rec", "/dev/null", ".":
+        for path in "/proc/jitscope.rec", "missing/jitscope.rec", "/dev/null", ".", "":
             result = self.record("touch", "ran", flags=["-o", path], status=125)
             self.assertIn("-o", result.stderr)
         self.assertEqual(list(self.dir.iterdir()), [])

@@ -146,8 +146,14 @@ class Usage(recordings.TestCase):
                                (("--format", "xml"), "pprof or speedscope"), (("--from", "nan"), "plain number"),
                                (("--from", 2, "--to", 1), "later than"), (("--tree", "--recompiled"), "choose one"),
                                (("--format", "folded", "--by", "line"), "--by and --sort are for"),
+                               (("--callees", "a", "--inverted"), "--callers shows"),
+                               (("-o", "page.html"), "add --format html"), (("--no-source",), "for --format html"),
+                               (("--format", "html", "--source-dir", "nowhere"), "takes a folder"),
                                (("a", "b"), "usage:"), (("--colour",), "unknown option")]:
             self.assertIn(message, self.refusal("report", *flags, status=2))
+        self.assertIn("text or json", self.refusal("diff", "a", "b", "--format", "html", "--limit", 1, status=2))
+        (self.dir / "run.rec").touch()
+        self.assertIn("name a function", self.refusal("annotate", "run.rec", status=2))
 
     def test_a_failure_leaves_old_files_whole(self):
         (self.dir / "out").write_text("old")

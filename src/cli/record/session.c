@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <string.h>
+#include <strings.h>
 
 #include "cli/commands.h"
 #include "record/source_files.h"
@@ -26,7 +27,7 @@ static int set_choice(struct jitscope_session *session, const char *text) {
                                         [JITSCOPE_SAMPLER_PERF] = "perf",
                                         [JITSCOPE_SAMPLER_TIMER] = "timer"};
     for (session->choice = 0; session->choice < JITSCOPE_COUNT_OF(names); session->choice++)
-        if (strcmp(text, names[session->choice]) == 0)
+        if (strcasecmp(text, names[session->choice]) == 0)
             return 0;
     return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--sampler takes auto, perf or timer, not `%s`", text);
 }

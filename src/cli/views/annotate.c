@@ -1,5 +1,7 @@
 #include <strings.h>
+#include <unistd.h>
 
+#include "base/text.h"
 #include "cli/views/common.h"
 #include "report/annotation.h"
 
@@ -61,8 +63,7 @@ static int take_option(void *context, int option, const char *value) {
         settings->whole = true;
         return 0;
     default:
-        settings->source_folder = value;
-        return 0;
+        return jitscope_views_source_folder(value, &settings->source_folder);
     }
 }
 
@@ -92,6 +93,11 @@ static int annotate(const struct jitscope_request *request,
 
 static int run(const struct jitscope_request *request, void *settings) {
     const char *path = request->operand_count == 2 ? request->operands[0] : JITSCOPE_DEFAULT_RECORDING;
+    const char *function = request->operands[request->operand_count - 1];
+    if (jitscope_text_ends_with(function, ".rec") && access(function, F_OK) == 0)
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
+                                 "name a function after the recording; `jitscope report %s` lists them",
+                                 function);
     struct jitscope_opened opened;
     int status = jitscope_views_open(request, path, JITSCOPE_LOAD_ALL_DETAILS, &opened);
     if (status)

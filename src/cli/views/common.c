@@ -51,6 +51,15 @@ int jitscope_views_number(const char *option, const char *value, double *number_
     return 0;
 }
 
+int jitscope_views_source_folder(const char *value, const char **folder_out) {
+    struct stat status;
+    if (stat(value, &status) < 0 || !S_ISDIR(status.st_mode))
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
+                                 "--source-dir takes a folder, and there is none at `%s`", value);
+    *folder_out = value;
+    return 0;
+}
+
 static int take_time(const char *option, const char *value, uint64_t *time_out) {
     double seconds;
     int status = jitscope_views_number(option, value, &seconds);
@@ -82,6 +91,7 @@ static int take_option(const struct jitscope_view_command *command, struct jitsc
         return 0;
     case JITSCOPE_OPTION_FORMAT:
         status = jitscope_views_choose("--format", optarg, format_names, command->last_format + 1, &format);
+        request->has_format = true;
         request->format = (enum jitscope_format)format;
         return status;
     case JITSCOPE_OPTION_NAME:
@@ -99,6 +109,16 @@ static int take_option(const struct jitscope_view_command *command, struct jitsc
     default:
         return command->take_option(settings, option, optarg);
     }
+}
+
+/* Whoever types `-o page.html` does not expect plain text in it. */
+static int check_extension(const struct jitscope_view_command *command, const char *output) {
+    const char *dot = strrchr(output, '.');
+    for (unsigned format = JITSCOPE_FORMAT_JSON; dot && format <= command->last_format; format++)
+        if (strcasecmp(dot + 1, format_names[format]) == 0)
+            return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "%s would hold plain text; add --format %s", output,
+                                     format_names[format]);
+    return 0;
 }
 
 static int parse_and_run(const struct jitscope_view_command *command, struct jitscope_request *request,
@@ -119,7 +139,8 @@ static int parse_and_run(const struct jitscope_view_command *command, struct jit
                                  (int)strcspn(command->help, "\n"), command->help, argv[0]);
     if (request->filter.to && request->filter.to <= request->filter.from)
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--to must be later than --from");
-    return command->run(request, settings);
+    int status = request->has_format ? 0 : check_extension(command, request->output);
+    return status ? status : command->run(request, settings);
 }
 
 int jitscope_views_main(const struct jitscope_view_command *command, void *settings, int argc, char **argv) {

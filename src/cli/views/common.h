@@ -41,6 +41,7 @@ enum jitscope_format {
 
 struct jitscope_request {
     const char *output;
+    bool has_format;
     enum jitscope_format format;
     struct jitscope_filter filter;
     bool has_limit;
@@ -66,6 +67,7 @@ int jitscope_views_main(const struct jitscope_view_command *command, void *setti
 int jitscope_views_choose(const char *option, const char *value, const char *const *words, size_t word_count,
                           int *index_out);
 int jitscope_views_order(const char *value, bool *by_total_out);
+int jitscope_views_source_folder(const char *value, const char **folder_out);
 /* Reads a number that is not negative. */
 int jitscope_views_number(const char *option, const char *value, double *number_out);
 

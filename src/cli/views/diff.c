@@ -60,7 +60,10 @@ static int compare(const struct jitscope_request *request, const struct settings
     return jitscope_views_end_output(&output);
 }
 
-static int run(const struct jitscope_request *request, void *settings) {
+static int run(const struct jitscope_request *request, void *context) {
+    const struct settings *settings = context;
+    if (request->format == JITSCOPE_FORMAT_HTML && (request->has_limit || settings->by_total))
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--limit and --sort are for --format text or json");
     struct jitscope_opened old, new;
     int status = jitscope_views_open(request, request->operands[0], 0, &old);
     if (status)

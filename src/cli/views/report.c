@@ -80,6 +80,7 @@ struct settings {
     const char *root;
     const char *profdata;
     bool has_least_percent;
+    bool wants_callees;
 };
 
 static int take_shape(struct settings *settings, enum shape shape, const char *root, bool inverted) {
@@ -117,11 +118,11 @@ static int take_option(void *context, int option, const char *value) {
         settings->view.no_source = true;
         return 0;
     case SOURCE_DIR:
-        settings->view.source_folder = value;
-        return 0;
+        return jitscope_views_source_folder(value, &settings->view.source_folder);
     case RECOMPILED:
         return take_shape(settings, SHAPE_RECOMPILED, NULL, false);
     default:
+        settings->wants_callees |= option == CALLEES;
         return take_shape(settings, SHAPE_TREE, value, option == INVERTED || option == CALLERS);
     }
 }
@@ -141,6 +142,10 @@ static const char *conflict_of(const struct jitscope_request *request, const str
         return "--limit is for tables; a tree takes --min-share";
     if (settings->has_least_percent && settings->shape != SHAPE_TREE)
         return "--min-share is for --tree, --inverted, --callers and --callees";
+    if (settings->wants_callees && view->inverted)
+        return "--callees cannot be inverted; --callers shows who calls a function";
+    if ((view->no_source || view->source_folder) && request->format != JITSCOPE_FORMAT_HTML)
+        return "--no-source and --source-dir are for --format html";
     bool lists_functions = is_table && view->grouping == JITSCOPE_BY_FUNCTION;
     if (settings->profdata && !lists_functions && request->format != JITSCOPE_FORMAT_HTML)
         return "--profdata is for the table of functions and for --format html";
