@@ -102,7 +102,13 @@ class NamingTest(SharesTest):
         return set(self.self_samples())
 
     def test_a_map_as_a_person_would_type_it(self):
-        self.assertEqual(self.plant_map(r"printf '\357\273\277\r\n0X200000000\tC8  typed' >$map"), {"typed"})
+        (self.dir / "planted").write_bytes(b"\xef\xbb\xbf\r\n0X200000000\tC8  typed")
+        self.check("copied-map", {"typed": 1})
+
+    def test_a_map_line_over_the_limit_is_skipped(self):
+        (self.dir / "planted").write_text(f"200000000 c8 kept\n200000000 c8 {'long' * 70_000}\n")
+        self.check("copied-map", {"kept": 1})
+        self.assertIn("offset 18: expected a line of less than 256 KB", self.notes())
 
     def test_a_link_in_the_maps_place_is_not_followed(self):
         self.assertEqual(self.plant_map("ln -sf $PWD/planted $map"), {"[unknown]"})

@@ -167,6 +167,19 @@ static void silent(void) {
     toy_run_for(code, TURN_MS);
 }
 
+/* The map is a copy of the file `planted`. One that was written before the exec would be another program's.
+ */
+static void copied_map(void) {
+    FILE *planted = fopen("planted", "r");
+    toy_require(planted, "planted");
+    toy_open_map(&jit);
+    for (int byte; (byte = getc(planted)) != EOF;)
+        putc(byte, jit.map);
+    fclose(planted);
+    fflush(jit.map);
+    silent();
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
@@ -183,6 +196,7 @@ int main(int argc, char **argv) {
                      {"threads", threads},
                      {"buffered-map", buffered_map},
                      {"wall-clock", wall_clock},
+                     {"copied-map", copied_map},
                      {"silent", silent}};
     program = argv[0];
     for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
