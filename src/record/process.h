@@ -2,7 +2,10 @@
 #ifndef JITSCOPE_RECORD_PROCESS_H
 #define JITSCOPE_RECORD_PROCESS_H
 
+#include <fnmatch.h>
+
 #include "base/buffer.h"
+#include "base/text.h"
 #include "record/source.h"
 
 /* Replaces `contents` with /proc/PID/NAME, followed by a NUL. Returns 0 or a negative errno. */
@@ -16,6 +19,11 @@ int jitscope_process_open_folder(const struct jitscope_process *process, const c
 
 static inline bool jitscope_mapping_has_file(const struct jitscope_mapping *mapping) {
     return mapping->path[0] == '/' && mapping->path[1] != '/';
+}
+
+/* A JIT announces its jitdump by mapping it. */
+static inline bool jitscope_mapping_is_jitdump(const struct jitscope_mapping *mapping) {
+    return fnmatch("jit-[0-9]*.dump*", jitscope_text_base_name(mapping->path), 0) == 0;
 }
 
 #endif

@@ -1,5 +1,4 @@
 /* Follows the profiled processes through the sampler's events, and tells the sources and the resolver. */
-#include <fnmatch.h>
 #include <unistd.h>
 
 #include "base/must.h"
@@ -158,9 +157,8 @@ static void on_mapping(struct jitscope_recorder *recorder, const struct jitscope
     JITSCOPE_TELL_SOURCES(recorder, mapped, &tracked->process, mapping, event->time)
 
     struct jitscope_queue_item item = {.kind = JITSCOPE_QUEUE_REGION, .time = event->time, .pid = event->pid};
-    item.region =
-        (struct jitscope_region){mapping->start, mapping->start + mapping->size, mapping->file_offset, NULL,
-                                 fnmatch("*/jit-*.dump*", mapping->path, 0) == 0};
+    item.region = (struct jitscope_region){mapping->start, mapping->start + mapping->size,
+                                           mapping->file_offset, NULL, jitscope_mapping_is_jitdump(mapping)};
     int result =
         jitscope_binary_files_find(&recorder->binaries, &tracked->process, mapping, &item.region.binary);
     if (result < 0)

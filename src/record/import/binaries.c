@@ -112,7 +112,7 @@ static bool is_our_vdso(const struct jitscope_import *import, const struct jitsc
 struct jitscope_mapping jitscope_import_check_binary(struct jitscope_import *import,
                                                      const struct jitscope_perf_record *record) {
     struct jitscope_mapping mapping = record->event.mapping;
-    if (jitscope_import_is_jitdump(mapping.path) ||
+    if (jitscope_mapping_is_jitdump(&mapping) ||
         (strcmp(mapping.path, "[vdso]") == 0 && !is_our_vdso(import, &mapping)))
         mapping.path = NO_FILE;
     if (!jitscope_mapping_has_file(&mapping))

@@ -1,4 +1,5 @@
 /* Jitdumps and perf maps, long after they were written. */
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -6,6 +7,7 @@
 #include "base/must.h"
 #include "base/text.h"
 #include "record/import/state.h"
+#include "record/process.h"
 #include "record/sources/dump_reader.h"
 #include "record/sources/map_line.h"
 
@@ -130,17 +132,12 @@ static void read_map_lines(const struct jitscope_import *import, const char *pat
     struct jitscope_occasion occasion = undated(import, pid, JITSCOPE_ROUTE_PERF_MAP);
     char *line = NULL;
     size_t capacity = 0, offset = 0;
-    bool complained = false;
-    for (ssize_t length; (length = getline(&line, &capacity, stream)) > 0; offset += (size_t)length) {
-        struct jitscope_error error;
-        if (jitscope_map_line_load(import->recorder, &occasion, line, (size_t)length, &error) == 0 ||
-            complained)
-            continue;
-        jitscope_recorder_note(import->recorder,
-                               "The perf map %s has a bad line at offset %zu: %s. Its good lines were kept.",
-                               path, offset, error.message);
-        complained = true;
-    }
+    struct jitscope_map_lines lines = {.recorder = import->recorder, .path = path};
+    for (ssize_t length; (length = getline(&line, &capacity, stream)) > 0; offset += (size_t)length)
+        jitscope_map_line_load(&lines, &occasion, line, (size_t)length, offset);
+    if (!feof(stream))
+        jitscope_recorder_note(import->recorder, "The perf map %s could not be read past offset %zu: %s.",
+                               path, offset, strerror(errno));
     free(line);
 }
 
@@ -168,7 +165,7 @@ static void read_map(const struct jitscope_import *import, pid_t pid) {
 
 void jitscope_import_read_dump(struct jitscope_import *import, const struct jitscope_trace_event *event) {
     const char *path = event->mapping.path;
-    if (!jitscope_import_is_jitdump(path) || jitscope_table_get(&import->dumps, (uintptr_t)path))
+    if (!jitscope_mapping_is_jitdump(&event->mapping) || jitscope_table_get(&import->dumps, (uintptr_t)path))
         return;
     jitscope_must_succeed(jitscope_table_put(&import->dumps, (uintptr_t)path, true));
     read_dump(import, path, event->pid);

@@ -3,8 +3,6 @@
 #ifndef JITSCOPE_RECORD_IMPORT_STATE_H
 #define JITSCOPE_RECORD_IMPORT_STATE_H
 
-#include <fnmatch.h>
-
 #include "base/file.h"
 #include "record/import/overview.h"
 #include "record/recorder.h"
@@ -37,9 +35,5 @@ void jitscope_import_read_dump(struct jitscope_import *import, const struct jits
 
 /* Reads the perf map of each process that has samples, or has forked. */
 void jitscope_import_read_maps(struct jitscope_import *import);
-
-static inline bool jitscope_import_is_jitdump(const char *path) {
-    return fnmatch("*/jit-[0-9]*.dump*", path, 0) == 0;
-}
 
 #endif

@@ -1,6 +1,5 @@
 /* Follows the jitdumps that processes announce, as perf asks, by mapping them. */
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <glob.h>
 #include <unistd.h>
 
@@ -137,7 +136,7 @@ static void mapped(void *source, const struct jitscope_process *process,
                    const struct jitscope_mapping *mapping, uint64_t time) {
     (void)time;
     struct dumps *dumps = source;
-    if (fnmatch("jit-[0-9]*.dump*", jitscope_text_base_name(mapping->path), 0) != 0)
+    if (!jitscope_mapping_is_jitdump(mapping))
         return;
     int fd = jitscope_process_open_mapping(process, mapping);
     if (fd < 0) /* the recorder tells of every mapped file that cannot be read */

@@ -1,16 +1,11 @@
 #include "record/sources/map_reader.h"
 
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/must.h"
-#include "record/sources/map_line.h"
 
-enum {
-    PIECE_SIZE = 256 * 1024, /* and so the longest line */
-    STDIO_BUFFER_SIZE = 4096,
-};
+enum { PIECE_SIZE = JITSCOPE_MAP_LINE_LIMIT, STDIO_BUFFER_SIZE = 4096 };
 
 /* The lines that were found at one look. */
 struct batch {
@@ -48,20 +43,11 @@ static struct batch date_batch(struct jitscope_map_reader *reader, const struct 
     reader->is_buffered |= looks_buffered(reader, batch.end);
     if (reader->is_buffered)
         return batch;
-    uint64_t quiet_until = jitscope_recorder_wakening(reader->recorder).quiet_until;
+    uint64_t quiet_until = jitscope_recorder_wakening(reader->lines.recorder).quiet_until;
     if (reader->is_watched && reader->looked && quiet_until < batch.first_latest)
         batch.earliest = JITSCOPE_MAX(batch.earliest, quiet_until);
     batch.last_earliest = JITSCOPE_MAX(batch.earliest, tick);
     return batch;
-}
-
-static void complain(struct jitscope_map_reader *reader, uint64_t offset, const char *cause) {
-    if (!reader->complained)
-        jitscope_recorder_note(reader->recorder,
-                               "The perf map /tmp/%s has a bad line at offset %" PRIu64
-                               ": %s. Its good lines were kept.",
-                               reader->name, offset, cause);
-    reader->complained = true;
 }
 
 static void take_line(struct jitscope_map_reader *reader, const struct batch *batch, const uint8_t *line,
@@ -70,9 +56,7 @@ static void take_line(struct jitscope_map_reader *reader, const struct batch *ba
     uint64_t earliest = offset + length == batch->end ? batch->last_earliest : batch->earliest;
     struct jitscope_occasion occasion = {reader->pid, JITSCOPE_ROUTE_PERF_MAP, latest,
                                          latest - JITSCOPE_MIN(earliest, latest)};
-    struct jitscope_error error;
-    if (jitscope_map_line_load(reader->recorder, &occasion, (const char *)line, length, &error) < 0)
-        complain(reader, offset, error.message);
+    jitscope_map_line_load(&reader->lines, &occasion, (const char *)line, length, offset);
 }
 
 static void take_lines(struct jitscope_map_reader *reader, const struct batch *batch,
@@ -85,9 +69,7 @@ static void take_lines(struct jitscope_map_reader *reader, const struct batch *b
         if (!newline && !ends_file && !too_long)
             return;
         size_t length = newline ? (size_t)(newline + 1 - line) : left;
-        if (too_long)
-            complain(reader, offset, "expected a line of less than 256 KB");
-        else if (!reader->in_long_line)
+        if (!reader->in_long_line)
             take_line(reader, batch, line, length, offset);
         reader->in_long_line = too_long;
         bytes->position += length;

@@ -4,23 +4,21 @@
 #define JITSCOPE_RECORD_SOURCES_MAP_READER_H
 
 #include "base/clock.h"
-#include "record/source.h"
+#include "record/sources/map_line.h"
 #include "record/sources/tail.h"
 
 /* A file's modification time may be behind the clock by this much. */
 #define JITSCOPE_LONGEST_TICK (10 * JITSCOPE_MILLISECOND)
 
 struct jitscope_map_reader {
-    struct jitscope_recorder *recorder;
+    struct jitscope_map_lines lines;
     struct jitscope_tail tail;
     pid_t pid;
-    const char *name;
     uint64_t last_arrival; /* of the previous lines; at first, the process's start */
     bool is_buffered; /* the writer saves lines up, so their arrival says only that they came since then */
     bool is_watched;  /* a write wakes the recorder */
     bool looked;
     bool in_long_line;
-    bool complained;
 };
 
 /* Takes the new lines, the first of which had been written by `first_by`. If the file `is_final`, that

@@ -27,7 +27,8 @@ struct map {
     struct jitscope_process process;
     struct folder *folder;
     uint64_t folder_checked;
-    char name[sizeof "perf-4294967295.map"];
+    char path[sizeof "/tmp/perf-4294967295.map"];
+    const char *name;                  /* within `path` */
     struct jitscope_map_reader reader; /* its descriptor is -1 until the file is found */
     ino_t inode;
     int watch;
@@ -128,18 +129,16 @@ static void look_for_file(struct maps *maps, struct map *map) {
     if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
         !jitscope_process_owns(&map->process, &status)) {
         jitscope_recorder_note(
-            maps->recorder,
-            "/tmp/%s was not used, because it is not a readable file that the profiled user owns.",
-            map->name);
+            maps->recorder, "%s was not used, because it is not a readable file that the profiled user owns.",
+            map->path);
         if (fd >= 0)
             close(fd);
         return;
     }
     close_file(maps, map, true);
-    map->reader = (struct jitscope_map_reader){.recorder = maps->recorder,
+    map->reader = (struct jitscope_map_reader){.lines = {.recorder = maps->recorder, .path = map->path},
                                                .tail = {.fd = fd},
                                                .pid = map->process.pid,
-                                               .name = map->name,
                                                .last_arrival = map->process.started};
     if (is_from_earlier_process(map, &status))
         jitscope_tail_skip(&map->reader.tail, (uint64_t)status.st_size);
@@ -174,7 +173,8 @@ static struct map *map_of(struct maps *maps, const struct jitscope_process *proc
         map = jitscope_must_allocate(1, sizeof *map);
         map->reader.tail.fd = -1;
         map->process = *process;
-        snprintf(map->name, sizeof map->name, "perf-%u.map", (unsigned)process->inner_pid);
+        snprintf(map->path, sizeof map->path, "/tmp/perf-%u.map", (unsigned)process->inner_pid);
+        map->name = jitscope_text_base_name(map->path);
         JITSCOPE_MUST_APPEND(&maps->list, map);
         jitscope_must_succeed(jitscope_table_put(&maps->by_pid, (uint32_t)process->pid, (uintptr_t)map));
     }
