@@ -8,6 +8,9 @@
 
 enum { MAGIC_SIZE = sizeof JITSCOPE_RECORDING_MAGIC - 1 };
 
+/* A block's header, and one byte to repeat. */
+enum { SMALLEST_ZSTD_BLOCK = 4 };
+
 void jitscope_chunks_write_header(struct jitscope_buffer *file) {
     jitscope_buffer_bytes(file, JITSCOPE_RECORDING_MAGIC, MAGIC_SIZE);
     jitscope_buffer_uleb(file, JITSCOPE_RECORDING_VERSION);
@@ -79,11 +82,15 @@ bool jitscope_chunks_next(struct jitscope_reader *file, struct jitscope_chunk *c
     return !rest.failed;
 }
 
+size_t jitscope_chunks_unpacked_size(const struct jitscope_chunk *chunk) {
+    unsigned long long size = ZSTD_getFrameContentSize(chunk->packed.data, chunk->packed.size);
+    uint64_t most = (uint64_t)chunk->packed.size / SMALLEST_ZSTD_BLOCK * ZSTD_BLOCKSIZE_MAX;
+    return size <= JITSCOPE_MAX_CHUNK_SIZE && size <= most ? size : 0;
+}
+
 bool jitscope_chunks_unpack(const struct jitscope_chunk *chunk, ZSTD_DCtx *decompressor,
                             struct jitscope_buffer *records) {
-    unsigned long long size = ZSTD_getFrameContentSize(chunk->packed.data, chunk->packed.size);
-    if (size > JITSCOPE_MAX_CHUNK_SIZE)
-        return false;
+    size_t size = jitscope_chunks_unpacked_size(chunk);
     jitscope_buffer_clear(records);
     void *target = jitscope_must_have(jitscope_buffer_extend(records, size));
     return ZSTD_decompressDCtx(decompressor, target, size, chunk->packed.data, chunk->packed.size) == size;

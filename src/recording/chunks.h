@@ -26,6 +26,9 @@ int jitscope_chunks_read_header(struct jitscope_reader *file, struct jitscope_er
  * the chunk's start. */
 bool jitscope_chunks_next(struct jitscope_reader *file, struct jitscope_chunk *chunk_out);
 
+/* The size of the records, as the chunk declares it; 0 if it cannot be true. */
+size_t jitscope_chunks_unpacked_size(const struct jitscope_chunk *chunk);
+
 /* Replaces the contents of `records`. Fails if the chunk is damaged. */
 bool jitscope_chunks_unpack(const struct jitscope_chunk *chunk, ZSTD_DCtx *decompressor,
                             struct jitscope_buffer *records);

@@ -8,11 +8,15 @@
 #include "recording/loader.h"
 #include "recording/texts.h"
 
+/* Real recordings expand some ten times. */
+enum { MAX_EXPANSION = 1024 };
+
 struct passes {
     struct jitscope_loader loader;
     struct jitscope_reader chunks; /* at the first chunk */
     size_t damage;                 /* the offset of the first chunk that could not be read, or SIZE_MAX */
     size_t end;                    /* of the last whole chunk */
+    uint64_t room_for_details;
     ZSTD_DCtx *decompressor;
     struct jitscope_buffer records;
     struct jitscope_stack_reader *stacks;
@@ -44,8 +48,17 @@ static void read_details(struct jitscope_loader *loader, unsigned type, struct j
         jitscope_details_read_bytes(body, loader->recording, details);
 }
 
+/* A JIT may report a vast region of zeros as code. That must cost a recording no more than its details. */
+static bool take_room(struct passes *passes, const struct jitscope_chunk *chunk) {
+    size_t size = chunk->stream == JITSCOPE_STREAM_DETAILS ? jitscope_chunks_unpacked_size(chunk) : 0;
+    if (size > passes->room_for_details)
+        return false;
+    passes->room_for_details -= size;
+    return true;
+}
+
 static bool read_chunk(struct passes *passes, const struct jitscope_chunk *chunk) {
-    if (!jitscope_chunks_unpack(chunk, passes->decompressor, &passes->records))
+    if (!take_room(passes, chunk) || !jitscope_chunks_unpack(chunk, passes->decompressor, &passes->records))
         return false;
     if (chunk->stream == JITSCOPE_STREAM_SAMPLES)
         jitscope_stack_reader_begin_chunk(passes->stacks);
@@ -117,10 +130,31 @@ static void free_passes(struct passes *passes) {
     jitscope_buffer_free(&passes->records);
 }
 
+static uint64_t room_for(const struct jitscope_reader *file) {
+    return JITSCOPE_MAX_CHUNK_SIZE + (uint64_t)MAX_EXPANSION * file->size;
+}
+
+static int check_expansion(struct jitscope_reader file, struct jitscope_error *error) {
+    uint64_t size = 0;
+    for (struct jitscope_chunk chunk; jitscope_chunks_next(&file, &chunk);) {
+        if (chunk.stream == JITSCOPE_STREAM_EVENTS || chunk.stream == JITSCOPE_STREAM_SAMPLES)
+            size += jitscope_chunks_unpacked_size(&chunk);
+        if (size > room_for(&file))
+            return jitscope_error_set(
+                error, -EFBIG,
+                "by offset %zu the events and samples pass the limit of 256 MiB plus %d "
+                "times the file's size, which no real run does; record again",
+                file.position, MAX_EXPANSION);
+    }
+    return 0;
+}
+
 int jitscope_recording_parse(const void *bytes, size_t size, unsigned flags, struct jitscope_error *error,
                              struct jitscope_recording **recording_out) {
     struct jitscope_reader file = jitscope_reader_over(bytes, size);
     int result = jitscope_chunks_read_header(&file, error);
+    if (result == 0)
+        result = check_expansion(file, error);
     if (result < 0)
         return result;
 
@@ -128,6 +162,7 @@ int jitscope_recording_parse(const void *bytes, size_t size, unsigned flags, str
     struct passes passes = {.loader = {.recording = recording, .flags = flags},
                             .chunks = file,
                             .damage = SIZE_MAX,
+                            .room_for_details = room_for(&file),
                             .decompressor = jitscope_must_have(ZSTD_createDCtx())};
     read_stream(&passes, JITSCOPE_STREAM_EVENTS);
     if (passes.loader.started) {

@@ -3,6 +3,7 @@ import os
 import random
 import resource
 import signal
+import struct
 import subprocess
 import time
 
@@ -12,6 +13,15 @@ from shares import SharesTest
 
 CHURN = harness.PROGRAMS / "churn"
 KILLS = int(os.environ.get("JITSCOPE_KILLS", 6))
+
+
+def chunk_of_samples(declared_size, blocks):
+    """Its zstd frame has this many blocks of four bytes, each of which expands to 128 KiB."""
+    block = 128 << 10 << 3 | 2
+    frame = struct.pack("<IBQ", 0xfd2fb528, 0xe0, declared_size) + struct.pack("<I", block) * (blocks - 1)
+    frame += struct.pack("<I", block | 1)
+    head = bytes([2, 0, 0, len(frame) & 0x7f | 0x80, len(frame) >> 7])
+    return head + bytes([~sum(head) & 0xff]) + frame
 
 
 class FileTest(SharesTest):
@@ -62,6 +72,14 @@ class FileTest(SharesTest):
             self.assertIn("other", result.stderr)
             self.assertIn(expected, result.stderr)
         self.assertIn("jitscope run", self.call(JITSCOPE, "report", status=1).stderr)
+
+    def test_chunks_that_declare_huge_sizes(self):
+        self.record("true")
+        real = (self.dir / "jitscope.rec").read_bytes()
+        (self.dir / "untrue").write_bytes(real + chunk_of_samples(256 << 20, blocks=1) * 3)
+        self.assertIn(f"damaged at offset {len(real)}", " ".join(self.report("untrue")["notes"]))
+        (self.dir / "true").write_bytes(real + chunk_of_samples(256 << 20, blocks=2048) * 3)
+        self.assertIn("pass the limit", self.call(JITSCOPE, "report", "true", status=1).stderr)
 
     def kill_at(self, moment, victim):
         """Returns the samples of each JIT function, in a run that has them one after another at one address."""
