@@ -11,6 +11,7 @@
 #include "record/process.h"
 
 #define PHP_SETTINGS "opcache.jit_debug=48\n"
+#define JCMD_ADVICE " To attach to it as it is, run `jcmd PID Compiler.perfmap` first."
 #define INTEL_COLLECTOR "libjitscope-intel.so"
 
 /* In a value, these stand for the folder that lasts for one run, and for the path of the row's `collector`.
@@ -39,6 +40,7 @@ struct runtime {
     const char
         *own_flag;      /* a pattern for a command line or value in which the user asks for the same files */
     const char *advice; /* for unnamed code although its support is on */
+    const char *without_restart; /* how to get names from a process whose support is off */
 };
 
 static const struct runtime known_runtimes[] = {
@@ -63,7 +65,8 @@ static const struct runtime known_runtimes[] = {
      .value = "-XX:+PreserveFramePointer \"-agentpath:" COLLECTOR "\"",
      .placing = IN_FRONT,
      .collector = "libjitscope-jvm.so",
-     .reserved = "=\"$"},
+     .reserved = "=\"$",
+     .without_restart = JCMD_ADVICE},
     {.name = "the JVM",
      .files = "libjvm.so",
      .variable = "JAVA_TOOL_OPTIONS",
@@ -73,7 +76,8 @@ static const struct runtime known_runtimes[] = {
      .caused_files = JITSCOPE_CAUSED_MAP,
      .own_flag = "*DumpPerfMapAtExit*",
      .advice = "Without jitscope's JVM agent, the JVM writes its names only when it exits normally, and only "
-               "from version 16."},
+               "from version 16.",
+     .without_restart = JCMD_ADVICE},
     {.name = "Erlang",
      .files = "beam.*",
      .variable = "ERL_AFLAGS",
@@ -282,8 +286,8 @@ static char *advice_for(const struct runtime *runtime, bool is_on) {
                                     runtime->name, runtime->variable,
                                     runtime->caused_files ? " and that /tmp is writable" : "");
     return jitscope_must_format("The profiling support of %s was off: start it under `jitscope run`, without "
-                                "--no-runtime-flags.",
-                                runtime->name);
+                                "--no-runtime-flags.%s",
+                                runtime->name, runtime->without_restart ? runtime->without_restart : "");
 }
 
 bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, pid_t pid, const char *path,

@@ -71,6 +71,10 @@ class JvmTest(ProfileTest):
         report = self.call("perf", "report", "-i", "jit.data", "--stdio", "--sort", "dso,sym", env=environment)
         self.assertRegex(report.stdout, r"jitted-\S+ +\[\.\] Shares\.")
 
+    def test_without_it_a_note_says_how_to_get_names(self):
+        self.record(*self.java("Shares", 100), flags=["--no-runtime-flags"])
+        self.assertIn("jcmd PID Compiler.perfmap", self.notes())
+
     def test_loaded_late_it_reports_what_is_there(self):
         jvm, pid = self.start("env", f"JITDUMPDIR={self.dir}", *self.java("-XX:+UsePerfData", "Shares", 100, "wait"))
         self.call("jcmd", pid, "JVMTI.agent_load", AGENT)

@@ -16,7 +16,8 @@ static void print_help(void) {
     fputs("usage: jitscope attach PID [OPTIONS]\n\n"
           "Profiles a running process, with its later threads and children, until Ctrl-C or its exit.\n"
           "The process goes on running. Its JIT code is named if it writes a perf map or a jitdump, uses\n"
-          "GDB's JIT interface, or was started with JITSCOPE_SINKS=attach.\n\n"
+          "GDB's JIT interface, or was started with JITSCOPE_SINKS=attach.\n"
+          "For a JVM, run `jcmd PID Compiler.perfmap` first.\n\n"
           "  -d, --duration SECONDS\n"
           "                       stop after this long\n" JITSCOPE_SAMPLING_HELP,
           stdout);
