@@ -34,15 +34,15 @@ static uint32_t find_or_add(struct jitscope_loader *loader, struct jitscope_tabl
     return (uint32_t)(recording->functions.count - 1);
 }
 
-/* Namesakes defined in different places are different functions; but a description that lacks the file or the
-   line does not make one. */
+bool jitscope_loader_places_differ(const struct jitscope_function *a, const struct jitscope_function *b) {
+    return (*a->file && *b->file && a->file != b->file) || (a->line && b->line && a->line != b->line);
+}
+
 uint32_t jitscope_loader_function(struct jitscope_loader *loader, struct jitscope_function function) {
     uint64_t key = hash_pointers(function.name, function.module);
     uint32_t index = find_or_add(loader, &loader->functions_by_name, key, &function, has_same_name);
     struct jitscope_function *first = &loader->recording->functions.items[index];
-    bool other_file = *first->file && *function.file && first->file != function.file;
-    bool other_line = first->line && function.line && first->line != function.line;
-    if (other_file || other_line) {
+    if (jitscope_loader_places_differ(first, &function)) {
         key ^= hash_pointers(function.file, (const void *)(uintptr_t)function.line);
         return find_or_add(loader, &loader->functions_by_place, key, &function, is_same);
     }

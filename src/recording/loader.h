@@ -78,6 +78,9 @@ void jitscope_loader_merge_twins(struct jitscope_loader *loader);
 void jitscope_loader_add_compilations(struct jitscope_loader *loader);
 uint32_t jitscope_loader_compilation(struct jitscope_loader *loader, uint32_t description);
 uint32_t jitscope_loader_function(struct jitscope_loader *loader, struct jitscope_function function);
+/* Namesakes defined in different places are different functions; but a description that lacks the file or the
+   line does not make one. */
+bool jitscope_loader_places_differ(const struct jitscope_function *a, const struct jitscope_function *b);
 void jitscope_loader_want_details(struct jitscope_loader *loader, uint32_t description);
 void jitscope_loader_finish_events(struct jitscope_loader *loader);
 

@@ -1,5 +1,8 @@
 /* Names the frames of every sample by address and time. */
+#include <inttypes.h>
+
 #include "base/clock.h"
+#include "base/text.h"
 #include "recording/loader.h"
 #include "recording/texts.h"
 
@@ -61,31 +64,46 @@ static uint32_t site_without_code(struct namer *namer, const char *name, const c
     return site_of(namer, JITSCOPE_NONE, jitscope_loader_function(namer->loader, function));
 }
 
-static int compare_names(const void *left, const void *right) {
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
+static int compare_functions(const void *left, const void *right) {
+    const struct jitscope_function *a = left, *b = right;
+    int order = a->name != b->name ? strcmp(a->name, b->name) : strcmp(a->file, b->file);
+    return order ? order : JITSCOPE_COMPARE(a->line, b->line);
 }
 
-/* Puts the candidates' distinct function names in `names`, sorted, and returns their number. */
-static size_t distinct_names(struct jitscope_loader *loader, const struct jitscope_occupants *occupants,
-                             const char **names) {
+/* Puts the candidates' distinct functions in `functions`, sorted, and returns their number. */
+static size_t distinct_functions(struct jitscope_loader *loader, const struct jitscope_occupants *occupants,
+                                 struct jitscope_function *functions) {
     const struct jitscope_recording *recording = loader->recording;
     for (size_t i = 0; i < occupants->count; i++) {
         uint32_t compilation = jitscope_loader_compilation(
             loader, loader->map.placements.items[occupants->candidates[i]].description);
-        names[i] = recording->functions.items[recording->compilations.items[compilation].function].name;
+        functions[i] = recording->functions.items[recording->compilations.items[compilation].function];
     }
-    qsort(names, occupants->count, sizeof *names, compare_names);
+    qsort(functions, occupants->count, sizeof *functions, compare_functions);
     size_t count = 1;
-    for (size_t i = 1; i < occupants->count; i++)
-        if (names[i] != names[count - 1])
-            names[count++] = names[i];
+    for (size_t i = 1; i < occupants->count; i++) {
+        if (functions[i].name != functions[count - 1].name ||
+            jitscope_loader_places_differ(&functions[i], &functions[count - 1]))
+            functions[count++] = functions[i];
+        else
+            functions[count - 1] = functions[i];
+    }
     return count;
 }
 
-static uint32_t ambiguous_site(struct namer *namer, const char *const *names, size_t count) {
+static bool has_namesake(const struct jitscope_function *functions, size_t count, size_t index) {
+    return (index > 0 && functions[index - 1].name == functions[index].name) ||
+           (index + 1 < count && functions[index + 1].name == functions[index].name);
+}
+
+static uint32_t ambiguous_site(struct namer *namer, const struct jitscope_function *functions, size_t count) {
     struct jitscope_buffer name = {0};
-    for (size_t i = 0; i < count && i < MAX_NAMES_SHOWN; i++)
-        jitscope_buffer_printf(&name, "%s%s", i ? " | " : "[ambiguous: ", names[i]);
+    for (size_t i = 0; i < count && i < MAX_NAMES_SHOWN; i++) {
+        jitscope_buffer_printf(&name, "%s%s", i ? " | " : "[ambiguous: ", functions[i].name);
+        if (has_namesake(functions, count, i))
+            jitscope_buffer_printf(&name, "@%s:%" PRIu32, jitscope_text_base_name(functions[i].file),
+                                   functions[i].line);
+    }
     jitscope_buffer_printf(&name, count > MAX_NAMES_SHOWN ? " | ...]" : "]");
     if (name.failed)
         jitscope_must_give_up();
@@ -104,10 +122,10 @@ static struct answer name_address(struct namer *namer, const struct jitscope_unn
         answer.index = site_without_code(namer, "[unknown]", "[unknown]", JITSCOPE_FUNCTION_UNNAMED);
         return answer;
     }
-    const char *names[JITSCOPE_MAX_CANDIDATES];
-    size_t name_count = occupants.count > 1 ? distinct_names(loader, &occupants, names) : 1;
-    if (name_count > 1) {
-        answer.index = ambiguous_site(namer, names, name_count);
+    struct jitscope_function functions[JITSCOPE_MAX_CANDIDATES];
+    size_t function_count = occupants.count > 1 ? distinct_functions(loader, &occupants, functions) : 1;
+    if (function_count > 1) {
+        answer.index = ambiguous_site(namer, functions, function_count);
         return answer;
     }
     const struct jitscope_placement *placement = &loader->map.placements.items[occupants.candidates[0]];

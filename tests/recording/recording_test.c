@@ -135,6 +135,15 @@ static void a_map_line_is_doubted_only_within_its_span(void **state) {
     assert_string_equal(named_samples(), "old,old,[ambiguous: new | old],new,new");
 }
 
+static void namesakes_at_one_address_are_doubted_too(void **state) {
+    (void)state;
+    load(by(JITSCOPE_ROUTE_PERF_MAP, 10, 1), "JS:* /src/a.js:9:1");
+    load(by(JITSCOPE_ROUTE_PERF_MAP, 30, 10), "JS:* /src/a.js:2:1");
+    sample_at(25, ADDRESS);
+    finish();
+    assert_string_equal(named_samples(), "[ambiguous: (anonymous)@a.js:2 | (anonymous)@a.js:9]");
+}
+
 static void twins_count_once_with_the_richer_description_and_the_better_time(void **state) {
     (void)state;
     const struct jitscope_line row = {.line = 7, .file = "f.c"};
@@ -208,6 +217,7 @@ int main(void) {
         TEST(events_may_arrive_after_their_samples),
         TEST(inlined_calls_in_several_ranges_survive_a_move),
         TEST(a_map_line_is_doubted_only_within_its_span),
+        TEST(namesakes_at_one_address_are_doubted_too),
         TEST(twins_count_once_with_the_richer_description_and_the_better_time),
         TEST(a_map_goes_on_where_its_dump_was_lost),
         TEST(tiers_are_one_function_and_namesakes_are_not),
