@@ -211,7 +211,8 @@ uint64_t jitscope_rt_site_key(const struct jitscope_rt_site *site);
 
 /* ---- Writing ----
  *
- * Code may be running. Each writer fails with -ENOMEM, or with what the callback returned.
+ * Code may be running; a profile's counters are then read before its values. Each writer fails with -ENOMEM,
+ * or with what the callback returned.
  */
 
 /** Takes the next bytes of the output. Returns 0, or a negative errno that ends the writing. It may not call

@@ -1,6 +1,7 @@
 /* From chunks of cells to records and tallies. */
 #include <errno.h>
 
+#include "base/arena.h"
 #include "base/array.h"
 #include "base/table.h"
 #include "format/live_profile.h"
@@ -60,6 +61,7 @@ struct jit_profile {
     struct jitscope_table recorded_names;  /* the hashes of names that have a record */
     struct jitscope_table name_of_address; /* likewise a hash */
     struct jitscope_tallies tallies;       /* at first by function id, then by record */
+    struct jitscope_arena counters;        /* copies */
 };
 
 static int add_record(struct jit_profile *profile, const struct jitscope_rt_record *record) {
@@ -78,24 +80,34 @@ static int add_function(struct jit_profile *profile, const struct jitscope_funct
     if (!cell->counter_count)
         return jitscope_table_put(&profile->cell_of_name, cell->name_hash, (uintptr_t)cell);
     struct jitscope_rt_record record = jitscope_function_cell_record(cell, profile->flags);
-    int result = add_record(profile, &record);
+    record.counters =
+        jitscope_arena_copy(&profile->counters, record.counters,
+                            record.counter_count * jitscope_profraw_counter_size(profile->flags));
+    int result = record.counters ? add_record(profile, &record) : -ENOMEM;
     return result < 0 ? result : jitscope_table_put(&profile->record_of_id, cell->id, profile->records.count);
 }
 
-static int add_cell(struct jit_profile *profile, const struct jitscope_cell *cell) {
+typedef int cell_adder(struct jit_profile *profile, const struct jitscope_cell *cell);
+
+static int add_counters(struct jit_profile *profile, const struct jitscope_cell *cell) {
+    return JITSCOPE_LOAD(cell->type) == JITSCOPE_CELL_FUNCTION ? add_function(profile, (const void *)cell)
+                                                               : 0;
+}
+
+static int add_values(struct jit_profile *profile, const struct jitscope_cell *cell) {
     if (holds_values(cell)) {
         const struct jitscope_value_cell *values = (const void *)cell;
         jitscope_cell_tally(values, jitscope_key_to_jit_site(values->key), &profile->tallies);
         return 0;
     }
-    if (cell->type == JITSCOPE_CELL_FUNCTION)
-        return add_function(profile, (const void *)cell);
+    if (JITSCOPE_LOAD(cell->type) != JITSCOPE_CELL_ADDRESS)
+        return 0;
     const struct jitscope_address_cell *named = (const void *)cell;
     uint64_t address = JITSCOPE_LOAD(named->address), name_hash = JITSCOPE_LOAD(named->name_hash);
     return address && name_hash ? jitscope_table_put(&profile->name_of_address, address, name_hash) : 0;
 }
 
-static int add_chunk(struct jit_profile *profile, const struct jitscope_chunk *chunk,
+static int add_chunk(struct jit_profile *profile, const struct jitscope_chunk *chunk, cell_adder *add_cell,
                      struct jitscope_error *error) {
     struct jitscope_cell_walk walk = {.chunk = chunk};
     int result = chunk->flags == profile->flags ? 0 : -EBADMSG;
@@ -143,8 +155,12 @@ int jitscope_live_write_jit(const struct jitscope_chunk *const *chunks, size_t c
                             struct jitscope_stream *stream) {
     struct jit_profile profile = {.flags = chunks[0]->flags};
     int result = 0;
+    /* Counters first. Code may be running, and LLVM takes a site that lags behind them for one that is not
+     * hot. */
     for (size_t i = 0; i < chunk_count && result == 0; i++)
-        result = add_chunk(&profile, chunks[i], error);
+        result = add_chunk(&profile, chunks[i], add_counters, error);
+    for (size_t i = 0; i < chunk_count && result == 0; i++)
+        result = add_chunk(&profile, chunks[i], add_values, error);
     if (result == 0 && (result = resolve_tallies(&profile)) == -EBADMSG)
         jitscope_error_set(error, result, "the name of a call target is damaged");
     if (result == 0 && profile.site_count > JITSCOPE_RECORDS_MAX_SITES)
@@ -159,6 +175,7 @@ int jitscope_live_write_jit(const struct jitscope_chunk *const *chunks, size_t c
                                         profile.tallies.items, profile.tallies.count, stream);
     free(profile.records.items);
     free(profile.tallies.items);
+    jitscope_arena_free(&profile.counters);
     jitscope_table_free(&profile.record_of_id);
     jitscope_table_free(&profile.cell_of_name);
     jitscope_table_free(&profile.recorded_names);

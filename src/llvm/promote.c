@@ -6,6 +6,7 @@
 #include <jitscope/runtime.h>
 
 #include "base/buffer.h"
+#include "format/profrecord.h"
 #include "llvm/ir.h"
 #include "llvm/log.h"
 
@@ -14,6 +15,9 @@ enum {
     /* LLVM promotes a target with 30% of the calls. Where the rest are spread thin, that adds a branch that
      * cannot be predicted to a call that cannot be, and the program slows down. */
     LEAST_COVERED_PERCENT = 66,
+    /* LLVM promotes only a call that is as hot as the counters of the hottest code. In a profile of running
+     * code, a loop's counter can be a few turns ahead of its call, so calls are raised by this fraction. */
+    HEAD_START = 128,
 };
 
 /* The operands of !{"VP", kind, total, value, count, value, count...}. */
@@ -77,6 +81,19 @@ static bool will_pay(const struct site *site) {
     return percent(site, site->covered) >= LEAST_COVERED_PERCENT;
 }
 
+static void give_head_start(LLVMValueRef call, unsigned profile_kind) {
+    LLVMValueRef node = LLVMGetMetadata(call, profile_kind), operands[VP_MOST_OPERANDS];
+    unsigned operand_count = LLVMGetMDNodeNumOperands(node);
+    LLVMGetMDNodeOperands(node, operands);
+    for (unsigned i = VP_TOTAL; i < operand_count; i += 2) {
+        uint64_t count = LLVMConstIntGetZExtValue(operands[i]);
+        operands[i] =
+            LLVMConstInt(LLVMTypeOf(operands[i]), jitscope_saturating_add(count, count / HEAD_START), false);
+    }
+    LLVMSetMetadata(call, profile_kind,
+                    LLVMMDNodeInContext(jitscope_ir_context(call), operands, operand_count));
+}
+
 /* Gives the targets that a call was promoted to, the rarest first. */
 static size_t find_promoted(const struct site *site, LLVMValueRef targets[MOST_TARGETS]) {
     size_t count = 0;
@@ -119,7 +136,9 @@ int jitscope_llvm_promote(LLVMModuleRef module, const struct jitscope_table *rem
             struct site site;
             if (!read_site(instruction, profile_kind, &site))
                 continue;
-            if (!will_pay(&site))
+            if (will_pay(&site))
+                give_head_start(instruction, profile_kind);
+            else
                 LLVMSetMetadata(instruction, profile_kind, NULL);
             bool is_remarked = log && (!remarked || jitscope_table_get(remarked, (uintptr_t)function));
             if (is_remarked && JITSCOPE_ARRAY_RESERVE(&sites, sites.count + 1) == 0)

@@ -189,6 +189,22 @@ class Using(Case):
             self.assertRegex(promoted, "call in main .* promoted to one")
         self.each_release(check)
 
+    def test_a_call_that_lags_behind_its_loop_is_promoted(self):
+        text = """
+            int one(void) { return 1; }
+            int (*volatile pointer)(void) = one;
+            int main(void) { for (int i = 0; i < 1000; i++) pointer(); return 0; }
+            """
+
+        def check():
+            program = self.program(text)
+            self.jit("--profile-generate", "jit.profraw", program)
+            whole = self.call(harness.JITSCOPE, "profdata", "merge", "--text", "jit.profraw").stdout
+            lagging = self.write("lagging", whole.replace("one:1000", "one:998"))
+            self.assertIn("made 998 times: promoted to one (100%)",
+                          self.jit("--profile-use", lagging, "--print-promotions", program).stderr)
+        self.each_release(check)
+
     def test_unusable_profiles_are_explained(self):
         def refused(profile):
             return self.jit("--profile-use", profile, "prog.bc", status=jit.FAILED).stderr

@@ -82,7 +82,8 @@ class Profilers(jit.TestCase):
             load, lines = (call for call in calls if call.get("address") == address)
             self.assertEqual(load["name"], "main")
             self.assertIn(("prog.c", 3), [(Path(file).name, line) for _, file, line in lines["rows"]])
-        self.each_engine(check, JITSCOPE_SINKS="oprofile", JITSCOPE_OPAGENT=harness.PROGRAMS / "librecording_opagent.so")
+        stand_in = harness.PROGRAMS / "librecording_opagent.so"
+        self.each_engine(check, JITSCOPE_SINKS="oprofile", JITSCOPE_OPAGENT=stand_in)
 
 
 if __name__ == "__main__":

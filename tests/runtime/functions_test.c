@@ -245,6 +245,34 @@ static void any_allocation_may_fail_without_harm(void **state) {
     free(expected);
 }
 
+struct running_code {
+    uint64_t *counter;
+    const uint8_t *expected;
+};
+
+static int count_and_compare(void *context, const void *bytes, size_t size) {
+    struct running_code *code = context;
+    ++*code->counter;
+    assert_memory_equal(bytes, code->expected, size);
+    code->expected += size;
+    return 0;
+}
+
+static void counters_do_not_run_ahead_of_values_while_a_profile_is_written(void **state) {
+    (void)state;
+    struct jitscope_rt *runtime;
+    void *before;
+    size_t size;
+    assert_int_equal(jitscope_rt_create(NULL, &runtime), 0);
+    struct jitscope_rt_function *function = add_function(runtime, "f");
+    assert_int_equal(jitscope_rt_write_memory(runtime, RELEASE, &before, &size), 0);
+    struct running_code code = {jitscope_rt_function_counters(function), before};
+    assert_int_equal(jitscope_rt_write(runtime, RELEASE, count_and_compare, &code), 0);
+    assert_ptr_equal(code.expected, (uint8_t *)before + size);
+    free(before);
+    jitscope_rt_destroy(runtime);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_layouts_are_refused),
@@ -254,6 +282,7 @@ int main(void) {
         cmocka_unit_test(byte_counters_say_whether_code_ran),
         cmocka_unit_test(a_reused_address_does_not_take_earlier_calls),
         cmocka_unit_test(two_compilations_of_a_function_are_one_target),
+        cmocka_unit_test(counters_do_not_run_ahead_of_values_while_a_profile_is_written),
         cmocka_unit_test(any_allocation_may_fail_without_harm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
