@@ -1,3 +1,8 @@
+# qemu-user has no process_vm_readv, by which a collector tells whether code can be read.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
 set(intel_jit ${PROJECT_SOURCE_DIR}/src/collector/intel_jit.c)
 jitscope_unit_test(intel_jit ${intel_jit} LINK jitscope-methods jitscope-format ${CMAKE_DL_LIBS} LABELS threads)
 jitscope_fuzz_test(intel_jit ${intel_jit} LINK jitscope-methods jitscope-format ${CMAKE_DL_LIBS})
