@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "base/must.h"
 #include "base/text.h"
 
 enum { SHOWN_COMMAND_WIDTH = 200 };
@@ -33,11 +34,15 @@ void jitscope_describe_selection(const struct jitscope_selection *selection,
                                  const struct jitscope_terminal *terminal) {
     const struct jitscope_recording *recording = selection->recording;
     size_t shown = jitscope_terminal_fit(recording->command, SHOWN_COMMAND_WIDTH);
-    jitscope_terminal_say(
-        terminal, JITSCOPE_STYLE_HEADING, "%.*s%s: %" PRIu64 " sample%s, %.2f s of CPU time in %.2f s",
-        (int)shown, recording->command, recording->command[shown] ? JITSCOPE_ELLIPSIS : "",
-        recording->total_weight, jitscope_plural(recording->total_weight),
-        jitscope_cpu_seconds(recording, recording->total_weight), jitscope_seconds(recording->duration));
+    char *measure = recording->frequency
+                        ? jitscope_must_format(", %.2f s of CPU time",
+                                               jitscope_cpu_seconds(recording, recording->total_weight))
+                        : jitscope_must_format(" of %s", recording->sampler);
+    jitscope_terminal_say(terminal, JITSCOPE_STYLE_HEADING, "%.*s%s: %" PRIu64 " sample%s%s in %.2f s",
+                          (int)shown, recording->command, recording->command[shown] ? JITSCOPE_ELLIPSIS : "",
+                          recording->total_weight, jitscope_plural(recording->total_weight), measure,
+                          jitscope_seconds(recording->duration));
+    free(measure);
     if (selection->whole != recording->total_weight)
         jitscope_terminal_say(terminal, JITSCOPE_STYLE_PLAIN,
                               "Shares are of the %" PRIu64 " sample%s in the chosen threads and time.",

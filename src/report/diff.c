@@ -84,10 +84,15 @@ void jitscope_diff_write_text(const struct jitscope_comparison *comparison, bool
     struct jitscope_terminal terminal = jitscope_terminal_of(stream);
     for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++) {
         const struct jitscope_selection *selection = comparison->selections[side];
-        jitscope_terminal_line(&terminal, JITSCOPE_STYLE_HEADING,
-                               "%s: %.2f s of CPU time in %" PRIu64 " samples: %s", side_names[side],
-                               jitscope_cpu_seconds(selection->recording, selection->whole), selection->whole,
-                               selection->recording->command);
+        if (!selection->recording->frequency)
+            jitscope_terminal_line(&terminal, JITSCOPE_STYLE_HEADING, "%s: %" PRIu64 " samples of %s: %s",
+                                   side_names[side], selection->whole, selection->recording->sampler,
+                                   selection->recording->command);
+        else
+            jitscope_terminal_line(&terminal, JITSCOPE_STYLE_HEADING,
+                                   "%s: %.2f s of CPU time in %" PRIu64 " samples: %s", side_names[side],
+                                   jitscope_cpu_seconds(selection->recording, selection->whole),
+                                   selection->whole, selection->recording->command);
     }
     fputc('\n', stream);
 

@@ -34,6 +34,11 @@ static void pack(struct exporter *exporter, const Jitscope__Pprof__Profile *part
         pack(exporter, &part);                                                                               \
     } while (0)
 
+/* A count of samples and, if that is what they measure, their CPU time. */
+static size_t value_count(const struct exporter *exporter) {
+    return exporter->period ? 2 : 1;
+}
+
 static uint32_t text(struct exporter *exporter, const char *string) {
     return jitscope_text_table_index(&exporter->texts, string);
 }
@@ -132,7 +137,7 @@ static void pack_sample(struct exporter *exporter, const struct jitscope_thread 
     sample.location_id = exporter->stack.items;
     sample.n_location_id = exporter->stack.count;
     sample.value = values;
-    sample.n_value = JITSCOPE_COUNT_OF(values);
+    sample.n_value = value_count(exporter);
     sample.label = labels;
     sample.n_label = JITSCOPE_COUNT_OF(labels);
     PACK_ONE(exporter, sample, sample);
@@ -178,8 +183,8 @@ static void pack_header(struct exporter *exporter) {
 
     Jitscope__Pprof__Profile profile = JITSCOPE__PPROF__PROFILE__INIT;
     profile.sample_type = types;
-    profile.n_sample_type = JITSCOPE_COUNT_OF(types);
-    profile.period_type = &cpu;
+    profile.n_sample_type = value_count(exporter);
+    profile.period_type = exporter->period ? &cpu : &count;
     profile.period = exporter->period;
     profile.time_nanos = (int64_t)recording->started;
     profile.duration_nanos = (int64_t)recording->duration;
@@ -198,9 +203,9 @@ static void pack_header(struct exporter *exporter) {
 }
 
 void jitscope_view_pprof(const struct jitscope_view *view) {
-    uint32_t frequency = JITSCOPE_MAX(view->selection->recording->frequency, 1);
+    uint32_t frequency = view->selection->recording->frequency;
     struct exporter exporter = {.selection = view->selection,
-                                .period = (int64_t)(JITSCOPE_SECOND / frequency)};
+                                .period = frequency ? (int64_t)(JITSCOPE_SECOND / frequency) : 0};
     text(&exporter, ""); /* the format wants it at index 0 */
     pack_samples(&exporter);
     pack_header(&exporter);

@@ -58,19 +58,24 @@ static json_t *stack_json(const struct jitscope_selection *selection, const stru
     return stack;
 }
 
+/* In seconds, or in samples where they do not measure CPU time. */
+static double amount_of(const struct jitscope_recording *recording, uint64_t samples) {
+    return recording->frequency ? jitscope_cpu_seconds(recording, samples) : (double)samples;
+}
+
 static void write_thread(const struct jitscope_view *view, const struct jitscope_table *numbers,
                          const struct jitscope_thread *thread, const run_list *runs) {
     const struct jitscope_recording *recording = view->selection->recording;
     json_t *weights = json_array();
     uint64_t total = 0;
     for (size_t i = 0; i < runs->count; i++) {
-        jitscope_json_append(weights, json_real(jitscope_cpu_seconds(recording, runs->items[i].weight)));
+        jitscope_json_append(weights, json_real(amount_of(recording, runs->items[i].weight)));
         total += runs->items[i].weight;
     }
     char *name = jitscope_must_format("%s (%" PRIu32 ")", thread->name, thread->tid);
     json_t *head = json_pack("{s:s,s:o,s:s,s:i,s:f,s:o}", "type", "sampled", "name", jitscope_json_text(name),
-                             "unit", "seconds", "startValue", 0, "endValue",
-                             jitscope_cpu_seconds(recording, total), "weights", weights);
+                             "unit", recording->frequency ? "seconds" : "none", "startValue", 0, "endValue",
+                             amount_of(recording, total), "weights", weights);
     free(name);
     struct jitscope_json_list samples = jitscope_json_list_begin(view->stream, head, "samples");
     for (size_t i = 0; i < runs->count; i++)

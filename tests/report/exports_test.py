@@ -33,6 +33,15 @@ class Exports(recordings.TestCase):
         for name in recordings.SHOWN_NAMES:
             self.assertIn(name, top)
 
+    def test_samples_that_do_not_measure_time_are_never_shown_as_time(self):
+        self.use(recordings.flat({"faulting": 7}, frequency=0))
+        self.assertIn("Total samples = 7 ", self.pprof("-top"))
+        [profile] = json.loads(self.jitscope("report", "--format", "speedscope").stdout)["profiles"]
+        self.assertEqual((profile["unit"], sum(profile["weights"])), ("none", 7))
+        self.assertNotIn("CPU time", self.text("report"))
+        self.assertNotIn("CPU time", self.text("diff", "jitscope.rec", "jitscope.rec", "--shares"))
+        self.assertIn("use --shares", self.refusal("diff", "jitscope.rec", "jitscope.rec"))
+
     def speedscope_stacks(self):
         export = json.loads(self.jitscope("report", "--format", "speedscope").stdout)
         stacks = Counter()

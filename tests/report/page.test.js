@@ -132,6 +132,12 @@ pageTest("a function has source, assembly, relatives, compilations and counts", 
   assert.equal(await page.textContent("#details-name"), "main");
 });
 
+pageTest("samples that do not measure time are not shown as time", "untimed.html", async (page) => {
+  const header = await page.innerText("header");
+  assert.match(header, /7\s*samples of/);
+  assert.doesNotMatch(header, /CPU time|Hz/);
+});
+
 pageTest("the theme follows the system and the key, and source can be left out", "no-source.html", async (page) => {
   const light = await colourAt(page, 0.5, 0);
   await page.emulateMedia({ colorScheme: "dark" });

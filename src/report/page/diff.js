@@ -51,13 +51,14 @@ class DiffPage {
 
   #showHeader() {
     const [old, now] = this.head.runs;
-    const cpuTime = (/** @type {Run} */ run) => formatTime(run.samples / run.frequency);
+    /** @type {(run: Run, when: string) => [string, string]} */
+    const fact = (run, when) =>
+      run.frequency
+        ? [formatTime(run.samples / run.frequency), `of CPU time ${when}, in ${formatAmount(run.samples, "sample")}`]
+        : [formatCount(run.samples), `samples of ${run.sampler} ${when}`];
     showHeader(
       old.command === now.command ? now.command : `${old.command} → ${now.command}`,
-      [
-        [cpuTime(old), `of CPU time before, in ${formatAmount(old.samples, "sample")}`],
-        [cpuTime(now), `after, in ${formatAmount(now.samples, "sample")}`],
-      ],
+      [fact(old, "before"), fact(now, "after")],
       [
         ...filterNotes(this.head),
         ...old.notes.map((note) => `Old: ${note}`),

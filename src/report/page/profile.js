@@ -35,12 +35,13 @@ class ProfilePage {
 
   #showHeader() {
     const [run] = this.head.runs;
+    const rate = run.frequency ? ` at ${formatCount(run.frequency)} Hz` : "";
     /** @type {[string, string][]} */
     const facts = [
-      [formatTime(this.weights.whole / run.frequency), "of CPU time"],
       [formatTime(run.duration), "elapsed"],
-      [formatCount(this.weights.whole), `samples of ${run.sampler} at ${formatCount(run.frequency)} Hz`],
+      [formatCount(this.weights.whole), `samples of ${run.sampler}${rate}`],
     ];
+    if (run.frequency) facts.unshift([formatTime(this.weights.whole / run.frequency), "of CPU time"]);
     const { bodyLoaded, bodySize } = this.model.columns;
     const sizes = bodySize.filter((_, body) => bodyLoaded[body] !== NONE);
     if (sizes.length) {
@@ -71,10 +72,9 @@ class ProfilePage {
 
   /** @param {Box} box */
   #describe(box) {
-    const time = formatTime(box.weight / this.head.runs[0].frequency);
-    const lines = [
-      `${formatShare(box.weight, this.weights.whole)}, ${time}, ${formatAmount(box.weight, "sample")}`,
-    ];
+    const { frequency } = this.head.runs[0];
+    const time = frequency ? `${formatTime(box.weight / frequency)}, ` : "";
+    const lines = [`${formatShare(box.weight, this.weights.whole)}, ${time}${formatAmount(box.weight, "sample")}`];
     if (box.inlined)
       lines.push(box.inlined < box.weight ? `${formatShare(box.inlined, box.weight)} inlined` : "inlined");
     return lines;

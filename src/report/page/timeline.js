@@ -231,8 +231,9 @@ class Timeline {
     const context = freshContext(this.canvas, height);
     const theme = readTheme();
     const width = this.canvas.clientWidth;
-    const { duration, frequency } = this.head.runs[0];
-    const barCount = Math.ceil(Math.min(width / BAR_PIXELS, (duration * frequency) / LEAST_SAMPLES_PER_BAR)) || 1;
+    const { duration, frequency, samples } = this.head.runs[0];
+    const samplesInLane = frequency ? duration * frequency : samples;
+    const barCount = Math.ceil(Math.min(width / BAR_PIXELS, samplesInLane / LEAST_SAMPLES_PER_BAR)) || 1;
     if (barCount !== this.barCount) this.#fillBars(barCount);
     this.#drawAxis(context, theme, height);
     for (let lane = 0; lane < laneCount; lane++) this.#drawLane(context, theme, lane);
