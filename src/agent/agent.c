@@ -123,6 +123,7 @@ static void free_agent(struct jitscope_agent *agent) {
     jitscope_buffer_free(&scratch->packed);
     jitscope_buffer_free(&scratch->probe);
     jitscope_unpacked_code_free(&scratch->unpacked);
+    jitscope_pool_free(&agent->records);
     free(agent->subscribers.items);
     free((char *)agent->options.module);
     free((char *)agent->options.jitdump_directory);

@@ -6,6 +6,7 @@
 
 #include <jitscope/jitscope.h>
 
+#include "base/pool.h"
 #include "base/range_tree.h"
 #include "base/table.h"
 #include "format/frame_copy.h"
@@ -39,6 +40,7 @@ struct jitscope_agent {
     JITSCOPE_ARRAY(struct jitscope_subscriber *) subscribers;
     struct jitscope_range_tree functions; /* of struct jitscope_live_code */
     struct jitscope_table images;         /* key to struct jitscope_live_image */
+    struct jitscope_pool records;         /* the memory of every struct jitscope_live_code */
     struct jitscope_scratch scratch;
     struct jitscope_agent *next;
 };

@@ -72,9 +72,9 @@ static int copy_image(struct live_image *live, const struct jitscope_image *imag
     return 0;
 }
 
-static void free_image(struct live_image *live) {
+static void free_image(struct jitscope_agent *agent, struct live_image *live) {
     for (size_t i = 0; i < live->functions.count; i++)
-        free(live->functions.items[i]);
+        jitscope_live_free(agent, live->functions.items[i]);
     free(live->functions.items);
     jitscope_buffer_free(&live->memory);
     free(live);
@@ -163,7 +163,7 @@ static int load(struct jitscope_agent *agent, const struct jitscope_image *given
     if (result == 0)
         result = jitscope_table_put(&agent->images, image.key, (uintptr_t)live);
     if (result < 0) {
-        free_image(live);
+        free_image(agent, live);
         return result;
     }
     for (size_t i = 0; i < agent->subscribers.count; i++)
@@ -185,7 +185,7 @@ static void unload(struct jitscope_agent *agent, struct live_image *live) {
     uint64_t now = jitscope_clock_now();
     for (size_t i = 0; i < agent->subscribers.count; i++)
         tell_unload(agent, live, agent->subscribers.items[i], now);
-    free_image(live);
+    free_image(agent, live);
 }
 
 int jitscope_image_unload(struct jitscope_agent *agent, uint64_t key) {

@@ -13,6 +13,10 @@ void jitscope_ranges_point_at_code(struct jitscope_range *ranges, size_t count, 
             ranges[i].bytes = (const void *)(uintptr_t)ranges[i].address;
 }
 
+static size_t record_size(size_t range_count, size_t packed_size) {
+    return sizeof(struct jitscope_live_code) + range_count * sizeof(struct jitscope_range_node) + packed_size;
+}
+
 int jitscope_live_create(struct jitscope_agent *agent, const struct jitscope_code *code,
                          struct jitscope_live_code **live_out) {
     struct jitscope_buffer *packed = &agent->scratch.packed;
@@ -23,7 +27,7 @@ int jitscope_live_create(struct jitscope_agent *agent, const struct jitscope_cod
     if (JITSCOPE_ARRAY_RESERVE(&agent->scratch.old_ranges, code->range_count) < 0)
         return -ENOMEM;
     struct jitscope_live_code *live =
-        malloc(sizeof *live + code->range_count * sizeof *live->ranges + packed->size);
+        jitscope_pool_take(&agent->records, record_size(code->range_count, packed->size));
     if (!live)
         return -ENOMEM;
     live->id = jitscope_process_new_id();
@@ -36,6 +40,10 @@ int jitscope_live_create(struct jitscope_agent *agent, const struct jitscope_cod
     memcpy(live->ranges + live->range_count, packed->data, packed->size);
     *live_out = live;
     return 0;
+}
+
+void jitscope_live_free(struct jitscope_agent *agent, struct jitscope_live_code *live) {
+    jitscope_pool_give_back(&agent->records, live, record_size(live->range_count, live->packed_size));
 }
 
 /* Fills the agent's scratch with the description, as it would be with its entry point at `entry`. */
@@ -85,7 +93,7 @@ static void unload_at(struct jitscope_agent *agent, struct jitscope_live_code *l
     take_out(agent, live);
     for (size_t i = 0; i < agent->subscribers.count; i++)
         jitscope_live_tell_unload(agent, live, agent->subscribers.items[i], time);
-    free(live);
+    jitscope_live_free(agent, live);
 }
 
 void jitscope_live_unload(struct jitscope_agent *agent, struct jitscope_live_code *live) {

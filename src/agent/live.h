@@ -12,9 +12,10 @@ struct jitscope_live_code {
     struct jitscope_range_node ranges[]; /* the packed description follows them */
 };
 
-/* Makes a record, to be freed, of a description as listeners are given it. Returns 0, -ENOMEM or -E2BIG. */
+/* Makes a record of a description as listeners are given it. Returns 0, -ENOMEM or -E2BIG. */
 int jitscope_live_create(struct jitscope_agent *agent, const struct jitscope_code *code,
                          struct jitscope_live_code **live_out);
+void jitscope_live_free(struct jitscope_agent *agent, struct jitscope_live_code *live);
 
 /* The function with this entry point, or NULL. */
 struct jitscope_live_code *jitscope_live_find(struct jitscope_agent *agent, uint64_t entry);

@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+
+#include "base/pages.h"
 
 void jitscope_table_free(struct jitscope_table *table) {
     free(table->entries);
@@ -22,15 +23,6 @@ uint64_t jitscope_table_get(const struct jitscope_table *table, uint64_t key) {
     return table->count ? slot_for(table, key)->value : 0;
 }
 
-/* A large table is touched all over, so most of the cost of a look in it is a miss in the TLB. */
-static void ask_for_huge_pages(const struct jitscope_table *table) {
-    enum { HUGE_PAGE = 2 << 20 };
-    uintptr_t start = ((uintptr_t)table->entries + HUGE_PAGE - 1) & ~(uintptr_t)(HUGE_PAGE - 1);
-    uintptr_t end = (uintptr_t)(table->entries + table->capacity);
-    if (end >= start + HUGE_PAGE)
-        madvise((void *)start, end - start, MADV_HUGEPAGE);
-}
-
 static size_t room_in(size_t capacity) {
     return capacity / 4 * 3;
 }
@@ -44,7 +36,7 @@ int jitscope_table_reserve(struct jitscope_table *table, size_t count) {
     grown.entries = calloc(grown.capacity, sizeof *grown.entries);
     if (!grown.entries)
         return -ENOMEM;
-    ask_for_huge_pages(&grown);
+    jitscope_pages_prefer_huge(grown.entries, grown.capacity * sizeof *grown.entries);
     for (size_t i = 0; i < table->capacity; i++)
         if (table->entries[i].value)
             *slot_for(&grown, table->entries[i].key) = table->entries[i];

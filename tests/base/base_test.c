@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/pool.h"
 #include "base/reader.h"
 #include "base/strings.h"
 #include "base/text.h"
@@ -98,11 +99,34 @@ static void a_full_disk_fails_the_commit(void **state) {
     assert_string_equal(error.message, "cannot write /dev/full: No space left on device");
 }
 
+static void pooled_records_keep_apart_and_their_room_is_reused(void **state) {
+    (void)state;
+    enum { COUNT = 8000, LARGEST = 600 }; /* past the small blocks, and past the largest pooled size */
+    static uint8_t *records[COUNT];
+    struct jitscope_pool pool = {0};
+    size_t block_counts[2];
+    for (size_t round = 0; round < 2; round++) {
+        for (size_t i = 0; i < COUNT; i++) {
+            records[i] = jitscope_pool_take(&pool, i % LARGEST + 1);
+            memset(records[i], (uint8_t)i, i % LARGEST + 1);
+        }
+        for (size_t i = 0; i < COUNT; i++) {
+            assert_int_equal(records[i][0], (uint8_t)i);
+            assert_int_equal(records[i][i % LARGEST], (uint8_t)i);
+            jitscope_pool_give_back(&pool, records[i], i % LARGEST + 1);
+        }
+        block_counts[round] = pool.block_count;
+    }
+    assert_int_equal(block_counts[0], block_counts[1]);
+    jitscope_pool_free(&pool);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_round_trip),
         cmocka_unit_test(a_short_read_fails_for_good_and_keeps_its_position),
         cmocka_unit_test(table_agrees_with_an_array),
+        cmocka_unit_test(pooled_records_keep_apart_and_their_room_is_reused),
         cmocka_unit_test(equal_strings_share_a_number),
         cmocka_unit_test(escapes_and_invalid_utf8_are_spelled_out),
         cmocka_unit_test(an_abandoned_output_leaves_the_old_file),

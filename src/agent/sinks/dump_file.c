@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/pages.h"
 
 /* A multiple of every page size. The steps double, since large ones let the kernel use large pages. */
 enum { SMALLEST_STEP = 64 << 10, LARGEST_STEP = 8 << 20, CLOSE_SIZE = JITSCOPE_JITDUMP_PREFIX_SIZE };
@@ -69,6 +70,7 @@ static int grow(struct jitscope_dump_file *dump, uint64_t needed) {
         mmap(NULL, size - start, PROT_READ | PROT_WRITE, MAP_SHARED, dump->file.fd, (off_t)start);
     if (window == MAP_FAILED)
         return -errno;
+    jitscope_pages_prefer_huge(window, size - start);
     unmap_window(dump);
     dump->window = window;
     dump->window_start = start;

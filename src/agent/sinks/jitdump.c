@@ -5,6 +5,7 @@
 #include "agent/sinks/dump_file.h"
 #include "agent/sinks/sink.h"
 #include "base/clock.h"
+#include "base/pool.h"
 #include "base/range_tree.h"
 #include "format/frame_copy.h"
 
@@ -22,6 +23,7 @@ struct jitdump_sink {
     uint32_t pid;
     uint64_t last_index;
     struct jitscope_range_tree ranges;
+    struct jitscope_pool range_memory;
     struct jitscope_frame_index frames;
     struct jitscope_buffer records, unwind;
 };
@@ -45,7 +47,7 @@ static int open_dump(struct jitdump_sink *sink, struct jitscope_error *error) {
 
 static void forget(struct jitdump_sink *sink, struct jitscope_range_node *node) {
     jitscope_range_tree_remove(&sink->ranges, node);
-    free(node);
+    jitscope_pool_give_back(&sink->range_memory, node, sizeof(struct loaded_range));
 }
 
 static void forget_all(struct jitdump_sink *sink) {
@@ -68,7 +70,7 @@ static int remember(struct jitdump_sink *sink, uint64_t function, const struct j
     struct jitscope_range_node *old;
     while ((old = jitscope_range_tree_find(&sink->ranges, range->address, range->size)))
         forget(sink, old);
-    struct loaded_range *loaded = malloc(sizeof *loaded);
+    struct loaded_range *loaded = jitscope_pool_take(&sink->range_memory, sizeof *loaded);
     if (!loaded)
         return -ENOMEM;
     *loaded =
@@ -147,6 +149,7 @@ static void close_sink(void *context) {
     struct jitdump_sink *sink = context;
     jitscope_dump_file_finish(&sink->dump);
     forget_all(sink);
+    jitscope_pool_free(&sink->range_memory);
     jitscope_frame_index_free(&sink->frames);
     jitscope_buffer_free(&sink->records);
     jitscope_buffer_free(&sink->unwind);
