@@ -4,6 +4,7 @@
 
 #include "agent/listeners.h"
 #include "agent/process.h"
+#include "agent/sinks/sink.h"
 #include "base/clock.h"
 #include "base/probe.h"
 
@@ -21,10 +22,12 @@ int jitscope_live_create(struct jitscope_agent *agent, const struct jitscope_cod
                          struct jitscope_live_code **live_out) {
     struct jitscope_buffer *packed = &agent->scratch.packed;
     jitscope_buffer_clear(packed);
-    int result = jitscope_code_pack(packed, code, JITSCOPE_PACK_BYTES_KEPT_ELSEWHERE);
+    int result = jitscope_code_pack(packed, code);
     if (result < 0)
         return result;
-    if (JITSCOPE_ARRAY_RESERVE(&agent->scratch.old_ranges, code->range_count) < 0)
+    size_t description_size = packed->size;
+    jitscope_code_pack_bytes(packed, code, JITSCOPE_PACK_BYTES_KEPT_ELSEWHERE);
+    if (packed->failed || JITSCOPE_ARRAY_RESERVE(&agent->scratch.old_ranges, code->range_count) < 0)
         return -ENOMEM;
     struct jitscope_live_code *live =
         jitscope_pool_take(&agent->records, record_size(code->range_count, packed->size));
@@ -34,6 +37,7 @@ int jitscope_live_create(struct jitscope_agent *agent, const struct jitscope_cod
     live->time = jitscope_clock_now();
     live->range_count = (uint32_t)code->range_count;
     live->packed_size = (uint32_t)packed->size;
+    live->description_size = (uint32_t)description_size;
     for (uint32_t i = 0; i < live->range_count; i++)
         live->ranges[i] = (struct jitscope_range_node){
             .address = code->ranges[i].address, .size = (uint32_t)code->ranges[i].size, .position = i};
@@ -122,16 +126,21 @@ static void put_in(struct jitscope_agent *agent, struct jitscope_live_code *live
     }
 }
 
+static void tell_load(struct jitscope_agent *agent, const struct jitscope_live_code *live,
+                      const struct jitscope_code *code, struct jitscope_subscriber *subscriber,
+                      uint64_t time) {
+    struct jitscope_load_event load = {
+        .event = {.struct_size = sizeof load.event, .id = live->id, .time = time, .code = code},
+        .packed = {live->ranges + live->range_count, live->description_size}};
+    jitscope_subscriber_tell(agent, subscriber, subscriber->listener.code_load, &load.event);
+}
+
 void jitscope_live_load(struct jitscope_agent *agent, struct jitscope_live_code *live,
                         const struct jitscope_code *code) {
     make_room(agent, code, live->time);
     put_in(agent, live, code);
-    struct jitscope_event event = {
-        .struct_size = sizeof event, .id = live->id, .time = live->time, .code = code};
-    for (size_t i = 0; i < agent->subscribers.count; i++) {
-        struct jitscope_subscriber *subscriber = agent->subscribers.items[i];
-        jitscope_subscriber_tell(agent, subscriber, subscriber->listener.code_load, &event);
-    }
+    for (size_t i = 0; i < agent->subscribers.count; i++)
+        tell_load(agent, live, code, agent->subscribers.items[i], live->time);
 }
 
 int jitscope_live_move(struct jitscope_agent *agent, struct jitscope_live_code *live, uint64_t entry) {
@@ -166,11 +175,7 @@ void jitscope_live_replay(struct jitscope_agent *agent, const struct jitscope_li
             !jitscope_probe_can_read(&agent->scratch.probe, range->bytes, range->size))
             range->bytes = NULL;
     }
-    struct jitscope_event event = {.struct_size = sizeof event,
-                                   .id = live->id,
-                                   .time = time ? time : live->time,
-                                   .code = &unpacked->code};
-    jitscope_subscriber_tell(agent, subscriber, subscriber->listener.code_load, &event);
+    tell_load(agent, live, &unpacked->code, subscriber, time ? time : live->time);
 }
 
 void jitscope_live_replay_all(struct jitscope_agent *agent, struct jitscope_subscriber *subscriber,

@@ -9,6 +9,7 @@ struct jitscope_live_code {
     uint64_t time;
     uint32_t range_count;
     uint32_t packed_size;
+    uint32_t description_size;           /* the part of that before the machine code */
     struct jitscope_range_node ranges[]; /* the packed description follows them */
 };
 

@@ -45,23 +45,25 @@ static void write_image(struct jitscope_buffer *buffer, const struct jitscope_im
 }
 
 int jitscope_channel_write_record(struct jitscope_buffer *buffer, enum jitscope_channel_kind kind,
-                                  const struct jitscope_event *event) {
+                                  const struct jitscope_event *event,
+                                  const struct jitscope_packed_code *packed) {
     struct jitscope_channel_prefix prefix = {.kind = kind, .id = event->id, .time = event->time};
     if (event->code)
         prefix.entry = event->code->ranges[0].address;
     jitscope_buffer_clear(buffer);
     jitscope_buffer_extend(buffer, sizeof prefix);
-    int result = 0;
-    if (kind == JITSCOPE_CHANNEL_LOAD)
-        result = jitscope_code_pack(buffer, event->code, JITSCOPE_PACK_ALL_BYTES);
-    else if (kind == JITSCOPE_CHANNEL_IMAGE)
+    if (kind == JITSCOPE_CHANNEL_LOAD) {
+        jitscope_buffer_bytes(buffer, packed->data, packed->size);
+        jitscope_code_pack_bytes(buffer, event->code, JITSCOPE_PACK_ALL_BYTES);
+    } else if (kind == JITSCOPE_CHANNEL_IMAGE) {
         write_image(buffer, event->image);
+    }
     uint64_t size = buffer->size + (kind == JITSCOPE_CHANNEL_IMAGE ? event->image->size : 0);
     if (size > INT32_MAX)
         return -E2BIG;
     prefix.size = (uint32_t)size;
     jitscope_buffer_patch(buffer, 0, &prefix, sizeof prefix);
-    return buffer->failed ? -ENOMEM : result;
+    return buffer->failed ? -ENOMEM : 0;
 }
 
 static const char *read_optional_text(struct jitscope_reader *reader) {

@@ -77,10 +77,11 @@ struct jitscope_channel_prefix {
     uint64_t entry; /* where a load or a move leaves the entry point */
 };
 
-/* Fills `buffer` with the record of an event, except for an image's bytes, which must follow it. Returns 0,
- * -ENOMEM or -E2BIG. */
+/* Fills `buffer` with the record of an event, except for an image's bytes, which must follow it. Only a load
+ * uses `packed`, which is its function. Returns 0, -ENOMEM or -E2BIG. */
 int jitscope_channel_write_record(struct jitscope_buffer *buffer, enum jitscope_channel_kind kind,
-                                  const struct jitscope_event *event);
+                                  const struct jitscope_event *event,
+                                  const struct jitscope_packed_code *packed);
 
 /* Zero it to start. It may be filled many times. */
 struct jitscope_channel_record {

@@ -42,18 +42,6 @@ static inline void pack_text(struct jitscope_buffer *buffer, const char *text, c
     }
 }
 
-static void pack_ranges(struct jitscope_buffer *buffer, const struct jitscope_code *code,
-                        enum jitscope_packed_bytes which) {
-    for (size_t i = 0; i < code->range_count; i++) {
-        const struct jitscope_range *range = &code->ranges[i];
-        bool has_bytes =
-            range->bytes && (which == JITSCOPE_PACK_ALL_BYTES || (uintptr_t)range->bytes != range->address);
-        PACK_NUMBERS(buffer, range->address - code->ranges[0].address, range->size, has_bytes);
-        if (has_bytes)
-            jitscope_buffer_bytes(buffer, range->bytes, range->size);
-    }
-}
-
 static void pack_rows(struct jitscope_buffer *buffer, const struct jitscope_code *code) {
     uint8_t *next = jitscope_buffer_extend(buffer, code->line_count * LARGEST_ROW);
     if (!next)
@@ -73,8 +61,7 @@ static void pack_rows(struct jitscope_buffer *buffer, const struct jitscope_code
     buffer->size = (size_t)(next - buffer->data);
 }
 
-int jitscope_code_pack(struct jitscope_buffer *buffer, const struct jitscope_code *code,
-                       enum jitscope_packed_bytes which) {
+int jitscope_code_pack(struct jitscope_buffer *buffer, const struct jitscope_code *code) {
     const char *previous = NULL;
     PACK_NUMBERS(buffer, code->flags, code->line, code->range_count, code->line_count,
                  code->inline_call_count, code->eh_frame_size);
@@ -82,7 +69,8 @@ int jitscope_code_pack(struct jitscope_buffer *buffer, const struct jitscope_cod
     pack_text(buffer, code->module, &previous);
     pack_text(buffer, code->tier, &previous);
     pack_text(buffer, code->file, &previous);
-    pack_ranges(buffer, code, which);
+    for (size_t i = 0; i < code->range_count; i++)
+        PACK_NUMBERS(buffer, code->ranges[i].address - code->ranges[0].address, code->ranges[i].size);
 
     pack_rows(buffer, code);
     for (size_t i = 0; i < code->line_count; i++)
@@ -102,6 +90,18 @@ int jitscope_code_pack(struct jitscope_buffer *buffer, const struct jitscope_cod
     if (buffer->failed)
         return -ENOMEM;
     return buffer->size > JITSCOPE_PACKED_CODE_LIMIT ? -E2BIG : 0;
+}
+
+void jitscope_code_pack_bytes(struct jitscope_buffer *buffer, const struct jitscope_code *code,
+                              enum jitscope_packed_bytes which) {
+    for (size_t i = 0; i < code->range_count; i++) {
+        const struct jitscope_range *range = &code->ranges[i];
+        bool has_bytes =
+            range->bytes && (which == JITSCOPE_PACK_ALL_BYTES || (uintptr_t)range->bytes != range->address);
+        jitscope_buffer_u8(buffer, has_bytes);
+        if (has_bytes)
+            jitscope_buffer_bytes(buffer, range->bytes, range->size);
+    }
 }
 
 static uint32_t unpack_u32(struct jitscope_reader *reader) {
@@ -150,7 +150,6 @@ static void unpack_items(struct jitscope_reader *reader, uint64_t entry, const c
         struct jitscope_range *range = &unpacked->ranges.items[i];
         range->address = entry + jitscope_reader_uleb(reader);
         range->size = jitscope_reader_uleb(reader);
-        range->bytes = jitscope_reader_u8(reader) ? jitscope_reader_bytes(reader, range->size) : NULL;
     }
     unpack_rows(reader, unpacked->lines.items, unpacked->code.line_count, &previous);
     for (size_t i = 0; i < unpacked->code.inline_call_count; i++) {
@@ -192,6 +191,10 @@ int jitscope_code_unpack(struct jitscope_reader *reader, uint64_t entry, struct 
     if (code->eh_frame_size) {
         code->eh_frame_address = entry + jitscope_reader_uleb(reader);
         code->eh_frame = jitscope_reader_bytes(reader, code->eh_frame_size);
+    }
+    for (size_t i = 0; i < code->range_count; i++) {
+        struct jitscope_range *range = &unpacked->ranges.items[i];
+        range->bytes = jitscope_reader_u8(reader) ? jitscope_reader_bytes(reader, range->size) : NULL;
     }
     if (reader->failed)
         return jitscope_error_set(error, -EINVAL, "a function's description is cut short or malformed");

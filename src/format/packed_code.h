@@ -17,9 +17,19 @@ enum jitscope_packed_bytes {
     JITSCOPE_PACK_BYTES_KEPT_ELSEWHERE, /* leave out those that can be read at the range's address */
 };
 
-/* Appends a description that has passed `jitscope_code_check`. Returns 0, -ENOMEM or -E2BIG. */
-int jitscope_code_pack(struct jitscope_buffer *buffer, const struct jitscope_code *code,
-                       enum jitscope_packed_bytes which);
+/* Appends a description that has passed `jitscope_code_check`, all but its machine code. Returns 0, -ENOMEM
+ * or -E2BIG. */
+int jitscope_code_pack(struct jitscope_buffer *buffer, const struct jitscope_code *code);
+
+/* Appends the machine code, which must follow. */
+void jitscope_code_pack_bytes(struct jitscope_buffer *buffer, const struct jitscope_code *code,
+                              enum jitscope_packed_bytes which);
+
+/* What `jitscope_code_pack` wrote. */
+struct jitscope_packed_code {
+    const void *data;
+    size_t size;
+};
 
 /* Zero it to start. It may be filled many times, and points into the bytes that it was last filled from. */
 struct jitscope_unpacked_code {

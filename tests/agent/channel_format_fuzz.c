@@ -25,7 +25,8 @@ static void use_function(const struct jitscope_code *code, struct jitscope_buffe
     jitscope_symbol_file_write(out, code, EM_X86_64);
     for (struct jitscope_span_walk walk = {.code = code}; jitscope_spans_next_range(&walk);)
         jitscope_jitdump_write_lines(out, &(struct jitscope_jitdump_stamp){0}, &walk);
-    jitscope_code_pack(out, code, JITSCOPE_PACK_ALL_BYTES);
+    jitscope_code_pack(out, code);
+    jitscope_code_pack_bytes(out, code, JITSCOPE_PACK_ALL_BYTES);
     copy_frames(code, out);
 }
 

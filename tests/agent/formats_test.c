@@ -121,12 +121,15 @@ static void a_description_crosses_the_channel_unchanged(void **state) {
     sample_fill(&sample, memory);
     sample.ranges[1].bytes = "its own bytes, thirty-two in all";
     sample.code.eh_frame_address = 0x1234;
-    struct jitscope_buffer bytes = {0};
+    struct jitscope_buffer packed = {0}, bytes = {0};
     struct jitscope_channel_record record = {0};
+    assert_int_equal(jitscope_code_pack(&packed, &sample.code), 0);
     assert_int_equal(
         jitscope_channel_write_record(&bytes, JITSCOPE_CHANNEL_LOAD,
-                                      &(struct jitscope_event){.id = 3, .time = 4, .code = &sample.code}),
+                                      &(struct jitscope_event){.id = 3, .time = 4, .code = &sample.code},
+                                      &(struct jitscope_packed_code){packed.data, packed.size}),
         0);
+    jitscope_buffer_free(&packed);
     struct jitscope_reader reader = jitscope_reader_over(bytes.data, bytes.size);
     assert_int_equal(jitscope_channel_read_record(&reader, NULL, &record), 0);
 

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "agent/sinks/sink.h"
 #include "base/clock.h"
 
 static int map_memory(struct jitscope_segment *segment) {
@@ -62,9 +63,9 @@ void jitscope_segment_finish(struct jitscope_segment *segment, enum jitscope_cha
 }
 
 static int append(struct jitscope_channel_writer *writer, enum jitscope_channel_kind kind,
-                  const struct jitscope_event *event) {
+                  const struct jitscope_event *event, const struct jitscope_packed_code *packed) {
     struct jitscope_segment *segment = &writer->segment;
-    int result = jitscope_channel_write_record(&writer->record, kind, event);
+    int result = jitscope_channel_write_record(&writer->record, kind, event, packed);
     size_t image_size = kind == JITSCOPE_CHANNEL_IMAGE ? event->image->size : 0;
     uint64_t size = writer->record.size + image_size;
     if (result == 0 && size > segment->size - segment->end)
@@ -82,15 +83,19 @@ static int append(struct jitscope_channel_writer *writer, enum jitscope_channel_
 }
 
 int jitscope_channel_writer_load(void *writer, const struct jitscope_event *event) {
-    return append(writer, event->image ? JITSCOPE_CHANNEL_IMAGE : JITSCOPE_CHANNEL_LOAD, event);
+    return append(writer, JITSCOPE_CHANNEL_LOAD, event, &((const struct jitscope_load_event *)event)->packed);
+}
+
+int jitscope_channel_writer_load_image(void *writer, const struct jitscope_event *event) {
+    return append(writer, JITSCOPE_CHANNEL_IMAGE, event, NULL);
 }
 
 int jitscope_channel_writer_move(void *writer, const struct jitscope_event *event) {
-    return append(writer, JITSCOPE_CHANNEL_MOVE, event);
+    return append(writer, JITSCOPE_CHANNEL_MOVE, event, NULL);
 }
 
 int jitscope_channel_writer_unload(void *writer, const struct jitscope_event *event) {
-    return append(writer, JITSCOPE_CHANNEL_UNLOAD, event);
+    return append(writer, JITSCOPE_CHANNEL_UNLOAD, event, NULL);
 }
 
 /* The segment is the parent's. The child's first event starts a stream of its own. */

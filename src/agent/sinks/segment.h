@@ -42,6 +42,7 @@ struct jitscope_channel_writer {
 };
 
 int jitscope_channel_writer_load(void *writer, const struct jitscope_event *event);
+int jitscope_channel_writer_load_image(void *writer, const struct jitscope_event *event);
 int jitscope_channel_writer_move(void *writer, const struct jitscope_event *event);
 int jitscope_channel_writer_unload(void *writer, const struct jitscope_event *event);
 int jitscope_channel_writer_after_fork(void *writer);
@@ -51,7 +52,7 @@ void jitscope_channel_writer_close(void *writer);
     {                                                                                                        \
         .name = (sink_name), .wants = JITSCOPE_WANT_LINES | JITSCOPE_WANT_INLINES | JITSCOPE_WANT_UNWIND,    \
         .code_load = jitscope_channel_writer_load, .code_move = jitscope_channel_writer_move,                \
-        .code_unload = jitscope_channel_writer_unload, .image_load = jitscope_channel_writer_load,           \
+        .code_unload = jitscope_channel_writer_unload, .image_load = jitscope_channel_writer_load_image,     \
         .image_unload = jitscope_channel_writer_unload, .after_fork = jitscope_channel_writer_after_fork,    \
         .close = jitscope_channel_writer_close                                                               \
     }

@@ -5,6 +5,13 @@
 #include <jitscope/jitscope.h>
 
 #include "base/error.h"
+#include "format/packed_code.h"
+
+/* The event that `code_load` is given is the start of one of these, so that no sink packs it again. */
+struct jitscope_load_event {
+    struct jitscope_event event;
+    struct jitscope_packed_code packed;
+};
 
 struct jitscope_sink_type {
     /* Whether its tool is watching this process; NULL if that cannot be known. */
