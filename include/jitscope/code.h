@@ -1,4 +1,10 @@
-/* The description of one compiled function. Every protocol is translated to and from this one model. */
+/* The description of one compiled function. Every protocol is translated to and from this one model.
+ *
+ * Only `struct jitscope_code` can grow. Ranges, line rows and inlined calls are passed in arrays, so their
+ * structs will never change: a later release would add an array beside them.
+ *
+ * Texts end in a NUL and should be UTF-8. Other bytes, and control characters, are shown escaped.
+ */
 #ifndef JITSCOPE_CODE_H
 #define JITSCOPE_CODE_H
 
@@ -16,7 +22,8 @@ struct jitscope_range {
 /** Says where the code from `offset` up to the next row's offset, or to the function's end, came from.
  *
  * Offsets count through the function's ranges as if they lay end to end, so they survive a move.
- * Rows are sorted by offset. Of several rows at one offset, the last counts.
+ * Rows are sorted by offset, and each is below the function's size: no row marks the end. Of several rows at
+ * one offset, the last counts. Code before the first row has no line.
  */
 struct jitscope_line {
     uint32_t offset;
@@ -47,11 +54,12 @@ enum jitscope_code_flags {
     JITSCOPE_CODE_UNREADABLE = 1 << 1,
 };
 
-/** One compilation of one function. Zero the struct first: only the name and the code's place are required.
+/** One compilation of one function. Zero the struct first: only `struct_size`, the name and the code's place
+ * are required.
  */
 struct jitscope_code {
     size_t struct_size; /**< `sizeof(struct jitscope_code)`. Later releases only append fields. */
-    const char *name;
+    const char *name;   /**< As reports should show it; not empty. */
 
     /** The code's place: either `start` and `size`, or `ranges`, which do not overlap and begin with the one
        that holds the entry point. Listeners are always given `ranges`. */

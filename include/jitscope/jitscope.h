@@ -9,12 +9,16 @@
  * NULL agent is -EINVAL. No function changes errno. A listener's failure is never the caller's: that listener
  * is turned off, one message is logged, and the others go on.
  *
+ * Releases. A struct that starts with `struct_size` may gain fields at its end, and enums may gain values.
+ * Every other struct will never change.
+ *
  * Ownership. Whatever is passed in is borrowed until the call returns, and so is whatever a callback is
  * given.
  *
  * Threads. Any thread may call any function; a signal handler may not. Callbacks run on the calling thread,
  * one at a time in the whole process. They must not fork, and a call from one back into this library fails
- * with -EDEADLK, except for `jitscope_agent_wants` and `jitscope_agent_sinks`.
+ * with -EDEADLK. From a callback, `jitscope_agent_wants` and `jitscope_agent_sinks` do work, and
+ * `jitscope_agent_close` does nothing.
  *
  * Fork. Agents stay usable in the child, which gets files of its own that hold the code that was live.
  */
@@ -51,7 +55,9 @@ enum jitscope_sink {
 };
 
 enum jitscope_agent_flags {
-    /** Check and remember all code even while nothing listens, for listeners that are added later. */
+    /** Check and remember all code even while nothing listens, for listeners that are added later. Without
+       it, they miss code that was reported while nothing listened, and the functions of images that were only
+       taken whole. */
     JITSCOPE_AGENT_KEEP_CODE = 1 << 0,
 };
 
@@ -80,17 +86,18 @@ struct jitscope_options {
  */
 int jitscope_agent_open(const struct jitscope_options *options, struct jitscope_agent **agent_out);
 
-/** Unloads the agent's code, closes its listeners and frees it. No other thread may still be using it. */
+/** Unloads the agent's code, closes its listeners and frees it. `agent` may be NULL. No other thread may
+ * still be using it. */
 void jitscope_agent_close(struct jitscope_agent *agent);
 
-/** Turns one sink on, and gives it the live code.
+/** Turns one sink on, and gives it the live code that the agent remembers.
  *
  * Returns 0, also if it was on; -ENOTSUP if this build leaves it out; -ENODEV if its tool is not there;
  * -EINVAL; or the error that kept it from starting. The log says more.
  */
 int jitscope_agent_enable(struct jitscope_agent *agent, enum jitscope_sink sink);
 
-/** The sinks that are on now, as a set of `enum jitscope_sink`. */
+/** The sinks that are on now, as a set of `enum jitscope_sink`; 0 for a NULL agent. */
 uint32_t jitscope_agent_sinks(const struct jitscope_agent *agent);
 
 enum jitscope_want {
@@ -100,7 +107,8 @@ enum jitscope_want {
     JITSCOPE_WANT_UNWIND = 1 << 3,
 };
 
-/** What is worth building for a report now, as a set of `enum jitscope_want`. It costs one load. */
+/** What is worth building for a report now, as a set of `enum jitscope_want`; 0 for a NULL agent. It is as
+ * cheap as reading a variable. */
 uint32_t jitscope_agent_wants(const struct jitscope_agent *agent);
 
 /* Functions */
@@ -123,7 +131,8 @@ int jitscope_code_move(struct jitscope_agent *agent, const void *from, const voi
 
 /** Reports that the function with this entry point will not run again.
  *
- * Returns 0, or -ENOENT if something listens but no such function is known.
+ * Returns 0, -EINVAL, or -ENOENT if something listens but no such function is known. That is harmless for one
+ * that was reported before anything listened, or that a later function has replaced.
  */
 int jitscope_code_unload(struct jitscope_agent *agent, const void *entry);
 
@@ -142,7 +151,7 @@ struct jitscope_image_section {
 
 struct jitscope_image {
     size_t struct_size; /**< `sizeof(struct jitscope_image)`. Later releases only append fields. */
-    uint64_t key;       /**< The caller's name for it, unique among the agent's loaded images. */
+    uint64_t key;       /**< The caller's name for it, unique among the agent's loaded images and objects. */
     const char *digest; /**< The MD5 of the bytes, in hex. */
     const char *module; /**< Groups its functions in reports; NULL for the agent's. */
     const char *tier;   /**< Of all its functions; may be NULL. */
@@ -152,14 +161,16 @@ struct jitscope_image {
     size_t section_count;
 
     /** Lists the image's functions. It is called at most once, and only if a listener does not take the image
-        whole. The array stays the caller's and must last until `jitscope_image_load` returns. Returns 0 or a
+        whole or the agent has JITSCOPE_AGENT_KEEP_CODE. The array stays the caller's and must last until
+        `jitscope_image_load` returns; each item's `struct_size` is the distance to the next. Returns 0 or a
         negative errno. NULL if the functions are not known. */
     int (*list_functions)(void *context, const struct jitscope_code **functions_out, size_t *count_out);
     void *context;
 };
 
 /** Reports an object whose code is about to run: whole to the listeners that take it so, and function by
- * function to the rest. Its functions are unloaded with it, and in no other way.
+ * function to the rest. Its functions are unloaded with it, and in no other way; they cannot be moved,
+ * and do not unload what they overlap.
  *
  * Returns what `jitscope_code_load` does, -EEXIST if the key is in use, or the failure of `list_functions`.
  */
@@ -170,12 +181,13 @@ int jitscope_image_unload(struct jitscope_agent *agent, uint64_t key);
 
 /* Listeners */
 
-/** What a listener is told. Later releases only append fields. */
+/** What a listener is told. */
 struct jitscope_event {
-    size_t struct_size;
-    uint64_t id;   /**< Of the function or image: not 0, kept across moves, never reused in a process. */
-    uint64_t time; /**< In nanoseconds of CLOCK_MONOTONIC. For code that was live before the listener came,
-                      the time at which it reached its present place. */
+    size_t
+        struct_size; /**< Of the running library's struct: check it before reading a later release's field. */
+    uint64_t id;     /**< Of the function or image: not 0, kept across moves, never reused in a process. */
+    uint64_t time;   /**< In nanoseconds of CLOCK_MONOTONIC. For code that was live before the listener came,
+                        the time at which it reached its present place. */
 
     const struct jitscope_code *code; /**< On a load or a move: the function as it is now. */
 

@@ -9,7 +9,7 @@
  *     ...
  *     jitscope_object_unload(agent, key);
  *
- * Failures, ownership and threads are as <jitscope/jitscope.h> says.
+ * Failures, ownership, threads and the growth of structs are as <jitscope/jitscope.h> says.
  */
 #ifndef JITSCOPE_OBJECT_H
 #define JITSCOPE_OBJECT_H
@@ -46,7 +46,7 @@ struct jitscope_object {
 
     /** A section that is not listed lies where its header's `sh_addr` says, so a list may be empty. Sections
        of a relocatable object are placed one by one, and those left at 0 count as not loaded. A linked image
-        moves as a whole, so one section is enough to place it. */
+       moves as a whole, so one section is enough to place it. */
     const struct jitscope_section *sections;
     size_t section_count;
 
