@@ -79,10 +79,10 @@ static int load(struct jitscope_agent *agent, const struct jitscope_code *given)
     if (result < 0 || jitscope_agent_is_idle(agent))
         return jitscope_agent_refuse(agent, result, "a function", &error);
     struct jitscope_live_code *live;
-    result = jitscope_live_create(agent, &code, &live);
+    result = jitscope_live_create(agent, &code, &error, &live);
     if (result == 0)
         jitscope_live_load(agent, live, &code);
-    return result;
+    return jitscope_agent_refuse(agent, result, "a function", &error);
 }
 
 /* Kept out of line, so that the idle path below needs no stack frame. */

@@ -9,6 +9,7 @@
 #include "agent/process.h"
 #include "base/clock.h"
 #include "base/sized.h"
+#include "base/text.h"
 
 enum { IMAGE_LIMIT = 1 << 30 };
 
@@ -39,10 +40,6 @@ static int check(const struct jitscope_image *image, struct jitscope_error *erro
     return 0;
 }
 
-static size_t text_size(const char *text) {
-    return text ? strlen(text) + 1 : 0;
-}
-
 static void *keep(struct jitscope_buffer *memory, const void *bytes, size_t size) {
     jitscope_buffer_bytes(memory, bytes, size);
     return size ? memory->data + memory->size - size : NULL;
@@ -50,10 +47,10 @@ static void *keep(struct jitscope_buffer *memory, const void *bytes, size_t size
 
 static int copy_image(struct live_image *live, const struct jitscope_image *image) {
     size_t sections_size = image->section_count * sizeof *image->sections;
-    size_t size = sections_size + image->size + text_size(image->digest) + text_size(image->module) +
-                  text_size(image->tier);
+    size_t size = sections_size + image->size + jitscope_text_size(image->digest) +
+                  jitscope_text_size(image->module) + jitscope_text_size(image->tier);
     for (size_t i = 0; i < image->section_count; i++)
-        size += text_size(image->sections[i].name);
+        size += jitscope_text_size(image->sections[i].name);
     struct jitscope_buffer *memory = &live->memory;
     if (!jitscope_buffer_reserve(memory, size))
         return -ENOMEM;
@@ -62,13 +59,13 @@ static int copy_image(struct live_image *live, const struct jitscope_image *imag
     live->image = *image;
     live->image.sections = sections;
     live->image.bytes = keep(memory, image->bytes, image->size);
-    live->image.digest = keep(memory, image->digest, text_size(image->digest));
-    live->image.module = keep(memory, image->module, text_size(image->module));
-    live->image.tier = keep(memory, image->tier, text_size(image->tier));
+    live->image.digest = keep(memory, image->digest, jitscope_text_size(image->digest));
+    live->image.module = keep(memory, image->module, jitscope_text_size(image->module));
+    live->image.tier = keep(memory, image->tier, jitscope_text_size(image->tier));
     live->image.list_functions = NULL;
     live->image.context = NULL;
     for (size_t i = 0; i < image->section_count; i++)
-        sections[i].name = keep(memory, sections[i].name, text_size(sections[i].name));
+        sections[i].name = keep(memory, sections[i].name, jitscope_text_size(sections[i].name));
     return 0;
 }
 
@@ -106,9 +103,9 @@ static int copy_functions(struct jitscope_agent *agent, struct live_image *live,
             return result;
         if (!code.tier)
             code.tier = image->tier;
-        result = jitscope_live_create(agent, &code, &live->functions.items[live->functions.count]);
+        result = jitscope_live_create(agent, &code, error, &live->functions.items[live->functions.count]);
         if (result < 0)
-            return jitscope_error_set(error, result, "%s: its description is too large", code.name);
+            return result;
         given = (const void *)((const char *)given + given->struct_size);
     }
     return 0;

@@ -19,12 +19,17 @@ static size_t record_size(size_t range_count, size_t packed_size) {
 }
 
 int jitscope_live_create(struct jitscope_agent *agent, const struct jitscope_code *code,
-                         struct jitscope_live_code **live_out) {
+                         struct jitscope_error *error, struct jitscope_live_code **live_out) {
     struct jitscope_buffer *packed = &agent->scratch.packed;
     jitscope_buffer_clear(packed);
     int result = jitscope_code_pack(packed, code);
-    if (result < 0)
-        return result;
+    if (result < 0) {
+        jitscope_buffer_free(packed); /* it may hold all the memory that the host has left */
+        return result == -E2BIG
+                   ? jitscope_error_set(error, result,
+                                        "%s: its description is larger than the limit of 1 GiB", code->name)
+                   : result;
+    }
     size_t description_size = packed->size;
     jitscope_code_pack_bytes(packed, code, JITSCOPE_PACK_BYTES_KEPT_ELSEWHERE);
     if (packed->failed || JITSCOPE_ARRAY_RESERVE(&agent->scratch.old_ranges, code->range_count) < 0)

@@ -13,9 +13,9 @@ struct jitscope_live_code {
     struct jitscope_range_node ranges[]; /* the packed description follows them */
 };
 
-/* Makes a record of a description as listeners are given it. Returns 0, -ENOMEM or -E2BIG. */
+/* Makes a record of a description as listeners are given it. Returns 0, -ENOMEM, or -E2BIG with a message. */
 int jitscope_live_create(struct jitscope_agent *agent, const struct jitscope_code *code,
-                         struct jitscope_live_code **live_out);
+                         struct jitscope_error *error, struct jitscope_live_code **live_out);
 void jitscope_live_free(struct jitscope_agent *agent, struct jitscope_live_code *live);
 
 /* The function with this entry point, or NULL. */

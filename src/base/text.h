@@ -17,6 +17,11 @@ void jitscope_text_append_printable(struct jitscope_buffer *buffer, const char *
 /* The same, to a stream. */
 void jitscope_text_print(FILE *stream, const char *text);
 
+/* With its NUL; 0 for NULL. */
+static inline size_t jitscope_text_size(const char *text) {
+    return text ? strlen(text) + 1 : 0;
+}
+
 static inline bool jitscope_text_starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }

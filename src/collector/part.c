@@ -3,9 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-static size_t text_size(const char *text) {
-    return text ? strlen(text) + 1 : 0;
-}
+#include "base/text.h"
 
 static const char *copy_text(char **next, const char *text) {
     char *copy = *next;
@@ -21,9 +19,10 @@ static bool repeats_file(const struct jitscope_part *part, size_t row) {
 
 void *jitscope_part_copy(const struct jitscope_part *part, size_t header_size) {
     size_t size = header_size + sizeof *part + part->line_count * sizeof *part->lines +
-                  text_size(part->name) + text_size(part->module) + text_size(part->file);
+                  jitscope_text_size(part->name) + jitscope_text_size(part->module) +
+                  jitscope_text_size(part->file);
     for (size_t i = 0; i < part->line_count; i++)
-        size += repeats_file(part, i) ? 0 : text_size(part->lines[i].file);
+        size += repeats_file(part, i) ? 0 : jitscope_text_size(part->lines[i].file);
     char *block = calloc(1, size);
     if (!block)
         return NULL;

@@ -56,7 +56,8 @@ void jitscope_jitdump_write_lines(struct jitscope_buffer *buffer, const struct j
     const struct jitscope_line *last = NULL;
     const char *file = "";
     size_t file_size = 0;
-    for (struct jitscope_span span; jitscope_spans_next(walk, &span); last = span.row, count++) {
+    for (struct jitscope_span span; !buffer->failed && jitscope_spans_next(walk, &span);
+         last = span.row, count++) {
         if (!last || span.row->file != last->file || span.row->inline_call != last->inline_call) {
             file = jitscope_spans_file(walk->code, &span);
             file_size = strlen(file) + 1;

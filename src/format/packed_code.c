@@ -35,7 +35,7 @@ static inline void pack_numbers(struct jitscope_buffer *buffer, const uint64_t *
 static inline void pack_text(struct jitscope_buffer *buffer, const char *text, const char **previous) {
     if (!text || text == *previous) {
         jitscope_buffer_u8(buffer, text ? TEXT_REPEATED : TEXT_NONE);
-    } else if (buffer->size <= JITSCOPE_PACKED_CODE_LIMIT) {
+    } else if (!buffer->failed && buffer->size <= JITSCOPE_PACKED_CODE_LIMIT) {
         jitscope_buffer_u8(buffer, TEXT_FOLLOWS);
         jitscope_buffer_string(buffer, text);
         *previous = text;

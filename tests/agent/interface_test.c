@@ -127,6 +127,9 @@ static void bad_descriptions_change_nothing(void **state) {
     REFUSED(ranges[1].address = UINT64_MAX - 3, -EINVAL, "range 1");
     REFUSED(ranges[1].address -= 200, -EINVAL, "overlap");
     REFUSED(ranges[1].size = 1 << 28, -E2BIG, "256 MiB");
+    REFUSED(code.range_count = 16385, -E2BIG, "ranges; the limit is 16384");
+    REFUSED(code.inline_call_count = 4194305, -E2BIG, "calls; the limit is 4194304");
+    REFUSED(code.eh_frame_size = (1 << 28) + 1, -E2BIG, "unwind data; the limit");
     REFUSED(code.lines = NULL, -EINVAL, "is NULL");
     REFUSED(code.line_count = SIZE_MAX, -E2BIG, "limit");
     REFUSED(lines[2].offset = 15, -EINVAL, "not sorted");
