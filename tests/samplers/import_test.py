@@ -1,6 +1,7 @@
 """jitscope import, on what the real perf writes."""
 import os
 import shutil
+import struct
 from collections import Counter
 
 import harness
@@ -9,6 +10,21 @@ from sampling import CHURN, CROWD, SamplingTest, truth_of
 
 SPIN = "int NAME(void) { for (volatile long i = 0; i < TURNS; i++); return 0; } int main(void) { return NAME(); }"
 USER_CLOCK = ("-e", "cpu-clock:u")
+
+
+def perf_record(kind, body):
+    user_mode = 2
+    return struct.pack("<IHH", kind, user_mode, 8 + len(body)) + body
+
+
+# Pieces of a piped stream, for more records than a real perf could write in time.
+STREAM_HEADER = b"PERFILE2" + struct.pack("<Q", 16)
+EVENT = perf_record(64, struct.pack("<IIQQQ", 1, 64, 0, 1_000_000, 3).ljust(64, b"\0"))
+SAMPLE = perf_record(9, struct.pack("<QII", 0x1000, 5, 5))
+
+
+def renaming(name):
+    return perf_record(3, struct.pack("<II8s", 5, 5, name))
 
 
 class ImportTest(SamplingTest):
@@ -120,6 +136,16 @@ class ImportTest(SamplingTest):
                 self.convert()
                 self.assertEqual(self.report()["rows"][0]["name"], name_after or "[unknown]")
                 self.assertEqual("has changed" in self.notes(), not name_after)
+
+    def test_too_many_events_are_refused(self):
+        (self.dir / "perf.data").write_bytes(STREAM_HEADER + EVENT * 4097)
+        self.assertIn("at most 4096 events", self.convert(status=1))
+
+    def test_records_that_were_counted_first_are_still_used(self):
+        renamings = renaming(b"early") * 200_000 + renaming(b"late")
+        (self.dir / "perf.data").write_bytes(STREAM_HEADER + EVENT + renamings + SAMPLE)
+        self.convert()
+        self.assertEqual([(row["name"], row["self"]) for row in self.report("--by", "thread")["rows"]], [("late", 1)])
 
     def test_bad_files_leave_the_old_recording(self):
         self.perf("-N", "-k", 1)

@@ -8,12 +8,17 @@
 
 enum { MAX_NEWS = 10000000 };
 
+/* More than this many are counted before they are kept, so that a file over the limit costs little memory. */
+enum { FEW_NEWS = 200000 };
+
 struct pass {
     const struct jitscope_perf_file *file;
     struct jitscope_overview *overview;
     struct jitscope_error *error;
     uint64_t record_count;
     uint64_t sample_count;
+    size_t news_count;
+    size_t most_news_kept;
 };
 
 void jitscope_overview_date(const struct perf_event_attr *event, struct jitscope_perf_record *record,
@@ -72,12 +77,24 @@ static int visit(void *context, size_t event, struct jitscope_perf_record *recor
     }
     if (record->event.kind == JITSCOPE_TRACE_SAMPLE)
         count_sample(pass, event, record);
-    else if (overview->news.count == MAX_NEWS)
+    else if (record->event.pid <= 0 && record->event.kind != JITSCOPE_TRACE_LOST)
+        return 0;
+    else if (++pass->news_count > MAX_NEWS)
         return jitscope_error_set(pass->error, -E2BIG,
                                   "it has over 10 million mappings, forks and exits; record for less time");
-    else if (record->event.pid > 0 || record->event.kind == JITSCOPE_TRACE_LOST)
+    else if (pass->news_count <= pass->most_news_kept)
         keep_news(overview, *record);
     return 0;
+}
+
+/* Returns 1 if the overview is whole, 0 if there was more news than that, or a negative errno. */
+static int survey(struct jitscope_perf_file *file, size_t most_news_kept, struct jitscope_error *error,
+                  struct jitscope_overview *overview_out) {
+    *overview_out = (struct jitscope_overview){.start = UINT64_MAX, .end = 1};
+    struct pass pass = {
+        .file = file, .overview = overview_out, .error = error, .most_news_kept = most_news_kept};
+    int result = jitscope_perf_file_walk(file, visit, &pass, error);
+    return result < 0 ? result : pass.news_count <= most_news_kept;
 }
 
 static int compare_news(const void *left, const void *right) {
@@ -156,9 +173,11 @@ static int choose_event(const struct jitscope_perf_file *file, struct jitscope_o
 int jitscope_overview_read(struct jitscope_perf_file *file, const char *event_name,
                            struct jitscope_error *error, struct jitscope_overview *overview_out) {
     struct jitscope_overview *overview = overview_out;
-    *overview = (struct jitscope_overview){.start = UINT64_MAX, .end = 1};
-    int result = jitscope_perf_file_walk(
-        file, visit, &(struct pass){.file = file, .overview = overview, .error = error}, error);
+    int result = survey(file, FEW_NEWS, error, overview);
+    if (result == 0) {
+        jitscope_overview_free(overview);
+        result = survey(file, MAX_NEWS, error, overview);
+    }
     if (result < 0)
         return result;
     const char *machine = file->features.machine;
