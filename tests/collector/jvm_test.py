@@ -73,7 +73,7 @@ class JvmTest(ProfileTest):
 
     def test_without_it_a_note_says_how_to_get_names(self):
         self.record(*self.java("Shares", 100), flags=["--no-runtime-flags"])
-        self.assertIn("jcmd PID Compiler.perfmap", self.notes())
+        self.assertIn("jcmd PID Compiler.perfmap", " ".join(self.report()["notes"]))
 
     def test_loaded_late_it_reports_what_is_there(self):
         jvm, pid = self.start("env", f"JITDUMPDIR={self.dir}", *self.java("-XX:+UsePerfData", "Shares", 100, "wait"))
