@@ -64,6 +64,7 @@ class InstalledTest(ReleaseTest):
             result = self.call("man", "--warnings", "-M", PREFIX / "share/man", page, env={"MANWIDTH": 120})
             self.assertRegex(result.stdout, rf"SYNOPSIS\s+{page.replace('-', '.')}")
             self.assertEqual(result.stderr, "")
+            self.assertNotIn(str(harness.BUILD), result.stdout)
         self.assertIn("--weighted-input", self.call("man", "-M", PREFIX / "share/man", "jitscope-profdata").stdout)
 
     def complete(self, line):

@@ -11,18 +11,15 @@ static inline __attribute__((always_inline)) unsigned stir(unsigned value, unsig
 }
 
 struct Mixer {
-    unsigned state;
-    __attribute__((noinline)) void mix(unsigned rounds);
+    __attribute__((noinline)) static unsigned mix(unsigned rounds);
 };
 
-void Mixer::mix(unsigned rounds) {
-    state = stir(state, rounds);
+unsigned Mixer::mix(unsigned rounds) {
+    return stir(rounds, rounds);
 }
 
 } // namespace shapes
 
 int main(int argc, char ** /*argv*/) {
-    shapes::Mixer mixer{static_cast<unsigned>(argc)};
-    mixer.mix(100000000U * static_cast<unsigned>(argc));
-    std::printf("%u\n", mixer.state);
+    std::printf("%u\n", shapes::Mixer::mix(100000000U * static_cast<unsigned>(argc)));
 }
