@@ -18,7 +18,8 @@ class StoredTest(harness.TestCase):
 
     def test_lines(self):
         report = self.report(RECORDING, "--by", "line")
-        rows = [[row[key] for key in ("name", "module", "file", "line", "self")] for row in report["rows"] if row["self"]]
+        keys = "name", "module", "file", "line", "self"
+        rows = [[row[key] for key in keys] for row in report["rows"] if row["self"]]
         self.assertCountEqual(rows, json.loads((STORED / "version-1.lines.json").read_text()))
         self.assertEqual([note for note in report["notes"] if "The recording" in note], [])
 
