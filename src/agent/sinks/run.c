@@ -70,6 +70,7 @@ static int renew(struct jitscope_channel_writer *writer, uint64_t room) {
        recorder allocates them, and then maps them all in one call. Neither step has to succeed. */
     if (segment->sequence) {
         make_spare(sink, 0);
+        madvise(segment->header, segment->size, MADV_SEQUENTIAL); /* spares munmap marking each as used */
         madvise(segment->header, segment->size, MADV_POPULATE_READ);
     }
     return 0;

@@ -66,8 +66,11 @@ void jitscope_channel_stream_add(struct jitscope_channel_stream *stream,
     JITSCOPE_MUST_APPEND(&stream->segments, *segment);
     /* The writer sends a segment ahead of need, so that its pages are allocated on our time. */
     bool is_unused = atomic_load(&segment->header->end) == segment->header_size;
-    if (is_unused && segment->sequence && segment->size <= JITSCOPE_CHANNEL_USUAL_SEGMENT)
+    if (is_unused && segment->sequence && segment->size <= JITSCOPE_CHANNEL_USUAL_SEGMENT) {
         madvise((void *)segment->header, segment->size, MADV_POPULATE_READ);
+        /* That counted as a use of each page, and at its second the writer would pay to make it active. */
+        madvise((void *)segment->header, segment->size, MADV_COLD);
+    }
 }
 
 static uint64_t forget(struct jitscope_channel_stream *stream, uint64_t id) {
