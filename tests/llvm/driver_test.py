@@ -119,6 +119,14 @@ class Refusing(jit.TestCase):
             self.release = min(jit.drivers())
             self.assertIn(f"newer than this one, {self.release}", self.refused(program))
 
+    def test_memory_is_limited_only_while_reading(self):
+        greedy = self.write("greedy.ll", "define void @f() {\n  %wide = shufflevector <1 x i8> poison, "
+                            "<1 x i8> poison, <500000000 x i32> zeroinitializer\n  ret void\n}\n")
+        result = self.jit(greedy, status=jit.FAILED, env={"ASAN_OPTIONS": "allocator_may_return_null=1"})
+        self.assertRegex(result.stderr, "(?s)out of memory.*probably damaged")
+        self.jit(self.program("#include <sys/mman.h>\nint main(void) {"
+                              "return mmap(0, 1L << 34, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0) == MAP_FAILED; }"))
+
     def test_unresolved_symbols_are_all_named_until_a_library_has_them(self):
         program = self.program("int helper(void); extern int datum; int main(void) { return helper() + datum; }")
         for engine in ENGINES:

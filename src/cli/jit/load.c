@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <llvm-c/IRReader.h>
@@ -13,6 +14,9 @@
 
 #define BITCODE_MAGIC "BC\xc0\xde"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* The memory that LLVM may take to read a file: far more than real IR needs. */
+enum { READING_BASE_BYTES = 1 << 30, READING_BYTES_PER_BYTE = 200 };
 
 static bool starts_with(const struct jitscope_input *input, const char *bytes) {
     return input->size >= strlen(bytes) && memcmp(input->data, bytes, strlen(bytes)) == 0;
@@ -48,13 +52,32 @@ static int parse(const char *path, const struct jitscope_input *input, LLVMConte
                               LLVM_VERSION_MAJOR);
 }
 
+/* A damaged count can make LLVM's reader fill all the machine's memory. Returns the limit to put back. */
+static struct rlimit limit_memory(size_t file_size) {
+    struct rlimit old;
+    getrlimit(RLIMIT_AS, &old);
+    FILE *usage = fopen("/proc/self/statm", "re");
+    if (!usage)
+        return old;
+    char pages[32];
+    if (fgets(pages, sizeof pages, usage)) {
+        rlim_t used = strtoull(pages, NULL, 10) * getpagesize();
+        rlim_t allowed = used + READING_BASE_BYTES + file_size * READING_BYTES_PER_BYTE;
+        setrlimit(RLIMIT_AS, &(struct rlimit){JITSCOPE_MIN(allowed, old.rlim_cur), old.rlim_max});
+    }
+    fclose(usage);
+    return old;
+}
+
 static int parse_guarded(const char *path, const struct jitscope_input *input, LLVMContextRef context,
                          const struct jitscope_llvm_log *log, LLVMModuleRef *module_out) {
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE};
     struct sigaction action = {.sa_handler = report_crash}, old[JITSCOPE_COUNT_OF(crashes)];
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(crashes); i++)
         sigaction(crashes[i], &action, &old[i]);
+    struct rlimit old_limit = limit_memory(input->size);
     int result = parse(path, input, context, log, module_out);
+    setrlimit(RLIMIT_AS, &old_limit);
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(crashes); i++)
         sigaction(crashes[i], &old[i], NULL);
     return result;
