@@ -3,6 +3,7 @@
  * Any thread may call any function. A signal handler may call only those that say so. Functions that can fail
  * return 0 or a negative errno, and set their last parameter on success only. Inputs are borrowed for the
  * call. Only this header's freestanding includes are needed, so kernels and firmware can include it too.
+ * A forked child carries on with a private copy of every runtime, and leaves any live file to its parent.
  *
  * A struct whose `struct_size` is not set is refused with -EINVAL, and one that uses a field which this
  * release lacks with -E2BIG.
@@ -59,7 +60,8 @@ void jitscope_rt_destroy(struct jitscope_rt *runtime);
 uint64_t jitscope_rt_get_flags(const struct jitscope_rt *runtime);
 
 /** Returns 0, or the first reason why a value could not be recorded: -ENOMEM, or the errno of extending the
- * live file. From then on, values that a thread has not yet seen at a site are lost. */
+ * live file. From then on, values that a thread has not yet seen at a site are lost. Reading and writing
+ * still succeed, so ask this too. */
 int jitscope_rt_status(const struct jitscope_rt *runtime);
 
 /** Sets every count back to nothing, those of unregistered functions too. Code may be running, but a thread
@@ -134,7 +136,8 @@ void jitscope_rt_timestamp_set(void *counters);
 /** Names a call target that is not a registered function, such as one of the host's.
  *
  * Earlier calls to an address that had no name get this one. Earlier calls to an address that had another
- * name keep that. Fails with -EINVAL, -ENOMEM, or the errno of extending the live file.
+ * name keep that. Fails with -EINVAL for the address 0 or UINT64_MAX or a name that no function may have,
+ * -ENOMEM, or the errno of extending the live file.
  */
 int jitscope_rt_target_name(struct jitscope_rt *runtime, uint64_t address, const char *name);
 
@@ -229,7 +232,7 @@ int jitscope_rt_write(struct jitscope_rt *runtime, unsigned llvm_release, jitsco
 int jitscope_rt_write_memory(struct jitscope_rt *runtime, unsigned llvm_release, void **bytes_out,
                              size_t *size_out);
 
-/** The same into a file, which is replaced only by a whole profile. */
+/** The same into a file, which is replaced only by a whole profile. "-" is standard output. */
 int jitscope_rt_write_file(struct jitscope_rt *runtime, unsigned llvm_release, const char *path);
 
 /** Lightweight mode: writes the names and layout of every function so far. The map serves every dump that

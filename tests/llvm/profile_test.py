@@ -205,6 +205,19 @@ class Using(Case):
                           self.jit("--profile-use", lagging, "--print-promotions", program).stderr)
         self.each_release(check)
 
+    def test_values_that_found_no_memory_are_reported(self):
+        program = self.program("""#include <sys/resource.h>
+            int one(void) { return 1; }
+            int (*volatile pointer)(void) = one;
+            int main(void) {
+                struct rlimit limit;
+                getrlimit(RLIMIT_AS, &limit);
+                setrlimit(RLIMIT_AS, &(struct rlimit){0, limit.rlim_max});
+                pointer();
+                return setrlimit(RLIMIT_AS, &limit);
+            }""")
+        self.assertIn("lacks some call targets", self.jit("--profile-generate", "jit.profraw", program).stderr)
+
     def test_unusable_profiles_are_explained(self):
         def refused(profile):
             return self.jit("--profile-use", profile, "prog.bc", status=jit.FAILED).stderr

@@ -74,17 +74,23 @@ static _Noreturn void exit_program(int status) {
     exit(status);
 }
 
+static void write_profile(void) {
+    int result = jitscope_rt_write_file(run.runtime, jitscope_llvm_release(), run.profile_path);
+    if (result < 0)
+        jitscope_cli_say("cannot write %s: %s", run.profile_path, strerror(-result));
+    else if ((result = jitscope_rt_status(run.runtime)) < 0)
+        jitscope_cli_say("warning: %s lacks some call targets and sizes, for which there was no room: %s",
+                         run.profile_path, strerror(-result));
+}
+
 /* Runs after the program's own exit handlers. */
 static void finish(void) {
     stop_tiers(NULL);
     for (destructor *const *function = (destructor **)run.destructors; *function; function++)
         (*function)();
     /* A forked child would put its counts in the place of its parent's. */
-    if (run.runtime && getpid() == run.process) {
-        int result = jitscope_rt_write_file(run.runtime, jitscope_llvm_release(), run.profile_path);
-        if (result < 0)
-            jitscope_cli_say("cannot write %s: %s", run.profile_path, strerror(-result));
-    }
+    if (run.runtime && getpid() == run.process)
+        write_profile();
     jitscope_agent_close(run.agent);
 }
 
