@@ -29,10 +29,12 @@ class RunTest(binaries.TestCase):
             for stack, _ in self.stacks() if stack[-1] in ("scramble", "split")}
         self.assertEqual(stacks, {("main", "entry", "outer", "middle", "scramble"),
                                   ("main", "entry", "split")})
-        hot_lines = {(file, line)
-                     for (_, file, line), share in self.shares("--by", "line").items() if share > 0.05}
-        self.assertIn((str(KERNEL), PLAIN_LOOP), hot_lines)
-        self.assertEqual({file for file, _ in hot_lines}, {str(KERNEL), str(FIXTURES / "mixing.h")})
+        lines = self.shares("--by", "line")
+        # Which of a loop's two lines gets its samples is up to the processor.
+        in_loop = sum(lines.get(("plain", str(KERNEL), line), 0) for line in (PLAIN_LOOP - 1, PLAIN_LOOP))
+        self.assertAlmostEqual(in_loop, 0.3, delta=0.07, msg=lines)
+        self.assertEqual({file for (_, file, _), share in lines.items() if share > 0.05},
+                         {str(KERNEL), str(FIXTURES / "mixing.h")})
         self.assertEqual({row["module"]
                           for row in self.report()["rows"] if row["name"] == "plain"}, {"kernel"})
 
