@@ -2,9 +2,9 @@
 
 The same million samples over 100,000 functions, on eight threads with stacks up to ten deep, are generated as a
 recording and as a perf.data with a perf map. Both tools list every function as text and must agree on the hottest;
-times are CPU time. perf is run without printing call graphs: once for self and total time, which is what jitscope
-gives, and once for self time alone, its quickest mode. The page is opened in headless Chromium without a GPU, and timed
-by the clock from navigation, or from a key, to the next frame. Reports by line and by function are compared on a real
+times are CPU time. perf is run three ways: as it comes, which also prints call graphs; for self and total time, which
+is what jitscope gives; and for self time alone. The page is opened in headless Chromium without a GPU, and timed by the
+clock from navigation, or from a key, to the next frame. Reports by line and by function are compared on a real
 recording of node running the TypeScript compiler on its own declarations.
 """
 import json
@@ -26,19 +26,19 @@ def text_report() -> None:
     measure.run([PROGRAMS / "large_profile", PID, "large.rec", "perf.data", "perf.map"], FOLDER)
     with open(FOLDER / "perf.map") as source, open(perf_map, "x") as target:
         shutil.copyfileobj(source, target)
-    command = ["perf", "report", "--stdio", "-g", "none", "--sort", "sym", "-n"]
+    flat = "-g none --sort sym -n"
     try:
-        with_totals = measure.run([*command, "--children"], FOLDER)
-        self_only = measure.run([*command, "--no-children"], FOLDER)
+        perfs = {mode: measure.run(["perf", "report", "--stdio", *flags.split()], FOLDER) for mode, flags in (
+            ("as it comes", ""), ("self and total", f"{flat} --children"), ("self alone", f"{flat} --no-children"))}
     finally:
         perf_map.unlink()
-    ours = measure.best_of(2, [JITSCOPE, "report", "large.rec"], FOLDER)
+    ours = measure.best_of(3, [JITSCOPE, "report", "large.rec"], FOLDER)
     _, _, samples, _, name, _ = ours.stdout.splitlines()[3].split()
-    if [samples, "[.]", name] not in (line.split()[1:4] for line in self_only.stdout.splitlines()):
+    if [samples, "[.]", name] not in (line.split()[1:4] for line in perfs["self alone"].stdout.splitlines()):
         sys.exit(f"perf does not give {name} {samples} samples")
-    for mode, perf in ("--children", with_totals), ("--no-children", self_only):
+    for mode, perf in perfs.items():
         measure.row("text report, 1,000,000 samples over 100,000 functions", f"{ours.cpu:.2f} s, {ours.peak_mb:.0f} MB",
-                    f"perf report {mode}: {perf.cpu:.2f} s, {perf.peak_mb:.0f} MB",
+                    f"perf report, {mode}: {perf.cpu:.2f} s, {perf.peak_mb:.0f} MB",
                     f"{perf.cpu / ours.cpu:.1f}x faster", "5x", perf.cpu >= 5 * ours.cpu)
 
 

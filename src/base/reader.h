@@ -85,15 +85,21 @@ static inline uint64_t jitscope_reader_u64(struct jitscope_reader *reader) {
 }
 
 static inline uint64_t jitscope_reader_leb(struct jitscope_reader *reader, bool is_signed) {
+    const uint8_t *bytes = reader->data + reader->position;
+    size_t left = jitscope_reader_left(reader);
     uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = jitscope_reader_u8(reader);
+#pragma GCC unroll 10
+    for (size_t length = 0, shift = 0; shift < 64; shift += 7) {
+        if (length == left)
+            break;
+        uint8_t byte = bytes[length++];
         value |= (uint64_t)(byte & 0x7f) << shift;
         if (byte & 0x80)
             continue;
         if (is_signed && (byte & 0x40) && shift < 57)
             value |= UINT64_MAX << (shift + 7);
-        return reader->failed ? 0 : value;
+        reader->position += length;
+        return value;
     }
     reader->failed = true;
     return 0;

@@ -75,14 +75,10 @@ static int compare_placements(const void *left, const void *right, void *context
 
 /* The leaf of the first indexed address that is not below `address`. */
 static size_t leaf_of(const struct jitscope_code_map *map, uint64_t address) {
-    size_t low = 0, high = map->address_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (map->addresses[middle] < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = 0;
+    /* In this form the compiler needs no branch, which would be mispredicted at every other step. */
+    for (size_t count = map->address_count; count > 0; count /= 2)
+        low += map->addresses[low + count / 2] < address ? count - count / 2 : 0;
     return map->address_count + low;
 }
 
@@ -126,6 +122,9 @@ void jitscope_code_map_index(struct jitscope_code_map *map, uint64_t *addresses,
     for (size_t i = sampled.count; i-- > 0;)
         enter_placement(map, sampled.items[i]);
     free(sampled.items);
+    map->first_used_node = 1;
+    while (map->first_used_node < node_count && map->node_starts[map->first_used_node + 1] == 0)
+        map->first_used_node++;
 }
 
 /* What one space has at one address, around one time. */
@@ -167,7 +166,7 @@ static void find_neighbours(struct search *search) {
     const struct jitscope_code_map *map = search->map;
     search->latest = JITSCOPE_NONE;
     search->next_from = INT64_MAX;
-    for (size_t node = search->leaf; node > 0; node /= 2) {
+    for (size_t node = search->leaf; node >= map->first_used_node; node /= 2) {
         size_t position = first_after(search, node);
         const uint32_t *before =
             listed(search, node, position - 1) ? &map->node_placements[position - 1] : NULL;
@@ -185,7 +184,7 @@ static void find_neighbours(struct search *search) {
 /* Adds the later placements that may already have been there at `reach`. */
 static void add_early_arrivals(const struct search *search, int64_t reach,
                                struct jitscope_occupants *occupants) {
-    for (size_t node = search->leaf; node > 0; node /= 2) {
+    for (size_t node = search->leaf; node >= search->map->first_used_node; node /= 2) {
         const struct jitscope_placement *placement;
         for (size_t position = first_after(search, node); (placement = listed(search, node, position));
              position++) {

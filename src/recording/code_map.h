@@ -40,6 +40,7 @@ struct jitscope_code_map {
     size_t address_count;
     size_t *node_starts;
     uint32_t *node_placements;
+    size_t first_used_node; /* those nearer the root list nothing */
 };
 
 enum { JITSCOPE_MAX_CANDIDATES = 64 };

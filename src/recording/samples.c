@@ -67,10 +67,3 @@ struct jitscope_sample_head jitscope_sample_read_head(struct jitscope_reader *bo
         depth == 0 || depth > JITSCOPE_MAX_STACK_DEPTH || head.weight == 0 || head.time >= INT64_MAX;
     return head;
 }
-
-struct jitscope_raw_frame jitscope_sample_read_frame(struct jitscope_reader *body) {
-    struct jitscope_raw_frame frame;
-    frame.code = jitscope_reader_uleb(body);
-    frame.position = jitscope_reader_uleb(body);
-    return frame;
-}

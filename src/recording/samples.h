@@ -30,6 +30,12 @@ struct jitscope_sample_head {
 
 /* `previous_time` is that of the chunk's previous sample, or 0. */
 struct jitscope_sample_head jitscope_sample_read_head(struct jitscope_reader *body, uint64_t previous_time);
-struct jitscope_raw_frame jitscope_sample_read_frame(struct jitscope_reader *body);
+
+static inline struct jitscope_raw_frame jitscope_sample_read_frame(struct jitscope_reader *body) {
+    struct jitscope_raw_frame frame;
+    frame.code = jitscope_reader_uleb(body);
+    frame.position = jitscope_reader_uleb(body);
+    return frame;
+}
 
 #endif

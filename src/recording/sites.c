@@ -1,5 +1,6 @@
 /* Names the frames of every sample by address and time. */
 #include <inttypes.h>
+#include <limits.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -24,9 +25,17 @@ struct answers {
     struct answer stack;
 };
 
+/* Consecutive sites of one compilation, by rising offset. */
+struct site_run {
+    uint32_t first;
+    uint32_t count;
+};
+
 struct namer {
     struct jitscope_loader *loader;
     struct answers *answers; /* by unnamed stack */
+    /* Most sites are made in the order of addresses, so the table holds just those that fit no run. */
+    JITSCOPE_ARRAY(struct site_run) site_runs; /* by compilation */
     struct jitscope_table site_indexes;
     /* Most sites are reached in only one way, so the table holds just the other stacks. */
     JITSCOPE_ARRAY(uint32_t) first_stacks; /* by site */
@@ -37,11 +46,34 @@ static bool holds_at(const struct answer *answer, int64_t time) {
     return time >= answer->valid_from && time < answer->valid_until;
 }
 
+static int compare_offset_with_site(const void *offset, const void *site) {
+    return JITSCOPE_COMPARE(*(const uint32_t *)offset, ((const struct jitscope_site *)site)->offset);
+}
+
+/* The site in the compilation's run, which is the next new one if the run can grow; or JITSCOPE_NONE. */
+static uint32_t site_in_run(struct namer *namer, uint32_t compilation, uint32_t offset) {
+    const struct jitscope_recording *recording = namer->loader->recording;
+    const struct jitscope_site *sites = recording->sites.items;
+    uint32_t next = (uint32_t)recording->sites.count;
+    while (namer->site_runs.count <= compilation)
+        JITSCOPE_MUST_APPEND(&namer->site_runs, (struct site_run){0});
+    struct site_run *run = &namer->site_runs.items[compilation];
+    if (run->count == 0 || (run->first + run->count == next && sites[next - 1].offset < offset)) {
+        run->first = next - run->count++;
+        return next;
+    }
+    const struct jitscope_site *found =
+        bsearch(&offset, sites + run->first, run->count, sizeof *sites, compare_offset_with_site);
+    return found ? (uint32_t)(found - sites) : JITSCOPE_NONE;
+}
+
 /* A site with no compilation keeps its function in `offset` until it has its frames. */
 static uint32_t site_of(struct namer *namer, uint32_t compilation, uint32_t offset) {
     struct jitscope_recording *recording = namer->loader->recording;
-    uint32_t site = jitscope_loader_index(&namer->site_indexes, jitscope_table_pair(compilation, offset),
-                                          recording->sites.count);
+    uint32_t site = compilation == JITSCOPE_NONE ? JITSCOPE_NONE : site_in_run(namer, compilation, offset);
+    if (site == JITSCOPE_NONE)
+        site = jitscope_loader_index(&namer->site_indexes, jitscope_table_pair(compilation, offset),
+                                     recording->sites.count);
     if (site == recording->sites.count) {
         JITSCOPE_MUST_APPEND(&recording->sites,
                              (struct jitscope_site){.compilation = compilation, .offset = offset});
@@ -190,9 +222,26 @@ struct sampled_address {
     uint32_t stack;
 };
 
-static int compare_sampled_addresses(const void *left, const void *right) {
-    return JITSCOPE_COMPARE(((const struct sampled_address *)left)->address,
-                            ((const struct sampled_address *)right)->address);
+/* A radix sort, over just the bytes in which the addresses differ. With qsort, this is a tenth of a large
+ * report's time. */
+static void sort_by_address(struct sampled_address *items, size_t count) {
+    uint64_t differing = 0;
+    for (size_t i = 0; i < count; i++)
+        differing |= items[i].address ^ items[0].address;
+    struct sampled_address *sorted = jitscope_must_allocate(count, sizeof *sorted);
+    for (unsigned shift = 0; shift < sizeof differing * CHAR_BIT; shift += CHAR_BIT) {
+        if (!(uint8_t)(differing >> shift))
+            continue;
+        size_t starts[UINT8_MAX + 2] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[(uint8_t)(items[i].address >> shift) + 1]++;
+        for (size_t byte = 1; byte <= UINT8_MAX; byte++)
+            starts[byte] += starts[byte - 1];
+        for (size_t i = 0; i < count; i++)
+            sorted[starts[(uint8_t)(items[i].address >> shift)]++] = items[i];
+        memcpy(items, sorted, count * sizeof *items);
+    }
+    free(sorted);
 }
 
 /* Gives every address its first answer in the order of addresses, in which the code map stays in the cache.
@@ -204,14 +253,13 @@ static void name_addresses(struct namer *namer) {
         if (loader->unnamed_stacks.items[i].description == JITSCOPE_NONE)
             JITSCOPE_MUST_APPEND(&sampled,
                                  (struct sampled_address){loader->unnamed_stacks.items[i].position, i});
-    JITSCOPE_ARRAY_SORT(&sampled, compare_sampled_addresses);
+    sort_by_address(sampled.items, sampled.count);
 
     JITSCOPE_ARRAY(uint64_t) distinct = {0};
     for (size_t i = 0; i < sampled.count; i++)
         if (i == 0 || sampled.items[i].address != sampled.items[i - 1].address)
             JITSCOPE_MUST_APPEND(&distinct, sampled.items[i].address);
     jitscope_code_map_index(&loader->map, distinct.items, distinct.count);
-    jitscope_must_succeed(jitscope_table_reserve(&namer->site_indexes, distinct.count));
 
     for (size_t i = 0; i < sampled.count; i++) {
         if (i + LOOK_AHEAD < sampled.count)
@@ -253,6 +301,7 @@ void jitscope_loader_name_samples(struct jitscope_loader *loader) {
             loader->weight_named_long_after += sample->weight;
     }
     free(namer.answers);
+    free(namer.site_runs.items);
     free(namer.first_stacks.items);
     jitscope_table_free(&namer.site_indexes);
     jitscope_table_free(&namer.stack_indexes);

@@ -7,6 +7,9 @@
 #include "recording/samples.h"
 #include "recording/texts.h"
 
+/* Odd, and with no pattern, so that no difference of positions makes up for one of codes. */
+#define CODE_SPREAD UINT64_C(0xd6e8feb86659fd93)
+
 struct step {
     struct jitscope_raw_frame frame;
     uint64_t hash; /* of the space, and of the path from the root to this frame */
@@ -17,6 +20,7 @@ struct path {
     JITSCOPE_ARRAY(struct step) steps;
     uint64_t chunk;
     uint32_t space;
+    size_t unplaced; /* the sample's number, from 1, until it has its stack */
 };
 
 struct jitscope_stack_reader {
@@ -33,15 +37,6 @@ struct jitscope_stack_reader *jitscope_stack_reader_create(struct jitscope_loade
     struct jitscope_stack_reader *reader = jitscope_must_allocate(1, sizeof *reader);
     reader->loader = loader;
     return reader;
-}
-
-void jitscope_stack_reader_finish(struct jitscope_stack_reader *reader) {
-    for (size_t i = 0; i < reader->previous.count; i++)
-        free(reader->previous.items[i].steps.items);
-    free(reader->previous.items);
-    jitscope_table_free(&reader->threads);
-    jitscope_table_free(&reader->stacks);
-    free(reader);
 }
 
 void jitscope_stack_reader_begin_chunk(struct jitscope_stack_reader *reader) {
@@ -70,19 +65,21 @@ static uint32_t thread_of(struct jitscope_stack_reader *reader, uint32_t pid, ui
 static void read_new_frames(const struct jitscope_loader *loader, struct jitscope_reader *body,
                             uint32_t count, struct path *path) {
     jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&path->steps, path->steps.count + count));
-    for (uint32_t i = 0; i < count; i++) {
-        struct jitscope_raw_frame frame = jitscope_sample_read_frame(body);
-        body->failed |= frame.code && (frame.code > loader->descriptions.count ||
-                                       frame.position >= loader->descriptions.items[frame.code - 1].size);
-        path->steps.items[path->steps.count++].frame = frame;
+    struct jitscope_reader frames = *body; /* a copy can stay in registers */
+    for (struct step *step = path->steps.items + path->steps.count, *end = step + count; step < end; step++) {
+        struct jitscope_raw_frame frame = step->frame = jitscope_sample_read_frame(&frames);
+        frames.failed |= frame.code && (frame.code > loader->descriptions.count ||
+                                        frame.position >= loader->descriptions.items[frame.code - 1].size);
     }
+    path->steps.count += count;
+    *body = frames;
 }
 
 static void hash_from(struct path *path, size_t first) {
     uint64_t hash = first ? path->steps.items[first - 1].hash : jitscope_hash_u64(~(uint64_t)path->space);
     for (struct step *step = &path->steps.items[first]; step < path->steps.items + path->steps.count;
          step++) {
-        hash = jitscope_hash_u64(hash + step->frame.position) ^ jitscope_hash_u64(step->frame.code);
+        hash = jitscope_hash_u64(hash + step->frame.position + step->frame.code * CODE_SPREAD);
         step->hash = hash;
     }
 }
@@ -106,6 +103,16 @@ static uint32_t stack_of(struct jitscope_stack_reader *reader, const struct path
     return (uint32_t)number - 1;
 }
 
+/* The table is too large for the cache. So a sample is placed as late as can be, when its path is about to
+ * change, and by then its entry has been fetched. */
+static void place_sample(struct jitscope_stack_reader *reader, struct path *path) {
+    if (!path->unplaced)
+        return;
+    struct jitscope_sample *sample = &reader->loader->recording->samples.items[path->unplaced - 1];
+    sample->stack = stack_of(reader, path, sample->time);
+    path->unplaced = 0;
+}
+
 void jitscope_stack_reader_take(struct jitscope_stack_reader *reader, struct jitscope_reader *body) {
     struct jitscope_loader *loader = reader->loader;
     struct jitscope_sample_head head = jitscope_sample_read_head(body, reader->previous_time);
@@ -116,6 +123,7 @@ void jitscope_stack_reader_take(struct jitscope_stack_reader *reader, struct jit
     body->failed |= head.shared_count > (path->chunk == reader->chunk ? path->steps.count : 0);
     if (body->failed)
         return;
+    place_sample(reader, path);
     path->steps.count = head.shared_count;
     read_new_frames(loader, body, head.new_count, path);
     if (body->failed)
@@ -126,12 +134,27 @@ void jitscope_stack_reader_take(struct jitscope_stack_reader *reader, struct jit
     path->space = jitscope_code_map_space(&loader->map, head.pid, (int64_t)head.time);
     path->chunk = reader->chunk;
     hash_from(path, path->space == previous_space ? head.shared_count : 0);
-    uint32_t stack = stack_of(reader, path, head.time);
+    /* A new stack most often ends in a new instruction of a known caller. */
+    for (size_t back = 1; back <= 2 && back <= path->steps.count && reader->stacks.count; back++)
+        __builtin_prefetch(
+            jitscope_table_home(&reader->stacks, path->steps.items[path->steps.count - back].hash));
 
     reader->previous_time = head.time;
     struct jitscope_recording *recording = loader->recording;
-    JITSCOPE_MUST_APPEND(&recording->samples,
-                         (struct jitscope_sample){head.time, thread, stack, head.weight, head.cut_short});
+    JITSCOPE_MUST_APPEND(&recording->samples, (struct jitscope_sample){head.time, thread, JITSCOPE_NONE,
+                                                                       head.weight, head.cut_short});
+    path->unplaced = recording->samples.count;
     recording->total_weight += head.weight;
     recording->duration = JITSCOPE_MAX(recording->duration, head.time);
+}
+
+void jitscope_stack_reader_finish(struct jitscope_stack_reader *reader) {
+    for (size_t i = 0; i < reader->previous.count; i++) {
+        place_sample(reader, &reader->previous.items[i]);
+        free(reader->previous.items[i].steps.items);
+    }
+    free(reader->previous.items);
+    jitscope_table_free(&reader->threads);
+    jitscope_table_free(&reader->stacks);
+    free(reader);
 }
