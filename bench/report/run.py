@@ -4,8 +4,8 @@ The same million samples over 100,000 functions, on eight threads with stacks up
 recording and as a perf.data with a perf map. Both tools list every function as text and must agree on the hottest;
 times are CPU time. perf is run three ways: as it comes, which also prints call graphs; for self and total time, which
 is what jitscope gives; and for self time alone. The page is opened in headless Chromium without a GPU, and timed by the
-clock from navigation, or from a key, to the next frame. Reports by line and by function are compared on a real
-recording of node running the TypeScript compiler on its own declarations.
+clock from navigation, or from a key, to the next frame, in the median of three runs. Reports by line and by function
+are compared on a real recording of node running the TypeScript compiler on its own declarations.
 """
 import json
 import shutil
@@ -47,9 +47,9 @@ def page() -> None:
     megabytes = (FOLDER / "large.html").stat().st_size / 1e6
     measure.row("its page: size", f"written in {made.cpu:.1f} s", "", f"{megabytes:.1f} MB",
                 "under 15 MB", megabytes < 15)
-    timing = measure.run(["node", Path(__file__).with_name("time_page.js"), "large.html"], FOLDER,
-                         {"NODE_PATH": str(NODE_MODULES)})
-    times: dict[str, float] = json.loads(timing.stdout)
+    command: measure.Command = ["node", Path(__file__).with_name("time_page.js"), "large.html"]
+    timings = [json.loads(measure.run(command, FOLDER, {"NODE_PATH": str(NODE_MODULES)}).stdout) for _ in range(3)]
+    times: dict[str, float] = sorted(timings, key=lambda timing: timing["draw"])[1]
     draw = times.pop("draw") / 1000
     measure.row("its page: first drawing", f"{times.pop('draw_cpu') / 1000:.2f} s of the page's CPU time", "",
                 f"{draw:.2f} s", "2 s", draw <= 2)
