@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -17,6 +18,8 @@
 
 /* Threads that have slept this long are looked at in turn, a few at each tick. */
 #define DORMANT_AFTER (100 * JITSCOPE_MILLISECOND)
+
+#define PROMPT_STOP (100 * JITSCOPE_MICROSECOND)
 
 enum {
     DORMANT_FOR_EACH_TICK = 32,
@@ -95,14 +98,32 @@ static bool serve_stops(struct tracer *tracer) {
     return false;
 }
 
+static bool is_awaited(const struct jitscope_tracees *tracees) {
+    for (size_t i = 0; i < tracees->list.count; i++)
+        if (tracees->list.items[i]->is_called)
+            return true;
+    return false;
+}
+
+/* A running thread stops within microseconds. It would stay stopped for far longer if we had to be woken. */
+static void serve_prompt_stops(struct tracer *tracer) {
+    uint64_t deadline = jitscope_clock_now() + PROMPT_STOP;
+    while (is_awaited(&tracer->tracees) && jitscope_clock_now() < deadline) {
+        sched_yield();
+        serve_stops(tracer);
+    }
+}
+
 static void sample_until_dismissed(struct tracer *tracer) {
     struct pollfd watched[] = {{tracer->tracees.link.socket, POLLIN, 0}, {tracer->signal_fd, POLLIN, 0}};
     tracer->next_tick = jitscope_clock_now();
     while (!watched[0].revents) {
         bool is_idle = serve_stops(tracer);
         uint64_t now = jitscope_clock_now();
-        if (now >= tracer->next_tick)
+        if (now >= tracer->next_tick) {
             tick(tracer, now);
+            serve_prompt_stops(tracer);
+        }
         uint64_t wait =
             is_idle ? tracer->next_tick - JITSCOPE_MIN(jitscope_clock_now(), tracer->next_tick) : 0;
         ppoll(watched, JITSCOPE_COUNT_OF(watched),
