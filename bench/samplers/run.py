@@ -1,18 +1,20 @@
 """The timer sampler against the perf sampler, crowds of threads and processes, and import against perf's own tools.
 
-Slowdown is the wall time of minijit's own run, as the least of five that alternate with plain runs. Shares are those of
-churn's three functions at one address, against the CPU time that churn measures. In a crowd each thread or child runs
-its own JIT function for 10 ms. Import is timed, in CPU seconds, against `perf inject --jit` and `perf report` on the
-same file.
+Time taken is what a busy thread with a 50 KB stack sees missing from the clock at the default rate, less what it misses
+alone, as the median of nine turns. It leaves out what sampling does to the caches, but shows differences that the noise
+in whole runs hides. Shares are those of churn's three functions at one address, against the CPU time that churn
+measures. In a crowd each thread or child runs its own JIT function for 10 ms. Import is timed, in CPU seconds, against
+`perf inject --jit` and `perf report` on the same file.
 """
 import json
+import statistics
 import tempfile
 from pathlib import Path
 
-from measure import BUILD, JITSCOPE, PROGRAMS, Command, Usage, heading, row, run
+from measure import JITSCOPE, PROGRAMS, Command, Usage, heading, row, run
 
 SAMPLERS = ("perf", "timer")
-ROUNDS = 5
+TURNS = 9
 DUMP_ONLY = {"CHURN_OUT": "dump"}
 
 
@@ -26,16 +28,15 @@ def generated_code(folder: Path) -> dict[str, int]:
             and entry["kind"] != "inlined"}
 
 
-def slowdown(folder: Path) -> None:
-    timed: Command = ["bash", "-c", f"TIMEFORMAT=%R; time {BUILD / 'minijit'}"]
-    times: dict[str, list[float]] = {name: [] for name in ("plain", *SAMPLERS)}
-    for _ in range(ROUNDS):
-        for name, seconds in times.items():
-            usage = run(timed) if name == "plain" else record(folder, name, timed)
-            seconds.append(next(float(line) for line in usage.stderr.splitlines() if line[0].isdigit()))
-    plain, timer = min(times["plain"]), min(times["timer"])
-    row("Slowdown under the timer", f"{timer:.3f} s", f"alone {plain:.3f} s, perf sampler {min(times['perf']):.3f} s",
-        f"{timer / plain - 1:+.1%}", "under 3%", timer / plain < 1.03)
+def time_taken(folder: Path) -> None:
+    program = PROGRAMS / "pauses"
+    perf: Command = ["perf", "record", "-N", "-o", "perf.data", "-F", 700, "--call-graph", "dwarf", "--", program]
+    turns = [[run([program]), run(perf, folder), *(record(folder, sampler, [program]) for sampler in SAMPLERS)]
+             for _ in range(TURNS)]
+    alone, theirs, *ours = (statistics.median(float(usage.stdout) for usage in usages) for usages in zip(*turns))
+    for sampler, paused in zip(SAMPLERS, ours):
+        row(f"Time taken from a thread, {sampler} sampler", f"{paused - alone:.1%}",
+            f"perf with DWARF stacks: {theirs - alone:.1%}", f"{paused - alone:.1%}", "under 3%", paused - alone < 0.03)
 
 
 def worst_error(folder: Path, sampler: str) -> float:
@@ -75,7 +76,7 @@ def main() -> None:
     heading("Samplers and import")
     with tempfile.TemporaryDirectory(prefix="jitscope-bench-") as name:
         folder = Path(name)
-        slowdown(folder)
+        time_taken(folder)
         shares(folder)
         for sampler in SAMPLERS:
             crowd(folder, "threads", 500, sampler)

@@ -1,18 +1,19 @@
 """The cost of whole stacks at the default rate, beside `perf record --call-graph dwarf` at the same rate.
 
 The workload is bench/unwind/workload.py under Python 3.13, with its perf trampolines on in every run. Its
-stacks are about 50 machine frames deep and have no frame pointers. The slowdown compares the least CPU time
-of the program, which is charged for the kernel's sampling, in fifteen runs each, taken in turn. The
-recorder's CPU time is that of the whole `jitscope run` less the program's own. It includes reading Python's
-20 MB of DWARF once, which weighs on the short run. Peak memory includes the closing summary.
+stacks are about 50 machine frames deep and have no frame pointers. The slowdown is the median, over 41
+turns, of the program's CPU time (which is charged for the kernel's sampling) against that of a plain run in the
+same turn; a second plain run shows the noise. The recorder's CPU time is that of the whole `jitscope run` less
+the program's own. It includes reading Python's 20 MB of DWARF once, which weighs on the short run. Peak memory
+includes the closing summary.
 """
+import statistics
 import tempfile
 from pathlib import Path
-from typing import Tuple
 
 from measure import DEPS, JITSCOPE, ROOT, Command, heading, row, run
 
-RUNS = 15
+TURNS = 41
 PYTHON: Command = [DEPS / "python/bin/python3.13", "-X", "perf", ROOT / "bench/unwind/workload.py"]
 OURS: Command = [JITSCOPE, "run", "-o", "output", "--"]
 PERF: Command = ["perf", "record", "-N", "-o", "output", "-F", 700, "--call-graph", "dwarf", "--"]
@@ -37,10 +38,11 @@ class Run:
         self.percent = 100 * self.profiler_cpu / self.cpu
 
 
-def slowdowns(rounds: int) -> Tuple[float, float]:
-    turns = [[Run(profiler, rounds).cpu for profiler in ([], OURS, PERF)] for _ in range(RUNS)]
-    alone, ours, theirs = (min(times) for times in zip(*turns))
-    return 100 * (ours / alone - 1), 100 * (theirs / alone - 1)
+def slowdown(rounds: int) -> None:
+    turns = [[Run(profiler, rounds).cpu for profiler in (OURS, [], PERF, [])] for _ in range(TURNS)]
+    ours, theirs, noise = (statistics.median(turn[i] / turn[1] for turn in turns) - 1 for i in (0, 2, 3))
+    row("Slowdown of the program", f"{ours:.1%}", f"{theirs:.1%}; a plain run: {noise:.1%}", f"{ours:.1%}", "under 3%",
+        ours < 0.03)
 
 
 def costs(rounds: int) -> None:
@@ -63,8 +65,7 @@ def main() -> None:
     trial_rounds = 100
     rounds_a_second = round(trial_rounds / Run([], trial_rounds).cpu)
     heading("Whole stacks")
-    ours, theirs = slowdowns(rounds_a_second)
-    row("Slowdown of the program", f"{ours:.1f}%", f"{theirs:.1f}%", f"{ours:.1f}%", "under 3%", ours < 3)
+    slowdown(rounds_a_second // 2)
     costs(4 * rounds_a_second)
 
 

@@ -1,0 +1,1 @@
+jitscope_test_program(pauses pauses.c LINK jitscope-base)
