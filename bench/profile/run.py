@@ -3,12 +3,13 @@
 The inputs come from big_program.py (80,000 functions) built by clang 22 with -fprofile-generate: 150
 runs of the whole program; one run each of 100 programs linked from 4 of its 40 units, and of 40 programs
 of one unit each, which share only the 258 functions around main; and 20 indexed files of one run each.
-All are read from the page cache. Times are user plus system CPU, except for the gain from two threads,
-which is wall time. jitscope's is the best of 5 runs, and LLVM's the best of 3, or of 1 for the 150 runs.
+All are read from the page cache. Times are user plus system CPU: jitscope's is the best of 5 runs, and
+LLVM's the best of 3, or of 1 for the 150 runs. The gain from two threads is in wall time, the median of 21 turns.
 Every row first checks that both tools arrive at the same counters.
 """
 import os
 import random
+import statistics
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +23,7 @@ OURS = measure.BUILD / "jitscope-profdata"
 LLVM = "llvm-profdata-22"
 CLANG = ["clang-22", "-O0", "-fprofile-generate", "-mllvm", "-vp-counters-per-site=4", "-Qunused-arguments"]
 RUNS, BINARIES, UNITS_PER_BINARY, INDEXED = 150, 100, 4, 20
+TURNS = 21
 
 
 def call(*command: Union[str, int, Path]) -> None:
@@ -59,13 +61,12 @@ def index_runs(folder: Path, runs: Path) -> None:
         call(LLVM, "merge", runs / f"{seed}.profraw", "-o", folder / f"{seed}.profdata")
 
 
-def ours(threads: int, *inputs: Union[str, Path]) -> list[measure.Usage]:
-    command: measure.Command = [OURS, "merge", "-j", threads, "-o", DATA / "ours.profdata", *inputs]
-    return [measure.run(command) for _ in range(5)]
+def merge(threads: int, *inputs: Union[str, Path]) -> measure.Usage:
+    return measure.run([OURS, "merge", "-j", threads, "-o", DATA / "ours.profdata", *inputs])
 
 
-def least_cpu(usages: Sequence[measure.Usage]) -> measure.Usage:
-    return min(usages, key=lambda usage: usage.cpu)
+def ours(threads: int, *inputs: Union[str, Path]) -> measure.Usage:
+    return min((merge(threads, *inputs) for _ in range(5)), key=lambda usage: usage.cpu)
 
 
 def counters_of(profile: Path) -> str:
@@ -77,7 +78,7 @@ def describe(usage: measure.Usage) -> str:
 
 
 def compare(case: str, inputs: Path, factor: int, threads: int = 1, peer_runs: int = 3) -> None:
-    mine = least_cpu(ours(threads, inputs))
+    mine = ours(threads, inputs)
     peer = measure.best_of(peer_runs, [LLVM, "merge", "-j", threads, "-o", DATA / "peer.profdata", inputs])
     if counters_of(DATA / "ours.profdata") != counters_of(DATA / "peer.profdata"):
         sys.exit(f"{case}: the two tools' counters differ")
@@ -87,11 +88,11 @@ def compare(case: str, inputs: Path, factor: int, threads: int = 1, peer_runs: i
 
 
 def scaling(runs: Path) -> None:
-    one_thread, two_threads = ours(1, runs), ours(2, runs)
-    one, two = (min(usage.wall for usage in usages) for usages in (one_thread, two_threads))
+    turns = [[merge(threads, runs) for threads in (1, 2)] for _ in range(TURNS)]
+    one, two = (statistics.median(usage.wall for usage in usages) for usages in zip(*turns))
     measure.row(f"{RUNS} runs, two threads against one", f"{two:.2f} s wall", f"{one:.2f} s wall",
                 f"{one / two:.2f}x", "1.5x", one / two >= 1.5)
-    few, many = least_cpu(one_thread), least_cpu(ours(1, *[runs] * 10))
+    few, many = ours(1, runs), ours(1, *[runs] * 10)
     time, memory = many.cpu / few.cpu, many.peak_mb / few.peak_mb
     measure.row(f"{10 * RUNS} runs against {RUNS}", describe(many), describe(few),
                 f"{time:.1f}x the time, {memory:.2f}x the memory", "10x, the same memory",

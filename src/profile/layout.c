@@ -6,7 +6,8 @@
 struct jitscope_layout *jitscope_layout_create(void) {
     struct jitscope_layout *layout = malloc(sizeof *layout);
     if (layout)
-        *layout = (struct jitscope_layout){.lock = PTHREAD_MUTEX_INITIALIZER};
+        *layout = (struct jitscope_layout){.lock = PTHREAD_MUTEX_INITIALIZER,
+                                           .names_lock = PTHREAD_MUTEX_INITIALIZER};
     return layout;
 }
 

@@ -43,6 +43,10 @@ struct jitscope_layout {
     struct jitscope_function_map functions;
     struct jitscope_evidence evidence;
 
+    /* Held by the thread that decodes, except while another may hash `names`. Taken after `lock`. */
+    pthread_mutex_t names_lock;
+    bool wants_hashes;
+
     /* The lock is also held while decoding. */
     pthread_mutex_t lock;
     bool decoded;
@@ -56,9 +60,12 @@ struct jitscope_layout {
 struct jitscope_layout *jitscope_layout_create(void);
 void jitscope_layout_destroy(struct jitscope_layout *layout);
 
-/* Changes nothing in the store. Returns 0, -EBADMSG or -ENOMEM. */
+/* Needs both locks. Changes nothing in the store. Returns 0, -EBADMSG or -ENOMEM. */
 int jitscope_layout_decode(struct jitscope_layout *layout, const struct jitscope_profraw_module *module,
                            struct jitscope_sums *store, struct jitscope_error *error);
+
+/* For a thread that would otherwise only wait for another to decode the layout. */
+void jitscope_layout_help_decode(struct jitscope_layout *layout);
 
 /* How a module's function addresses differ from its layout's. */
 struct jitscope_slide {

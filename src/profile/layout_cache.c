@@ -53,6 +53,7 @@ static struct jitscope_cached_layout *add_entry(struct jitscope_layout_cache *ca
                                              .layout = layout};
     cache->size += entry->size;
     pthread_mutex_lock(&layout->lock);
+    pthread_mutex_lock(&layout->names_lock);
     return entry;
 }
 
@@ -89,10 +90,13 @@ int jitscope_layout_cache_acquire(struct jitscope_layout_cache *cache,
         struct jitscope_layout *layout = borrow(cache, module, &tried, &is_new);
         if (!layout)
             return -ENOMEM;
-        if (is_new)
+        if (is_new) {
             result = jitscope_layout_decode(layout, module, cache->store, error);
-        else
+            pthread_mutex_unlock(&layout->names_lock);
+        } else {
+            jitscope_layout_help_decode(layout);
             pthread_mutex_lock(&layout->lock);
+        }
         bool decoded = layout->decoded;
         pthread_mutex_unlock(&layout->lock);
         *slide_out = (struct jitscope_slide){.uniform = true};

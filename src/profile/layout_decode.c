@@ -93,26 +93,42 @@ static int decode_records(struct jitscope_layout *layout, const struct jitscope_
     return 0;
 }
 
+/* Two threads may hash one list, from its two ends. Where they meet, both store the same. */
+static uint64_t known_hash(const struct jitscope_hashed_name *name) {
+    return __atomic_load_n(&name->hash, __ATOMIC_RELAXED);
+}
+
+static uint64_t hash_of(struct jitscope_hashed_name *name) {
+    if (!known_hash(name))
+        __atomic_store_n(&name->hash, jitscope_name_hashed(name->text, name->size).hash, __ATOMIC_RELAXED);
+    return known_hash(name);
+}
+
+void jitscope_layout_help_decode(struct jitscope_layout *layout) {
+    pthread_mutex_lock(&layout->names_lock);
+    size_t left = layout->wants_hashes ? layout->names.names.count : 0;
+    while (left && !known_hash(&layout->names.names.items[--left]))
+        hash_of(&layout->names.names.items[left]);
+    pthread_mutex_unlock(&layout->names_lock);
+}
+
 static int index_names(struct jitscope_name_list *list, struct jitscope_table *numbers) {
-    for (size_t i = 0; i < list->names.count; i++) {
-        struct jitscope_hashed_name *name = &list->names.items[i];
-        if (!name->hash)
-            *name = jitscope_name_hashed(name->text, name->size);
-        if (jitscope_table_put(numbers, name->hash, i + 1) < 0)
+    for (size_t i = 0; i < list->names.count; i++)
+        if (jitscope_table_put(numbers, hash_of(&list->names.items[i]), i + 1) < 0)
             return -ENOMEM;
-    }
     return 0;
 }
 
 /* Related binaries share most of their names, and finding one in the store is cheaper than its MD5. */
 static bool has_hash(struct jitscope_hashed_name *name, uint64_t hash, struct jitscope_sums *store,
                      struct jitscope_stored_name **stored_out) {
-    if (!name->hash) {
+    if (!known_hash(name)) {
         *stored_out =
             jitscope_sums_find_name(store, &(struct jitscope_hashed_name){name->text, name->size, hash});
-        name->hash = *stored_out ? hash : jitscope_name_hashed(name->text, name->size).hash;
+        if (*stored_out)
+            __atomic_store_n(&name->hash, hash, __ATOMIC_RELAXED);
     }
-    return name->hash == hash;
+    return hash_of(name) == hash;
 }
 
 /* Names usually come in the order of the records, and a table is made only if they do not. */
@@ -163,16 +179,20 @@ int jitscope_layout_decode(struct jitscope_layout *layout, const struct jitscope
     if (!layout->records || !layout->record_names || layout->packed_names.failed ||
         layout->packed_vtable_names.failed)
         return -ENOMEM;
-    int result = decode_records(layout, module, error);
+    int result = jitscope_name_list_decode(module->names, module->names_offset, error, &layout->names);
+    layout->wants_hashes = result == 0;
+    pthread_mutex_unlock(&layout->names_lock);
     if (result == 0)
-        result = jitscope_name_list_decode(module->names, module->names_offset, error, &layout->names);
+        result = decode_records(layout, module, error);
     if (result == 0)
         result = jitscope_name_list_decode(module->vtable_names, module->vtable_names_offset, error,
                                            &layout->vtable_names);
     if (result == 0)
-        result = match_names(layout, module, store, error);
-    if (result == 0)
         result = jitscope_function_map_build(&layout->functions, module);
+    if (result == 0)
+        result = match_names(layout, module, store, error);
+    pthread_mutex_lock(&layout->names_lock);
+    layout->wants_hashes = false;
     layout->decoded = result == 0;
     return result;
 }

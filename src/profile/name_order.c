@@ -30,28 +30,23 @@ static void sort_few(struct jitscope_keyed_name *names, size_t count) {
     }
 }
 
-/* Swaps each name into the bucket of one byte of its key, and gives where each bucket ends. */
-static void distribute(struct jitscope_keyed_name *names, size_t count, unsigned shift,
-                       size_t ends[BYTE_VALUES]) {
-    size_t next[BYTE_VALUES];
-    for (size_t i = 0; i < count; i++)
+/* Moves each name into the bucket of one byte of its key, and gives where each bucket ends. */
+static void distribute(struct jitscope_keyed_name *names, struct jitscope_keyed_name *spare, size_t count,
+                       unsigned shift, size_t ends[BYTE_VALUES]) {
+    for (size_t i = 0; i < count; i++) {
+        spare[i] = names[i];
         ends[(uint8_t)(names[i].key >> shift)]++;
-    for (size_t bucket = 0, end = 0; bucket < BYTE_VALUES; bucket++) {
-        next[bucket] = end;
-        ends[bucket] = end += ends[bucket];
     }
-    for (size_t bucket = 0; bucket < BYTE_VALUES; bucket++) {
-        while (next[bucket] < ends[bucket]) {
-            size_t source = next[bucket];
-            struct jitscope_keyed_name name = names[source];
-            size_t target = next[(uint8_t)(name.key >> shift)]++;
-            names[source] = names[target];
-            names[target] = name;
-        }
+    for (size_t bucket = 0, start = 0; bucket < BYTE_VALUES; bucket++) {
+        size_t size = ends[bucket];
+        ends[bucket] = start;
+        start += size;
     }
+    for (size_t i = 0; i < count; i++)
+        names[ends[(uint8_t)(spare[i].key >> shift)]++] = spare[i];
 }
 
-static void sort_by_key(struct jitscope_keyed_name *names, size_t count) {
+static void sort_by_key(struct jitscope_keyed_name *names, struct jitscope_keyed_name *spare, size_t count) {
     if (count <= FEW_NAMES) {
         sort_few(names, count);
         return;
@@ -62,32 +57,37 @@ static void sort_by_key(struct jitscope_keyed_name *names, size_t count) {
     if (!differing)
         return;
     size_t ends[BYTE_VALUES] = {0};
-    distribute(names, count, (KEY_BITS - 1 - __builtin_clzll(differing)) / BYTE_BITS * BYTE_BITS, ends);
-    for (size_t bucket = 0, start = 0; bucket < BYTE_VALUES; start = ends[bucket++])
+    distribute(names, spare, count, (KEY_BITS - 1 - __builtin_clzll(differing)) / BYTE_BITS * BYTE_BITS,
+               ends);
+    for (size_t bucket = 0, start = 0; start < count; start = ends[bucket++])
         if (ends[bucket] - start > 1)
-            sort_by_key(names + start, ends[bucket] - start);
+            sort_by_key(names + start, spare, ends[bucket] - start);
 }
 
 /* The names agree in their first `depth` bytes. */
-static void sort_from(struct jitscope_keyed_name *names, size_t count, size_t depth) {
+static void sort_from(struct jitscope_keyed_name *names, struct jitscope_keyed_name *spare, size_t count,
+                      size_t depth) {
     if (depth >= DEEPEST_KEY) {
         qsort(names, count, sizeof *names, by_text);
         return;
     }
     for (size_t i = 0; i < count; i++) {
-        if (i + 2 * JITSCOPE_PREFETCH_DISTANCE < count)
-            __builtin_prefetch(names[i + 2 * JITSCOPE_PREFETCH_DISTANCE].name);
+        if (i + 2 * JITSCOPE_PREFETCH_DISTANCE < count) {
+            const struct jitscope_stored_name *soon = names[i + 2 * JITSCOPE_PREFETCH_DISTANCE].name;
+            __builtin_prefetch(&soon->size);
+            __builtin_prefetch(soon->text + depth);
+        }
         names[i].key = key_at(names[i].name, depth);
     }
-    sort_by_key(names, count);
+    sort_by_key(names, spare, count);
     for (size_t start = 0, end = 0; start < count; start = end) {
         while (end < count && names[end].key == names[start].key)
             end++;
         if (end - start > 1)
-            sort_from(names + start, end - start, depth + sizeof names->key);
+            sort_from(names + start, spare, end - start, depth + sizeof names->key);
     }
 }
 
 void jitscope_names_sort(struct jitscope_keyed_name *names, size_t count) {
-    sort_from(names, count, 0);
+    sort_from(names, names + count, count, 0);
 }

@@ -95,7 +95,7 @@ static struct jitscope_keyed_name *sorted_names(const struct jitscope_sums *stor
     size_t count = 0;
     for (size_t i = 0; i < JITSCOPE_SUMS_SHARDS; i++)
         count += store->shards[i].names.count;
-    struct jitscope_keyed_name *names = calloc(count + 1, sizeof *names);
+    struct jitscope_keyed_name *names = calloc(2 * count + 1, sizeof *names);
     if (!names)
         return NULL;
     for (size_t i = 0, filled = 0; i < JITSCOPE_SUMS_SHARDS; i++) {

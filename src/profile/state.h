@@ -58,6 +58,7 @@ struct jitscope_keyed_name {
     uint64_t key; /* the sort's own */
     struct jitscope_stored_name *name;
 };
+/* `names` has room for twice `count`. */
 void jitscope_names_sort(struct jitscope_keyed_name *names, size_t count);
 
 /* Makes one sum of several that share a name and a hash, in the snapshot's arena, and warns if they disagree.
