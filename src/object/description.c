@@ -150,7 +150,12 @@ int jitscope_description_finish(struct jitscope_description *description, uint64
     code->line_count = description->rows.count;
     code->inline_calls = description->calls.items;
     code->inline_call_count = description->calls.count;
-    if (!code->file && code->line_count > 0)
-        code->file = code->lines[0].file;
+    /* Julia does not say where its functions are defined, and an inlined one would pass for its caller's. */
+    for (const struct jitscope_line *row = code->lines; row < code->lines + code->line_count; row++) {
+        const char **file =
+            row->inline_call ? &description->calls.items[row->inline_call - 1].file : &code->file;
+        if (!*file)
+            *file = row->file;
+    }
     return description->naming.failed ? -ENOMEM : 0;
 }

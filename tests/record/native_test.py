@@ -1,4 +1,6 @@
 """Native code gets demangled names, lines and inlined calls, and keeps them once its binary is gone."""
+import re
+
 import harness
 
 SOURCE = harness.ROOT / "tests/record/programs/native.cpp"
@@ -32,6 +34,20 @@ class NativeTest(harness.TestCase):
         self.call("strip", "native")
         self.record("./native")
         self.assertRegex(self.report()["rows"][0]["name"], r"^native\+0x[0-9a-f]+$")
+
+
+class UndeclaredTest(harness.TestCase):
+    def test_an_inlined_function_with_no_declaration_is_in_the_file_of_its_lines(self):
+        """As in Julia's debug info."""
+        (self.dir / "stir.h").write_text("static void stir(void) {\n for (volatile int i = 0; i < 1 << 26; i++);\n}")
+        (self.dir / "main.c").write_text('#include "stir.h"\nint main(void) { stir(); }')
+        module = self.call("clang-19", "-O2", "-g", "-S", "-emit-llvm", "main.c", "-o", "-").stdout
+        module, changed = re.subn(r'(DISubprogram\(name: "stir".*?) line: 1,', r"\1", module)
+        self.assertEqual(changed, 1)
+        self.call("clang-19", "-O2", "-x", "ir", "-", "-o", "main", input=module)
+        self.record("./main")
+        hottest = self.report()["rows"][0]
+        self.assertEqual((hottest["name"], hottest["file"]), ("stir", str(self.dir / "stir.h")))
 
 
 if __name__ == "__main__":
