@@ -48,12 +48,23 @@ static bool is_perf_file(unsigned route) {
     return route == JITSCOPE_ROUTE_PERF_MAP || route == JITSCOPE_ROUTE_JITDUMP;
 }
 
+/* Erlang puts a "$" before the names in its map, and not before those in its dump. */
+static bool have_one_name(const struct group *group, const struct member *joiner,
+                          const struct member *other) {
+    uint32_t joiners = description_of(group, joiner)->name, others = description_of(group, other)->name;
+    if (joiners == others || joiner->route != JITSCOPE_ROUTE_PERF_MAP)
+        return joiners == others;
+    const struct jitscope_strings *texts = &group->loader->recording->texts;
+    const char *mapped = joiners && others ? jitscope_strings_text(texts, joiners) : "";
+    return *mapped == '$' && strcmp(mapped + 1, jitscope_strings_text(texts, others)) == 0;
+}
+
 static bool may_be_twins(const struct group *group, const struct member *joiner, const struct member *other,
                          bool by_name) {
     if (!other->routes || (other->routes & joiner->routes))
         return false;
     if (by_name)
-        return description_of(group, joiner)->name == description_of(group, other)->name;
+        return have_one_name(group, joiner, other);
     /* A JIT spells a name the same way in its map and its dump, but an object's DWARF has a spelling of its
      * own. */
     if (is_perf_file(joiner->route) && is_perf_file(other->route))
