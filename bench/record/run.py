@@ -17,7 +17,7 @@ from typing import Dict, List, Mapping, Tuple
 from measure import JITSCOPE, PROGRAMS, WORKLOADS, Command, Usage, heading, row, run
 
 CHURN = PROGRAMS / "churn"
-PERF_RECORD = ["perf", "record", "-o", "perf.data", "-k", "1", "-F", "700", "-g"]
+PERF_RECORD = ["perf", "record", "-o", "perf.data", "-k", "1", "-F", "700", "-g", "--user-callchains"]
 PERF_JIT_ROW = re.compile(r"^ *(\d+) *\t *(?:jitted-|\[JIT\]).*?\t(?:\[\.\] )?(.*?) *$", re.M)
 RUNS = 3
 

@@ -15,6 +15,7 @@ from measure import JITSCOPE, PROGRAMS, Command, Usage, heading, row, run
 
 SAMPLERS = ("perf", "timer")
 TURNS = 9
+DWARF_STACKS = ("--call-graph", "dwarf", "--user-callchains")
 DUMP_ONLY = {"CHURN_OUT": "dump"}
 
 
@@ -30,7 +31,7 @@ def generated_code(folder: Path) -> dict[str, int]:
 
 def time_taken(folder: Path) -> None:
     program = PROGRAMS / "pauses"
-    perf: Command = ["perf", "record", "-N", "-o", "perf.data", "-F", 700, "--call-graph", "dwarf", "--", program]
+    perf: Command = ["perf", "record", "-N", "-o", "perf.data", "-F", 700, *DWARF_STACKS, "--", program]
     turns = [[run([program]), run(perf, folder), *(record(folder, sampler, [program]) for sampler in SAMPLERS)]
              for _ in range(TURNS)]
     alone, theirs, *ours = (statistics.median(float(usage.stdout) for usage in usages) for usages in zip(*turns))
@@ -63,7 +64,7 @@ def crowd(folder: Path, mode: str, count: int, sampler: str) -> None:
 
 def importing(folder: Path) -> None:
     env = {**DUMP_ONLY, "HOME": str(folder)}
-    run(["perf", "record", "-o", "perf.data", "-k", 1, "--call-graph", "dwarf", "--", PROGRAMS / "churn", "many", 2000,
+    run(["perf", "record", "-o", "perf.data", "-k", 1, *DWARF_STACKS, "--", PROGRAMS / "churn", "many", 2000,
          2000], folder, env)
     ours = run([JITSCOPE, "import"], folder, env).cpu
     theirs = (run(["perf", "inject", "--jit", "-i", "perf.data", "-o", "injected.data"], folder, env).cpu +

@@ -16,7 +16,7 @@ from measure import DEPS, JITSCOPE, ROOT, Command, heading, row, run
 TURNS = 41
 PYTHON: Command = [DEPS / "python/bin/python3.13", "-X", "perf", ROOT / "bench/unwind/workload.py"]
 OURS: Command = [JITSCOPE, "run", "-o", "output", "--"]
-PERF: Command = ["perf", "record", "-N", "-o", "output", "-F", 700, "--call-graph", "dwarf", "--"]
+PERF: Command = ["perf", "record", "-N", "-o", "output", "-F", 700, "--user-callchains", "--call-graph=dwarf", "--"]
 
 
 def percent_whole(recording: Path) -> float:

@@ -19,7 +19,7 @@ class PerfTest(cases.TestCase):
                                "-F", "1999", *flags, "--", *command)
 
     def test_jitdump_gives_names_lines_and_stacks(self):
-        self.perf_record("jitdump", ["--call-graph", "dwarf,2048"], CASES, ITERATIONS)
+        self.perf_record("jitdump", ["--user-callchains", "--call-graph", "dwarf,2048"], CASES, ITERATIONS)
         self.perf("inject", "--jit", "-i", "perf.data", "-o", "jit.data")
 
         report = self.perf("report", "-i", "jit.data", "--stdio", "--no-children", "-g", "none", "--sort",

@@ -24,7 +24,21 @@ int main(void) {
 }"""
 
 
-class Profilers(jit.TestCase):
+class SinkTest(jit.TestCase):
+    def each_engine(self, check, **variables):
+        """Gives `check` the address of main, and the calls that a stand-in for a profiler printed."""
+        def run():
+            program = self.program(WHERE_AM_I)
+            for engine in "orc", "mcjit":
+                result = self.jit("--engine", engine, program, env=variables)
+                self.assertEqual(result.stderr, "")
+                events = [json.loads(line) for line in result.stdout.splitlines()]
+                [main] = [event for event in events if "main" in event]
+                check(main["main"], [event for event in events[:events.index(main)] if "call" in event])
+        self.each_release(run)
+
+
+class Profilers(SinkTest):
     def test_both_tiers_have_names_lines_and_inlined_frames(self):
         def check():
             program = self.program(TWO_TIERS, f"-I{jit.SOURCES}")
@@ -49,18 +63,6 @@ class Profilers(jit.TestCase):
             self.addCleanup(path.unlink)
             self.assertTrue(re.search(rf"^{address} \w+ main$", path.read_text(), re.MULTILINE), path.read_text())
 
-    def each_engine(self, check, **variables):
-        """Gives `check` the address of main, and the calls that a stand-in for a profiler printed."""
-        def run():
-            program = self.program(WHERE_AM_I)
-            for engine in "orc", "mcjit":
-                result = self.jit("--engine", engine, program, env=variables)
-                self.assertEqual(result.stderr, "")
-                events = [json.loads(line) for line in result.stdout.splitlines()]
-                [main] = [event for event in events if "main" in event]
-                check(main["main"], [event for event in events[:events.index(main)] if "call" in event])
-        self.each_release(run)
-
     def test_the_jitdump_has_code_and_lines(self):
         def check(address, _):
             [path] = self.dir.glob("jitscope-*/jit-*.dump")
@@ -69,13 +71,6 @@ class Profilers(jit.TestCase):
             self.assertRegex(dump, re.compile(re.escape(address.to_bytes(8, "little")) * 2 + b".{16}main\0", re.DOTALL))
             self.assertIn(b"prog.c\0", dump)
         self.each_engine(check, JITSCOPE_SINKS="jitdump", JITDUMPDIR=self.dir)
-
-    def test_vtune_gets_methods_and_lines(self):
-        def check(address, calls):
-            [main] = [call for call in calls if call["call"] == "load" and call["name"] == "main"]
-            self.assertEqual((main["address"], main["module"], Path(main["file"]).name), (address, "prog.bc", "prog.c"))
-            self.assertIn(3, [line for _, line in main["lines"]])
-        self.each_engine(check, INTEL_JIT_PROFILER64=harness.PROGRAMS / "librecording_vtune.so")
 
     def test_oprofile_gets_code_and_lines(self):
         def check(address, calls):

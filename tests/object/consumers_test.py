@@ -31,6 +31,7 @@ class ConsumersTest(binaries.TestCase):
         # perf takes the bytes after a function to hold its unwind data, so it unwinds only functions that lie apart.
         kernel = self.compile_kernel("gcc", "-falign-functions=1024")
         self.call(*"perf record -o perf.data -N -k 1 -e cpu-clock:u -F 500 --call-graph dwarf,4096".split(),
+                  "--user-callchains",
                   HOST, kernel, 10000, env={"JITSCOPE_SINKS": "jitdump", "JITDUMPDIR": self.dir})
         self.call("perf", "inject", "--jit", "-i", "perf.data", "-o", "named.data", env={"HOME": self.dir})
         script = self.call("perf", "script", "-i", "named.data", "-F", "ip,sym", "--no-inline").stdout

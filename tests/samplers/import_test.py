@@ -33,8 +33,8 @@ class ImportTest(SamplingTest):
         self.env = {"HOME": self.dir, "CHURN_OUT": "dump", "DEBUGINFOD_URLS": ""}
 
     def perf(self, *flags, command=(CHURN, "reuse", 3, 120), events=USER_CLOCK):
-        return self.call("perf", "record", "-o", "perf.data", "--no-bpf-event", *events, *flags, "--", *command,
-                         env=self.env).stdout
+        return self.call("perf", "record", "-o", "perf.data", "--no-bpf-event", "--user-callchains", *events, *flags,
+                         "--", *command, env=self.env).stdout
 
     def convert(self, *arguments, **options):
         return self.call(JITSCOPE, "import", *arguments, env=self.env, **options).stderr
