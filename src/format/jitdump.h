@@ -74,6 +74,7 @@ struct jitscope_jitdump_row {
     uint32_t line;
     uint32_t discriminator; /* V8 puts the column here */
     const char *file;       /* NULL if it is damaged */
+    size_t file_size;       /* known even then */
 };
 
 /* Both readers return 0; -EAGAIN if the bytes end too soon; or -EINVAL, with a message, if they are corrupt.

@@ -165,10 +165,13 @@ bool jitscope_jitdump_next_row(struct jitscope_jitdump_lines *lines, struct jits
     row->address = jitscope_reader_u64(&lines->rows);
     row->line = jitscope_reader_u32(&lines->rows);
     row->discriminator = jitscope_reader_u32(&lines->rows);
+    size_t start = lines->rows.position;
     const char *file =
         lines->damaged ? read_damaged_name(lines, row->address) : jitscope_reader_string(&lines->rows);
     bool same_as_before = file && strcmp(file, "\xff") == 0;
-    if (!same_as_before)
+    if (!same_as_before) {
         row->file = file && jitscope_text_is_printable(file) && *file ? file : NULL;
+        row->file_size = lines->rows.position - start;
+    }
     return !lines->rows.failed;
 }

@@ -135,6 +135,16 @@ static const struct runtime known_runtimes[] = {
      .files = "?(lib)luajit*",
      .advice =
          "LuaJIT names its traces only if it was built with -DLUAJIT_USE_PERFTOOLS or -DLUAJIT_USE_GDBJIT."},
+    {.name = "Deno", .files = "deno", .advice = "Deno names its code if you set DENO_V8_FLAGS=--perf-prof."},
+    {.name = "Julia",
+     .files = "libjulia.so*",
+     .advice = "Julia names its code if you set ENABLE_GDBLISTENER=1."},
+    {.name = ".NET",
+     .files = "libcoreclr.so",
+     .advice = ".NET names its code if you set DOTNET_PerfMapEnabled=3."},
+    {.name = "Ruby",
+     .files = "@(ruby|ruby[0-9]*|libruby*)",
+     .advice = "YJIT names its code if ruby is given --yjit-perf."},
 };
 
 enum { RUNTIME_COUNT = JITSCOPE_COUNT_OF(known_runtimes) };

@@ -156,7 +156,7 @@ static void apply_unloads(struct jitscope_loader *loader) {
    counted when it comes by the dump, or has samples. */
 static bool may_be_bytecode(const struct jitscope_loader *loader, const struct jitscope_description *code) {
     return code->route == JITSCOPE_ROUTE_PERF_MAP &&
-           jitscope_spelling_parse(text_of(loader, code->name)).is_interpreted;
+           jitscope_spelling_parse(text_of(loader, code->name)).v8_tier == JITSCOPE_V8_INTERPRETER;
 }
 
 void jitscope_loader_add_compilations(struct jitscope_loader *loader) {

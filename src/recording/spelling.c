@@ -40,26 +40,47 @@ static const char *v8_space_before_script(const char *start, const char *end) {
     return last;
 }
 
-/* "*name /path/app.js:12:5", after a tag such as "JS:" */
-static bool parse_v8(const char *text, struct jitscope_spelling *spelling) {
-    static const char marks[] = "~^+*";
-    static const char *const tiers[] = {"interpreted", "baseline", "maglev", "optimised"};
-    const char *mark = *text ? strchr(marks, *text) : NULL;
-    if (mark) {
-        spelling->tier = tiers[mark - marks];
-        spelling->is_interpreted = *mark == '~';
-        spelling->runs_bytecode = spelling->is_interpreted || *mark == '^';
-        text++;
+const char *jitscope_spelling_v8_path(const char *script) {
+    return script + (jitscope_text_starts_with(script, "file:///") ? strlen("file://") : 0);
+}
+
+/* An "o" before the mark is for code entered in mid-loop, and a "'" after it for code made for one closure.
+ */
+static bool take_v8_mark(const char **text, struct jitscope_spelling *spelling) {
+    static const struct {
+        const char *mark, *tier;
+        enum jitscope_v8_tier v8_tier;
+    } marks[] = {
+        {"~", "interpreted", JITSCOPE_V8_INTERPRETER}, {"^", "baseline", JITSCOPE_V8_BASELINE},
+        {"+", "maglev", JITSCOPE_V8_MAGLEV},           {"o+", "maglev", JITSCOPE_V8_MAGLEV},
+        {"*", "optimised", JITSCOPE_V8_TURBOFAN},      {"o*", "optimised", JITSCOPE_V8_TURBOFAN},
+    };
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(marks); i++) {
+        if (!jitscope_text_starts_with(*text, marks[i].mark))
+            continue;
+        spelling->tier = marks[i].tier;
+        spelling->v8_tier = marks[i].v8_tier;
+        *text += strlen(marks[i].mark);
+        *text += **text == '\'' && spelling->v8_tier >= JITSCOPE_V8_MAGLEV;
+        return true;
     }
+    return false;
+}
+
+/* "*name /path/app.js:12:5", after a tag such as "JS:". Up to node 18 there is no column. */
+static bool parse_v8(const char *text, struct jitscope_spelling *spelling) {
+    bool mark = take_v8_mark(&text, spelling);
     const char *end = text + strlen(text), *script_end = end, *space = NULL;
     uint32_t column, line;
-    if (take_number(text, &script_end, ':', &column) && take_number(text, &script_end, ':', &line))
+    if (take_number(text, &script_end, ':', &column)) {
+        if (!take_number(text, &script_end, ':', &line)) {
+            line = column;
+            column = 0;
+        }
         space = v8_space_before_script(text, script_end);
+    }
     if (space) {
-        const char *script = space + 1;
-        if (jitscope_text_starts_with(script, "file:///"))
-            script += strlen("file://");
-        set_file(spelling, script, script_end);
+        set_file(spelling, jitscope_spelling_v8_path(space + 1), script_end);
         spelling->line = line;
         spelling->column = column;
         end = space;

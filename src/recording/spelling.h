@@ -7,6 +7,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum jitscope_v8_tier {
+    JITSCOPE_V8_NONE,
+    JITSCOPE_V8_INTERPRETER,
+    JITSCOPE_V8_BASELINE,
+    JITSCOPE_V8_MAGLEV,
+    JITSCOPE_V8_TURBOFAN,
+};
+
 /* `name` and `file` are parts of the symbol, or constants. */
 struct jitscope_spelling {
     const char *name;
@@ -16,11 +24,13 @@ struct jitscope_spelling {
     uint32_t line;
     uint32_t column;
     const char *tier; /* or NULL */
-    bool is_interpreted;
-    bool runs_bytecode; /* V8's interpreter and baseline tiers */
+    enum jitscope_v8_tier v8_tier;
 };
 
 /* A symbol that follows no known runtime's pattern is its own name. */
 struct jitscope_spelling jitscope_spelling_parse(const char *symbol);
+
+/* A module's script is named by its URL. */
+const char *jitscope_spelling_v8_path(const char *script);
 
 #endif

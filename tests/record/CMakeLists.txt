@@ -20,5 +20,12 @@ if(EXISTS ${JITSCOPE_DEPS_DIR}/python/bin/python3)
 endif()
 jitscope_part("tests with Python 3.13" ${has_python} "needs micromamba")
 
+set(has_nodes OFF)
+if(EXISTS ${JITSCOPE_DEPS_DIR}/node-26/bin/node)
+  set(has_nodes ON)
+  jitscope_script_test(node_releases LABELS plain)
+endif()
+jitscope_part("tests with node 18, 24 and 26" ${has_nodes} "needs micromamba")
+
 jitscope_fuzz_test(jitdump SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/seeds/jitdump LINK jitscope-record)
 jitscope_fuzz_test(perfmap SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/seeds/perfmap LINK jitscope-record)

@@ -144,6 +144,51 @@ static void v8_rows_get_their_own_script_or_no_line(void **state) {
     assert_int_equal(line_at(2, 32), 0);
 }
 
+static void v8_names_the_script_of_the_row_before(void **state) {
+    (void)state;
+    claim_to_be_v8();
+    add_load(BASE, "JS:~inner file:///lib.js:6:1");
+    size_t start = dump.size;
+    ADD_LINES(BASE, "file:///app.js", {BIAS, 1, 1}, {BIAS + 8, 7, 3}, {BIAS + 16, 8, 3}, {BIAS + 24, 2, 1},
+              {BIAS + 32, 3, 1});
+    const size_t row_size = 16 + sizeof "file:///app.js", first_name = start + 32 + 16 + strlen("file:///");
+    for (size_t row = 2; row <= 3; row++)
+        jitscope_buffer_patch(&dump, first_name + row * row_size, "lib", 3);
+    add_load(BASE, "JS:o*outer file:///app.js:1:1");
+    load_as("node.dump");
+    const char *const expected[] = {"/app.js", "/lib.js", "/lib.js", "/app.js", "/app.js"};
+    for (uint32_t i = 0; i < JITSCOPE_COUNT_OF(expected); i++)
+        assert_string_equal(jitscope_code_line_file(code_of(1), jitscope_code_line_at(code_of(1), 8 * i)),
+                            expected[i]);
+}
+
+static void v8_without_baseline_code_needs_two_rows_of_another_script(void **state) {
+    (void)state;
+    claim_to_be_v8();
+    ADD_LINES(BASE, "/lib.js", {BIAS, 7, 3}, {BIAS + 1, 8, 3});
+    add_load(BASE, "JS:^inner /lib.js:6:1");
+    ADD_LINES(BASE, "/app.js", {BIAS, 7, 3}, {BIAS + 8, 8, 3}, {BIAS + 16, 2, 1}, {BIAS + 24, 7, 3});
+    add_load(BASE, "JS:*outer /app.js:1:1");
+    load_as("node.dump");
+    assert_string_equal(jitscope_code_line_file(code_of(1), jitscope_code_line_at(code_of(1), 8)), "/lib.js");
+    assert_int_equal(line_at(1, 16), 2);
+    assert_int_equal(line_at(1, 24), 0);
+}
+
+static void maglev_keeps_its_lines_only_if_all_are_its_own(void **state) {
+    (void)state;
+    claim_to_be_v8();
+    ADD_LINES(BASE, "/app.js", {BIAS, 2, 5});
+    add_load(BASE, "JS:^f /app.js:1:1");
+    ADD_LINES(BASE, "/app.js", {BIAS, 1, 1}, {BIAS + 8, 2, 5});
+    add_load(BASE, "JS:+f /app.js:1:1");
+    ADD_LINES(BASE, "/app.js", {BIAS, 1, 33}, {BIAS + 8, 2, 5});
+    add_load(BASE, "JS:+'f /app.js:1:1");
+    load_as("node.dump");
+    assert_int_equal(line_at(1, 8), 2);
+    assert_int_equal(code_of(2)->line_count, 0);
+}
+
 static void records_after_damage_are_kept(void **state) {
     (void)state;
     add_load(BASE, "before");
@@ -190,6 +235,9 @@ int main(void) {
         TEST(rows_find_their_load_by_address),
         TEST(rows_outside_the_code_or_out_of_order),
         TEST(v8_rows_get_their_own_script_or_no_line),
+        TEST(v8_names_the_script_of_the_row_before),
+        TEST(v8_without_baseline_code_needs_two_rows_of_another_script),
+        TEST(maglev_keeps_its_lines_only_if_all_are_its_own),
         TEST(records_after_damage_are_kept),
         TEST(a_cut_anywhere_keeps_the_whole_records),
         TEST(a_record_larger_than_one_read),

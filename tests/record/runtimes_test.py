@@ -1,6 +1,7 @@
 """Real runtimes are named with no flags, and leave nothing behind."""
 import json
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -22,6 +23,10 @@ class RuntimeTest(SharesTest):
 
     def hottest_jit_function(self):
         return next(row for row in self.report()["rows"] if row["kind"] == "jit")
+
+    def hottest_jit_line(self):
+        row = next(row for row in self.report("--by", "line")["rows"] if row["kind"] == "jit")
+        return Path(row["file"]).name, row["line"]
 
     def line_samples(self, source):
         counts = Counter()
@@ -60,14 +65,13 @@ class NodeTest(RuntimeTest):
                                           "return x; }\n"
                                           "for (let r = 0, x = 1; r < 4000; r++) x = outer(x);\n")
         self.record("node", "main.js")
-        hottest = self.report("--by", "line")["rows"][0]
-        self.assertEqual((Path(hottest["file"]).name, hottest["line"]), ("stir.js", 2))
+        self.assertEqual(self.hottest_jit_line(), ("stir.js", 2))
         self.assertEqual(self.line_samples(self.dir / "main.js")[2], 0)
 
     def test_turned_off_it_says_why_code_is_unnamed(self):
         result = self.record("node", LOOPS_JS, 60, flags=["--no-runtime-flags"])
         self.assertNotIn("added", result.stderr)
-        self.assertRegex(self.notes(), "unnamed JIT code, most in node .* without --no-runtime-flags")
+        self.assertRegex(self.notes(), "unnamed JIT code, .* support of node was off.* without --no-runtime-flags")
 
     def test_the_users_own_flags_and_files_are_kept(self):
         result = self.record("node", "--perf-prof", "-p", "process.env.NODE_OPTIONS + ' ' + process.pid",
@@ -96,6 +100,14 @@ class OtherRuntimesTest(RuntimeTest):
         self.assertEqual(self.hottest_jit_function()["name"], "stir")
         self.assertEqual(self.leftovers("hot.php"), [])
 
+    def test_a_runtime_that_is_not_switched_on_gets_advice(self):
+        """A stand-in under each one's file name."""
+        for name, advice in (("deno", "DENO_V8_FLAGS"), ("libjulia.so.1", "ENABLE_GDBLISTENER"), ("ruby", "yjit-perf"),
+                             ("libcoreclr.so", "DOTNET_PerfMapEnabled"), ("luajit", "LUAJIT_USE_PERFTOOLS")):
+            shutil.copy(harness.PROGRAMS / "churn", self.dir / name)
+            self.record(f"./{name}", "many", 10, 50, env={"CHURN_OUT": "none"})
+            self.assertIn(advice, self.notes())
+
     def test_erlang(self):
         (self.dir / "hot.erl").write_text("-module(hot).\n-export([main/1]).\n-mode(compile).\n"
                                           "main(_) -> fib(37), ok.\n"
@@ -103,6 +115,7 @@ class OtherRuntimesTest(RuntimeTest):
         self.record("escript", "hot.erl")
         self.assertRegex(self.hottest_jit_function()["name"], r"^hot\w*:fib/1$")
         self.assertEqual(self.leftovers("hot.erl"), [])
+        self.assertIn(self.hottest_jit_line(), {("hot.erl", 5), ("hot.erl", 6)})
 
 
 if __name__ == "__main__":

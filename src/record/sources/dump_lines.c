@@ -31,6 +31,7 @@ void jitscope_dump_lines_free(struct jitscope_dump_lines *lines) {
     free(lines->latest);
     free(lines->raw_rows.items);
     free(lines->rows.items);
+    free(lines->seem_inlined.items);
     *lines = (struct jitscope_dump_lines){0};
 }
 
@@ -97,6 +98,15 @@ static int compare_rows(const void *left, const void *right) {
                                   : JITSCOPE_COMPARE(a->inline_call, b->inline_call);
 }
 
+/* Whether the name in this row or the next has another length than the first row's. The last row's name may
+ * run on into padding, and so is passed over. */
+static bool differs_from_first(const struct jitscope_dump_lines *lines, size_t index) {
+    const struct jitscope_jitdump_row *raw = lines->raw_rows.items;
+    size_t last = JITSCOPE_MAX(lines->raw_rows.count, 2) - 2;
+    return raw[JITSCOPE_MIN(index, last)].file_size != raw->file_size ||
+           raw[JITSCOPE_MIN(index + 1, last)].file_size != raw->file_size;
+}
+
 static void convert_rows(struct jitscope_dump_lines *lines, const struct jitscope_range *range) {
     uint64_t origin = range->address + (lines->bias == JITSCOPE_BIAS_PRESENT ? LINE_BIAS : 0);
     bool sorted = true;
@@ -114,12 +124,18 @@ static void convert_rows(struct jitscope_dump_lines *lines, const struct jitscop
     }
     if (!sorted)
         JITSCOPE_ARRAY_SORT(&lines->rows, compare_rows);
-    for (size_t i = 0; i < lines->rows.count; i++)
+    lines->seem_inlined.count = 0;
+    for (size_t i = 0; i < lines->rows.count; i++) {
+        JITSCOPE_MUST_APPEND(&lines->seem_inlined,
+                             differs_from_first(lines, lines->rows.items[i].inline_call));
         lines->rows.items[i].inline_call = 0;
+    }
 }
 
 void jitscope_dump_lines_attach(struct jitscope_dump_lines *lines, struct jitscope_code *code) {
     struct jitscope_waiting_rows *waiting = take_rows_for(lines, code->ranges->address);
+    if (lines->from_v8)
+        jitscope_v8_scripts_note(&lines->scripts, code->name);
     if (!waiting)
         return;
     lines->raw_rows.count = 0;
@@ -130,8 +146,8 @@ void jitscope_dump_lines_attach(struct jitscope_dump_lines *lines, struct jitsco
     code->lines = lines->rows.items;
     code->line_count = lines->rows.count;
     if (lines->from_v8)
-        code->line_count =
-            jitscope_v8_rows_mend(&lines->scripts, code->name, lines->rows.items, lines->rows.count);
+        code->line_count = jitscope_v8_rows_mend(&lines->scripts, code->name, lines->rows.items,
+                                                 lines->seem_inlined.items, lines->rows.count);
     else if (code->line_count)
         code->file = code->lines[0].file;
 }

@@ -22,6 +22,7 @@ struct jitscope_dump_lines {
     struct jitscope_table earlier; /* rows still waiting for their load, by address */
     JITSCOPE_ARRAY(struct jitscope_jitdump_row) raw_rows;
     JITSCOPE_ARRAY(struct jitscope_line) rows;
+    JITSCOPE_ARRAY(bool) seem_inlined; /* for each of `rows` */
 };
 
 void jitscope_dump_lines_init(struct jitscope_dump_lines *lines, const struct jitscope_jitdump_header *header,

@@ -1,9 +1,11 @@
 /* Mends the line rows in V8's jitdump.
  *
- * The rows of baseline code hold bytecode offsets, so they are of no use for its machine code. The rows of
- * optimised code give the right line and column of what was inlined, but always the outer function's script,
- * and often with its name overwritten. The first fault helps with the second: baseline rows list each
- * script's positions.
+ * The rows of baseline code hold bytecode offsets, so they are of no use for its machine code, but they list
+ * each script's positions. That helps with the faults of the other tiers:
+ *
+ * - TurboFan gives the right line and column of what was inlined. It names the outer function's script or
+ * that of the row before. Up to node 24 the name is usually overwritten, and only its length is left.
+ * - Maglev looks up what was inlined from another script in the outer function's, so the lines are nonsense.
  */
 #ifndef JITSCOPE_RECORD_SOURCES_V8_ROWS_H
 #define JITSCOPE_RECORD_SOURCES_V8_ROWS_H
@@ -19,12 +21,17 @@ struct jitscope_v8_scripts {
         owners; /* by line and column: the one script with code there, or that there are several */
     struct jitscope_table positions; /* the scripts of those that have several */
     struct jitscope_table listed;    /* the functions whose positions are known */
+    bool names_inlined_scripts;      /* some row has named another script than its function's */
 };
 
 void jitscope_v8_scripts_free(struct jitscope_v8_scripts *scripts);
 
-/* Returns how many of the rows of this load remain. */
+/* For every load, with or without rows. */
+void jitscope_v8_scripts_note(struct jitscope_v8_scripts *scripts, const char *symbol);
+
+/* `seem_inlined` marks the rows that the length of a name shows to be in, or next to, another script. Returns
+ * how many of the rows of this load remain. */
 size_t jitscope_v8_rows_mend(struct jitscope_v8_scripts *scripts, const char *symbol,
-                             struct jitscope_line *rows, size_t count);
+                             struct jitscope_line *rows, const bool *seem_inlined, size_t count);
 
 #endif
