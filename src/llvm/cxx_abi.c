@@ -78,6 +78,16 @@ void jitscope_cxx_listen_to_layer(struct jitscope_cxx_listener *listener, LLVMOr
     LLVMOrcRTDyldObjectLinkingLayerRegisterJITEventListener(layer, (LLVMJITEventListenerRef)listener);
 }
 
+#if LLVM_VERSION_MAJOR < 18
+extern const struct {
+    const void *offset_and_type[2], *functions;
+} runtime_dyld_table __asm__("_ZTVN4llvm3orc24RTDyldObjectLinkingLayerE");
+
+bool jitscope_cxx_is_runtime_dyld(LLVMOrcObjectLayerRef layer) {
+    return *(const void *const *)layer == &runtime_dyld_table.functions;
+}
+#endif
+
 /* llvm::MemoryBuffer */
 
 struct string_ref {

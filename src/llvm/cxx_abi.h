@@ -7,6 +7,8 @@
 
 #include <jitscope/llvm.h>
 #include <jitscope/object.h>
+#include <llvm/Config/llvm-config.h>
+#include <stdbool.h>
 
 /* An llvm::JITEventListener, which MCJIT and ORC's RuntimeDyld layer take. */
 struct jitscope_cxx_listener {
@@ -20,6 +22,11 @@ struct jitscope_cxx_listener {
 /* Fill in the callbacks first. The listener must outlive the engine. */
 void jitscope_cxx_listen_to_mcjit(struct jitscope_cxx_listener *listener, LLVMExecutionEngineRef engine);
 void jitscope_cxx_listen_to_layer(struct jitscope_cxx_listener *listener, LLVMOrcObjectLayerRef layer);
+
+#if LLVM_VERSION_MAJOR < 18
+/* False for a class derived from that layer's, too. */
+bool jitscope_cxx_is_runtime_dyld(LLVMOrcObjectLayerRef layer);
+#endif
 
 /* An llvm::MemoryBuffer with another's bytes, which says when LLVM has finished with it. */
 struct jitscope_cxx_buffer {

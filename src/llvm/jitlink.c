@@ -147,10 +147,9 @@ static LLVMErrorRef begin_link(void *context, LLVMMemoryBufferRef *object) {
  * jitscope_jitlink_follow() does. */
 static int enable_debug_support(LLVMOrcLLJITRef jit, const struct jitscope_llvm_log *log) {
 #if LLVM_VERSION_MAJOR < 18
-    (void)jit;
-    return LLVM_VERSION_MAJOR < 16
-               ? 0
-               : JITSCOPE_LLVM_FAIL(log, -ENOTSUP, "LLVM 16 and 17 hide an LLJIT's linker");
+    if (jitscope_cxx_is_runtime_dyld(LLVMOrcLLJITGetObjLinkingLayer(jit)))
+        return 0;
+    return JITSCOPE_LLVM_FAIL(log, -ENOTSUP, "before LLVM 18, an LLJIT must link with RuntimeDyld");
 #else
     LLVMErrorRef error = LLVMOrcLLJITEnableDebugSupport(jit);
     if (!error)

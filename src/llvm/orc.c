@@ -1,5 +1,7 @@
 #include "llvm/orc.h"
 
+#include <llvm-c/OrcEE.h>
+
 #include "llvm/ir.h"
 #include "llvm/log.h"
 
@@ -7,9 +9,22 @@ static void report_session_error(void *log, LLVMErrorRef error) {
     jitscope_llvm_check(log, error, "link");
 }
 
+#if LLVM_VERSION_MAJOR < 18
+static LLVMOrcObjectLayerRef create_runtime_dyld(void *context, LLVMOrcExecutionSessionRef session,
+                                                 const char *triple) {
+    (void)context, (void)triple;
+    return LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager(session);
+}
+#endif
+
 int jitscope_orc_create_jit(const struct jitscope_llvm_log *log, LLVMOrcLLJITRef *jit_out) {
     LLVMOrcLLJITRef jit;
-    int result = jitscope_llvm_check(log, LLVMOrcCreateLLJIT(&jit, NULL), "create a JIT");
+    LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
+#if LLVM_VERSION_MAJOR < 18
+    /* JITLink, which LLVM 17 would choose, cannot be followed there. */
+    LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, create_runtime_dyld, NULL);
+#endif
+    int result = jitscope_llvm_check(log, LLVMOrcCreateLLJIT(&jit, builder), "create a JIT");
     if (result < 0)
         return result;
     LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), report_session_error,
