@@ -4,7 +4,7 @@
 set -eu
 mkdir -p "$1"
 cd "$1"
-record() { perf record -q -N --no-bpf-event -e page-faults/period=20/u "$@" -- true; }
+record() { perf record -q -N --no-bpf-event --user-callchains -e page-faults/period=20/u "$@" -- true; }
 record -o events.data -k 1 -g -e cpu-clock:u
 record -o compressed.data -z --call-graph dwarf,64
 record -o - --call-graph dwarf,64 -R >piped.data
