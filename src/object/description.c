@@ -151,7 +151,8 @@ int jitscope_description_finish(struct jitscope_description *description, uint64
     code->inline_calls = description->calls.items;
     code->inline_call_count = description->calls.count;
     /* Julia does not say where its functions are defined, and an inlined one would pass for its caller's. */
-    for (const struct jitscope_line *row = code->lines; row < code->lines + code->line_count; row++) {
+    for (size_t i = 0; i < code->line_count; i++) {
+        const struct jitscope_line *row = &code->lines[i];
         const char **file =
             row->inline_call ? &description->calls.items[row->inline_call - 1].file : &code->file;
         if (!*file)

@@ -80,13 +80,14 @@ static void mend_turbofan(struct jitscope_v8_scripts *scripts, const struct func
         scripts->names_inlined_scripts = named && named != function->script;
     }
     uint64_t before = 0;
-    for (struct jitscope_line *row = rows; row < rows + count; row++) {
-        bool is_last = row + 1 == rows + count;
+    for (size_t i = 0; i < count; i++) {
+        struct jitscope_line *row = &rows[i];
+        bool is_last = i + 1 == count;
         const uint64_t neighbours[] = {before, is_last ? 0 : position_of(row + 1)};
         before = position_of(row);
         uint32_t script = scripts->names_inlined_scripts && !is_last ? script_by_names(scripts, row) : 0;
         if (!script)
-            script = script_by_position(scripts, function, row, neighbours, seem_inlined[row - rows]);
+            script = script_by_position(scripts, function, row, neighbours, seem_inlined[i]);
         row->file =
             script && script != function->script ? jitscope_strings_text(&scripts->names, script) : NULL;
         if (!script)
