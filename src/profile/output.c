@@ -73,7 +73,11 @@ static int write_indexed(const struct jitscope_profile *profile,
         options->flags & JITSCOPE_PROFILE_WRITE_VTABLE_NAMES ? profile->snapshot.vtable_names.count : 0;
     for (size_t i = 0; i < vtable_count; i++) {
         const struct jitscope_stored_name *name = profile->snapshot.vtable_names.items[i];
-        jitscope_profnames_write(&contents->vtable_names, name->text, name->size);
+        if (memchr(name->text, JITSCOPE_PROFRAW_NAME_SEPARATOR, name->size))
+            jitscope_profile_warn(profile,
+                                  "a vtable's name is left out, since its byte 0x01 would split it in two");
+        else
+            jitscope_profnames_write(&contents->vtable_names, name->text, name->size);
     }
     bool failed = !ids || contents->binary_ids.failed || contents->vtable_names.failed;
     result = failed ? -ENOMEM : jitscope_profdata_write(contents, version, stream);

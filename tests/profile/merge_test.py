@@ -221,6 +221,10 @@ class Versions(profiles.TestCase):
             self.assertEqual(chosen, version, arguments)
             self.assertIn(words, messages)
 
+    def test_a_vtable_name_that_the_format_would_split(self):
+        self.write("text", ":ir\nf\n1\n1\n5\n1\n2\n1\n1\nleft\x01right:5\n")
+        self.assertIn("a vtable's name is left out", self.choose("text", "--keep-vtable-symbols")[1])
+
     def test_functions_of_one_shape_are_no_proof_of_clang_22(self):
         def profile(hashes):
             return self.write("text", "".join(f"f{index}\n{hash}\n1\n1\n" for index, hash in enumerate(hashes)))
