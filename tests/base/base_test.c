@@ -67,7 +67,7 @@ static void escapes_and_invalid_utf8_are_spelled_out(void **state) {
     (void)state;
     struct jitscope_buffer buffer = {0};
     jitscope_text_append_printable(&buffer, "na\xc3\xafve\x1b[2J\n\xc2\x9b\xff\xe2\x82");
-    assert_string_equal(buffer.data, "na\xc3\xafve\\x1b[2J\\x0a\\xc2\\x9b\\xff\\xe2\\x82");
+    assert_string_equal((const char *)buffer.data, "na\xc3\xafve\\x1b[2J\\x0a\\xc2\\x9b\\xff\\xe2\\x82");
     assert_true(jitscope_text_is_printable((const char *)buffer.data));
     jitscope_buffer_free(&buffer);
 }

@@ -109,13 +109,13 @@ class OtherRuntimesTest(RuntimeTest):
             self.assertIn(advice, self.notes())
 
     def test_erlang(self):
-        (self.dir / "hot.erl").write_text("-module(hot).\n-export([main/1]).\n-mode(compile).\n"
+        (self.dir / "hot.erl").write_text("#!/usr/bin/env escript\n-mode(compile).\n"
                                           "main(_) -> fib(37), ok.\n"
                                           "fib(N) when N < 2 -> N;\nfib(N) -> fib(N - 1) + fib(N - 2).\n")
         self.record("escript", "hot.erl")
         self.assertRegex(self.hottest_jit_function()["name"], r"^hot\w*:fib/1$")
         self.assertEqual(self.leftovers("hot.erl"), [])
-        self.assertIn(self.hottest_jit_line(), {("hot.erl", 5), ("hot.erl", 6)})
+        self.assertIn(self.hottest_jit_line(), {("hot.erl", 4), ("hot.erl", 5)})
 
 
 if __name__ == "__main__":
