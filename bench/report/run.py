@@ -48,8 +48,9 @@ def page() -> None:
     measure.row("its page: size", f"written in {made.cpu:.1f} s", "", f"{megabytes:.1f} MB",
                 "under 15 MB", megabytes < 15)
     command: measure.Command = ["node", Path(__file__).with_name("time_page.js"), "large.html"]
-    timings = [json.loads(measure.run(command, FOLDER, {"NODE_PATH": str(NODE_MODULES)}).stdout) for _ in range(3)]
-    times: dict[str, float] = sorted(timings, key=lambda timing: timing["draw"])[1]
+    timings: list[dict[str, float]] = [
+        json.loads(measure.run(command, FOLDER, {"NODE_PATH": str(NODE_MODULES)}).stdout) for _ in range(3)]
+    times = sorted(timings, key=lambda timing: timing["draw"])[1]
     draw = times.pop("draw") / 1000
     measure.row("its page: first drawing", f"{times.pop('draw_cpu') / 1000:.2f} s of the page's CPU time", "",
                 f"{draw:.2f} s", "2 s", draw <= 2)
