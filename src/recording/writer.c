@@ -9,7 +9,7 @@
 #include "recording/details.h"
 #include "recording/samples.h"
 
-enum { CHUNK_SIZE = 256 * 1024 };
+enum { CHUNK_SIZE = 256 * 1024, MAX_DETAILS_SIZE = JITSCOPE_MAX_CHUNK_SIZE - 2 * CHUNK_SIZE };
 
 struct jitscope_writer {
     pthread_mutex_t lock;
@@ -169,7 +169,7 @@ void jitscope_writer_thread(struct jitscope_writer *writer, pid_t pid, pid_t tid
 
 /* Takes the record in `body`. One too large for a chunk is dropped, which leaves the function its name. */
 static void append_details(struct jitscope_writer *writer, uint64_t id, enum jitscope_record_type type) {
-    if (writer->body.size > JITSCOPE_MAX_CHUNK_SIZE - 2 * CHUNK_SIZE) {
+    if (writer->body.size > MAX_DETAILS_SIZE) {
         jitscope_buffer_free(&writer->body);
         return;
     }
@@ -188,7 +188,7 @@ static bool has_bytes(const struct jitscope_code *code) {
 
 static void append_bytes(struct jitscope_writer *writer, uint64_t id, const struct jitscope_code *code,
                          const struct jitscope_label *labels, size_t label_count) {
-    if (!has_bytes(code))
+    if (!has_bytes(code) || jitscope_code_total_size(code) > MAX_DETAILS_SIZE)
         return;
     jitscope_buffer_uleb(&writer->body, id);
     jitscope_details_write_bytes(&writer->body, code, labels, label_count);

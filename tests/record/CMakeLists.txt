@@ -4,6 +4,7 @@ endif()
 
 jitscope_test_program(churn ../workloads/churn.c ../workloads/toy_jit.c)
 jitscope_test_program(scenarios programs/scenarios.c ../workloads/toy_jit.c LINK Threads::Threads)
+jitscope_test_program(oversize programs/oversize.c ../workloads/toy_jit.c)
 target_compile_options(churn PRIVATE -fno-omit-frame-pointer)
 
 jitscope_unit_test(dump_reader LINK jitscope-record)
@@ -11,6 +12,7 @@ jitscope_script_test(naming LABELS threads)
 jitscope_script_test(launch)
 jitscope_script_test(native)
 jitscope_script_test(file)
+jitscope_script_test(limits LABELS plain)
 jitscope_script_test(runtimes LABELS plain)
 
 set(has_python OFF)

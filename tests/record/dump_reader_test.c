@@ -205,6 +205,19 @@ static void records_after_damage_are_kept(void **state) {
     }
 }
 
+static void a_record_after_damage_is_found_across_two_reads(void **state) {
+    (void)state;
+    enum { ONE_READ = 256 * 1024, AROUND = 30 };
+    size_t header_size = dump.size;
+    for (size_t start = ONE_READ - AROUND; start < ONE_READ + AROUND; start++) {
+        dump.size = header_size;
+        memset(jitscope_buffer_extend(&dump, start - header_size), 'x', start - header_size);
+        add_load(BASE, "after");
+        load_as("long-damage.dump");
+        assert_int_equal(recording->compilations.count, 1);
+    }
+}
+
 static void a_cut_anywhere_keeps_the_whole_records(void **state) {
     (void)state;
     add_load(BASE, "first");
@@ -239,6 +252,7 @@ int main(void) {
         TEST(v8_without_baseline_code_needs_two_rows_of_another_script),
         TEST(maglev_keeps_its_lines_only_if_all_are_its_own),
         TEST(records_after_damage_are_kept),
+        TEST(a_record_after_damage_is_found_across_two_reads),
         TEST(a_cut_anywhere_keeps_the_whole_records),
         TEST(a_record_larger_than_one_read),
     };

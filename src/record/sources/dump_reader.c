@@ -1,7 +1,9 @@
 #include "record/sources/dump_reader.h"
 
+#include <byteswap.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -117,13 +119,26 @@ static struct prefix peek_prefix(const struct jitscope_dump_reader *reader, stru
     return prefix;
 }
 
+/* Moves on from a complete prefix to the next place that has `pid` where a load would, or else to the first
+   that is too near the end to tell. */
+static void skip_to_pid(struct jitscope_reader *bytes, uint32_t pid) {
+    const size_t skipped = JITSCOPE_JITDUMP_PREFIX_SIZE + 1;
+    const uint8_t *found = memmem(bytes->data + bytes->position + skipped,
+                                  jitscope_reader_left(bytes) - skipped, &pid, sizeof pid);
+    size_t pid_position = found ? (size_t)(found - bytes->data) : bytes->size - sizeof pid + 1;
+    bytes->position = pid_position - JITSCOPE_JITDUMP_PREFIX_SIZE;
+}
+
 /* Skips damaged bytes up to what looks like one of this process's loads. Names must go on being read, or code
    that later reuses an address would keep the old name. */
 static bool find_next_load(struct jitscope_dump_reader *reader, struct piece *piece) {
-    for (struct prefix prefix; (prefix = peek_prefix(reader, piece->bytes)).complete; piece->bytes.position++)
-        if (prefix.kind == JITSCOPE_JITDUMP_LOAD && prefix.pid == reader->header.pid &&
+    uint32_t pid = reader->header.pid;
+    for (struct prefix prefix; (prefix = peek_prefix(reader, piece->bytes)).complete;) {
+        if (prefix.kind == JITSCOPE_JITDUMP_LOAD && prefix.pid == pid &&
             prefix.size > JITSCOPE_JITDUMP_PREFIX_SIZE)
             return true;
+        skip_to_pid(&piece->bytes, reader->header.swapped ? bswap_32(pid) : pid);
+    }
     return false;
 }
 
