@@ -50,7 +50,7 @@ void jitscope_loader_add_frames(struct jitscope_loader *loader) {
             const struct jitscope_line *row = jitscope_code_line_at(code, site->offset);
             row = row ? row : &no_row;
             add_frames_down_to(loader, compilation, row->inline_call, jitscope_code_line_file(code, row),
-                               row->line, 0);
+                               row->line, 1);
         }
         site->frame_count = (uint32_t)(recording->frames.count - site->first_frame);
     }

@@ -35,6 +35,13 @@ class Tables(recordings.TestCase):
             self.assertEqual(figures(self.report("--by", by)["rows"], "name", "self", "total"), expected)
             self.assertRegex(self.text("report", "--by", by), f"{expected[0][1]}.0% .*{expected[0][0]}")
 
+    def test_past_the_limit_of_inlining_the_outer_calls_are_left_out(self):
+        recording = recordings.Recording()
+        calls = [{"name": str(depth + 1), "parent": depth} for depth in range(2000)]
+        recording.sample(1, recording.code("compiled", inline_calls=calls, lines=[{"line": 1, "call": 2000}]))
+        self.use(recording)
+        self.assertEqual(self.stacks(), [(["compiled", *map(str, range(2000 - 1023, 2001))], 1)])
+
     def test_sort_and_limit(self):
         self.assertEqual(figures(self.report("--sort", "total", "--limit", 2)["rows"], "name"), [("main",), ("work",)])
         self.assertIn("3 more rows", self.text("report", "--limit", 1))

@@ -49,7 +49,8 @@ static void write_code(const json_t *step) {
     }
     json_array_foreach(calls, i, item) {
         inline_calls[i] = (struct jitscope_inline_call){text(item, "name"), .line = number(item, "line"),
-                                                        .call_line = number(item, "call_line")};
+                                                        .call_line = number(item, "call_line"),
+                                                        .parent = number(item, "parent")};
     }
     struct jitscope_code code = {
         .struct_size = sizeof code,
