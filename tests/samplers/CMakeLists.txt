@@ -7,6 +7,7 @@ jitscope_test_program(undisturbed programs/undisturbed.c LINK Threads::Threads)
 jitscope_test_program(crowd programs/crowd.c ../workloads/toy_jit.c LINK Threads::Threads)
 jitscope_test_program(crowd-static programs/crowd.c ../workloads/toy_jit.c LINK Threads::Threads -static)
 
+jitscope_unit_test(meter LINK jitscope-record)
 jitscope_script_test(timer)
 jitscope_script_test(attach)
 jitscope_script_test(crowd LABELS plain)

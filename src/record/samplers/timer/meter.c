@@ -52,6 +52,7 @@ void jitscope_meter_close(struct jitscope_meter *meter) {
 
 bool jitscope_meter_is_running(struct jitscope_meter *meter, uint64_t now) {
     meter->time_before_tick = meter->latest.cpu_time;
+    meter->faults_before_tick = meter->stat.page_faults;
     take_reading(meter);
     if (meter->latest.arrivals == meter->at_rest.arrivals &&
         meter->latest.cpu_time == meter->at_rest.cpu_time)
@@ -68,15 +69,33 @@ bool jitscope_meter_is_running(struct jitscope_meter *meter, uint64_t now) {
     return false;
 }
 
+static uint64_t kernel_time_of(const struct jitscope_meter *meter) {
+    return meter->stat.kernel_time - JITSCOPE_MIN(meter->time_misfiled, meter->stat.kernel_time);
+}
+
 /* Time in the kernel is left out, as the perf sampler leaves it out. But a thread that was waiting for a CPU
    is often found in a system call however little time it spends there, so for it only the kernel's own count
    is trusted. */
 static void drop_kernel_time(struct jitscope_meter *meter, bool was_on_cpu) {
-    uint64_t allowed = meter->stat.kernel_time + (was_on_cpu ? COARSE_STEP : 0);
+    uint64_t allowed = kernel_time_of(meter) + (was_on_cpu ? COARSE_STEP : 0);
     uint64_t dropped = JITSCOPE_MIN(meter->latest.cpu_time - meter->time_before_tick,
                                     allowed - JITSCOPE_MIN(meter->kernel_time_dropped, allowed));
     meter->kernel_time_dropped += dropped;
     meter->unsampled -= (int64_t)dropped;
+}
+
+/* The kernel's count of user time is the bound, or kernel time that no tick fell in would go to the next
+   sample. But that count comes from the kernel's own ticks, which on a busy machine can keep landing in our
+   stops. So the stretch that ended in the thread's own code always counts, unless it had page faults, which
+   look the same. */
+static uint64_t claim_user_time(struct jitscope_meter *meter, uint64_t period) {
+    uint64_t user_time = meter->stat.user_time + meter->time_misfiled + 2 * COARSE_STEP + period;
+    uint64_t bound = user_time - JITSCOPE_MIN(meter->user_time_sampled, user_time);
+    bool had_faults = meter->stat.page_faults != meter->faults_before_tick;
+    uint64_t seen = had_faults ? 0 : meter->latest.cpu_time - meter->time_before_tick;
+    uint64_t time = JITSCOPE_MIN((uint64_t)meter->unsampled, JITSCOPE_MAX(bound, seen));
+    meter->time_misfiled += time - JITSCOPE_MIN(time, bound);
+    return time;
 }
 
 uint32_t jitscope_meter_weigh(struct jitscope_meter *meter, uint64_t period, bool in_system_call) {
@@ -87,10 +106,7 @@ uint32_t jitscope_meter_weigh(struct jitscope_meter *meter, uint64_t period, boo
         drop_kernel_time(meter, meter->latest.arrivals == arrivals_at_tick);
     if (in_system_call || meter->unsampled <= 0)
         return 0;
-    /* Kernel time that no tick fell in would otherwise go to the next sample. */
-    uint64_t user_time = meter->stat.user_time + 2 * COARSE_STEP + period;
-    uint64_t time = JITSCOPE_MIN((uint64_t)meter->unsampled,
-                                 user_time - JITSCOPE_MIN(meter->user_time_sampled, user_time));
+    uint64_t time = claim_user_time(meter, period);
     /* A thread may run up to a period into debt, so that uneven ticks still give samples of weight 1. */
     uint64_t weight = JITSCOPE_MAX(JITSCOPE_MIN(time, HEAVIEST_SAMPLE) / period, time > 0 ? 1U : 0U);
     meter->unsampled = time > HEAVIEST_SAMPLE ? 0 : (int64_t)time - (int64_t)(weight * period);
@@ -106,7 +122,7 @@ uint32_t jitscope_meter_weigh_rest(struct jitscope_meter *meter, uint64_t period
     take_reading(meter);
     jitscope_procfs_read_stat(meter->stat_fd, &meter->stat);
     uint64_t in_kernel =
-        meter->stat.kernel_time - JITSCOPE_MIN(meter->kernel_time_dropped, meter->stat.kernel_time);
+        kernel_time_of(meter) - JITSCOPE_MIN(meter->kernel_time_dropped, kernel_time_of(meter));
     int64_t rest = meter->unsampled - (int64_t)in_kernel;
     return rest > 0 && jitscope_meter_is_young(meter) ? (uint32_t)((uint64_t)rest / period) : 0;
 }

@@ -17,9 +17,11 @@ struct jitscope_meter {
     struct jitscope_meter_reading latest;
     struct jitscope_meter_reading at_rest; /* when it was last seen not to be running */
     uint64_t time_before_tick;             /* its CPU time as known before the latest tick */
-    int64_t unsampled;                     /* CPU time that no sample stands for yet */
+    uint64_t faults_before_tick;
+    int64_t unsampled; /* CPU time that no sample stands for yet */
     uint64_t user_time_sampled;
     uint64_t kernel_time_dropped;
+    uint64_t time_misfiled; /* seen to be in its own code, but counted by the kernel as kernel time */
     uint64_t last_active;
     uint64_t asleep_since;
     uint64_t arrivals_asleep;
