@@ -21,7 +21,7 @@ class CheckoutTest(ReleaseTest):
         self.as_ordinary_user("git", "clone", "-q", self.url, "jitscope")
         # Unoptimised, since that builds in a third of the time.
         result = self.as_ordinary_user("make", "-C", "jitscope", "demo", "CMAKE_FLAGS=-DCMAKE_BUILD_TYPE=None",
-                                       env={"MAKEFLAGS": ""}, timeout=280)
+                                       env={"MAKEFLAGS": "", "CMAKE_GENERATOR": "Unix Makefiles"}, timeout=280)
         self.assertRegex(result.stderr, r"jit +fib_left")
         self.assertRegex(result.stderr, r"jit +fib_right")
 
