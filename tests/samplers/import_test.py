@@ -47,9 +47,10 @@ class ImportTest(SamplingTest):
         return [(int(words[0]), words[-1]) for words in map(str.split, lines) if words]
 
     def test_a_reused_address_with_each_kind_of_stack(self):
+        """Long enough that churn's calibration, which has no name, takes little of the tolerance."""
         for flags in ((), ("-g",), ("--call-graph", "dwarf"), ("-z", "--call-graph", "dwarf")):
             with self.subTest(flags):
-                truth = truth_of(self.perf("-N", "-k", 1, *flags))
+                truth = truth_of(self.perf("-N", "-k", 1, *flags, command=(CHURN, "reuse", 3, 360)))
                 self.convert()
                 self.assert_shares(self.self_samples(), truth, points=5)
                 self.assertEqual(self.report()["samples"], len(self.perf_periods()))
