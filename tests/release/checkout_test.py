@@ -21,7 +21,7 @@ class CheckoutTest(ReleaseTest):
         self.as_ordinary_user("git", "clone", "-q", self.url, "jitscope")
         # Unoptimised, since that builds in a third of the time.
         result = self.as_ordinary_user("make", "-C", "jitscope", "demo", "CMAKE_FLAGS=-DCMAKE_BUILD_TYPE=None",
-                                       env={"MAKEFLAGS": "", "CMAKE_GENERATOR": "Unix Makefiles"}, timeout=280)
+                                       timeout=280)
         self.assertRegex(result.stderr, r"jit +fib_left")
         self.assertRegex(result.stderr, r"jit +fib_right")
 
@@ -32,7 +32,7 @@ class CheckoutTest(ReleaseTest):
                   "-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY", "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON"]
         configured = self.as_ordinary_user("cmake", "-Soutside", "-Bbuild", f"-DJITSCOPE_URL={self.url}", *hidden)
         self.assertIn("out: libjitscope-object", configured.stdout)
-        self.as_ordinary_user("cmake", "--build", "build", "--parallel", 2, env={"MAKEFLAGS": ""})
+        self.as_ordinary_user("cmake", "--build", "build", "--parallel", 2)
         for kind in "", "-static":
             path = Path(self.as_ordinary_user(f"build/report{kind}").stdout)
             self.assertIn("outside", path.read_text())

@@ -10,6 +10,8 @@ import harness
 
 NOBODY = 65534
 SYSTEM_PATH = "/usr/bin:/bin"
+# A user's build inherits nothing from the one that runs the tests.
+BUILD_DEFAULTS = {"MAKEFLAGS": "", "CMAKE_GENERATOR": "Unix Makefiles"}
 OUTSIDE = harness.ROOT / "tests/release/outside"
 
 
@@ -33,7 +35,8 @@ class ReleaseTest(harness.TestCase):
         self.dir.chmod(0o777)
         if os.geteuid() == 0:
             options.update(user=NOBODY, group=NOBODY, extra_groups=[])
-        return self.call(*command, env={"HOME": self.dir, "PATH": SYSTEM_PATH, **(env or {})}, **options)
+        env = {"HOME": self.dir, "PATH": SYSTEM_PATH, **BUILD_DEFAULTS, **(env or {})}
+        return self.call(*command, env=env, **options)
 
     def without_the_checkout(self, *command):
         """Runs a command to which the sources and the build are empty folders."""
