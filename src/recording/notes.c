@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "recording/loader.h"
 #include "recording/texts.h"
@@ -81,13 +82,21 @@ static void explain_unnamed(struct jitscope_loader *loader, const struct doubts 
         percent(loader->recording, doubts->unnamed), thread->process_name, thread->pid, advice);
 }
 
+static void explain_lost(struct jitscope_loader *loader) {
+    const struct jitscope_recording *recording = loader->recording;
+    const char *cause = "because the recorder fell behind. Try a lower rate (-F).";
+    if (strcmp(recording->sampler, "timer") == 0)
+        cause =
+            "because the timer sampler did not catch threads in their own code, or the recorder fell behind. "
+            "Short threads may count for far too little; the perf sampler catches them.";
+    jitscope_loader_note(loader, "%" PRIu64 " samples were lost %s", recording->lost_samples, cause);
+}
+
 void jitscope_loader_review(struct jitscope_loader *loader) {
     const struct jitscope_recording *recording = loader->recording;
     struct doubts doubts = count_doubts(recording);
     if (recording->lost_samples)
-        jitscope_loader_note(
-            loader, "%" PRIu64 " samples were lost because the recorder fell behind. Try a lower rate (-F).",
-            recording->lost_samples);
+        explain_lost(loader);
     if (doubts.most_unnamed && percent(recording, doubts.unnamed) >= MUCH_UNNAMED)
         explain_unnamed(loader, &doubts);
     if (doubts.ambiguous)

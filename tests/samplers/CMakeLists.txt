@@ -11,6 +11,11 @@ jitscope_unit_test(meter LINK jitscope-record)
 jitscope_script_test(timer)
 jitscope_script_test(attach)
 jitscope_script_test(crowd LABELS plain)
+jitscope_script_test(threads LABELS plain)
+if(TEST samplers/threads)
+  # Its threads would starve any test beside it.
+  set_tests_properties(samplers/threads PROPERTIES RUN_SERIAL ON)
+endif()
 jitscope_script_test(import)
 
 jitscope_fuzz_test(perf_data SEEDS ${CMAKE_CURRENT_BINARY_DIR}/seeds LINK jitscope-record)

@@ -1,26 +1,18 @@
-"""Many threads and short processes lose no names."""
+"""Many short processes, and a flood of mappings, lose no names."""
 import harness
 from sampling import CROWD, SAMPLERS, SamplingTest
 
 
 class CrowdTest(SamplingTest):
-    def check(self, mode, count, sampler):
-        pids = self.record(CROWD, mode, count, 1, flags=("--sampler", sampler, "-F", 4000)).stdout.split()
-        self.remove_maps_later(*pids)
-        names = self.self_samples()
-        self.assertEqual([name for name in names if name.startswith("[")], [], self.notes())
-        # On a busy machine many get no sample at all, which loses no name.
-        self.assertGreater(len(names), count / 10)
-
-    def test_500_threads(self):
-        for sampler in SAMPLERS:
-            with self.subTest(sampler):
-                self.check("threads", 500, sampler)
-
     def test_1000_children(self):
         for sampler in SAMPLERS:
             with self.subTest(sampler):
-                self.check("children", 1000, sampler)
+                pids = self.record(CROWD, "children", 1000, 1, flags=("--sampler", sampler, "-F", 4000)).stdout.split()
+                self.remove_maps_later(*pids)
+                names = self.self_samples()
+                self.assertEqual([name for name in names if name.startswith("[")], [], self.notes())
+                # On a busy machine many get no sample at all, which loses no name.
+                self.assertGreater(len(names), 100)
 
     def test_lost_news_is_read_again_from_proc(self):
         self.record(CROWD, "flood", flags=("--sampler", "perf"))

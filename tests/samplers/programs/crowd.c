@@ -1,15 +1,17 @@
 /* Many threads and processes, each in a JIT function of its own. Times are CPU milliseconds for each.
  *
  *   crowd threads N MS   N threads at once, in thread_0 and so on
+ *   crowd together N MS  the same, but all of them run until MS of real time after the last has begun
  *   crowd children N MS  N programs in turn, in child_0 and so on; odd ones write a map, even ones a dump
  *   crowd flood          stops its recorder, maps more than the kernel will keep news of, then starts a child
  *   crowd serve OUTPUT   reports `dead` and then `early` at one address, by `map` or `dump`, and prints
- * "ready". For each `w` on its input it then runs `early` in an old thread and `late` in a new one, and
- *                        prints "done".
+ *                        "ready". For each `w` on its input it then runs `early` in an old thread and `late`
+ *                        in a new one, and prints "done".
  */
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -23,6 +25,8 @@ enum { MAX_THREADS = 1000, NAME_SIZE = 32, TURN_MS = 120, FLOOD_SIZE = 10000, PA
 static struct toy_jit jit;
 static unsigned milliseconds = TURN_MS;
 static pthread_barrier_t all_started;
+static atomic_int yet_to_begin;
+static atomic_bool is_over;
 static sem_t turn_begun, turn_ended;
 
 static uint8_t *compile(uint8_t *code, const char *prefix, int number) {
@@ -49,13 +53,33 @@ static void *run_with_the_others(void *code) {
     return run_once(code);
 }
 
-static void run_threads(int count) {
+/* It makes no system call, so whatever the scheduler, it waits for a CPU inside its own function. */
+static void *run_until_over(void *code) {
+    enum { ITERATIONS_AT_ONCE = 100000 };
+    pthread_barrier_wait(&all_started);
+    for (yet_to_begin--; !is_over;)
+        ((void (*)(uint64_t))(uintptr_t)code)(ITERATIONS_AT_ONCE);
+    return NULL;
+}
+
+static void end_after_all_have_begun(void) {
+    do
+        usleep(1000);
+    while (yet_to_begin > 0);
+    usleep(milliseconds * 1000);
+    is_over = true;
+}
+
+static void run_threads(int count, void *(*run)(void *)) {
     static pthread_t threads[MAX_THREADS];
     uint8_t *code = toy_allocate(NULL, (size_t)count);
     toy_open_dump(&jit, ".", 0);
     pthread_barrier_init(&all_started, NULL, (unsigned)count);
+    yet_to_begin = count;
     for (int i = 0; i < count; i++)
-        threads[i] = start_thread(run_with_the_others, compile(code + (size_t)i * TOY_STRIDE, "thread", i));
+        threads[i] = start_thread(run, compile(code + (size_t)i * TOY_STRIDE, "thread", i));
+    if (run == run_until_over)
+        end_after_all_have_begun();
     for (int i = 0; i < count; i++)
         pthread_join(threads[i], NULL);
 }
@@ -128,7 +152,9 @@ int main(int argc, char **argv) {
     sem_init(&turn_begun, 0, 0);
     sem_init(&turn_ended, 0, 0);
     if (strcmp(mode, "threads") == 0 && number <= MAX_THREADS)
-        run_threads(number);
+        run_threads(number, run_with_the_others);
+    else if (strcmp(mode, "together") == 0 && number <= MAX_THREADS)
+        run_threads(number, run_until_over);
     else if (strcmp(mode, "children") == 0)
         for (int i = 0; i < number; i++)
             waitpid(start_child(argv[0], i), NULL, 0);
