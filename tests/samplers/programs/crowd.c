@@ -24,6 +24,7 @@ enum { MAX_THREADS = 1000, NAME_SIZE = 32, TURN_MS = 120, FLOOD_SIZE = 10000, PA
 
 static struct toy_jit jit;
 static unsigned milliseconds = TURN_MS;
+static pthread_t crowd[MAX_THREADS];
 static pthread_barrier_t all_started;
 static atomic_int yet_to_begin;
 static atomic_bool is_over;
@@ -62,26 +63,33 @@ static void *run_until_over(void *code) {
     return NULL;
 }
 
-static void end_after_all_have_begun(void) {
+static void start_crowd(int count, void *(*run)(void *)) {
+    uint8_t *code = toy_allocate(NULL, (size_t)count);
+    toy_open_dump(&jit, ".", 0);
+    pthread_barrier_init(&all_started, NULL, (unsigned)count);
+    for (int i = 0; i < count; i++)
+        crowd[i] = start_thread(run, compile(code + (size_t)i * TOY_STRIDE, "thread", i));
+}
+
+static void join_crowd(int count) {
+    for (int i = 0; i < count; i++)
+        pthread_join(crowd[i], NULL);
+}
+
+static void run_threads(int count) {
+    start_crowd(count, run_with_the_others);
+    join_crowd(count);
+}
+
+static void run_together(int count) {
+    yet_to_begin = count;
+    start_crowd(count, run_until_over);
     do
         usleep(1000);
     while (yet_to_begin > 0);
     usleep(milliseconds * 1000);
     is_over = true;
-}
-
-static void run_threads(int count, void *(*run)(void *)) {
-    static pthread_t threads[MAX_THREADS];
-    uint8_t *code = toy_allocate(NULL, (size_t)count);
-    toy_open_dump(&jit, ".", 0);
-    pthread_barrier_init(&all_started, NULL, (unsigned)count);
-    yet_to_begin = count;
-    for (int i = 0; i < count; i++)
-        threads[i] = start_thread(run, compile(code + (size_t)i * TOY_STRIDE, "thread", i));
-    if (run == run_until_over)
-        end_after_all_have_begun();
-    for (int i = 0; i < count; i++)
-        pthread_join(threads[i], NULL);
+    join_crowd(count);
 }
 
 static pid_t start_child(const char *program, int number) {
@@ -152,9 +160,9 @@ int main(int argc, char **argv) {
     sem_init(&turn_begun, 0, 0);
     sem_init(&turn_ended, 0, 0);
     if (strcmp(mode, "threads") == 0 && number <= MAX_THREADS)
-        run_threads(number, run_with_the_others);
+        run_threads(number);
     else if (strcmp(mode, "together") == 0 && number <= MAX_THREADS)
-        run_threads(number, run_until_over);
+        run_together(number);
     else if (strcmp(mode, "children") == 0)
         for (int i = 0; i < number; i++)
             waitpid(start_child(argv[0], i), NULL, 0);
