@@ -4,12 +4,15 @@ from sampling import CROWD, SamplingTest
 
 THREADS = 500
 SAMPLES_FOR_EACH_MILLISECOND = 4
+# As in a container, the sampler gets no more CPU than any one thread. On a host it would raise its priority, unless
+# it is niced, and a session of its own would bring it a whole scheduling group's share.
+WITHOUT_FAVOUR = ("nice", "-n", 1, harness.PROGRAMS / "refuse", "session")
 
 
 class ThreadsTest(SamplingTest):
-    def count_named(self, sampler, mode, milliseconds):
+    def count_named(self, sampler, mode, milliseconds, under=()):
         flags = ("--sampler", sampler, "-F", 1000 * SAMPLES_FOR_EACH_MILLISECOND)
-        self.record(CROWD, mode, THREADS, milliseconds, flags=flags)
+        self.call(*under, harness.JITSCOPE, "run", *flags, "--", CROWD, mode, THREADS, milliseconds)
         names = self.self_samples()
         self.assertLessEqual(set(names), {f"thread_{number}" for number in range(THREADS)}, self.notes())
         return len(names)
@@ -18,12 +21,11 @@ class ThreadsTest(SamplingTest):
         # On a busy machine the samples of many are lost, which loses no name.
         self.assertGreater(self.count_named("perf", "threads", 1), THREADS / 10)
 
-    def test_timer_names_threads_that_run_together(self):
-        self.assertGreater(self.count_named("timer", "together", 500), THREADS / 2)
+    def test_timer_names_threads_that_crowd_it_out(self):
+        self.assertGreater(self.count_named("timer", "together", 2000, under=WITHOUT_FAVOUR), THREADS / 2)
 
     def test_timer_reports_the_time_of_short_threads_that_it_misses(self):
-        # The scheduler decides how many are caught: a handful if it lets each run to its end, or hundreds.
-        self.count_named("timer", "threads", 1)
+        self.count_named("timer", "threads", 1, under=WITHOUT_FAVOUR)
         report = self.report()
         self.assertGreater(report["samples"] + report["lost_samples"], 0.75 * THREADS * SAMPLES_FOR_EACH_MILLISECOND)
         self.assertIn("the timer sampler did not catch threads", self.notes())

@@ -1,5 +1,5 @@
-/* refuse perf|both COMMAND...: runs a command under a seccomp filter that refuses perf_event_open, as a
- * container's does; with `both`, ptrace too. */
+/* refuse perf|both|session COMMAND...: runs a command under a seccomp filter that refuses perf_event_open, as
+ * a container's does; with `both`, ptrace too; with `session`, setsid too. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -13,7 +13,11 @@
 int main(int argc, char **argv) {
     if (argc < 3)
         return 2;
-    unsigned second = strcmp(argv[1], "both") == 0 ? SYS_ptrace : SYS_perf_event_open;
+    unsigned second = SYS_perf_event_open;
+    if (strcmp(argv[1], "both") == 0)
+        second = SYS_ptrace;
+    else if (strcmp(argv[1], "session") == 0)
+        second = SYS_setsid;
     struct sock_filter filter[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 2, 0),

@@ -29,6 +29,7 @@ struct jitscope_tracee {
     struct jitscope_kept_sample *last_sample; /* while it is young; or NULL */
     struct jitscope_thread_stat noticed;      /* the latest that has been acted on */
     bool is_called;                           /* it has been told to stop, and has not yet */
+    bool is_dormant;                          /* at the latest look, it had not run for a long time */
 };
 
 struct jitscope_tracees {

@@ -61,6 +61,8 @@ static void look_at(struct jitscope_tracees *tracees, struct jitscope_tracee *tr
         return;
     if (jitscope_meter_is_running(&tracee->meter, now))
         call(tracee);
+    /* Judged only at a look, or a late tick would take every busy thread for a sleeping one. */
+    tracee->is_dormant = tracee->meter.last_active + DORMANT_AFTER <= now;
     jitscope_tracees_notice(tracees, tracee);
 }
 
@@ -73,10 +75,13 @@ static uint64_t next_interval(const struct tracer *tracer, uint64_t cost) {
 static void tick(struct tracer *tracer, uint64_t now) {
     struct jitscope_tracees *tracees = &tracer->tracees;
     uint64_t start = jitscope_clock_read(CLOCK_THREAD_CPUTIME_ID);
-    size_t turns = tracees->list.count / DORMANT_FOR_EACH_TICK + 1, turn = tracer->tick_count++ % turns;
+    /* Where hundreds of busy threads keep us from a CPU, a turn could take minutes to come round. */
+    bool is_overdue = now - tracer->next_tick >= DORMANT_AFTER;
+    size_t turns = is_overdue ? 1 : tracees->list.count / DORMANT_FOR_EACH_TICK + 1;
+    size_t turn = tracer->tick_count++ % turns;
     for (size_t i = 0; i < tracees->list.count; i++) {
         struct jitscope_tracee *tracee = tracees->list.items[i];
-        if (tracee->meter.last_active + DORMANT_AFTER > now || i % turns == turn)
+        if (!tracee->is_dormant || i % turns == turn)
             look_at(tracees, tracee, now);
     }
     uint64_t interval = next_interval(tracer, jitscope_clock_read(CLOCK_THREAD_CPUTIME_ID) - start);
