@@ -6,8 +6,9 @@ BENCH ?= $(patsubst bench/%/run.py,%,$(wildcard bench/*/run.py))
 
 # $(call build,FOLDER,FLAGS)
 build = cmake -S . -B $(1) $(CMAKE_FLAGS) $(2) && cmake --build $(1) --parallel $(JOBS)
-# Many tests count samples, and can fail by chance. The log shows any that needed a second try.
-check = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-tests=error --repeat until-pass:2
+# ctest hides the output of a test that passed, even one that counts samples and needed its second try.
+check = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-tests=error && \
+	sed -n '/^Second try/p' $(1)/Testing/Temporary/LastTest.log
 SANITIZED = -DJITSCOPE_TESTS=ON -DCMAKE_BUILD_TYPE=Debug '-DCMAKE_C_FLAGS_DEBUG=-O1 -g1'
 # clang, so that both compilers build everything, and for libFuzzer.
 ASAN = -DCMAKE_C_COMPILER=clang-19 -DJITSCOPE_SANITIZE=address,undefined

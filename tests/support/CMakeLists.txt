@@ -1,0 +1,1 @@
+jitscope_script_test(harness LABELS plain)
