@@ -18,6 +18,7 @@ class PerfTest(cases.TestCase):
         return self.with_sinks(sinks, "perf", "record", "-o", "perf.data", "-N", "-k", "1", "-e", "cpu-clock:u",
                                "-F", "1999", *flags, "--", *command)
 
+    @harness.counts_samples
     def test_jitdump_gives_names_lines_and_stacks(self):
         self.perf_record("jitdump", ["--user-callchains", "--call-graph", "dwarf,2048"], CASES, ITERATIONS)
         self.perf("inject", "--jit", "-i", "perf.data", "-o", "jit.data")
@@ -34,6 +35,7 @@ class PerfTest(cases.TestCase):
         self.assertEqual({stack[0] for stack in unwound}, UNWOUND_BY_PERF)
         self.assertEqual([stack for stack in unwound if "main" not in stack], [])
 
+    @harness.counts_samples
     def test_perf_map_gives_names_however_short(self):
         result = self.perf_record("perfmap", [], HOST, "open", "load=f", "spin", "load=with space", "spin")
         report = self.perf("report", "-i", "perf.data", "--stdio", "--sort", "sym")

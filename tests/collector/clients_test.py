@@ -8,6 +8,7 @@ PHP_ROUTES = {"perf": 0x30, "Intel": 0x80, "GDB": 0x100}
 
 
 class ClientsTest(ProfileTest):
+    @harness.counts_samples
     def test_onednn(self):
         self.call("gcc", SOURCES / "sgemm.c", "-ldnnl", "-o", "sgemm")
         compilations = []
@@ -21,6 +22,7 @@ class ClientsTest(ProfileTest):
         self.remove_perf_files()
         self.assertEqual(compilations[0], compilations[1])
 
+    @harness.counts_samples
     def test_php_by_each_route_and_by_all(self):
         (self.dir / "hot.php").write_text("<?php function stir($n) { $x = 1; for ($i = 0; $i < $n; $i++) "
                                           "$x = ($x * 31 + $i) % 1000003; return $x; }\necho stir(40000000);")
@@ -32,6 +34,7 @@ class ClientsTest(ProfileTest):
                 self.assertEqual(self.generated().most_common(1)[0][0], "stir")
                 self.assertEqual(self.rows()["stir"]["compilations"], 1)
 
+    @harness.counts_samples
     def test_opagent(self):
         self.record(harness.PROGRAMS / "opagent_client", flags=["-F", 4000])
         names = ["in_place", "from_a_copy", "without_bytes"]

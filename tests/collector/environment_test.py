@@ -42,6 +42,7 @@ class EnvironmentTest(ProfileTest):
     def test_an_empty_library_path_does_not_come_to_mean_this_folder(self):
         self.assertNotIn(":", self.environment(LD_LIBRARY_PATH="")["LD_LIBRARY_PATH"])
 
+    @harness.counts_samples
     def test_a_moved_tree_with_a_space_in_its_path(self):
         folder = self.copy_build("a b")
         self.call(folder / "jitscope", "run", "--", harness.PROGRAMS / "opagent_client")

@@ -23,13 +23,16 @@ class GdbTest(ProfileTest):
             self.assertGreater(possible[name], 0.8 * share, counts)
         self.assertLess(counts["[unknown]"], 0.4 * share)
 
+    @harness.counts_samples
     def test_code_that_is_freed_after_50_ms(self):
         self.check_short_lives("free")
         self.assertGreaterEqual(len(re.findall(r"\bunload\b", self.events())), 7)
 
+    @harness.counts_samples
     def test_dangling_entries(self):
         self.check_short_lives("dangle")
 
+    @harness.counts_samples
     def test_bad_entries_are_refused_with_their_causes(self):
         self.record(CLIENT, "bad", 2, 100)
         self.assert_shares(self.generated(), {"f0": 1, "f1": 1}, points=10)
@@ -37,11 +40,13 @@ class GdbTest(ProfileTest):
         for cause in "truncated", "another architecture", "not an ELF file", "limit of 1 GiB", "had been freed":
             self.assertIn(cause, notes)
 
+    @harness.counts_samples
     def test_a_forked_child(self):
         self.record(CLIENT, "fork", 1, 100)
         self.assert_shares(self.generated(), {"f0": 2, "f1": 1}, points=10)
         self.assertEqual(self.rows()["f0"]["compilations"], 1)
 
+    @harness.counts_samples
     def test_attaching_finds_what_was_registered_before(self):
         with subprocess.Popen([CLIENT, "wait", "3000", "0"], stdout=subprocess.PIPE) as client:
             try:
@@ -52,6 +57,7 @@ class GdbTest(ProfileTest):
         self.assert_named()
         self.assertEqual(self.generated().most_common(1)[0][0], "f0")
 
+    @harness.counts_samples
     def test_it_needs_no_variables(self):
         self.record(CLIENT, "keep", 1, 100, flags=["--no-runtime-flags"])
         self.assert_named()

@@ -15,6 +15,7 @@ AS_METHODS = {"INTEL_JIT_BACKWARD_COMPATIBILITY": 1}
 
 
 class MethodsTest(ProfileTest):
+    @harness.counts_samples
     def test_every_event(self):
         self.record(CLIENT, "methods", flags=["-F", 4000])
         names = ["version1", "version2", "version3", "pieces", "before", "after", "[unknown]"]
@@ -34,6 +35,7 @@ class MethodsTest(ProfileTest):
     def test_with_nothing_listening_the_client_is_told_so(self):
         self.assertEqual(self.call(CLIENT, "methods", env=VARIABLES).stdout, "off\n")
 
+    @harness.counts_samples
     def test_a_program_for_vtune_feeds_perf(self):
         environment = {**VARIABLES, "JITSCOPE_SINKS": "jitdump", "JITDUMPDIR": self.dir}
         self.call("perf", "record", "-N", "-o", "perf.data", "-k1", "-e", "cpu-clock:u", CLIENT, "methods",
@@ -57,6 +59,7 @@ class ModulesTest(ProfileTest):
         text = re.search(r"\.text +PROGBITS +\w+ (\w+) (\w+)", self.call("readelf", "-SW", "spin.o").stdout)
         self.place = [f"0x{text[1]}", f"0x{text[2]}"]
 
+    @harness.counts_samples
     def test_from_memory_and_from_a_file(self):
         for how in "module", "module-path":
             self.record(CLIENT, how, "spin.o", *self.place, flags=["-F", 4000])
@@ -74,6 +77,7 @@ class ModulesTest(ProfileTest):
 
 
 class CondaLliTest(AheadOfTimeTest):
+    @harness.counts_samples
     def test_modules_and_methods(self):
         self.compile(22)
         for engine in ["-jit-kind=mcjit"], ["-jit-kind=orc", "-jit-linker=rtdyld"]:
@@ -98,6 +102,7 @@ class CondaLliTest(AheadOfTimeTest):
 
 
 class NumbaTest(ProfileTest):
+    @harness.counts_samples
     def test_names_by_default_and_lines_on_request(self):
         program = Path(shutil.copy(SOURCES / "jitted.py", self.dir))
         for environment in {}, {"NUMBA_DEBUGINFO": 1, **AS_METHODS}:

@@ -33,13 +33,14 @@ class JvmTest(ProfileTest):
         self.addCleanup(Path(f"/tmp/perf-{pid}.map").unlink, missing_ok=True)
         return Path(f"/tmp/perf-{pid}.map").read_text()
 
+    @harness.counts_samples
     def test_names_lines_inlining_and_stacks_survive_a_kill(self):
         recorder, pid = self.start(harness.JITSCOPE, "run", "-F", "2000", "--",
                                    *self.java("-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Shares::outer",
                                               "-XX:CompileCommand=inline,Shares::middle",
                                               "-XX:CompileCommand=inline,Shares::innermost", "Shares", 1000, "wait"))
         self.call("kill", "-KILL", pid)
-        self.assertEqual(recorder.wait(), -9)
+        self.assert_status(recorder.wait(), -9)
         self.assertFalse(Path(f"/tmp/perf-{pid}.map").exists())
         self.assert_named()
         self.assert_shares(self.line_samples("Shares.java"), marked_lines(SOURCES / "Shares.java"), points=7)
@@ -58,10 +59,12 @@ class JvmTest(ProfileTest):
         self.record(*self.java("Unloading"))
         self.assertRegex(self.events(), r"unload .*Unloading\$Guest\.stir")
 
+    @harness.counts_samples
     def test_given_twice_it_reports_once(self):
         self.record(*self.java(f"-agentpath:{AGENT}", "Shares", 1))
         self.assertEqual(self.rows()["Interpreter"]["compilations"], 1)
 
+    @harness.counts_samples
     def test_alone_it_feeds_perf(self):
         environment = {"JITDUMPDIR": self.dir, "HOME": self.dir}
         result = self.call("perf", "record", "-N", "-o", "perf.data", "-k1", "-e", "cpu-clock:u", "-F", 500,
@@ -81,7 +84,7 @@ class JvmTest(ProfileTest):
         names = set(re.findall(r"(?m)^\S+ \S+ (.*)", self.take_perf_files(pid)))
         self.assertLessEqual({"Shares.outer", "Interpreter", "call_stub"}, names)
         jvm.stdin.close()
-        self.assertEqual(jvm.wait(), 0)
+        self.assert_status(jvm.wait(), 0)
 
 
 if __name__ == "__main__":

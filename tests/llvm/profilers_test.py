@@ -39,6 +39,7 @@ class SinkTest(jit.TestCase):
 
 
 class Profilers(SinkTest):
+    @harness.counts_samples
     def test_both_tiers_have_names_lines_and_inlined_frames(self):
         def check():
             program = self.program(TWO_TIERS, f"-I{jit.SOURCES}")

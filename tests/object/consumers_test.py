@@ -27,6 +27,7 @@ class ConsumersTest(binaries.TestCase):
                          expected)
         self.assertEqual(self.debug(self.link_kernel()), expected)
 
+    @harness.counts_samples
     def test_perf_gets_functions_lines_and_unwind_data(self):
         # perf takes the bytes after a function to hold its unwind data, so it unwinds only functions that lie apart.
         kernel = self.compile_kernel("gcc", "-falign-functions=1024")

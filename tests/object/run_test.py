@@ -21,6 +21,7 @@ class RunTest(binaries.TestCase):
         for name, share in expected.items():
             self.assertAlmostEqual(shares[name], share, delta=0.07, msg=shares)
 
+    @harness.counts_samples
     def test_inlined_functions_several_files_and_several_ranges(self):
         self.profile(self.compile_kernel(), REPEATS)
         self.assert_shares({"scramble": 0.5, "plain": 0.3, "split": 0.2})
@@ -38,10 +39,12 @@ class RunTest(binaries.TestCase):
         self.assertEqual({row["module"]
                           for row in self.report()["rows"] if row["name"] == "plain"}, {"kernel"})
 
+    @harness.counts_samples
     def test_a_linked_image(self):
         self.profile(self.link_kernel(), REPEATS)
         self.assert_shares({"scramble": 0.5, "plain": 0.3, "split": 0.2})
 
+    @harness.counts_samples
     def test_objects_without_debug_info_that_take_turns_at_one_address(self):
         kernel = self.compile_kernel("clang-19", "-g0", "-ffunction-sections", "-fno-unroll-loops")
         self.profile(kernel, REPEATS // 100, 100)

@@ -49,6 +49,7 @@ class FileTest(SharesTest):
         result = self.in_mount("ro", f"{JITSCOPE} run -o disk/x.rec true", status=125)
         self.assertIn("Read-only file system", result.stderr)
 
+    @harness.counts_samples
     def test_a_full_disk_leaves_the_start_readable_and_the_program_running(self):
         result = self.in_mount("size=64k", f"{JITSCOPE} run -o disk/x.rec {CHURN} many 40000 900 && cp disk/x.rec .",
                                env={"CHURN_OUT": "dump"})
@@ -97,8 +98,11 @@ class FileTest(SharesTest):
                 recorder.wait()
             signal.pidfd_send_signal(program, signal.SIGKILL)
             os.close(program)
+        if recorder.returncode != 0:  # the program may have finished first
+            self.assert_status(recorder.returncode, -signal.SIGKILL)
         return self.self_samples()
 
+    @harness.counts_samples
     def test_kills_at_random_moments(self):
         """JITSCOPE_KILLS=200 makes the long run."""
         moments = random.Random(1)

@@ -64,6 +64,7 @@ class LaunchTest(SharesTest):
         self.assertEqual(os.read(child.stdout.fileno(), 1), b"")
         child.communicate("\n", timeout=60)
 
+    @harness.counts_samples
     def test_samples_that_the_recorder_misses_are_counted(self):
         child = self.start("echo ready; read line; " + f"{harness.PROGRAMS}/churn many 4 600 >/dev/null; echo done",
                            stdin=subprocess.PIPE, env={**os.environ, "CHURN_OUT": "none"})
@@ -73,9 +74,11 @@ class LaunchTest(SharesTest):
         time.sleep(0.05)
         child.send_signal(signal.SIGCONT)
         child.communicate(timeout=60)
+        self.assert_status(child.returncode)
         lost = int(next(note for note in self.report()["notes"] if "were lost" in note).split()[0])
         self.assertAlmostEqual(lost + self.report()["samples"], 600, delta=250)
 
+    @harness.counts_samples
     def test_an_ordinary_user_can_record(self):
         shutil.copy(JITSCOPE, self.dir)
         shutil.copy(harness.PROGRAMS / "scenarios", self.dir)

@@ -19,17 +19,20 @@ class NativeTest(harness.TestCase):
         hottest = self.report("--by", "line")["rows"][0]
         self.assertEqual((hottest["file"], hottest["line"]), (str(SOURCE), HOT_LINE))
 
+    @harness.counts_samples
     def test_the_report_needs_no_binary(self):
         self.record("./native")
         (self.dir / "native").unlink()
         self.assert_fully_named()
 
+    @harness.counts_samples
     def test_a_separate_debug_file(self):
         self.call("objcopy", "--only-keep-debug", "native", "native.debug")
         self.call("objcopy", "--strip-all", "--add-gnu-debuglink=native.debug", "native")
         self.record("./native")
         self.assert_fully_named()
 
+    @harness.counts_samples
     def test_stripped_code_is_given_no_neighbours_name(self):
         self.call("strip", "native")
         self.record("./native")
@@ -37,6 +40,7 @@ class NativeTest(harness.TestCase):
 
 
 class UndeclaredTest(harness.TestCase):
+    @harness.counts_samples
     def test_an_inlined_function_with_no_declaration_is_in_the_file_of_its_lines(self):
         """As in Julia's debug info."""
         (self.dir / "stir.h").write_text("static void stir(void) {\n for (volatile int i = 0; i < 1 << 26; i++);\n}")

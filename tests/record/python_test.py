@@ -8,6 +8,7 @@ PROGRAM = "def stir(n):\n    x = 1\n    for i in range(n):\n        x = (x * 31 
 
 
 class PythonTest(harness.TestCase):
+    @harness.counts_samples
     def test_functions_are_named_by_map_and_by_dump(self):
         (self.dir / "hot.py").write_text(PROGRAM)
         for variables in {}, {"PYTHON_PERF_JIT_SUPPORT": 1, "PYTHONPERFSUPPORT": 0}:

@@ -37,6 +37,7 @@ class RuntimeTest(SharesTest):
 
 
 class NodeTest(RuntimeTest):
+    @harness.counts_samples
     def test_lines_tiers_and_tidying_up(self):
         result = self.record("node", LOOPS_JS, env={"TMPDIR": self.dir})
         self.assertRegex(result.stderr, r"for node, added .*NODE_OPTIONS.*--no-runtime-flags")
@@ -46,17 +47,20 @@ class NodeTest(RuntimeTest):
         self.assertEqual([(row["file"], row["line"]) for row in rows], [(str(LOOPS_JS), 2)])
         self.assertGreater(rows[0]["compilations"], 1)
 
+    @harness.counts_samples
     def test_through_npm(self):
         (self.dir / "package.json").write_text(json.dumps({"scripts": {"test": f"node {LOOPS_JS} 80"}}))
         self.record("npm", "test", env={"npm_config_update_notifier": "false"})
         self.assertEqual(self.hottest_jit_function()["name"], "work")
         self.assertEqual(self.leftovers("package.json"), [])
 
+    @harness.counts_samples
     def test_names_survive_a_kill(self):
         script = f"process.argv[2] = 60; require('{LOOPS_JS}'); process.kill(process.pid, 9)"
         self.record("node", "-e", script, status=-9)
         self.assertEqual(self.hottest_jit_function()["name"], "work")
 
+    @harness.counts_samples
     def test_inlined_lines_are_in_their_own_script(self):
         (self.dir / "stir.js").write_text("exports.stir = function (x) {\n  for (let k = 0; k < 50; k++) "
                                           "x = (Math.imul(x, x) + k) | 0;\n  return x;\n};\n")
@@ -68,6 +72,7 @@ class NodeTest(RuntimeTest):
         self.assertEqual(self.hottest_jit_line(), ("stir.js", 2))
         self.assertEqual(self.line_samples(self.dir / "main.js")[2], 0)
 
+    @harness.counts_samples
     def test_turned_off_it_says_why_code_is_unnamed(self):
         result = self.record("node", LOOPS_JS, 60, flags=["--no-runtime-flags"])
         self.assertNotIn("added", result.stderr)
@@ -82,6 +87,7 @@ class NodeTest(RuntimeTest):
 
 
 class OtherRuntimesTest(RuntimeTest):
+    @harness.counts_samples
     def test_lli_lines(self):
         self.call("clang-19", "-O1", "-g", "-fno-unroll-loops", "-emit-llvm", "-c", LOOPS_C, "-o", "loops.bc")
         (self.dir / "tmp").mkdir()
@@ -93,6 +99,7 @@ class OtherRuntimesTest(RuntimeTest):
         dump, = self.dir.glob(".debug/jit/*/jit-*.dump")
         self.assertRegex(self.call(harness.JITSCOPE, "events", dump).stdout, r"load .*\bwork\b")
 
+    @harness.counts_samples
     def test_php(self):
         (self.dir / "hot.php").write_text("<?php function stir($n) { $x = 1; for ($i = 0; $i < $n; $i++) "
                                           "$x = ($x * 31 + $i) % 1000003; return $x; }\necho stir(40000000);")
@@ -100,6 +107,7 @@ class OtherRuntimesTest(RuntimeTest):
         self.assertEqual(self.hottest_jit_function()["name"], "stir")
         self.assertEqual(self.leftovers("hot.php"), [])
 
+    @harness.counts_samples
     def test_a_runtime_that_is_not_switched_on_gets_advice(self):
         """A stand-in under each one's file name."""
         for name, advice in (("deno", "DENO_V8_FLAGS"), ("libjulia.so.1", "ENABLE_GDBLISTENER"), ("ruby", "yjit-perf"),
@@ -108,6 +116,7 @@ class OtherRuntimesTest(RuntimeTest):
             self.record(f"./{name}", "many", 10, 50, env={"CHURN_OUT": "none"})
             self.assertIn(advice, self.notes())
 
+    @harness.counts_samples
     def test_erlang(self):
         (self.dir / "hot.erl").write_text("#!/usr/bin/env escript\n-mode(compile).\n"
                                           "main(_) -> fib(37), ok.\n"

@@ -7,12 +7,14 @@ import recordings
 
 
 class Programs(recordings.TestCase):
+    @harness.counts_samples
     def test_a_jit_is_annotated_with_its_source_and_call_targets(self):
         self.record(*recordings.MINIJIT)
         text = self.text("annotate", "fib_right")
         self.assertRegex(text, r"modular.mini:\d+ \(inlined reduce\) if sum < modulus")
         self.assertRegex(text, r"call .*<fib_left>")
 
+    @harness.counts_samples
     def test_native_code_with_the_counts_of_the_same_run(self):
         self.call("clang-19", "-O2", "-g", "-fprofile-generate", "-mllvm", "-pgo-instrument-entry", "-o", "counted",
                   Path(__file__).with_name("counted.c"))

@@ -30,6 +30,7 @@ class AttachTest(SamplingTest):
     def assert_early_and_late(self):
         self.assert_shares(self.self_samples(), {"early": 1, "late": 1}, points=8)
 
+    @harness.counts_samples
     def test_old_and_new_threads_and_code_until_ctrl_c(self):
         for sampler in SAMPLERS:
             for output in ("map", "dump"):
@@ -38,11 +39,12 @@ class AttachTest(SamplingTest):
                     recorder = self.attach(target.pid, sampler)
                     self.work(target)
                     recorder.send_signal(signal.SIGINT)
-                    self.assertEqual(recorder.wait(), 0)
+                    self.assert_status(recorder.wait(), 0)
                     self.assert_early_and_late()
                     self.assertEqual(status_of(target.pid, "TracerPid"), "0")
                     self.assertEqual(Path(f"/tmp/perf-{target.pid}.map").exists(), output == "map")
 
+    @harness.counts_samples
     def test_other_namespaces_until_the_exit(self):
         for sampler in SAMPLERS:
             with self.subTest(sampler):
@@ -52,16 +54,17 @@ class AttachTest(SamplingTest):
                 recorder = self.attach(inner, sampler)
                 self.work(target)
                 target.stdin.close()
-                self.assertEqual(recorder.wait(), 0)
+                self.assert_status(recorder.wait(), 0)
                 self.assertIn("has ended", recorder.stderr.read())
                 self.assert_early_and_late()
 
+    @harness.counts_samples
     def test_the_live_code_of_libjitscope_for_a_duration(self):
         for sampler in SAMPLERS:
             with self.subTest(sampler):
                 target = self.start(harness.BUILD / "minijit", env={**os.environ, "JITSCOPE_SINKS": "attach"})
                 self.wait_until(lambda: int(Path(f"/proc/{target.pid}/schedstat").read_text().split()[0]) > 3e7)
-                self.assertEqual(self.attach(target.pid, sampler, "--duration", 0.2).wait(), 0)
+                self.assert_status(self.attach(target.pid, sampler, "--duration", 0.2).wait(), 0)
                 target.kill()
                 self.assertIn("fib_left", self.self_samples())
                 self.assertNotIn("[unknown]", self.self_samples())
@@ -85,7 +88,7 @@ class AttachTest(SamplingTest):
         self.wait_until(lambda: status_of(target.pid, "State") == "S")
         recorder = self.attach(target.pid, "timer", "--duration", 0.2)
         target.send_signal(signal.SIGWINCH)
-        self.assertEqual(recorder.wait(), 0)
+        self.assert_status(recorder.wait(), 0)
         self.wait_until(lambda: status_of(target.pid, "TracerPid") == "0")
         self.assertEqual(target.communicate("\n")[0], "1\n")
 

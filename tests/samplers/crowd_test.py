@@ -4,6 +4,7 @@ from sampling import CROWD, SAMPLERS, SamplingTest
 
 
 class CrowdTest(SamplingTest):
+    @harness.counts_samples
     def test_1000_children(self):
         for sampler in SAMPLERS:
             with self.subTest(sampler):
@@ -14,6 +15,7 @@ class CrowdTest(SamplingTest):
                 # On a busy machine many get no sample at all, which loses no name.
                 self.assertGreater(len(names), 100)
 
+    @harness.counts_samples
     def test_lost_news_is_read_again_from_proc(self):
         self.record(CROWD, "flood", flags=("--sampler", "perf"))
         self.assertIn("read them again from /proc", self.notes())

@@ -46,6 +46,7 @@ class ImportTest(SamplingTest):
         lines = self.script("period,ip,sym").splitlines()
         return [(int(words[0]), words[-1]) for words in map(str.split, lines) if words]
 
+    @harness.counts_samples
     def test_a_reused_address_with_each_kind_of_stack(self):
         """Long enough that churn's calibration, which has no name, takes little of the tolerance."""
         for flags in ((), ("-g",), ("--call-graph", "dwarf"), ("-z", "--call-graph", "dwarf")):
@@ -58,6 +59,7 @@ class ImportTest(SamplingTest):
                 self.assertEqual("main" in callers, bool(flags), callers)
                 self.assertEqual("no stacks" in self.notes(), not flags)
 
+    @harness.counts_samples
     def test_without_comparable_times_a_reused_address_is_ambiguous(self):
         for output in ("dump", "map"):
             with self.subTest(output):
@@ -72,11 +74,13 @@ class ImportTest(SamplingTest):
                 self.remove_sampled_maps_later()
                 self.assertIn("hot_a", self.self_samples())
 
+    @harness.counts_samples
     def test_a_pipe(self):
         script = f"perf record -k 1 -z -e cpu-clock:u -o - -- {CHURN} reuse 3 120 | {JITSCOPE} import -"
         self.call("sh", "-c", script, env=self.env)
         self.assert_shares(self.self_samples(), {"alpha": 5, "beta": 3, "gamma": 2}, points=10)
 
+    @harness.counts_samples
     def test_a_process_that_was_running_before_perf(self):
         target = self.start(CROWD, "serve", "dump")
         target.stdout.readline()
@@ -85,6 +89,7 @@ class ImportTest(SamplingTest):
         self.convert()
         self.assertEqual(set(self.self_samples()) - {"late"}, {"early"})
 
+    @harness.counts_samples
     def test_several_events_are_not_mixed(self):
         self.perf("-N", "-k", 1, events=(*USER_CLOCK, "-e", "page-faults/period=1/u"))
         self.assertIn("page-faults", self.convert())
@@ -94,6 +99,7 @@ class ImportTest(SamplingTest):
         self.assertIn("not CPU time", self.notes())
         self.assertIn("choose from cpu-clock:u, page-faults", self.convert("--event", "x", status=1))
 
+    @harness.counts_samples
     def test_unequal_periods_weigh_as_in_perf(self):
         script = "keep = [b'x' * (1 << 16) for _ in range(1500)]"
         self.perf("-N", "-F", 10000, events=("-e", "page-faults:u"), command=("python3", "-S", "-c", script))
@@ -107,6 +113,7 @@ class ImportTest(SamplingTest):
         self.assert_shares(ours, periods, points=3)
         self.assertIn("unequal periods", self.notes())
 
+    @harness.counts_samples
     def test_the_kernel_is_one_frame_where_it_may_be_sampled(self):
         """perf falls back to user code for an ordinary user, and then there must be no such frame."""
         self.perf("-N", "--call-graph", "dwarf", events=("-e", "cpu-clock"),
@@ -122,6 +129,7 @@ class ImportTest(SamplingTest):
         self.call("gcc", f"-DNAME={name}", f"-DTURNS={turns}", *flags, "-xc", "-", "-o", "built", input=SPIN)
         shutil.copy(self.dir / "built", self.dir / "program")  # keeps the inode
 
+    @harness.counts_samples
     def test_a_rebuilt_binary_gives_no_wrong_names(self):
         for linking, caching, name_after in (("-Wl,--build-id", (), "first"), ("-Wl,--build-id", ("-N",), None),
                                              ("-Wl,--build-id=none", ("-N",), None)):
@@ -148,6 +156,7 @@ class ImportTest(SamplingTest):
         self.convert()
         self.assertEqual([(row["name"], row["self"]) for row in self.report("--by", "thread")["rows"]], [("late", 1)])
 
+    @harness.counts_samples
     def test_bad_files_leave_the_old_recording(self):
         self.perf("-N", "-k", 1)
         self.convert()

@@ -17,13 +17,16 @@ class ThreadsTest(SamplingTest):
         self.assertLessEqual(set(names), {f"thread_{number}" for number in range(THREADS)}, self.notes())
         return len(names)
 
+    @harness.counts_samples
     def test_perf_names_short_threads(self):
         # On a busy machine the samples of many are lost, which loses no name.
         self.assertGreater(self.count_named("perf", "threads", 1), THREADS / 10)
 
+    @harness.counts_samples
     def test_timer_names_threads_that_crowd_it_out(self):
         self.assertGreater(self.count_named("timer", "together", 2000, under=WITHOUT_FAVOUR), THREADS / 2)
 
+    @harness.counts_samples
     def test_timer_reports_the_time_of_short_threads_that_it_misses(self):
         self.count_named("timer", "threads", 1, under=WITHOUT_FAVOUR)
         report = self.report()

@@ -17,6 +17,7 @@ class TimerTest(SamplingTest):
     def start_recording(self, *command, **options):
         return self.start(JITSCOPE, "run", "--sampler", "timer", "--", *command, **options)
 
+    @harness.counts_samples
     def test_the_demo_says_in_one_line_which_sampler_it_uses(self):
         said = self.record(harness.BUILD / "minijit", flags=()).stderr
         self.assertEqual([line for line in said.splitlines() if "timer" in line],
@@ -40,19 +41,23 @@ class TimerTest(SamplingTest):
         self.assertRegex(said, "(?s)perf_event_paranoid.*SYS_PTRACE")
         self.assertEqual(os.listdir(self.dir), [])
 
+    @harness.counts_samples
     def test_shares_of_a_reused_address(self):
         printed = self.record(CHURN, "reuse", 4, 500, env={"CHURN_OUT": "dump"}).stdout
         self.assert_shares(self.self_samples(), truth_of(printed), points=5)
 
+    @harness.counts_samples
     def test_a_forked_child_has_its_parents_code(self):
         self.record(SCENARIOS, "fork-dump")
         self.assert_shares(self.self_samples(), {"inherited": 1, "in_child": 1, "in_parent": 1}, points=9)
 
+    @harness.counts_samples
     def test_threads_of_a_static_binary(self):
         self.record(f"{CROWD}-static", "threads", 3, 80)
         self.assert_shares(self.self_samples(), {f"thread_{i}": 1 for i in range(3)}, points=5)
         self.assertTrue(all("start_thread" in stack for stack, _ in self.stacks() if "thread_0" in stack))
 
+    @harness.counts_samples
     def test_time_in_the_kernel_is_left_out(self):
         self.record("dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=60")
         self.assertLess(self.report()["samples"], 30)
@@ -68,6 +73,7 @@ class TimerTest(SamplingTest):
         self.assertEqual(self.record("sh", "-c", "trap 'echo got' USR1; kill -USR1 $$").stdout, "got\n")
         self.record("./absent", status=127)
 
+    @harness.counts_samples
     def test_an_exec_by_a_later_thread(self):
         script = "import os, threading;"
         script += f"threading.Thread(target=os.execl, args=[*['{CROWD}'] * 2, *'child 0 60'.split()])"

@@ -24,6 +24,7 @@ class RuntimesTest(harness.TestCase):
         stacks = self.stacks()
         return sum(count for stack, count in stacks if condition(stack)) / sum(count for _, count in stacks)
 
+    @harness.counts_samples
     def test_lli_with_code_that_omits_frame_pointers(self):
         self.call("clang-19", "-O2", "-g", "-fomit-frame-pointer", "-emit-llvm", "-c", FIXTURES / "kernel.c",
                   FIXTURES / "main.c")
@@ -33,6 +34,7 @@ class RuntimesTest(harness.TestCase):
         callers = {tuple(stack[-3:]) for stack, _ in self.stacks() if stack[-1] == "plain"}
         self.assertEqual(callers, {("main", "entry", "plain")})
 
+    @harness.counts_samples
     def test_python_with_its_own_frames(self):
         (self.dir / "app.py").write_text(PYTHON_PROGRAM)
         for flags in ([], ["-X", "perf_jit"]):
@@ -46,6 +48,7 @@ class RuntimesTest(harness.TestCase):
                 self.assertGreater(
                     self.share(lambda stack: [name for name in stack if name in own][:3] == outermost), 0.85)
 
+    @harness.counts_samples
     def test_node_keeps_the_function_that_a_bytecode_handler_runs_for(self):
         (self.dir / "app.js").write_text(NODE_PROGRAM)
         self.record("node", "--no-opt", "--no-sparkplug", "app.js")
