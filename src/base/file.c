@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 
 enum { READ_SIZE = 16 * 1024 };
 
@@ -74,34 +75,70 @@ static int write_error(struct jitscope_error *error, int number, const char *pat
     return jitscope_error_set(error, -number, "cannot write %s: %s", path, strerror(number));
 }
 
-static FILE *open_beside(struct jitscope_output *output, const struct stat *old) {
+void jitscope_readers_narrow(struct jitscope_readers *readers, const struct stat *source) {
+    if (source->st_mode & S_IROTH && source->st_mode & S_IRGRP)
+        return;
+    readers->withheld |= S_IRWXO;
+    if (!(source->st_mode & S_IRGRP) || (readers->has_group && readers->group != source->st_gid))
+        readers->withheld |= S_IRWXG;
+    readers->has_group = true;
+    readers->group = source->st_gid;
+}
+
+void jitscope_readers_apply(const struct jitscope_readers *readers, int fd) {
+    struct stat status;
+    if (!readers->withheld || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+        return;
+    bool is_other_group = readers->has_group && readers->group != status.st_gid;
+    fchmod(fd, status.st_mode & ACCESSPERMS & ~(readers->withheld | (is_other_group ? S_IRWXG : 0)));
+}
+
+static FILE *open_beside(struct jitscope_output *output, const struct stat *old,
+                         const struct jitscope_readers *readers) {
     char *name;
     if (asprintf(&name, "%s.%x%llx.tmp", output->path, getpid(), (unsigned long long)jitscope_clock_now()) <
         0)
         return NULL;
-    FILE *stream = fopen(name, "wxe");
-    if (!stream) {
+    mode_t mode = (old ? old->st_mode & ACCESSPERMS : DEFFILEMODE) & ~readers->withheld;
+    int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (fd < 0) {
         free(name);
         return NULL;
     }
     output->temporary_path = name;
     if (old)
-        fchmod(fileno(stream), old->st_mode & ACCESSPERMS);
+        fchmod(fd, mode); /* whatever the umask */
+    jitscope_readers_apply(readers, fd);
+    FILE *stream = fdopen(fd, "w");
+    if (!stream)
+        close(fd);
     return stream;
 }
 
+/* The file behind such a name was opened by someone else, perhaps as a log to append to. */
+static bool names_a_descriptor(const char *path) {
+    return strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/stderr") == 0 ||
+           jitscope_text_starts_with(path, "/dev/fd/") || jitscope_text_starts_with(path, "/proc/self/fd/");
+}
+
 int jitscope_output_open(const char *path, struct jitscope_error *error, struct jitscope_output *output_out) {
+    return jitscope_output_open_for(path, &(struct jitscope_readers){0}, error, output_out);
+}
+
+int jitscope_output_open_for(const char *path, const struct jitscope_readers *readers,
+                             struct jitscope_error *error, struct jitscope_output *output_out) {
     struct stat old;
     bool is_stdout = strcmp(path, "-") == 0;
     bool exists = !is_stdout && stat(path, &old) == 0;
-    bool replaces = exists && S_ISREG(old.st_mode);
+    bool replaces = exists && S_ISREG(old.st_mode) && !names_a_descriptor(path);
     /* A link keeps pointing at the file it named. */
     struct jitscope_output output = {.path = replaces ? realpath(path, NULL) : strdup(path)};
     if (output.path && is_stdout)
         output.stream = stdout;
+    else if (output.path && exists && !replaces)
+        output.stream = fopen(path, S_ISREG(old.st_mode) ? "ae" : "we");
     else if (output.path)
-        output.stream =
-            exists && !replaces ? fopen(path, "we") : open_beside(&output, replaces ? &old : NULL);
+        output.stream = open_beside(&output, replaces ? &old : NULL, readers);
     if (!output.stream) {
         int result = write_error(error, errno, path);
         jitscope_output_abandon(&output);

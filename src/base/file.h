@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/buffer.h"
 #include "base/error.h"
@@ -24,8 +25,8 @@ struct jitscope_input {
 int jitscope_input_open(const char *path, struct jitscope_error *error, struct jitscope_input *input_out);
 void jitscope_input_close(struct jitscope_input *input);
 
-/* A file that takes the place of the old one only once it is whole. "-", pipes and devices are written
- * directly. */
+/* A file that takes the place of the old one only once it is whole. "-", pipes, devices and the
+ * names of open descriptors are written directly. base/file_guard.h tells whether the old one may go. */
 struct jitscope_output {
     FILE *stream;
     char *path;
@@ -33,6 +34,23 @@ struct jitscope_output {
 };
 
 int jitscope_output_open(const char *path, struct jitscope_error *error, struct jitscope_output *output_out);
+
+/* Who besides its owner may read an output. Zeroed, it shuts nobody out. */
+struct jitscope_readers {
+    mode_t withheld;
+    bool has_group; /* the group's permissions are for `group` alone */
+    gid_t group;
+};
+
+/* Shuts out all who cannot read a file that the output is made from. */
+void jitscope_readers_narrow(struct jitscope_readers *readers, const struct stat *source);
+
+/* Takes from an open ordinary file the permissions of all others. */
+void jitscope_readers_apply(const struct jitscope_readers *readers, int fd);
+
+/* The same as jitscope_output_open, but a file that it makes, new or in another's place, is for `readers`. */
+int jitscope_output_open_for(const char *path, const struct jitscope_readers *readers,
+                             struct jitscope_error *error, struct jitscope_output *output_out);
 
 /* Closes the output and puts it in place. After any failed write, fails and leaves the old file. */
 int jitscope_output_commit(struct jitscope_output *output, struct jitscope_error *error);
