@@ -1,30 +1,47 @@
-/* The file that a recording is written to. It takes its name only once recording has begun, so that a command
- * which fails to start changes nothing; and a file that had the name is kept as NAME.old. */
+/* Where a recording goes. The recorder writes to memory, and the file follows a moment behind, so that
+ * whatever the profiled program does to the file or its folder, the recording can be written again. */
 #ifndef JITSCOPE_RECORD_DESTINATION_H
 #define JITSCOPE_RECORD_DESTINATION_H
 
-#include <stdbool.h>
+#include <sys/types.h>
 
 #include "base/error.h"
+#include "record/destination_name.h"
 
-#define JITSCOPE_OLD_SUFFIX ".old"
-
-struct jitscope_destination {
-    int fd;
-    const char *path;
-    char *temporary_path;
-    bool kept_old;
-    bool replaced_older; /* there was a NAME.old already */
+struct jitscope_recording_file {
+    int fd;     /* locked, to tell other runs that it is in use */
+    char *path; /* absolute; NULL if there is no file yet */
+    off_t size;
 };
 
-/* `path` is borrowed until the destination is closed. */
+struct jitscope_destination {
+    int fd;          /* for the recorder */
+    off_t forgotten; /* the start of a long recording is in the file alone */
+    char *wanted_path;
+    struct jitscope_recording_file file;
+    bool is_sheltered; /* the file is in the temporary folder, out of the program's way */
+    int failure;       /* the negative errno of a failed write, after which the file grows no more */
+    struct jitscope_predecessor predecessor;
+};
+
+/* Refuses a place that cannot be written, and a profile, perf.data or program. Changes nothing yet. */
 int jitscope_destination_open(const char *path, struct jitscope_error *error,
                               struct jitscope_destination *destination_out);
-
-/* Removes a file that was never published. */
 void jitscope_destination_close(struct jitscope_destination *destination);
 
-/* If this fails, the recording stays under its temporary name, which the message gives. */
-int jitscope_destination_publish(struct jitscope_destination *destination, struct jitscope_error *error);
+/* Makes the file, under a numbered name if another run has had the wanted one since `since`, in nanoseconds
+   since 1970. Returns 0, or a negative errno with nothing changed. */
+int jitscope_destination_publish(struct jitscope_destination *destination, uint64_t since);
+
+/* Undoes that, for a command that did not start. */
+void jitscope_destination_withdraw(struct jitscope_destination *destination);
+
+/* Adds to the file what is new. If the file was removed or overwritten, shelters the recording and returns
+   true. */
+bool jitscope_destination_update(struct jitscope_destination *destination);
+
+/* The last update, which brings a sheltered recording back if it can. Returns 0, or a negative errno if no
+   file holds all of the recording. */
+int jitscope_destination_finish(struct jitscope_destination *destination);
 
 #endif

@@ -5,10 +5,11 @@
 #include "base/clock.h"
 #include "base/must.h"
 
-static struct jitscope_writer *start_writing(int fd, const char *command,
+static struct jitscope_writer *start_writing(int fd, const char *command, const char *public_command,
                                              const struct jitscope_sampler *sampler) {
     const struct jitscope_past *past = sampler->past;
     struct jitscope_recording_start start = {.command = command,
+                                             .public_command = public_command,
                                              .sampler = sampler->name,
                                              .machine = EM_X86_64,
                                              .frequency = sampler->frequency,
@@ -26,9 +27,9 @@ static void start_sources(struct jitscope_recorder *recorder) {
     }
 }
 
-int jitscope_recorder_create(int fd, const char *command, struct jitscope_sampler *sampler,
-                             struct jitscope_runtimes *runtimes, struct jitscope_error *error,
-                             struct jitscope_recorder **recorder_out) {
+int jitscope_recorder_create(int fd, const char *command, const char *public_command,
+                             struct jitscope_sampler *sampler, struct jitscope_runtimes *runtimes,
+                             struct jitscope_error *error, struct jitscope_recorder **recorder_out) {
     struct jitscope_recorder *recorder = jitscope_must_allocate(1, sizeof *recorder);
     int result = jitscope_waiter_open(&recorder->waiter);
     if (result < 0) {
@@ -38,7 +39,7 @@ int jitscope_recorder_create(int fd, const char *command, struct jitscope_sample
     }
     recorder->sampler = sampler;
     recorder->runtimes = runtimes;
-    recorder->writer = start_writing(fd, command, sampler);
+    recorder->writer = start_writing(fd, command, public_command, sampler);
     recorder->queue = jitscope_queue_start(recorder->writer);
     if (!sampler->past)
         start_sources(recorder);

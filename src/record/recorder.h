@@ -6,9 +6,9 @@
 #include "record/sampler.h"
 
 /* Takes over `sampler`, also on failure. `fd` and `runtimes` stay the caller's. */
-int jitscope_recorder_create(int fd, const char *command, struct jitscope_sampler *sampler,
-                             struct jitscope_runtimes *runtimes, struct jitscope_error *error,
-                             struct jitscope_recorder **recorder_out);
+int jitscope_recorder_create(int fd, const char *command, const char *public_command,
+                             struct jitscope_sampler *sampler, struct jitscope_runtimes *runtimes,
+                             struct jitscope_error *error, struct jitscope_recorder **recorder_out);
 
 /* Takes what is left, ends the recording and frees the recorder. Returns 0, or the negative errno of a failed
    write. */

@@ -60,6 +60,8 @@ static void read_start(struct jitscope_loader *loader, struct jitscope_reader *b
     recording->machine = jitscope_record_u32(body);
     recording->frequency = jitscope_record_u32(body);
     recording->started = jitscope_reader_uleb(body);
+    recording->public_command = jitscope_reader_left(body) ? jitscope_recording_read_text(recording, body)
+                                                           : jitscope_recording_text(recording, "");
     loader->started = !body->failed;
 }
 

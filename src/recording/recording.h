@@ -140,10 +140,11 @@ struct jitscope_source_file {
 
 struct jitscope_recording {
     const char *command;
-    const char *sampler; /* "cycles", "cpu-clock", "timer" */
-    uint32_t machine;    /* ELF e_machine */
-    uint32_t frequency;  /* samples for each second of CPU time */
-    uint64_t started;    /* nanoseconds since 1970 */
+    const char *public_command; /* with no argument but the names of files; "" if that is not known */
+    const char *sampler;        /* "cycles", "cpu-clock", "timer" */
+    uint32_t machine;           /* ELF e_machine */
+    uint32_t frequency;         /* samples for each second of CPU time */
+    uint64_t started;           /* nanoseconds since 1970 */
     uint64_t duration;
     uint64_t total_weight;
     uint64_t lost_samples;

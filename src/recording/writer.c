@@ -113,6 +113,7 @@ struct jitscope_writer *jitscope_writer_create(int fd, const struct jitscope_rec
     jitscope_buffer_uleb(body, start->machine);
     jitscope_buffer_uleb(body, start->frequency);
     jitscope_buffer_uleb(body, start->wall_time);
+    jitscope_record_put_text(body, start->public_command);
     end_event(writer, JITSCOPE_RECORD_START);
     jitscope_writer_flush(writer);
     return writer;

@@ -11,6 +11,7 @@ struct jitscope_writer;
 
 struct jitscope_recording_start {
     const char *command;
+    const char *public_command; /* or NULL */
     const char *sampler;
     uint32_t machine;
     uint32_t frequency;

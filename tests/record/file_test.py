@@ -2,6 +2,7 @@
 import os
 import random
 import resource
+import shutil
 import signal
 import struct
 import subprocess
@@ -33,6 +34,76 @@ class FileTest(SharesTest):
         self.assertIn("the earlier recording is now jitscope.rec.old", self.record("true").stderr)
         self.assertEqual((self.dir / "jitscope.rec.old").read_bytes(), first)
         self.assertIn("in place of the one before it", self.record("true").stderr)
+
+    def commands(self, pattern="*.rec"):
+        return {path.name: self.report(path)["command"] for path in self.dir.glob(pattern)}
+
+    def test_a_command_that_cannot_start_changes_no_file(self):
+        self.record("true", "first")
+        self.record("true", "second")
+        self.record("./missing", status=127)
+        self.assertEqual(self.commands("*"), {"jitscope.rec.old": "true first", "jitscope.rec": "true second"})
+
+    def test_only_a_recording_takes_the_place_of_an_older_one(self):
+        kept = {"notes": "mine", "notes.old": "backup", "a.rec.old": "no recording"}
+        for name, text in kept.items():
+            (self.dir / name).write_text(text)
+        self.assertIn("the earlier notes is now notes.old.2", self.record("true", flags=["-o", "notes"]).stderr)
+        for word in "first", "second":
+            self.record("true", word, flags=["-o", "a.rec"])
+        kept["notes.old.2"] = kept.pop("notes")
+        self.assertEqual({name: (self.dir / name).read_text() for name in kept}, kept)
+        self.assertEqual(self.commands("a.rec.old.*"), {"a.rec.old.2": "true first"})
+
+    def test_profiles_programs_and_inputs_are_not_recorded_over(self):
+        files = {"p.profdata": b"\xfflprofi\x81", "p.data": b"PERFILE2", "program": b"\x7fELF", "input": b"text"}
+        for name, contents in files.items():
+            (self.dir / name).write_bytes(contents)
+        os.link(self.dir / "input", self.dir / "alias")
+        for name in files:
+            self.assertIn("overwrite", self.record("true", "--from=alias", flags=["-o", name], status=125).stderr)
+        files["alias"] = b"text"
+        self.assertEqual({path.name: path.read_bytes() for path in self.dir.iterdir()}, files)
+
+    def test_runs_at_once_each_keep_their_recording_and_say_where(self):
+        runs = [subprocess.Popen([JITSCOPE, "run", "-q", "sh", "-c", f"echo; read line # {number}"], cwd=self.dir,
+                                 stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+                for number in range(4)]
+        for run in runs:
+            run.stdout.readline()
+        expected = {}
+        for run in runs:
+            said = run.communicate("\n")[1].split() or ["jitscope.rec"]
+            self.assert_status(run.returncode)
+            expected[said[-1]] = " ".join(run.args[3:])
+        self.assertEqual(self.commands("*"), expected)
+        self.assertEqual(sorted(expected), ["jitscope.2.rec", "jitscope.3.rec", "jitscope.4.rec", "jitscope.rec"])
+
+    def test_it_survives_what_the_program_does_to_its_folder(self):
+        (self.dir / "tmp").mkdir()
+        for script, place in [("rm *", "jitscope.rec"), ("rm *; sleep .1; rmdir ../work", "jitscope.rec"),
+                              ("cd ..; rm -r work; mkdir work", "jitscope.rec"),
+                              ("echo mine > jitscope.rec; sleep .1", "jitscope.2.rec"),
+                              ("rm *; echo mine > jitscope.rec", "jitscope.2.rec")]:
+            (self.dir / "work").mkdir()
+            result = self.record("sh", "-ec", script, flags=["-q"], cwd=self.dir / "work",
+                                 env={"TMPDIR": self.dir / "tmp"})
+            report = self.report(f"work/{place}")
+            self.assertEqual(report["command"], f"sh -ec {script}")
+            self.assertNotRegex(" ".join(report["notes"]), "ends early|damaged")
+            if place != "jitscope.rec":
+                self.assertIn(f"recorded in {place}", result.stderr)
+                self.assertEqual((self.dir / "work/jitscope.rec").read_text(), "mine\n")
+            self.assertEqual(list((self.dir / "tmp").iterdir()), [])
+            shutil.rmtree(self.dir / "work")
+
+    def test_a_recorder_killed_after_the_program_cleaned_up_has_said_where_to_look(self):
+        with subprocess.Popen([JITSCOPE, "run", "-q", "sh", "-c", "rm jitscope.rec; read line"], cwd=self.dir,
+                              stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+                              env={**os.environ, "TMPDIR": str(self.dir)}) as recorder:
+            place = recorder.stderr.readline().split()[-1]
+            recorder.kill()
+        self.assertIn("ends early", " ".join(self.report(place)["notes"]))
 
     def test_a_place_that_cannot_be_written_is_refused_before_the_program_runs(self):
         for path in "/proc/jitscope.rec", "missing/jitscope.rec", "/dev/null", ".", "":

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/must.h"
 #include "cli/commands.h"
+#include "cli/record/command_line.h"
 #include "cli/record/session.h"
 #include "record/launch.h"
 #include "record/target.h"
@@ -41,17 +42,20 @@ static int begin(struct jitscope_session *session, pid_t pid, struct jitscope_la
         result = jitscope_target_check(pid, error, &command);
     if (result < 0)
         return result;
+    char *public_command = jitscope_command_line_public_of_process(pid);
+    session->public_command = public_command;
     result = jitscope_session_begin_sampling(session, command, error);
+    free(public_command);
     free(command);
     return result;
 }
 
-static void record_until_the_end(const struct jitscope_session *session, const struct jitscope_launch *launch,
+static void record_until_the_end(struct jitscope_session *session, const struct jitscope_launch *launch,
                                  pid_t pid, uint64_t duration) {
     uint64_t start = jitscope_clock_now();
     jitscope_recorder_watch(session->recorder, launch->signal_fd);
     while (jitscope_clock_now() - start < duration && !jitscope_launch_is_interrupted(launch)) {
-        jitscope_recorder_step(session->recorder);
+        jitscope_session_step(session);
         if (!jitscope_recorder_find_process(session->recorder, pid) || (kill(pid, 0) < 0 && errno == ESRCH)) {
             if (!session->quiet)
                 jitscope_cli_say("process %d has ended", pid);
@@ -65,11 +69,12 @@ static int record(struct jitscope_session *session, pid_t pid, uint64_t duration
     struct jitscope_launch launch;
     if (begin(session, pid, &launch, &error) < 0)
         return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
-    if (jitscope_session_follow(session, pid, JITSCOPE_FOLLOW_FROM_NOW) < 0) {
+    if (jitscope_session_follow(session, pid, JITSCOPE_FOLLOW_FROM_NOW) < 0 ||
+        jitscope_session_publish(session) < 0) {
         jitscope_session_abandon(session);
         return EXIT_FAILURE;
     }
-    jitscope_session_publish(session);
+    jitscope_session_confirm(session);
     if (!session->quiet)
         jitscope_cli_say("attached to process %d; Ctrl-C ends the recording", pid);
     record_until_the_end(session, &launch, pid, duration);

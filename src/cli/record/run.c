@@ -1,7 +1,8 @@
 /* jitscope run */
-#include "base/buffer.h"
+#include "base/file_guard.h"
 #include "base/must.h"
 #include "cli/commands.h"
+#include "cli/record/command_line.h"
 #include "cli/record/session.h"
 #include "record/launch.h"
 
@@ -34,7 +35,8 @@ static int start_program(struct jitscope_session *session, struct jitscope_launc
     jitscope_environment_free(&environment);
     if (result < 0)
         return jitscope_cli_fail(EXIT_CANNOT_RECORD, "%s", error.message);
-    if (jitscope_session_follow(session, launch->pid, JITSCOPE_FOLLOW_FROM_EXEC) < 0) {
+    if (jitscope_session_follow(session, launch->pid, JITSCOPE_FOLLOW_FROM_EXEC) < 0 ||
+        jitscope_session_publish(session) < 0) {
         jitscope_launch_abandon(launch);
         return EXIT_CANNOT_RECORD;
     }
@@ -43,12 +45,29 @@ static int start_program(struct jitscope_session *session, struct jitscope_launc
     return 0;
 }
 
+/* The program would find a recording where it expects its input. `wc *` may name the default recording. */
+static int check_inputs(const char *path, char **command, struct jitscope_error *error) {
+    if (strcmp(path, JITSCOPE_DEFAULT_RECORDING) == 0 || strcmp(path, "-") == 0)
+        return 0;
+    int result = jitscope_output_check_input(path, "-", error);
+    for (char **word = command; *word && result == 0; word++) {
+        const char *equals = strchr(*word, '=');
+        result = jitscope_output_check_input(path, *word, error);
+        if (result == 0 && equals)
+            result = jitscope_output_check_input(path, equals + 1, error);
+    }
+    return result;
+}
+
 static int begin_session(struct jitscope_session *session, char **command, struct jitscope_error *error) {
-    struct jitscope_buffer line = {0};
-    for (char **word = command; *word; word++)
-        jitscope_buffer_printf(&line, "%s%s", word == command ? "" : " ", *word);
-    int result = jitscope_session_begin_sampling(session, jitscope_must_have(line.data), error);
-    jitscope_buffer_free(&line);
+    int result = check_inputs(session->path, command, error);
+    if (result < 0)
+        return result;
+    char *line = jitscope_command_line_join(command), *public_line = jitscope_command_line_public(command);
+    session->public_command = public_line;
+    result = jitscope_session_begin_sampling(session, line, error);
+    free(public_line);
+    free(line);
     return result;
 }
 
@@ -62,10 +81,10 @@ static int record(struct jitscope_session *session, char **command, bool runtime
         jitscope_session_abandon(session);
         return status;
     }
-    jitscope_session_publish(session);
+    jitscope_session_confirm(session);
     jitscope_recorder_watch(session->recorder, launch.signal_fd);
     do
-        jitscope_recorder_step(session->recorder);
+        jitscope_session_step(session);
     while (!jitscope_launch_poll(&launch));
     jitscope_session_finish(session);
     return jitscope_launch_pass_on_status(&launch);

@@ -4,12 +4,19 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/clock.h"
+#include "base/must.h"
+#include "base/text.h"
 #include "cli/commands.h"
+#include "cli/record/command_line.h"
 #include "record/source_files.h"
 #include "report/summary.h"
 
+#define UPDATE_INTERVAL (20 * JITSCOPE_MILLISECOND)
+
 struct jitscope_session jitscope_session_defaults(void) {
-    return (struct jitscope_session){.path = JITSCOPE_DEFAULT_RECORDING};
+    return (struct jitscope_session){.path = JITSCOPE_DEFAULT_RECORDING,
+                                     .began = jitscope_clock_read(CLOCK_REALTIME)};
 }
 
 static int set_frequency(struct jitscope_session *session, const char *text) {
@@ -66,8 +73,11 @@ int jitscope_session_begin(struct jitscope_session *session, const char *command
     }
     session->sampler = sampler;
     session->runtimes = jitscope_runtimes_create(command);
-    result = jitscope_recorder_create(session->destination.fd, command, sampler, session->runtimes, error,
-                                      &session->recorder);
+    char *worked_out = session->public_command ? NULL : jitscope_command_line_public_of_text(command);
+    result = jitscope_recorder_create(session->destination.fd, command,
+                                      worked_out ? worked_out : session->public_command, sampler,
+                                      session->runtimes, error, &session->recorder);
+    free(worked_out);
     if (result < 0)
         close_session(session);
     return result;
@@ -98,18 +108,59 @@ int jitscope_session_follow(struct jitscope_session *session, pid_t pid, enum ji
     return result;
 }
 
-void jitscope_session_publish(struct jitscope_session *session) {
-    struct jitscope_error error;
-    if (jitscope_destination_publish(&session->destination, &error) < 0)
-        jitscope_cli_say("%s", error.message);
-    else if (session->destination.kept_old)
-        jitscope_cli_say("the earlier recording is now %s" JITSCOPE_OLD_SUFFIX "%s", session->path,
-                         session->destination.replaced_older ? ", in place of the one before it" : "");
+static void say_not_written(const struct jitscope_session *session, int result) {
+    jitscope_cli_say("cannot write %s: %s; free some space or use -o", session->path, strerror(-result));
+}
+
+int jitscope_session_publish(struct jitscope_session *session) {
+    int result = jitscope_destination_publish(&session->destination, session->began);
+    if (result < 0)
+        say_not_written(session, result);
+    return result;
+}
+
+/* Spells a file beside the wanted one as the user spelled that. Free it. */
+static char *as_given(const struct jitscope_session *session, const char *path) {
+    return jitscope_must_format("%.*s%s", (int)(jitscope_text_base_name(session->path) - session->path),
+                                session->path, jitscope_text_base_name(path));
+}
+
+static char *place_of_recording(const struct jitscope_session *session) {
+    const char *path = session->destination.file.path;
+    return session->destination.is_sheltered ? jitscope_must_format("%s", path) : as_given(session, path);
+}
+
+void jitscope_session_confirm(struct jitscope_session *session) {
+    struct jitscope_predecessor *predecessor = &session->destination.predecessor;
+    if (predecessor->path) {
+        char *old_path = as_given(session, predecessor->path);
+        jitscope_cli_say("the earlier %s is now %s%s",
+                         predecessor->is_recording ? "recording" : session->path, old_path,
+                         predecessor->older_path ? ", in place of the one before it" : "");
+        free(old_path);
+    }
+    jitscope_predecessor_dismiss(predecessor);
+    char *place = place_of_recording(session);
+    if (strcmp(place, session->path) != 0)
+        jitscope_cli_say("another run has that name, so this recording is in %s", place);
+    free(place);
 }
 
 void jitscope_session_abandon(struct jitscope_session *session) {
     jitscope_recorder_finish(session->recorder);
+    jitscope_destination_withdraw(&session->destination);
     close_session(session);
+}
+
+void jitscope_session_step(struct jitscope_session *session) {
+    jitscope_recorder_step(session->recorder);
+    uint64_t now = jitscope_clock_now();
+    if (now - session->last_update < UPDATE_INTERVAL)
+        return;
+    session->last_update = now;
+    if (jitscope_destination_update(&session->destination))
+        jitscope_cli_say("the recording's file was removed or overwritten; until the end it is in %s",
+                         session->destination.file.path);
 }
 
 static void tell_of_variable(const char *runtime, const char *variable, const char *added) {
@@ -117,19 +168,20 @@ static void tell_of_variable(const char *runtime, const char *variable, const ch
                      added);
 }
 
-static void summarise(const struct jitscope_session *session, const struct jitscope_recording *recording) {
+static void summarise(const struct jitscope_session *session, const struct jitscope_recording *recording,
+                      const char *place) {
     jitscope_runtimes_tell(session->runtimes, tell_of_variable);
     jitscope_report_summary(recording, stderr);
-    bool is_default = strcmp(session->path, JITSCOPE_DEFAULT_RECORDING) == 0;
-    jitscope_cli_say("recorded in %s; `jitscope report%s%s` shows more", session->path, is_default ? "" : " ",
-                     is_default ? "" : session->path);
+    bool is_default = strcmp(place, JITSCOPE_DEFAULT_RECORDING) == 0;
+    jitscope_cli_say("recorded in %s; `jitscope report%s%s` shows more", place, is_default ? "" : " ",
+                     is_default ? "" : place);
 }
 
 /* NULL, after saying why, if the file cannot be read. */
 static struct jitscope_recording *read_back(const struct jitscope_session *session) {
     struct jitscope_error error;
     struct jitscope_recording *recording = NULL;
-    if (jitscope_recording_load_open(session->destination.fd, 0, &error, &recording) < 0)
+    if (jitscope_recording_load_open(session->destination.file.fd, 0, &error, &recording) < 0)
         jitscope_cli_say("%s", error.message);
     return recording;
 }
@@ -137,41 +189,59 @@ static struct jitscope_recording *read_back(const struct jitscope_session *sessi
 static void open_page(const struct jitscope_session *session) {
     struct jitscope_error error;
     struct jitscope_recording *recording = read_back(session);
-    if (recording && jitscope_report_open_page(recording, session->path, &error) < 0)
+    if (recording && jitscope_report_open_page(recording, session->destination.file.path, &error) < 0)
         jitscope_cli_say("%s", error.message);
     jitscope_recording_free(recording);
 }
 
-static void present(const struct jitscope_session *session, bool is_whole) {
+static void present(const struct jitscope_session *session, const char *place, bool is_whole) {
     struct jitscope_recording *recording = read_back(session);
     if (!recording)
         return;
     if (!session->quiet)
-        summarise(session, recording);
+        summarise(session, recording, place);
     if (is_whole)
-        jitscope_source_files_append(session->destination.fd, recording);
+        jitscope_source_files_append(session->destination.file.fd, recording);
     jitscope_recording_free(recording);
     /* The page reads the file afresh, since it shows only source files whose checksums are there. */
     if (session->open_page)
         open_page(session);
 }
 
+/* `result` tells whether the recorder wrote all of it. Returns whether the file holds all. */
+static bool finish_file(struct jitscope_session *session, int result) {
+    char *last_told = place_of_recording(session);
+    int file_result = jitscope_destination_finish(&session->destination);
+    if (!session->destination.file.path) {
+        jitscope_cli_say("%s was removed or overwritten, and cannot be written again: %s", last_told,
+                         strerror(-file_result));
+        free(last_told);
+        return false;
+    }
+    char *place = place_of_recording(session);
+    result = result < 0 ? result : file_result;
+    if (result < 0)
+        jitscope_cli_say("cannot write all of %s: %s; what was written before that is readable", place,
+                         strerror(-result));
+    if (session->quiet && strcmp(place, last_told) != 0)
+        jitscope_cli_say("recorded in %s", place);
+    present(session, place, result == 0);
+    free(place);
+    free(last_told);
+    return result == 0;
+}
+
 bool jitscope_session_finish(struct jitscope_session *session) {
     int result = jitscope_recorder_finish(session->recorder);
     /* So that the recorder's memory and the report's do not add up. */
     malloc_trim(0);
-    bool is_published = !session->destination.temporary_path;
-    if (result < 0 && !is_published) {
-        jitscope_cli_say("cannot write %s: %s; free some space or use -o", session->path, strerror(-result));
-        close_session(session);
-        return false;
+    if (!session->destination.file.path) {
+        if (result < 0)
+            say_not_written(session, result);
+        else if (jitscope_session_publish(session) == 0)
+            jitscope_session_confirm(session);
     }
-    if (!is_published)
-        jitscope_session_publish(session);
-    if (result < 0)
-        jitscope_cli_say("cannot write all of %s: %s; what was written before that is readable",
-                         session->path, strerror(-result));
-    present(session, result == 0);
+    bool is_whole = session->destination.file.path && finish_file(session, result);
     close_session(session);
-    return result == 0;
+    return is_whole;
 }

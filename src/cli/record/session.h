@@ -43,10 +43,13 @@ struct jitscope_session {
     enum jitscope_sampler_choice choice;
     bool quiet;
     bool open_page;
+    uint64_t began;             /* in nanoseconds since 1970 */
+    const char *public_command; /* while beginning; NULL to work it out from the command's text */
 
     struct jitscope_error perf_refusal; /* empty unless the timer was chosen for that reason */
     struct jitscope_sampler *sampler;
     struct jitscope_destination destination;
+    uint64_t last_update; /* of the destination */
     struct jitscope_runtimes *runtimes;
     struct jitscope_recorder *recorder;
 };
@@ -67,11 +70,18 @@ int jitscope_session_begin_sampling(struct jitscope_session *session, const char
 /* Starts to sample a process. Says why if it cannot, and returns a negative errno. */
 int jitscope_session_follow(struct jitscope_session *session, pid_t pid, enum jitscope_following following);
 
-/* Gives the file its name, once there is something to record. */
-void jitscope_session_publish(struct jitscope_session *session);
+/* Makes the file, before a program starts, so that the two never work on a folder at once. Says why if it
+   cannot, and returns a negative errno. */
+int jitscope_session_publish(struct jitscope_session *session);
 
-/* Ends a session that was not published, and leaves nothing behind. */
+/* Says what became of an earlier file, once there is something to record. */
+void jitscope_session_confirm(struct jitscope_session *session);
+
+/* Ends a session that was not confirmed, and leaves all files as they were. */
 void jitscope_session_abandon(struct jitscope_session *session);
+
+/* Records what is new, waiting 25 ms at most. */
+void jitscope_session_step(struct jitscope_session *session);
 
 /* Ends the recording and prints its summary. Returns whether all of it was written; one that was not
    published yet is kept only then. */
