@@ -122,9 +122,11 @@ int main(int argc, char **argv) {
     FILE *recording = jitscope_must_have(fopen(argv[2], "we")),
          *map = jitscope_must_have(fopen(argv[4], "we"));
     perf_data = jitscope_must_have(fopen(argv[3], "we"));
-    writer = jitscope_writer_create(
-        fileno(recording),
-        &(struct jitscope_recording_start){"large_profile", "cpu-clock", EM_X86_64, FREQUENCY, 0, 0});
+    writer = jitscope_writer_create(fileno(recording),
+                                    &(struct jitscope_recording_start){.command = "large_profile",
+                                                                       .sampler = "cpu-clock",
+                                                                       .machine = EM_X86_64,
+                                                                       .frequency = FREQUENCY});
     start_perf_data();
     for (int i = 0; i < THREADS; i++)
         jitscope_writer_thread(writer, pid, pid + i, "worker");

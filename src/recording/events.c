@@ -1,4 +1,7 @@
 /* Reads the events stream. */
+#include <math.h>
+
+#include "base/clock.h"
 #include "recording/loader.h"
 #include "recording/texts.h"
 
@@ -53,6 +56,13 @@ static void add_event(struct jitscope_loader *loader, enum jitscope_event_kind k
             (struct jitscope_recorded_event){(uint64_t)JITSCOPE_MAX(time, 0), address, description, kind});
 }
 
+/* A whole number says too little of a long period. It is kept where it is right, as 999 is for 1001001 ns. */
+static double exact_frequency(double whole, double period) {
+    const double tolerance = 1e-4;
+    double exact = (double)JITSCOPE_SECOND / period;
+    return fabs(exact - whole) < tolerance * exact ? whole : exact;
+}
+
 static void read_start(struct jitscope_loader *loader, struct jitscope_reader *body) {
     struct jitscope_recording *recording = loader->recording;
     recording->command = jitscope_recording_read_text(recording, body);
@@ -62,6 +72,14 @@ static void read_start(struct jitscope_loader *loader, struct jitscope_reader *b
     recording->started = jitscope_reader_uleb(body);
     recording->public_command = jitscope_reader_left(body) ? jitscope_recording_read_text(recording, body)
                                                            : jitscope_recording_text(recording, "");
+    recording->mean_weight = 1;
+    if (jitscope_reader_left(body)) {
+        recording->mean_weight = jitscope_record_u32(body);
+        recording->mean_period = (double)jitscope_reader_uleb(body) / JITSCOPE_PERIOD_PARTS;
+    }
+    if (recording->frequency > 0 && recording->mean_period > 0)
+        recording->frequency = exact_frequency(recording->frequency, recording->mean_period);
+    body->failed |= recording->mean_weight == 0;
     loader->started = !body->failed;
 }
 

@@ -46,6 +46,9 @@ enum {
     JITSCOPE_CODE_IS_LATE = 1 << 3,
 };
 
+/* The start record's mean period is in this many parts of an event. */
+enum { JITSCOPE_PERIOD_PARTS = 1000 };
+
 enum { JITSCOPE_SAMPLE_CUT_SHORT = 1 << 0 };
 
 static inline void jitscope_record_put_text(struct jitscope_buffer *body, const char *text) {

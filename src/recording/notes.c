@@ -104,7 +104,8 @@ void jitscope_loader_review(struct jitscope_loader *loader) {
                              "%" PRIu64
                              " samples (%.1f%%) are ambiguous: their address was reused, and the reports "
                              "carry no exact times. A jitdump or libjitscope would tell the functions apart.",
-                             doubts.ambiguous, percent(recording, doubts.ambiguous));
+                             jitscope_recording_whole_samples(recording, doubts.ambiguous),
+                             percent(recording, doubts.ambiguous));
     if (percent(recording, loader->weight_named_long_after) >= WORTH_A_NOTE)
         jitscope_loader_note(
             loader,
@@ -114,5 +115,6 @@ void jitscope_loader_review(struct jitscope_loader *loader) {
     if (percent(recording, doubts.cut_short) >= WORTH_A_NOTE)
         jitscope_loader_note(
             loader, "%" PRIu64 " stacks (%.0f%%) were cut short, so the totals of outer callers are too low.",
-            doubts.cut_short, percent(recording, doubts.cut_short));
+            jitscope_recording_whole_samples(recording, doubts.cut_short),
+            percent(recording, doubts.cut_short));
 }

@@ -94,7 +94,7 @@ struct jitscope_sample {
     uint64_t time;
     uint32_t thread;
     uint32_t stack;
-    uint32_t weight; /* how many samples it stands for; nearly always 1 */
+    uint32_t weight; /* nearly always 1; see the recording's `mean_weight` */
     bool cut_short;  /* the stack does not reach the thread's start */
 };
 
@@ -143,7 +143,9 @@ struct jitscope_recording {
     const char *public_command; /* with no argument but the names of files; "" if that is not known */
     const char *sampler;        /* "cycles", "cpu-clock", "timer" */
     uint32_t machine;           /* ELF e_machine */
-    uint32_t frequency;         /* samples for each second of CPU time */
+    uint32_t mean_weight;       /* that counts as one sample: 1, unless the samples had unequal periods */
+    double mean_period;         /* the events, or nanoseconds of CPU time, for each sample; 0 if unknown */
+    double frequency;           /* samples for each second of CPU time; 0 if they count something else */
     uint64_t started;           /* nanoseconds since 1970 */
     uint64_t duration;
     uint64_t total_weight;
@@ -168,6 +170,18 @@ struct jitscope_recording {
     struct jitscope_strings texts;
     struct jitscope_arena arena;
 };
+
+/* The samples that a sum of weights counts for. */
+static inline double jitscope_recording_samples(const struct jitscope_recording *recording, uint64_t weight) {
+    return (double)weight / recording->mean_weight;
+}
+
+/* The same for a person to read: rounded, but not to 0. */
+static inline uint64_t jitscope_recording_whole_samples(const struct jitscope_recording *recording,
+                                                        uint64_t weight) {
+    return JITSCOPE_MAX((weight + recording->mean_weight / 2) / recording->mean_weight,
+                        (uint64_t)(weight > 0));
+}
 
 enum jitscope_load_flags {
     JITSCOPE_LOAD_EVENTS = 1 << 0,

@@ -114,6 +114,9 @@ struct jitscope_writer *jitscope_writer_create(int fd, const struct jitscope_rec
     jitscope_buffer_uleb(body, start->frequency);
     jitscope_buffer_uleb(body, start->wall_time);
     jitscope_record_put_text(body, start->public_command);
+    jitscope_buffer_uleb(body, JITSCOPE_MAX(start->mean_weight, 1));
+    jitscope_buffer_uleb(
+        body, (uint64_t)JITSCOPE_MIN(start->mean_period * JITSCOPE_PERIOD_PARTS, (double)INT64_MAX));
     end_event(writer, JITSCOPE_RECORD_START);
     jitscope_writer_flush(writer);
     return writer;

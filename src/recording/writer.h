@@ -16,7 +16,9 @@ struct jitscope_recording_start {
     uint32_t machine;
     uint32_t frequency;
     uint64_t time;
-    uint64_t wall_time; /* the same moment, in nanoseconds since 1970 */
+    uint64_t wall_time;   /* the same moment, in nanoseconds since 1970 */
+    uint32_t mean_weight; /* of a sample; 0 stands for 1 */
+    double mean_period;   /* the events, or nanoseconds of CPU time, for each sample; 0 if unknown */
 };
 
 /* One frame of a sample. A caller's address is that of its call: the return address less one. */

@@ -6,7 +6,7 @@ static json_t *lines_json(struct jitscope_annotation *annotation) {
     for (size_t i = 0; i < annotation->lines.count; i++) {
         const struct jitscope_row *row = &annotation->lines.items[i];
         const char *text = jitscope_sources_line(&annotation->sources, row->file, row->line);
-        json_t *line = jitscope_describe_row_json(row);
+        json_t *line = jitscope_describe_row_json(annotation->selection->recording, row);
         jitscope_json_set(line, "source", text ? jitscope_json_text(text) : json_null());
         jitscope_json_append(list, line);
     }
@@ -24,7 +24,8 @@ static json_t *source_problems_json(const struct jitscope_sources *sources) {
     return list;
 }
 
-static json_t *instruction_json(const struct jitscope_annotated_code *code, size_t index) {
+static json_t *instruction_json(const struct jitscope_recording *recording,
+                                const struct jitscope_annotated_code *code, size_t index) {
     const struct jitscope_instruction *instruction = &code->listing.instructions.items[index];
     char *inlined = jitscope_listing_inline_path(&code->compilation->details->code, instruction->inline_call);
     json_t *object = json_object();
@@ -35,8 +36,8 @@ static json_t *instruction_json(const struct jitscope_annotated_code *code, size
     jitscope_json_set(object, "file", jitscope_json_text(instruction->file));
     jitscope_json_set_count(object, "line", instruction->line);
     jitscope_json_set(object, "inlined", jitscope_json_text(inlined));
-    jitscope_json_set_count(object, "self", code->samples[index].self);
-    jitscope_json_set_count(object, "calls", code->samples[index].calls);
+    jitscope_describe_samples_json(object, "self", recording, code->samples[index].self);
+    jitscope_describe_samples_json(object, "calls", recording, code->samples[index].calls);
     free(inlined);
     return object;
 }
@@ -47,12 +48,12 @@ static json_t *code_json(const struct jitscope_recording *recording,
     jitscope_json_set(object, "name",
                       jitscope_json_text(recording->functions.items[code->compilation->function].name));
     jitscope_json_set_count(object, "number", code->number);
-    jitscope_json_set_count(object, "self", code->self);
-    jitscope_json_set_count(object, "total", code->total);
+    jitscope_describe_samples_json(object, "self", recording, code->self);
+    jitscope_describe_samples_json(object, "total", recording, code->total);
     jitscope_json_set(object, "problem",
                       code->listing.problem ? json_string(code->listing.problem) : json_null());
     for (size_t i = 0; i < code->listing.instructions.count; i++)
-        jitscope_json_append(instructions, instruction_json(code, i));
+        jitscope_json_append(instructions, instruction_json(recording, code, i));
     jitscope_json_set(object, "instructions", instructions);
     return object;
 }
@@ -61,8 +62,8 @@ void jitscope_annotation_write_json(struct jitscope_annotation *annotation, FILE
     const struct jitscope_recording *recording = annotation->selection->recording;
     json_t *head = jitscope_describe_selection_json(annotation->selection);
     json_t *function = jitscope_describe_function_json(recording, &annotation->row);
-    jitscope_ranking_add_history(function, jitscope_history_of(&annotation->history, annotation->row.subject),
-                                 true);
+    jitscope_ranking_add_history(function, recording,
+                                 jitscope_history_of(&annotation->history, annotation->row.subject), true);
     jitscope_json_set(head, "function", function);
     jitscope_json_set(head, "lines", lines_json(annotation));
     jitscope_json_set(head, "source_problems", source_problems_json(&annotation->sources));

@@ -23,6 +23,7 @@ static void add_share(struct jitscope_grid *grid, uint64_t part, uint64_t whole,
 static void print_heading(const struct jitscope_annotation *annotation,
                           const struct jitscope_terminal *terminal) {
     const struct jitscope_row *row = &annotation->row;
+    const struct jitscope_recording *recording = annotation->selection->recording;
     uint64_t whole = annotation->selection->whole;
     jitscope_terminal_say(terminal, JITSCOPE_STYLE_HEADING, "%s", row->name);
     if (*row->file)
@@ -32,7 +33,8 @@ static void print_heading(const struct jitscope_annotation *annotation,
         jitscope_terminal_say(terminal, JITSCOPE_STYLE_FAINT, "in %s", row->module);
     jitscope_terminal_say(
         terminal, JITSCOPE_STYLE_PLAIN, "Self %.1f%% (%" PRIu64 " of %" PRIu64 " samples), total %.1f%%",
-        jitscope_percent(row->self, whole), row->self, whole, jitscope_percent(row->total, whole));
+        jitscope_percent(row->self, whole), jitscope_recording_whole_samples(recording, row->self),
+        jitscope_recording_whole_samples(recording, whole), jitscope_percent(row->total, whole));
 }
 
 static void print_compilations(const struct jitscope_annotation *annotation,
@@ -53,7 +55,9 @@ static void print_compilations(const struct jitscope_annotation *annotation,
         if (!lists_all && !bodies.items[i].samples)
             continue;
         jitscope_grid_count(&grid, i + 1);
-        jitscope_grid_format(&grid, JITSCOPE_STYLE_PLAIN, "%" PRIu64, bodies.items[i].samples);
+        jitscope_grid_format(
+            &grid, JITSCOPE_STYLE_PLAIN, "%" PRIu64,
+            jitscope_recording_whole_samples(annotation->selection->recording, bodies.items[i].samples));
         jitscope_grid_count(&grid, compilation->size);
         jitscope_grid_format(&grid, JITSCOPE_STYLE_PLAIN, "%.3f s", jitscope_seconds(compilation->loaded));
         if (compilation->unloaded == JITSCOPE_NEVER)
@@ -203,6 +207,7 @@ static void print_code(struct jitscope_annotation *annotation, const struct jits
                        const struct jitscope_annotated_code *code) {
     const struct jitscope_compilation *compilation = code->compilation;
     const char *owner = annotation->selection->recording->functions.items[compilation->function].name;
+    uint64_t samples = jitscope_recording_whole_samples(annotation->selection->recording, code->total);
     fputc('\n', terminal->stream);
     if (compilation->function != annotation->row.subject)
         jitscope_terminal_say(terminal, JITSCOPE_STYLE_PLAIN, "It was hottest where it was inlined into %s.",
@@ -211,7 +216,7 @@ static void print_code(struct jitscope_annotation *annotation, const struct jits
                           "Compilation %zu of %s%s%s: %" PRIu32 " bytes at 0x%" PRIx64
                           ", in shares of its %" PRIu64 " sample%s",
                           code->number, owner, *compilation->tier ? ", " : "", compilation->tier,
-                          compilation->size, compilation->address, code->total, jitscope_plural(code->total));
+                          compilation->size, compilation->address, samples, jitscope_plural(samples));
     print_instructions(annotation, terminal, code);
     if (code->listing.problem)
         jitscope_terminal_say(terminal, JITSCOPE_STYLE_WARM, "%s", code->listing.problem);

@@ -90,8 +90,11 @@ struct jitscope_comparison jitscope_comparison_make(const struct jitscope_select
         comparison.pair_of[side] = jitscope_must_allocate(count, sizeof(uint32_t));
         for (size_t i = 0; i < count; i++)
             comparison.pair_of[side][i] = JITSCOPE_NONE;
-        comparison.samples_per_unit[side] = by_share ? (double)JITSCOPE_MAX(selection->whole, 1) / 100
-                                                     : JITSCOPE_MAX(selection->recording->frequency, 1);
+        double frequency = selection->recording->frequency > 0 ? selection->recording->frequency : 1;
+        comparison.samples_per_unit[side] =
+            by_share
+                ? jitscope_recording_samples(selection->recording, JITSCOPE_MAX(selection->whole, 1)) / 100
+                : frequency;
     }
     bool *old_is_taken = jitscope_must_allocate(old->recording->functions.count, sizeof *old_is_taken);
     for (enum key_kind kind = 0; kind < KEY_KINDS; kind++)
@@ -108,9 +111,14 @@ void jitscope_comparison_free(struct jitscope_comparison *comparison) {
     free(comparison->pair_of[JITSCOPE_NEW]);
 }
 
+static double samples_of(const struct jitscope_comparison *comparison, enum jitscope_side side,
+                         uint64_t weight) {
+    return jitscope_recording_samples(comparison->selections[side]->recording, weight);
+}
+
 double jitscope_comparison_amount(const struct jitscope_comparison *comparison, enum jitscope_side side,
                                   uint64_t samples) {
-    return (double)samples / comparison->samples_per_unit[side];
+    return samples_of(comparison, side, samples) / comparison->samples_per_unit[side];
 }
 
 /* If nothing changed, each of the function's samples falls in the new recording with a chance that depends
@@ -120,10 +128,11 @@ struct jitscope_change jitscope_comparison_change(const struct jitscope_comparis
                                                   const uint64_t samples[JITSCOPE_SIDES]) {
     const double *density = comparison->samples_per_unit;
     double chance = density[JITSCOPE_NEW] / (density[JITSCOPE_OLD] + density[JITSCOPE_NEW]);
-    double count = (double)samples[JITSCOPE_OLD] + (double)samples[JITSCOPE_NEW];
+    double new = samples_of(comparison, JITSCOPE_NEW, samples[JITSCOPE_NEW]);
+    double count = samples_of(comparison, JITSCOPE_OLD, samples[JITSCOPE_OLD]) + new;
     double deviation = sqrt(count * chance * (1 - chance));
     double continuity_correction = 0.5;
-    double excess = fabs((double)samples[JITSCOPE_NEW] - count * chance) - continuity_correction;
+    double excess = fabs(new - count *chance) - continuity_correction;
     return (struct jitscope_change){
         jitscope_comparison_amount(comparison, JITSCOPE_NEW, samples[JITSCOPE_NEW]) -
             jitscope_comparison_amount(comparison, JITSCOPE_OLD, samples[JITSCOPE_OLD]),

@@ -1,6 +1,7 @@
 #include "report/describe.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/clock.h"
 #include "base/must.h"
@@ -18,8 +19,14 @@ const char *jitscope_kind_name(enum jitscope_function_kind kind) {
     return names[kind];
 }
 
-double jitscope_cpu_seconds(const struct jitscope_recording *recording, uint64_t samples) {
-    return recording->frequency ? (double)samples / recording->frequency : 0;
+double jitscope_cpu_seconds(const struct jitscope_recording *recording, uint64_t weight) {
+    return recording->frequency > 0 ? jitscope_recording_samples(recording, weight) / recording->frequency
+                                    : 0;
+}
+
+uint64_t jitscope_event_count(const struct jitscope_recording *recording, uint64_t weight) {
+    double events = round(jitscope_recording_samples(recording, weight) * recording->mean_period);
+    return (uint64_t)fmin(fmax(events, weight > 0), (double)(INT64_MAX / 2));
 }
 
 double jitscope_seconds(uint64_t nanoseconds) {
@@ -34,23 +41,25 @@ void jitscope_describe_selection(const struct jitscope_selection *selection,
                                  const struct jitscope_terminal *terminal) {
     const struct jitscope_recording *recording = selection->recording;
     size_t shown = jitscope_terminal_fit(recording->command, SHOWN_COMMAND_WIDTH);
-    char *measure = recording->frequency
+    uint64_t all = jitscope_recording_whole_samples(recording, recording->total_weight);
+    uint64_t whole = jitscope_recording_whole_samples(recording, selection->whole);
+    uint64_t named = jitscope_recording_whole_samples(recording, selection->weight);
+    char *measure = recording->frequency > 0
                         ? jitscope_must_format(", %.2f s of CPU time",
                                                jitscope_cpu_seconds(recording, recording->total_weight))
                         : jitscope_must_format(" of %s", recording->sampler);
     jitscope_terminal_say(terminal, JITSCOPE_STYLE_HEADING, "%.*s%s: %" PRIu64 " sample%s%s in %.2f s",
                           (int)shown, recording->command, recording->command[shown] ? JITSCOPE_ELLIPSIS : "",
-                          recording->total_weight, jitscope_plural(recording->total_weight), measure,
-                          jitscope_seconds(recording->duration));
+                          all, jitscope_plural(all), measure, jitscope_seconds(recording->duration));
     free(measure);
     if (selection->whole != recording->total_weight)
         jitscope_terminal_say(terminal, JITSCOPE_STYLE_PLAIN,
-                              "Shares are of the %" PRIu64 " sample%s in the chosen threads and time.",
-                              selection->whole, jitscope_plural(selection->whole));
+                              "Shares are of the %" PRIu64 " sample%s in the chosen threads and time.", whole,
+                              jitscope_plural(whole));
     if (selection->functions_chosen)
         jitscope_terminal_say(terminal, JITSCOPE_STYLE_PLAIN,
-                              "A chosen name is on the stack in %" PRIu64 " sample%s.", selection->weight,
-                              jitscope_plural(selection->weight));
+                              "A chosen name is on the stack in %" PRIu64 " sample%s.", named,
+                              jitscope_plural(named));
     fputc('\n', terminal->stream);
 }
 
@@ -88,6 +97,16 @@ void jitscope_describe_place(struct jitscope_grid *grid, const struct jitscope_r
         jitscope_grid_text(grid, JITSCOPE_STYLE_FAINT, name);
 }
 
+static json_t *number_json(double number) {
+    return number == floor(number) && number < (double)INT64_MAX ? json_integer((json_int_t)number)
+                                                                 : json_real(number);
+}
+
+void jitscope_describe_samples_json(json_t *object, const char *key,
+                                    const struct jitscope_recording *recording, uint64_t weight) {
+    jitscope_json_set(object, key, number_json(jitscope_recording_samples(recording, weight)));
+}
+
 json_t *jitscope_describe_notes_json(const struct jitscope_recording *recording) {
     json_t *notes = json_array();
     for (size_t i = 0; i < recording->notes.count; i++)
@@ -98,33 +117,34 @@ json_t *jitscope_describe_notes_json(const struct jitscope_recording *recording)
 json_t *jitscope_describe_selection_json(const struct jitscope_selection *selection) {
     const struct jitscope_recording *recording = selection->recording;
     json_t *head = json_object();
-    jitscope_json_set_count(head, "samples", selection->whole);
+    jitscope_describe_samples_json(head, "samples", recording, selection->whole);
     jitscope_json_set_count(head, "lost_samples", recording->lost_samples);
     jitscope_json_set(head, "command", jitscope_json_text(recording->command));
     jitscope_json_set(head, "sampler", jitscope_json_text(recording->sampler));
-    jitscope_json_set_count(head, "frequency", recording->frequency);
+    jitscope_json_set(head, "frequency", number_json(recording->frequency));
     jitscope_json_set(head, "duration", jitscope_json_seconds(recording->duration));
     jitscope_json_set(head, "notes", jitscope_describe_notes_json(recording));
     return head;
 }
 
-json_t *jitscope_describe_row_json(const struct jitscope_row *row) {
+json_t *jitscope_describe_row_json(const struct jitscope_recording *recording,
+                                   const struct jitscope_row *row) {
     json_t *object = json_object();
     jitscope_json_set(object, "name", jitscope_json_text(row->name));
     jitscope_json_set(object, "module", jitscope_json_text(row->module));
     jitscope_json_set(object, "file", jitscope_json_text(row->file));
     jitscope_json_set_count(object, "line", row->line);
-    jitscope_json_set_count(object, "self", row->self);
-    jitscope_json_set_count(object, "total", row->total);
+    jitscope_describe_samples_json(object, "self", recording, row->self);
+    jitscope_describe_samples_json(object, "total", recording, row->total);
     return object;
 }
 
 json_t *jitscope_describe_function_json(const struct jitscope_recording *recording,
                                         const struct jitscope_row *row) {
-    json_t *object = jitscope_describe_row_json(row);
+    json_t *object = jitscope_describe_row_json(recording, row);
     jitscope_json_set(object, "kind",
                       json_string(jitscope_kind_name(jitscope_function_at(recording, row->subject)->kind)));
-    jitscope_json_set_count(object, "inlined", row->inlined);
+    jitscope_describe_samples_json(object, "inlined", recording, row->inlined);
     return object;
 }
 

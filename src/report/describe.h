@@ -9,8 +9,10 @@
 /* "native", "jit", "unnamed" or "ambiguous". */
 const char *jitscope_kind_name(enum jitscope_function_kind kind);
 
-/* The CPU time that some samples stand for. */
-double jitscope_cpu_seconds(const struct jitscope_recording *recording, uint64_t samples);
+/* The CPU time that a sum of weights stands for. */
+double jitscope_cpu_seconds(const struct jitscope_recording *recording, uint64_t weight);
+/* The events that it stands for, if the recording has a `mean_period`. */
+uint64_t jitscope_event_count(const struct jitscope_recording *recording, uint64_t weight);
 double jitscope_seconds(uint64_t nanoseconds);
 
 /* "s" unless the count is 1. */
@@ -29,11 +31,15 @@ void jitscope_describe_kind(struct jitscope_grid *grid, const struct jitscope_re
                             const struct jitscope_row *row);
 void jitscope_describe_place(struct jitscope_grid *grid, const struct jitscope_row *row);
 
+/* Sets a count of samples, which has a fraction only if their periods were unequal. */
+void jitscope_describe_samples_json(json_t *object, const char *key,
+                                    const struct jitscope_recording *recording, uint64_t weight);
 /* The members that begin a JSON report: samples, command, notes and so on. */
 json_t *jitscope_describe_selection_json(const struct jitscope_selection *selection);
 json_t *jitscope_describe_notes_json(const struct jitscope_recording *recording);
 /* name, module, file, line, self and total. */
-json_t *jitscope_describe_row_json(const struct jitscope_row *row);
+json_t *jitscope_describe_row_json(const struct jitscope_recording *recording,
+                                   const struct jitscope_row *row);
 /* The same with kind and inlined, for a row that is a function or a line. */
 json_t *jitscope_describe_function_json(const struct jitscope_recording *recording,
                                         const struct jitscope_row *row);

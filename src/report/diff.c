@@ -84,15 +84,16 @@ void jitscope_diff_write_text(const struct jitscope_comparison *comparison, bool
     struct jitscope_terminal terminal = jitscope_terminal_of(stream);
     for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++) {
         const struct jitscope_selection *selection = comparison->selections[side];
-        if (!selection->recording->frequency)
+        uint64_t samples = jitscope_recording_whole_samples(selection->recording, selection->whole);
+        if (selection->recording->frequency == 0)
             jitscope_terminal_line(&terminal, JITSCOPE_STYLE_HEADING, "%s: %" PRIu64 " samples of %s: %s",
-                                   side_names[side], selection->whole, selection->recording->sampler,
+                                   side_names[side], samples, selection->recording->sampler,
                                    selection->recording->command);
         else
             jitscope_terminal_line(&terminal, JITSCOPE_STYLE_HEADING,
                                    "%s: %.2f s of CPU time in %" PRIu64 " samples: %s", side_names[side],
-                                   jitscope_cpu_seconds(selection->recording, selection->whole),
-                                   selection->whole, selection->recording->command);
+                                   jitscope_cpu_seconds(selection->recording, selection->whole), samples,
+                                   selection->recording->command);
     }
     fputc('\n', stream);
 
@@ -124,10 +125,11 @@ static json_t *entry_json(const struct jitscope_comparison *comparison, const st
     struct jitscope_row row = row_of(pair);
     struct jitscope_change self = jitscope_comparison_change(comparison, pair->self);
     struct jitscope_change total = jitscope_comparison_change(comparison, pair->total);
-    json_t *object = jitscope_describe_row_json(&row);
+    const struct jitscope_recording *old = comparison->selections[JITSCOPE_OLD]->recording;
+    json_t *object = jitscope_describe_row_json(comparison->selections[JITSCOPE_NEW]->recording, &row);
     jitscope_json_set(object, "kind", json_string(jitscope_kind_name(pair->function->kind)));
-    jitscope_json_set_count(object, "old_self", pair->self[JITSCOPE_OLD]);
-    jitscope_json_set_count(object, "old_total", pair->total[JITSCOPE_OLD]);
+    jitscope_describe_samples_json(object, "old_self", old, pair->self[JITSCOPE_OLD]);
+    jitscope_describe_samples_json(object, "old_total", old, pair->total[JITSCOPE_OLD]);
     jitscope_json_set(object, "change", json_real(self.amount));
     jitscope_json_set(object, "noise", json_boolean(self.noise));
     jitscope_json_set(object, "total_change", json_real(total.amount));

@@ -4,10 +4,12 @@
 #include "base/must.h"
 #include "base/text.h"
 #include "report/branches.h"
+#include "report/describe.h"
 #include "report/views.h"
 
 struct folder {
     FILE *stream;
+    const struct jitscope_recording *recording;
     struct jitscope_buffer path;
     JITSCOPE_ARRAY(size_t) ends; /* of each frame in `path` */
 };
@@ -23,6 +25,12 @@ static void append_name(struct jitscope_buffer *path, const char *name) {
     free(copy);
 }
 
+/* The format has only whole numbers, so samples of unequal periods are counted in events, as perf's own
+ * scripts do. */
+static uint64_t count_of(const struct jitscope_recording *recording, uint64_t weight) {
+    return recording->mean_weight > 1 ? jitscope_event_count(recording, weight) : weight;
+}
+
 static void fold(void *context, const struct jitscope_row *row, uint32_t depth) {
     struct folder *folder = context;
     folder->ends.count = depth;
@@ -34,11 +42,12 @@ static void fold(void *context, const struct jitscope_row *row, uint32_t depth) 
         jitscope_must_give_up();
     JITSCOPE_MUST_APPEND(&folder->ends, folder->path.size);
     if (row->self)
-        fprintf(folder->stream, "%s %" PRIu64 "\n", (const char *)folder->path.data, row->self);
+        fprintf(folder->stream, "%s %" PRIu64 "\n", (const char *)folder->path.data,
+                count_of(folder->recording, row->self));
 }
 
 void jitscope_view_folded(const struct jitscope_view *view) {
-    struct folder folder = {.stream = view->stream};
+    struct folder folder = {.stream = view->stream, .recording = view->selection->recording};
     jitscope_branches_walk(&(struct jitscope_walk){.selection = view->selection,
                                                    .root = JITSCOPE_NONE,
                                                    .by_name = true,

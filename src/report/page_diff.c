@@ -29,6 +29,9 @@ void jitscope_diff_write_page(const struct jitscope_comparison *comparison, FILE
     jitscope_json_set(
         data.head, "runs",
         json_pack("[o,o]", jitscope_describe_selection_json(old), jitscope_describe_selection_json(new)));
+    jitscope_json_set(data.head, "meanWeights",
+                      json_pack("[I,I]", (json_int_t)old->recording->mean_weight,
+                                (json_int_t) new->recording->mean_weight));
     jitscope_json_set(data.head, "filtered", json_boolean(old->filter));
     jitscope_json_set(data.head, "byShare", json_boolean(comparison->by_share));
     jitscope_json_set(data.head, "samplesPerUnit",

@@ -202,6 +202,7 @@ void jitscope_view_page(const struct jitscope_view *view) {
     add_samples(&page);
     add_sampled_source(&page);
     jitscope_json_set(head, "runs", json_pack("[o]", jitscope_describe_selection_json(view->selection)));
+    jitscope_json_set(head, "meanWeights", json_pack("[I]", (json_int_t)recording->mean_weight));
     jitscope_json_set(head, "filtered", json_boolean(view->selection->filter));
     jitscope_json_set(head, "tick", jitscope_json_seconds(page.tick));
     jitscope_json_set_count(head, "recompiledOften", JITSCOPE_RECOMPILED_OFTEN);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "format/code.h"
 #include "pprof.pb-c.h"
+#include "report/describe.h"
 #include "report/gzip.h"
 #include "report/numbering.h"
 #include "report/text_table.h"
@@ -34,7 +35,7 @@ static void pack(struct exporter *exporter, const Jitscope__Pprof__Profile *part
         pack(exporter, &part);                                                                               \
     } while (0)
 
-/* A count of samples and, if that is what they measure, their CPU time. */
+/* A count of samples and, if it is known, the CPU time or the events that they stand for. */
 static size_t value_count(const struct exporter *exporter) {
     return exporter->period ? 2 : 1;
 }
@@ -121,7 +122,7 @@ static void find_stack(struct exporter *exporter, uint32_t leaf) {
 }
 
 static void pack_sample(struct exporter *exporter, const struct jitscope_thread *thread, uint32_t node,
-                        uint64_t weight) {
+                        uint64_t count, uint64_t weight) {
     Jitscope__Pprof__Label name = JITSCOPE__PPROF__LABEL__INIT, tid = name, pid = name;
     name.key = text(exporter, "thread");
     name.str = text(exporter, thread->name);
@@ -130,7 +131,10 @@ static void pack_sample(struct exporter *exporter, const struct jitscope_thread 
     pid.key = text(exporter, "pid");
     pid.num = thread->pid;
     Jitscope__Pprof__Label *labels[] = {&name, &tid, &pid};
-    int64_t values[] = {(int64_t)weight, (int64_t)(weight * (uint64_t)exporter->period)};
+    const struct jitscope_recording *recording = exporter->selection->recording;
+    uint64_t amount = recording->mean_period > 0 ? jitscope_event_count(recording, weight)
+                                                 : weight * (uint64_t)exporter->period;
+    int64_t values[] = {(int64_t)(recording->mean_weight > 1 ? count : weight), (int64_t)amount};
     find_stack(exporter, node);
 
     Jitscope__Pprof__Sample sample = JITSCOPE__PPROF__SAMPLE__INIT;
@@ -147,6 +151,7 @@ static void pack_sample(struct exporter *exporter, const struct jitscope_thread 
 struct merged {
     uint32_t thread;
     uint32_t node;
+    uint64_t count;
     uint64_t weight;
 };
 
@@ -161,12 +166,13 @@ static void pack_samples(struct exporter *exporter) {
             continue;
         uint32_t index = jitscope_number_of(&numbers, jitscope_table_pair(sample->thread, node)) - 1;
         if (index >= merged.count)
-            JITSCOPE_MUST_APPEND(&merged, (struct merged){sample->thread, node, 0});
+            JITSCOPE_MUST_APPEND(&merged, (struct merged){sample->thread, node, 0, 0});
+        merged.items[index].count++;
         merged.items[index].weight += sample->weight;
     }
     for (size_t i = 0; i < merged.count; i++)
         pack_sample(exporter, &recording->threads.items[merged.items[i].thread], merged.items[i].node,
-                    merged.items[i].weight);
+                    merged.items[i].count, merged.items[i].weight);
     free(merged.items);
     jitscope_table_free(&numbers);
 }
@@ -174,17 +180,17 @@ static void pack_samples(struct exporter *exporter) {
 /* Comes last, as it holds the string table. */
 static void pack_header(struct exporter *exporter) {
     const struct jitscope_recording *recording = exporter->selection->recording;
-    Jitscope__Pprof__ValueType count = JITSCOPE__PPROF__VALUE_TYPE__INIT, cpu = count;
+    Jitscope__Pprof__ValueType count = JITSCOPE__PPROF__VALUE_TYPE__INIT, amount = count;
     count.type = text(exporter, "samples");
     count.unit = text(exporter, "count");
-    cpu.type = text(exporter, "cpu");
-    cpu.unit = text(exporter, "nanoseconds");
-    Jitscope__Pprof__ValueType *types[] = {&count, &cpu};
+    amount.type = text(exporter, recording->frequency > 0 ? "cpu" : recording->sampler);
+    amount.unit = text(exporter, recording->frequency > 0 ? "nanoseconds" : "count");
+    Jitscope__Pprof__ValueType *types[] = {&count, &amount};
 
     Jitscope__Pprof__Profile profile = JITSCOPE__PPROF__PROFILE__INIT;
     profile.sample_type = types;
     profile.n_sample_type = value_count(exporter);
-    profile.period_type = exporter->period ? &cpu : &count;
+    profile.period_type = exporter->period ? &amount : &count;
     profile.period = exporter->period;
     profile.time_nanos = (int64_t)recording->started;
     profile.duration_nanos = (int64_t)recording->duration;
@@ -203,9 +209,10 @@ static void pack_header(struct exporter *exporter) {
 }
 
 void jitscope_view_pprof(const struct jitscope_view *view) {
-    uint32_t frequency = view->selection->recording->frequency;
-    struct exporter exporter = {.selection = view->selection,
-                                .period = frequency ? (int64_t)(JITSCOPE_SECOND / frequency) : 0};
+    const struct jitscope_recording *recording = view->selection->recording;
+    double period =
+        recording->frequency > 0 ? (double)JITSCOPE_SECOND / recording->frequency : recording->mean_period;
+    struct exporter exporter = {.selection = view->selection, .period = (int64_t)period};
     text(&exporter, ""); /* the format wants it at index 0 */
     pack_samples(&exporter);
     pack_header(&exporter);

@@ -22,7 +22,8 @@ static void add_shares(struct jitscope_grid *grid, const struct jitscope_view *v
                        const struct jitscope_row *row) {
     jitscope_grid_share(grid, row->self, view->selection->whole, true);
     jitscope_grid_share(grid, row->total, view->selection->whole, false);
-    jitscope_grid_format(grid, JITSCOPE_STYLE_PLAIN, "%" PRIu64, row->self);
+    jitscope_grid_format(grid, JITSCOPE_STYLE_PLAIN, "%" PRIu64,
+                         jitscope_recording_whole_samples(view->selection->recording, row->self));
 }
 
 /* A part of the function above it. */
@@ -30,7 +31,8 @@ static void add_part(struct jitscope_grid *grid, const struct jitscope_view *vie
                      uint64_t compilations, uint64_t code_size, char *label) {
     jitscope_grid_share(grid, self, view->selection->whole, false);
     jitscope_grid_skip(grid, 1);
-    jitscope_grid_format(grid, JITSCOPE_STYLE_PLAIN, "%" PRIu64, self);
+    jitscope_grid_format(grid, JITSCOPE_STYLE_PLAIN, "%" PRIu64,
+                         jitscope_recording_whole_samples(view->selection->recording, self));
     jitscope_grid_skip(grid, 1);
     jitscope_grid_count(grid, compilations);
     jitscope_grid_count(grid, code_size);
@@ -142,7 +144,7 @@ static void print_threads(const struct jitscope_view *view, const struct jitscop
     for (const struct jitscope_row *row = rows; row < rows + count; row++) {
         const struct jitscope_thread *thread = &view->selection->recording->threads.items[row->subject];
         jitscope_grid_share(&grid, row->self, view->selection->whole, true);
-        jitscope_grid_count(&grid, row->self);
+        jitscope_grid_count(&grid, jitscope_recording_whole_samples(view->selection->recording, row->self));
         jitscope_grid_count(&grid, thread->tid);
         jitscope_grid_text(&grid, JITSCOPE_STYLE_PLAIN, thread->name);
         jitscope_grid_count(&grid, thread->pid);
@@ -175,7 +177,7 @@ void jitscope_view_table_text(const struct jitscope_view *view) {
 
 /* ---- JSON ---- */
 
-static json_t *tiers_json(struct jitscope_bodies bodies) {
+static json_t *tiers_json(const struct jitscope_recording *recording, struct jitscope_bodies bodies) {
     jitscope_tiers tiers = jitscope_bodies_tiers(bodies);
     json_t *list = json_array();
     for (size_t i = 0; i < tiers.count; i++) {
@@ -183,14 +185,14 @@ static json_t *tiers_json(struct jitscope_bodies bodies) {
         jitscope_json_set(tier, "tier", jitscope_json_text(tiers.items[i].name));
         jitscope_json_set_count(tier, "compilations", tiers.items[i].compilations);
         jitscope_json_set_count(tier, "code_size", tiers.items[i].code_size);
-        jitscope_json_set_count(tier, "self", tiers.items[i].self);
+        jitscope_describe_samples_json(tier, "self", recording, tiers.items[i].self);
         jitscope_json_append(list, tier);
     }
     free(tiers.items);
     return list;
 }
 
-static json_t *bodies_json(struct jitscope_bodies bodies) {
+static json_t *bodies_json(const struct jitscope_recording *recording, struct jitscope_bodies bodies) {
     json_t *list = json_array();
     for (size_t i = 0; i < bodies.count; i++) {
         const struct jitscope_compilation *compilation = bodies.items[i].compilation;
@@ -201,28 +203,31 @@ static json_t *bodies_json(struct jitscope_bodies bodies) {
                           compilation->unloaded == JITSCOPE_NEVER
                               ? json_null()
                               : jitscope_json_seconds(compilation->unloaded));
-        jitscope_json_set_count(body, "self", bodies.items[i].self);
+        jitscope_describe_samples_json(body, "self", recording, bodies.items[i].self);
         jitscope_json_append(list, body);
     }
     return list;
 }
 
-void jitscope_ranking_add_history(json_t *row, struct jitscope_bodies bodies, bool split) {
+void jitscope_ranking_add_history(json_t *row, const struct jitscope_recording *recording,
+                                  struct jitscope_bodies bodies, bool split) {
     jitscope_json_set_count(row, "compilations", jitscope_bodies_compiled(bodies));
     jitscope_json_set_count(row, "code_size", jitscope_bodies_code_size(bodies));
-    jitscope_json_set(row, "tiers", tiers_json(bodies));
+    jitscope_json_set(row, "tiers", tiers_json(recording, bodies));
     if (split)
-        jitscope_json_set(row, "split", bodies_json(bodies));
+        jitscope_json_set(row, "split", bodies_json(recording, bodies));
 }
 
 static json_t *row_json(const struct jitscope_view *view, const struct jitscope_history *history,
                         const struct jitscope_row *row) {
     const struct jitscope_recording *recording = view->selection->recording;
     json_t *object = view->grouping <= JITSCOPE_BY_LINE ? jitscope_describe_function_json(recording, row)
-                                                        : jitscope_describe_row_json(row);
+                                                        : jitscope_describe_row_json(recording, row);
     if (view->grouping == JITSCOPE_BY_FUNCTION) {
-        jitscope_json_set_count(object, "inlined_self", history->inlined_self[row->subject]);
-        jitscope_ranking_add_history(object, jitscope_history_of(history, row->subject), view->split);
+        jitscope_describe_samples_json(object, "inlined_self", recording,
+                                       history->inlined_self[row->subject]);
+        jitscope_ranking_add_history(object, recording, jitscope_history_of(history, row->subject),
+                                     view->split);
         const struct jitscope_function_counts *counts = jitscope_counts_of(view->counts, row->subject);
         if (counts)
             jitscope_json_set(object, "counts", jitscope_counts_json(counts));

@@ -10,6 +10,7 @@
 size_t jitscope_ranking_print(const struct jitscope_view *view, const struct jitscope_terminal *terminal);
 
 /* Adds compilations, code_size and tiers to a function's JSON row, and with `split` its bodies. */
-void jitscope_ranking_add_history(json_t *row, struct jitscope_bodies bodies, bool split);
+void jitscope_ranking_add_history(json_t *row, const struct jitscope_recording *recording,
+                                  struct jitscope_bodies bodies, bool split);
 
 #endif

@@ -88,7 +88,7 @@ void jitscope_view_recompiled_json(const struct jitscope_view *view) {
         jitscope_json_list_begin(view->stream, jitscope_describe_selection_json(view->selection), "rows");
     for (size_t i = 0; i < JITSCOPE_MIN(list.count, view->limit); i++) {
         json_t *row = jitscope_describe_function_json(view->selection->recording, &list.items[i].row);
-        jitscope_ranking_add_history(row, list.items[i].bodies, true);
+        jitscope_ranking_add_history(row, view->selection->recording, list.items[i].bodies, true);
         jitscope_json_set_count(row, "repeats", list.items[i].repeats);
         jitscope_json_list_add(&rows, row);
     }

@@ -59,8 +59,9 @@ static json_t *stack_json(const struct jitscope_selection *selection, const stru
 }
 
 /* In seconds, or in samples where they do not measure CPU time. */
-static double amount_of(const struct jitscope_recording *recording, uint64_t samples) {
-    return recording->frequency ? jitscope_cpu_seconds(recording, samples) : (double)samples;
+static double amount_of(const struct jitscope_recording *recording, uint64_t weight) {
+    return recording->frequency > 0 ? jitscope_cpu_seconds(recording, weight)
+                                    : jitscope_recording_samples(recording, weight);
 }
 
 static void write_thread(const struct jitscope_view *view, const struct jitscope_table *numbers,
@@ -74,8 +75,8 @@ static void write_thread(const struct jitscope_view *view, const struct jitscope
     }
     char *name = jitscope_must_format("%s (%" PRIu32 ")", thread->name, thread->tid);
     json_t *head = json_pack("{s:s,s:o,s:s,s:i,s:f,s:o}", "type", "sampled", "name", jitscope_json_text(name),
-                             "unit", recording->frequency ? "seconds" : "none", "startValue", 0, "endValue",
-                             amount_of(recording, total), "weights", weights);
+                             "unit", recording->frequency > 0 ? "seconds" : "none", "startValue", 0,
+                             "endValue", amount_of(recording, total), "weights", weights);
     free(name);
     struct jitscope_json_list samples = jitscope_json_list_begin(view->stream, head, "samples");
     for (size_t i = 0; i < runs->count; i++)

@@ -43,8 +43,9 @@ static int take_option(void *context, int option, const char *value) {
 
 static int compare(const struct jitscope_request *request, const struct settings *settings,
                    const struct jitscope_opened *old, const struct jitscope_opened *new) {
-    const struct jitscope_recording *untimed = old->recording->frequency ? new->recording : old->recording;
-    if (!untimed->frequency && !settings->by_share)
+    const struct jitscope_recording *untimed =
+        old->recording->frequency > 0 ? new->recording : old->recording;
+    if (untimed->frequency == 0 && !settings->by_share)
         return jitscope_cli_fail(EXIT_FAILURE, "samples of %s give no CPU time to compare; use --shares",
                                  untimed->sampler);
     struct jitscope_output output;

@@ -15,6 +15,7 @@
  * @property {string[]} texts
  * @property {{name: string, count: number, asDifferences: boolean}[]} columns
  * @property {Run[]} runs
+ * @property {number[]} meanWeights for each run, the weight that counts as one sample
  * @property {boolean} filtered whether the command line left samples out
  */
 

@@ -1,6 +1,6 @@
 // Numbers and paths as people read them.
 
-const COUNT_FORMAT = new Intl.NumberFormat("en");
+const COUNT_FORMAT = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
 
 /** @param {number} count */
 function formatCount(count) {

@@ -1,6 +1,6 @@
 async function start() {
   const { head, columns } = await loadData();
-  const model = new Model(head.texts, columns);
+  const model = new Model(head, columns);
   const main = /** @type {HTMLElement} */ (document.querySelector("main"));
   main.className = head.kind;
   main.hidden = false;

@@ -32,12 +32,17 @@ function sumOf(numbers) {
 
 class Model {
   /**
-   * @param {string[]} texts
+   * @param {ProfileHead | DiffHead} head
    * @param {Columns} columns
    */
-  constructor(texts, columns) {
+  constructor({ kind, texts, meanWeights }, columns) {
     this.texts = texts;
     this.columns = columns;
+    /** What each sample counts for. In a diff, its thread stands for its run. */
+    this.sampleWeight = Float64Array.from(
+      columns.sampleWeight,
+      (weight, i) => weight / meanWeights[kind === "diff" ? columns.sampleThread[i] : 0],
+    );
     this.functionCount = columns.functionName.length;
     /** The root of the stacks that were cut short, which is no real function. */
     this.cutShort = this.functionCount - 1;

@@ -64,7 +64,8 @@ class Timeline {
       threads: [thread],
       weight: 0,
     }));
-    const { sampleThread, sampleWeight } = this.model.columns;
+    const { sampleThread } = this.model.columns;
+    const { sampleWeight } = this.model;
     for (let i = 0; i < sampleThread.length; i++) lanes[sampleThread[i]].weight += sampleWeight[i];
     const busy = lanes.filter(({ weight }) => weight).sort((a, b) => b.weight - a.weight);
     const rest = busy.splice(MOST_THREAD_LANES);
@@ -207,7 +208,8 @@ class Timeline {
     this.threadLanes.forEach(({ threads }, i) =>
       threads.forEach((it) => (laneOf[it] = this.eventLanes.length + i)),
     );
-    const { sampleTime, sampleThread, sampleNode, sampleWeight } = this.model.columns;
+    const { sampleTime, sampleThread, sampleNode } = this.model.columns;
+    const { sampleWeight } = this.model;
     for (let i = 0; i < sampleTime.length; i++) {
       this.bars[slot(laneOf[sampleThread[i]], sampleTime[i]) + this.categories[sampleNode[i]]] += sampleWeight[i];
     }

@@ -16,7 +16,8 @@ class Weights {
     this.model = model;
     this.whole = 0;
     this.self = new Float64Array(model.nodeCount);
-    const { sampleTime, sampleThread, sampleNode, sampleWeight } = model.columns;
+    const { sampleTime, sampleThread, sampleNode } = model.columns;
+    const { sampleWeight } = model;
     const { from, to, threads } = filter;
     for (let i = 0; i < sampleNode.length; i++) {
       if (sampleTime[i] < from || sampleTime[i] >= to || (threads.size && !threads.has(sampleThread[i]))) continue;
