@@ -28,7 +28,8 @@ endforeach()
 jitscope_layer(jitscope-report
   annotation.c annotation_json.c annotation_text.c branches.c browser.c comparison.c counts.c describe.c diff.c
   events.c folded.c grid.c gzip.c history.c json.c listing.c lookup.c page_data.c page_diff.c page_profile.c pprof.c
-  ranking.c recompiled.c selection.c sources.c speedscope.c summary.c tally.c terminal.c tree.c
+  ranking.c recompiled.c redaction.c redaction_arguments.c script_name.c selection.c sources.c speedscope.c summary.c
+  tally.c terminal.c tree.c
   embedded_html.c embedded_script.c embedded_style.c pprof.pb-c.c
   LINK jitscope-recording jitscope-format jitscope-profile-static PkgConfig::REPORT_LIBRARIES m resolv)
 target_include_directories(jitscope-report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

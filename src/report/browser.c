@@ -6,18 +6,19 @@
 
 #include "base/file.h"
 #include "base/must.h"
+#include "report/page_data.h"
+#include "report/redaction.h"
 #include "report/summary.h"
 #include "report/views.h"
 
 static int write_page(const struct jitscope_recording *recording, const char *path,
                       struct jitscope_error *error) {
     struct jitscope_output output;
-    int result = jitscope_output_open(path, error, &output);
+    /* The page holds the recording's code and names, so it is as private as the recording. */
+    int result = jitscope_output_open_for(path, &(struct jitscope_readers){.withheld = S_IRWXG | S_IRWXO},
+                                          error, &output);
     if (result < 0)
         return result;
-    /* The page holds the recording's code and names, so it is as private as the recording. */
-    if (output.temporary_path)
-        fchmod(fileno(output.stream), S_IRUSR | S_IWUSR);
     struct jitscope_selection selection;
     jitscope_selection_make(recording, NULL, NULL, &selection);
     jitscope_view_page(&(struct jitscope_view){.selection = &selection, .stream = output.stream});
@@ -64,9 +65,27 @@ static int open_page(const char *path, struct jitscope_error *error) {
     return 0;
 }
 
-int jitscope_report_open_page(const struct jitscope_recording *recording, const char *recording_path,
+/* Nobody named this file, so only an earlier page may be replaced. */
+static bool is_taken(const char *path) {
+    struct stat status;
+    struct jitscope_input old;
+    if (lstat(path, &status) < 0)
+        return false;
+    if (!S_ISREG(status.st_mode) || jitscope_input_open(path, NULL, &old) < 0)
+        return true;
+    bool is_page = memmem(old.data, old.size, JITSCOPE_PAGE_DATA_TAG, strlen(JITSCOPE_PAGE_DATA_TAG));
+    jitscope_input_close(&old);
+    return !is_page;
+}
+
+int jitscope_report_open_page(struct jitscope_recording *recording, const char *recording_path,
                               struct jitscope_error *error) {
     char *path = jitscope_must_format("%s.html", recording_path);
+    for (unsigned number = 2; is_taken(path); number++) {
+        free(path);
+        path = jitscope_must_format("%s.%u.html", recording_path, number);
+    }
+    jitscope_redaction_apply(recording, &(unsigned){0});
     int result = write_page(recording, path, error);
     if (result == 0)
         result = open_page(path, error);

@@ -6,6 +6,7 @@
 
 #include "base/must.h"
 #include "format/code.h"
+#include "report/redaction.h"
 
 enum { AARCH64_INSTRUCTION_SIZE = 4 };
 
@@ -212,6 +213,9 @@ struct jitscope_listing jitscope_listing_make(struct jitscope_disassembler *disa
     const struct jitscope_code *code = compilation->details ? &compilation->details->code : NULL;
     if (!disassembler->decoded)
         return (struct jitscope_listing){.problem = "Only x86-64 and AArch64 code can be disassembled."};
+    if (code && !code->ranges[0].bytes && jitscope_redaction_withholds_code(compilation))
+        return (struct jitscope_listing){
+            .problem = "This code spells a regular expression, so it is left out without --run-time-data."};
     if (!code || !code->range_count || !code->ranges[0].bytes)
         return (struct jitscope_listing){.problem = "The recording does not hold this code's bytes."};
     uint32_t offset = 0;

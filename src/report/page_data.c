@@ -170,7 +170,7 @@ void jitscope_page_data_finish(struct jitscope_page_data *data, FILE *stream) {
     const char *head_end = strstr(jitscope_page_html, "</head>"), *body_end = strstr(head_end, "</body>");
     fprintf(stream, "%.*s<style>\n%s</style>\n%.*s", (int)(head_end - jitscope_page_html), jitscope_page_html,
             jitscope_page_style, (int)(body_end - head_end), head_end);
-    fputs("<script id=\"data\" type=\"application/octet-stream\">", stream);
+    fputs(JITSCOPE_PAGE_DATA_TAG, stream);
     write_base64(&packed, stream);
     fprintf(stream, "</script>\n<script>\n%s</script>\n%s", jitscope_page_script, body_end);
 

@@ -8,6 +8,8 @@
 #include "report/selection.h"
 #include "report/text_table.h"
 
+#define JITSCOPE_PAGE_DATA_TAG "<script id=\"data\" type=\"application/octet-stream\">"
+
 /* X(constant, name in the page, whether each number is stored as its difference from the one before). */
 #define JITSCOPE_PAGE_COLUMNS(X)                                                                             \
     X(FUNCTION_NAME, "functionName", true)                                                                   \

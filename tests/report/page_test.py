@@ -1,8 +1,5 @@
 """The page and the speedscope export, in a real browser. page.test.js has the steps."""
-import base64
-import gzip
 import json
-import re
 from pathlib import Path
 
 import harness
@@ -12,8 +9,7 @@ import recordings
 class Page(recordings.TestCase):
     def page(self, name, *words):
         self.jitscope(*words, "--format", "html", "-o", f"{name}.html")
-        packed = re.search('id="data"[^>]*>([^<]*)', (self.dir / f"{name}.html").read_text())[1]
-        return gzip.decompress(base64.b64decode(packed))
+        return recordings.page_data((self.dir / f"{name}.html").read_bytes())
 
     def test_source_is_there_unless_left_out_or_changed(self):
         self.assertIn(b"let secret", self.page("demo", "report"))

@@ -1,4 +1,5 @@
 """The views on recordings of real programs."""
+import subprocess
 import time
 from pathlib import Path
 
@@ -39,6 +40,32 @@ class Programs(recordings.TestCase):
         page = (self.dir / "jitscope.rec.html").read_text()
         self.assertEqual(page, self.jitscope("report", "--format", "html").stdout)
         self.assertNotEqual(page, self.jitscope("report", "--format", "html", "--no-source").stdout)
+
+    def test_open_replaces_only_a_page(self):
+        (self.dir / "jitscope.rec.html").write_text("mine")
+        for _ in range(2):
+            self.record("true", flags=["--open"], env={"BROWSER": "true"})
+        self.assertEqual((self.dir / "jitscope.rec.html").read_text(), "mine")
+        self.assertEqual(len(list(self.dir.glob("*.html"))), 2)
+
+    def test_no_release_of_node_gives_a_secret_away(self):
+        for node in ["node", *harness.DEPS.glob("node-*/bin/node")]:
+            self.record(node, Path(__file__).with_name("secretive.js"), f"--password={recordings.SECRET}")
+            self.assertIn(recordings.SECRET.encode(), self.sent_on("--run-time-data")["html"])
+            self.assert_no_secret("--no-source")
+
+    def test_files_are_the_only_arguments_that_are_shown(self):
+        (self.dir / "two words").touch()
+        self.record("true", "-p", recordings.SECRET, "two words", "--input=app.js", "app.js")
+        self.assertEqual(self.shown_command(), "true … two words … app.js")
+
+    def test_a_title_is_not_taken_for_the_program(self):
+        script = "process.title = process.argv[1]; console.log(); process.stdin.resume()"
+        with subprocess.Popen(["node", "-e", script, recordings.SECRET], stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE) as node:
+            node.stdout.readline()
+            self.jitscope("attach", "-d", "0.05", node.pid)
+        self.assertEqual(self.shown_command(), "node")
 
     def test_open_starts_the_first_browser_that_exists(self):
         browser = self.dir / "browser"

@@ -1,5 +1,8 @@
 """Exact recordings for the tests of reports."""
+import base64
+import gzip
 import json
+import re
 import subprocess
 import zlib
 
@@ -10,6 +13,7 @@ PID = 100
 WORKER = 101
 SLOT = 0x1000
 X86_64, AARCH64 = 62, 183
+SECRET = "hunter2"
 
 MINIJIT = [harness.BUILD / "minijit", harness.ROOT / "examples/minijit/fib.mini"]
 
@@ -122,6 +126,10 @@ DEMO_STACKS = {"main;parse": 10, "main;work": 35, "main;work;square": 40, "main;
 DEMO_PROFILE = "\n".join(":ir :entry_first work 1 1 1234 2 0 2 2 parse:50 square:10 1 parse:40 1 1 2 17:6 8:2".split())
 
 
+def page_data(page):
+    return gzip.decompress(base64.b64decode(re.search(b'id="data"[^>]*>([^<]*)', page)[1]))
+
+
 def hostile():
     recording = Recording(command=HOSTILE_NAMES[0] + HOSTILE_NAMES[3])
     recording.add("thread", tid=PID, name=HOSTILE_NAMES[3])
@@ -166,3 +174,21 @@ class TestCase(harness.TestCase):
         result = self.jitscope(*words, status=status)
         self.assertEqual(result.stdout, "")
         return result.stderr
+
+    def sent_on(self, *flags, page_flags=()):
+        """The unpacked bytes of each output that is made to be sent on."""
+        def output(*words):
+            return self.jitscope(*words, *flags, text=False).stdout
+
+        return {"html": page_data(output("report", "--format", "html", *page_flags)),
+                "diff": page_data(output("diff", "jitscope.rec", "jitscope.rec", "--format", "html")),
+                "pprof": gzip.decompress(output("report", "--format", "pprof")),
+                "speedscope": output("report", "--format", "speedscope"),
+                "folded": output("report", "--format", "folded")}
+
+    def assert_no_secret(self, *page_flags):
+        for name, output in self.sent_on(page_flags=page_flags).items():
+            self.assertEqual(re.findall(b".{0,40}" + SECRET[:5].encode(), output), [], name)
+
+    def shown_command(self):
+        return json.loads(self.jitscope("report", "--format", "speedscope").stdout)["name"]

@@ -45,7 +45,7 @@ static void write_code(const json_t *step) {
     size_t i;
     json_array_foreach(rows, i, item) {
         lines[i] = (struct jitscope_line){number(item, "offset"), number(item, "line"),
-                                          .inline_call = number(item, "call")};
+                                          .inline_call = number(item, "call"), .file = text(item, "file")};
     }
     json_array_foreach(calls, i, item) {
         inline_calls[i] = (struct jitscope_inline_call){text(item, "name"), .line = number(item, "line"),

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/must.h"
@@ -186,10 +187,10 @@ static struct jitscope_recording *read_back(const struct jitscope_session *sessi
     return recording;
 }
 
-static void open_page(const struct jitscope_session *session) {
+static void open_page(const struct jitscope_session *session, const char *place) {
     struct jitscope_error error;
     struct jitscope_recording *recording = read_back(session);
-    if (recording && jitscope_report_open_page(recording, session->destination.file.path, &error) < 0)
+    if (recording && jitscope_report_open_page(recording, place, &error) < 0)
         jitscope_cli_say("%s", error.message);
     jitscope_recording_free(recording);
 }
@@ -205,7 +206,7 @@ static void present(const struct jitscope_session *session, const char *place, b
     jitscope_recording_free(recording);
     /* The page reads the file afresh, since it shows only source files whose checksums are there. */
     if (session->open_page)
-        open_page(session);
+        open_page(session, place);
 }
 
 /* `result` tells whether the recorder wrote all of it. Returns whether the file holds all. */
@@ -219,6 +220,10 @@ static bool finish_file(struct jitscope_session *session, int result) {
         return false;
     }
     char *place = place_of_recording(session);
+    if (access(place, F_OK) < 0) { /* the current folder is not the one that has its name now */
+        free(place);
+        place = jitscope_must_format("%s", session->destination.file.path);
+    }
     result = result < 0 ? result : file_result;
     if (result < 0)
         jitscope_cli_say("cannot write all of %s: %s; what was written before that is readable", place,

@@ -91,7 +91,7 @@ static int annotate(const struct jitscope_request *request,
     return status;
 }
 
-static int run(const struct jitscope_request *request, void *settings) {
+static int run(struct jitscope_request *request, void *settings) {
     const char *path = request->operand_count == 2 ? request->operands[0] : JITSCOPE_DEFAULT_RECORDING;
     const char *function = request->operands[request->operand_count - 1];
     if (jitscope_text_ends_with(function, ".rec") && access(function, F_OK) == 0)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file_guard.h"
 #include "base/must.h"
 #include "report/lookup.h"
 
@@ -106,6 +107,9 @@ static int take_option(const struct jitscope_view_command *command, struct jitsc
         return take_end_time(&request->filter, optarg);
     case JITSCOPE_OPTION_LIMIT:
         return take_limit(request, optarg);
+    case JITSCOPE_OPTION_RUN_TIME_DATA:
+        request->wants_run_time_data = true;
+        return 0;
     default:
         return command->take_option(settings, option, optarg);
     }
@@ -119,6 +123,10 @@ static int check_extension(const struct jitscope_view_command *command, const ch
             return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "%s would hold plain text; add --format %s", output,
                                      format_names[format]);
     return 0;
+}
+
+static bool is_sent_on(enum jitscope_format format) {
+    return format >= JITSCOPE_FORMAT_HTML;
 }
 
 static int parse_and_run(const struct jitscope_view_command *command, struct jitscope_request *request,
@@ -139,6 +147,9 @@ static int parse_and_run(const struct jitscope_view_command *command, struct jit
                                  (int)strcspn(command->help, "\n"), command->help, argv[0]);
     if (request->filter.to && request->filter.to <= request->filter.from)
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--to must be later than --from");
+    if (request->wants_run_time_data && !is_sent_on(request->format))
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
+                                 "text and json hide nothing, so they take no --run-time-data");
     int status = request->has_format ? 0 : check_extension(command, request->output);
     return status ? status : command->run(request, settings);
 }
@@ -159,14 +170,20 @@ size_t jitscope_views_limit(const struct jitscope_request *request, FILE *stream
     return request->format == JITSCOPE_FORMAT_TEXT && isatty(fileno(stream)) ? ROWS_ON_A_TERMINAL : SIZE_MAX;
 }
 
-int jitscope_views_open(const struct jitscope_request *request, const char *path, unsigned flags,
+int jitscope_views_open(struct jitscope_request *request, const char *path, unsigned flags,
                         struct jitscope_opened *opened_out) {
     struct jitscope_error error;
     struct jitscope_recording *recording;
-    if (jitscope_views_check_input(request, path))
+    if (jitscope_views_add_input(request, path))
         return EXIT_FAILURE;
     if (jitscope_recording_load(path, flags, &error, &recording) < 0)
         return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
+    for (size_t i = 0; i < recording->source_files.count; i++) {
+        if (jitscope_output_check_input(request->output, recording->source_files.items[i].path, &error) < 0) {
+            jitscope_recording_free(recording);
+            return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
+        }
+    }
     return jitscope_views_select(request, recording, opened_out);
 }
 
@@ -186,13 +203,18 @@ void jitscope_views_close(struct jitscope_opened *opened) {
     jitscope_recording_free(opened->recording);
 }
 
-int jitscope_views_check_input(const struct jitscope_request *request, const char *path) {
-    struct stat input, output;
-    if (stat(path, &input) == 0 && stat(request->output, &output) == 0 && S_ISREG(input.st_mode) &&
-        input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-        return jitscope_cli_fail(EXIT_FAILURE,
-                                 "-o would overwrite %s, which is being read; choose another name", path);
+int jitscope_views_add_input(struct jitscope_request *request, const char *path) {
+    struct jitscope_error error;
+    if (jitscope_output_check_input(request->output, path, &error) < 0)
+        return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
+    struct stat status;
+    if (stat(path, &status) == 0)
+        jitscope_readers_narrow(&request->readers, &status);
     return 0;
+}
+
+bool jitscope_views_must_redact(const struct jitscope_request *request) {
+    return is_sent_on(request->format) && !request->wants_run_time_data;
 }
 
 int jitscope_views_find_function(const struct jitscope_recording *recording, const char *query,
@@ -208,7 +230,8 @@ int jitscope_views_find_function(const struct jitscope_recording *recording, con
 
 int jitscope_views_begin_output(const struct jitscope_request *request, struct jitscope_output *output_out) {
     struct jitscope_error error;
-    if (jitscope_output_open(request->output, &error, output_out) < 0)
+    if (jitscope_output_check_kind(request->output, JITSCOPE_FILE_OTHER, &error) < 0 ||
+        jitscope_output_open_for(request->output, &request->readers, &error, output_out) < 0)
         return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
     bool unreadable = request->format == JITSCOPE_FORMAT_PPROF || request->format == JITSCOPE_FORMAT_HTML;
     if (unreadable && isatty(fileno(output_out->stream))) {
@@ -217,6 +240,11 @@ int jitscope_views_begin_output(const struct jitscope_request *request, struct j
                                  "--format %s is not for a terminal; name a file with -o",
                                  format_names[request->format]);
     }
+    /* An empty file was made by the shell for this output. Any other is a log, and not ours to change. */
+    struct stat status;
+    int fd = fileno(output_out->stream);
+    if (is_sent_on(request->format) && fstat(fd, &status) == 0 && status.st_size == 0)
+        jitscope_readers_apply(&request->readers, fd);
     return 0;
 }
 

@@ -17,6 +17,7 @@ enum {
     JITSCOPE_OPTION_FROM,
     JITSCOPE_OPTION_TO,
     JITSCOPE_OPTION_LIMIT,
+    JITSCOPE_OPTION_RUN_TIME_DATA,
     JITSCOPE_OPTION_OWN,
 };
 
@@ -46,6 +47,8 @@ struct jitscope_request {
     struct jitscope_filter filter;
     bool has_limit;
     size_t limit;
+    bool wants_run_time_data;
+    struct jitscope_readers readers; /* of all the inputs so far */
     char **operands;
     int operand_count;
 };
@@ -57,7 +60,7 @@ struct jitscope_view_command {
     int least_operands;
     int most_operands;
     int (*take_option)(void *settings, int option, const char *value);
-    int (*run)(const struct jitscope_request *request, void *settings);
+    int (*run)(struct jitscope_request *request, void *settings);
 };
 
 /* Reads the command line and runs the command. */
@@ -80,18 +83,22 @@ struct jitscope_opened {
     struct jitscope_selection selection;
 };
 
-int jitscope_views_open(const struct jitscope_request *request, const char *path, unsigned flags,
+int jitscope_views_open(struct jitscope_request *request, const char *path, unsigned flags,
                         struct jitscope_opened *opened_out);
 /* The same for a recording that is already in memory, which it takes over. */
 int jitscope_views_select(const struct jitscope_request *request, struct jitscope_recording *recording,
                           struct jitscope_opened *opened_out);
 void jitscope_views_close(struct jitscope_opened *opened);
 
-/* Refuses an input that is also the output. */
-int jitscope_views_check_input(const struct jitscope_request *request, const char *path);
+/* Refuses an input that is also the output, and keeps the output from those who cannot read the input. */
+int jitscope_views_add_input(struct jitscope_request *request, const char *path);
 
 int jitscope_views_find_function(const struct jitscope_recording *recording, const char *query,
                                  uint32_t *function_out);
+
+/* Whether the output is one that is made to be sent on, and the request does not ask for all. Not a status.
+ */
+bool jitscope_views_must_redact(const struct jitscope_request *request);
 
 int jitscope_views_begin_output(const struct jitscope_request *request, struct jitscope_output *output_out);
 int jitscope_views_end_output(struct jitscope_output *output);

@@ -1,5 +1,6 @@
 #include "report/diff.h"
 #include "cli/views/common.h"
+#include "report/redaction.h"
 
 static const char help[] =
     "usage: jitscope diff OLD NEW [OPTIONS]\n"
@@ -14,6 +15,7 @@ static const char help[] =
     "  --from SECONDS      from this time after each start\n"
     "  --to SECONDS        up to this time\n"
     "  --format FORMAT     text, json, or html for a differential flame graph\n"
+    "  --run-time-data     keep arguments and regular expressions in the html\n"
     "  -o, --output FILE   write to FILE instead of standard output\n";
 
 enum { SHARES = JITSCOPE_OPTION_OWN, SORT };
@@ -23,6 +25,7 @@ static const struct option options[] = {
     JITSCOPE_TIME_OPTIONS,
     {"thread", required_argument, NULL, JITSCOPE_OPTION_THREAD},
     {"limit", required_argument, NULL, JITSCOPE_OPTION_LIMIT},
+    {"run-time-data", no_argument, NULL, JITSCOPE_OPTION_RUN_TIME_DATA},
     {"shares", no_argument, NULL, SHARES},
     {"sort", required_argument, NULL, SORT},
     {0},
@@ -54,6 +57,11 @@ static int compare(const struct jitscope_request *request, const struct settings
         return status;
     struct jitscope_comparison comparison =
         jitscope_comparison_make(&old->selection, &new->selection, settings->by_share);
+    if (jitscope_views_must_redact(request)) {
+        unsigned pattern_count = 0;
+        jitscope_redaction_apply(new->recording, &pattern_count);
+        jitscope_redaction_apply(old->recording, &pattern_count);
+    }
     size_t limit = jitscope_views_limit(request, output.stream);
     if (request->format == JITSCOPE_FORMAT_HTML)
         jitscope_diff_write_page(&comparison, output.stream);
@@ -65,7 +73,7 @@ static int compare(const struct jitscope_request *request, const struct settings
     return jitscope_views_end_output(&output);
 }
 
-static int run(const struct jitscope_request *request, void *context) {
+static int run(struct jitscope_request *request, void *context) {
     const struct settings *settings = context;
     if (request->format == JITSCOPE_FORMAT_HTML && (request->has_limit || settings->by_total))
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--limit and --sort are for --format text or json");

@@ -29,20 +29,20 @@ static int take_brief(void *brief, int option, const char *value) {
     return 0;
 }
 
-static int open_events(const struct jitscope_request *request, const char *path, unsigned flags,
+static int open_events(struct jitscope_request *request, const char *path, unsigned flags,
                        struct jitscope_opened *opened_out) {
     if (!jitscope_jitdump_file_probe(path))
         return jitscope_views_open(request, path, flags, opened_out);
     struct jitscope_error error;
     struct jitscope_recording *recording;
-    if (jitscope_views_check_input(request, path))
+    if (jitscope_views_add_input(request, path))
         return EXIT_FAILURE;
     if (jitscope_jitdump_file_load(path, flags, &error, &recording) < 0)
         return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
     return jitscope_views_select(request, recording, opened_out);
 }
 
-static int run(const struct jitscope_request *request, void *context) {
+static int run(struct jitscope_request *request, void *context) {
     bool brief = *(const bool *)context;
     const char *path = request->operand_count ? request->operands[0] : JITSCOPE_DEFAULT_RECORDING;
     struct jitscope_opened opened;

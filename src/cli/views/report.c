@@ -1,4 +1,5 @@
 #include "cli/views/common.h"
+#include "report/redaction.h"
 #include "report/views.h"
 
 #define TEXT_TREE_LEAST_PERCENT 0.5
@@ -33,6 +34,8 @@ static const char help[] =
     "\n"
     "Also:\n"
     "  --profdata FILE     show entry counts, call targets and sizes from FILE\n"
+    "  --run-time-data     keep the program's arguments and regular expressions in\n"
+    "                      html, folded, pprof and speedscope output\n"
     "  --no-source         leave source text out of the html page\n"
     "  --source-dir FOLDER also look here for the page's source files\n";
 
@@ -67,6 +70,7 @@ static const struct option options[] = {
     {"callees", required_argument, NULL, CALLEES},
     {"min-share", required_argument, NULL, MIN_SHARE},
     {"profdata", required_argument, NULL, PROFDATA},
+    {"run-time-data", no_argument, NULL, JITSCOPE_OPTION_RUN_TIME_DATA},
     {"no-source", no_argument, NULL, NO_SOURCE},
     {"source-dir", required_argument, NULL, SOURCE_DIR},
     {0},
@@ -175,6 +179,8 @@ static int write_report(const struct jitscope_request *request, const struct set
     int status = jitscope_views_begin_output(request, &output);
     if (status)
         return status;
+    if (jitscope_views_must_redact(request))
+        jitscope_redaction_apply(opened->recording, &(unsigned){0});
     view.selection = &opened->selection;
     view.stream = output.stream;
     view.limit = jitscope_views_limit(request, output.stream);
@@ -188,17 +194,17 @@ static int write_report(const struct jitscope_request *request, const struct set
     return jitscope_views_end_output(&output);
 }
 
-static int load_counts(const struct jitscope_request *request, const char *path,
+static int load_counts(struct jitscope_request *request, const char *path,
                        struct jitscope_recording *recording, struct jitscope_counts *counts_out) {
     struct jitscope_error error;
-    if (jitscope_views_check_input(request, path))
+    if (jitscope_views_add_input(request, path))
         return EXIT_FAILURE;
     if (jitscope_counts_load(path, recording, &error, counts_out) < 0)
         return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
     return 0;
 }
 
-static int run(const struct jitscope_request *request, void *context) {
+static int run(struct jitscope_request *request, void *context) {
     struct settings *settings = context;
     const char *conflict = conflict_of(request, settings);
     if (conflict)
