@@ -16,6 +16,10 @@ static struct jitscope_writer *start_writing(int fd, const char *command, const 
                                              .time = past ? past->start : jitscope_clock_now(),
                                              .wall_time = past ? past->wall_start
                                                                : jitscope_clock_read(CLOCK_REALTIME)};
+    if (past) {
+        start.mean_weight = past->mean_weight;
+        start.mean_period = past->mean_period;
+    }
     return jitscope_writer_create(fd, &start);
 }
 
@@ -92,10 +96,10 @@ void jitscope_recorder_settle(struct jitscope_recorder *recorder, uint64_t time)
     jitscope_queue_settle(recorder->queue, time);
 }
 
-uint64_t jitscope_recorder_add_kernel(struct jitscope_recorder *recorder) {
+uint64_t jitscope_recorder_add_kernel(struct jitscope_recorder *recorder, const char *name,
+                                      const char *module) {
     const struct jitscope_range somewhere = {.size = 1};
-    struct jitscope_code code = {
-        .name = "[kernel]", .module = "[kernel]", .ranges = &somewhere, .range_count = 1};
+    struct jitscope_code code = {.name = name, .module = module, .ranges = &somewhere, .range_count = 1};
     return jitscope_writer_code(recorder->writer, &(struct jitscope_occasion){.route = JITSCOPE_ROUTE_BINARY},
                                 &code, 0);
 }

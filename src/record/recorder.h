@@ -33,6 +33,7 @@ void jitscope_recorder_mend_gap(struct jitscope_recorder *recorder, uint64_t sin
 void jitscope_recorder_settle(struct jitscope_recorder *recorder, uint64_t time);
 
 /* Records a function that has only a name, for `kernel_code`. Returns its id. */
-uint64_t jitscope_recorder_add_kernel(struct jitscope_recorder *recorder);
+uint64_t jitscope_recorder_add_kernel(struct jitscope_recorder *recorder, const char *name,
+                                      const char *module);
 
 #endif

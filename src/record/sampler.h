@@ -18,11 +18,13 @@ enum jitscope_following {
     JITSCOPE_FOLLOW_FROM_NOW,
 };
 
-/* When a run that is already over took place, on the clock of its samples. */
+/* A run that is already over. Its times are on the clock of its samples. */
 struct jitscope_past {
     uint64_t start;
     uint64_t end;
-    uint64_t wall_start; /* in nanoseconds since 1970 */
+    uint64_t wall_start;  /* in nanoseconds since 1970 */
+    uint32_t mean_weight; /* of its samples */
+    double mean_period;
 };
 
 /* Each kind of sampler starts its own struct with this. */

@@ -1,43 +1,21 @@
 """jitscope import, on what the real perf writes."""
 import os
 import shutil
-import struct
 from collections import Counter
 
 import harness
 from harness import JITSCOPE
-from sampling import CHURN, CROWD, SamplingTest, truth_of
+from importing import ImportingTest
+from sampling import CHURN, CROWD, truth_of
 
 SPIN = "int NAME(void) { for (volatile long i = 0; i < TURNS; i++); return 0; } int main(void) { return NAME(); }"
 USER_CLOCK = ("-e", "cpu-clock:u")
 
 
-def perf_record(kind, body):
-    user_mode = 2
-    return struct.pack("<IHH", kind, user_mode, 8 + len(body)) + body
-
-
-# Pieces of a piped stream, for more records than a real perf could write in time.
-STREAM_HEADER = b"PERFILE2" + struct.pack("<Q", 16)
-EVENT = perf_record(64, struct.pack("<IIQQQ", 1, 64, 0, 1_000_000, 3).ljust(64, b"\0"))
-SAMPLE = perf_record(9, struct.pack("<QII", 0x1000, 5, 5))
-
-
-def renaming(name):
-    return perf_record(3, struct.pack("<II8s", 5, 5, name))
-
-
-class ImportTest(SamplingTest):
-    def setUp(self):
-        super().setUp()
-        self.env = {"HOME": self.dir, "CHURN_OUT": "dump", "DEBUGINFOD_URLS": ""}
-
+class ImportTest(ImportingTest):
     def perf(self, *flags, command=(CHURN, "reuse", 3, 120), events=USER_CLOCK):
         return self.call("perf", "record", "-o", "perf.data", "--no-bpf-event", "--user-callchains", *events, *flags,
                          "--", *command, env=self.env).stdout
-
-    def convert(self, *arguments, **options):
-        return self.call(JITSCOPE, "import", *arguments, env=self.env, **options).stderr
 
     def script(self, fields):
         return self.call("perf", "script", "-i", "perf.data", "-G", "-F", fields, env=self.env).stdout
@@ -110,7 +88,7 @@ class ImportTest(SamplingTest):
         ours = Counter()
         for name, count in self.self_samples(kinds=("native", "inlined")).items():
             ours["memset" in name] += count
-        self.assert_shares(ours, periods, points=3)
+        self.assert_shares(ours, periods, points=0.1)
         self.assertIn("unequal periods", self.notes())
 
     @harness.counts_samples
@@ -146,15 +124,27 @@ class ImportTest(SamplingTest):
                 self.assertEqual(self.report()["rows"][0]["name"], name_after or "[unknown]")
                 self.assertEqual("has changed" in self.notes(), not name_after)
 
-    def test_too_many_events_are_refused(self):
-        (self.dir / "perf.data").write_bytes(STREAM_HEADER + EVENT * 4097)
-        self.assertIn("at most 4096 events", self.convert(status=1))
+    def test_modules_and_shares_are_perfs(self):
+        work = ("sh", "-c", "for i in 1 2; do head -c 1500000 /dev/urandom | gzip > /dev/null; done")
+        for flags in (("-g",), ("--threads", "-g"), ("--threads", "-z"), ("--buildid-mmap", "--no-period", "-d")):
+            with self.subTest(flags):
+                self.perf("-N", *flags, command=work)
+                self.assert_as_in_perf("cpu-clock:u")
 
-    def test_records_that_were_counted_first_are_still_used(self):
-        renamings = renaming(b"early") * 200_000 + renaming(b"late")
-        (self.dir / "perf.data").write_bytes(STREAM_HEADER + EVENT + renamings + SAMPLE)
-        self.convert()
-        self.assertEqual([(row["name"], row["self"]) for row in self.report("--by", "thread")["rows"]], [("late", 1)])
+    def test_a_group_that_its_leader_samples(self):
+        self.perf("-N", "--no-inherit", events=("-e", "{page-faults/period=5/u,task-clock:u}:S"),
+                  command=("python3", "-S", "-c", ""))
+        self.assert_as_in_perf("page-faults/period=5/u", "task-clock:u")
+
+    def test_a_folder_is_taken_whole_or_not_at_all(self):
+        self.perf("-N", "--threads", events=("-e", "page-faults/period=1/u"), command=("true",))
+        self.assertIn("whole folder", self.convert("perf.data/data", status=1))
+        for name in "data", "data.0":
+            before = (self.dir / "perf.data" / name).read_bytes()
+            self.convert("-o", f"perf.data/{name}", status=1)
+            self.assertEqual((self.dir / "perf.data" / name).read_bytes(), before)
+        (self.dir / "perf.data/data.0").write_bytes(bytes(8))
+        self.assertIn("data.0: damaged at offset 0", self.convert(status=1))
 
     @harness.counts_samples
     def test_bad_files_leave_the_old_recording(self):

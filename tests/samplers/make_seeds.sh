@@ -8,4 +8,5 @@ record() { perf record -q -N --no-bpf-event --user-callchains -e page-faults/per
 record -o events.data -k 1 -g -e cpu-clock:u
 record -o compressed.data -z --call-graph dwarf,64
 record -o - --call-graph dwarf,64 -R >piped.data
+record -o group.data --no-inherit -e '{page-faults/period=20/u,task-clock:u}:S'
 rm -f ./*.old

@@ -42,7 +42,7 @@ int jitscope_command_import(int argc, char **argv) {
     struct jitscope_error error;
     struct jitscope_sampler *sampler;
     jitscope_launch_raise_file_limit();
-    if (jitscope_import_open(path, event, &error, &command, &sampler) < 0 ||
+    if (jitscope_import_open(path, event, session.path, &error, &command, &sampler) < 0 ||
         jitscope_session_begin(&session, command, sampler, &error) < 0)
         return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
     return jitscope_session_finish(&session) ? EXIT_SUCCESS : EXIT_FAILURE;

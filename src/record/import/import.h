@@ -4,9 +4,11 @@
 
 #include "record/sampler.h"
 
-/* Reads and checks the whole file; "-" is the standard input. With no `event_name`, takes the first event
-   that has samples. The command that was recorded lasts as long as the sampler. */
-int jitscope_import_open(const char *path, const char *event_name, struct jitscope_error *error,
-                         const char **command_out, struct jitscope_sampler **sampler_out);
+/* Reads and checks the whole file or folder; "-" is the standard input. With no `event_name`, takes the first
+   event that has samples. The command that was recorded lasts as long as the sampler. Fails if `output_path`
+   is one of the files that it reads. */
+int jitscope_import_open(const char *path, const char *event_name, const char *output_path,
+                         struct jitscope_error *error, const char **command_out,
+                         struct jitscope_sampler **sampler_out);
 
 #endif

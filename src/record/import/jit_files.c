@@ -61,7 +61,7 @@ struct dump {
 
 static struct jitscope_occasion occasion_of(struct dump *dump, uint32_t pid, uint64_t time) {
     const struct jitscope_import *import = dump->import;
-    const struct perf_event_attr *event = &import->file.events.items[import->overview.chosen];
+    const struct perf_event_attr *event = &import->file.events.items[import->overview.first_chosen];
     /* The dump has pids as its own namespace does. */
     pid_t writer = pid == dump->reader.header.pid || (pid_t)dump->reader.header.pid != dump->pid ? dump->pid
                                                                                                  : (pid_t)pid;

@@ -2,9 +2,7 @@
 
 #include <errno.h>
 
-#include "base/clock.h"
 #include "base/must.h"
-#include "base/text.h"
 
 enum { MAX_NEWS = 10000000 };
 
@@ -12,37 +10,61 @@ enum { MAX_NEWS = 10000000 };
 enum { FEW_NEWS = 200000 };
 
 struct pass {
-    const struct jitscope_perf_file *file;
     struct jitscope_overview *overview;
     struct jitscope_error *error;
-    uint64_t record_count;
     uint64_t sample_count;
     size_t news_count;
     size_t most_news_kept;
+    bool has_true_times;
 };
 
-void jitscope_overview_date(const struct perf_event_attr *event, struct jitscope_perf_record *record,
-                            uint64_t *count) {
-    ++*count;
-    if (!(event->sample_type & PERF_SAMPLE_TIME))
-        record->event.time = *count * JITSCOPE_MICROSECOND;
-    /* Times are compared as signed numbers later. */
-    record->event.time = JITSCOPE_MIN(record->event.time, INT64_MAX / 2);
+static struct jitscope_event_totals *totals_of(struct jitscope_overview *overview, size_t event) {
+    while (overview->events.count <= event)
+        JITSCOPE_MUST_APPEND(&overview->events, (struct jitscope_event_totals){0});
+    return &overview->events.items[event];
+}
+
+static void note_sign_of_life(struct jitscope_overview *overview, pid_t pid, uint64_t time) {
+    if (time >= jitscope_table_get(&overview->last_signs, (uint32_t)pid))
+        jitscope_must_succeed(jitscope_table_put(&overview->last_signs, (uint32_t)pid, time + 1));
 }
 
 static void count_sample(struct pass *pass, size_t event, const struct jitscope_perf_record *record) {
     struct jitscope_overview *overview = pass->overview;
-    while (overview->events.count <= event)
-        JITSCOPE_MUST_APPEND(&overview->events, (struct jitscope_event_totals){0});
     if (pass->sample_count++ % JITSCOPE_OVERVIEW_STRETCH == 0)
         JITSCOPE_MUST_APPEND(&overview->horizons, UINT64_MAX);
     uint64_t *horizon = &overview->horizons.items[overview->horizons.count - 1];
     *horizon = JITSCOPE_MIN(*horizon, record->event.time);
-    if (record->event.pid <= 0) /* an idle CPU */
-        return;
-    overview->events.items[event].samples++;
-    overview->events.items[event].periods += (double)record->period;
-    jitscope_must_succeed(jitscope_table_put(&overview->sampled_pids, (uint32_t)record->event.pid, true));
+    struct jitscope_event_totals *totals = totals_of(overview, event);
+    totals->has_unequal_periods |= totals->samples++ > 0 && totals->period != record->period;
+    totals->period = record->period;
+    totals->periods += (double)record->period;
+    totals->has_callers |= record->has_callers;
+    if (record->event.pid > 0) {
+        jitscope_must_succeed(jitscope_table_put(&overview->sampled_pids, (uint32_t)record->event.pid, true));
+        note_sign_of_life(overview, record->event.pid, record->event.time);
+    }
+}
+
+static uint64_t key_of_chain(const struct jitscope_perf_record *record) {
+    return jitscope_hash_u64(record->cookie) + (uint32_t)record->event.tid;
+}
+
+/* It may be anywhere in the file, since the thread may sleep or move to another CPU before it leaves the
+ * kernel. */
+static void keep_deferred_chain(struct jitscope_overview *overview,
+                                const struct jitscope_perf_record *record) {
+    const struct jitscope_trace_sample *sample = &record->event.sample;
+    uint32_t number =
+        jitscope_strings_add(&overview->chains, sample->chain, sample->chain_length * sizeof *sample->chain);
+    jitscope_must_succeed(
+        number ? jitscope_table_put(&overview->deferred_chains, key_of_chain(record), number) : -ENOMEM);
+}
+
+struct jitscope_string jitscope_overview_deferred_chain(const struct jitscope_overview *overview,
+                                                        const struct jitscope_perf_record *record) {
+    uint64_t number = jitscope_table_get(&overview->deferred_chains, key_of_chain(record));
+    return number ? overview->chains.list.items[number - 1] : (struct jitscope_string){0};
 }
 
 static const char *keep(struct jitscope_overview *overview, const void *bytes, size_t size) {
@@ -52,32 +74,49 @@ static const char *keep(struct jitscope_overview *overview, const void *bytes, s
 
 static void keep_news(struct jitscope_overview *overview, struct jitscope_perf_record record) {
     struct jitscope_trace_event *event = &record.event;
-    /* perf describes the threads that were there before it with records of time 0. */
-    if (event->time == 0 && event->kind == JITSCOPE_TRACE_FORK)
-        return;
     if (event->kind == JITSCOPE_TRACE_MAPPING)
         event->mapping.path = keep(overview, event->mapping.path, strlen(event->mapping.path));
     if (event->kind == JITSCOPE_TRACE_EXEC || event->kind == JITSCOPE_TRACE_RENAME)
         event->name = keep(overview, event->name, strlen(event->name));
+    /* perf describes the threads that were there before it with records of time 0. */
     if (event->time == 0 && event->kind == JITSCOPE_TRACE_RENAME)
         event->kind = JITSCOPE_TRACE_PRESENT;
     if (record.build_id)
         record.build_id = (const uint8_t *)keep(overview, record.build_id, record.build_id_size);
+    if (event->kind != JITSCOPE_TRACE_EXIT)
+        note_sign_of_life(overview, event->pid, event->time);
+    if (event->kind == JITSCOPE_TRACE_FORK)
+        note_sign_of_life(overview, event->parent.pid, event->time);
     record.id = overview->news.count; /* to keep the order of equal times */
     JITSCOPE_MUST_APPEND(&overview->news, record);
+}
+
+/* Times that were made up count only if there are no others. */
+static void extend_run(struct pass *pass, const struct jitscope_perf_record *record) {
+    struct jitscope_overview *overview = pass->overview;
+    if (record->event.time == 0)
+        return;
+    if (record->has_time && !pass->has_true_times)
+        overview->start = record->event.time;
+    pass->has_true_times |= record->has_time;
+    if (record->has_time == pass->has_true_times)
+        overview->start = JITSCOPE_MIN(overview->start, record->event.time);
+    overview->end = JITSCOPE_MAX(overview->end, record->event.time);
 }
 
 static int visit(void *context, size_t event, struct jitscope_perf_record *record) {
     struct pass *pass = context;
     struct jitscope_overview *overview = pass->overview;
-    jitscope_overview_date(&pass->file->events.items[event], record, &pass->record_count);
-    if (record->event.time) {
-        overview->start = JITSCOPE_MIN(overview->start, record->event.time);
-        overview->end = JITSCOPE_MAX(overview->end, record->event.time);
-    }
-    if (record->event.kind == JITSCOPE_TRACE_SAMPLE)
+    extend_run(pass, record);
+    if (jitscope_perf_record_is_sample(record))
         count_sample(pass, event, record);
-    else if (record->event.pid <= 0 && record->event.kind != JITSCOPE_TRACE_LOST)
+    else if (record->subject == JITSCOPE_PERF_DEFERRED_CHAIN)
+        keep_deferred_chain(overview, record);
+    else if (record->subject == JITSCOPE_PERF_LOSS_OF_EVENT)
+        totals_of(overview, event)->lost_samples += record->event.lost_samples;
+    else if (record->event.kind == JITSCOPE_TRACE_LOST)
+        overview->lost_records += record->event.lost_samples;
+    else if (record->event.pid <= 0 && record->subject == JITSCOPE_PERF_TRACE_EVENT)
         return 0;
     else if (++pass->news_count > MAX_NEWS)
         return jitscope_error_set(pass->error, -E2BIG,
@@ -91,8 +130,7 @@ static int visit(void *context, size_t event, struct jitscope_perf_record *recor
 static int survey(struct jitscope_perf_file *file, size_t most_news_kept, struct jitscope_error *error,
                   struct jitscope_overview *overview_out) {
     *overview_out = (struct jitscope_overview){.start = UINT64_MAX, .end = 1};
-    struct pass pass = {
-        .file = file, .overview = overview_out, .error = error, .most_news_kept = most_news_kept};
+    struct pass pass = {.overview = overview_out, .error = error, .most_news_kept = most_news_kept};
     int result = jitscope_perf_file_walk(file, visit, &pass, error);
     return result < 0 ? result : pass.news_count <= most_news_kept;
 }
@@ -115,63 +153,20 @@ static void note_life(struct jitscope_overview *overview, const struct jitscope_
         jitscope_must_succeed(jitscope_table_put(&overview->ended_pids, pid, true));
 }
 
-const char *jitscope_overview_event_name(const struct jitscope_perf_file *file, size_t event) {
-    return event < file->features.event_names.count ? file->features.event_names.items[event]
-                                                    : "an unnamed event";
-}
-
-/* "cycles" also names "cycles:u". */
-static bool has_name(const struct jitscope_perf_file *file, size_t event, const char *wanted) {
-    const char *name = jitscope_overview_event_name(file, event);
-    return jitscope_text_starts_with(name, wanted) && strchr(":/", name[strlen(wanted)]);
-}
-
-/* A processor with two kinds of core has an event for each, told apart by the upper half of `config`. */
-static bool is_for_other_cores(const struct perf_event_attr *a, const struct perf_event_attr *b) {
-    return a->type == PERF_TYPE_HARDWARE && b->type == PERF_TYPE_HARDWARE && a->config != b->config &&
-           (uint32_t)a->config == (uint32_t)b->config;
-}
-
-static int refuse_choice(const struct jitscope_perf_file *file, const struct jitscope_overview *overview,
-                         const char *wanted, struct jitscope_error *error) {
-    struct jitscope_buffer names = {0};
-    for (size_t i = 0; i < overview->events.count; i++)
-        if (overview->events.items[i].samples)
-            jitscope_buffer_printf(&names, "%s%s", names.size ? ", " : "",
-                                   jitscope_overview_event_name(file, i));
-    if (names.size)
-        jitscope_error_set(error, 0, "it has no samples of `%s`; choose from %s", wanted,
-                           (const char *)names.data);
-    else
-        jitscope_error_set(error, 0, "it has no samples; run `perf record` for longer");
-    jitscope_buffer_free(&names);
-    return -ENODATA;
-}
-
-static int choose_event(const struct jitscope_perf_file *file, struct jitscope_overview *overview,
-                        const char *wanted, struct jitscope_error *error) {
-    double periods = 0;
-    for (size_t i = 0; i < overview->events.count; i++) {
-        struct jitscope_event_totals *totals = &overview->events.items[i];
-        if (overview->sample_count == 0) {
-            overview->chosen = i;
-            totals->is_chosen = !wanted || has_name(file, i, wanted);
-        } else {
-            totals->is_chosen =
-                is_for_other_cores(&file->events.items[overview->chosen], &file->events.items[i]);
-        }
-        totals->is_chosen &= totals->samples > 0;
-        overview->sample_count += totals->is_chosen ? totals->samples : 0;
-        periods += totals->is_chosen ? totals->periods : 0;
+/* A process is still sampled after its exit is reported, and may have threads whose start was not. So its
+ * mappings are kept for as long as anything needs them. */
+static void put_news_in_order(struct jitscope_overview *overview) {
+    for (size_t i = 0; i < overview->news.count; i++) {
+        struct jitscope_trace_event *event = &overview->news.items[i].event;
+        if (event->kind == JITSCOPE_TRACE_EXIT)
+            event->time =
+                JITSCOPE_MAX(event->time, jitscope_table_get(&overview->last_signs, (uint32_t)event->pid));
     }
-    if (overview->sample_count == 0)
-        return refuse_choice(file, overview, wanted, error);
-    overview->mean_period = periods / (double)overview->sample_count;
-    return 0;
+    JITSCOPE_ARRAY_SORT(&overview->news, compare_news);
 }
 
-int jitscope_overview_read(struct jitscope_perf_file *file, const char *event_name,
-                           struct jitscope_error *error, struct jitscope_overview *overview_out) {
+int jitscope_overview_read(struct jitscope_perf_file *file, struct jitscope_error *error,
+                           struct jitscope_overview *overview_out) {
     struct jitscope_overview *overview = overview_out;
     int result = survey(file, FEW_NEWS, error, overview);
     if (result == 0) {
@@ -184,26 +179,31 @@ int jitscope_overview_read(struct jitscope_perf_file *file, const char *event_na
     if (machine && *machine && strcmp(machine, "x86_64") != 0)
         return jitscope_error_set(error, -ENOTSUP, "it was recorded on %s, and only x86-64 is supported",
                                   machine);
-    if (file->features.is_part_of_folder)
-        return jitscope_error_set(error, -ENOTSUP,
-                                  "its samples are in other files; record without --threads");
+    if (file->features.is_part_of_folder && file->parts.count == 1)
+        return jitscope_error_set(error, -ENOENT,
+                                  "its samples are in other files; give the whole folder that perf wrote");
     overview->start = JITSCOPE_MIN(overview->start, overview->end);
-    JITSCOPE_ARRAY_SORT(&overview->news, compare_news);
+    put_news_in_order(overview);
     for (size_t i = 0; i < overview->news.count; i++)
         note_life(overview, &overview->news.items[i].event);
     for (size_t i = overview->horizons.count; i-- > 1;)
         overview->horizons.items[i - 1] =
             JITSCOPE_MIN(overview->horizons.items[i - 1], overview->horizons.items[i]);
-    return choose_event(file, overview, event_name, error);
+    for (size_t i = 0; i < file->events.count; i++)
+        totals_of(overview, i)->name = jitscope_perf_file_name_event(file, i);
+    return 0;
 }
 
 void jitscope_overview_free(struct jitscope_overview *overview) {
     free(overview->events.items);
     free(overview->news.items);
     free(overview->horizons.items);
+    jitscope_table_free(&overview->deferred_chains);
+    jitscope_strings_free(&overview->chains);
     jitscope_table_free(&overview->sampled_pids);
     jitscope_table_free(&overview->parent_pids);
     jitscope_table_free(&overview->ended_pids);
     jitscope_table_free(&overview->births);
+    jitscope_table_free(&overview->last_signs);
     jitscope_strings_free(&overview->texts);
 }

@@ -1,10 +1,12 @@
 #include "record/import/perf_features.h"
 
+#include <limits.h>
 #include <linux/perf_event.h>
 
 #include "base/must.h"
 
 enum feature {
+    TRACEPOINTS = 1,
     BUILD_IDS = 2,
     KERNEL_RELEASE = 4,
     MACHINE = 6,
@@ -18,6 +20,7 @@ enum { BUILD_ID_HAS_SIZE = 1 << 15 };
 
 void jitscope_perf_features_free(struct jitscope_perf_features *features) {
     free(features->event_names.items);
+    jitscope_table_free(&features->tracepoint_names);
     jitscope_table_free(&features->build_ids);
     jitscope_strings_free(&features->texts);
     jitscope_arena_free(&features->arena);
@@ -59,6 +62,39 @@ static void read_event_names(struct jitscope_perf_features *features, struct jit
     }
 }
 
+/* Each is a text that starts "name: NAME\nID: NUMBER". */
+static void read_formats(struct jitscope_perf_features *features, const char *system,
+                         struct jitscope_reader *data) {
+    for (uint32_t left = jitscope_reader_u32(data); left > 0 && !data->failed; left--) {
+        struct jitscope_reader format = jitscope_reader_slice(data, jitscope_reader_u64(data));
+        char start[2 * NAME_MAX] = "";
+        jitscope_reader_copy(&format, start, JITSCOPE_MIN(format.size, sizeof start - 1));
+        const char *name = strchr(start, ' '), *id = strstr(start, "\nID: ");
+        if (!name || !id || name > id)
+            continue;
+        char *whole = jitscope_must_format("%.*s:%.*s", NAME_MAX, system, (int)(id - name - 1), name + 1);
+        jitscope_must_succeed(jitscope_table_put(&features->tracepoint_names,
+                                                 strtoull(strchr(id, ' '), NULL, 10),
+                                                 (uintptr_t)keep(features, whole)));
+        free(whole);
+    }
+}
+
+/* The layout is that of trace-cmd.dat.v6(5). */
+void jitscope_perf_features_read_tracepoints(struct jitscope_perf_features *features,
+                                             struct jitscope_reader data) {
+    jitscope_reader_string(&data); /* a magic number, and the version */
+    jitscope_reader_u16(&data);    /* the byte order, and the size of a long */
+    jitscope_reader_u32(&data);    /* the size of a page */
+    for (int header = 0; header < 2; header++) {
+        jitscope_reader_string(&data);
+        jitscope_reader_bytes(&data, jitscope_reader_u64(&data));
+    }
+    read_formats(features, "ftrace", &data);
+    for (uint32_t left = jitscope_reader_u32(&data); left > 0 && !data.failed; left--)
+        read_formats(features, jitscope_reader_string(&data), &data);
+}
+
 void jitscope_perf_features_read_build_ids(struct jitscope_perf_features *features,
                                            struct jitscope_reader records) {
     while (jitscope_reader_left(&records) > 0) {
@@ -73,6 +109,9 @@ void jitscope_perf_features_read_build_ids(struct jitscope_perf_features *featur
         const char *path = jitscope_reader_string(&body);
         if (body.failed)
             return;
+        if ((header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL &&
+            strstr(path, "vmlinux"))
+            features->kernel_is_vmlinux = true;
         const void *copy = jitscope_must_have(jitscope_arena_copy(&features->arena, &id, sizeof id));
         jitscope_must_succeed(
             jitscope_table_put(&features->build_ids, (uintptr_t)keep(features, path), (uintptr_t)copy));
@@ -91,6 +130,9 @@ void jitscope_perf_features_read(struct jitscope_perf_features *features, uint64
     if (section.failed)
         return;
     switch (number) {
+    case TRACEPOINTS:
+        jitscope_perf_features_read_tracepoints(features, section);
+        break;
     case BUILD_IDS:
         jitscope_perf_features_read_build_ids(features, section);
         break;

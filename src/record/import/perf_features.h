@@ -18,6 +18,9 @@ struct jitscope_perf_features {
     const char *kernel_release;
     const char *command; /* that perf ran, or perf's own */
     JITSCOPE_ARRAY(const char *) event_names;
+    struct jitscope_table tracepoint_names; /* by id */
+    bool kernel_is_vmlinux;                 /* perf found the kernel's own file */
+    bool has_hardware_trace;
     bool is_part_of_folder;
     uint64_t wall_time; /* at `clock_time`; 0 if unknown */
     uint64_t clock_time;
@@ -31,6 +34,10 @@ void jitscope_perf_features_free(struct jitscope_perf_features *features);
 /* Takes one feature's section. What is damaged is left unknown. */
 void jitscope_perf_features_read(struct jitscope_perf_features *features, uint64_t number,
                                  struct jitscope_reader section);
+
+/* Takes what perf copied from tracefs. */
+void jitscope_perf_features_read_tracepoints(struct jitscope_perf_features *features,
+                                             struct jitscope_reader data);
 
 /* Takes whole build-id records. */
 void jitscope_perf_features_read_build_ids(struct jitscope_perf_features *features,

@@ -1,5 +1,5 @@
-/* An import's insides: import.c hands over the records, binaries.c checks the files that they name, and
- * jit_files.c reads the jitdumps and perf maps. */
+/* An import's insides: import.c opens it, replay.c hands over the records, binaries.c checks the files that
+ * they name, and jit_files.c reads the jitdumps and perf maps. */
 #ifndef JITSCOPE_RECORD_IMPORT_STATE_H
 #define JITSCOPE_RECORD_IMPORT_STATE_H
 
@@ -7,10 +7,15 @@
 #include "record/import/overview.h"
 #include "record/recorder.h"
 
+struct jitscope_import_input {
+    char *path;
+    struct jitscope_input bytes;
+};
+
 struct jitscope_import {
     struct jitscope_sampler sampler;
     struct jitscope_past past;
-    struct jitscope_input input;
+    JITSCOPE_ARRAY(struct jitscope_import_input) inputs; /* the one with the header is first */
     struct jitscope_perf_file file;
     struct jitscope_overview overview;
     struct jitscope_recorder *recorder;
@@ -25,6 +30,9 @@ struct jitscope_import {
 static inline uint64_t jitscope_import_wall_time(const struct jitscope_import *import, uint64_t time) {
     return import->past.wall_start + time - import->past.start;
 }
+
+/* Gives the recorder the samples of the chosen events, and all that they need but the perf maps. */
+void jitscope_import_replay(struct jitscope_import *import);
 
 /* A mapping as the recorder is to see it: with a file that is surely the one that ran, or with none. */
 struct jitscope_mapping jitscope_import_check_binary(struct jitscope_import *import,
