@@ -1,19 +1,17 @@
 find_package(ZLIB QUIET)
-if(PKG_CONFIG_FOUND)
-  pkg_check_modules(UNWIND_CAPSTONE QUIET IMPORTED_TARGET capstone)
-endif()
+find_package(zydis 4 QUIET)
 set(built OFF)
-if(TARGET jitscope-recording AND ZLIB_FOUND AND UNWIND_CAPSTONE_FOUND AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+if(TARGET jitscope-recording AND ZLIB_FOUND AND zydis_FOUND AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set(built ON)
 endif()
-jitscope_part("the recorder" ${built} "needs x86-64, zlib, Capstone and recordings")
+jitscope_part("the recorder" ${built} "needs x86-64, zlib, Zydis 4 and recordings")
 if(NOT built)
   return()
 endif()
 
 # Everything here and in the folders below is one layer, with nothing optional in it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-jitscope_layer(jitscope-record ${sources} LINK jitscope-recording ZLIB::ZLIB PkgConfig::UNWIND_CAPSTONE)
+jitscope_layer(jitscope-record ${sources} LINK jitscope-recording ZLIB::ZLIB Zydis::Zydis)
 
 file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_source_files_properties(installation.c PROPERTIES

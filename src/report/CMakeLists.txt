@@ -1,10 +1,11 @@
 if(NOT TARGET jitscope-recording OR NOT TARGET jitscope-profile)
   return()
 endif()
-pkg_check_modules(REPORT_LIBRARIES IMPORTED_TARGET jansson capstone libdeflate libprotobuf-c)
+pkg_check_modules(REPORT_LIBRARIES IMPORTED_TARGET jansson libdeflate libprotobuf-c)
+find_package(zydis 4 QUIET)
 find_program(PROTOC_C protoc-c)
-if(NOT REPORT_LIBRARIES_FOUND OR NOT PROTOC_C)
-  jitscope_part("reports" FALSE "needs Jansson, Capstone, libdeflate and protobuf-c with its compiler")
+if(NOT REPORT_LIBRARIES_FOUND OR NOT zydis_FOUND OR NOT PROTOC_C)
+  jitscope_part("reports" FALSE "needs Jansson, Zydis 4, libdeflate and protobuf-c with its compiler")
   return()
 endif()
 jitscope_part("reports" TRUE "")
@@ -26,10 +27,10 @@ foreach(part html style script)
 endforeach()
 
 jitscope_layer(jitscope-report
-  annotation.c annotation_json.c annotation_text.c branches.c browser.c comparison.c counts.c describe.c diff.c
-  events.c folded.c grid.c gzip.c history.c json.c listing.c lookup.c page_data.c page_diff.c page_profile.c pprof.c
-  ranking.c recompiled.c redaction.c redaction_arguments.c script_name.c selection.c sources.c speedscope.c summary.c
-  tally.c terminal.c tree.c
+  annotation.c annotation_json.c annotation_text.c branches.c browser.c code_layout.c comparison.c counts.c decoding.c
+  describe.c diff.c events.c folded.c grid.c gzip.c history.c instruction_text.c json.c listing.c lookup.c
+  page_data.c page_diff.c page_profile.c pprof.c ranking.c recompiled.c redaction.c redaction_arguments.c
+  script_name.c selection.c sources.c speedscope.c summary.c tally.c terminal.c tree.c
   embedded_html.c embedded_script.c embedded_style.c pprof.pb-c.c
-  LINK jitscope-recording jitscope-format jitscope-profile-static PkgConfig::REPORT_LIBRARIES m resolv)
+  LINK jitscope-recording jitscope-format jitscope-profile-static PkgConfig::REPORT_LIBRARIES Zydis::Zydis m resolv)
 target_include_directories(jitscope-report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

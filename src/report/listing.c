@@ -1,19 +1,28 @@
 #include "report/listing.h"
 
-#include <capstone.h>
 #include <elf.h>
 #include <inttypes.h>
 
+#include "base/buffer.h"
 #include "base/must.h"
 #include "format/code.h"
+#include "report/code_layout.h"
+#include "report/instruction_text.h"
 #include "report/redaction.h"
 
-enum { AARCH64_INSTRUCTION_SIZE = 4 };
+enum { BYTES_IN_A_ROW = 8 };
+
+/* A place where the samples show an instruction to start. */
+struct boundary {
+    uint32_t compilation;
+    uint32_t offset;
+    uint8_t flag;
+};
 
 struct jitscope_disassembler {
     const struct jitscope_recording *recording;
-    csh handle;
-    cs_insn *decoded; /* NULL for a machine that is not supported */
+    struct jitscope_instruction_printer printer;
+    JITSCOPE_ARRAY(struct boundary) boundaries; /* by compilation */
 
     /* JIT compilations by entry point, as chains of numbers from 1. */
     struct jitscope_table latest_at;
@@ -42,22 +51,40 @@ static void find_sampled_callees(const struct jitscope_recording *recording, str
     }
 }
 
+static int compare_boundaries(const void *left, const void *right) {
+    return JITSCOPE_COMPARE(((const struct boundary *)left)->compilation,
+                            ((const struct boundary *)right)->compilation);
+}
+
+static void find_boundaries(struct jitscope_disassembler *disassembler) {
+    const struct jitscope_recording *recording = disassembler->recording;
+    const struct jitscope_stack *stacks = recording->stacks.items;
+    uint8_t *roles = jitscope_must_allocate(recording->sites.count, sizeof *roles);
+    for (size_t i = 0; i < recording->samples.count; i++)
+        roles[stacks[recording->samples.items[i].stack].site] |= JITSCOPE_LAYOUT_SAMPLED;
+    for (size_t i = 0; i < recording->stacks.count; i++)
+        if (stacks[i].caller != JITSCOPE_NONE)
+            roles[stacks[stacks[i].caller].site] |= JITSCOPE_LAYOUT_RETURNED_TO;
+    for (size_t i = 0; i < recording->sites.count; i++) {
+        const struct jitscope_site *site = &recording->sites.items[i];
+        if (roles[i] & JITSCOPE_LAYOUT_SAMPLED)
+            JITSCOPE_MUST_APPEND(&disassembler->boundaries,
+                                 (struct boundary){site->compilation, site->offset, JITSCOPE_LAYOUT_SAMPLED});
+        if (roles[i] & JITSCOPE_LAYOUT_RETURNED_TO)
+            JITSCOPE_MUST_APPEND(
+                &disassembler->boundaries,
+                (struct boundary){site->compilation, site->offset + 1, JITSCOPE_LAYOUT_RETURNED_TO});
+    }
+    free(roles);
+    JITSCOPE_ARRAY_SORT(&disassembler->boundaries, compare_boundaries);
+}
+
 struct jitscope_disassembler *jitscope_disassembler_create(const struct jitscope_recording *recording,
                                                            bool att_syntax) {
     struct jitscope_disassembler *it = jitscope_must_allocate(1, sizeof *it);
     it->recording = recording;
-    cs_err result = CS_ERR_ARCH;
-    if (recording->machine == EM_X86_64)
-        result = cs_open(CS_ARCH_X86, CS_MODE_64, &it->handle);
-    else if (recording->machine == EM_AARCH64)
-        result = cs_open(CS_ARCH_ARM64, CS_MODE_ARM, &it->handle);
-    if (result != CS_ERR_OK)
-        return it;
-    cs_option(it->handle, CS_OPT_DETAIL, CS_OPT_ON);
-    if (att_syntax && recording->machine == EM_X86_64)
-        cs_option(it->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
-    it->decoded = jitscope_must_have(cs_malloc(it->handle));
-
+    jitscope_instruction_printer_init(&it->printer, att_syntax);
+    find_boundaries(it);
     find_sampled_callees(recording, &it->sampled_callees);
     it->earlier_at = jitscope_must_allocate(recording->compilations.count, sizeof *it->earlier_at);
     for (uint32_t i = 0; i < recording->compilations.count; i++) {
@@ -71,10 +98,7 @@ struct jitscope_disassembler *jitscope_disassembler_create(const struct jitscope
 }
 
 void jitscope_disassembler_destroy(struct jitscope_disassembler *disassembler) {
-    if (disassembler->decoded) {
-        cs_free(disassembler->decoded, 1);
-        cs_close(&disassembler->handle);
-    }
+    free(disassembler->boundaries.items);
     jitscope_table_free(&disassembler->latest_at);
     jitscope_table_free(&disassembler->sampled_callees);
     free(disassembler->earlier_at);
@@ -82,24 +106,6 @@ void jitscope_disassembler_destroy(struct jitscope_disassembler *disassembler) {
 }
 
 /* ---- Targets ---- */
-
-/* An address in the instruction: a branch's target, a constant, or a place relative to the instruction. */
-static uint64_t address_in(const struct jitscope_disassembler *disassembler) {
-    const cs_insn *decoded = disassembler->decoded;
-    if (disassembler->recording->machine == EM_AARCH64) {
-        const cs_arm64 *arm = &decoded->detail->arm64;
-        const cs_arm64_op *last = arm->op_count ? &arm->operands[arm->op_count - 1] : NULL;
-        return last && last->type == ARM64_OP_IMM && decoded->id != ARM64_INS_ADRP ? (uint64_t)last->imm : 0;
-    }
-    const cs_x86 *x86 = &decoded->detail->x86;
-    for (const cs_x86_op *operand = x86->operands; operand < x86->operands + x86->op_count; operand++) {
-        if (operand->type == X86_OP_IMM)
-            return (uint64_t)operand->imm;
-        if (operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RIP)
-            return decoded->address + decoded->size + (uint64_t)operand->mem.disp;
-    }
-    return 0;
-}
 
 /* The JIT function that started at an address while `caller` was loaded; NULL if none did, or several. */
 static const char *jit_function_at(const struct jitscope_disassembler *disassembler,
@@ -128,11 +134,10 @@ static const char *keep(struct jitscope_listing *listing, char *text) {
 
 static const char *target_of(const struct jitscope_disassembler *disassembler,
                              const struct jitscope_compilation *compilation,
-                             struct jitscope_listing *listing) {
+                             const struct jitscope_decoded *decoded, struct jitscope_listing *listing) {
     const struct jitscope_details *details = compilation->details;
-    uint64_t address = address_in(disassembler);
-    bool branches = cs_insn_group(disassembler->handle, disassembler->decoded, CS_GRP_JUMP) ||
-                    cs_insn_group(disassembler->handle, disassembler->decoded, CS_GRP_CALL);
+    uint64_t address = jitscope_decoded_address_in(decoded);
+    bool branches = jitscope_decoded_branches(decoded);
     /* A binary's addresses are those of its file, and small enough to be mistaken for constants. */
     if (!address || (!branches && compilation->route == JITSCOPE_ROUTE_BINARY))
         return "";
@@ -175,56 +180,99 @@ static void find_source(const struct jitscope_code *code, struct jitscope_instru
     instruction->inline_call = row ? row->inline_call : 0;
 }
 
-static void decode_range(struct jitscope_disassembler *disassembler,
-                         const struct jitscope_compilation *compilation, const struct jitscope_range *range,
-                         uint32_t first_offset, struct jitscope_listing *listing) {
-    const cs_insn *decoded = disassembler->decoded;
-    size_t smallest = disassembler->recording->machine == EM_AARCH64 ? AARCH64_INSTRUCTION_SIZE : 1;
-    for (size_t done = 0; done < range->size;) {
-        const uint8_t *bytes = (const uint8_t *)range->bytes + done;
-        size_t left = range->size - done;
-        uint64_t address = range->address + done;
-        struct jitscope_instruction instruction = {.address = address,
-                                                   .offset = first_offset + (uint32_t)done,
-                                                   .text = "(not decoded)",
-                                                   .target = ""};
-        if (cs_disasm_iter(disassembler->handle, &bytes, &left, &address, disassembler->decoded)) {
-            instruction.size = decoded->size;
-            instruction.text = keep(listing, jitscope_must_format(*decoded->op_str ? "%-7s %s" : "%s%s",
-                                                                  decoded->mnemonic, decoded->op_str));
-            instruction.target = target_of(disassembler, compilation, listing);
-            if (!*instruction.target)
-                instruction.target = sampled_target_of(disassembler, compilation, &instruction, listing);
-        } else {
-            instruction.size = (uint32_t)JITSCOPE_MIN(smallest, range->size - done);
-            listing->problem =
-                "Some bytes are data, or instructions that Capstone does not know. What follows "
-                "them may be misread.";
-        }
-        find_source(&compilation->details->code, &instruction);
-        JITSCOPE_MUST_APPEND(&listing->instructions, instruction);
-        done += instruction.size;
+/* To be freed. */
+static uint8_t *layout_of(const struct jitscope_disassembler *disassembler,
+                          const struct jitscope_compilation *compilation) {
+    const struct jitscope_code *code = &compilation->details->code;
+    uint64_t size = jitscope_code_total_size(code);
+    uint8_t *layout = jitscope_must_allocate(size + 1, sizeof *layout);
+    const struct boundary *all = disassembler->boundaries.items;
+    struct boundary key = {.compilation =
+                               (uint32_t)(compilation - disassembler->recording->compilations.items)};
+    size_t count = disassembler->boundaries.count;
+    const struct boundary *one = count ? bsearch(&key, all, count, sizeof key, compare_boundaries) : NULL;
+    while (one && one > all && one[-1].compilation == key.compilation)
+        one--;
+    for (; one && one < all + count && one->compilation == key.compilation; one++)
+        if (one->offset < size)
+            layout[one->offset] |= one->flag;
+    jitscope_code_layout_find(code, layout);
+    return layout;
+}
+
+static void describe_instruction(const struct jitscope_disassembler *disassembler,
+                                 const struct jitscope_compilation *compilation, const uint8_t *layout,
+                                 struct jitscope_instruction *row, struct jitscope_listing *listing) {
+    struct jitscope_decoded decoded;
+    jitscope_code_decode(&compilation->details->code, row->offset, &decoded);
+    while (layout[row->offset + row->size] & JITSCOPE_LAYOUT_CONTINUES)
+        row->size++;
+    row->text = keep(listing, jitscope_instruction_printer_text(&disassembler->printer, &decoded));
+    row->target = target_of(disassembler, compilation, &decoded, listing);
+    if (!*row->target)
+        row->target = sampled_target_of(disassembler, compilation, row, listing);
+}
+
+/* A row ends before a sampled byte, so that the samples of an unknown instruction are shown at its start. */
+static void describe_bytes(const uint8_t *bytes, uint64_t left, const uint8_t *layout,
+                           struct jitscope_instruction *row, struct jitscope_listing *listing) {
+    enum {
+        ENDS_A_ROW = JITSCOPE_LAYOUT_STARTS | JITSCOPE_LAYOUT_SAMPLED | JITSCOPE_LAYOUT_BRANCHED_TO |
+                     JITSCOPE_LAYOUT_READ
+    };
+    struct jitscope_buffer text = {0};
+    jitscope_buffer_printf(&text, ".byte   0x%02x", bytes[0]);
+    for (; row->size < JITSCOPE_MIN(left, BYTES_IN_A_ROW) && !(layout[row->offset + row->size] & ENDS_A_ROW);
+         row->size++)
+        jitscope_buffer_printf(&text, ", 0x%02x", bytes[row->size]);
+    jitscope_buffer_printf(&text, " (not decoded)");
+    row->text = keep(listing, jitscope_must_have(text.failed ? NULL : text.data));
+    listing->problem =
+        "Some bytes are data, or could not be told to be instructions. They are shown as bytes.";
+}
+
+static void list_range(const struct jitscope_disassembler *disassembler,
+                       const struct jitscope_compilation *compilation, const uint8_t *layout,
+                       const struct jitscope_range *range, uint32_t first_offset,
+                       struct jitscope_listing *listing) {
+    for (uint32_t done = 0; done < range->size;) {
+        struct jitscope_instruction row = {
+            .address = range->address + done, .offset = first_offset + done, .size = 1, .target = ""};
+        if (layout[row.offset] & JITSCOPE_LAYOUT_STARTS)
+            describe_instruction(disassembler, compilation, layout, &row, listing);
+        else
+            describe_bytes((const uint8_t *)range->bytes + done, range->size - done, layout, &row, listing);
+        find_source(&compilation->details->code, &row);
+        JITSCOPE_MUST_APPEND(&listing->instructions, row);
+        done += row.size;
     }
+}
+
+static const char *obstacle_to(const struct jitscope_recording *recording,
+                               const struct jitscope_compilation *compilation) {
+    const struct jitscope_code *code = compilation->details ? &compilation->details->code : NULL;
+    if (recording->machine != EM_X86_64)
+        return "Only x86-64 code can be disassembled.";
+    bool has_bytes = code && code->range_count;
+    for (size_t i = 0; has_bytes && i < code->range_count; i++)
+        has_bytes = code->ranges[i].bytes;
+    if (has_bytes)
+        return NULL;
+    return jitscope_redaction_withholds_code(compilation)
+               ? "This code spells a regular expression, so it is left out without --run-time-data."
+               : "The recording does not hold this code's bytes.";
 }
 
 struct jitscope_listing jitscope_listing_make(struct jitscope_disassembler *disassembler,
                                               const struct jitscope_compilation *compilation) {
-    struct jitscope_listing listing = {0};
-    const struct jitscope_code *code = compilation->details ? &compilation->details->code : NULL;
-    if (!disassembler->decoded)
-        return (struct jitscope_listing){.problem = "Only x86-64 and AArch64 code can be disassembled."};
-    if (code && !code->ranges[0].bytes && jitscope_redaction_withholds_code(compilation))
-        return (struct jitscope_listing){
-            .problem = "This code spells a regular expression, so it is left out without --run-time-data."};
-    if (!code || !code->range_count || !code->ranges[0].bytes)
-        return (struct jitscope_listing){.problem = "The recording does not hold this code's bytes."};
-    uint32_t offset = 0;
-    for (const struct jitscope_range *range = code->ranges; range < code->ranges + code->range_count;
-         range++) {
-        if (range->bytes)
-            decode_range(disassembler, compilation, range, offset, &listing);
-        offset += (uint32_t)range->size;
-    }
+    struct jitscope_listing listing = {.problem = obstacle_to(disassembler->recording, compilation)};
+    if (listing.problem)
+        return listing;
+    const struct jitscope_code *code = &compilation->details->code;
+    uint8_t *layout = layout_of(disassembler, compilation);
+    for (uint32_t i = 0, offset = 0; i < code->range_count; offset += (uint32_t)code->ranges[i++].size)
+        list_range(disassembler, compilation, layout, &code->ranges[i], offset, &listing);
+    free(layout);
     return listing;
 }
 

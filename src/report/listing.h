@@ -22,7 +22,7 @@ static inline bool jitscope_instructions_share_origin(const struct jitscope_inst
 
 struct jitscope_listing {
     JITSCOPE_ARRAY(struct jitscope_instruction) instructions;
-    const char *problem; /* NULL, or a sentence on why there are no instructions or some are in doubt */
+    const char *problem; /* NULL, or a sentence on why there are no instructions or some bytes are not */
     struct jitscope_arena arena;
 };
 

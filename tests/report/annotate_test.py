@@ -1,4 +1,7 @@
 """`jitscope annotate` and `jitscope events`."""
+import itertools
+import re
+
 import harness
 import recordings
 
@@ -73,12 +76,64 @@ class Annotate(recordings.TestCase):
         self.assertEqual([it["target"] for it in code["instructions"]],
                          ["sampled in first", "sampled in second and others", ""])
 
-    def test_aarch64(self):
+    def test_another_machines_code_is_not_read_as_x86(self):
         recording = recordings.Recording(machine=recordings.AARCH64)
-        recording.code("callee")
-        recording.sample(1, recording.code("caller", code=bytes.fromhex("00fcff97 c0035fd6")))
+        recording.sample(1, recording.code("leaf", code=bytes.fromhex("c0035fd6")))
         self.use(recording)
-        self.assertIn("bl #0x1000 <callee>\n+0x4 ret\n", self.text("annotate", "caller"))
+        self.assertIn("Only x86-64 code", self.text("annotate", "leaf"))
+
+
+class Decoding(recordings.TestCase):
+    def listing(self, code, sampled=(0,), *flags, **fields):
+        """The rows of some machine code, given in hex, with a star for those that have samples."""
+        recording = recordings.Recording()
+        address = recording.code("code", code=bytes.fromhex(code), **fields)
+        for offset in sampled:
+            recording.sample(1, address + offset)
+        self.use(recording)
+        [compilation] = self.json("annotate", "code", *flags)["compilations"]
+        return ["*" * row["self"] + " ".join(row["text"].removesuffix("(not decoded)").split())
+                for row in compilation["instructions"]]
+
+    def test_current_instructions_in_both_syntaxes(self):
+        code = "0f1fc0 4869c045230100 62a3752025d001 c4e26b5ec8 0fb645f8 77fe ffd0"
+        self.assertEqual(self.listing(code, [3]), [
+            "nop eax", "*imul rax, rax, 0x12345", "vpternlogd ymm18, ymm17, ymm16, 1", "tdpbssd tmm1, tmm0, tmm2",
+            "movzx eax, byte ptr [rbp - 8]", "ja 0x101a", "call rax"])
+        self.assertEqual(self.listing(code, [3], "--syntax", "att")[4:],
+                         ["movzbl -8(%rbp), %eax", "ja 0x101a", "call *%rax"])
+
+    def test_after_an_unknown_instruction_decoding_restarts_only_at_a_known_boundary(self):
+        unknown, rest = "d51801c8", "31c0 c3"
+        shown = ".byte 0xd5, 0x18, 0x01, 0xc8"
+        self.assertEqual(self.listing(unknown + rest, [0, 4]), ["*" + shown, "*xor eax, eax", "ret"])
+        self.assertEqual(self.listing(unknown + rest, lines=[{"offset": 4, "line": 1}]),
+                         ["*" + shown, "xor eax, eax", "ret"])
+        self.assertEqual(self.listing("7404" + unknown + rest), ["*je 0x1006", shown, "xor eax, eax", "ret"])
+        self.assertEqual(self.listing(unknown + rest), ["*" + shown + ", 0x31, 0xc0, 0xc3"])
+
+    def test_data_is_shown_as_bytes_even_if_it_would_decode(self):
+        self.assertEqual(self.listing("eb02 31c0 c3"), ["*jmp 0x1004", ".byte 0x31, 0xc0", "ret"])
+        self.assertEqual(self.listing("8b0501000000 c3 909090c3")[1:], ["ret", ".byte 0x90, 0x90, 0x90, 0xc3"])
+        self.assertEqual(self.listing("b8 31c0 90 90 c3", [1])[:2], [".byte 0xb8", "*xor eax, eax"])
+
+    def test_code_that_only_a_table_or_a_skipped_prefix_reaches(self):
+        self.assertEqual(self.listing("ffe0 31c0 c3"), ["*jmp rax", "xor eax, eax", "ret"])
+        self.assertEqual(self.listing("7401 f0ff00 c3", [2, 3]),
+                         ["je 0x1003", "*lock inc dword ptr [rax]", "*inc dword ptr [rax]", "ret"])
+
+    def test_it_agrees_with_objdump_on_the_string_routines_of_the_c_library(self):
+        archive = self.call("gcc", "-print-file-name=libc.a").stdout.strip()
+        members = [name for name in self.call("ar", "t", archive).stdout.split() if "cmp-evex" in name]
+        self.assertGreater(len(members), 3)
+        self.call("ar", "x", archive, *members)
+        for member in members:
+            rows = re.findall(r"(?m)^ +\w+:\t([^\t]+)\t(.*)", self.call("objdump", "-dw", member).stdout)
+            self.listing("".join(code for code, _ in rows))
+            [compilation] = self.json("annotate", "code")["compilations"]
+            self.assertIsNone(compilation["problem"], member)
+            self.assertEqual([row["offset"] for row in compilation["instructions"]],
+                             list(itertools.accumulate([0] + [len(code.split()) for code, _ in rows[:-1]])))
 
 
 class Events(recordings.TestCase):

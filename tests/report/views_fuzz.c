@@ -57,7 +57,7 @@ static struct jitscope_recording *make_recording(struct jitscope_reader *input) 
     int fd = memfd_create("recording", 0);
     struct jitscope_recording_start start = {jitscope_reader_string(input), "timer", .frequency = 0};
     start.frequency = jitscope_reader_u8(input);
-    start.machine = start.frequency % 2 ? EM_AARCH64 : EM_X86_64;
+    start.machine = start.frequency % 8 == 1 ? EM_AARCH64 : EM_X86_64;
     struct jitscope_writer *writer = jitscope_writer_create(fd, &start);
     struct jitscope_occasion occasion = {.pid = 1, .route = JITSCOPE_ROUTE_LIBRARY};
     for (int step = 0; step < MOST_STEPS && jitscope_reader_left(input); step++) {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <capstone/capstone.h>
+#include <Zydis/Zydis.h>
 
 #include "base/array.h"
 #include "record/unwind/lookahead.h"
@@ -62,6 +62,12 @@ static void each_instruction_of_pythons_trampoline(void **state) {
     assert_rule(state, SNIPPET("\xc3"), JITSCOPE_RSP, 8, true);
 }
 
+static void newer_instructions_are_passed(void **state) {
+    /* nop %eax; vpternlogd $1, %ymm16, %ymm17, %ymm18; kmovd %k0, %eax; pop %rbx; ret */
+    assert_rule(state, SNIPPET("\x0f\x1f\xc0\x62\xa3\x75\x20\x25\xd0\x01\xc5\xfb\x93\xc0\x5b\xc3"),
+                JITSCOPE_RSP, 16, true);
+}
+
 static void code_that_cannot_be_followed_gives_no_rule(void **state) {
     struct jitscope_frame_rule rule;
     /* An endless loop, a computed jump, a stack pointer from a register, a trap, and the end of memory. */
@@ -88,28 +94,28 @@ static void it_agrees_with_the_compiler_on_the_c_library(void **state) {
         jitscope_elf_open_file(open(library.dli_fname, O_RDONLY), library.dli_fname, NULL, &image), 0);
     struct jitscope_code_view view = {.context = image, .read_code = read_image};
 
-    csh decoder;
-    assert_int_equal(cs_open(CS_ARCH_X86, CS_MODE_64, &decoder), CS_ERR_OK);
-    cs_insn *instruction = cs_malloc(decoder);
-    const uint8_t *bytes = start;
-    uint64_t address = (uintptr_t)start - (uintptr_t)library.dli_fbase;
-    size_t left = SIZE_MAX, compared = 0, right = 0, wrong = 0;
-    for (int i = 0; i < INSTRUCTIONS && cs_disasm_iter(decoder, &bytes, &left, &address, instruction); i++) {
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecodedInstruction instruction;
+    const uint8_t *base = library.dli_fbase;
+    uint64_t address = (uintptr_t)start - (uintptr_t)base;
+    size_t compared = 0, right = 0, wrong = 0;
+    for (int i = 0;
+         i < INSTRUCTIONS && ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
+                                 &decoder, NULL, base + address, ZYDIS_MAX_INSTRUCTION_LENGTH, &instruction));
+         i++, address += instruction.length) {
         struct jitscope_frame_rule truth, guess;
         size_t allowance = PLENTY;
-        if (i % STRIDE != 0 || instruction->id == X86_INS_NOP ||
-            jitscope_frame_rule_in_image(image, instruction->address, &truth) < 0)
+        if (i % STRIDE != 0 || instruction.mnemonic == ZYDIS_MNEMONIC_NOP ||
+            jitscope_frame_rule_in_image(image, address, &truth) < 0)
             continue;
         compared++;
-        if (jitscope_lookahead_run(*state, &view, instruction->address, &allowance, &guess) ==
-                JITSCOPE_OUTLOOK_RETURNS &&
+        if (jitscope_lookahead_run(*state, &view, address, &allowance, &guess) == JITSCOPE_OUTLOOK_RETURNS &&
             guess.cfa.base == truth.cfa.base)
             ++*(guess.cfa.offset == truth.cfa.offset ? &right : &wrong);
     }
     print_message("of %zu instructions, %zu right and %zu wrong\n", compared, right, wrong);
     assert_true(compared > 1000 && right > compared * 75 / 100 && wrong < compared * 3 / 100);
-    cs_free(instruction, 1);
-    cs_close(&decoder);
     jitscope_elf_close(image);
 }
 
@@ -127,6 +133,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(prologues_and_epilogues),
         cmocka_unit_test(each_instruction_of_pythons_trampoline),
+        cmocka_unit_test(newer_instructions_are_passed),
         cmocka_unit_test(code_that_cannot_be_followed_gives_no_rule),
         cmocka_unit_test(it_agrees_with_the_compiler_on_the_c_library),
     };

@@ -3,7 +3,7 @@
 #include "base/must.h"
 #include "record/unwind/machine.h"
 
-enum { MAX_INSTRUCTIONS = 512, MAX_PATHS = 64, WINDOW_SIZE = 512, MAX_INSTRUCTION_SIZE = 15 };
+enum { MAX_INSTRUCTIONS = 512, MAX_PATHS = 64, WINDOW_SIZE = 512 };
 
 struct path {
     uint64_t start;
@@ -13,8 +13,9 @@ struct path {
 };
 
 struct jitscope_lookahead {
-    csh decoder;
-    cs_insn *instruction;
+    ZydisDecoder decoder;
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 
     const struct jitscope_code_view *view;
     uint8_t window[WINDOW_SIZE];
@@ -29,31 +30,22 @@ struct jitscope_lookahead {
 };
 
 struct jitscope_lookahead *jitscope_lookahead_create(void) {
-    csh decoder;
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &decoder) != CS_ERR_OK)
-        return NULL;
-    cs_option(decoder, CS_OPT_DETAIL, CS_OPT_ON);
     struct jitscope_lookahead *lookahead = jitscope_must_allocate(1, sizeof *lookahead);
-    lookahead->decoder = decoder;
-    lookahead->instruction = jitscope_must_have(cs_malloc(decoder));
+    ZydisDecoderInit(&lookahead->decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     return lookahead;
 }
 
 void jitscope_lookahead_destroy(struct jitscope_lookahead *lookahead) {
-    if (!lookahead)
-        return;
-    cs_free(lookahead->instruction, 1);
-    cs_close(&lookahead->decoder);
     free(lookahead);
 }
 
-/* Moves `*address` past the instruction. */
+/* Moves `*address` past the instruction. Zeroed memory would decode as additions. */
 static bool decode(struct jitscope_lookahead *lookahead, uint64_t *address) {
     if (lookahead->instructions_left == 0)
         return false;
     lookahead->instructions_left--;
     uint64_t offset = *address - lookahead->window_address;
-    if (offset >= lookahead->window_size || lookahead->window_size - offset < MAX_INSTRUCTION_SIZE) {
+    if (offset >= lookahead->window_size || lookahead->window_size - offset < ZYDIS_MAX_INSTRUCTION_LENGTH) {
         lookahead->window_address = *address;
         lookahead->window_size =
             lookahead->view->read_code(lookahead->view->context, *address, lookahead->window, WINDOW_SIZE);
@@ -61,7 +53,12 @@ static bool decode(struct jitscope_lookahead *lookahead, uint64_t *address) {
     }
     const uint8_t *bytes = lookahead->window + offset;
     size_t size = lookahead->window_size - offset;
-    return cs_disasm_iter(lookahead->decoder, &bytes, &size, address, lookahead->instruction);
+    if ((size >= 2 && bytes[0] == 0 && bytes[1] == 0) ||
+        ZYAN_FAILED(ZydisDecoderDecodeFull(&lookahead->decoder, bytes, size, &lookahead->instruction,
+                                           lookahead->operands)))
+        return false;
+    *address += lookahead->instruction.length;
+    return true;
 }
 
 static void add_path(struct jitscope_lookahead *lookahead, const struct path *from, uint64_t start) {
@@ -79,50 +76,52 @@ static void conclude(struct jitscope_lookahead *lookahead, const struct path *pa
         lookahead->result = result;
 }
 
-static bool is_register(const cs_x86_op *operand, x86_reg name) {
-    return operand->type == X86_OP_REG && operand->reg == name;
+static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister name) {
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == name;
 }
 
 static void follow_jump(struct jitscope_lookahead *lookahead, const struct path *path,
-                        const cs_x86_op *target) {
-    if (target->type == X86_OP_IMM)
-        add_path(lookahead, path, target->imm);
+                        const ZydisDecodedOperand *target, uint64_t next) {
+    if (target->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        add_path(lookahead, path, next + target->imm.value.u);
     else if (jitscope_machine_has_left_frame(&path->machine))
         conclude(lookahead, path, JITSCOPE_OUTLOOK_RETURNS, 0);
-    else if (is_register(target, X86_REG_RCX))
+    else if (is_register(target, ZYDIS_REGISTER_RCX))
         conclude(lookahead, path, JITSCOPE_OUTLOOK_DISPATCHES, 0);
 }
 
-/* Zeroed memory decodes as additions to memory. */
-static bool is_dead_end(const cs_insn *instruction) {
-    return instruction->id == X86_INS_INT3 || instruction->id == X86_INS_UD2 ||
-           instruction->id == X86_INS_HLT || (instruction->bytes[0] == 0 && instruction->bytes[1] == 0);
+static bool is_dead_end(const ZydisDecodedInstruction *instruction) {
+    return instruction->mnemonic == ZYDIS_MNEMONIC_INT3 || instruction->mnemonic == ZYDIS_MNEMONIC_UD2 ||
+           instruction->mnemonic == ZYDIS_MNEMONIC_HLT ||
+           instruction->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR;
 }
 
 /* Returns whether the path goes straight on to `next`. */
 static bool follow_instruction(struct jitscope_lookahead *lookahead, struct path *path, uint64_t next) {
-    const cs_insn *instruction = lookahead->instruction;
-    const cs_x86 *detail = &instruction->detail->x86;
-    const cs_x86_op *operands = detail->operands;
-    if (instruction->id == X86_INS_RET) {
-        conclude(lookahead, path, JITSCOPE_OUTLOOK_RETURNS, detail->op_count ? (uint16_t)operands[0].imm : 0);
-    } else if (instruction->id == X86_INS_CALL) {
+    const ZydisDecodedInstruction *instruction = &lookahead->instruction;
+    const ZydisDecodedOperand *operands = lookahead->operands;
+    if (is_dead_end(instruction))
+        return false;
+    if (instruction->mnemonic == ZYDIS_MNEMONIC_RET) {
+        conclude(lookahead, path, JITSCOPE_OUTLOOK_RETURNS,
+                 instruction->operand_count_visible ? (uint16_t)operands[0].imm.value.u : 0);
+    } else if (instruction->mnemonic == ZYDIS_MNEMONIC_CALL) {
         path->passed_a_call = true;
         add_path(lookahead, path, next);
-    } else if (instruction->id == X86_INS_JMP) {
-        follow_jump(lookahead, path, &operands[0]);
-    } else if (cs_insn_group(lookahead->decoder, instruction, CS_GRP_JUMP)) {
-        if (operands[0].type == X86_OP_IMM)
-            add_path(lookahead, path, operands[0].imm);
+    } else if (instruction->mnemonic == ZYDIS_MNEMONIC_JMP) {
+        follow_jump(lookahead, path, &operands[0], next);
+    } else if (instruction->meta.category == ZYDIS_CATEGORY_COND_BR) {
+        if (operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+            add_path(lookahead, path, next + operands[0].imm.value.u);
         return true;
-    } else if (instruction->id == X86_INS_MOV && is_register(&operands[0], X86_REG_RBP) &&
-               is_register(&operands[1], X86_REG_RSP)) {
+    } else if (instruction->mnemonic == ZYDIS_MNEMONIC_MOV && is_register(&operands[0], ZYDIS_REGISTER_RBP) &&
+               is_register(&operands[1], ZYDIS_REGISTER_RSP)) {
         /* A prologue: the stack holds the caller's frame pointer, then the return address. */
         jitscope_machine_pop(&path->machine, JITSCOPE_RBP);
         if (!path->passed_a_call)
             conclude(lookahead, path, JITSCOPE_OUTLOOK_RETURNS, 0);
     } else {
-        return !is_dead_end(instruction) && jitscope_machine_step(&path->machine, instruction);
+        return jitscope_machine_step(&path->machine, instruction, operands);
     }
     return false;
 }

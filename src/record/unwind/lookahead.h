@@ -17,7 +17,6 @@ enum jitscope_outlook {
 
 struct jitscope_lookahead;
 
-/* NULL if Capstone was built without x86. */
 struct jitscope_lookahead *jitscope_lookahead_create(void);
 void jitscope_lookahead_destroy(struct jitscope_lookahead *lookahead);
 

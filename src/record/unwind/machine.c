@@ -1,32 +1,34 @@
 #include "record/unwind/machine.h"
 
+#include <limits.h>
+#include <stdlib.h>
+
 #include "base/array.h"
 
-enum { WORD = sizeof(uint64_t), UNTRACKED = JITSCOPE_RIP, MAX_DISTANCE = 1 << 24 };
+enum {
+    WORD = sizeof(uint64_t),
+    WORD_BITS = WORD * CHAR_BIT,
+    UNTRACKED = JITSCOPE_RIP,
+    MAX_DISTANCE = 1 << 24
+};
 
 static const struct jitscope_frame_value unknown = {.base = UNTRACKED};
 
 /* Only the stack pointer and the registers that a callee must save matter to the callers. */
 static const struct {
     enum jitscope_register number;
-    x86_reg whole, parts[3];
+    ZydisRegister name;
 } tracked[] = {
-    {JITSCOPE_RSP, X86_REG_RSP, {X86_REG_ESP, X86_REG_SP, X86_REG_SPL}},
-    {JITSCOPE_RBP, X86_REG_RBP, {X86_REG_EBP, X86_REG_BP, X86_REG_BPL}},
-    {JITSCOPE_RBX, X86_REG_RBX, {X86_REG_EBX, X86_REG_BX, X86_REG_BL}},
-    {JITSCOPE_R12, X86_REG_R12, {X86_REG_R12D, X86_REG_R12W, X86_REG_R12B}},
-    {JITSCOPE_R13, X86_REG_R13, {X86_REG_R13D, X86_REG_R13W, X86_REG_R13B}},
-    {JITSCOPE_R14, X86_REG_R14, {X86_REG_R14D, X86_REG_R14W, X86_REG_R14B}},
-    {JITSCOPE_R15, X86_REG_R15, {X86_REG_R15D, X86_REG_R15W, X86_REG_R15B}},
+    {JITSCOPE_RSP, ZYDIS_REGISTER_RSP}, {JITSCOPE_RBP, ZYDIS_REGISTER_RBP},
+    {JITSCOPE_RBX, ZYDIS_REGISTER_RBX}, {JITSCOPE_R12, ZYDIS_REGISTER_R12},
+    {JITSCOPE_R13, ZYDIS_REGISTER_R13}, {JITSCOPE_R14, ZYDIS_REGISTER_R14},
+    {JITSCOPE_R15, ZYDIS_REGISTER_R15},
 };
 
-static unsigned number_of(x86_reg name, bool or_part) {
-    for (size_t i = 0; i < JITSCOPE_COUNT_OF(tracked); i++) {
-        const x86_reg *parts = tracked[i].parts;
-        if (name == tracked[i].whole ||
-            (or_part && (name == parts[0] || name == parts[1] || name == parts[2])))
+static unsigned number_of(ZydisRegister name) {
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(tracked); i++)
+        if (name == tracked[i].name)
             return tracked[i].number;
-    }
     return UNTRACKED;
 }
 
@@ -80,33 +82,37 @@ static bool store(struct jitscope_machine *machine, struct jitscope_frame_value 
     return true;
 }
 
-static struct jitscope_frame_value register_value(const struct jitscope_machine *machine, x86_reg name) {
-    unsigned number = number_of(name, false);
+static struct jitscope_frame_value register_value(const struct jitscope_machine *machine,
+                                                  ZydisRegister name) {
+    unsigned number = number_of(name);
     return number == UNTRACKED ? unknown : machine->values[number];
 }
 
 static struct jitscope_frame_value place_of(const struct jitscope_machine *machine,
-                                            const cs_x86_op *operand) {
-    if (operand->type != X86_OP_MEM || operand->mem.index != X86_REG_INVALID ||
-        operand->mem.segment != X86_REG_INVALID)
+                                            const ZydisDecodedOperand *operand) {
+    if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.index != ZYDIS_REGISTER_NONE ||
+        operand->mem.segment == ZYDIS_REGISTER_FS || operand->mem.segment == ZYDIS_REGISTER_GS)
         return unknown;
-    return moved(register_value(machine, operand->mem.base), operand->mem.disp);
+    return moved(register_value(machine, operand->mem.base), operand->mem.disp.value);
 }
 
 static struct jitscope_frame_value value_of(const struct jitscope_machine *machine,
-                                            const cs_x86_op *operand) {
-    if (operand->type == X86_OP_REG)
-        return register_value(machine, operand->reg);
-    return operand->size == WORD ? load(machine, place_of(machine, operand)) : unknown;
+                                            const ZydisDecodedOperand *operand) {
+    if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+        return register_value(machine, operand->reg.value);
+    return operand->size == WORD_BITS ? load(machine, place_of(machine, operand)) : unknown;
 }
 
-static bool assign(struct jitscope_machine *machine, const cs_x86_op *target,
+static bool assign(struct jitscope_machine *machine, const ZydisDecodedOperand *target,
                    struct jitscope_frame_value value) {
-    if (target->type == X86_OP_MEM)
+    if (target->type == ZYDIS_OPERAND_TYPE_MEMORY)
         return store(machine, place_of(machine, target), value);
-    unsigned number = target->type == X86_OP_REG ? number_of(target->reg, true) : UNTRACKED;
+    unsigned number =
+        target->type == ZYDIS_OPERAND_TYPE_REGISTER
+            ? number_of(ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, target->reg.value))
+            : UNTRACKED;
     if (number != UNTRACKED)
-        machine->values[number] = target->size == WORD ? value : unknown;
+        machine->values[number] = target->size == WORD_BITS ? value : unknown;
     return true;
 }
 
@@ -127,45 +133,50 @@ void jitscope_machine_pop(struct jitscope_machine *machine, enum jitscope_regist
     machine->values[target] = value;
 }
 
-bool jitscope_machine_step(struct jitscope_machine *machine, const cs_insn *instruction) {
-    const cs_x86 *detail = &instruction->detail->x86;
-    const cs_x86_op *first = &detail->operands[0], *second = &detail->operands[1];
-    switch (instruction->id) {
-    case X86_INS_PUSH:
+static bool forget_written_registers(struct jitscope_machine *machine, const ZydisDecodedOperand *operands,
+                                     size_t count) {
+    for (const ZydisDecodedOperand *operand = operands; operand < operands + count; operand++)
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+            assign(machine, operand, unknown);
+    return true;
+}
+
+bool jitscope_machine_step(struct jitscope_machine *machine, const ZydisDecodedInstruction *instruction,
+                           const ZydisDecodedOperand *operands) {
+    const ZydisDecodedOperand *first = &operands[0], *second = &operands[1];
+    switch (instruction->mnemonic) {
+    case ZYDIS_MNEMONIC_PUSH:
         return push(machine, value_of(machine, first));
-    case X86_INS_PUSHFQ:
+    case ZYDIS_MNEMONIC_PUSHFQ:
         return push(machine, unknown);
-    case X86_INS_POP:
+    case ZYDIS_MNEMONIC_POP:
         return assign(machine, first, pop(machine));
-    case X86_INS_POPFQ:
+    case ZYDIS_MNEMONIC_POPFQ:
         pop(machine);
         return true;
-    case X86_INS_LEAVE:
+    case ZYDIS_MNEMONIC_LEAVE:
         machine->values[JITSCOPE_RSP] = machine->values[JITSCOPE_RBP];
         jitscope_machine_pop(machine, JITSCOPE_RBP);
         return true;
-    case X86_INS_ENTER:
+    case ZYDIS_MNEMONIC_ENTER:
         return false;
-    case X86_INS_MOV:
+    case ZYDIS_MNEMONIC_MOV:
         return assign(machine, first, value_of(machine, second));
-    case X86_INS_LEA:
+    case ZYDIS_MNEMONIC_LEA:
         return assign(machine, first, place_of(machine, second));
-    case X86_INS_ADD:
-    case X86_INS_SUB:
-        if (second->type != X86_OP_IMM || first->size != WORD)
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SUB:
+        if (second->type != ZYDIS_OPERAND_TYPE_IMMEDIATE || first->size != WORD_BITS)
             return assign(machine, first, unknown);
-        return assign(
-            machine, first,
-            moved(value_of(machine, first), instruction->id == X86_INS_ADD ? second->imm : -second->imm));
-    case X86_INS_XCHG:
+        return assign(machine, first,
+                      moved(value_of(machine, first), instruction->mnemonic == ZYDIS_MNEMONIC_ADD
+                                                          ? second->imm.value.s
+                                                          : -second->imm.value.s));
+    case ZYDIS_MNEMONIC_XCHG:
         return assign(machine, first, unknown) && assign(machine, second, unknown);
-    case X86_INS_CMP:
-    case X86_INS_TEST:
-    case X86_INS_BT:
-    case X86_INS_NOP:
-        return true;
     default:
-        return detail->op_count == 0 || first->type != X86_OP_REG || assign(machine, first, unknown);
+        return forget_written_registers(machine, operands, instruction->operand_count_visible);
     }
 }
 

@@ -2,7 +2,7 @@
 #ifndef JITSCOPE_RECORD_UNWIND_MACHINE_H
 #define JITSCOPE_RECORD_UNWIND_MACHINE_H
 
-#include <capstone/capstone.h>
+#include <Zydis/Zydis.h>
 
 #include "object/frame_rule.h"
 
@@ -19,7 +19,8 @@ struct jitscope_machine {
 void jitscope_machine_init(struct jitscope_machine *machine);
 
 /* For any instruction but a jump, call or return. Fails if it loses track of the stack. */
-bool jitscope_machine_step(struct jitscope_machine *machine, const cs_insn *instruction);
+bool jitscope_machine_step(struct jitscope_machine *machine, const ZydisDecodedInstruction *instruction,
+                           const ZydisDecodedOperand *operands);
 
 void jitscope_machine_pop(struct jitscope_machine *machine, enum jitscope_register target);
 
