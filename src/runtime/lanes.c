@@ -3,6 +3,7 @@
 #include "base/table.h"
 #include "runtime/kernel.h"
 #include "runtime/store.h"
+#include "thread_table.h"
 
 enum { WORD_BITS = 64, FIRST_TABLE_BITS = 8, PID_SHIFT = 32 };
 
@@ -34,6 +35,17 @@ static struct {
     uint64_t count;
     uint64_t next_sweep; /* look for exited threads once there are this many lanes */
 } lanes;
+
+/* Opaque, or a compiler could make the call to __tls_get_addr before it is known to be needed. */
+__attribute__((noinline)) struct jitscope_rt_table **jitscope_thread_table_find_dynamic(void) {
+    __asm__ volatile("");
+    return &jitscope_thread_table;
+}
+
+static struct jitscope_rt_table **thread_table(void) {
+    intptr_t offset = jitscope_thread_table_offset();
+    return offset ? jitscope_thread_table_at(offset) : jitscope_thread_table_find_dynamic();
+}
 
 /* ---- Tables ---- */
 
@@ -204,19 +216,19 @@ static struct jitscope_lane *claim_lane(void) {
 /* If the thread's lane is already entered, this is a signal handler, or one jumped out of the runtime. The
  * thread then takes a second lane, so no lane is ever seen half changed. */
 struct jitscope_lane *jitscope_lane_enter(void) {
-    const char *hashing = (const char *)JITSCOPE_LOAD(jitscope_thread_table);
+    const char *hashing = (const char *)JITSCOPE_LOAD(*thread_table());
     const struct jitscope_lane_table *table =
         (const void *)(hashing - offsetof(struct jitscope_lane_table, hashing));
     return table->lane && try_enter(table->lane) ? table->lane : claim_lane();
 }
 
 void jitscope_lane_leave(struct jitscope_lane *lane) {
-    JITSCOPE_STORE(jitscope_thread_table, &lane->table->hashing);
+    JITSCOPE_STORE(*thread_table(), &lane->table->hashing);
     JITSCOPE_STORE(lane->entered, false);
 }
 
 void jitscope_lanes_forget(void) {
-    jitscope_thread_table = &no_table.table.hashing;
+    *thread_table() = &no_table.table.hashing;
     lanes.first = NULL;
     lanes.count = lanes.next_sweep = 0;
 }

@@ -17,10 +17,15 @@ struct jitscope_lane_table {
     struct jitscope_rt_table hashing; /* generated code sees this, and the slots right after it */
 };
 
-/* This thread's `hashing`; before it has a lane, that of an empty table. Initial-exec, because the other
- * models may call malloc, and so that generated code finds it at one offset in every thread. */
-extern __thread struct jitscope_rt_table *jitscope_thread_table
-    __attribute__((tls_model("initial-exec"), visibility("hidden")));
+/* This thread's `hashing`; before it has a lane, that of an empty table. Reach it through thread_table.h
+ * where that can tell, because __tls_get_addr may call malloc. */
+extern __thread struct jitscope_rt_table *jitscope_thread_table __attribute__((visibility("hidden")));
+
+static inline struct jitscope_rt_table **jitscope_thread_table_at(intptr_t offset) {
+    return (struct jitscope_rt_table **)((uintptr_t)__builtin_thread_pointer() + offset);
+}
+
+struct jitscope_rt_table **jitscope_thread_table_find_dynamic(void);
 
 static inline struct jitscope_value_cell **jitscope_lane_slots(const struct jitscope_rt_table *hashing) {
     return (struct jitscope_value_cell **)(hashing + 1);

@@ -5,16 +5,24 @@
 #include "increment.h"
 #include "runtime/lanes.h"
 #include "runtime/store.h"
+#include "thread_table.h"
 
-/* The common case, as runtime.h describes it for generated code. Returns whether the value was counted. */
-static inline bool jitscope_value_try_count(uint64_t key, uint64_t value) {
-    const struct jitscope_rt_table *hashing = __atomic_load_n(&jitscope_thread_table, __ATOMIC_RELAXED);
+static inline bool jitscope_value_try_count_in(struct jitscope_rt_table **table, uint64_t key,
+                                               uint64_t value) {
+    const struct jitscope_rt_table *hashing = __atomic_load_n(table, __ATOMIC_RELAXED);
     struct jitscope_value_cell *cell = __atomic_load_n(
         &jitscope_lane_slots(hashing)[jitscope_lane_home(hashing, key, value)], __ATOMIC_RELAXED);
     if (__builtin_expect(__atomic_load_n(&cell->value, __ATOMIC_RELAXED) != value || cell->key != key, false))
         return false;
     jitscope_count_increase(&cell->count, 1);
     return true;
+}
+
+/* The common case, as runtime.h describes it for generated code. Returns whether the value was counted. */
+static inline bool jitscope_value_try_count(uint64_t key, uint64_t value) {
+    intptr_t offset = jitscope_thread_table_offset();
+    return __builtin_expect(offset != 0, true) &&
+           jitscope_value_try_count_in(jitscope_thread_table_at(offset), key, value);
 }
 
 /* Lists that a site's new cells are put on. Either may be NULL. */

@@ -18,8 +18,12 @@ void jitscope_rt_site_record(struct jitscope_rt_site *site, uint64_t value) {
         record_slowly(site, value);
 }
 
+/* The same variable, but initial-exec: generated code needs it at one offset in every thread. */
+extern __thread struct jitscope_rt_table *static_thread_table __asm__("jitscope_thread_table")
+    __attribute__((tls_model("initial-exec"), visibility("hidden")));
+
 ptrdiff_t jitscope_rt_table_offset(void) {
-    return (intptr_t)&jitscope_thread_table - (intptr_t)__builtin_thread_pointer();
+    return (intptr_t)&static_thread_table - (intptr_t)__builtin_thread_pointer();
 }
 
 uint64_t jitscope_rt_site_key(const struct jitscope_rt_site *site) {

@@ -12,10 +12,14 @@ struct jitscope_cell_store jitscope_module_store;
 
 /* The record is only a number here, so nothing depends on its layout, or on its being loaded at all. */
 __attribute__((noinline)) static void count_slowly(uint64_t value, uint64_t key, uint64_t count) {
+    /* For a library that got no static TLS, this is the common case. */
+    if (count == 1 && !jitscope_thread_table_offset() &&
+        jitscope_value_try_count_in(jitscope_thread_table_find_dynamic(), key, value))
+        return;
     jitscope_value_count(&jitscope_module_store, key, value, count, (struct jitscope_cell_lists){0});
 }
 
-/* Aligned, so that the common case is fetched as one cache line wherever the linker puts it. */
+/* Aligned, so that the common case is fetched as quickly wherever the linker puts it. */
 #define HOT __attribute__((aligned(64)))
 
 HOT void __llvm_profile_instrument_target(uint64_t value, void *record, uint32_t index) {
