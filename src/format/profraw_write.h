@@ -58,6 +58,12 @@ struct jitscope_image {
     struct jitscope_profraw_record_layout layout;
 };
 
+static inline void jitscope_image_set_version(struct jitscope_image *image, uint64_t version_word) {
+    image->version_word = version_word;
+    image->layout =
+        jitscope_profraw_record_layout(version_word & JITSCOPE_PROFRAW_VERSION_MASK, sizeof(uint64_t));
+}
+
 static inline size_t jitscope_image_record_count(const struct jitscope_image *image) {
     return image->records.size / image->layout.size;
 }

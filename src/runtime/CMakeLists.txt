@@ -23,7 +23,8 @@ add_library(jitscope-rt STATIC ${freestanding} name_hash.o
   ../format/profraw.c ../format/profraw_image.c ../format/profrecord.c ../format/tallies.c
   file_stream.c kernel.c lanes.c shared_file.c sketch.c store.c values.c
   jit/functions.c jit/runtime.c jit/sites.c jit/targets.c jit/write.c
-  module/continuous.c module/counting.c module/file_name.c module/lifetime.c module/sum.c)
+  module/continuous.c module/counting.c module/empty.c module/file_name.c module/folders.c module/job.c
+  module/lifetime.c module/start.c module/sum.c)
 jitscope_target(jitscope-rt)
 target_link_libraries(jitscope-rt PUBLIC Threads::Threads)
 target_include_directories(jitscope-rt PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

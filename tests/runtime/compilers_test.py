@@ -1,4 +1,5 @@
 """The archive in place of compiler-rt: each compiler and kind of instrumentation gives the same profile."""
+import os
 import re
 
 import harness
@@ -8,6 +9,7 @@ from profiles import ARCHIVE, CALL_TARGETS, SOURCES, VTABLES
 STATUS = 7
 IR, FRONTEND = ["-fprofile-generate"], ["-fprofile-instr-generate"]
 COVERAGE = [*FRONTEND, "-fcoverage-mapping"]
+GOLD = "-fuse-ld=gold"
 
 
 def llvm_options(*options):
@@ -24,7 +26,7 @@ class SameAsCompilerRt(profiles.TestCase):
     def compare(self, release, steps=("work",), reading=lambda program: (), status=STATUS):
         """Runs both programs. Returns the profile that they agree on."""
         self.assertIn(b"jitscope-rt: ", (self.dir / "ours").read_bytes())
-        self.assertNotIn(b"LLVM Profile Error", (self.dir / "ours").read_bytes())
+        self.assertNotIn(b"lprofWriteData", (self.dir / "ours").read_bytes())
         results = []
         for program in ("ours", "theirs"):
             result = self.call(f"./{program}", *steps, status=status, env={"LLVM_PROFILE_FILE": f"{program}.profraw"})
@@ -72,10 +74,41 @@ class SameAsCompilerRt(profiles.TestCase):
 
     def test_other_ways_to_link(self):
         for link in (["-fsanitize=memory"], ["-static"], ["-no-pie", "-Wl,--gc-sections"],
-                     ["--ld-path=ld.lld-19", "-Wl,--gc-sections"]):
+                     ["--ld-path=ld.lld-19", "-Wl,--gc-sections"], [GOLD, "-Wl,--gc-sections"], [GOLD, "-static"]):
             with self.subTest(link):
                 self.build(19, [*IR, "-ffunction-sections"], link=link)
                 self.compare(19)
+        for release in 14, 22:
+            self.build(release, COVERAGE, link=[GOLD])
+            self.compare(release)
+
+    def test_without_static_initialisers(self):
+        self.build(22, FRONTEND, "manual.c")
+        self.assertEqual(self.compare(22, (), status=0)["step"].counters, [1])
+        self.assertNotIn("start_continuous_mode", self.call("nm", "ours").stdout)
+        self.call("clang-22", *FRONTEND, "-Wl,--whole-archive", ARCHIVE, "-Wl,--no-whole-archive", "code.o",
+                  "-o", "ours")
+        self.compare(22, (), status=0)
+
+    def test_nothing_instrumented(self):
+        (self.dir / "nothing.list").write_text("src:other.c\n")
+        for release, flags in (14, FRONTEND), (14, IR), (19, FRONTEND), (22, IR):
+            with self.subTest(release=release, flags=flags):
+                self.build(release, [*flags, "-fprofile-list=nothing.list"], "empty.c")
+                shown = []
+                for program in "ours", "theirs":
+                    self.call(f"./{program}", env={"LLVM_PROFILE_FILE": "run.profraw"})
+                    result = self.call(f"llvm-profdata-{release}", "show", "run.profraw", status=int(release == 14))
+                    shown.append(result.stdout + result.stderr)
+                    os.unlink(self.dir / "run.profraw")
+                self.assertEqual(*shown)
+
+    def test_a_program_without_counters_does_not_decide_the_kind_of_its_librarys_profile(self):
+        self.call("clang-19", *IR, "-shared", "-fPIC", SOURCES / "plugin.c", ARCHIVE, "-o", "plugin.so")
+        self.call("clang-19", "-c", SOURCES / "empty.c")
+        self.call("clang-19", *IR, "empty.o", "-Wl,--no-as-needed", "./plugin.so", ARCHIVE)
+        self.call("./a.out", env={"LLVM_PROFILE_FILE": "run.profraw"})
+        self.assertIn(":ir", self.read("run.profraw", release=19).flags)
 
     def test_the_archive_may_come_first_and_the_build_id_is_kept(self):
         self.call("clang-22", *IR, ARCHIVE, "-D_GNU_SOURCE", SOURCES / "calls.c", "-Wl,--build-id=0x0123456789")

@@ -1,62 +1,12 @@
 """Where an instrumented program's profile goes: patterns, merging, libraries, continuous mode and failures."""
-import os
 import signal
 import socket
-import subprocess
-import tempfile
 from pathlib import Path
 
 import harness
 import profiles
+from instrumented import STATUS, FileTest, program
 from profiles import ARCHIVE, CALL_TARGETS, SOURCES
-
-STATUS = 7
-RELOCATION = ["-mllvm", "-runtime-counter-relocation"]
-BUILDS = {
-    "plain": ["clang-22", "-fprofile-generate", SOURCES / "calls.c"],
-    "continuous": ["clang-22", "-fprofile-generate", *RELOCATION, SOURCES / "calls.c"],
-    "continuous-14": ["clang-14", "-fprofile-generate", *RELOCATION, SOURCES / "calls.c"],
-    "coverage": ["clang-22", "-fprofile-instr-generate", "-fcoverage-mapping", "-fcoverage-mcdc",
-                 "-fprofile-continuous", SOURCES / "calls.c"],
-    "temporal": ["clang-22", "-fprofile-generate", "-mllvm", "-pgo-temporal-instrumentation", SOURCES / "calls.c"],
-    "allocator": ["clang-22", "-fprofile-generate", *RELOCATION, SOURCES / "allocator.c"],
-    "plugin.so": ["clang-22", "-fprofile-generate", *RELOCATION, "-shared", "-fPIC", SOURCES / "plugin.c"],
-}
-built = tempfile.TemporaryDirectory(prefix="jitscope-test-")
-
-
-def program(name):
-    path = Path(built.name) / name
-    if not path.exists():
-        subprocess.run([*BUILDS[name], "-O1", "-D_GNU_SOURCE", ARCHIVE, "-o", path], check=True)
-    return path
-
-
-class FileTest(profiles.TestCase):
-    def launch(self, name, pattern, *steps, status=STATUS, complaint=None, env=None, **options):
-        environment = {"LLVM_PROFILE_FILE": pattern, **(env or {})}
-        result = self.call(program(name), *steps, status=status, env=environment, **options)
-        self.assertRegex(result.stderr, rf"\Ajitscope-rt: [^\n]*{complaint}[^\n]*\n\Z" if complaint else r"\A\Z")
-        return result
-
-    def launch_together(self, count, name, pattern, *steps):
-        environment = {**os.environ, "LLVM_PROFILE_FILE": pattern}
-        processes = [subprocess.Popen([program(name), *steps], cwd=self.dir, env=environment) for _ in range(count)]
-        self.assertEqual([process.wait() for process in processes], [STATUS] * count)
-
-    def assert_calls(self, profile, works):
-        self.assertEqual(profile["work"].sites[CALL_TARGETS], [{"twice": 75 * works, "negate": 25 * works}])
-
-    def assert_worked(self, profile, works):
-        self.assert_calls(profile, works)
-        self.assertEqual(profile["twice"].counters, [75 * works])
-
-    def assert_plugin_worked(self, profile, works):
-        self.assertEqual(profile["plugin_target"].counters, [10 * works])
-        self.assertEqual(profile["plugin_work"].sites[CALL_TARGETS], [{"plugin_target": 10 * works}])
-
-    def provide_plugin(self):
-        (self.dir / "plugin.so").symlink_to(program("plugin.so"))
 
 
 class Names(FileTest):
@@ -66,6 +16,22 @@ class Names(FileTest):
         self.assertRegex(path.name, rf"\A{socket.gethostname()}-\d+-100%x\.raw\Z")
         self.assertEqual([Path(word) for word in result.stdout.split()], [path.parent, path])
         self.assert_worked(self.read(path), 1)
+
+    def test_a_pattern_that_cannot_be_filled_in_gives_the_default_name(self):
+        self.launch("plain", "%t/run.raw", "work", env={"TMPDIR": ""}, warning="TMPDIR")
+        self.assert_worked(self.read("default.profraw"), 1)
+        self.launch("coverage", "%c%t/run.raw", "work", "work", "kill", status=-signal.SIGKILL,
+                    under=["env", "-u", "TMPDIR"], warning="TMPDIR")
+        self.assertEqual(self.read("default.profraw")["twice"].counters, [150])
+
+    def test_the_environment_may_be_cleared(self):
+        self.launch("plain", "%t/run.raw", "clearenv", "work", env={"TMPDIR": self.dir / "tmp"})
+        self.assert_worked(self.read("tmp/run.raw"), 1)
+
+    def test_a_constructor_may_choose_the_name(self):
+        for _ in range(2):
+            self.launch("plain", "outer.raw", "work", env={"NAME_FROM_CONSTRUCTOR": "inner.raw"})
+        self.assert_worked(self.read(*self.files("*")), 1)
 
     def test_the_compilers_name_is_used_without_the_variable(self):
         self.launch("plain", "", "work")
@@ -205,6 +171,14 @@ class Continuous(FileTest):
             self.assertEqual(profile["twice"].counters, [75 * works])
             self.assertTrue(any(profile["work"].bitmap))
 
+    def test_counting_moves_to_a_file_object(self):
+        (self.dir / "object.raw").touch()
+        steps = ["work", "object=object.raw", "work", "kill"]
+        self.launch("coverage", "%crun.raw", *steps, status=-signal.SIGKILL)
+        self.assertEqual([self.read(path)["twice"].counters for path in ("run.raw", "object.raw")], [[75], [75]])
+        self.launch("coverage", "%crun.raw/x", *steps, status=-signal.SIGKILL, complaint="Not a directory")
+        self.assertEqual(self.read("object.raw")["twice"].counters, [75 * 3])
+
     def test_code_that_was_not_built_for_it_writes_at_exit(self):
         self.launch("plain", "%crun.raw", "work", complaint="-fprofile-continuous")
         self.assert_worked(self.read("run.raw"), 1)
@@ -216,9 +190,6 @@ class Failures(FileTest):
         for name, pattern in (("plain", "file/x"), ("plain", "file/%m"), ("continuous", "%cfile/x")):
             result = self.launch(name, pattern, "work", "dump", "reset", complaint="file/.*Not a directory")
             self.assertEqual(result.stdout, "-1\n")
-
-    def test_a_pattern_that_cannot_be_filled_in(self):
-        self.launch("plain", "%t/run.raw", "work", env={"TMPDIR": ""}, complaint="TMPDIR")
 
     def test_devices(self):
         self.launch("continuous", "%c/dev/null", "work")

@@ -42,12 +42,11 @@ static void watch_forks(void) {
 static int open_live_file(struct jitscope_rt *runtime, const char *path) {
     struct jitscope_turn turn;
     int result = jitscope_shared_file_empty(path);
-    if (result < 0 || (result = jitscope_turn_begin(path, O_RDWR | O_CREAT, &turn)) < 0)
+    if (result < 0 || (result = jitscope_live_file_enter(path, &runtime->file, &turn)) < 0)
         return result;
-    result = jitscope_live_file_enter(path, &turn, &runtime->file);
     jitscope_turn_end(&turn);
     runtime->store.file = &runtime->file;
-    return result;
+    return 0;
 }
 
 static int start(struct jitscope_rt *runtime, const struct jitscope_rt_options *options) {

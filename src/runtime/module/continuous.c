@@ -2,12 +2,16 @@
 
 #include <pthread.h>
 
-#include "base/file.h"
 #include "format/live_profile.h"
 #include "runtime/file_stream.h"
 #include "runtime/kernel.h"
 #include "runtime/lanes.h"
 #include "runtime/module/sum.h"
+
+bool jitscope_continuous_is_possible(const struct jitscope_image *image) {
+    return JITSCOPE_IS_DEFINED(__llvm_profile_counter_bias) &&
+           (!image->bitmap.size || JITSCOPE_IS_DEFINED(__llvm_profile_bitmap_bias));
+}
 
 static void count_at(const struct jitscope_image *image, const uint8_t *counters, const uint8_t *bitmap) {
     __llvm_profile_counter_bias += (intptr_t)counters - (intptr_t)image->counters.data;
@@ -54,12 +58,11 @@ static int64_t add_profile(struct jitscope_turn *turn, const struct jitscope_ima
 static int64_t enter_file(const char *path, const struct jitscope_image *image,
                           const struct jitscope_buffer *profile, struct jitscope_live_file *file) {
     struct jitscope_turn turn;
-    int64_t result = jitscope_turn_begin(path, O_RDWR | O_CREAT, &turn);
+    int64_t result = jitscope_live_file_enter(path, file, &turn);
     if (result < 0)
         return result;
-    bool is_new = S_ISREG(turn.status.st_mode) && turn.status.st_size == 0;
-    result = jitscope_live_file_enter(path, &turn, file);
-    if (result == 0 && (result = add_profile(&turn, image, profile)) < 0)
+    bool is_new = turn.status.st_size == 0;
+    if ((result = add_profile(&turn, image, profile)) < 0)
         jitscope_live_file_leave(file);
     if (result < 0 && is_new)
         unlink(path);
@@ -94,26 +97,31 @@ int jitscope_continuous_start(const struct jitscope_image *image, const char *pa
     return offset < 0 ? offset : 0;
 }
 
-static int fill_new_pool(const struct jitscope_image *image, const char *path) {
+/* Without locks, processes that start together may each append a profile. All of them count in the first. */
+static int fill_new_pool(const struct jitscope_image *image, const struct jitscope_turn *turn,
+                         const char *path) {
     struct jitscope_sum sum;
     int result = jitscope_sum_start_empty(image, &sum);
     if (result == 0)
-        result = jitscope_file_replace(path, jitscope_sum_write, &sum);
+        result = turn->is_locked ? jitscope_file_rewrite(turn, path, jitscope_sum_write, &sum)
+                                 : jitscope_sum_append_to(&sum, path);
     jitscope_sum_free(&sum);
     return result;
 }
 
-static int map_pool(const struct jitscope_image *image, const struct jitscope_turn *turn) {
-    long address = jitscope_kernel_map(turn->status.st_size, turn->fd, 0);
+static int map_pool(const struct jitscope_image *image, int fd, bool adds_counts_so_far) {
+    struct stat status;
+    long address = fstat(fd, &status) < 0 ? -errno : jitscope_kernel_map(status.st_size, fd, 0);
     if (address < 0)
         return address;
-    struct jitscope_reader reader = jitscope_reader_over((void *)address, turn->status.st_size);
+    struct jitscope_reader reader = jitscope_reader_over((void *)address, status.st_size);
     struct jitscope_image shared;
     if (jitscope_image_read(&reader, NULL, NULL, &shared) < 0 || !jitscope_image_matches(&shared, image)) {
-        munmap((void *)address, turn->status.st_size);
+        munmap((void *)address, status.st_size);
         return -EBADMSG;
     }
-    jitscope_image_add_counts(image, (uint8_t *)shared.counters.data, (uint8_t *)shared.bitmap.data);
+    if (adds_counts_so_far)
+        jitscope_image_add_counts(image, (uint8_t *)shared.counters.data, (uint8_t *)shared.bitmap.data);
     count_at(image, shared.counters.data, shared.bitmap.data);
     return 0;
 }
@@ -125,11 +133,26 @@ int jitscope_continuous_share(const struct jitscope_image *image, const char *pa
         if (result < 0)
             return result;
         bool is_new = S_ISREG(turn.status.st_mode) && turn.status.st_size == 0;
-        result = is_new ? fill_new_pool(image, path) : map_pool(image, &turn);
+        result = is_new ? fill_new_pool(image, &turn, path) : map_pool(image, turn.fd, true);
         jitscope_turn_end(&turn);
         if (result < 0 || !is_new)
             return result;
     }
+}
+
+int jitscope_continuous_share_open(const struct jitscope_image *image, FILE *file, bool adds_counts_so_far) {
+    int fd = fileno(file);
+    jitscope_open_file_lock(fd, F_WRLCK);
+    struct jitscope_sum sum;
+    struct stat status;
+    int result = jitscope_sum_start_empty(image, &sum);
+    if (result == 0 && fstat(fd, &status) == 0 && status.st_size == 0)
+        result = jitscope_file_overwrite(fd, jitscope_sum_write, &sum);
+    if (result == 0)
+        result = map_pool(image, fd, adds_counts_so_far);
+    jitscope_sum_free(&sum);
+    jitscope_open_file_lock(fd, F_UNLCK);
+    return result;
 }
 
 static int write_bytes(void *context, struct jitscope_stream *stream) {
@@ -141,7 +164,16 @@ static int write_bytes(void *context, struct jitscope_stream *stream) {
 struct handover {
     struct jitscope_sum sum;
     const struct jitscope_turn *live_turn;
+    void *live_mapping;
 };
+
+/* By a system call where possible, as a death cannot split that. */
+static int set_first_block(const struct handover *handover, const struct jitscope_chunk *block) {
+    if (handover->live_turn->fd >= 0)
+        return jitscope_turn_write_at(handover->live_turn, 0, block, sizeof *block);
+    memcpy(handover->live_mapping, block, sizeof *block);
+    return 0;
+}
 
 /* No one step can both replace the pool and remove the live file. Replacing is the slow one, so the live file
  * is made to read as empty just before it: a process that is killed meanwhile is then not counted twice. */
@@ -149,43 +181,44 @@ static int write_sum_and_hide_live_file(void *context, struct jitscope_stream *s
     struct handover *handover = context;
     struct jitscope_chunk skip = jitscope_chunk_to_skip(handover->live_turn->status.st_size);
     int result = jitscope_sum_write(&handover->sum, stream);
-    return result < 0 ? result : jitscope_turn_write_at(handover->live_turn, 0, &skip, sizeof skip);
+    return result < 0 ? result : set_first_block(handover, &skip);
 }
 
 static int move_to_pool(const struct jitscope_image *image, const struct jitscope_buffer *raw,
-                        const struct jitscope_turn *turn, const char *pool) {
-    struct handover handover = {.live_turn = turn};
-    uint8_t first_bytes[sizeof(struct jitscope_chunk)];
-    if (pread(turn->fd, first_bytes, sizeof first_bytes, 0) != sizeof first_bytes)
-        return -EIO;
+                        const struct jitscope_turn *turn, void *live, const char *pool) {
+    struct handover handover = {.live_turn = turn, .live_mapping = live};
+    struct jitscope_chunk first_block = *(const struct jitscope_chunk *)live;
     int result = jitscope_sum_start_empty(image, &handover.sum);
     if (result == 0)
         result = jitscope_sum_add(&handover.sum, raw->data, raw->size);
     if (result == 0)
         result = jitscope_sum_merge_into(&handover.sum, pool, write_sum_and_hide_live_file, &handover);
     if (result < 0)
-        jitscope_turn_write_at(turn, 0, first_bytes, sizeof first_bytes);
+        set_first_block(&handover, &first_block);
     jitscope_sum_free(&handover.sum);
-    return result;
+    return result < 0 ? result : 0;
 }
 
-static int make_standard(const struct jitscope_image *image, const struct jitscope_turn *turn,
-                         const char *path, const char *pool) {
-    struct jitscope_input live;
-    int result = jitscope_input_open(path, NULL, &live);
-    if (result < 0)
-        return result;
+static int make_standard(const struct jitscope_image *image, struct jitscope_turn *turn, const char *path,
+                         const char *pool) {
+    size_t size = turn->status.st_size;
+    long address = size ? jitscope_kernel_map(size, turn->fd, 0) : 0;
+    if (address <= 0)
+        return address;
+    void *live = (void *)address;
+    jitscope_turn_spare_descriptor(turn);
+    int result = 0;
     struct jitscope_buffer raw = {0};
-    if (pool || jitscope_live_recognise(live.data, live.size)) {
-        result = jitscope_live_convert(live.data, live.size, NULL, &raw);
+    if (pool || jitscope_live_recognise(live, size)) {
+        result = jitscope_live_convert(live, size, NULL, &raw);
         if (result == 0)
-            result =
-                pool ? move_to_pool(image, &raw, turn, pool) : jitscope_file_replace(path, write_bytes, &raw);
+            result = pool ? move_to_pool(image, &raw, turn, live, pool)
+                          : jitscope_file_replace(path, write_bytes, &raw);
     }
     if (result == 0 && pool)
         unlink(path);
     jitscope_buffer_free(&raw);
-    jitscope_input_close(&live);
+    munmap(live, size);
     return result;
 }
 
@@ -197,7 +230,9 @@ int jitscope_continuous_finish(const struct jitscope_image *image, struct jitsco
     /* Whoever moved or removed the file has what was counted. */
     if (result < 0)
         return result == -ENOENT || result == -ESTALE ? 0 : result;
-    if (!jitscope_turn_finds_others(&turn))
+    if (!turn.is_locked)
+        result = -ENOLCK;
+    else if (!jitscope_turn_finds_others(&turn))
         result = make_standard(image, &turn, file->path, pool);
     jitscope_turn_end(&turn);
     return result;

@@ -2,11 +2,16 @@
 #ifndef JITSCOPE_RUNTIME_MODULE_CONTINUOUS_H
 #define JITSCOPE_RUNTIME_MODULE_CONTINUOUS_H
 
+#include <stdio.h>
+
 #include "runtime/module/sections.h"
 #include "runtime/store.h"
 
-/* All need signals to be blocked, and return 0 or a negative errno. If starting fails, the module goes on
- * counting in memory. */
+/* Whether the module's code was built to count elsewhere than in its sections. */
+bool jitscope_continuous_is_possible(const struct jitscope_image *image);
+
+/* The rest need signals to be blocked, and return 0 or a negative errno. If starting fails, the module goes
+ * on counting in memory. */
 
 /* Adds the module's profile to the end of the file, and counts there. */
 int jitscope_continuous_start(const struct jitscope_image *image, const char *path,
@@ -15,8 +20,11 @@ int jitscope_continuous_start(const struct jitscope_image *image, const char *pa
 /* For a module without value sites: counts in the one profile that all processes share in a %m file. */
 int jitscope_continuous_share(const struct jitscope_image *image, const char *path);
 
+/* Likewise, in a file that the program has opened. */
+int jitscope_continuous_share_open(const struct jitscope_image *image, FILE *file, bool adds_counts_so_far);
+
 /* The last process and module to finish turns the file into a standard one or, given a `pool`, merges it into
- * that and removes it. */
+ * that and removes it. After a failure the live file still has the run. */
 int jitscope_continuous_finish(const struct jitscope_image *image, struct jitscope_live_file *file,
                                const char *pool);
 

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
 #include "format/profraw_image.h"
 
 struct piece {
@@ -37,71 +37,70 @@ struct jitscope_file_pattern jitscope_file_pattern_read(const char *pattern) {
     return result;
 }
 
-static void append_pool(struct jitscope_buffer *path, const char *pattern, const struct jitscope_image *image,
-                        bool unshared) {
-    struct jitscope_file_pattern read = jitscope_file_pattern_read(pattern);
+const char *jitscope_file_pattern_lack(const char *pattern, const struct jitscope_sections *sections) {
+    const char *folder = getenv("TMPDIR");
+    for (struct piece piece; *pattern; pattern += piece.length) {
+        piece = next_piece(pattern);
+        if (piece.letter == 't' && (!folder || !*folder))
+            return "%t needs TMPDIR to be set";
+        if (piece.letter == 'b' && !sections->build_id.size)
+            return "%b needs a program linked with --build-id";
+    }
+    return NULL;
+}
+
+int jitscope_file_name_set(struct jitscope_file_name *name, const char *pattern) {
+    const char *folder = getenv("TMPDIR");
+    free(name->pattern);
+    free(name->temporary_folder);
+    name->temporary_folder = strdup(folder ? folder : "");
+    name->pattern = name->temporary_folder ? strdup(pattern) : NULL;
+    name->pid = getpid();
+    return name->pattern ? 0 : -ENOMEM;
+}
+
+static void append_pool(struct jitscope_buffer *path, const struct jitscope_file_name *name,
+                        const struct jitscope_image *image, bool unshared) {
+    struct jitscope_file_pattern read = jitscope_file_pattern_read(name->pattern);
     /* A pool that processes keep mapped must not be one that others replace at exit. */
     jitscope_buffer_printf(path, "%" PRIu64 "_", jitscope_image_signature(image) + read.continuous);
     if (unshared || !jitscope_image_can_be_added(image))
-        jitscope_buffer_printf(path, "p%d", getpid());
+        jitscope_buffer_printf(path, "p%d", name->pid);
     else
-        jitscope_buffer_printf(path, "%lu", getpid() % read.pool_size);
+        jitscope_buffer_printf(path, "%lu", name->pid % read.pool_size);
 }
 
-/* Returns what is missing, or NULL. */
-static const char *append_fact(struct jitscope_buffer *path, char letter,
-                               const struct jitscope_sections *sections) {
+static void append_fact(struct jitscope_buffer *path, char letter, const struct jitscope_file_name *name,
+                        const struct jitscope_sections *sections) {
     struct utsname system;
-    const char *folder = getenv("TMPDIR");
-    switch (letter) {
-    case 'p':
-        jitscope_buffer_printf(path, "%d", getpid());
-        return NULL;
-    case 'h':
-        jitscope_buffer_printf(path, "%s", uname(&system) == 0 ? system.nodename : "");
-        return NULL;
-    case 't':
-        if (!folder || !*folder)
-            return "%t needs TMPDIR to be set";
-        jitscope_buffer_printf(path, "%s/", folder);
-        return NULL;
-    case 'b':
-        for (size_t i = 0; i < sections->build_id.size; i++)
-            jitscope_buffer_printf(path, "%02x", sections->build_id.bytes[i]);
-        return sections->build_id.size ? NULL : "%b needs a program linked with --build-id";
-    default:
-        return NULL;
-    }
+    if (letter == 'p')
+        jitscope_buffer_printf(path, "%d", name->pid);
+    else if (letter == 'h' && uname(&system) == 0)
+        jitscope_buffer_printf(path, "%s", system.nodename);
+    else if (letter == 't')
+        jitscope_buffer_printf(path, "%s/", name->temporary_folder);
+    for (size_t i = 0; letter == 'b' && i < sections->build_id.size; i++)
+        jitscope_buffer_printf(path, "%02x", sections->build_id.bytes[i]);
 }
 
-int jitscope_file_pattern_expand(const char *pattern, const struct jitscope_sections *sections, bool unshared,
-                                 struct jitscope_error *error, char **path_out) {
+int jitscope_file_name_expand(const struct jitscope_file_name *name, const struct jitscope_sections *sections,
+                              bool unshared, char **path_out) {
     struct jitscope_buffer path = {0};
-    const char *missing = NULL;
     struct piece piece;
-    for (const char *rest = pattern; *rest && !missing; rest += piece.length) {
+    for (const char *rest = name->pattern; *rest; rest += piece.length) {
         piece = next_piece(rest);
         if (piece.letter == 'm')
-            append_pool(&path, pattern, &sections->image, unshared);
+            append_pool(&path, name, &sections->image, unshared);
         else if (piece.letter)
-            missing = append_fact(&path, piece.letter, sections);
+            append_fact(&path, piece.letter, name, sections);
         else
             jitscope_buffer_u8(&path, *rest);
     }
     jitscope_buffer_u8(&path, 0);
-    if (!missing && !path.failed) {
-        *path_out = (char *)path.data;
-        return 0;
+    if (path.failed) {
+        jitscope_buffer_free(&path);
+        return -ENOMEM;
     }
-    jitscope_buffer_free(&path);
-    return jitscope_error_set(error, missing ? -EINVAL : -ENOMEM, "cannot write %s: %s", pattern,
-                              missing ? missing : strerror(ENOMEM));
-}
-
-void jitscope_file_make_parents(char *path, mode_t mode) {
-    for (char *slash = strchr(path + strspn(path, "/"), '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = 0;
-        mkdir(path, mode);
-        *slash = '/';
-    }
+    *path_out = (char *)path.data;
+    return 0;
 }

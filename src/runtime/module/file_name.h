@@ -4,7 +4,6 @@
 
 #include <sys/types.h>
 
-#include "base/error.h"
 #include "runtime/module/sections.h"
 
 struct jitscope_file_pattern {
@@ -14,13 +13,23 @@ struct jitscope_file_pattern {
 
 struct jitscope_file_pattern jitscope_file_pattern_read(const char *pattern);
 
-/* Gives a path to be freed. With `unshared`, or for runs that cannot be added up, %m gives a name of this
- * process's own, beside those of the pool. Fails with -EINVAL if something that the pattern asks for does not
- * exist, or with -ENOMEM. */
-int jitscope_file_pattern_expand(const char *pattern, const struct jitscope_sections *sections, bool unshared,
-                                 struct jitscope_error *error, char **path_out);
+/* What the pattern asks for that does not exist, as a phrase; or NULL. */
+const char *jitscope_file_pattern_lack(const char *pattern, const struct jitscope_sections *sections);
 
-/* Makes the folders that lead to `path`. A failure shows when the file is opened. */
-void jitscope_file_make_parents(char *path, mode_t mode);
+/* What a name is made from. */
+struct jitscope_file_name {
+    char *pattern;
+    char
+        *temporary_folder; /* as it was when the pattern was chosen, since programs clear their environment */
+    pid_t pid;
+};
+
+/* Replaces the name's parts with copies. Fails with -ENOMEM, and then leaves the name without a pattern. */
+int jitscope_file_name_set(struct jitscope_file_name *name, const char *pattern);
+
+/* Gives a path to be freed, or fails with -ENOMEM. With `unshared`, or for runs that cannot be added up, %m
+ * gives a name of the process's own, beside those of the pool. */
+int jitscope_file_name_expand(const struct jitscope_file_name *name, const struct jitscope_sections *sections,
+                              bool unshared, char **path_out);
 
 #endif

@@ -1,16 +1,21 @@
-/* Where a module's profile goes, from its first constructor to exit or dlclose. */
-#include <limits.h>
+/* Where a module's profile goes, from its start to exit or dlclose. */
+#include "runtime/module/lifetime.h"
+
+#include <pthread.h>
 #include <stdlib.h>
 
-#include "runtime/file_stream.h"
 #include "runtime/kernel.h"
 #include "runtime/module/continuous.h"
 #include "runtime/module/counting.h"
+#include "runtime/module/empty.h"
 #include "runtime/module/file_name.h"
+#include "runtime/module/folders.h"
 #include "runtime/module/interface.h"
+#include "runtime/module/job.h"
 #include "runtime/module/sum.h"
 
-#define DEFAULT_PATTERN "default.profraw"
+#define DEFAULT_NAME "default.profraw"
+#define STREAM_NAME "object of the program"
 
 /* Shared with compiler-rt: only the first module of the first process empties the file. The others add to it.
  */
@@ -18,106 +23,63 @@
 
 JITSCOPE_IF_DEFINED const char __llvm_profile_filename[];
 
-/* MemorySanitizer checks what libc is given, but has not seen this code write it. */
-__attribute__((weak)) void __msan_scoped_disable_interceptor_checks(void),
-    __msan_scoped_enable_interceptor_checks(void);
-
-int __llvm_profile_runtime;
-
 /* Process-wide, because LLVM's calls pass no context. */
 static struct {
-    char *pattern; /* NULL for the default */
-    bool pattern_is_programs;
-    FILE *stream; /* in place of the pattern */
+    const char *asked_pattern; /* while it is being taken up */
+    struct jitscope_file_name name;
+    bool name_is_programs;
+    char *placeholder; /* the file that was made at the start */
+    FILE *stream;      /* in place of the name */
     bool stream_merges;
-    unsigned folder_mode;
     bool dumped;
     bool writes_at_exit;
-    bool has_complained;
     bool continuous;
+    bool counts_must_stay; /* the mapped counts include another process's, or some that were dumped */
     struct jitscope_live_file live_file;
     char *pool; /* the %m file that the live file is to be merged into */
-} module = {.folder_mode = S_IRWXU | S_IRGRP | S_IXGRP | S_IROTH | S_IXOTH};
+} module;
 
-/* One piece of work on the file. Signals wait, since a handler that dumps would wait for our own lock. */
-struct job {
-    struct jitscope_sections sections;
-    struct jitscope_file_pattern pattern;
-    struct jitscope_error error;
-    char *path;
-};
-
-static const char *current_pattern(void) {
-    return module.pattern ? module.pattern : DEFAULT_PATTERN;
+static int expand_name(const struct jitscope_sections *sections, pid_t pid, bool unshared, char **path_out) {
+    struct jitscope_file_name name = module.name;
+    name.pid = pid;
+    return name.pattern ? jitscope_file_name_expand(&name, sections, unshared, path_out) : -ENOMEM;
 }
 
-static int cannot_write(struct job *job, const char *path, int result) {
-    if (result == -EBADMSG)
-        return jitscope_error_set(&job->error, result,
-                                  "cannot merge into %s: it is damaged or another program's; move it away",
-                                  path);
-    return result < 0
-               ? jitscope_error_set(&job->error, result, "cannot write %s: %s", path, strerror(-result))
-               : 0;
-}
-
-static int find_path(struct job *job, bool unshared) {
-    int result =
-        jitscope_file_pattern_expand(current_pattern(), &job->sections, unshared, &job->error, &job->path);
+static int find_path(struct jitscope_job *job, pid_t pid, bool unshared) {
+    free(job->path);
+    job->path = NULL;
+    int result = expand_name(&job->sections, pid, unshared, &job->path);
     if (result == 0)
-        jitscope_file_make_parents(job->path, __llvm_profile_get_dir_mode());
-    return result;
+        jitscope_file_make_parents(job->path);
+    return jitscope_job_check(job, "of the profile", result);
 }
 
-static bool merges(const struct job *job) {
-    return job->pattern.pool_size && jitscope_image_can_be_added(&job->sections.image);
-}
-
-static int run_job(int (*work)(struct job *)) {
-    int saved_errno = errno, result = 0;
-    struct jitscope_shield shield;
-    if (__msan_scoped_disable_interceptor_checks)
-        __msan_scoped_disable_interceptor_checks();
-    jitscope_shield_raise(&shield, true);
-    struct job job = {.pattern = jitscope_file_pattern_read(current_pattern())};
-    if (!jitscope_sections_find(&job.sections))
-        result = jitscope_error_set(&job.error, -ENOTSUP,
-                                    "cannot write a profile: build all of a program or library with one "
-                                    "release of LLVM, from 14 to 23");
-    else if (job.sections.image.counters.size)
-        result = work(&job);
-    if (result < 0 && !module.has_complained) {
-        module.has_complained = true;
-        fprintf(stderr, "jitscope-rt: %s\n", job.error.message);
-    }
-    free(job.path);
-    jitscope_shield_lower(&shield);
-    if (__msan_scoped_enable_interceptor_checks)
-        __msan_scoped_enable_interceptor_checks();
-    errno = saved_errno;
-    return result < 0 ? -1 : 0;
+static bool merges(const struct jitscope_job *job) {
+    return jitscope_file_pattern_read(module.name.pattern).pool_size &&
+           jitscope_image_can_be_added(&job->sections.image);
 }
 
 /* ---- Starting ---- */
 
-/* Absolute, because the program may change its folder before it exits. */
-static int remember_pool(struct job *job) {
+/* Absolute if that leads there too, because the program may change its folder before it exits. */
+static int remember_pool(struct jitscope_job *job) {
     char *folder = job->path[0] == '/' ? NULL : get_current_dir_name();
-    int length =
-        folder ? asprintf(&module.pool, "%s/%s", folder, job->path) : asprintf(&module.pool, "%s", job->path);
+    int length = folder && access(folder, X_OK) == 0 ? asprintf(&module.pool, "%s/%s", folder, job->path)
+                                                     : asprintf(&module.pool, "%s", job->path);
     free(folder);
-    if (length < 0) {
-        module.pool = NULL;
-        return cannot_write(job, job->path, -ENOMEM);
-    }
-    free(job->path);
-    job->path = NULL;
-    return find_path(job, true);
+    if (length >= 0)
+        return find_path(job, getpid(), true);
+    module.pool = NULL;
+    return jitscope_job_check(job, job->path, -ENOMEM);
 }
 
-static int start_continuous(struct job *job) {
+static void keep_counts(void) {
+    module.counts_must_stay = true;
+}
+
+static int start_continuous(struct jitscope_job *job) {
     const struct jitscope_image *image = &job->sections.image;
-    if (!&__llvm_profile_counter_bias || (image->bitmap.size && !&__llvm_profile_bitmap_bias))
+    if (!jitscope_continuous_is_possible(image))
         return jitscope_error_set(
             &job->error, -ENOTSUP,
             "%%c needs code built with -fprofile-continuous or -mllvm -runtime-counter-relocation; "
@@ -132,66 +94,103 @@ static int start_continuous(struct job *job) {
     result = shares ? jitscope_continuous_share(image, job->path)
                     : jitscope_continuous_start(image, job->path, &jitscope_module_store, &module.live_file);
     module.continuous = result == 0;
+    module.counts_must_stay = module.continuous && (shares || pthread_atfork(keep_counts, NULL, NULL) != 0);
     /* A device such as /dev/null cannot be mapped, but can be written at exit. */
-    return result == -ENODEV ? 0 : cannot_write(job, job->path, result);
+    return result == -ENODEV ? 0 : jitscope_job_check(job, job->path, result);
 }
 
-static int start_file(struct job *job) {
+/* The file is made now, while the process may: by its exit it can have given up its rights. The program may
+ * yet choose another name, so a failure is reported only when there is something to write. */
+static void make_empty_file(const char *path) {
+    bool is_new = access(path, F_OK) < 0;
+    if (jitscope_shared_file_empty(path) == 0 && is_new && !module.placeholder)
+        module.placeholder = strdup(path);
+}
+
+static int start_file(struct jitscope_job *job) {
+    struct jitscope_file_pattern pattern = jitscope_file_pattern_read(module.name.pattern);
     bool is_first = !getenv(STARTED_VARIABLE);
     if (is_first)
         setenv(STARTED_VARIABLE, STARTED_VARIABLE, true);
-    bool empties = is_first && !job->pattern.pool_size;
-    if (!empties && !job->pattern.continuous)
-        return 0;
-    /* The program may yet choose another name, so a failure is reported only when there is something to
-     * write. */
-    int result = find_path(job, false);
+    bool empties = is_first && !pattern.pool_size;
+    bool maps = pattern.continuous && job->sections.image.counters.size;
+    int result = empties || maps ? find_path(job, getpid(), false) : 0;
     if (result == 0 && empties)
-        jitscope_shared_file_empty(job->path);
-    if (!job->pattern.continuous)
-        return 0;
-    return result < 0 ? result : start_continuous(job);
+        make_empty_file(job->path);
+    return result == 0 && maps ? start_continuous(job) : result;
 }
 
-static int lack_memory(struct job *job) {
-    return cannot_write(job, "a profile under the name given", -ENOMEM);
+static int take_up_pattern(struct jitscope_job *job) {
+    const char *asked = module.asked_pattern, *lack = jitscope_file_pattern_lack(asked, &job->sections);
+    const char *fallback = jitscope_file_pattern_read(asked).continuous ? "%c" DEFAULT_NAME : DEFAULT_NAME;
+    int result =
+        jitscope_job_check(job, asked, jitscope_file_name_set(&module.name, lack ? fallback : asked));
+    if (result < 0 || (result = start_file(job)) < 0 || !lack)
+        return result;
+    return jitscope_error_set(&job->error, JITSCOPE_JOB_WARNING, "%s, so %s is written instead of %s", lack,
+                              DEFAULT_NAME, asked);
 }
 
 static void set_pattern(const char *pattern) {
     if (module.continuous)
         return;
-    char *copy = pattern && *pattern ? strdup(pattern) : NULL;
-    free(module.pattern);
-    module.pattern = copy;
-    /* Under the default name, the profile could end up in a file that the user did not mean. */
-    bool failed = pattern && *pattern && !copy;
-    module.dumped |= failed;
-    run_job(failed ? lack_memory : start_file);
+    module.asked_pattern = pattern && *pattern ? pattern : DEFAULT_NAME;
+    jitscope_job_run(take_up_pattern);
 }
 
 void __llvm_profile_set_filename(const char *pattern) {
-    module.pattern_is_programs = true;
+    module.name_is_programs = true;
     set_pattern(pattern);
 }
 
-/* Early, so that in continuous mode the other constructors already count in the file. */
-__attribute__((constructor(101))) void __llvm_profile_initialize_file(void) {
+static const char *pattern_from_outside(void) {
     const char *from_environment = getenv("LLVM_PROFILE_FILE");
-    if (!module.pattern_is_programs)
-        set_pattern(from_environment && *from_environment ? from_environment : __llvm_profile_filename);
+    if (from_environment && *from_environment)
+        return from_environment;
+    return JITSCOPE_IS_DEFINED(__llvm_profile_filename) ? __llvm_profile_filename : "";
+}
+
+bool jitscope_module_is_to_be_continuous(void) {
+    return jitscope_file_pattern_read(pattern_from_outside()).continuous;
+}
+
+void __llvm_profile_initialize_file(void) {
+    if (!module.name_is_programs)
+        set_pattern(pattern_from_outside());
+}
+
+/* For a call from a constructor, or from a program that has no static initialisers. */
+static void ensure_name(void) {
+    if (!module.name.pattern)
+        __llvm_profile_initialize_file();
+}
+
+/* The counts so far are in the module's own file if it has one, and must not be added again. */
+static int count_in_stream(struct jitscope_job *job) {
+    const struct jitscope_image *image = &job->sections.image;
+    if (!image->counters.size || !jitscope_continuous_is_possible(image) || jitscope_image_has_sites(image) ||
+        !jitscope_image_can_be_added(image))
+        return module.continuous ? jitscope_error_set(&job->error, -ENOTSUP,
+                                                      "only plain counters can move to a file object in "
+                                                      "continuous mode; the run stays in its first file")
+                                 : 0;
+    int result = jitscope_continuous_share_open(image, module.stream, !module.continuous);
+    if (result == 0)
+        module.continuous = module.counts_must_stay = true;
+    return jitscope_job_check(job, STREAM_NAME, result);
 }
 
 int __llvm_profile_set_file_object(FILE *file, int merge) {
-    if (module.continuous)
-        return 1;
     module.stream = file;
     module.stream_merges = merge;
-    return 0;
+    if (file && merge && module.name.pattern && jitscope_file_pattern_read(module.name.pattern).continuous)
+        return jitscope_job_run(count_in_stream) < 0;
+    return module.continuous;
 }
 
 /* ---- Writing ---- */
 
-static int check_values(struct job *job) {
+static int check_values(struct jitscope_job *job) {
     int status = JITSCOPE_LOAD(jitscope_module_store.status);
     return status < 0 ? jitscope_error_set(
                             &job->error, status,
@@ -200,34 +199,45 @@ static int check_values(struct job *job) {
                       : 0;
 }
 
-static int write_to_stream(struct job *job, struct jitscope_sum *sum) {
+static int write_to_stream(struct jitscope_job *job, struct jitscope_sum *sum) {
     struct jitscope_stream stream = jitscope_stream_to_file(module.stream);
     bool merge = module.stream_merges && jitscope_image_can_be_added(&sum->image);
     int result = merge ? jitscope_sum_merge_into_open(sum, module.stream) : jitscope_sum_write(sum, &stream);
     if (result == 0 && fflush(module.stream) != 0)
         result = -errno;
-    return cannot_write(job, "the program's file object", result);
+    return jitscope_job_check(job, STREAM_NAME, result);
 }
 
-static int write_to_path(struct job *job, struct jitscope_sum *sum) {
-    int result = find_path(job, false);
+static int write_to_path(struct jitscope_job *job, struct jitscope_sum *sum, pid_t pid) {
+    int result = find_path(job, pid, false);
     if (result < 0)
         return result;
-    return cannot_write(job, job->path,
-                        merges(job) ? jitscope_sum_merge_into(sum, job->path, jitscope_sum_write, sum)
-                                    : jitscope_sum_append_to(sum, job->path));
+    result = merges(job) ? jitscope_sum_merge_into(sum, job->path, jitscope_sum_write, sum)
+                         : jitscope_sum_append_to(sum, job->path);
+    if (result == JITSCOPE_SUM_APPENDED)
+        return jitscope_error_set(&job->error, JITSCOPE_JOB_WARNING,
+                                  "%s cannot be locked, so it grows with each run", job->path);
+    /* A forked child that may make no file can still add to the one that its parent made. */
+    if (result == -EACCES && pid != module.name.pid && !merges(job))
+        return write_to_path(job, sum, module.name.pid);
+    return jitscope_job_check(job, job->path, result);
 }
 
-static int write_profile(struct job *job) {
+static int write_profile(struct jitscope_job *job) {
+    if (!job->sections.image.counters.size && !jitscope_empty_profile_find_version(&job->sections))
+        return 0;
     struct jitscope_sum sum;
     jitscope_sum_start(&job->sections.image, &jitscope_module_store, &sum);
-    int result = module.stream ? write_to_stream(job, &sum) : write_to_path(job, &sum);
+    int result = module.stream ? write_to_stream(job, &sum) : write_to_path(job, &sum, getpid());
     jitscope_sum_free(&sum);
-    return result < 0 ? result : check_values(job);
+    int values = result < 0 ? 0 : check_values(job);
+    return values < 0 ? values : result;
 }
 
 int __llvm_profile_write_file(void) {
-    return module.continuous || module.dumped ? 0 : run_job(write_profile);
+    ensure_name();
+    module.counts_must_stay = module.continuous;
+    return module.continuous || module.dumped ? 0 : jitscope_job_run_despite_parent(write_profile);
 }
 
 int __llvm_profile_dump(void) {
@@ -241,26 +251,53 @@ void __llvm_profile_set_dumped(void) {
 }
 
 void __llvm_profile_reset_counters(void) {
+    module.dumped = false;
+    if (module.counts_must_stay)
+        return;
     struct jitscope_sections sections;
     jitscope_sections_find(&sections);
     jitscope_counts_clear(&sections.image, (uint8_t *)sections.image.counters.data,
                           (uint8_t *)sections.image.bitmap.data);
     jitscope_cell_store_reset_values(&jitscope_module_store);
-    module.dumped = false;
 }
 
-static int finish_continuous(struct job *job) {
+/* ---- Finishing ---- */
+
+static int finish_continuous(struct jitscope_job *job) {
     JITSCOPE_STORE(jitscope_module_store.file, NULL);
     int result = jitscope_continuous_finish(&job->sections.image, &module.live_file, module.pool);
-    return result < 0 ? cannot_write(job, module.pool ? module.pool : module.live_file.path, result)
-                      : check_values(job);
+    /* Without value sites, the module's part of the file was standard all along. */
+    if (result == 0 || !jitscope_image_has_sites(&job->sections.image))
+        return check_values(job);
+    if (result == -EBADMSG && module.pool)
+        return jitscope_job_check(job, module.pool, result);
+    int values = check_values(job);
+    return values < 0 ? values
+                      : jitscope_error_set(&job->error, JITSCOPE_JOB_WARNING,
+                                           "%s has the run, but stays a live profile, which only `jitscope "
+                                           "profdata` reads: %s",
+                                           module.live_file.path, strerror(-result));
+}
+
+/* After the program's destructors, whose priorities start at 101, since those count in the file too. */
+static void leave_live_file(void) {
+    if (module.live_file.presence)
+        jitscope_job_run_despite_parent(finish_continuous);
+}
+
+__attribute__((section(".fini_array.00100"), used)) static void (*last_destructor)(void) = leave_live_file;
+
+static int remove_placeholder(struct jitscope_job *job) {
+    (void)job;
+    jitscope_shared_file_remove_if_empty(module.placeholder);
+    return 0;
 }
 
 static void finish(void) {
     if (!module.continuous)
         __llvm_profile_write_file();
-    else if (module.live_file.presence)
-        run_job(finish_continuous);
+    if (module.placeholder && (module.name_is_programs || module.stream))
+        jitscope_job_run(remove_placeholder);
 }
 
 int __llvm_profile_register_write_file_atexit(void) {
@@ -269,45 +306,22 @@ int __llvm_profile_register_write_file_atexit(void) {
     return !module.writes_at_exit;
 }
 
-/* Where compiler-rt registers, so that the same destructors are counted. */
-__attribute__((constructor)) static void register_finish(void) {
-    __llvm_profile_register_write_file_atexit();
-}
-
 void __llvm_profile_initialize(void) {
     __llvm_profile_initialize_file();
-    register_finish();
+    __llvm_profile_register_write_file_atexit();
 }
 
 /* ---- Settings ---- */
 
 /* A new string, as with compiler-rt; "" if there is no name. */
 const char *__llvm_profile_get_filename(void) {
+    ensure_name();
     struct jitscope_sections sections;
     jitscope_sections_find(&sections);
     char *path;
-    return jitscope_file_pattern_expand(current_pattern(), &sections, false, NULL, &path) < 0 ? "" : path;
-}
-
-/* The folder, with its last slash. The result lasts until the next call. */
-const char *__llvm_profile_get_path_prefix(void) {
-    static char prefix[PATH_MAX];
-    const char *path = __llvm_profile_get_filename(), *slash = strrchr(path, '/');
-    snprintf(prefix, sizeof prefix, "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
-    if (*path)
-        free((char *)path);
-    return prefix;
+    return expand_name(&sections, getpid(), false, &path) < 0 ? "" : path;
 }
 
 int __llvm_profile_is_continuous_mode_enabled(void) {
     return module.continuous;
-}
-
-/* Weak, because gcov's part of compiler-rt, which a program may link as well, brings its own. */
-__attribute__((weak)) void __llvm_profile_set_dir_mode(unsigned mode) {
-    module.folder_mode = mode;
-}
-
-__attribute__((weak)) unsigned __llvm_profile_get_dir_mode(void) {
-    return module.folder_mode;
 }

@@ -69,12 +69,6 @@ static void find_build_id(struct jitscope_sections *sections) {
 
 /* ---- The version ---- */
 
-static void assume_version(struct jitscope_image *image, uint64_t version_word) {
-    image->version_word = version_word;
-    image->layout =
-        jitscope_profraw_record_layout(version_word & JITSCOPE_PROFRAW_VERSION_MASK, sizeof(uint64_t));
-}
-
 /* Whether every record, read in the image's layout, has its counters inside their section. */
 static bool records_make_sense(const struct jitscope_image *image) {
     if (image->records.size % image->layout.size)
@@ -102,14 +96,14 @@ static bool has_vtable_sites(const struct jitscope_image *image) {
  * which more releases use. */
 static bool find_version(struct jitscope_image *image) {
     static const uint8_t likeliest_first[] = {10, 8, 9, 11};
-    if (&__llvm_profile_raw_version) {
-        assume_version(image, __llvm_profile_raw_version);
+    if (JITSCOPE_IS_DEFINED(__llvm_profile_raw_version)) {
+        jitscope_image_set_version(image, __llvm_profile_raw_version);
         unsigned version = image->version_word & JITSCOPE_PROFRAW_VERSION_MASK;
         return version >= JITSCOPE_PROFRAW_RELATIVE_VERSION && version <= JITSCOPE_PROFRAW_NEWEST_VERSION &&
                records_make_sense(image);
     }
     for (size_t i = 0; i < sizeof likeliest_first; i++) {
-        assume_version(image, likeliest_first[i]);
+        jitscope_image_set_version(image, likeliest_first[i]);
         if (records_make_sense(image) && !has_vtable_sites(image))
             return true;
     }
@@ -130,12 +124,13 @@ bool jitscope_sections_find(struct jitscope_sections *sections) {
         image->bitmap_delta = (uintptr_t)image->bitmap.data - (uintptr_t)image->records.data;
         image->names_delta = (uintptr_t)image->names.data;
     }
-    if (&__llvm_profile_counter_bias)
+    if (JITSCOPE_IS_DEFINED(__llvm_profile_counter_bias))
         image->counters.data =
             (const uint8_t *)((uintptr_t)image->counters.data + __llvm_profile_counter_bias);
-    if (&__llvm_profile_bitmap_bias)
+    if (JITSCOPE_IS_DEFINED(__llvm_profile_bitmap_bias))
         image->bitmap.data = (const uint8_t *)((uintptr_t)image->bitmap.data + __llvm_profile_bitmap_bias);
     find_build_id(sections);
+    sections->has_version_symbol = JITSCOPE_IS_DEFINED(__llvm_profile_raw_version);
     return find_version(image);
 }
 

@@ -4,8 +4,12 @@
 
 #include "format/profraw_write.h"
 
-/* A symbol that the compiler or the linker may define in this module. Its address is NULL otherwise. */
+/* A symbol that the compiler or the linker may define in this module. */
 #define JITSCOPE_IF_DEFINED extern __attribute__((weak, visibility("hidden")))
+
+/* Most linkers give an undefined one the address 0, but gold adds the load address to that. */
+JITSCOPE_IF_DEFINED const char jitscope_never_defined[];
+#define JITSCOPE_IS_DEFINED(symbol) (&(symbol) && (const void *)&(symbol) != jitscope_never_defined)
 
 /* Code built for continuous mode adds these to the address of every counter and bitmap. */
 JITSCOPE_IF_DEFINED intptr_t __llvm_profile_counter_bias, __llvm_profile_bitmap_bias;
@@ -15,6 +19,7 @@ enum { JITSCOPE_MAX_BUILD_ID_SIZE = 128 };
 /* The image points into the struct, which therefore stays where it is. */
 struct jitscope_sections {
     struct jitscope_image image;
+    bool has_version_symbol;
     struct {
         uint64_t size;
         uint8_t bytes[JITSCOPE_MAX_BUILD_ID_SIZE];

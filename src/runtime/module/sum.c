@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/file.h"
 #include "format/live_profile.h"
 #include "format/profraw.h"
 #include "runtime/file_stream.h"
@@ -87,29 +86,55 @@ int jitscope_sum_write(void *context, struct jitscope_stream *stream) {
                       : jitscope_image_write(&sum->image, sum->tallies.items, sum->tallies.count, stream);
 }
 
-static int write_to_descriptor(struct jitscope_sum *sum, int fd) {
-    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    FILE *file = copy < 0 ? NULL : fdopen(copy, "a");
-    if (!file) {
-        int result = -errno;
-        if (copy >= 0)
-            close(copy);
+/* No profile without counters is larger. */
+enum { MAX_EMPTY_PROFILE_SIZE = 320 };
+
+static bool may_be_empty_profile(const struct stat *status) {
+    return S_ISREG(status->st_mode) && status->st_size > 0 && status->st_size <= MAX_EMPTY_PROFILE_SIZE;
+}
+
+/* llvm-profdata takes a file's kind from its first header, and a module without counters may not know it. */
+static void drop_empty_profile(struct jitscope_turn *turn) {
+    uint64_t words[MAX_EMPTY_PROFILE_SIZE / sizeof(uint64_t)];
+    ssize_t size =
+        turn->is_locked && may_be_empty_profile(&turn->status) ? pread(turn->fd, words, sizeof words, 0) : 0;
+    struct jitscope_reader reader = jitscope_reader_over(words, size > 0 ? size : 0);
+    struct jitscope_image image;
+    if (size > 0 && jitscope_image_read(&reader, NULL, NULL, &image) == 0 && !image.counters.size &&
+        !jitscope_reader_left(&reader) && ftruncate(turn->fd, 0) == 0)
+        turn->status.st_size = 0;
+}
+
+static int append(const struct jitscope_sum *sum, const char *path, jitscope_contents_fn *write,
+                  void *context) {
+    struct stat status;
+    int access_mode = stat(path, &status) == 0 && may_be_empty_profile(&status) ? O_RDWR : O_WRONLY;
+    struct jitscope_turn turn;
+    int result = jitscope_turn_begin(path, access_mode | O_CREAT | O_APPEND, &turn);
+    if (result < 0)
         return result;
-    }
-    struct jitscope_stream stream = jitscope_stream_to_file(file);
-    int result = jitscope_sum_write(sum, &stream);
-    return fclose(file) != 0 && result == 0 ? -errno : result;
+    drop_empty_profile(&turn);
+    if (sum->image.counters.size || turn.status.st_size == 0)
+        result = jitscope_file_append(&turn, write, context);
+    jitscope_turn_end(&turn);
+    return result;
 }
 
 int jitscope_sum_append_to(struct jitscope_sum *sum, const char *path) {
-    struct jitscope_turn turn;
-    int result = jitscope_turn_begin(path, O_WRONLY | O_CREAT | O_APPEND, &turn);
-    if (result < 0)
-        return result;
-    result = write_to_descriptor(sum, turn.fd);
-    if (result < 0)
-        JITSCOPE_KERNEL(ftruncate, (long)turn.fd, turn.status.st_size);
-    jitscope_turn_end(&turn);
+    return append(sum, path, jitscope_sum_write, sum);
+}
+
+static int add_file(struct jitscope_sum *sum, int fd) {
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return -errno;
+    if (status.st_size == 0)
+        return 0;
+    void *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (bytes == MAP_FAILED)
+        return -errno;
+    int result = jitscope_sum_add(sum, bytes, status.st_size);
+    munmap(bytes, status.st_size);
     return result;
 }
 
@@ -119,42 +144,22 @@ int jitscope_sum_merge_into(struct jitscope_sum *sum, const char *path, jitscope
     int result = jitscope_turn_begin(path, O_RDWR | O_CREAT, &turn);
     if (result < 0)
         return result;
-    struct jitscope_input old = {0};
-    result = jitscope_input_open(path, NULL, &old);
-    if (result == 0)
-        result = jitscope_sum_add(sum, old.data, old.size);
-    if (result == 0)
-        result = jitscope_file_replace(path, write, context);
-    jitscope_input_close(&old);
+    if (turn.is_locked && (result = add_file(sum, turn.fd)) == 0)
+        result = jitscope_file_rewrite(&turn, path, write, context);
     jitscope_turn_end(&turn);
-    return result;
-}
-
-/* A file that has no name cannot be replaced, so its room is secured before a byte of it changes. */
-static int merge_in_place(struct jitscope_sum *sum, int fd, struct jitscope_buffer *bytes) {
-    int result = lseek(fd, 0, SEEK_SET) < 0 ? -errno : jitscope_file_read_all(fd, bytes);
-    if (result < 0 || (result = jitscope_sum_add(sum, bytes->data, bytes->size)) < 0)
+    if (turn.is_locked)
         return result;
-    jitscope_buffer_clear(bytes);
-    struct jitscope_stream stream = jitscope_stream_into(bytes);
-    if ((result = jitscope_sum_write(sum, &stream)) < 0 ||
-        (result = -posix_fallocate(fd, 0, bytes->size)) < 0)
-        return result;
-    /* Emptying it first would give the room back, but is the only way to the start in append mode. */
-    if (fcntl(fd, F_GETFL) & O_APPEND && ftruncate(fd, 0) < 0)
-        return -errno;
-    result = lseek(fd, 0, SEEK_SET) < 0 ? -errno : jitscope_file_write_all(fd, bytes->data, bytes->size);
-    return result < 0 ? result : jitscope_kernel_result(ftruncate(fd, bytes->size));
+    result = append(sum, path, write, context);
+    return result < 0 ? result : JITSCOPE_SUM_APPENDED;
 }
 
 int jitscope_sum_merge_into_open(struct jitscope_sum *sum, FILE *file) {
-    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    if (fflush(file) != 0 || fcntl(fileno(file), F_SETLKW, &lock) < 0)
+    if (fflush(file) != 0)
         return -errno;
-    struct jitscope_buffer bytes = {0};
-    int result = merge_in_place(sum, fileno(file), &bytes);
-    jitscope_buffer_free(&bytes);
-    lock.l_type = F_UNLCK;
-    fcntl(fileno(file), F_SETLK, &lock);
+    jitscope_open_file_lock(fileno(file), F_WRLCK);
+    int result = add_file(sum, fileno(file));
+    if (result == 0)
+        result = jitscope_file_overwrite(fileno(file), jitscope_sum_write, sum);
+    jitscope_open_file_lock(fileno(file), F_UNLCK);
     return result;
 }

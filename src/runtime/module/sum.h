@@ -33,7 +33,9 @@ int jitscope_sum_write(void *context, struct jitscope_stream *stream);
 int jitscope_sum_append_to(struct jitscope_sum *sum, const char *path);
 int jitscope_sum_merge_into_open(struct jitscope_sum *sum, FILE *file);
 
-/* Likewise. Adds the file to the sum, and replaces it with what `write` then makes of the sum. */
+/* Likewise. Adds the file to the sum, and replaces it with what `write` then makes of the sum. Without locks
+ * that could lose another process's run, so it appends instead, and returns JITSCOPE_SUM_APPENDED. */
+enum { JITSCOPE_SUM_APPENDED = 1 };
 int jitscope_sum_merge_into(struct jitscope_sum *sum, const char *path, jitscope_contents_fn *write,
                             void *context);
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,7 +23,7 @@ int __llvm_profile_write_buffer(char *buffer);
 int __llvm_profile_check_compatibility(const char *profile, uint64_t size);
 int __llvm_profile_merge_from_buffer(const char *profile, uint64_t size);
 
-enum { STATUS = 7, CALLS = 100, THREADS = 4, ROUNDS_PER_THREAD = 2000 };
+enum { STATUS = 7, CALLS = 100, THREADS = 4, ROUNDS_PER_THREAD = 2000, FEW_DESCRIPTORS = 16 };
 
 int twice(int number) {
     return 2 * number;
@@ -34,7 +35,7 @@ int negate(int number) {
 
 int (*volatile operations[])(int) = {twice, twice, twice, negate};
 char source[CALLS], target[CALLS];
-volatile int sink;
+volatile int sink, works_last;
 
 /* 75 calls of twice, and 25 of negate. */
 __attribute__((noinline)) void work(void) {
@@ -46,11 +47,14 @@ __attribute__((noinline)) void work(void) {
 }
 
 __attribute__((constructor)) static void before_main(void) {
-    sink++;
+    const char *name = getenv("NAME_FROM_CONSTRUCTOR");
+    if (name)
+        __llvm_profile_set_filename(name);
 }
 
-__attribute__((destructor)) static void after_main(void) {
-    sink++;
+__attribute__((destructor(101))) static void after_main(void) {
+    if (works_last)
+        work();
 }
 
 static void *work_hard(void *unused) {
@@ -67,12 +71,24 @@ static void run_threads(void) {
         pthread_join(threads[i], NULL);
 }
 
-static void use_plugin(void) {
-    void *plugin = dlopen("./plugin.so", RTLD_NOW);
+void *load_and_use(const char *path) {
+    void *plugin = dlopen(path, RTLD_NOW);
     if (!plugin)
         abort();
     ((void (*)(void))dlsym(plugin, "plugin_work"))();
-    dlclose(plugin);
+    return plugin;
+}
+
+static void leave_one_descriptor(void) {
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){FEW_DESCRIPTORS, FEW_DESCRIPTORS});
+    while (dup(STDERR_FILENO) >= 0)
+        continue;
+    close(FEW_DESCRIPTORS - 1);
+}
+
+static void become(uid_t user) {
+    if (setgid(user) != 0 || setuid(user) != 0)
+        abort();
 }
 
 static void double_through_buffer(void) {
@@ -94,6 +110,14 @@ static void outlive_parent(void) {
     sink = (int)read(alive[0], &byte, 1);
 }
 
+/* The parent waits for it, and takes no more steps. */
+static void continue_in_child(void) {
+    if (fork() != 0) {
+        wait(NULL);
+        exit(STATUS);
+    }
+}
+
 static void take_step(const char *step) {
     const char *argument = strchr(step, '=') ? strchr(step, '=') + 1 : "";
 #define STEP(name, ...)                                                                                      \
@@ -101,12 +125,19 @@ static void take_step(const char *step) {
     __VA_ARGS__
     STEP("work", work());
     STEP("threads", run_threads());
-    STEP("plugin", use_plugin());
+    STEP("plugin", dlclose(load_and_use("./plugin.so")));
+    STEP("load", load_and_use(argument));
     STEP("fork", fork());
+    STEP("child", continue_in_child());
     STEP("wait", wait(NULL));
     STEP("daemon", outlive_parent());
     STEP("chdir", sink = chdir(argument));
     STEP("closefrom", closefrom(STDERR_FILENO + 1));
+    STEP("clearenv", clearenv());
+    STEP("one-descriptor", leave_one_descriptor());
+    STEP("user", become(atoi(argument)));
+    STEP("die-with-parent", prctl(PR_SET_PDEATHSIG, SIGKILL));
+    STEP("work-last", works_last = 1);
     STEP("no-memory", setrlimit(RLIMIT_AS, &(struct rlimit){0, RLIM_INFINITY}));
     STEP("memory", setrlimit(RLIMIT_AS, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY}));
     STEP("kill", raise(SIGKILL));

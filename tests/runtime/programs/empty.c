@@ -1,0 +1,4 @@
+/* A program for tests to leave uninstrumented. */
+int main(void) {
+    return 0;
+}
