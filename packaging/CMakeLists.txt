@@ -12,7 +12,7 @@ endif()
 jitscope_install_library(jitscope "Reports JIT code to perf, GDB, VTune, OProfile and jitscope"
                          ABSORB jitscope-format jitscope-base ${ittapi} SYSTEM pthread dl)
 jitscope_install_library(jitscope-object "Reports whole ELF objects to libjitscope" NEEDS jitscope
-                         ABSORB jitscope-elf jitscope-format jitscope-base ${JITSCOPE_IBERTY} SYSTEM dw elf z md)
+                         ABSORB jitscope-elf jitscope-format jitscope-base ${JITSCOPE_IBERTY} SYSTEM dw elf z zstd lzma md)
 jitscope_install_library(jitscope-rt "Counters and value profiling for JIT and ordinary code" HEADER runtime
                          SYSTEM pthread)
 jitscope_install_library(jitscope-profile "Reads, merges and writes LLVM instrumentation profiles"

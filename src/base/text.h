@@ -37,4 +37,9 @@ static inline const char *jitscope_text_base_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+/* The length of what precedes it, for printf's "%.*s". */
+static inline int jitscope_text_folder_length(const char *path) {
+    return (int)(jitscope_text_base_name(path) - path);
+}
+
 #endif

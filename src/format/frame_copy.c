@@ -227,7 +227,7 @@ static size_t first_ending_after(const struct jitscope_frame_index *index, uint6
 bool jitscope_frame_index_find(const struct jitscope_frame_index *index, uint64_t address,
                                uint64_t *start_out, uint64_t *size_out) {
     size_t found = first_ending_after(index, address);
-    if (found == index->entries.count || index->entries.items[found].address > address)
+    if (found == index->entries.count)
         return false;
     *start_out = index->entries.items[found].address;
     *size_out = index->entries.items[found].size;

@@ -24,7 +24,7 @@ int jitscope_frame_index_fill(struct jitscope_frame_index *index, const void *se
                               uint64_t address, struct jitscope_error *error);
 void jitscope_frame_index_free(struct jitscope_frame_index *index);
 
-/* Gives the code that the entry for `address` describes, if there is one. */
+/* Gives the code of the first entry that ends after `address`, if there is one. */
 bool jitscope_frame_index_find(const struct jitscope_frame_index *index, uint64_t address,
                                uint64_t *start_out, uint64_t *size_out);
 

@@ -6,16 +6,26 @@
 
 #include <elfutils/libdw.h>
 
+#define JITSCOPE_DEBUG_ROOT "/usr/lib/debug"
+
+/* It is mapped, and holds no descriptor. */
 struct jitscope_debug_file {
-    Elf *elf; /* NULL if there is none */
-    int fd;
+    Elf *elf;   /* NULL if there is none */
+    char *path; /* with no links in it */
 };
+
+/* Opens the regular ELF file at a path, if there is one. */
+__attribute__((format(printf, 1, 2))) struct jitscope_debug_file jitscope_debug_file_open(const char *format,
+                                                                                          ...);
+void jitscope_debug_file_close(struct jitscope_debug_file *file);
 
 /* Looks by build id, then by .gnu_debuglink. `path` is the binary's, or NULL. */
 struct jitscope_debug_file jitscope_debug_file_find(Elf *binary, const char *path);
-void jitscope_debug_file_close(struct jitscope_debug_file *file);
 
-/* Fails if the DWARF leans on a file made by dwz which is missing or belongs to another build. */
-bool jitscope_debug_file_has_supplement(Dwarf *dwarf);
+/* Whether some of a file's DWARF is in a supplementary file, which dwz makes of what several files share. */
+bool jitscope_debug_file_needs_supplement(Elf *elf);
+
+/* Finds that file. `path` is that of `elf`. */
+struct jitscope_debug_file jitscope_debug_file_find_supplement(Elf *elf, const char *path);
 
 #endif

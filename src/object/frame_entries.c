@@ -68,17 +68,25 @@ static struct table_row table_row(const struct jitscope_frame_entries *entries, 
     return row;
 }
 
-static bool find_in_table(const struct jitscope_frame_entries *entries, uint64_t address,
-                          struct jitscope_interval *span_out) {
+/* How many entries start at or before an address. */
+static size_t rank_in_table(const struct jitscope_frame_entries *entries, uint64_t address) {
     size_t low = 0, high = entries->table_count;
-    while (high - low > 1) {
+    while (low < high) {
         size_t middle = low + (high - low) / 2;
         if (entries->table_base + table_row(entries, middle).code <= address)
-            low = middle;
+            low = middle + 1;
         else
             high = middle;
     }
-    struct table_row row = table_row(entries, low);
+    return low;
+}
+
+static bool find_in_table(const struct jitscope_frame_entries *entries, uint64_t address,
+                          struct jitscope_interval *span_out) {
+    size_t rank = rank_in_table(entries, address);
+    if (rank == 0)
+        return false;
+    struct table_row row = table_row(entries, rank - 1);
     uint64_t entry_address = entries->table_base + row.entry;
     struct jitscope_reader reader = entries->section;
     struct entry_header entry;
@@ -105,4 +113,14 @@ bool jitscope_frame_entries_find(const struct jitscope_frame_entries *entries, u
                                       : find_in_index(entries, address, span_out);
     return found && jitscope_interval_holds(*span_out, address) &&
            jitscope_layout_area(entries->layout, *span_out);
+}
+
+uint64_t jitscope_frame_entries_next(const struct jitscope_frame_entries *entries, uint64_t address) {
+    struct jitscope_interval next = {UINT64_MAX, 0};
+    size_t rank = rank_in_table(entries, address);
+    if (rank < entries->table_count)
+        next.start = entries->table_base + table_row(entries, rank).code;
+    else
+        find_in_index(entries, address, &next);
+    return next.start > address ? next.start : UINT64_MAX;
 }

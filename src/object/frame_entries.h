@@ -29,4 +29,7 @@ void jitscope_frame_entries_free(struct jitscope_frame_entries *entries);
 bool jitscope_frame_entries_find(const struct jitscope_frame_entries *entries, uint64_t address,
                                  struct jitscope_interval *span_out);
 
+/* Where the first entry after an address starts, or UINT64_MAX. */
+uint64_t jitscope_frame_entries_next(const struct jitscope_frame_entries *entries, uint64_t address);
+
 #endif

@@ -5,6 +5,7 @@
 #include <dwarf.h>
 
 #include "object/image_parts.h"
+#include "object/section_table.h"
 
 enum { MAX_TERMS = 8, NO_BASE = UINT8_MAX, WORD_BITS = 64 };
 
@@ -152,13 +153,28 @@ static int find_rule(Dwarf_CFI *rules, uint64_t address, struct jitscope_frame_r
 /* Where Go, and C built with -fno-asynchronous-unwind-tables -g, keep their rules. */
 static int find_rule_in_debug_frame(struct jitscope_elf *image, uint64_t address,
                                     struct jitscope_frame_rule *rule_out) {
-    GElf_Shdr header;
-    if (jitscope_elf_need(image, JITSCOPE_ELF_SYMBOLS) < 0 ||
-        !(jitscope_section_named(image->layout.elf, ".debug_frame", &header) ||
-          jitscope_section_named(image->debug_file.elf, ".debug_frame", &header)) ||
+    if (jitscope_elf_need(image, JITSCOPE_ELF_DEBUG_FILE) < 0 ||
+        !(jitscope_section_of_dwarf(image->layout.elf, "frame") ||
+          jitscope_section_of_dwarf(image->debug_file.elf, "frame")) ||
         jitscope_elf_need(image, JITSCOPE_ELF_UNITS) < 0)
         return -ENOENT;
     return find_rule(dwarf_getcfi(image->units.dwarf), address, rule_out);
+}
+
+/* lld and mold write no unwind data for their stubs, and the others' is wrong for some. */
+static bool find_rule_of_stub(struct jitscope_elf *image, uint64_t address,
+                              struct jitscope_frame_rule *rule_out) {
+    enum { WORD = sizeof(uint64_t) };
+    struct jitscope_stub stub;
+    if (!jitscope_plt_find(&image->plt, address, &stub) || stub.pushed_words < 0)
+        return false;
+    *rule_out = (struct jitscope_frame_rule){
+        .cfa = {.base = JITSCOPE_RSP, .offset = (stub.pushed_words + 1) * WORD},
+        .values = {[JITSCOPE_RSP] = {.base = JITSCOPE_CFA},
+                   [JITSCOPE_RIP] = {.base = JITSCOPE_CFA, .offset = -WORD, .loaded = true}},
+        .restored = 1U << JITSCOPE_RSP | 1U << JITSCOPE_RIP,
+        .kept = JITSCOPE_CALLEE_SAVED_REGISTERS};
+    return true;
 }
 
 int jitscope_frame_rule_in_image(struct jitscope_elf *image, uint64_t address,
@@ -167,51 +183,21 @@ int jitscope_frame_rule_in_image(struct jitscope_elf *image, uint64_t address,
         jitscope_elf_need(image, JITSCOPE_ELF_FRAME_ENTRIES) < 0)
         return -ENOENT;
     address -= image->bias;
+    if (find_rule_of_stub(image, address, rule_out))
+        return 0;
     if (!image->frame_rules && image->frame_entries.section.size > 0)
         image->frame_rules = dwarf_getcfi_elf(image->layout.elf);
     int result = find_rule(image->frame_rules, address, rule_out);
     return result == -ENOENT ? find_rule_in_debug_frame(image, address, rule_out) : result;
 }
 
-#define SECTION_NAMES "\0.eh_frame"
-
-/* libdw reads unwind data only out of an ELF file. This is the least that goes before the data to make one.
- */
-struct wrapper {
-    Elf64_Ehdr header;
-    Elf64_Shdr none, eh_frame, names;
-    char name_bytes[sizeof SECTION_NAMES];
-};
-
-static struct wrapper wrapper_for(size_t size, uint64_t data_address) {
-    return (struct wrapper){
-        .header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-                   .e_type = ET_EXEC,
-                   .e_machine = EM_X86_64,
-                   .e_version = EV_CURRENT,
-                   .e_shoff = offsetof(struct wrapper, none),
-                   .e_ehsize = sizeof(Elf64_Ehdr),
-                   .e_shentsize = sizeof(Elf64_Shdr),
-                   .e_shnum = 3,
-                   .e_shstrndx = 2},
-        .eh_frame = {.sh_name = 1,
-                     .sh_type = SHT_PROGBITS,
-                     .sh_addr = data_address,
-                     .sh_offset = sizeof(struct wrapper),
-                     .sh_size = size},
-        .names = {.sh_type = SHT_STRTAB,
-                  .sh_offset = offsetof(struct wrapper, name_bytes),
-                  .sh_size = sizeof SECTION_NAMES},
-        .name_bytes = SECTION_NAMES,
-    };
-}
-
 int jitscope_frame_rule_in_data(const void *data, size_t size, uint64_t data_address, uint64_t address,
                                 struct jitscope_frame_rule *rule_out) {
-    struct wrapper wrapper = wrapper_for(size, data_address);
     struct jitscope_buffer file = {0};
-    jitscope_buffer_bytes(&file, &wrapper, sizeof wrapper);
-    jitscope_buffer_bytes(&file, data, size);
+    jitscope_section_table_begin(&file);
+    struct jitscope_made_section section = jitscope_section_table_add(&file, ".eh_frame", data, size);
+    section.header.sh_addr = data_address;
+    jitscope_section_table_end(&file, &section, 1);
 
     struct jitscope_elf *image;
     int result = -ENOENT;

@@ -56,7 +56,7 @@ static int add_start(struct jitscope_function_list *list, struct jitscope_interv
 /* An object may have only symbols, or only DWARF. */
 static int add_starts(struct jitscope_function_list *list) {
     struct jitscope_elf *image = list->image;
-    int result = jitscope_elf_need(image, JITSCOPE_ELF_SYMBOLS | JITSCOPE_ELF_UNITS);
+    int result = jitscope_elf_need(image, JITSCOPE_ELF_UNITS);
     for (size_t i = 0; result == 0 && i < image->symbols.list.count; i++)
         result = add_start(list, image->symbols.list.items[i].span);
     for (size_t i = 0; result == 0 && i < image->units.list.count; i++) {

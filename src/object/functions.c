@@ -1,20 +1,23 @@
-/* Finds the function at an address: by DWARF, or else by symbol, PLT stub or unwind entry. */
+/* Finds the function at an address: by DWARF, or else by PLT stub, symbol or unwind entry. */
 #include <errno.h>
 
+#include "object/folding.h"
 #include "object/image_parts.h"
-#include "object/plt.h"
 
 static const char *name_of(struct jitscope_elf *image, const struct jitscope_symbol *symbol) {
-    return jitscope_naming_symbol(&image->description.naming, jitscope_symbols_name(&image->symbols, symbol));
+    struct jitscope_naming *naming = &image->description.naming;
+    const char *folded = jitscope_folding_name(naming, &image->symbols, symbol, NULL);
+    return folded ? folded : jitscope_naming_symbol(naming, jitscope_symbols_name(&image->symbols, symbol));
 }
 
-static const char *name_stub(struct jitscope_elf *image, uint64_t address,
-                             struct jitscope_interval *stub_out) {
-    const char *target = jitscope_plt_target(&image->layout, &image->symbols, address, stub_out);
-    return target ? jitscope_naming_stub(&image->description.naming, target) : NULL;
+static const char *name_stub(struct jitscope_elf *image, const struct jitscope_stub *stub) {
+    const struct jitscope_symbol *resolver =
+        stub->resolver ? jitscope_symbols_at(&image->symbols, stub->resolver) : NULL;
+    const char *target = resolver ? jitscope_symbols_name(&image->symbols, resolver) : stub->symbol;
+    return target ? jitscope_naming_stub(&image->description.naming, target) : stub->section;
 }
 
-/* The part of a span that no symbol claims, around an address that none holds. */
+/* The part of a span around an address that no symbol within the span claims. */
 static struct jitscope_interval between_symbols(const struct jitscope_elf *image,
                                                 struct jitscope_interval span, uint64_t address) {
     uint64_t start = span.start, end = jitscope_interval_end(span);
@@ -27,42 +30,31 @@ static struct jitscope_interval between_symbols(const struct jitscope_elf *image
     return (struct jitscope_interval){start, end - start};
 }
 
-/* A symbol with no size ends where its unwind entry does, and never reaches into another. */
-static bool find_extent(struct jitscope_elf *image, const struct jitscope_symbol *symbol, uint64_t address,
-                        struct jitscope_interval *span_out) {
-    struct jitscope_interval entry;
-    *span_out = symbol->span;
-    if (!symbol->size_is_guessed)
-        return true;
-    if (!jitscope_frame_entries_find(&image->frame_entries, symbol->span.start, &entry))
-        return !jitscope_frame_entries_find(&image->frame_entries, address, &entry);
-    span_out->size = JITSCOPE_MIN(span_out->size, jitscope_interval_end(entry) - span_out->start);
-    return jitscope_interval_holds(*span_out, address);
-}
-
 static int describe_without_dwarf(struct jitscope_elf *image, uint64_t address) {
-    struct jitscope_code *code = &image->description.code;
     const struct jitscope_symbol *symbol = jitscope_symbols_find(&image->symbols, address);
     struct jitscope_interval span;
-    if (symbol && find_extent(image, symbol, address, &span))
-        code->name = name_of(image, symbol);
-    else
-        code->name = name_stub(image, address, &span);
-    if (!code->name) {
-        struct jitscope_interval entry;
-        if (!jitscope_frame_entries_find(&image->frame_entries, address, &entry))
-            return image->description.naming.failed ? -ENOMEM : -ENOENT;
-        span = between_symbols(image, entry, address);
+    if (symbol) {
+        image->description.code.name = name_of(image, symbol);
+        span = symbol->span;
+    } else if (!jitscope_frame_entries_find(&image->frame_entries, address, &span)) {
+        return -ENOENT;
     }
-    return jitscope_description_add_range(&image->description, &image->layout, span);
+    return jitscope_description_add_range(&image->description, &image->layout,
+                                          between_symbols(image, span, address));
 }
 
 static int describe_body(struct jitscope_elf *image, struct jitscope_unit *unit, struct jitscope_body *body) {
     struct jitscope_description *description = &image->description;
+    struct jitscope_code *code = &description->code;
     int result = jitscope_description_add_function(description, &image->units, unit, &body->function);
-    const struct jitscope_symbol *symbol = jitscope_symbols_at(&image->symbols, body->span.start);
-    if (!description->code.name && symbol)
-        description->code.name = name_of(image, symbol);
+    uint64_t entry = description->ranges.count ? description->ranges.items[0].address : body->span.start;
+    const struct jitscope_symbol *symbol = jitscope_symbols_at(&image->symbols, entry);
+    const char *folded =
+        symbol ? jitscope_folding_name(&description->naming, &image->symbols, symbol, code->name) : NULL;
+    if (folded)
+        code->name = folded;
+    else if (!code->name && symbol)
+        code->name = name_of(image, symbol);
     return result;
 }
 
@@ -76,14 +68,21 @@ static bool covers(const struct jitscope_description *description, uint64_t addr
 static int describe(struct jitscope_elf *image, uint64_t address) {
     struct jitscope_description *description = &image->description;
     struct jitscope_unit *unit;
-    int result =
-        jitscope_elf_need(image, JITSCOPE_ELF_SYMBOLS | JITSCOPE_ELF_UNITS | JITSCOPE_ELF_FRAME_ENTRIES);
+    int result = jitscope_elf_need(image, JITSCOPE_ELF_UNITS);
     if (result < 0 || (result = jitscope_units_find(&image->units, address, &unit)) < 0)
         return result;
 
     jitscope_description_begin(description);
     struct jitscope_body *body = unit ? JITSCOPE_INTERVALS_FIND(&unit->bodies, address) : NULL;
-    result = body ? describe_body(image, unit, body) : describe_without_dwarf(image, address);
+    struct jitscope_stub stub;
+    if (body) {
+        result = describe_body(image, unit, body);
+    } else if (jitscope_plt_find(&image->plt, address, &stub)) {
+        description->code.name = name_stub(image, &stub);
+        result = jitscope_description_add_range(description, &image->layout, stub.span);
+    } else {
+        result = describe_without_dwarf(image, address);
+    }
     if (result == 0 && !covers(description, address))
         result = -ENOENT;
     if (result == 0 && unit)
@@ -104,10 +103,9 @@ const char *jitscope_elf_symbol_at(struct jitscope_elf *image, uint64_t address)
     if (!jitscope_layout_area(&image->layout, (struct jitscope_interval){address, 1}) ||
         jitscope_elf_need(image, JITSCOPE_ELF_SYMBOLS) < 0)
         return NULL;
+    struct jitscope_stub stub;
+    if (jitscope_plt_find(&image->plt, address, &stub))
+        return stub.span.start == address ? name_stub(image, &stub) : NULL;
     const struct jitscope_symbol *symbol = jitscope_symbols_at(&image->symbols, address);
-    if (symbol)
-        return name_of(image, symbol);
-    struct jitscope_interval stub;
-    const char *name = name_stub(image, address, &stub);
-    return name && stub.start == address ? name : NULL;
+    return symbol ? name_of(image, symbol) : NULL;
 }

@@ -5,6 +5,7 @@
 #include <elfutils/libdwelf.h>
 
 #include "base/clock.h"
+#include "object/dynamic_sections.h"
 #include "object/image_parts.h"
 #include "object/relocation.h"
 
@@ -29,11 +30,17 @@ void jitscope_elf_close(struct jitscope_elf *image) {
     if (!image)
         return;
     jitscope_description_free(&image->description);
-    dwarf_cfi_end(image->frame_rules);
-    jitscope_frame_entries_free(&image->frame_entries);
     jitscope_units_free(&image->units);
     jitscope_symbols_free(&image->symbols);
+    dwarf_end(image->supplement);
+    elf_end(image->mini_debug_info);
+    jitscope_split_files_free(&image->split_files);
+    jitscope_debug_file_close(&image->supplement_file);
     jitscope_debug_file_close(&image->debug_file);
+    jitscope_arena_free(&image->unpacked);
+    dwarf_cfi_end(image->frame_rules);
+    jitscope_plt_free(&image->plt);
+    jitscope_frame_entries_free(&image->frame_entries);
     jitscope_layout_deinit(&image->layout);
     if (image->fd >= 0)
         close(image->fd);
@@ -53,6 +60,32 @@ static int finish_opening(struct jitscope_elf *image, int result, struct jitscop
                               result == -ENOEXEC ? "not an ELF file" : strerror(-result));
 }
 
+/* Takes over the buffer. */
+static int init_with_made_sections(struct jitscope_elf *image, struct jitscope_buffer *file,
+                                   uint64_t load_bias) {
+    bool is_elf = jitscope_dynamic_sections_add(file, load_bias);
+    image->copy = file->data;
+    if (file->failed || !is_elf)
+        return file->failed ? -ENOMEM : -ENOEXEC;
+    int result = jitscope_layout_init(&image->layout, elf_memory((char *)file->data, file->size),
+                                      JITSCOPE_LAYOUT_BY_SEGMENTS);
+    image->layout.has_made_sections = true;
+    return result;
+}
+
+static int init_from_file(struct jitscope_elf *image) {
+    struct jitscope_layout *layout = &image->layout;
+    int result =
+        jitscope_layout_init(layout, elf_begin(image->fd, ELF_C_READ_MMAP, NULL), JITSCOPE_LAYOUT_BY_SEGMENTS);
+    if (result < 0 || elf_nextscn(layout->elf, NULL) || layout->header.e_ident[EI_CLASS] != ELFCLASS64)
+        return result;
+    struct jitscope_buffer file = {0};
+    jitscope_buffer_bytes(&file, layout->bytes, layout->size);
+    jitscope_layout_deinit(layout);
+    *layout = (struct jitscope_layout){0};
+    return init_with_made_sections(image, &file, 0);
+}
+
 int jitscope_elf_open_file(int fd, const char *path, struct jitscope_error *error,
                            struct jitscope_elf **image_out) {
     struct jitscope_elf *image = create(fd);
@@ -62,8 +95,7 @@ int jitscope_elf_open_file(int fd, const char *path, struct jitscope_error *erro
     else if (fstat(fd, &image->status) < 0)
         result = -errno;
     else if ((image->path = strdup(path)))
-        result = jitscope_layout_init(&image->layout, elf_begin(fd, ELF_C_READ_MMAP, NULL),
-                                      JITSCOPE_LAYOUT_BY_SEGMENTS);
+        result = init_from_file(image);
     result = finish_opening(image, result, error, image_out);
     return result < 0 ? jitscope_error_prefix(error, result, path) : 0;
 }
@@ -79,6 +111,16 @@ int jitscope_elf_open_memory(const void *bytes, size_t size, struct jitscope_err
     return finish_opening(image, result, error, image_out);
 }
 
+int jitscope_elf_open_loaded(struct jitscope_buffer *segments, uint64_t load_bias,
+                             struct jitscope_elf **image_out) {
+    struct jitscope_elf *image = create(-1);
+    if (!image) {
+        jitscope_buffer_free(segments);
+        return -ENOMEM;
+    }
+    return finish_opening(image, init_with_made_sections(image, segments, load_bias), NULL, image_out);
+}
+
 int jitscope_elf_open_object(void *bytes, size_t size, const struct jitscope_placement *placement,
                              struct jitscope_error *error, struct jitscope_elf **image_out) {
     struct jitscope_elf *image = create(-1);
@@ -92,6 +134,24 @@ int jitscope_elf_open_object(void *bytes, size_t size, const struct jitscope_pla
         jitscope_relocation_place(bytes, placement);
     int result = jitscope_layout_init(&image->layout, elf_memory(bytes, size), JITSCOPE_LAYOUT_BY_SECTIONS);
     return finish_opening(image, result, error, image_out);
+}
+
+void jitscope_elf_close_descriptor(struct jitscope_elf *image) {
+    elf_cntl(image->layout.elf, ELF_C_FDDONE);
+    close(image->fd);
+    image->fd = -1;
+}
+
+void jitscope_elf_set_measure(struct jitscope_elf *image, jitscope_code_measure *measure) {
+    image->measure = measure;
+}
+
+unsigned jitscope_elf_shortfalls(const struct jitscope_elf *image) {
+    return image->shortfalls | (image->units.lacks_split_unit ? JITSCOPE_ELF_NO_SPLIT_UNIT : 0);
+}
+
+bool jitscope_elf_is_program(const struct jitscope_elf *image) {
+    return image->layout.header.e_type == ET_EXEC || image->layout.has_interpreter;
 }
 
 size_t jitscope_elf_build_id(struct jitscope_elf *image, const void **bytes_out) {
@@ -110,92 +170,46 @@ bool jitscope_elf_address_of_offset(struct jitscope_elf *image, uint64_t file_of
     return false;
 }
 
-/* A file that was written over describes other code, and reading past its new end would be fatal. */
-static bool has_changed(struct jitscope_elf *image) {
-    uint64_t time = image->fd < 0 || image->changed ? 0 : jitscope_clock_now();
-    if (time <= image->next_check)
-        return image->changed;
+bool jitscope_elf_offset_at_distance(const struct jitscope_elf *image, uint64_t distance,
+                                     uint64_t *file_offset_out) {
+    uint64_t address = image->layout.base + distance, page_size = (uint64_t)getpagesize();
+    for (size_t i = 0; i < image->layout.areas.count; i++) {
+        const struct jitscope_code_area *area = &image->layout.areas.items[i];
+        if (address >= area->span.start - area->span.start % page_size &&
+            address < jitscope_interval_end(area->span)) {
+            *file_offset_out = area->file_offset + (address - area->span.start);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool jitscope_elf_was_overwritten(const struct jitscope_elf *image) {
+    const struct stat *then = &image->status;
     struct stat now;
-    image->next_check = time + CHECK_INTERVAL;
-    image->changed =
-        fstat(image->fd, &now) < 0 || now.st_size != image->status.st_size ||
-        jitscope_clock_nanoseconds(now.st_mtim) != jitscope_clock_nanoseconds(image->status.st_mtim);
-    return image->changed;
+    if (!image->path || (image->fd >= 0 ? fstat(image->fd, &now) : stat(image->path, &now)) < 0 ||
+        now.st_dev != then->st_dev || now.st_ino != then->st_ino)
+        return false;
+    return now.st_size != then->st_size ||
+           jitscope_clock_nanoseconds(now.st_mtim) != jitscope_clock_nanoseconds(then->st_mtim);
+}
+
+bool jitscope_elf_has_changed(struct jitscope_elf *image) {
+    uint64_t time = image->path ? jitscope_clock_now() : 0;
+    if (time > image->next_check) {
+        image->next_check = time + CHECK_INTERVAL;
+        if (jitscope_elf_was_overwritten(image))
+            image->shortfalls |= JITSCOPE_ELF_OVERWRITTEN;
+    }
+    return image->shortfalls & JITSCOPE_ELF_OVERWRITTEN;
 }
 
 size_t jitscope_elf_read_code(struct jitscope_elf *image, uint64_t address, uint8_t *bytes, size_t size) {
     struct jitscope_interval span = {address - image->bias, 1};
     const struct jitscope_code_area *area = jitscope_layout_area(&image->layout, span);
-    if (!area || !area->in_file || has_changed(image))
+    if (!area || !area->in_file || jitscope_elf_has_changed(image))
         return 0;
     span.size = JITSCOPE_MIN(size, jitscope_interval_end(area->span) - span.start);
     memcpy(bytes, image->layout.bytes + area->file_offset + (span.start - area->span.start), span.size);
     return span.size;
-}
-
-static bool has_dwarf(Elf *elf) {
-    GElf_Shdr header;
-    return jitscope_section_named(elf, ".debug_info", &header) ||
-           jitscope_section_named(elf, ".zdebug_info", &header);
-}
-
-static int load_symbols(struct jitscope_elf *image) {
-    Elf *elf = image->layout.elf;
-    if (!has_dwarf(elf) && !image->debug_file.elf && image->layout.header.e_type != ET_REL)
-        image->debug_file = jitscope_debug_file_find(elf, image->path);
-    GElf_Shdr header;
-    if (jitscope_section_of_type(image->debug_file.elf, SHT_SYMTAB, &header))
-        elf = image->debug_file.elf;
-    return jitscope_symbols_load(&image->symbols, &image->layout, elf);
-}
-
-static int load_units(struct jitscope_elf *image) {
-    Elf *elf = image->debug_file.elf ? image->debug_file.elf : image->layout.elf;
-    bool from_file = image->fd >= 0 || image->debug_file.elf;
-    GElf_Shdr header;
-    /* An image that a program handed over does not get to name files for us to open. */
-    if (!has_dwarf(elf) || (!from_file && jitscope_section_named(elf, ".gnu_debugaltlink", &header)))
-        return 0;
-    if (!jitscope_relocation_apply(&image->layout, ".debug_"))
-        return 0;
-    image->units = (struct jitscope_units){.dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL),
-                                           .layout = &image->layout,
-                                           .symbols = &image->symbols,
-                                           .may_open_files = from_file};
-    if (!image->units.dwarf || !jitscope_debug_file_has_supplement(image->units.dwarf))
-        return 0;
-    if (image->on_no_memory)
-        dwarf_new_oom_handler(image->units.dwarf, image->on_no_memory);
-    int result = jitscope_units_load(&image->units);
-    if (result < 0)
-        jitscope_units_free(&image->units);
-    return result;
-}
-
-static int load_frame_entries(struct jitscope_elf *image) {
-    if (!jitscope_relocation_apply(&image->layout, ".eh_frame"))
-        return 0;
-    return jitscope_frame_entries_load(&image->frame_entries, &image->layout, image->bias);
-}
-
-int jitscope_elf_need(struct jitscope_elf *image, unsigned parts) {
-    static const struct {
-        enum jitscope_elf_part part;
-        int (*load)(struct jitscope_elf *image);
-    } loaders[] = {
-        {JITSCOPE_ELF_SYMBOLS, load_symbols},
-        {JITSCOPE_ELF_UNITS, load_units},
-        {JITSCOPE_ELF_FRAME_ENTRIES, load_frame_entries},
-    };
-    if (has_changed(image))
-        return -ENOENT;
-    for (size_t i = 0; i < JITSCOPE_COUNT_OF(loaders); i++) {
-        if (!(parts & loaders[i].part & ~image->loaded_parts))
-            continue;
-        int result = loaders[i].load(image);
-        if (result < 0)
-            return result;
-        image->loaded_parts |= loaders[i].part;
-    }
-    return 0;
 }

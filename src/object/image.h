@@ -9,6 +9,7 @@
 
 #include <jitscope/code.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 struct jitscope_elf;
@@ -23,6 +24,11 @@ int jitscope_elf_open_file(int fd, const char *path, struct jitscope_error *erro
 int jitscope_elf_open_memory(const void *bytes, size_t size, struct jitscope_error *error,
                              struct jitscope_elf **image_out);
 
+/* The same for the segments of an image that a process has loaded, each at its offset in the file. Takes over
+ * the buffer, also on failure. */
+int jitscope_elf_open_loaded(struct jitscope_buffer *segments, uint64_t load_bias,
+                             struct jitscope_elf **image_out);
+
 /* Opens an object that jitscope_placement_init accepted. Takes over `bytes`, which come from malloc, also on
  * failure. Its addresses are those it was loaded at; its code is as in the file, without relocations. */
 int jitscope_elf_open_object(void *bytes, size_t size, const struct jitscope_placement *placement,
@@ -30,15 +36,48 @@ int jitscope_elf_open_object(void *bytes, size_t size, const struct jitscope_pla
 
 void jitscope_elf_close(struct jitscope_elf *image);
 
+/* Closes the descriptor, since an image needs one only to notice that its file has been overwritten. That is
+ * then noticed only while its path leads to it. */
+void jitscope_elf_close_descriptor(struct jitscope_elf *image);
+
+/* Whether the file has been written to since it was opened. Any thread may ask. */
+bool jitscope_elf_was_overwritten(const struct jitscope_elf *image);
+
+/* Gives how many bytes of x86-64 code belong to the function that starts there: from 1 to `size`. */
+typedef size_t jitscope_code_measure(const uint8_t *code, size_t size);
+
+/* Lends the image a decoder, so that a symbol with no size stops short of code that has no symbol. */
+void jitscope_elf_set_measure(struct jitscope_elf *image, jitscope_code_measure *measure);
+
+/* Why names or lines that were asked for so far are poorer than the build made them. */
+enum jitscope_elf_shortfall {
+    JITSCOPE_ELF_OVERWRITTEN = 1 << 0,
+    JITSCOPE_ELF_EXPORTS_ONLY = 1 << 1, /* it was read from a process, and has no debug file */
+    JITSCOPE_ELF_BAD_MINI_DEBUG_INFO = 1 << 2,
+    JITSCOPE_ELF_BAD_COMPRESSION = 1 << 3,
+    JITSCOPE_ELF_BAD_DWARF = 1 << 4,
+    JITSCOPE_ELF_NO_SUPPLEMENT = 1 << 5,
+    JITSCOPE_ELF_NO_SPLIT_UNIT = 1 << 6,
+};
+
+unsigned jitscope_elf_shortfalls(const struct jitscope_elf *image);
+
+/* Whether it is a program, which unlike a library is never unloaded. */
+bool jitscope_elf_is_program(const struct jitscope_elf *image);
+
 /* The length of the GNU build id, or 0 if there is none. The bytes last as long as the image. */
 size_t jitscope_elf_build_id(struct jitscope_elf *image, const void **bytes_out);
 
 /* The address of a file offset. Fails outside the executable segments. */
 bool jitscope_elf_address_of_offset(struct jitscope_elf *image, uint64_t file_offset, uint64_t *address_out);
 
+/* The file offset of the code that is loaded this far from the file's start. Any thread may ask. */
+bool jitscope_elf_offset_at_distance(const struct jitscope_elf *image, uint64_t distance,
+                                     uint64_t *file_offset_out);
+
 /* Describes the function that holds an address: demangled name, ranges with their bytes, definition, lines
  * and inlined calls. Code with no symbol is never given a neighbour's name: its `name` is NULL and its one
- * range is that of its unwind entry. The result is lent until the next call.
+ * range is that of its unwind entry. Functions that were folded into one are named "a | b". The result is lent until the next call.
  *
  * Returns 0, -ENOENT if nothing is known of the address, or -ENOMEM.
  */

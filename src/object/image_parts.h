@@ -8,35 +8,49 @@
 #include "object/description.h"
 #include "object/frame_entries.h"
 #include "object/image.h"
+#include "object/plt.h"
 
 enum jitscope_elf_part {
-    JITSCOPE_ELF_SYMBOLS = 1 << 0,
-    JITSCOPE_ELF_UNITS = 1 << 1,
-    JITSCOPE_ELF_FRAME_ENTRIES = 1 << 2,
+    JITSCOPE_ELF_FRAME_ENTRIES, /* and the PLT */
+    JITSCOPE_ELF_DEBUG_FILE,
+    JITSCOPE_ELF_SYMBOLS,
+    JITSCOPE_ELF_UNITS,
 };
 
 struct jitscope_elf {
-    int fd; /* -1 for an image in memory */
-    char *path;
+    int fd;             /* or -1 */
+    char *path;         /* NULL for an image in memory */
     struct stat status; /* when it was opened */
-    bool changed;
     uint64_t next_check;
     uint8_t *copy;
     uint64_t bias; /* from the addresses in the image to those of its users */
 
     Dwarf_OOM on_no_memory; /* NULL for libdw's own, which ends the process */
+    jitscope_code_measure *measure;
 
-    unsigned loaded_parts;
+    unsigned loaded_parts; /* how many */
+    unsigned shortfalls;
     struct jitscope_layout layout;
+    struct jitscope_frame_entries frame_entries;
+    struct jitscope_plt plt;
+    Dwarf_CFI *frame_rules; /* of .eh_frame */
+
     struct jitscope_debug_file debug_file;
+    struct jitscope_debug_file supplement_file;
+    struct jitscope_split_files split_files;
+    struct jitscope_arena unpacked;
+    Elf *mini_debug_info;
+    Dwarf *supplement;
     struct jitscope_symbols symbols;
     struct jitscope_units units;
-    struct jitscope_frame_entries frame_entries;
-    Dwarf_CFI *frame_rules; /* of .eh_frame */
     struct jitscope_description description;
 };
 
-/* Reads the parts that have not been read yet. Returns 0, -ENOMEM, or -ENOENT if the file has changed. */
-int jitscope_elf_need(struct jitscope_elf *image, unsigned parts);
+/* Reads a part, with all those listed before it, unless that has been done. Returns 0, -ENOMEM, or -ENOENT if
+ * the file has changed. */
+int jitscope_elf_need(struct jitscope_elf *image, enum jitscope_elf_part part);
+
+/* A file that was written over describes other code, and reading past its new end would be fatal. */
+bool jitscope_elf_has_changed(struct jitscope_elf *image);
 
 #endif

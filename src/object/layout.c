@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/text.h"
+
 static int add_area(struct jitscope_layout *layout, struct jitscope_interval span, uint64_t file_offset,
                     bool in_file) {
     if (span.size == 0 || jitscope_interval_end(span) < span.start)
@@ -18,8 +20,12 @@ static int add_area(struct jitscope_layout *layout, struct jitscope_interval spa
 static int add_segments(struct jitscope_layout *layout) {
     int result = 0;
     GElf_Phdr segment;
+    layout->base = UINT64_MAX;
     for (int i = 0; result == 0 && gelf_getphdr(layout->elf, i, &segment); i++) {
         struct jitscope_interval span = {segment.p_vaddr, segment.p_filesz};
+        layout->has_interpreter |= segment.p_type == PT_INTERP;
+        if (segment.p_type == PT_LOAD)
+            layout->base = JITSCOPE_MIN(layout->base, segment.p_vaddr - segment.p_offset);
         if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
             result = add_area(layout, span, segment.p_offset, true);
     }
@@ -87,4 +93,20 @@ Elf_Scn *jitscope_section_of_type(Elf *elf, GElf_Word type, GElf_Shdr *header_ou
         if (gelf_getshdr(section, header_out) && header_out->sh_type == type)
             return section;
     return NULL;
+}
+
+bool jitscope_section_is_dwarf(Elf *elf, Elf_Scn *section, const char *name) {
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
+        return false;
+    const char *whole = jitscope_section_name(elf, &header);
+    return (jitscope_text_starts_with(whole, ".debug_") || jitscope_text_starts_with(whole, ".zdebug_")) &&
+           strcmp(strchr(whole, '_') + 1, name) == 0;
+}
+
+Elf_Scn *jitscope_section_of_dwarf(Elf *elf, const char *name) {
+    Elf_Scn *section = NULL;
+    while ((section = elf_nextscn(elf, section)) && !jitscope_section_is_dwarf(elf, section, name))
+        continue;
+    return section;
 }

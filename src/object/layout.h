@@ -19,7 +19,10 @@ enum jitscope_layout_basis { JITSCOPE_LAYOUT_BY_SEGMENTS, JITSCOPE_LAYOUT_BY_SEC
 struct jitscope_layout {
     Elf *elf;
     enum jitscope_layout_basis basis;
+    bool has_made_sections; /* object/dynamic_sections.h: they are few, and symbols' numbers are not theirs */
     GElf_Ehdr header;
+    uint64_t base; /* the address of the file's start, going by its first segment */
+    bool has_interpreter;
     const uint8_t *bytes;
     size_t size;
     JITSCOPE_ARRAY(struct jitscope_code_area) areas; /* the executable ones, sorted */
@@ -42,5 +45,9 @@ const char *jitscope_section_name(Elf *elf, const GElf_Shdr *header);
 /* The first section of this name that has contents, or NULL. */
 Elf_Scn *jitscope_section_named(Elf *elf, const char *name, GElf_Shdr *header_out);
 Elf_Scn *jitscope_section_of_type(Elf *elf, GElf_Word type, GElf_Shdr *header_out);
+
+/* These know a section of DWARF by what follows ".debug_" in its name, or ".zdebug_" if it is compressed. */
+bool jitscope_section_is_dwarf(Elf *elf, Elf_Scn *section, const char *name);
+Elf_Scn *jitscope_section_of_dwarf(Elf *elf, const char *name);
 
 #endif

@@ -14,8 +14,7 @@ void jitscope_naming_free(struct jitscope_naming *naming) {
     jitscope_table_free(&naming->paths);
 }
 
-/* Frees the buffer. */
-static const char *keep(struct jitscope_naming *naming, struct jitscope_buffer *text) {
+const char *jitscope_naming_keep(struct jitscope_naming *naming, struct jitscope_buffer *text) {
     const char *kept =
         text->failed ? NULL : jitscope_strings_intern(&naming->texts, (const char *)text->data);
     naming->failed |= !kept;
@@ -37,7 +36,7 @@ static const char *spell(struct jitscope_naming *naming, const char *symbol, con
         jitscope_buffer_bytes(&text, name, strlen(name));
     jitscope_buffer_string(&text, suffix);
     free(name);
-    return keep(naming, &text);
+    return jitscope_naming_keep(naming, &text);
 }
 
 const char *jitscope_naming_symbol(struct jitscope_naming *naming, const char *symbol) {
@@ -63,11 +62,12 @@ static const char *mangled_name(Dwarf_Die *entry) {
 }
 
 static bool has_scoped_names(const struct jitscope_unit *unit) {
-    Dwarf_Die entry = unit->entry;
+    enum { CXX_17 = 0x2a, CXX_20 = 0x2b }; /* newer than our <dwarf.h> */
+    Dwarf_Die entry = unit->root;
     int language = dwarf_srclang(&entry);
     return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
            language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
-           language == DW_LANG_Rust;
+           language == CXX_17 || language == CXX_20 || language == DW_LANG_Rust;
 }
 
 /* Steps from a scope to the child that is, or encloses, `target`. Entries lie in the order of the tree. */
@@ -102,7 +102,17 @@ static const char *qualified_name(struct jitscope_naming *naming, Dwarf_Die *dec
            scope.addr != declaration->addr)
         append_scope(&text, &scope, name);
     jitscope_buffer_printf(&text, "%s", name);
-    return keep(naming, &text);
+    return jitscope_naming_keep(naming, &text);
+}
+
+/* In C a public alias is the better name: malloc, where DWARF says __libc_malloc. But any other symbol of the
+ * same code may be that of another function, folded into this one. */
+static bool is_public_name(const struct jitscope_symbols *symbols, const struct jitscope_symbol *alias,
+                           const char *name) {
+    return alias->binding != STB_LOCAL &&
+           (jitscope_symbols_aliases(symbols, alias).count == 1 ||
+            (*name == '_' && strstr(name, jitscope_symbols_name(symbols, alias))) ||
+            (!symbols->linker_may_fold && (*name == '_' || alias->binding == STB_WEAK)));
 }
 
 const char *jitscope_naming_function(struct jitscope_naming *naming, const struct jitscope_symbols *symbols,
@@ -116,10 +126,9 @@ const char *jitscope_naming_function(struct jitscope_naming *naming, const struc
     if (!symbol && name && has_scoped_names(unit))
         return remember(naming, &naming->names, declaration.addr, qualified_name(naming, &declaration, name));
 
-    /* In C the public alias is the better name: malloc, where DWARF says __libc_malloc. */
     const struct jitscope_symbol *alias =
         jitscope_table_get_pointer(&unit->symbols, (uintptr_t)declaration.addr);
-    if (!symbol && alias && (!name || alias->binding != STB_LOCAL))
+    if (!symbol && alias && (!name || is_public_name(symbols, alias, name)))
         symbol = jitscope_symbols_name(symbols, alias);
     if (!symbol)
         symbol = name;
@@ -148,7 +157,7 @@ const char *jitscope_naming_path(struct jitscope_naming *naming, Dwarf_Die *unit
     jitscope_buffer_printf(&text, "%s", skip_current_folder(path));
     for (char *dot; !text.failed && (dot = strstr((char *)text.data, "/./"));)
         memmove(dot, dot + strlen("/."), strlen(dot + strlen("/.")) + 1);
-    return remember(naming, &naming->paths, path, keep(naming, &text));
+    return remember(naming, &naming->paths, path, jitscope_naming_keep(naming, &text));
 }
 
 /* dwarf_decl_file would do, but it takes file 0, which is the unit's own in DWARF 5, to mean none. */

@@ -6,6 +6,7 @@
 #ifndef JITSCOPE_OBJECT_NAMING_H
 #define JITSCOPE_OBJECT_NAMING_H
 
+#include "base/buffer.h"
 #include "base/strings.h"
 #include "object/units.h"
 
@@ -19,6 +20,9 @@ struct jitscope_naming {
 };
 
 void jitscope_naming_free(struct jitscope_naming *naming);
+
+/* Makes a text last as long as the others. Frees the buffer. */
+const char *jitscope_naming_keep(struct jitscope_naming *naming, struct jitscope_buffer *text);
 
 /* The source name behind a symbol of the image, and the name of a PLT stub that leads to one. */
 const char *jitscope_naming_symbol(struct jitscope_naming *naming, const char *symbol);

@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/text.h"
+
 /* Linkers fold identical functions, which can leave thousands of names at one address. */
 enum { MAX_ALIASES_WEIGHED = 64 };
 
@@ -46,72 +48,75 @@ bool jitscope_symbol_table_read(const struct jitscope_symbol_table *table, size_
     return true;
 }
 
-static bool may_name_code(const struct jitscope_layout *layout, const GElf_Sym *symbol) {
+/* Linkers mark the bounds of sections, and nasm and ARM's assemblers places within functions. */
+static bool is_mark(const struct jitscope_symbol_table *table, const GElf_Sym *symbol) {
+    const char *name = elf_strptr(table->elf, table->names, symbol->st_name);
+    return !name || symbol->st_shndx == SHN_ABS || jitscope_text_starts_with(name, "__start_") ||
+           (GELF_ST_BIND(symbol->st_info) == STB_LOCAL && strpbrk(name, "$."));
+}
+
+static bool may_name_code(const struct jitscope_symbol_table *table, const GElf_Sym *symbol) {
     int type = GELF_ST_TYPE(symbol->st_info);
     if (symbol->st_name == 0 || symbol->st_value == 0)
         return false;
-    /* Hand-written assembly often gives no type. A local label is only a place within a function, unless the
-     * program starts there. */
+    /* Hand-written assembly often gives no type. */
     if (type == STT_NOTYPE)
-        return symbol->st_size > 0 || GELF_ST_BIND(symbol->st_info) != STB_LOCAL ||
-               symbol->st_value == layout->header.e_entry;
+        return symbol->st_size > 0 || !is_mark(table, symbol);
     return type == STT_FUNC || type == STT_GNU_IFUNC;
 }
 
-static int compare_symbols(const void *left, const void *right) {
-    const struct jitscope_symbol *a = left, *b = right;
-    if (a->span.start != b->span.start)
-        return JITSCOPE_COMPARE(a->span.start, b->span.start);
-    return JITSCOPE_COMPARE(b->span.size, a->span.size);
+/* The most that a symbol with no size can hold: the rest of its section, if that is code. */
+static uint64_t room_after(const struct jitscope_layout *layout, Elf *elf, const GElf_Sym *symbol) {
+    const struct jitscope_code_area *area =
+        jitscope_layout_area(layout, (struct jitscope_interval){symbol->st_value, 0});
+    uint64_t room = area ? jitscope_interval_end(area->span) - symbol->st_value : 0;
+    GElf_Shdr section;
+    if (symbol->st_shndx >= SHN_LORESERVE || (elf == layout->elf && layout->has_made_sections) ||
+        !gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section))
+        return room;
+    uint64_t offset = symbol->st_value - section.sh_addr;
+    return (section.sh_flags & SHF_EXECINSTR) && offset < section.sh_size
+               ? JITSCOPE_MIN(room, section.sh_size - offset)
+               : 0;
 }
 
-/* Drops the symbols with no size that lie within another, and lets the rest reach to the next. */
-static void settle_sizes(struct jitscope_symbols *symbols, const struct jitscope_layout *layout) {
-    struct jitscope_symbol *list = symbols->list.items;
-    size_t kept = 0;
-    uint64_t covered = 0;
-    for (size_t i = 0; i < symbols->list.count; i++) {
-        struct jitscope_symbol symbol = list[i];
-        if (symbol.span.size == 0) {
-            if (symbol.span.start < covered)
-                continue;
-            uint64_t end = jitscope_interval_end(jitscope_layout_area(layout, symbol.span)->span);
-            size_t next = i + 1;
-            while (next < symbols->list.count && list[next].span.start == symbol.span.start)
-                next++;
-            if (next < symbols->list.count)
-                end = JITSCOPE_MIN(end, list[next].span.start);
-            symbol.span.size = end - symbol.span.start;
-            symbol.size_is_guessed = true;
-        }
-        covered = JITSCOPE_MAX(covered, jitscope_interval_end(symbol.span));
-        list[kept++] = symbol;
-    }
-    symbols->list.count = kept;
+static enum jitscope_symbol_extent extent_of(const GElf_Sym *symbol) {
+    if (symbol->st_size > 0)
+        return JITSCOPE_SYMBOL_SIZED;
+    return symbol->st_info == GELF_ST_INFO(STB_LOCAL, STT_NOTYPE) ? JITSCOPE_SYMBOL_LABEL
+                                                                  : JITSCOPE_SYMBOL_UNSIZED;
 }
 
-int jitscope_symbols_load(struct jitscope_symbols *symbols, const struct jitscope_layout *layout, Elf *elf) {
+int jitscope_symbols_add(struct jitscope_symbols *symbols, const struct jitscope_layout *layout, Elf *elf) {
     GElf_Shdr header;
     Elf_Scn *section = jitscope_section_of_type(elf, SHT_SYMTAB, &header);
     if (!section)
         section = jitscope_section_of_type(elf, SHT_DYNSYM, &header);
-    if (!jitscope_symbol_table_open(elf, section, &symbols->table))
+    struct jitscope_symbol_table *table = &symbols->tables[symbols->table_count];
+    if (!jitscope_symbol_table_open(elf, section, table))
         return 0;
 
     GElf_Sym entry;
-    for (size_t i = 0; jitscope_symbol_table_read(&symbols->table, i, &entry); i++) {
-        struct jitscope_interval span = {entry.st_value, entry.st_size};
-        if (!may_name_code(layout, &entry) || span.size > UINT32_MAX || !jitscope_layout_area(layout, span))
+    for (size_t i = 0; jitscope_symbol_table_read(table, i, &entry); i++) {
+        if (!may_name_code(table, &entry))
+            continue;
+        struct jitscope_interval span = {entry.st_value,
+                                         entry.st_size ? entry.st_size : room_after(layout, elf, &entry)};
+        if (span.size == 0 || span.size > UINT32_MAX || !jitscope_layout_area(layout, span))
             continue;
         struct jitscope_symbol *symbol = JITSCOPE_ARRAY_PUSH(&symbols->list);
         if (!symbol) {
             jitscope_symbols_free(symbols);
             return -ENOMEM;
         }
-        *symbol = (struct jitscope_symbol){span, entry.st_name, GELF_ST_BIND(entry.st_info), false};
+        *symbol = (struct jitscope_symbol){.span = span,
+                                           .name = entry.st_name,
+                                           .table = symbols->table_count,
+                                           .binding = GELF_ST_BIND(entry.st_info),
+                                           .extent = extent_of(&entry),
+                                           .is_indirect = GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC};
     }
-    JITSCOPE_ARRAY_SORT(&symbols->list, compare_symbols);
-    settle_sizes(symbols, layout);
+    symbols->table_count++;
     return 0;
 }
 
@@ -122,7 +127,8 @@ void jitscope_symbols_free(struct jitscope_symbols *symbols) {
 
 const char *jitscope_symbols_name(const struct jitscope_symbols *symbols,
                                   const struct jitscope_symbol *symbol) {
-    const char *name = elf_strptr(symbols->table.elf, symbols->table.names, symbol->name);
+    const struct jitscope_symbol_table *table = &symbols->tables[symbol->table];
+    const char *name = elf_strptr(table->elf, table->names, symbol->name);
     return name ? name : "";
 }
 
@@ -149,6 +155,20 @@ bool jitscope_symbols_prefer(const struct jitscope_symbols *symbols, const struc
     return false;
 }
 
+static bool has_same_span(const struct jitscope_symbol *a, const struct jitscope_symbol *b) {
+    return a->span.start == b->span.start && a->span.size == b->span.size;
+}
+
+struct jitscope_aliases jitscope_symbols_aliases(const struct jitscope_symbols *symbols,
+                                                 const struct jitscope_symbol *symbol) {
+    const struct jitscope_symbol *first = symbol, *end = symbol + 1;
+    while (first > symbols->list.items && has_same_span(first - 1, symbol))
+        first--;
+    while (end < symbols->list.items + symbols->list.count && has_same_span(end, symbol))
+        end++;
+    return (struct jitscope_aliases){first, end - first};
+}
+
 const struct jitscope_symbol *jitscope_symbols_find(const struct jitscope_symbols *symbols,
                                                     uint64_t address) {
     const struct jitscope_symbol *last = JITSCOPE_INTERVALS_FIND(&symbols->list, address);
@@ -156,13 +176,9 @@ const struct jitscope_symbol *jitscope_symbols_find(const struct jitscope_symbol
         return NULL;
     const struct jitscope_symbol *best = last;
     size_t earlier = JITSCOPE_MIN(last - symbols->list.items, MAX_ALIASES_WEIGHED);
-    for (size_t back = 1; back <= earlier; back++) {
-        const struct jitscope_symbol *alias = last - back;
-        if (alias->span.start != last->span.start || alias->span.size != last->span.size)
-            break;
-        if (jitscope_symbols_prefer(symbols, alias, best))
-            best = alias;
-    }
+    for (size_t back = 1; back <= earlier && has_same_span(last - back, last); back++)
+        if (jitscope_symbols_prefer(symbols, last - back, best))
+            best = last - back;
     return *jitscope_symbols_name(symbols, best) ? best : NULL;
 }
 

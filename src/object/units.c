@@ -61,7 +61,7 @@ static int add_unit(struct jitscope_units *units, Dwarf_Die *entry) {
     struct jitscope_unit *unit = JITSCOPE_ARRAY_PUSH(&units->list);
     if (!unit)
         return -ENOMEM;
-    *unit = (struct jitscope_unit){.entry = *entry};
+    *unit = (struct jitscope_unit){.entry = *entry, .root = *entry};
     return 0;
 }
 
@@ -69,7 +69,9 @@ int jitscope_units_load(struct jitscope_units *units) {
     Dwarf_Die entry;
     uint8_t type;
     for (Dwarf_CU *unit = NULL; dwarf_get_units(units->dwarf, unit, &unit, NULL, &type, &entry, NULL) == 0;) {
-        if ((type == DW_UT_compile || type == DW_UT_skeleton) && add_unit(units, &entry) < 0) {
+        /* libdw takes a skeleton of DWARF 4 for a split unit if it has children (-fsplit-dwarf-inlining). */
+        bool has_code = type == DW_UT_compile || type == DW_UT_skeleton || type == DW_UT_split_compile;
+        if (has_code && add_unit(units, &entry) < 0) {
             units->spans.count = 0;
             return -ENOMEM;
         }
@@ -80,6 +82,7 @@ int jitscope_units_load(struct jitscope_units *units) {
 
 void jitscope_units_free(struct jitscope_units *units) {
     for (size_t i = 0; i < units->list.count; i++) {
+        jitscope_split_unit_free(&units->list.items[i].split);
         free(units->list.items[i].bodies.items);
         jitscope_table_free(&units->list.items[i].symbols);
     }
@@ -140,13 +143,12 @@ static int index_entry(void *context, Dwarf_Die *entry) {
 int jitscope_units_index(struct jitscope_units *units, struct jitscope_unit *unit) {
     if (unit->indexed)
         return 0;
-    Dwarf_Die root = unit->entry, split;
-    if (units->may_open_files && dwarf_cu_info(root.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
-        split.addr)
-        root = split;
+    if (units->split_files && !unit->split.file.data && jitscope_split_unit_is_skeleton(&unit->entry))
+        units->lacks_split_unit |=
+            !jitscope_split_unit_join(&unit->split, units->split_files, &unit->entry, &unit->root);
     unit->bodies.count = 0;
     struct indexing indexing = {.units = units, .unit = unit};
-    int result = jitscope_entry_visit_children(&indexing.walk, &root, index_entry, &indexing);
+    int result = jitscope_entry_visit_children(&indexing.walk, &unit->root, index_entry, &indexing);
     JITSCOPE_ARRAY_SORT(&unit->bodies, jitscope_interval_compare);
     unit->indexed = result == 0;
     return result;

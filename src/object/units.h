@@ -9,6 +9,7 @@
 #include <elfutils/libdw.h>
 
 #include "base/table.h"
+#include "object/split_unit.h"
 #include "object/symbols.h"
 
 /* Debug entries nested deeper than this are ignored. */
@@ -21,7 +22,9 @@ struct jitscope_body {
 };
 
 struct jitscope_unit {
-    Dwarf_Die entry;
+    Dwarf_Die entry; /* which has the lines */
+    Dwarf_Die root;  /* which has the functions: another entry, once a split unit is joined */
+    struct jitscope_split_unit split;
     bool indexed;
     JITSCOPE_ARRAY(struct jitscope_body) bodies; /* sorted */
     struct jitscope_table symbols;               /* a declaration's `addr` to the best symbol of its bodies */
@@ -36,7 +39,8 @@ struct jitscope_units {
     Dwarf *dwarf;
     const struct jitscope_layout *layout;
     const struct jitscope_symbols *symbols;
-    bool may_open_files; /* those of split DWARF */
+    struct jitscope_split_files *split_files; /* NULL if no file may be opened */
+    bool lacks_split_unit;
     JITSCOPE_ARRAY(struct jitscope_unit) list;
     JITSCOPE_ARRAY(struct jitscope_unit_span) spans; /* sorted */
 };
