@@ -170,9 +170,8 @@ static bool find_rule_of_stub(struct jitscope_elf *image, uint64_t address,
         return false;
     *rule_out = (struct jitscope_frame_rule){
         .cfa = {.base = JITSCOPE_RSP, .offset = (stub.pushed_words + 1) * WORD},
-        .values = {[JITSCOPE_RSP] = {.base = JITSCOPE_CFA},
-                   [JITSCOPE_RIP] = {.base = JITSCOPE_CFA, .offset = -WORD, .loaded = true}},
-        .restored = 1U << JITSCOPE_RSP | 1U << JITSCOPE_RIP,
+        .values = {[JITSCOPE_RIP] = {.base = JITSCOPE_CFA, .offset = -WORD, .loaded = true}},
+        .restored = 1U << JITSCOPE_RIP,
         .kept = JITSCOPE_CALLEE_SAVED_REGISTERS};
     return true;
 }

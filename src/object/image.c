@@ -75,8 +75,8 @@ static int init_with_made_sections(struct jitscope_elf *image, struct jitscope_b
 
 static int init_from_file(struct jitscope_elf *image) {
     struct jitscope_layout *layout = &image->layout;
-    int result =
-        jitscope_layout_init(layout, elf_begin(image->fd, ELF_C_READ_MMAP, NULL), JITSCOPE_LAYOUT_BY_SEGMENTS);
+    int result = jitscope_layout_init(layout, elf_begin(image->fd, ELF_C_READ_MMAP, NULL),
+                                      JITSCOPE_LAYOUT_BY_SEGMENTS);
     if (result < 0 || elf_nextscn(layout->elf, NULL) || layout->header.e_ident[EI_CLASS] != ELFCLASS64)
         return result;
     struct jitscope_buffer file = {0};
@@ -138,7 +138,8 @@ int jitscope_elf_open_object(void *bytes, size_t size, const struct jitscope_pla
 
 void jitscope_elf_close_descriptor(struct jitscope_elf *image) {
     elf_cntl(image->layout.elf, ELF_C_FDDONE);
-    close(image->fd);
+    if (image->fd >= 0)
+        close(image->fd);
     image->fd = -1;
 }
 

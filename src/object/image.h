@@ -77,7 +77,8 @@ bool jitscope_elf_offset_at_distance(const struct jitscope_elf *image, uint64_t 
 
 /* Describes the function that holds an address: demangled name, ranges with their bytes, definition, lines
  * and inlined calls. Code with no symbol is never given a neighbour's name: its `name` is NULL and its one
- * range is that of its unwind entry. Functions that were folded into one are named "a | b". The result is lent until the next call.
+ * range is that of its unwind entry. Functions that were folded into one are named "a | b". The result is
+ * lent until the next call.
  *
  * Returns 0, -ENOENT if nothing is known of the address, or -ENOMEM.
  */

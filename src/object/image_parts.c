@@ -103,7 +103,7 @@ static int load_units(struct jitscope_elf *image) {
 }
 
 int jitscope_elf_need(struct jitscope_elf *image, enum jitscope_elf_part part) {
-    static int (*const loaders[])(struct jitscope_elf *image) = {
+    static int (*const loaders[])(struct jitscope_elf * image) = {
         [JITSCOPE_ELF_FRAME_ENTRIES] = load_frame_entries,
         [JITSCOPE_ELF_DEBUG_FILE] = load_debug_file,
         [JITSCOPE_ELF_SYMBOLS] = load_symbols,

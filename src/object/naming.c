@@ -66,8 +66,8 @@ static bool has_scoped_names(const struct jitscope_unit *unit) {
     Dwarf_Die entry = unit->root;
     int language = dwarf_srclang(&entry);
     return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
-           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
-           language == CXX_17 || language == CXX_20 || language == DW_LANG_Rust;
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 || language == CXX_17 ||
+           language == CXX_20 || language == DW_LANG_Rust;
 }
 
 /* Steps from a scope to the child that is, or encloses, `target`. Entries lie in the order of the tree. */

@@ -136,7 +136,8 @@ static bool write_file(struct jitscope_buffer *file, const struct jitscope_reade
 static void open_package(struct jitscope_split_files *files) {
     const struct {
         const char *root, *path;
-    } places[] = {{"", files->binary_path}, {"", files->debug_path}, {JITSCOPE_DEBUG_ROOT, files->binary_path}};
+    } places[] = {
+        {"", files->binary_path}, {"", files->debug_path}, {JITSCOPE_DEBUG_ROOT, files->binary_path}};
     files->looked_for_package = true;
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(places) && !files->package.elf; i++)
         if (places[i].path)

@@ -21,7 +21,8 @@ static uint64_t find_end(const struct jitscope_frame_entries *frames, jitscope_c
     return most.start + (can_measure ? measure(code, most.size) : most.size);
 }
 
-void jitscope_symbol_sizes_settle(struct jitscope_symbols *symbols, const struct jitscope_frame_entries *frames,
+void jitscope_symbol_sizes_settle(struct jitscope_symbols *symbols,
+                                  const struct jitscope_frame_entries *frames,
                                   jitscope_code_measure *measure) {
     JITSCOPE_ARRAY_SORT(&symbols->list, compare_symbols);
     struct jitscope_symbol *list = symbols->list.items;

@@ -9,7 +9,8 @@
 /* Sorts the symbols, once all are added. One with no size is dropped if it lies within a function. Otherwise
  * it ends with its section, at the next symbol, where its unwind entry ends or another starts, and where
  * `measure`, which may be NULL, says that its code does. */
-void jitscope_symbol_sizes_settle(struct jitscope_symbols *symbols, const struct jitscope_frame_entries *frames,
+void jitscope_symbol_sizes_settle(struct jitscope_symbols *symbols,
+                                  const struct jitscope_frame_entries *frames,
                                   jitscope_code_measure *measure);
 
 #endif

@@ -6,19 +6,13 @@
 #include "record/recorder_state.h"
 #include "record/resolve/generated.h"
 
-enum { MAX_NOTES = 20 };
-
 void jitscope_recorder_note(struct jitscope_recorder *recorder, const char *format, ...) {
-    size_t count = recorder->notes.list.count;
-    if (count > MAX_NOTES)
-        return;
     char *sentence;
     va_list arguments;
     va_start(arguments, format);
     jitscope_must_succeed(vasprintf(&sentence, format, arguments));
     va_end(arguments);
-    if (jitscope_strings_add(&recorder->notes, sentence, strlen(sentence)) > count)
-        jitscope_writer_note(recorder->writer, count < MAX_NOTES ? sentence : "Further notes were left out.");
+    jitscope_writer_note(recorder->writer, sentence);
     free(sentence);
 }
 

@@ -73,7 +73,6 @@ int jitscope_recorder_finish(struct jitscope_recorder *recorder) {
     jitscope_objects_free(&recorder->objects);
     jitscope_waiter_close(&recorder->waiter);
     jitscope_strings_free(&recorder->names);
-    jitscope_strings_free(&recorder->notes);
     free(recorder->sources.items);
     free(recorder);
     return result;

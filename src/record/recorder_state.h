@@ -27,7 +27,6 @@ struct jitscope_recorder {
     unsigned routes_with_unwind_data; /* a bit for each */
     struct jitscope_table processes;  /* by pid */
     struct jitscope_strings names;    /* of threads */
-    struct jitscope_strings notes;
 };
 
 /* Calls a member of every source that has it. */

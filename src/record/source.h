@@ -39,7 +39,13 @@ struct jitscope_mapping {
     dev_t device;
     ino_t inode;      /* 0 for anonymous memory, or if unknown */
     const char *path; /* as the process sees it; for anonymous memory, does not start with a single slash */
-    const char *stand_in; /* if not NULL, a file to read in place of `path`, known to be the same */
+    /* If not NULL, a file to read in place of `path`, known to be the same; "" if there is no such file. */
+    const char *stand_in;
+    bool is_shared;
+
+    /* Only /proc tells these. */
+    uint64_t load_address;  /* of the file's start */
+    bool is_anonymous_part; /* anonymous memory between two mappings of the file that is described */
 };
 
 /* Any member but `create` and `destroy` may be NULL. */

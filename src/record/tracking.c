@@ -154,20 +154,16 @@ static void on_mapping(struct jitscope_recorder *recorder, const struct jitscope
         tracked->process.caused_files |= sighting.caused_files;
         advise(recorder, tracked, sighting.advice);
     }
-    JITSCOPE_TELL_SOURCES(recorder, mapped, &tracked->process, mapping, event->time)
+    if (!mapping->is_anonymous_part)
+        JITSCOPE_TELL_SOURCES(recorder, mapped, &tracked->process, mapping, event->time)
 
     struct jitscope_queue_item item = {.kind = JITSCOPE_QUEUE_REGION, .time = event->time, .pid = event->pid};
-    item.region = (struct jitscope_region){mapping->start, mapping->start + mapping->size,
-                                           mapping->file_offset, NULL, jitscope_mapping_is_jitdump(mapping)};
-    int result =
-        jitscope_binary_files_find(&recorder->binaries, &tracked->process, mapping, &item.region.binary);
-    if (result < 0)
-        jitscope_recorder_note(recorder, "%s could not be read (%s), so its code is unnamed.", mapping->path,
-                               strerror(-result));
+    item.region = jitscope_binary_files_region(&recorder->binaries, &tracked->process, mapping, event->time);
     jitscope_queue_add(recorder->queue, &item);
 }
 
 void jitscope_recorder_trace(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event) {
+    jitscope_binary_files_sweep(&recorder->binaries, event->time);
     switch (event->kind) {
     case JITSCOPE_TRACE_SAMPLE:
         jitscope_queue_add(recorder->queue, &(struct jitscope_queue_item){.kind = JITSCOPE_QUEUE_SAMPLE,

@@ -44,6 +44,7 @@ enum {
     JITSCOPE_CODE_HAS_INLINE_CALLS = 1 << 2,
     JITSCOPE_CODE_RICHNESS = (1 << 3) - 1,
     JITSCOPE_CODE_IS_LATE = 1 << 3,
+    JITSCOPE_CODE_IS_UNREAD_FILE = 1 << 4,
 };
 
 /* The start record's mean period is in this many parts of an event. */

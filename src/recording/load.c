@@ -123,6 +123,7 @@ static void free_passes(struct passes *passes) {
     jitscope_table_free(&loader->unload_times);
     jitscope_table_free(&loader->thread_names);
     jitscope_table_free(&loader->advice);
+    jitscope_table_free(&loader->unread_weights);
     free(loader->unnamed_stacks.items);
     jitscope_table_free(&loader->functions_by_name);
     jitscope_table_free(&loader->functions_by_place);

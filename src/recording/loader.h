@@ -27,7 +27,7 @@ struct jitscope_description {
 };
 
 /* A stack before it is named. Its innermost frame is an offset in a binary's function, or an address in a
- * space. */
+ * space. An address has a description if it is in a file that could not be read. */
 struct jitscope_unnamed_stack {
     uint64_t position;
     int64_t first_time;   /* of the sample that it came with */
@@ -54,7 +54,8 @@ struct jitscope_loader {
 
     struct jitscope_table functions_by_name;
     struct jitscope_table functions_by_place;
-    uint64_t weight_named_long_after; /* by a report that came long after the sample */
+    struct jitscope_table unread_weights; /* by the path of a file that could not be read */
+    uint64_t weight_named_long_after;     /* by a report that came long after the sample */
 };
 
 /* The index that `table` keeps for a key. A new key gets `next`, and the caller then appends its item. */
@@ -63,6 +64,13 @@ static inline uint32_t jitscope_loader_index(struct jitscope_table *table, uint6
     if (!number)
         jitscope_must_succeed(jitscope_table_put(table, key, number = next + 1));
     return (uint32_t)(number - 1);
+}
+
+static inline bool jitscope_loader_is_unread_file(const struct jitscope_loader *loader,
+                                                  uint32_t description) {
+    return description != JITSCOPE_NONE &&
+           (loader->descriptions.items[description].flags & JITSCOPE_CODE_IS_UNREAD_FILE) &&
+           loader->descriptions.items[description].route == JITSCOPE_ROUTE_BINARY;
 }
 
 /* events.c: takes one record of the events stream. A bad record fails `body` and changes nothing. */

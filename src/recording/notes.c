@@ -11,6 +11,8 @@
 #define WORTH_A_NOTE 1.0
 #define MUCH_UNNAMED 5.0
 
+enum { MAX_FILES_LISTED = 3 };
+
 void jitscope_loader_note(struct jitscope_loader *loader, const char *format, ...) {
     char *sentence;
     va_list arguments;
@@ -82,6 +84,35 @@ static void explain_unnamed(struct jitscope_loader *loader, const struct doubts 
         percent(loader->recording, doubts->unnamed), thread->process_name, thread->pid, advice);
 }
 
+static int compare_heaviest_first(const void *left, const void *right) {
+    const struct jitscope_table_entry *a = left, *b = right;
+    return a->value != b->value ? JITSCOPE_COMPARE(b->value, a->value)
+                                : strcmp((const char *)(uintptr_t)a->key, (const char *)(uintptr_t)b->key);
+}
+
+static void explain_unread(struct jitscope_loader *loader) {
+    JITSCOPE_ARRAY(struct jitscope_table_entry) files = {0};
+    uint64_t weight = 0;
+    for (size_t i = 0; i < loader->unread_weights.capacity; i++) {
+        weight += loader->unread_weights.entries[i].value;
+        if (loader->unread_weights.entries[i].value)
+            JITSCOPE_MUST_APPEND(&files, loader->unread_weights.entries[i]);
+    }
+    JITSCOPE_ARRAY_SORT(&files, compare_heaviest_first);
+    struct jitscope_buffer list = {0};
+    for (size_t i = 0; i < files.count && i < MAX_FILES_LISTED; i++)
+        jitscope_buffer_printf(&list, "%s%s", i ? ", " : "", (const char *)(uintptr_t)files.items[i].key);
+    if (files.count > MAX_FILES_LISTED)
+        jitscope_buffer_printf(&list, " and %zu more", files.count - MAX_FILES_LISTED);
+    if (percent(loader->recording, weight) >= WORTH_A_NOTE)
+        jitscope_loader_note(loader,
+                             "%.0f%% of the samples have only their module's name, because its file is "
+                             "missing or has changed, or could not be read as ELF: %s.",
+                             percent(loader->recording, weight), (const char *)jitscope_must_have(list.data));
+    jitscope_buffer_free(&list);
+    free(files.items);
+}
+
 static void explain_lost(struct jitscope_loader *loader) {
     const struct jitscope_recording *recording = loader->recording;
     const char *cause = "because the recorder fell behind. Try a lower rate (-F).";
@@ -99,6 +130,7 @@ void jitscope_loader_review(struct jitscope_loader *loader) {
         explain_lost(loader);
     if (doubts.most_unnamed && percent(recording, doubts.unnamed) >= MUCH_UNNAMED)
         explain_unnamed(loader, &doubts);
+    explain_unread(loader);
     if (doubts.ambiguous)
         jitscope_loader_note(loader,
                              "%" PRIu64

@@ -18,6 +18,7 @@ struct answer {
     int64_t valid_until;
     uint32_t index;          /* of a site, or of a stack */
     bool long_before_report; /* of the innermost frame's code */
+    bool in_unread_file;
 };
 
 struct answers {
@@ -96,6 +97,21 @@ static uint32_t site_without_code(struct namer *namer, const char *name, const c
     return site_of(namer, JITSCOPE_NONE, jitscope_loader_function(namer->loader, function));
 }
 
+static bool is_address(const struct jitscope_loader *loader, const struct jitscope_unnamed_stack *frame) {
+    return frame->description == JITSCOPE_NONE || jitscope_loader_is_unread_file(loader, frame->description);
+}
+
+static const char *path_of_file(const struct jitscope_loader *loader, uint32_t description) {
+    return jitscope_strings_text(&loader->recording->texts, loader->descriptions.items[description].module);
+}
+
+static uint32_t site_in_unread_file(struct namer *namer, uint32_t description) {
+    const struct jitscope_loader *loader = namer->loader;
+    const char *name =
+        jitscope_strings_text(&loader->recording->texts, loader->descriptions.items[description].name);
+    return site_without_code(namer, name, path_of_file(loader, description), JITSCOPE_FUNCTION_NATIVE);
+}
+
 static int compare_functions(const void *left, const void *right) {
     const struct jitscope_function *a = left, *b = right;
     int order = a->name != b->name ? strcmp(a->name, b->name) : strcmp(a->file, b->file);
@@ -151,7 +167,10 @@ static struct answer name_address(struct namer *namer, const struct jitscope_unn
     jitscope_code_map_find(&loader->map, frame->space, frame->position, time, &occupants);
     struct answer answer = {.valid_from = time, .valid_until = occupants.valid_until};
     if (occupants.count == 0) {
-        answer.index = site_without_code(namer, "[unknown]", "[unknown]", JITSCOPE_FUNCTION_UNNAMED);
+        answer.in_unread_file = frame->description != JITSCOPE_NONE;
+        answer.index = answer.in_unread_file
+                           ? site_in_unread_file(namer, frame->description)
+                           : site_without_code(namer, "[unknown]", "[unknown]", JITSCOPE_FUNCTION_UNNAMED);
         return answer;
     }
     struct jitscope_function functions[JITSCOPE_MAX_CANDIDATES];
@@ -174,11 +193,11 @@ static struct answer name_frame(struct namer *namer, uint32_t index, int64_t tim
     if (holds_at(answer, time))
         return *answer;
     const struct jitscope_unnamed_stack *frame = &namer->loader->unnamed_stacks.items[index];
-    if (frame->description == JITSCOPE_NONE)
+    if (is_address(namer->loader, frame))
         *answer = name_address(namer, frame, time);
     else
-        *answer =
-            (struct answer){0, INT64_MAX, site_in_code(namer, frame->description, frame->position), false};
+        *answer = (struct answer){.valid_until = INT64_MAX,
+                                  .index = site_in_code(namer, frame->description, frame->position)};
     return *answer;
 }
 
@@ -198,7 +217,7 @@ static uint32_t stack_of(struct namer *namer, uint32_t caller, uint32_t site) {
 
 static struct answer name_stack(struct namer *namer, uint32_t index, int64_t time) {
     if (index == JITSCOPE_NONE)
-        return (struct answer){0, INT64_MAX, JITSCOPE_NONE, false};
+        return (struct answer){.valid_until = INT64_MAX, .index = JITSCOPE_NONE};
     struct answer *answer = &namer->answers[index].stack;
     if (holds_at(answer, time))
         return *answer;
@@ -207,7 +226,7 @@ static struct answer name_stack(struct namer *namer, uint32_t index, int64_t tim
     struct answer frame = name_frame(namer, index, time);
     uint32_t stack = stack_of(namer, caller.index, frame.index);
     *answer = (struct answer){time, JITSCOPE_MIN(caller.valid_until, frame.valid_until), stack,
-                              frame.long_before_report};
+                              frame.long_before_report, frame.in_unread_file};
     return *answer;
 }
 
@@ -250,7 +269,7 @@ static void name_addresses(struct namer *namer) {
     struct jitscope_loader *loader = namer->loader;
     JITSCOPE_ARRAY(struct sampled_address) sampled = {0};
     for (uint32_t i = 0; i < loader->unnamed_stacks.count; i++)
-        if (loader->unnamed_stacks.items[i].description == JITSCOPE_NONE)
+        if (is_address(loader, &loader->unnamed_stacks.items[i]))
             JITSCOPE_MUST_APPEND(&sampled,
                                  (struct sampled_address){loader->unnamed_stacks.items[i].position, i});
     sort_by_address(sampled.items, sampled.count);
@@ -284,6 +303,12 @@ static void sort_samples(struct jitscope_recording *recording) {
     }
 }
 
+static void count_unread(struct jitscope_loader *loader, uint32_t description, uint32_t weight) {
+    uint64_t path = (uintptr_t)path_of_file(loader, description);
+    jitscope_must_succeed(jitscope_table_put(&loader->unread_weights, path,
+                                             jitscope_table_get(&loader->unread_weights, path) + weight));
+}
+
 void jitscope_loader_name_samples(struct jitscope_loader *loader) {
     struct jitscope_recording *recording = loader->recording;
     struct namer namer = {.loader = loader,
@@ -296,6 +321,8 @@ void jitscope_loader_name_samples(struct jitscope_loader *loader) {
         if (i + LOOK_AHEAD < recording->samples.count)
             prefetch_stack(&namer, sample[LOOK_AHEAD].stack);
         struct answer answer = name_stack(&namer, sample->stack, (int64_t)sample->time);
+        if (answer.in_unread_file)
+            count_unread(loader, loader->unnamed_stacks.items[sample->stack].description, sample->weight);
         sample->stack = answer.index;
         if (answer.long_before_report)
             loader->weight_named_long_after += sample->weight;

@@ -93,10 +93,14 @@ static uint32_t stack_of(struct jitscope_stack_reader *reader, const struct path
         depth--;
     for (; depth < path->steps.count; depth++) {
         const struct step *step = &path->steps.items[depth];
-        JITSCOPE_MUST_APPEND(&loader->unnamed_stacks,
-                             (struct jitscope_unnamed_stack){step->frame.position, (int64_t)time,
-                                                             (uint32_t)step->frame.code - 1, path->space,
-                                                             (uint32_t)number - 1});
+        struct jitscope_unnamed_stack stack = {step->frame.position, (int64_t)time,
+                                               (uint32_t)step->frame.code - 1, path->space,
+                                               (uint32_t)number - 1};
+        if (jitscope_loader_is_unread_file(loader, stack.description))
+            stack.position +=
+                loader->binary_ranges.items[loader->descriptions.items[stack.description].first_range]
+                    .address;
+        JITSCOPE_MUST_APPEND(&loader->unnamed_stacks, stack);
         number = loader->unnamed_stacks.count;
         jitscope_must_succeed(jitscope_table_put(&reader->stacks, step->hash, number));
     }

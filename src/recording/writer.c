@@ -11,12 +11,15 @@
 
 enum { CHUNK_SIZE = 256 * 1024, MAX_DETAILS_SIZE = JITSCOPE_MAX_CHUNK_SIZE - 2 * CHUNK_SIZE };
 
+enum { MAX_NOTES = 20 };
+
 struct jitscope_writer {
     pthread_mutex_t lock;
     int fd;
     int failure;
     uint64_t start_time;
     uint64_t last_id;
+    struct jitscope_strings notes;
     ZSTD_CCtx *compressor;
     struct jitscope_buffer body; /* of the record being written */
     struct jitscope_buffer streams[JITSCOPE_STREAM_COUNT];
@@ -96,6 +99,7 @@ static int close_writer(struct jitscope_writer *writer) {
         jitscope_buffer_free(&writer->streams[i]);
     jitscope_buffer_free(&writer->body);
     jitscope_buffer_free(&writer->output);
+    jitscope_strings_free(&writer->notes);
     ZSTD_freeCCtx(writer->compressor);
     pthread_mutex_destroy(&writer->lock);
     free(writer);
@@ -139,7 +143,13 @@ int jitscope_writer_flush(struct jitscope_writer *writer) {
 }
 
 void jitscope_writer_note(struct jitscope_writer *writer, const char *sentence) {
-    jitscope_record_put_text(begin(writer), sentence);
+    struct jitscope_buffer *body = begin(writer);
+    size_t count = writer->notes.list.count;
+    if (count > MAX_NOTES || jitscope_strings_add(&writer->notes, sentence, strlen(sentence)) <= count) {
+        pthread_mutex_unlock(&writer->lock);
+        return;
+    }
+    jitscope_record_put_text(body, count < MAX_NOTES ? sentence : "Further notes were left out.");
     end_event(writer, JITSCOPE_RECORD_NOTE);
 }
 
@@ -206,8 +216,8 @@ static unsigned flags_of(const struct jitscope_code *code) {
            (code->flags & JITSCOPE_CODE_REPORTED_LATE ? JITSCOPE_CODE_IS_LATE : 0);
 }
 
-uint64_t jitscope_writer_code(struct jitscope_writer *writer, const struct jitscope_occasion *occasion,
-                              const struct jitscope_code *code, uint64_t object) {
+static uint64_t write_code(struct jitscope_writer *writer, const struct jitscope_occasion *occasion,
+                           const struct jitscope_code *code, unsigned flags, uint64_t object) {
     struct jitscope_buffer *body = begin(writer);
     uint64_t id = ++writer->last_id;
     if (code->line_count) {
@@ -218,7 +228,7 @@ uint64_t jitscope_writer_code(struct jitscope_writer *writer, const struct jitsc
     append_bytes(writer, id, code, NULL, 0);
 
     put_occasion(writer, occasion);
-    jitscope_buffer_uleb(body, flags_of(code));
+    jitscope_buffer_uleb(body, flags);
     jitscope_buffer_uleb(body, object);
     jitscope_record_put_text(body, code->name);
     jitscope_record_put_text(body, code->module);
@@ -232,6 +242,18 @@ uint64_t jitscope_writer_code(struct jitscope_writer *writer, const struct jitsc
     }
     end_event(writer, JITSCOPE_RECORD_CODE);
     return id;
+}
+
+uint64_t jitscope_writer_code(struct jitscope_writer *writer, const struct jitscope_occasion *occasion,
+                              const struct jitscope_code *code, uint64_t object) {
+    return write_code(writer, occasion, code, flags_of(code), object);
+}
+
+uint64_t jitscope_writer_unread_file(struct jitscope_writer *writer, const char *name, const char *path,
+                                     const struct jitscope_range *mapping) {
+    struct jitscope_code code = {.name = name, .module = path, .ranges = mapping, .range_count = 1};
+    return write_code(writer, &(struct jitscope_occasion){.route = JITSCOPE_ROUTE_BINARY}, &code,
+                      JITSCOPE_CODE_IS_UNREAD_FILE, 0);
 }
 
 void jitscope_writer_bytes(struct jitscope_writer *writer, uint64_t id, const struct jitscope_code *code,

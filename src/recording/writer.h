@@ -47,6 +47,7 @@ int jitscope_writer_finish(struct jitscope_writer *writer, uint64_t time);
 /* Puts all that has been written so far in the file. Returns as above. */
 int jitscope_writer_flush(struct jitscope_writer *writer);
 
+/* The same sentence is kept once, and there is a limit to their number. */
 void jitscope_writer_note(struct jitscope_writer *writer, const char *sentence);
 
 /* A note that is shown only if much of this process's time is in unnamed code. The last one counts. */
@@ -62,6 +63,11 @@ void jitscope_writer_thread(struct jitscope_writer *writer, pid_t pid, pid_t tid
    that is not 0. A function of a binary has pid 0, and may lack a name. Returns its id. */
 uint64_t jitscope_writer_code(struct jitscope_writer *writer, const struct jitscope_occasion *occasion,
                               const struct jitscope_code *code, uint64_t object);
+
+/* Stands for the mapping of a file that could not be read. A frame in it is named as an address is, and after
+   the file if nothing described that address. Returns its id. */
+uint64_t jitscope_writer_unread_file(struct jitscope_writer *writer, const char *name, const char *path,
+                                     const struct jitscope_range *mapping);
 
 /* Adds the bytes and call targets of a function written earlier. */
 void jitscope_writer_bytes(struct jitscope_writer *writer, uint64_t id, const struct jitscope_code *code,

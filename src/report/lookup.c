@@ -126,6 +126,19 @@ static bool is_short_for(const char *query, const char *name) {
     return false;
 }
 
+/* Functions that were folded into one are named "a | b". */
+static bool is_short_for_any(const char *query, const char *names) {
+    static const char separator[] = " | ";
+    for (const char *end; (end = strstr(names, separator)); names = end + strlen(separator)) {
+        char *name = jitscope_must_have(strndup(names, (size_t)(end - names)));
+        bool found = is_short_for(query, name);
+        free(name);
+        if (found)
+            return true;
+    }
+    return is_short_for(query, names);
+}
+
 /* Whether `end` is the path, or its last components. */
 static bool ends_path(const char *path, const char *end) {
     if (!*end || !jitscope_text_ends_with(path, end))
@@ -172,7 +185,8 @@ static void collect(const struct jitscope_recording *recording, const char *name
     for (uint32_t i = 0; i < recording->functions.count; i++) {
         const struct jitscope_function *function = &recording->functions.items[i];
         bool named = has_symbol[i] || (closeness == WHOLE_NAME && is_spelled(function->name, name)) ||
-                     (closeness == SHORT_NAME && is_short_for(name, function->name));
+                     (closeness == SHORT_NAME && function->kind != JITSCOPE_FUNCTION_AMBIGUOUS &&
+                      is_short_for_any(name, function->name));
         if (named && (!place || is_at(function, place)))
             JITSCOPE_MUST_APPEND(matches, i);
     }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/must.h"
+#include "base/text.h"
 
 /* In text, a tier with more compilations than this shows only those that have samples. */
 enum { ALL_BODIES_UP_TO = 8 };
@@ -123,12 +124,21 @@ static void print_paths(const struct jitscope_view *view, const struct jitscope_
         {"Self", JITSCOPE_COLUMN_NUMBER, false},
         {"Total", JITSCOPE_COLUMN_NUMBER, false},
         {"Samples", JITSCOPE_COLUMN_NUMBER, true},
-        {view->grouping == JITSCOPE_BY_FILE ? "File" : "Module", JITSCOPE_COLUMN_PATH, false},
+        {"Module", JITSCOPE_COLUMN_TEXT, false},
+        {view->grouping == JITSCOPE_BY_FILE ? "File" : "Path", JITSCOPE_COLUMN_PATH, false},
     };
     struct jitscope_grid grid = JITSCOPE_GRID_OF(columns);
     for (const struct jitscope_row *row = rows; row < rows + count; row++) {
         add_shares(&grid, view, row);
-        jitscope_grid_text(&grid, JITSCOPE_STYLE_PLAIN, row->name);
+        if (view->grouping == JITSCOPE_BY_FILE) {
+            jitscope_grid_skip(&grid, 1);
+            jitscope_grid_text(&grid, JITSCOPE_STYLE_PLAIN, row->name);
+        } else {
+            bool is_path = *row->name == '/';
+            jitscope_grid_text(&grid, JITSCOPE_STYLE_PLAIN,
+                               is_path ? jitscope_text_base_name(row->name) : row->name);
+            jitscope_grid_text(&grid, JITSCOPE_STYLE_FAINT, is_path ? row->name : "");
+        }
     }
     jitscope_grid_finish(&grid, terminal);
 }

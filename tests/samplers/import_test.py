@@ -121,7 +121,7 @@ class ImportTest(ImportingTest):
                     os.unlink(self.dir / "program")
                 self.build("other", 1, linking)
                 self.convert()
-                self.assertEqual(self.report()["rows"][0]["name"], name_after or "[unknown]")
+                self.assertEqual(self.report()["rows"][0]["name"], name_after or "[program]")
                 self.assertEqual("has changed" in self.notes(), not name_after)
 
     def test_modules_and_shares_are_perfs(self):

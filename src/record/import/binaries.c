@@ -82,13 +82,6 @@ static const char *judge(struct jitscope_import *import, const struct jitscope_p
         memcpy(id.bytes, record->build_id, id.size);
     }
     char *found = id.size > 0 ? find_by_build_id(path, &id) : find_by_inode(import, record);
-    bool may_have_samples =
-        id.size > 0 || jitscope_table_get(&import->overview.sampled_pids, (uint32_t)record->event.pid);
-    if (!found && may_have_samples && !jitscope_text_ends_with(path, " (deleted)") &&
-        !jitscope_text_starts_with(path, "/dev/"))
-        jitscope_recorder_note(import->recorder,
-                               "%s is missing or has changed since it was recorded, so its code is unnamed.",
-                               path);
     const char *verdict =
         jitscope_must_have(jitscope_strings_intern(&import->overview.texts, found ? found : ""));
     free(found);
@@ -112,9 +105,10 @@ static bool is_our_vdso(const struct jitscope_import *import, const struct jitsc
 struct jitscope_mapping jitscope_import_check_binary(struct jitscope_import *import,
                                                      const struct jitscope_perf_record *record) {
     struct jitscope_mapping mapping = record->event.mapping;
-    if (jitscope_mapping_is_jitdump(&mapping) ||
-        (strcmp(mapping.path, "[vdso]") == 0 && !is_our_vdso(import, &mapping)))
+    if (jitscope_mapping_is_jitdump(&mapping))
         mapping.path = NO_FILE;
+    if (strcmp(mapping.path, "[vdso]") == 0 && !is_our_vdso(import, &mapping))
+        mapping.stand_in = "";
     if (!jitscope_mapping_has_file(&mapping))
         return mapping;
     /* Equal texts of the overview are equal pointers. */
@@ -127,7 +121,5 @@ struct jitscope_mapping jitscope_import_check_binary(struct jitscope_import *imp
         jitscope_must_succeed(jitscope_table_put(&import->verdicts, key, (uintptr_t)mapping.stand_in));
     }
     mapping.inode = key; /* which tells apart the builds that have had this path */
-    if (!*mapping.stand_in)
-        mapping.path = NO_FILE;
     return mapping;
 }

@@ -18,7 +18,7 @@ struct jitscope_generated *jitscope_generated_create(uint64_t id, enum jitscope_
 void jitscope_generated_release(struct jitscope_generated *code) {
     if (!code || --code->references > 0)
         return;
-    jitscope_binary_destroy(code->object);
+    jitscope_binary_release(code->object);
     free(code->eh_frame);
     free(code);
 }

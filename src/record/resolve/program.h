@@ -2,6 +2,7 @@
 #ifndef JITSCOPE_RECORD_RESOLVE_PROGRAM_H
 #define JITSCOPE_RECORD_RESOLVE_PROGRAM_H
 
+#include "record/resolve/copied_text.h"
 #include "record/resolve/generated_set.h"
 #include "record/resolve/space.h"
 #include "record/unwind/code_view.h"
@@ -12,6 +13,7 @@ struct jitscope_program {
     uint64_t started;
     bool writes_jitdump;
     struct jitscope_address_space space;
+    struct jitscope_copied_text copied_text;
     struct jitscope_generated_set *objects;
     struct jitscope_generated_set *functions; /* those with unwind data */
     struct jitscope_memory memory;
@@ -19,6 +21,9 @@ struct jitscope_program {
 
 void jitscope_program_inherit(struct jitscope_program *child, const struct jitscope_program *parent);
 void jitscope_program_deinit(struct jitscope_program *program);
+
+/* Takes over the region's reference. */
+void jitscope_program_map(struct jitscope_program *program, struct jitscope_region region);
 
 /* These borrow `code`. */
 void jitscope_program_load(struct jitscope_program *program, struct jitscope_generated *code);

@@ -147,8 +147,7 @@ static void take_region(struct jitscope_resolver *resolver, struct process *proc
                         struct jitscope_region region) {
     if (jitscope_address_space_would_change_a_binary(&process->program.space, region))
         stop_waiting_before(resolver, &process->waiting, UINT64_MAX);
-    process->program.writes_jitdump |= region.is_jitdump;
-    jitscope_address_space_map(&process->program.space, region);
+    jitscope_program_map(&process->program, region);
 }
 
 /* Samples from before the event must not see its effect; and if it is from a jitdump, all they waited for has

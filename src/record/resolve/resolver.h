@@ -14,7 +14,8 @@ void jitscope_resolver_destroy(struct jitscope_resolver *resolver);
 /* Stops waiting for unwind data for samples that are too old by `time`. */
 void jitscope_resolver_advance(struct jitscope_resolver *resolver, uint64_t time);
 
-/* Items come in order of time, except for code that was reported late. Takes over their `code`. */
+/* Items come in order of time, except for code that was reported late. Takes over their `code`, and their
+ * region's reference. */
 void jitscope_resolver_take(struct jitscope_resolver *resolver, const struct jitscope_queue_item *item);
 
 #endif

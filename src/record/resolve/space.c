@@ -3,6 +3,21 @@
 #include <string.h>
 
 #include "base/must.h"
+#include "record/resolve/binary.h"
+
+void jitscope_address_space_copy(struct jitscope_address_space *copy,
+                                 const struct jitscope_address_space *space) {
+    for (size_t i = 0; i < space->regions.count; i++) {
+        JITSCOPE_MUST_APPEND(&copy->regions, space->regions.items[i]);
+        jitscope_binary_retain(space->regions.items[i].binary);
+    }
+}
+
+void jitscope_address_space_free(struct jitscope_address_space *space) {
+    for (size_t i = 0; i < space->regions.count; i++)
+        jitscope_binary_release(space->regions.items[i].binary);
+    free(space->regions.items);
+}
 
 /* Free of branches on the data: the unwinder asks about every word of some frames, in no order. */
 static size_t first_ending_after(const struct jitscope_address_space *space, uint64_t address) {
@@ -40,7 +55,17 @@ static void absorb_neighbours(const struct jitscope_address_space *space, struct
         region->end = after->end;
 }
 
-void jitscope_address_space_map(struct jitscope_address_space *space, struct jitscope_region region) {
+/* With a reference of its own. */
+static struct jitscope_region part_of(const struct jitscope_region *region, uint64_t start, uint64_t end) {
+    struct jitscope_region part = *region;
+    part.start = JITSCOPE_MAX(start, region->start);
+    part.end = JITSCOPE_MIN(end, region->end);
+    part.file_offset = jitscope_region_file_offset(region, part.start);
+    jitscope_binary_retain(part.binary);
+    return part;
+}
+
+static void replace(struct jitscope_address_space *space, struct jitscope_region region) {
     if (!region.binary)
         absorb_neighbours(space, &region);
     size_t count = space->regions.count;
@@ -52,18 +77,29 @@ void jitscope_address_space_map(struct jitscope_address_space *space, struct jit
 
     struct jitscope_region pieces[3];
     size_t piece_count = 0;
-    if (first < end && regions[first].start < region.start) {
-        pieces[piece_count] = regions[first];
-        pieces[piece_count++].end = region.start;
-    }
+    if (first < end && regions[first].start < region.start)
+        pieces[piece_count++] = part_of(&regions[first], 0, region.start);
     pieces[piece_count++] = region;
-    if (first < end && regions[end - 1].end > region.end) {
-        struct jitscope_region rest = regions[end - 1];
-        rest.file_offset += region.end - rest.start;
-        rest.start = region.end;
-        pieces[piece_count++] = rest;
-    }
+    if (first < end && regions[end - 1].end > region.end)
+        pieces[piece_count++] = part_of(&regions[end - 1], region.end, UINT64_MAX);
+    for (size_t i = first; i < end; i++)
+        jitscope_binary_release(regions[i].binary);
     memmove(&regions[first + piece_count], &regions[end], (count - end) * sizeof *regions);
     memcpy(&regions[first], pieces, piece_count * sizeof *regions);
     space->regions.count = count - (end - first) + piece_count;
+}
+
+void jitscope_address_space_map(struct jitscope_address_space *space, struct jitscope_region region) {
+    JITSCOPE_ARRAY(struct jitscope_region) covered = {0};
+    const struct jitscope_region *regions = space->regions.items;
+    for (size_t i = first_ending_after(space, region.start);
+         !region.binary && i < space->regions.count && regions[i].start < region.end; i++)
+        if (regions[i].binary && jitscope_binary_mapped_image(regions[i].binary))
+            JITSCOPE_MUST_APPEND(&covered, part_of(&regions[i], region.start, region.end));
+    replace(space, region);
+    for (size_t i = 0; i < covered.count; i++) {
+        covered.items[i].may_be_copy = true;
+        replace(space, covered.items[i]);
+    }
+    free(covered.items);
 }

@@ -13,14 +13,24 @@ struct jitscope_region {
     uint64_t file_offset;
     struct jitscope_binary *binary; /* NULL for generated code */
     bool is_jitdump;                /* the mapping by which a JIT announces one */
+    bool may_be_copy;               /* anonymous memory took the binary's place: see copied_text.h */
 };
 
-/* Zero it to start. */
+static inline uint64_t jitscope_region_file_offset(const struct jitscope_region *region, uint64_t address) {
+    return address - region->start + region->file_offset;
+}
+
+/* Zero it to start. Each region holds a reference to its binary. */
 struct jitscope_address_space {
     JITSCOPE_ARRAY(struct jitscope_region) regions; /* by address, and disjoint */
 };
 
-/* Replaces whatever the region overlaps. */
+void jitscope_address_space_copy(struct jitscope_address_space *copy,
+                                 const struct jitscope_address_space *space);
+void jitscope_address_space_free(struct jitscope_address_space *space);
+
+/* Replaces whatever the region overlaps, except that generated code only marks a binary as `may_be_copy`.
+ * Takes over the region's reference. */
 void jitscope_address_space_map(struct jitscope_address_space *space, struct jitscope_region region);
 
 /* Whether mapping the region would put a binary over other code, or other code over a binary. */

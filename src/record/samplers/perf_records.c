@@ -1,6 +1,7 @@
 #include "record/samplers/perf_records.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/sysmacros.h>
 
 #include "base/array.h"
@@ -51,11 +52,13 @@ static void read_file_identity(struct jitscope_reader *body, uint16_t misc,
 
 /* Before Linux 3.16 the path came straight after the inode. Protection bits never look like its first letter.
  */
-static void skip_protection(struct jitscope_reader *body) {
+static uint32_t read_mmap_flags(struct jitscope_reader *body) {
     struct jitscope_reader ahead = *body;
     uint8_t first = jitscope_reader_u8(&ahead);
-    if (first != '/' && first != '[')
-        jitscope_reader_u64(body); /* and mmap's flags */
+    if (first == '/' || first == '[')
+        return 0;
+    jitscope_reader_u32(body); /* the protection */
+    return jitscope_reader_u32(body);
 }
 
 static bool read_mapping(struct jitscope_reader *body, const struct perf_event_header *header,
@@ -68,7 +71,7 @@ static bool read_mapping(struct jitscope_reader *body, const struct perf_event_h
     mapping->file_offset = jitscope_reader_u64(body);
     if (header->type == PERF_RECORD_MMAP2) {
         read_file_identity(body, header->misc, record);
-        skip_protection(body);
+        mapping->is_shared = read_mmap_flags(body) & MAP_SHARED;
     }
     mapping->path = jitscope_reader_string(body);
     if (record->mode == PERF_RECORD_MISC_KERNEL) {

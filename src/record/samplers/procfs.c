@@ -92,25 +92,40 @@ bool jitscope_procfs_status(pid_t tid, struct jitscope_thread_status *status_out
 }
 
 /* "START-END rwxp OFFSET MAJOR:MINOR INODE PATH" */
-static bool parse_executable_mapping(const char *line, struct jitscope_mapping *mapping_out) {
-    const char *permissions = strchr(line, ' ');
-    if (!permissions || strnlen(permissions, sizeof " rw") < sizeof " rw" ||
-        permissions[strlen(" rw")] != 'x')
+static bool parse_mapping(char *line, struct jitscope_mapping *mapping_out, bool *is_executable_out) {
+    enum { HEX = 16, DECIMAL = 10 };
+    struct jitscope_mapping mapping = {.start = strtoull(line, &line, HEX)};
+    if (*line != '-')
         return false;
-    uint64_t start, end, offset, inode;
-    unsigned major, minor;
-    int path_offset = 0;
-    sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %x:%x %" SCNu64 " %n", &start, &end, &offset,
-           &major, &minor, &inode, &path_offset);
-    if (path_offset == 0)
+    mapping.size = strtoull(line + 1, &line, HEX) - mapping.start;
+    if (strnlen(line, sizeof " rwxp") < sizeof " rwxp")
         return false;
-    *mapping_out = (struct jitscope_mapping){.start = start,
-                                             .size = end - start,
-                                             .file_offset = offset,
-                                             .device = makedev(major, minor),
-                                             .inode = inode,
-                                             .path = line[path_offset] ? &line[path_offset] : "//anon"};
+    *is_executable_out = line[strlen(" rw")] == 'x';
+    mapping.is_shared = line[strlen(" rwx")] == 's';
+    mapping.file_offset = strtoull(line + strlen(" rwxp"), &line, HEX);
+    unsigned major = strtoul(line, &line, HEX), minor = strtoul(line + (*line == ':'), &line, HEX);
+    mapping.device = makedev(major, minor);
+    mapping.inode = strtoull(line, &line, DECIMAL);
+    line += strspn(line, " ");
+    mapping.path = *line ? line : "//anon";
+    *mapping_out = mapping;
     return true;
+}
+
+static bool is_anonymous(const struct jitscope_mapping *mapping) {
+    return !mapping->inode || jitscope_text_starts_with(mapping->path, "/anon_hugepage");
+}
+
+/* The mappings from `first` on are anonymous, and lie between two of one file. */
+static void make_parts_of(struct jitscope_mappings *mappings, size_t first,
+                          const struct jitscope_mapping *file) {
+    for (size_t i = first; i < mappings->list.count; i++) {
+        struct jitscope_mapping part = *file;
+        part.start = mappings->list.items[i].start;
+        part.size = mappings->list.items[i].size;
+        part.is_anonymous_part = true;
+        mappings->list.items[i] = part;
+    }
 }
 
 struct jitscope_mappings jitscope_procfs_read_mappings(int fd) {
@@ -119,10 +134,24 @@ struct jitscope_mappings jitscope_procfs_read_mappings(int fd) {
         return mappings;
     char *rest = jitscope_file_read_all(fd, &mappings.text) == 0 ? (char *)mappings.text.data : NULL;
     close(fd);
-    struct jitscope_mapping mapping;
-    for (const char *line; (line = strsep(&rest, "\n"));)
-        if (parse_executable_mapping(line, &mapping))
+    struct jitscope_mapping mapping, file = {0}; /* the first mapping of the latest file */
+    size_t after_file = 0;
+    bool is_executable;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        if (!parse_mapping(line, &mapping, &is_executable))
+            continue;
+        if (!is_anonymous(&mapping)) {
+            bool is_same_file = mapping.inode == file.inode && mapping.device == file.device;
+            mapping.load_address = is_same_file ? file.load_address : mapping.start - mapping.file_offset;
+            if (!is_same_file)
+                file = mapping;
+            else if (!file.is_shared)
+                make_parts_of(&mappings, after_file, &file);
+            after_file = mappings.list.count + is_executable;
+        }
+        if (is_executable)
             JITSCOPE_MUST_APPEND(&mappings.list, mapping);
+    }
     return mappings;
 }
 
