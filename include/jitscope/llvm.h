@@ -188,7 +188,8 @@ struct jitscope_llvm_tiers_options {
 
 /** Remembers the module, then turns it into its first tier: instrumented, optimised, and able to hand over.
  * Call jitscope_llvm_prepare() on unoptimised IR first. Give the module to any engine next, without running
- * more passes.
+ * more passes. Later tiers pass values and round as that engine does. Fast-math flags, which would let tiers
+ * give different results, are dropped.
  *
  * Fails with -EINVAL, -E2BIG or -ENOMEM, after which the module is good only for disposing of.
  */

@@ -126,3 +126,27 @@ LLVMMemoryBufferRef jitscope_cxx_wrap_buffer(struct jitscope_cxx_buffer *buffer,
     buffer->end = buffer->start + LLVMGetBufferSize(contents);
     return (LLVMMemoryBufferRef)buffer;
 }
+
+/* llvm::Instruction */
+
+bool has_allow_contract(LLVMValueRef self) __asm__("_ZNK4llvm11Instruction16hasAllowContractEv");
+void set_fast(LLVMValueRef self, bool is_fast) __asm__("_ZN4llvm11Instruction7setFastEb");
+
+bool jitscope_cxx_allows_contraction(LLVMValueRef instruction) {
+    return has_allow_contract(instruction);
+}
+
+static bool is_floating_point(LLVMTypeRef type) {
+    while (LLVMGetTypeKind(type) == LLVMArrayTypeKind || LLVMGetTypeKind(type) == LLVMVectorTypeKind)
+        type = LLVMGetElementType(type);
+    LLVMTypeKind kind = LLVMGetTypeKind(type);
+    return (kind >= LLVMHalfTypeKind && kind <= LLVMPPC_FP128TypeKind) || kind == LLVMBFloatTypeKind;
+}
+
+void jitscope_cxx_clear_fast_math(LLVMValueRef instruction) {
+    bool computes = LLVMIsABinaryOperator(instruction) || LLVMIsAUnaryOperator(instruction) ||
+                    LLVMIsACallInst(instruction) || LLVMIsAPHINode(instruction) ||
+                    LLVMIsASelectInst(instruction);
+    if (LLVMIsAFCmpInst(instruction) || (computes && is_floating_point(LLVMTypeOf(instruction))))
+        set_fast(instruction, false);
+}

@@ -1,4 +1,5 @@
-/* The one place that goes round LLVM-C, which can hand LLVM a listener but cannot define one.
+/* The one place that goes round LLVM-C, which can hand LLVM a listener but cannot define one, and can set a
+ * fast-math flag but cannot clear it.
  *
  * These structs are laid out as the Itanium C++ ABI lays out two of LLVM's abstract classes, whose virtual
  * functions are the same in LLVM 14 to 22. */
@@ -27,6 +28,10 @@ void jitscope_cxx_listen_to_layer(struct jitscope_cxx_listener *listener, LLVMOr
 /* False for a class derived from that layer's, too. */
 bool jitscope_cxx_is_runtime_dyld(LLVMOrcObjectLayerRef layer);
 #endif
+
+/* Fast-math flags. The first takes a sum or a product, and the second any instruction. */
+bool jitscope_cxx_allows_contraction(LLVMValueRef instruction);
+void jitscope_cxx_clear_fast_math(LLVMValueRef instruction);
 
 /* An llvm::MemoryBuffer with another's bytes, which says when LLVM has finished with it. */
 struct jitscope_cxx_buffer {

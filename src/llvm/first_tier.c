@@ -4,10 +4,12 @@
 
 #include <llvm-c/BitWriter.h>
 
+#include "llvm/calibration.h"
 #include "llvm/handover.h"
 #include "llvm/log.h"
 #include "llvm/loops.h"
 #include "llvm/lower.h"
+#include "llvm/rounding.h"
 #include "llvm/survey.h"
 
 static int mark_loops(LLVMModuleRef module, struct jitscope_program *program) {
@@ -89,7 +91,7 @@ static int list_definitions(LLVMModuleRef module, const struct jitscope_program 
  * look for those that only dead code mentions. */
 static int list_imports(LLVMModuleRef module, struct jitscope_program *program, jitscope_ir_values *table) {
     LLVMValueRef old_table = LLVMGetNamedGlobal(module, program->table_symbol.name);
-    for (size_t i = 0; i < table->count; i++)
+    for (size_t i = 0; i < program->calibration_symbol; i++)
         table->items[i] = LLVMGetOperand(LLVMGetInitializer(old_table), i);
     JITSCOPE_EACH_GLOBAL (global, module) {
         if (!jitscope_ir_is_import(global) || !jitscope_ir_has_address(global) || !LLVMGetFirstUse(global))
@@ -112,6 +114,10 @@ static int optimize_with_table(LLVMModuleRef module, const char *passes, const s
         result = jitscope_llvm_verify(log, module, "the first tier");
     if (result == 0)
         result = jitscope_llvm_optimize(module, passes, log);
+    if (result == 0) {
+        jitscope_rounding_fence_products(module);
+        result = jitscope_calibration_add(module, program, &table);
+    }
     if (result == 0)
         result = list_imports(module, program, &table);
     free(table.items);
@@ -121,7 +127,10 @@ static int optimize_with_table(LLVMModuleRef module, const char *passes, const s
 int jitscope_first_tier_build(LLVMModuleRef module, const char *passes, const struct jitscope_llvm_log *log,
                               struct jitscope_program *program) {
     jitscope_llvm_remove_probes(module);
-    int result = jitscope_llvm_optimize(module, "globaldce", log);
+    /* Code that is always inlined has its caller's target. */
+    int result = jitscope_llvm_optimize(module, "always-inline,globaldce", log);
+    if (result == 0)
+        result = jitscope_rounding_settle(module, log);
     if (result == 0)
         result = jitscope_survey_module(module, program);
     if (result == 0)
@@ -129,9 +138,13 @@ int jitscope_first_tier_build(LLVMModuleRef module, const char *passes, const st
     if (result < 0)
         return result;
     program->bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
+    program->data_layout = strdup(LLVMGetDataLayoutStr(module));
 
-    result = instrument(module, program, log);
+    result = program->data_layout ? jitscope_calibration_prepare(module, program) : -ENOMEM;
+    if (result == 0)
+        result = instrument(module, program, log);
     if (result == 0)
         result = add_handovers(module, program);
+    jitscope_rounding_leave_to_engine(module);
     return result < 0 ? result : optimize_with_table(module, passes, log, program);
 }

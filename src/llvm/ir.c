@@ -202,6 +202,15 @@ void jitscope_ir_build_likely_branch(LLVMBuilderRef builder, LLVMValueRef condit
                     LLVMMDNodeInContext(context, weights, JITSCOPE_COUNT_OF(weights)));
 }
 
+LLVMValueRef jitscope_ir_build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef *arguments,
+                                         unsigned count) {
+    LLVMModuleRef module = LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
+    LLVMTypeRef type = LLVMTypeOf(arguments[0]);
+    LLVMValueRef callee =
+        LLVMGetIntrinsicDeclaration(module, LLVMLookupIntrinsicID(name, strlen(name)), &type, 1);
+    return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, arguments, count, "");
+}
+
 void jitscope_ir_build_return(LLVMBuilderRef builder, LLVMValueRef call) {
     if (LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMVoidTypeKind)
         LLVMBuildRetVoid(builder);

@@ -124,6 +124,10 @@ LLVMValueRef jitscope_ir_pointer(LLVMTypeRef type, uintptr_t address);
 void jitscope_ir_build_likely_branch(LLVMBuilderRef builder, LLVMValueRef condition, LLVMBasicBlockRef usual,
                                      LLVMBasicBlockRef rare);
 
+/* Calls an intrinsic whose name ends in the type of its first argument, which is left out of `name`. */
+LLVMValueRef jitscope_ir_build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef *arguments,
+                                         unsigned count);
+
 /* Returns what a call gave, which may be nothing. */
 void jitscope_ir_build_return(LLVMBuilderRef builder, LLVMValueRef call);
 

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "llvm/annotate.h"
 #include "llvm/apply.h"
+#include "llvm/calibration.h"
 #include "llvm/log.h"
 #include "llvm/loops.h"
 #include "llvm/promote.h"
@@ -199,6 +200,8 @@ int jitscope_next_tier_build(LLVMModuleRef module, const struct jitscope_program
     int result = find_entries(&build);
     if (result == 0)
         result = apply_profile(&build);
+    if (result == 0)
+        result = jitscope_calibration_apply(module, program, log);
     if (result == 0)
         result = visit_globals(&build, drop_unwanted_body);
     if (result == 0 && order->loop)

@@ -1,11 +1,10 @@
 /* Running LLVM's passes, tuned for this machine. */
 #include <errno.h>
 
-#include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
-#include "llvm/ir.h"
 #include "llvm/log.h"
+#include "llvm/target.h"
 
 #if LLVM_VERSION_MAJOR < 15
 #define DEAD_ARGUMENTS "deadargelim,"
@@ -28,23 +27,6 @@ unsigned jitscope_llvm_release(void) {
     return LLVM_VERSION_MAJOR;
 }
 
-static LLVMTargetMachineRef create_host_machine(const struct jitscope_llvm_log *log) {
-    LLVMTargetMachineRef machine = NULL;
-    LLVMTargetRef target;
-    char *reason;
-    if (LLVMGetTargetFromTriple(LLVM_HOST_TRIPLE, &target, &reason)) {
-        jitscope_llvm_say(log, JITSCOPE_LLVM_ERROR, "%s; call LLVMInitializeNativeTarget first", reason);
-        LLVMDisposeMessage(reason);
-        return NULL;
-    }
-    char *cpu = LLVMGetHostCPUName(), *features = LLVMGetHostCPUFeatures();
-    machine = LLVMCreateTargetMachine(target, LLVM_HOST_TRIPLE, cpu, features, LLVMCodeGenLevelDefault,
-                                      LLVMRelocPIC, LLVMCodeModelDefault);
-    LLVMDisposeMessage(cpu);
-    LLVMDisposeMessage(features);
-    return machine;
-}
-
 /* IR that was written by hand often says nothing of its machine. */
 static void describe_machine(LLVMModuleRef module, LLVMTargetMachineRef machine) {
     if (!*LLVMGetTarget(module))
@@ -57,7 +39,7 @@ static void describe_machine(LLVMModuleRef module, LLVMTargetMachineRef machine)
 }
 
 int jitscope_llvm_optimize(LLVMModuleRef module, const char *passes, const struct jitscope_llvm_log *log) {
-    LLVMTargetMachineRef machine = create_host_machine(log);
+    LLVMTargetMachineRef machine = jitscope_target_create_host_machine(log);
     if (!machine)
         return -EINVAL;
     describe_machine(module, machine);

@@ -9,7 +9,9 @@ void jitscope_program_free(struct jitscope_program *program) {
     jitscope_rt_destroy(program->runtime);
     if (program->bitcode)
         LLVMDisposeMemoryBuffer(program->bitcode);
+    free(program->data_layout);
     jitscope_strings_free(&program->names);
+    jitscope_strings_free(&program->open_targets);
     free(program->symbols.items);
     free(program->functions.items);
     free(program->loops.items);

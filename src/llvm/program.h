@@ -44,10 +44,13 @@ struct jitscope_program_loop {
 /* The first tier's code holds the addresses of `functions` and `loops`. */
 struct jitscope_program {
     LLVMMemoryBufferRef bitcode;
+    char *data_layout;
     struct jitscope_strings names;                          /* a symbol's number is that of its name */
     JITSCOPE_ARRAY(struct jitscope_program_symbol) symbols; /* number N is item N - 1 */
     JITSCOPE_ARRAY(struct jitscope_program_function) functions;
     JITSCOPE_ARRAY(struct jitscope_program_loop) loops;
+    struct jitscope_strings open_targets;
+    uint32_t calibration_symbol; /* open target N has the Nth symbol after this one */
 
     struct jitscope_rt *runtime;
     struct jitscope_llvm_lowered *lowered;

@@ -44,6 +44,8 @@ static int compile(const struct jitscope_recompiler *recompiler, const struct ji
     LLVMModuleRef module;
     if (LLVMParseBitcodeInContext2(context, recompiler->program->bitcode, &module))
         return -EINVAL;
+    /* The reader brings an old layout up to date, which moves fields. The JIT refuses any but its own. */
+    LLVMSetDataLayout(module, recompiler->program->data_layout);
     int result = jitscope_next_tier_build(module, recompiler->program, order, log);
     if (result < 0) {
         LLVMDisposeModule(module);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "llvm/probes.h"
+#include "llvm/target.h"
 #include "llvm/thread_local.h"
 
 /* Pinning: a function or an initializer that mentions what only the first tier has stays in that tier. */
@@ -96,6 +97,16 @@ static bool is_worth_counting(LLVMValueRef function, bool has_own_address) {
     return false;
 }
 
+/* A later tier may be unable to learn what the engine made of such a function's target, and must then call
+ * it.
+ */
+static bool is_called_from_another_target(LLVMValueRef function) {
+    JITSCOPE_EACH_USE (use, function)
+        if (jitscope_target_changes_at(LLVMGetUser(use)))
+            return true;
+    return false;
+}
+
 static int give_role(struct jitscope_program *program, LLVMValueRef global, bool is_pinned) {
     if (!*jitscope_ir_name(global))
         jitscope_ir_rename(global, "jitscope.nameless");
@@ -110,7 +121,8 @@ static int give_role(struct jitscope_program *program, LLVMValueRef global, bool
     bool has_own_address = !jitscope_ir_is_discardable(global) || jitscope_ir_is_address_taken(global);
     if (is_worth_counting(global, has_own_address))
         return jitscope_program_add_symbol(program, global, JITSCOPE_ROLE_COUNTED);
-    return has_own_address ? jitscope_program_add_symbol(program, global, JITSCOPE_ROLE_VISIBLE) : 0;
+    bool is_listed = has_own_address || is_called_from_another_target(global);
+    return is_listed ? jitscope_program_add_symbol(program, global, JITSCOPE_ROLE_VISIBLE) : 0;
 }
 
 int jitscope_survey_module(LLVMModuleRef module, struct jitscope_program *program) {

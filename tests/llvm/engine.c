@@ -34,7 +34,7 @@ static LLVMOrcObjectLayerRef create_runtime_dyld(void *context, LLVMOrcExecution
     return LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager(session);
 }
 
-struct engine engine_open(enum engine_kind kind) {
+static struct engine create_context(void) {
     struct engine engine = {0};
 #if LLVM_VERSION_MAJOR < 21
     engine.owner = LLVMOrcCreateNewThreadSafeContext();
@@ -43,6 +43,11 @@ struct engine engine_open(enum engine_kind kind) {
     engine.context = LLVMContextCreate();
     engine.owner = LLVMOrcCreateNewThreadSafeContextFromLLVMContext(engine.context);
 #endif
+    return engine;
+}
+
+struct engine engine_open(enum engine_kind kind) {
+    struct engine engine = create_context();
     if (kind == ENGINE_MCJIT) {
         char *reason;
         assert_false(
@@ -52,6 +57,20 @@ struct engine engine_open(enum engine_kind kind) {
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
     if (kind == ENGINE_ORC_RUNTIME_DYLD)
         LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, create_runtime_dyld, NULL);
+    assert_no_error(LLVMOrcCreateLLJIT(&engine.orc, builder));
+    return engine;
+}
+
+struct engine engine_open_for(const char *cpu, const char *features, LLVMCodeModel model) {
+    struct engine engine = create_context();
+    LLVMTargetRef target;
+    char *reason;
+    assert_false(LLVMGetTargetFromTriple(LLVM_HOST_TRIPLE, &target, &reason));
+    LLVMTargetMachineRef machine = LLVMCreateTargetMachine(target, LLVM_HOST_TRIPLE, cpu, features,
+                                                           LLVMCodeGenLevelDefault, LLVMRelocPIC, model);
+    LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
+    LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(
+        builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(machine));
     assert_no_error(LLVMOrcCreateLLJIT(&engine.orc, builder));
     return engine;
 }

@@ -10,6 +10,7 @@
 int test_attaching(void);
 int test_lowering(void);
 int test_tiering(void);
+int test_agreement(void);
 
 /* The default linker is JITLink, except in LLVM 14. */
 enum engine_kind { ENGINE_MCJIT, ENGINE_ORC_RUNTIME_DYLD, ENGINE_ORC_DEFAULT, ENGINE_KINDS };
@@ -22,6 +23,9 @@ struct engine {
 };
 
 struct engine engine_open(enum engine_kind kind);
+
+/* An LLJIT with a target machine of the host's choosing. */
+struct engine engine_open_for(const char *cpu, const char *features, LLVMCodeModel model);
 void engine_close(struct engine *engine);
 LLVMModuleRef engine_parse(const struct engine *engine, const char *text);
 

@@ -5,5 +5,5 @@
 int main(void) {
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
-    return test_attaching() + test_lowering() + test_tiering() != 0;
+    return test_attaching() + test_lowering() + test_tiering() + test_agreement() != 0;
 }

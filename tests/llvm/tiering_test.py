@@ -57,6 +57,14 @@ class Tiering(jit.TestCase):
                                             "promoted to get_int64 (67%), get_int32 (33%)",
                                             "promoted to sum (67%), maximum (33%)"])
 
+    def test_ir_that_names_no_cpu_gives_one_answer_in_every_engine_and_tier(self):
+        program = jit.SOURCES / "no_cpu.ll"
+        expected = self.jit(program).stdout
+        self.assertEqual(expected.split()[0], "200000000")
+        self.assertEqual(self.jit("--engine", "mcjit", program).stdout, expected)
+        for engine in "orc", "mcjit":
+            self.assertEqual(self.jit("--engine", engine, *EAGER, program).stdout, expected)
+
     def test_ir_that_forbids_optimising_draws_a_warning(self):
         program = self.program("int main(void) { return 0; }", "-O0")
         self.assertIn("made at -O0", self.jit("--reoptimize", program).stderr)

@@ -16,7 +16,7 @@
 #include "cli/jit/load.h"
 #include "cli/jit/log.h"
 #include "cli/jit/options.h"
-#include "llvm/ir.h"
+#include "llvm/target.h"
 
 typedef int main_function(int argc, char **argv, char **environment);
 typedef void constructor(int argc, char **argv, char **environment);
@@ -158,6 +158,8 @@ static void transform(void) {
 
     /* Only now, because what a function calls can decide where LLVM puts its counters. */
     jitscope_jit_bind_to_host(run.module, exit_program);
+    /* MCJIT would compile for a generic CPU, and so give other answers than ORC. */
+    jitscope_target_name_host(run.module);
     if (options->frame_limit)
         limit_frames(options->frame_limit);
     if (options->reoptimize)
