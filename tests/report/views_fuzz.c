@@ -11,6 +11,7 @@
 #include "report/diff.h"
 #include "report/events.h"
 #include "report/lookup.h"
+#include "report/redaction.h"
 #include "report/views.h"
 
 enum { MOST_FRAMES = 8, MOST_ROWS = 4, MOST_STEPS = 64 };
@@ -124,6 +125,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     FILE *stream = jitscope_must_have(fopen("/dev/null", "we"));
     struct jitscope_selection selection;
     jitscope_selection_make(recording, NULL, NULL, &selection);
+    if (choice > INT8_MAX)
+        jitscope_redaction_apply(recording, &(unsigned){0});
     show(&selection, choice, stream);
     show_function(&selection, query, stream);
     jitscope_selection_free(&selection);
