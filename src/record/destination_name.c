@@ -21,8 +21,12 @@ static int rename_if_free(const char *from, const char *to) {
     return link(from, to) < 0 ? -1 : unlink(from);
 }
 
-char *jitscope_destination_name_take(const char *file, const char *path) {
+static char *numbered(const char *path, unsigned number) {
     size_t stem = strlen(path) - (jitscope_text_ends_with(path, EXTENSION) ? strlen(EXTENSION) : 0);
+    return jitscope_must_format("%.*s.%u%s", (int)stem, path, number, path + stem);
+}
+
+char *jitscope_destination_name_take(const char *file, const char *path) {
     char *name = jitscope_must_format("%s", path);
     for (unsigned number = 2; rename_if_free(file, name) < 0; number++) {
         int cause = errno;
@@ -30,7 +34,7 @@ char *jitscope_destination_name_take(const char *file, const char *path) {
         errno = cause;
         if (cause != EEXIST)
             return NULL;
-        name = jitscope_must_format("%.*s.%u%s", (int)stem, path, number, path + stem);
+        name = numbered(path, number);
     }
     return name;
 }
@@ -41,6 +45,11 @@ static bool is_recording_itself(const char *path) {
            jitscope_file_kind_of(path) == JITSCOPE_FILE_RECORDING;
 }
 
+/* NFS gives the lock only to a writer. */
+static int open_for_locking(const char *path) {
+    return open(path, (access(path, W_OK) == 0 ? O_RDWR : O_RDONLY) | O_NONBLOCK | O_CLOEXEC);
+}
+
 /* On success `fd` holds the lock, so no other run moves the same file. */
 static bool is_left_from_earlier(int fd, const char *path, uint64_t since) {
     struct stat opened, named;
@@ -49,6 +58,21 @@ static bool is_left_from_earlier(int fd, const char *path, uint64_t since) {
         return false;
     uint64_t written = jitscope_clock_nanoseconds(opened.st_mtim);
     return written < since || written > jitscope_clock_read(CLOCK_REALTIME);
+}
+
+/* Under `xargs -P` or `make -j`, the run that had the name may have ended while its fellows go on. */
+static bool has_overlapping_fellow(const char *path, uint64_t since) {
+    bool exists = true, overlaps = false;
+    for (unsigned number = 2; exists && !overlaps; number++) {
+        char *name = numbered(path, number);
+        int fd = open_for_locking(name);
+        exists = fd >= 0;
+        overlaps = exists && !is_left_from_earlier(fd, name, since);
+        if (exists)
+            close(fd);
+        free(name);
+    }
+    return overlaps;
 }
 
 static struct jitscope_predecessor move_aside(const char *path) {
@@ -68,10 +92,9 @@ static struct jitscope_predecessor move_aside(const char *path) {
 struct jitscope_predecessor jitscope_predecessor_move_aside(const char *path, uint64_t since) {
     struct jitscope_predecessor predecessor = {0};
     struct stat status;
-    if (lstat(path, &status) < 0)
+    if (lstat(path, &status) < 0 || has_overlapping_fellow(path, since))
         return predecessor;
-    /* NFS gives the lock only to a writer. */
-    int fd = open(path, (access(path, W_OK) == 0 ? O_RDWR : O_RDONLY) | O_NONBLOCK | O_CLOEXEC);
+    int fd = open_for_locking(path);
     if (fd < 0 ? errno != ENOENT || S_ISLNK(status.st_mode) : is_left_from_earlier(fd, path, since)) {
         bool is_placeholder = S_ISREG(status.st_mode) && status.st_size == 0; /* as mktemp makes */
         if (is_placeholder)

@@ -15,7 +15,7 @@ struct jitscope_predecessor {
     bool is_recording;
 };
 
-/* Moves a file out of the way, unless it belongs to a run that was still going at `since`, a time in
+/* Moves a file out of the way, unless a run that wanted its name was still going at `since`, a time in
    nanoseconds since 1970. */
 struct jitscope_predecessor jitscope_predecessor_move_aside(const char *path, uint64_t since);
 

@@ -79,6 +79,19 @@ class FileTest(SharesTest):
         self.assertEqual(self.commands("*"), expected)
         self.assertEqual(sorted(expected), ["jitscope.2.rec", "jitscope.3.rec", "jitscope.4.rec", "jitscope.rec"])
 
+    def test_a_pool_of_runs_keeps_the_recordings_of_those_that_have_ended(self):
+        def start():
+            run = subprocess.Popen([JITSCOPE, "run", "-q", "sh", "-c", "echo; read line"], cwd=self.dir,
+                                   stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+            run.stdout.readline()
+            return run
+
+        with start() as first, start():
+            first.communicate(b"\n")
+            for _ in range(3):
+                self.record("true")
+        self.assertEqual(len(self.commands()), 5)
+
     def test_it_survives_what_the_program_does_to_its_folder(self):
         (self.dir / "tmp").mkdir()
         for script, place in [("rm *", "jitscope.rec"), ("rm *; sleep .1; rmdir ../work", "jitscope.rec"),

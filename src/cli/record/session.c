@@ -143,7 +143,7 @@ void jitscope_session_confirm(struct jitscope_session *session) {
     jitscope_predecessor_dismiss(predecessor);
     char *place = place_of_recording(session);
     if (strcmp(place, session->path) != 0)
-        jitscope_cli_say("another run has that name, so this recording is in %s", place);
+        jitscope_cli_say("%s is taken, so this recording is in %s", session->path, place);
     free(place);
 }
 
