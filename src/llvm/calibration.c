@@ -116,13 +116,12 @@ static LLVMValueRef add_calibration(LLVMModuleRef module, LLVMBuilderRef builder
     return function;
 }
 
-/* This one is read, not run. Its code is a return. */
+/* This one is read, not run. Its code is a return, perhaps after making a frame. */
 static LLVMValueRef add_fast_return(LLVMModuleRef module, LLVMBuilderRef builder) {
     LLVMContextRef context = LLVMGetModuleContext(module);
     LLVMValueRef function = LLVMAddFunction(module, "jitscope.fast_return",
                                             LLVMFunctionType(LLVMVoidTypeInContext(context), NULL, 0, false));
     LLVMSetFunctionCallConv(function, LLVMFastCallConv);
-    jitscope_ir_add_attribute(function, "naked");
     LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, function, ""));
     LLVMBuildRetVoid(builder);
     return function;
@@ -167,9 +166,11 @@ static void append_absent_features(struct jitscope_buffer *features, const doubl
 /* An engine that guarantees tail calls makes a `fastcc` function pop its arguments. */
 static bool guarantees_tail_calls(const struct jitscope_program *program) {
 #ifdef __x86_64__
-    static const uint8_t end_branch[] = {0xf3, 0x0f, 0x1e, 0xfa}, return_and_pop = 0xc2;
+    enum { RETURN_AND_POP = 0xc2, RETURN = 0xc3 };
     const uint8_t *code = (const uint8_t *)program->table[program->calibration_symbol];
-    return code[*code == *end_branch ? sizeof end_branch : 0] == return_and_pop;
+    while (*code != RETURN && *code != RETURN_AND_POP)
+        code++;
+    return *code == RETURN_AND_POP;
 #else
     (void)program;
     return false;
