@@ -17,6 +17,18 @@ void jitscope_text_append_printable(struct jitscope_buffer *buffer, const char *
 /* The same, to a stream. */
 void jitscope_text_print(FILE *stream, const char *text);
 
+/* Writes a code point as UTF-8, in 5 bytes at most with the NUL. Fails for one that is not printable. */
+bool jitscope_text_encode(uint32_t point, char *text_out);
+
+/* These three work in place. The JVM spells a character beyond U+FFFF as two surrogates; this joins them. */
+void jitscope_text_join_surrogates(char *text);
+
+/* Undoes a URL's %NN. */
+void jitscope_text_unescape_url(char *text);
+
+/* Drops the start of a character at the end, where a limit in bytes cut the text. */
+void jitscope_text_drop_cut_character(char *text);
+
 /* With its NUL; 0 for NULL. */
 static inline size_t jitscope_text_size(const char *text) {
     return text ? strlen(text) + 1 : 0;

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
+
 /* What the class file says of a method. */
 struct source {
     const char *name; /* java.util.HashMap.get */
@@ -30,8 +32,10 @@ static char *join(struct jitscope_arena *arena, const char *head, size_t head_le
                   const char *tail) {
     size_t size = head_length + strlen(separator) + strlen(tail) + 1;
     char *text = jitscope_arena_allocate(arena, size, 1);
-    if (text)
+    if (text) {
         snprintf(text, size, "%.*s%s%s", (int)head_length, head, separator, tail);
+        jitscope_text_join_surrogates(text);
+    }
     return text;
 }
 

@@ -102,7 +102,7 @@ static struct jitscope_debug_file keep_if_wanted(struct jitscope_debug_file file
     return file;
 }
 
-static struct jitscope_debug_file find_by_id(const struct identity *wanted) {
+static struct jitscope_debug_file open_by_id(const struct identity *wanted) {
     struct jitscope_debug_file file = {0};
     struct jitscope_buffer name = {0};
     for (ssize_t i = 0; i < wanted->id_size; i++)
@@ -110,7 +110,7 @@ static struct jitscope_debug_file find_by_id(const struct identity *wanted) {
     if (name.size > 0 && !name.failed)
         file = jitscope_debug_file_open(JITSCOPE_DEBUG_ROOT "/.build-id/%s.debug", (const char *)name.data);
     jitscope_buffer_free(&name);
-    return keep_if_wanted(file, wanted);
+    return file;
 }
 
 struct jitscope_debug_file jitscope_debug_file_find(Elf *binary, const char *path) {
@@ -120,7 +120,7 @@ struct jitscope_debug_file jitscope_debug_file_find(Elf *binary, const char *pat
 
     struct identity wanted = {0};
     wanted.id_size = dwelf_elf_gnu_build_id(binary, &wanted.id);
-    struct jitscope_debug_file file = find_by_id(&wanted);
+    struct jitscope_debug_file file = keep_if_wanted(open_by_id(&wanted), &wanted);
     const char *link = path ? dwelf_elf_gnu_debuglink(binary, &wanted.checksum) : NULL;
     for (size_t i = 0; link && !file.elf && i < JITSCOPE_COUNT_OF(places); i++) {
         /* Some builds give the debug file the binary's own name, in another folder. */
@@ -137,11 +137,13 @@ bool jitscope_debug_file_needs_supplement(Elf *elf) {
     return *read_supplement_link(elf).name;
 }
 
-struct jitscope_debug_file jitscope_debug_file_find_supplement(Elf *elf, const char *path) {
+struct jitscope_debug_file jitscope_debug_file_find_supplement(Elf *elf, const char *path,
+                                                               struct jitscope_arena *unpacked) {
     struct supplement_link link = read_supplement_link(elf);
-    struct jitscope_debug_file file = find_by_id(&link.identity);
-    if (file.elf)
-        return file;
     int folder_length = *link.name == '/' ? 0 : jitscope_text_folder_length(path);
-    return keep_if_wanted(jitscope_debug_file_open("%.*s%s", folder_length, path, link.name), &link.identity);
+    struct jitscope_debug_file file = open_by_id(&link.identity);
+    if (!file.elf)
+        file = jitscope_debug_file_open("%.*s%s", folder_length, path, link.name);
+    jitscope_compression_unpack_zstd(file.elf, unpacked);
+    return keep_if_wanted(file, &link.identity);
 }

@@ -6,6 +6,8 @@
 
 #include <elfutils/libdw.h>
 
+#include "base/arena.h"
+
 #define JITSCOPE_DEBUG_ROOT "/usr/lib/debug"
 
 /* It is mapped, and holds no descriptor. */
@@ -25,7 +27,8 @@ struct jitscope_debug_file jitscope_debug_file_find(Elf *binary, const char *pat
 /* Whether some of a file's DWARF is in a supplementary file, which dwz makes of what several files share. */
 bool jitscope_debug_file_needs_supplement(Elf *elf);
 
-/* Finds that file. `path` is that of `elf`. */
-struct jitscope_debug_file jitscope_debug_file_find_supplement(Elf *elf, const char *path);
+/* Finds that file, and unpacks its zstd sections. `path` is that of `elf`. */
+struct jitscope_debug_file jitscope_debug_file_find_supplement(Elf *elf, const char *path,
+                                                               struct jitscope_arena *unpacked);
 
 #endif

@@ -9,6 +9,7 @@
 #include "base/array.h"
 #include "base/buffer.h"
 #include "base/text.h"
+#include "object/escapes.h"
 
 /* Substitutions let a short symbol spell a name of any length. */
 enum { MAX_NAME_LENGTH = 64 * 1024 };
@@ -64,11 +65,13 @@ static char *copy_stem(const char *symbol) {
 
 /* numba tags each name with a serial number and its compiler's options: f[abi:v1][abi:c8tJTIeFIjxB](double).
  */
-static void drop_numba_tags(char *name) {
+static void mend_numba_name(char *name) {
     int length = 0;
     char *tags = strstr(name, "[abi:v");
-    if (tags && sscanf(tags, "[abi:v%*[0-9]][abi:%*[^]]]%n", &length) == 0 && length > 0)
+    if (tags && sscanf(tags, "[abi:v%*[0-9]][abi:%*[^]]]%n", &length) == 0 && length > 0) {
         memmove(tags, tags + length, strlen(tags + length) + 1);
+        jitscope_escapes_undo_numba(name);
+    }
 }
 
 static void append_piece(const char *piece, size_t size, void *context) {
@@ -82,15 +85,15 @@ static void append_piece(const char *piece, size_t size, void *context) {
 static char *demangle_stem(const char *stem) {
     struct jitscope_buffer name = {0};
     /* Rust's older symbols are also valid C++, so Rust goes first. */
-    bool known = rust_demangle_callback(stem, DMGL_NO_OPTS, append_piece, &name);
-    if (!known) {
+    bool is_rust = rust_demangle_callback(stem, DMGL_NO_OPTS, append_piece, &name), known = is_rust;
+    if (!is_rust) {
         jitscope_buffer_clear(&name);
         known =
             cplus_demangle_v3_callback(stem, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, append_piece, &name);
     }
     jitscope_buffer_u8(&name, 0);
     if (known && !name.failed) {
-        drop_numba_tags((char *)name.data);
+        (is_rust ? jitscope_escapes_undo_rust : mend_numba_name)((char *)name.data);
         return (char *)name.data;
     }
     jitscope_buffer_free(&name);
@@ -112,5 +115,7 @@ char *jitscope_demangle(const char *symbol) {
 
 char *jitscope_demangle_function(const char *symbol) {
     char *name = jitscope_demangle(symbol);
-    return name ? name : copy_stem(symbol);
+    if (!name && (name = copy_stem(symbol)))
+        jitscope_escapes_undo_ada(name);
+    return name;
 }

@@ -49,7 +49,7 @@ int jitscope_description_add_range(struct jitscope_description *description,
 static uint32_t number_attribute(Dwarf_Die *entry, unsigned name) {
     Dwarf_Attribute attribute;
     Dwarf_Word value;
-    bool known = dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &value) == 0;
+    bool known = dwarf_formudata(jitscope_entry_attribute(*entry, name, &attribute), &value) == 0;
     return known && value <= UINT32_MAX ? (uint32_t)value : 0;
 }
 

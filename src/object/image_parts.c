@@ -55,10 +55,6 @@ static int load_symbols(struct jitscope_elf *image) {
 
 /* NULL, with a shortfall, if it cannot be read. */
 static Dwarf *open_dwarf(struct jitscope_elf *image, Elf *elf) {
-    if (!jitscope_compression_unpack_zstd(elf, &image->unpacked)) {
-        image->shortfalls |= JITSCOPE_ELF_BAD_COMPRESSION;
-        return NULL;
-    }
     bool is_placed = elf != image->layout.elf || jitscope_relocation_apply(&image->layout, ".debug_");
     Dwarf *dwarf = is_placed ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
     if (!dwarf)
@@ -71,7 +67,7 @@ static Dwarf *open_dwarf(struct jitscope_elf *image, Elf *elf) {
 /* `path` is that of `elf`, or NULL. */
 static bool open_supplement(struct jitscope_elf *image, Elf *elf, const char *path) {
     if (path && !image->supplement_file.elf)
-        image->supplement_file = jitscope_debug_file_find_supplement(elf, path);
+        image->supplement_file = jitscope_debug_file_find_supplement(elf, path, &image->unpacked);
     if (!image->supplement_file.elf)
         image->shortfalls |= JITSCOPE_ELF_NO_SUPPLEMENT;
     else if (!image->supplement)
@@ -83,8 +79,13 @@ static int load_units(struct jitscope_elf *image) {
     Elf *elf = image->debug_file.elf ? image->debug_file.elf : image->layout.elf;
     /* An image that a program handed over has no path, and does not get to name files for us to open. */
     const char *path = image->debug_file.elf ? image->debug_file.path : image->path;
-    if (!jitscope_section_of_dwarf(elf, "info") ||
-        (jitscope_debug_file_needs_supplement(elf) && !open_supplement(image, elf, path)))
+    if (!jitscope_section_of_dwarf(elf, "info"))
+        return 0;
+    if (!jitscope_compression_unpack_zstd(elf, &image->unpacked)) {
+        image->shortfalls |= JITSCOPE_ELF_BAD_COMPRESSION;
+        return 0;
+    }
+    if (jitscope_debug_file_needs_supplement(elf) && !open_supplement(image, elf, path))
         return 0;
     image->split_files.binary_path = image->path;
     image->split_files.debug_path = image->debug_file.path;

@@ -50,7 +50,7 @@ const char *jitscope_naming_stub(struct jitscope_naming *naming, const char *sym
 
 static const char *text_attribute(Dwarf_Die *entry, unsigned name) {
     Dwarf_Attribute attribute;
-    const char *text = dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+    const char *text = dwarf_formstring(jitscope_entry_attribute(*entry, name, &attribute));
     return text && *text ? text : NULL;
 }
 
@@ -167,7 +167,7 @@ const char *jitscope_naming_file(struct jitscope_naming *naming, Dwarf_Die *entr
     Dwarf_Die unit_entry;
     Dwarf_Half version;
     Dwarf_Files *files;
-    if (dwarf_formudata(dwarf_attr_integrate(entry, attribute, &value), &index) != 0 ||
+    if (dwarf_formudata(jitscope_entry_attribute(*entry, attribute, &value), &index) != 0 ||
         !dwarf_cu_die(value.cu, &unit_entry, &version, NULL, NULL, NULL, NULL, NULL) ||
         (index == 0 && version < FIRST_VERSION_WITH_FILE_0) ||
         dwarf_getsrcfiles(&unit_entry, &files, NULL) != 0)

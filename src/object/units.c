@@ -32,18 +32,37 @@ int jitscope_entry_visit_children(struct jitscope_entry_walk *walk, Dwarf_Die *p
     return result;
 }
 
+/* Steps from a copy of a function to what it is a copy of, or from a definition to its declaration. */
+static bool step_to_origin(Dwarf_Die *entry) {
+    Dwarf_Attribute reference;
+    Dwarf_Die target;
+    if (!dwarf_attr(entry, DW_AT_abstract_origin, &reference) &&
+        !dwarf_attr(entry, DW_AT_specification, &reference))
+        return false;
+    /* libdw would look for this one in the wrong file. GNU's form, which it knows, means the same. */
+    if (reference.form == DW_FORM_ref_sup4)
+        reference.form = DW_FORM_GNU_ref_alt;
+    if (!dwarf_formref_die(&reference, &target))
+        return false;
+    *entry = target;
+    return true;
+}
+
 Dwarf_Die jitscope_entry_declaration(Dwarf_Die entry) {
-    for (int i = 0; i < MAX_REFERENCE_CHAIN; i++) {
-        Dwarf_Attribute reference;
-        Dwarf_Die target;
-        if (!dwarf_attr(&entry, DW_AT_abstract_origin, &reference) &&
-            !dwarf_attr(&entry, DW_AT_specification, &reference))
-            break;
-        if (!dwarf_formref_die(&reference, &target))
-            break;
-        entry = target;
-    }
+    for (int i = 0; i < MAX_REFERENCE_CHAIN && step_to_origin(&entry); i++)
+        continue;
     return entry;
+}
+
+Dwarf_Attribute *jitscope_entry_attribute(Dwarf_Die entry, unsigned name, Dwarf_Attribute *attribute_out) {
+    for (int i = 0; i < MAX_REFERENCE_CHAIN; i++) {
+        if (dwarf_attr(&entry, name, attribute_out))
+            return attribute_out;
+        /* This also takes a split unit's attributes from its skeleton. */
+        if (!step_to_origin(&entry))
+            return dwarf_attr_integrate(&entry, name, attribute_out);
+    }
+    return NULL;
 }
 
 static int add_unit(struct jitscope_units *units, Dwarf_Die *entry) {

@@ -76,4 +76,7 @@ int jitscope_entry_visit_children(struct jitscope_entry_walk *walk, Dwarf_Die *p
 /* The entry that declares a function, which all of its copies and inlined calls share. */
 Dwarf_Die jitscope_entry_declaration(Dwarf_Die entry);
 
+/* An attribute of an entry, or of one on the way to its declaration; or NULL. */
+Dwarf_Attribute *jitscope_entry_attribute(Dwarf_Die entry, unsigned name, Dwarf_Attribute *attribute_out);
+
 #endif

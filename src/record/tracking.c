@@ -69,7 +69,10 @@ static struct tracked_process *find_or_add(struct jitscope_recorder *recorder, p
 
 static void name_thread(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event,
                         const char *name) {
-    name = jitscope_must_have(jitscope_strings_intern(&recorder->names, name));
+    char *whole = jitscope_must_have(strdup(name));
+    jitscope_text_drop_cut_character(whole); /* the kernel keeps 15 bytes */
+    name = jitscope_must_have(jitscope_strings_intern(&recorder->names, whole));
+    free(whole);
     struct jitscope_table *threads = &find_or_add(recorder, event->pid)->threads;
     if (jitscope_table_get_pointer(threads, (uint32_t)event->tid) == name)
         return;

@@ -7,6 +7,9 @@
 #include "recording/spelling.h"
 #include "recording/texts.h"
 
+/* The JVM's own perf map has these. */
+enum { SURROGATE_LEAD = 0xed };
+
 static uint64_t hash_pointers(const void *first, const void *second) {
     return jitscope_hash_u64(jitscope_hash_u64((uintptr_t)first) ^ (uintptr_t)second);
 }
@@ -68,13 +71,19 @@ static struct jitscope_range range_of(const struct jitscope_loader *loader,
 static void unpack_jit_symbol(struct jitscope_recording *recording, struct jitscope_compilation *compilation,
                               struct jitscope_function *function) {
     struct jitscope_spelling spelling = jitscope_spelling_parse(compilation->symbol);
-    char *demangled = *compilation->symbol == '_' ? jitscope_demangle(compilation->symbol) : NULL;
-    if (demangled)
-        function->name = jitscope_recording_take_text(recording, demangled);
+    char *name = *compilation->symbol == '_' ? jitscope_demangle(compilation->symbol) : NULL;
+    if (!name && strchr(compilation->symbol, SURROGATE_LEAD)) {
+        name = jitscope_must_have(strndup(spelling.name, spelling.name_length));
+        jitscope_text_join_surrogates(name);
+    }
+    if (name)
+        function->name = jitscope_recording_take_text(recording, name);
     else if (spelling.name != compilation->symbol)
         function->name = jitscope_recording_text_part(recording, spelling.name, spelling.name_length);
     if (spelling.file) {
-        function->file = jitscope_recording_text_part(recording, spelling.file, spelling.file_length);
+        char *path = jitscope_spelling_url_path(spelling.file, spelling.file_length);
+        function->file = path ? jitscope_recording_take_text(recording, path)
+                              : jitscope_recording_text_part(recording, spelling.file, spelling.file_length);
         function->line = spelling.line;
     }
     if (spelling.tier && !*compilation->tier)

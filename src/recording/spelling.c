@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "base/array.h"
+#include "base/must.h"
 #include "base/text.h"
 
 /* Takes "SEPARATOR digits" off the end of [start, *end). */
@@ -40,8 +40,12 @@ static const char *v8_space_before_script(const char *start, const char *end) {
     return last;
 }
 
-const char *jitscope_spelling_v8_path(const char *script) {
-    return script + (jitscope_text_starts_with(script, "file:///") ? strlen("file://") : 0);
+char *jitscope_spelling_url_path(const char *script, size_t length) {
+    if (length < strlen("file:///") || !jitscope_text_starts_with(script, "file:///"))
+        return NULL;
+    char *path = jitscope_must_have(strndup(script + strlen("file://"), length - strlen("file://")));
+    jitscope_text_unescape_url(path);
+    return path;
 }
 
 /* An "o" before the mark is for code entered in mid-loop, and a "'" after it for code made for one closure.
@@ -80,7 +84,7 @@ static bool parse_v8(const char *text, struct jitscope_spelling *spelling) {
         space = v8_space_before_script(text, script_end);
     }
     if (space) {
-        set_file(spelling, jitscope_spelling_v8_path(space + 1), script_end);
+        set_file(spelling, space + 1, script_end);
         spelling->line = line;
         spelling->column = column;
         end = space;

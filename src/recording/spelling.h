@@ -19,7 +19,7 @@ enum jitscope_v8_tier {
 struct jitscope_spelling {
     const char *name;
     size_t name_length;
-    const char *file; /* or NULL */
+    const char *file; /* or NULL; it may be a URL */
     size_t file_length;
     uint32_t line;
     uint32_t column;
@@ -30,7 +30,7 @@ struct jitscope_spelling {
 /* A symbol that follows no known runtime's pattern is its own name. */
 struct jitscope_spelling jitscope_spelling_parse(const char *symbol);
 
-/* A module's script is named by its URL. */
-const char *jitscope_spelling_v8_path(const char *script);
+/* V8 names a module's script by its URL. Returns its path, to be freed; or NULL if it is no file: URL. */
+char *jitscope_spelling_url_path(const char *script, size_t length);
 
 #endif

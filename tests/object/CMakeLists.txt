@@ -48,6 +48,7 @@ foreach(target object_describe object_host)
 endforeach()
 
 jitscope_script_test(reader)
+jitscope_script_test(debug_forms)
 jitscope_script_test(limits LABELS plain)
 jitscope_script_test(consumers LABELS plain)
 if(TARGET recording_vtune)

@@ -1,4 +1,5 @@
-"""Builds the fixtures, and reads what binutils say of them."""
+"""Builds the fixtures, and reads what binutils, LLVM and our reader say of them."""
+import json
 import re
 from pathlib import Path
 
@@ -6,6 +7,8 @@ import harness
 
 FIXTURES = Path(__file__).resolve().parent / "fixtures"
 KERNEL = FIXTURES / "kernel.c"
+KERNEL_FUNCTIONS = ("outer", "plain", "split", "rarely", "entry")
+DESCRIBE = harness.PROGRAMS / "object_describe"
 HOST = harness.PROGRAMS / "object_host"
 
 
@@ -45,3 +48,29 @@ class TestCase(harness.TestCase):
         return {
             name: (int(index), int(address, 16), int(offset, 16), int(size, 16), flags)
             for index, name, address, offset, size, flags in rows}
+
+    def describe(self, path, addresses, *sections):
+        answer = self.call(DESCRIBE, path, *sections,
+                           input="".join(f"{address:x}\n" for address in addresses))
+        return [json.loads(line) for line in answer.stdout.splitlines()]
+
+    def frames(self, path, addresses, *sections):
+        return [function and function["frames"] for function in self.describe(path, addresses, *sections)]
+
+    def names(self, path, addresses):
+        return [frames and frames[-1][0] for frames in self.frames(path, addresses)]
+
+    def expected_frames(self, path, addresses):
+        answer = self.call("llvm-symbolizer-19", "--output-style=JSON", "--obj", path, *map(hex, addresses))
+        return [[[
+            frame["FunctionName"].split(".")[0], frame["FileName"] if frame["Line"] else "", frame["Line"]]
+                 for frame in place["Symbol"]] for place in json.loads(answer.stdout)]
+
+    def bytes_of(self, path, functions=KERNEL_FUNCTIONS):
+        return [
+            address for name, (start, size) in sorted(self.symbols(path).items())
+            if name.split(".")[0] in functions for address in range(start, start + size)]
+
+    def link(self, *flags, compiler="gcc", output="program"):
+        self.call(compiler, "-O2", "-g", *flags, KERNEL, FIXTURES / "main.c", "-o", output)
+        return self.dir / output

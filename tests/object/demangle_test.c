@@ -27,6 +27,13 @@ static void symbols_get_their_source_names(void **state) {
         {"__orc_lcl.", "__orc_lcl."},
         {"_ZN8__main__4stirB2v1B7c8tJTIeEx", "__main__::stir(long long)"},
         {"_Z4nameB5cxx11v", "name[abi:cxx11]()"},
+        {"_ZN1u22Gr$uf6$$udf$e$LT$T$GT$15_$u8ba1$$u7b97$17h9f859865bdfa4285E", "u::Größe<T>::计算"},
+        {"_ZN38_$LT$$ue9$..T$u20$as$u20$core..Foo$GT$1f17h9f859865bdfa4285E", "<é::T as core::Foo>::f"},
+        {"_ZN8__main__23gr_c3_b6_c3_9fe_ab_c3_1B2v1B7c8tJTIeEx", "__main__::größe_ab_c3_1(long long)"},
+        {"_Z8gr_c3_b6v", "gr_c3_b6()"},
+        {"main__grUf6UdfeW8ba1WW00020bb7.0", "main__größe计𠮷.0"},
+        {"getUf6", "getUf6"},
+        {"get__Uf6Value", "get__Uf6Value"},
         {"_Znonsense", "_Znonsense"},
     };
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(cases); i++) {

@@ -1,44 +1,12 @@
 """The ELF and DWARF reader, on every byte of real compilers' output, against llvm-symbolizer."""
-import json
-import os
 import re
-import shutil
 
 import binaries
 import harness
 from binaries import FIXTURES, KERNEL, line_of
 
-DESCRIBE = harness.PROGRAMS / "object_describe"
-KERNEL_FUNCTIONS = ("outer", "plain", "split", "rarely", "entry")
-
 
 class ReaderTest(binaries.TestCase):
-    def describe(self, path, addresses, *sections):
-        answer = self.call(DESCRIBE, path, *sections,
-                           input="".join(f"{address:x}\n" for address in addresses))
-        return [json.loads(line) for line in answer.stdout.splitlines()]
-
-    def frames(self, path, addresses, *sections):
-        return [function and function["frames"] for function in self.describe(path, addresses, *sections)]
-
-    def names(self, path, addresses):
-        return [frames and frames[-1][0] for frames in self.frames(path, addresses)]
-
-    def expected_frames(self, path, addresses):
-        answer = self.call("llvm-symbolizer-19", "--output-style=JSON", "--obj", path, *map(hex, addresses))
-        return [[[
-            frame["FunctionName"].split(".")[0], frame["FileName"] if frame["Line"] else "", frame["Line"]]
-                 for frame in place["Symbol"]] for place in json.loads(answer.stdout)]
-
-    def bytes_of(self, path, functions=KERNEL_FUNCTIONS):
-        return [
-            address for name, (start, size) in sorted(self.symbols(path).items())
-            if name.split(".")[0] in functions for address in range(start, start + size)]
-
-    def link(self, *flags, compiler="gcc", output="program"):
-        self.call(compiler, "-O2", "-g", *flags, KERNEL, FIXTURES / "main.c", "-o", output)
-        return self.dir / output
-
     def test_linked_programs_agree_with_llvm(self):
         builds = [("gcc", "-gdwarf-4"), ("gcc", "-gdwarf-5", "-gz"), ("gcc", "-gsplit-dwarf"),
                   ("gcc", "-no-pie"), ("clang-14", "-gdwarf-4"),
@@ -99,43 +67,6 @@ class ReaderTest(binaries.TestCase):
         function, = self.describe(program, [self.symbols(program)["outer"][0]])
         self.assertEqual((function["file"], function["line"]), (str(KERNEL), line_of(KERNEL, "long outer(")))
 
-    def split_off_debug_file(self, program):
-        (self.dir / ".debug").mkdir(exist_ok=True)
-        debug_file = self.dir / ".debug/program.debug"
-        self.call("objcopy", "--only-keep-debug", program, debug_file)
-        self.call("objcopy", "--strip-all", f"--add-gnu-debuglink={debug_file}", program)
-        return debug_file
-
-    def test_a_linked_debug_file_is_used_only_if_it_is_of_this_build(self):
-        for identity in ("sha1", "none"):
-            with self.subTest(build_id=identity):
-                program = self.link(f"-Wl,--build-id={identity}")
-                addresses = self.bytes_of(program)
-                expected = self.frames(program, addresses)
-                debug_file = self.split_off_debug_file(program)
-                self.assertEqual(self.frames(program, addresses), expected)
-                shutil.copy(self.link("-O1", f"-Wl,--build-id={identity}", output="other"), debug_file)
-                self.assertEqual(set(self.names(program, addresses)), {""})
-
-    def test_a_debug_file_that_is_a_pipe_is_passed_over(self):
-        program = self.link()
-        addresses = self.bytes_of(program)
-        debug_file = self.split_off_debug_file(program)
-        debug_file.unlink()
-        os.mkfifo(debug_file)
-        self.assertEqual(set(self.names(program, addresses)), {""})
-
-    def test_debug_info_that_dwz_moved_to_a_shared_file(self):
-        program = self.link()
-        addresses = self.bytes_of(program)
-        expected = self.frames(program, addresses)
-        shutil.copy(program, self.dir / "twin")
-        self.call("dwz", "-m", "shared.debug", "program", "twin")
-        self.assertIn(".gnu_debugaltlink", self.sections(program))
-        self.assertEqual(self.frames(program, addresses), expected)
-        (self.dir / "shared.debug").unlink()
-        self.assertEqual(self.names(program, addresses), [frames[-1][0] for frames in expected])
-
     def test_the_c_library_has_lines_by_build_id_and_its_public_names(self):
         library = self.call("gcc", "-print-file-name=libc.so.6").stdout.strip()
         exports = self.call("nm", "-D", library).stdout
@@ -145,14 +76,51 @@ class ReaderTest(binaries.TestCase):
         self.assertEqual([function["frames"][-1][0] for function in functions], names)
         self.assertRegex(functions[0]["file"], r"malloc\.c$")
 
-    def test_stubs_are_named_for_what_they_call(self):
-        for flags in ([], ["-fcf-protection", "-Wl,-z,ibtplt,-z,now"]):
+    def test_stubs_are_named_for_what_they_call_with_any_linker(self):
+        tracked = ["-fcf-protection", "-Wl,-z,ibtplt"]
+        builds = [[], ["-Wl,-z,now"], tracked, ["-no-pie"], ["-fuse-ld=gold"], ["-fuse-ld=lld"], ["-fuse-ld=mold"],
+                  ["-fuse-ld=lld", "-fcf-protection", "-Wl,-z,force-ibt"], ["-fuse-ld=lld", "-Wl,-z,retpolineplt"]]
+        for flags in builds:
             with self.subTest(flags=flags):
                 program = self.link(*flags)
-                stubs = re.findall(r"^(\w+) <(\w+@plt)>:", self.call("objdump", "-d", program).stdout, re.M)
-                self.assertIn("puts@plt", [name for _, name in stubs])
-                self.assertEqual(self.names(program, [int(address, 16) + 1 for address, _ in stubs]),
-                                 [name for _, name in stubs])
+                code = self.call("objdump", "-d", "--disassemble=main", program).stdout
+                starts = [int(address, 16) for address in re.findall(r"call +(\w+) ", code)]
+                self.assertIn("strtol@plt", self.names(program, starts))
+                stub = starts[self.names(program, starts).index("strtol@plt")]
+                self.assertEqual(set(self.names(program, range(stub, stub + 16))), {"strtol@plt"})
+                for name, (_, start, _, size, _) in self.sections(program).items():
+                    for found in self.names(program, range(start, start + size)) if name.startswith(".plt") else []:
+                        self.assertRegex(found, r"^\w+@plt$|^\.plt")
+
+    def test_stubs_of_a_static_program_are_named_for_their_resolvers(self):
+        for linker in ("bfd", "lld"):
+            with self.subTest(linker=linker):
+                program = self.link("-static", f"-fuse-ld={linker}")
+                sections = self.sections(program)
+                _, start, _, size, _ = sections.get(".iplt") or sections[".plt"]
+                self.assertLessEqual({"strnlen@plt", "memset@plt", "memcpy@plt"},
+                                     set(self.names(program, range(start, start + size, 8))))
+
+    def test_a_symbol_without_a_size_ends_with_its_section(self):
+        program = self.link()
+        _, start, _, size, _ = self.sections(program)[".init"]
+        function, = self.describe(program, [start])
+        self.assertEqual((function["frames"][0][0], function["ranges"]), ("_init", [[start, size]]))
+
+    def test_folded_functions_have_all_their_names(self):
+        body = "(long n) { for (long i = 0; i < n; i++) sum += i; }\n"
+        (self.dir / "same.c").write_text(
+            "volatile long sum;\n" + "".join(f"__attribute__((noinline)) void {name}{body}"
+                                             for name in ("work", "rest", "_quiet")) +
+            "int main(int c, char **v) { work(c); rest(c); _quiet(c); }")
+        for linker in ("lld", "gold", "mold"):
+            for flags in (["-g"], ["-g0"], ["-g", "-xc++"]):
+                with self.subTest(linker=linker, flags=flags):
+                    self.call("clang-14", "-O2", *flags, "-ffunction-sections", f"-fuse-ld={linker}", "-Wl,--icf=all",
+                              "same.c", "-o", "same")
+                    start = next(start for name, (start, _) in self.symbols("same").items() if "work" in name)
+                    name, = self.names("same", [start])
+                    self.assertCountEqual(name.replace("(long)", "").split(" | "), ["work", "rest", "_quiet"])
 
     def test_aliases_labels_and_code_with_no_symbol(self):
         self.call("gcc", FIXTURES / "bare.s", "-o", "program")

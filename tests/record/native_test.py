@@ -39,6 +39,67 @@ class NativeTest(harness.TestCase):
         self.assertRegex(self.report()["rows"][0]["name"], r"^native\+0x[0-9a-f]+$")
 
 
+class NeighboursTest(harness.TestCase):
+    def build(self, text, *flags):
+        (self.dir / "main.c").write_text(text)
+        self.call("gcc", "-O1", "-g", "-fno-builtin", "main.c", *flags, "-o", "main")
+
+    def shares(self):
+        report = self.report()
+        return {row["name"]: row["self"] / report["samples"] for row in report["rows"]}
+
+    @harness.counts_samples
+    def test_a_symbol_without_a_size_holds_only_its_own_code(self):
+        self.build("void first(long), call_second(long), call_nameless(long); enum { N = 400000000 };\n"
+                   "int main(void) { first(N); call_second(N); call_nameless(N); }", SOURCE.with_name("unsized.s"))
+        self.record("./main")
+        shares = self.shares()
+        for name in ("first", "second", "[main]"):
+            self.assertAlmostEqual(shares.get(name, 0), 1 / 3, delta=0.2)
+
+    @harness.counts_samples
+    def test_stubs_have_their_own_names_and_whole_stacks_with_any_linker(self):
+        # The hook puts _init, which has no size and lies just before the stubs, on a sampled stack.
+        text = """#include <stdlib.h>
+            void __gmon_start__(void) { for (volatile int i = 0; i < 9000000; i++); }
+            __attribute__((noinline)) void caller(void) { for (volatile int i = 0; i < 90000000; i++) i = abs(i); }
+            int main(void) { caller(); return 0; }"""
+        for linker in ("bfd", "gold", "lld", "mold"):
+            with self.subTest(linker=linker):
+                self.build(text, f"-fuse-ld={linker}")
+                self.record("./main", flags=("-F", 4000))
+                in_stub = {tuple(stack[-3:]) for stack, _ in self.stacks() if stack[-1] in ("abs@plt", "_init")}
+                self.assertEqual(in_stub, {("main", "caller", "abs@plt")})
+                self.assertEqual([note for note in self.report()["notes"] if "damaged" in note], [])
+
+    @harness.counts_samples
+    def test_a_stub_that_binds_at_every_call_has_whole_stacks(self):
+        text = "#include <stdlib.h>\nint main(void) { for (volatile int i = 0; i < 700000; i++) i = abs(i); return 0; }"
+        for linker in ("lld", "mold"):
+            with self.subTest(linker=linker):
+                self.build(text, f"-fuse-ld={linker}")
+                self.record("./main", flags=("-F", 10000), env={"LD_BIND_NOT": 1})
+                callers = {stack[-2] for stack, _ in self.stacks() if stack[-1] in ("abs@plt", ".plt")}
+                self.assertEqual(callers, {"main"})
+
+    def test_a_folded_function_is_found_by_any_of_its_names(self):
+        body = "(long n) { for (long i = 0; i < n; i++) sum += i; }\n"
+        self.build(f"volatile long sum; __attribute__((noipa)) void work{body}__attribute__((noipa)) void nap{body}"
+                   "int main(int c, char **v) { nap(c); work(100000000); return 0; }",
+                   "-ffunction-sections", "-fuse-ld=gold", "-Wl,--icf=all")
+        self.record("./main")
+        self.assertCountEqual(self.report()["rows"][0]["name"].split(" | "), ["work", "nap"])
+        self.assertEqual(*(self.call(harness.JITSCOPE, "annotate", name).stdout for name in ("work", "nap")))
+
+    def test_a_note_names_the_form_of_debug_data_that_is_missing(self):
+        self.build("int main(void) { for (volatile int i = 0; i < 50000000; i++); }", "-gsplit-dwarf")
+        (self.dir / "main.dwo").unlink()
+        self.record("./main")
+        report = self.report("--by", "line")
+        self.assertEqual((report["rows"][0]["name"], report["rows"][0]["line"]), ("main", 1))
+        self.assertIn("split DWARF is missing", " ".join(report["notes"]))
+
+
 class UndeclaredTest(harness.TestCase):
     @harness.counts_samples
     def test_an_inlined_function_with_no_declaration_is_in_the_file_of_its_lines(self):

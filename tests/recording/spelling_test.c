@@ -1,6 +1,7 @@
 #include "support/unit.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "recording/spelling.h"
@@ -11,7 +12,7 @@ static void symbols_are_unpacked(void **state) {
     static const char *const cases[][2] = {
         {"JS:*fib /srv/app.js:3:13", "fib|/srv/app.js|3|optimised"},
         {"LazyCompile:~get size /srv/my app/a.js:12:5", "get size|/srv/my app/a.js|12|interpreted"},
-        {"JS:^ file:///srv/b.mjs:1:1", "(anonymous)|/srv/b.mjs|1|baseline"},
+        {"JS:^ file:///srv/b.mjs:1:1", "(anonymous)|file:///srv/b.mjs|1|baseline"},
         {"JS:+load node:internal/modules/cjs/loader:1:2", "load|node:internal/modules/cjs/loader|1|maglev"},
         {"LazyCompile:*fib /srv/app.js:3", "fib|/srv/app.js|3|optimised"},
         {"JS:*'fib /srv/app.js:3:13", "fib|/srv/app.js|3|optimised"},
@@ -37,7 +38,17 @@ static void symbols_are_unpacked(void **state) {
     }
 }
 
+static void a_url_gives_the_path_as_it_is_on_disk(void **state) {
+    (void)state;
+    static const char script[] = "file:///my%20app/%C3%A9%00%2.mjs:1:1";
+    char *path = jitscope_spelling_url_path(script, strlen(script) - strlen(":1:1"));
+    assert_string_equal(path, "/my app/é%00%2.mjs");
+    free(path);
+    assert_null(jitscope_spelling_url_path("/100%25.js", strlen("/100%25.js")));
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(symbols_are_unpacked)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(symbols_are_unpacked),
+                                       cmocka_unit_test(a_url_gives_the_path_as_it_is_on_disk)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

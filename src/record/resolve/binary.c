@@ -3,6 +3,7 @@
 #include "base/must.h"
 #include "base/text.h"
 #include "object/interval.h"
+#include "record/resolve/function_end.h"
 #include "record/resolve/machine_code.h"
 #include "record/resolve/shortfalls.h"
 
@@ -49,6 +50,7 @@ static struct jitscope_binary *create(const char *module) {
 struct jitscope_binary *jitscope_binary_from_image(struct jitscope_elf *image, const char *path,
                                                    uint64_t serial) {
     struct jitscope_binary *binary = create(path);
+    jitscope_elf_set_measure(image, jitscope_function_end_find);
     binary->image = image;
     binary->serial = serial;
     return binary;

@@ -36,10 +36,23 @@ static bool has_position(const struct jitscope_v8_scripts *scripts, uint32_t scr
            jitscope_table_get(&scripts->positions, key_in_script(script, position));
 }
 
+static uint32_t add_script(struct jitscope_v8_scripts *scripts, const struct jitscope_spelling *spelling) {
+    char *path = jitscope_spelling_url_path(spelling->file, spelling->file_length);
+    uint32_t script = path ? jitscope_strings_add(&scripts->names, path, strlen(path))
+                           : jitscope_strings_add(&scripts->names, spelling->file, spelling->file_length);
+    free(path);
+    return script;
+}
+
 /* This and the next two give 0 if they cannot tell. */
 static uint32_t script_named_by(const struct jitscope_v8_scripts *scripts, const struct jitscope_line *row) {
-    const char *path = row->file ? jitscope_spelling_v8_path(row->file) : NULL;
-    return path ? jitscope_strings_find(&scripts->names, path, strlen(path)) : 0;
+    if (!row->file)
+        return 0;
+    char *path = jitscope_spelling_url_path(row->file, strlen(row->file));
+    const char *name = path ? path : row->file;
+    uint32_t script = jitscope_strings_find(&scripts->names, name, strlen(name));
+    free(path);
+    return script;
 }
 
 /* A row's script is named in the next row, unless its position shows that V8 has mended this. */
@@ -111,7 +124,7 @@ static bool mend_maglev(const struct jitscope_v8_scripts *scripts, uint32_t scri
 void jitscope_v8_scripts_note(struct jitscope_v8_scripts *scripts, const char *symbol) {
     struct jitscope_spelling spelling = jitscope_spelling_parse(symbol);
     if (spelling.file)
-        jitscope_strings_add(&scripts->names, spelling.file, spelling.file_length);
+        add_script(scripts, &spelling);
 }
 
 size_t jitscope_v8_rows_mend(struct jitscope_v8_scripts *scripts, const char *symbol,
@@ -119,7 +132,7 @@ size_t jitscope_v8_rows_mend(struct jitscope_v8_scripts *scripts, const char *sy
     struct jitscope_spelling spelling = jitscope_spelling_parse(symbol);
     if (!spelling.file) /* WebAssembly */
         return count;
-    uint32_t script = jitscope_strings_add(&scripts->names, spelling.file, spelling.file_length);
+    uint32_t script = add_script(scripts, &spelling);
     uint64_t start = jitscope_table_pair(spelling.line, spelling.column);
     learn_position(scripts, script, start);
 
