@@ -134,7 +134,7 @@ pageTest("a function has source, assembly, relatives, compilations and counts", 
 
 pageTest("samples that do not measure time are not shown as time", "untimed.html", async (page) => {
   const header = await page.innerText("header");
-  assert.match(header, /7\s*samples of/);
+  assert.match(header, /(?<![\d.])7\s*samples of/);
   assert.doesNotMatch(header, /CPU time|Hz/);
 });
 

@@ -48,8 +48,8 @@ def encode(value):
 class Recording:
     """Each step comes a millisecond after the one before."""
 
-    def __init__(self, command="demo app.js", frequency=1000, machine=X86_64):
-        self.head = {"command": command, "frequency": frequency, "machine": machine}
+    def __init__(self, command="demo app.js", frequency=1000, machine=X86_64, mean_weight=1):
+        self.head = {"command": command, "frequency": frequency, "machine": machine, "mean_weight": mean_weight}
         self.steps = []
         self.time = 0
         self.last_id = 0

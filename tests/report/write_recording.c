@@ -115,7 +115,8 @@ int main(void) {
         STDOUT_FILENO, &(struct jitscope_recording_start){.command = text(description, "command"),
                                                           .sampler = "cpu-clock",
                                                           .machine = number(description, "machine"),
-                                                          .frequency = number(description, "frequency")});
+                                                          .frequency = number(description, "frequency"),
+                                                          .mean_weight = number(description, "mean_weight")});
     size_t i;
     json_array_foreach(json_object_get(description, "steps"), i, step) {
         write_step(step);

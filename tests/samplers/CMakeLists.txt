@@ -17,6 +17,7 @@ if(TEST samplers/threads)
   set_tests_properties(samplers/threads PROPERTIES RUN_SERIAL ON)
 endif()
 jitscope_script_test(import)
+jitscope_script_test(import_layouts)
 
 jitscope_fuzz_test(perf_data SEEDS ${CMAKE_CURRENT_BINARY_DIR}/seeds LINK jitscope-record)
 if(TARGET perf_data_fuzz)

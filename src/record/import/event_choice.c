@@ -78,6 +78,16 @@ static void choose_all(struct jitscope_overview *overview, const struct jitscope
     }
 }
 
+char *jitscope_overview_list_other_events(const struct jitscope_overview *overview) {
+    struct jitscope_buffer list = {0};
+    for (size_t i = 0; i < overview->events.count; i++)
+        if (overview->events.items[i].samples && !overview->events.items[i].is_chosen)
+            jitscope_buffer_printf(&list, "%s%s", list.size ? ", " : "", overview->events.items[i].name);
+    if (list.failed)
+        jitscope_must_give_up();
+    return (char *)list.data;
+}
+
 int jitscope_overview_choose_event(struct jitscope_overview *overview, const struct jitscope_perf_file *file,
                                    const char *name, struct jitscope_error *error) {
     choose_all(overview, file, name, true);
@@ -85,18 +95,15 @@ int jitscope_overview_choose_event(struct jitscope_overview *overview, const str
         choose_all(overview, file, name, false);
     if (overview->chosen.is_chosen)
         return 0;
-    struct jitscope_buffer others = {0};
-    for (size_t i = 0; i < overview->events.count; i++)
-        if (overview->events.items[i].samples)
-            jitscope_buffer_printf(&others, "%s%s", others.size ? ", " : "", overview->events.items[i].name);
+    char *others = jitscope_overview_list_other_events(overview);
     int result = 0;
-    if (others.size)
-        result = jitscope_error_set(error, -ENODATA, "it has no samples of `%s`; choose from %s", name,
-                                    (const char *)others.data);
+    if (others)
+        result =
+            jitscope_error_set(error, -ENODATA, "it has no samples of `%s`; choose from %s", name, others);
     else if (name || overview->events.count == 0)
         result = jitscope_error_set(error, -ENODATA, "it has no samples; run `perf record` for longer");
     else
         choose(overview, 0);
-    jitscope_buffer_free(&others);
+    free(others);
     return result;
 }

@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <libgen.h>
 #include <unistd.h>
 
@@ -43,13 +42,11 @@ static void tell_what_was_done(const struct jitscope_import *import) {
         tell_of_samples(import);
     else
         jitscope_recorder_note(recorder, "The perf.data has no samples. Run `perf record` for longer.");
-    for (size_t i = 0; i < import->overview.events.count; i++) {
-        const struct jitscope_event_totals *totals = &import->overview.events.items[i];
-        if (totals->samples && !totals->is_chosen)
-            jitscope_recorder_note(
-                recorder, "Only %s was imported. --event chooses another, such as %s (%" PRIu64 " samples).",
-                import->sampler.name, totals->name, totals->samples);
-    }
+    char *others = jitscope_overview_list_other_events(&import->overview);
+    if (others)
+        jitscope_recorder_note(recorder, "Only %s was imported. --event chooses another: %s.",
+                               import->sampler.name, others);
+    free(others);
 }
 
 static void finish(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder) {

@@ -78,6 +78,9 @@ static void keep_news(struct jitscope_overview *overview, struct jitscope_perf_r
         event->mapping.path = keep(overview, event->mapping.path, strlen(event->mapping.path));
     if (event->kind == JITSCOPE_TRACE_EXEC || event->kind == JITSCOPE_TRACE_RENAME)
         event->name = keep(overview, event->name, strlen(event->name));
+    /* Nothing says which mappings came after an exec without a time, so all are kept, as perf keeps them. */
+    if (event->kind == JITSCOPE_TRACE_EXEC && !record.has_time)
+        event->kind = JITSCOPE_TRACE_RENAME;
     /* perf describes the threads that were there before it with records of time 0. */
     if (event->time == 0 && event->kind == JITSCOPE_TRACE_RENAME)
         event->kind = JITSCOPE_TRACE_PRESENT;

@@ -48,6 +48,9 @@ void jitscope_overview_free(struct jitscope_overview *overview);
 int jitscope_overview_choose_event(struct jitscope_overview *overview, const struct jitscope_perf_file *file,
                                    const char *name, struct jitscope_error *error);
 
+/* The names of the events that have samples and are not chosen, or NULL if there are none. Free it. */
+char *jitscope_overview_list_other_events(const struct jitscope_overview *overview);
+
 /* The unaligned words of a sample's deferred chain. Their size is 0 if it never came. */
 struct jitscope_string jitscope_overview_deferred_chain(const struct jitscope_overview *overview,
                                                         const struct jitscope_perf_record *record);
