@@ -4,7 +4,7 @@
 
 void jitscope_program_inherit(struct jitscope_program *child, const struct jitscope_program *parent) {
     jitscope_address_space_copy(&child->space, &parent->space);
-    child->copied_text.copied_binary = parent->copied_text.copied_binary;
+    jitscope_copied_text_inherit(&child->copied_text, &parent->copied_text);
     child->objects = jitscope_generated_set_share(parent->objects);
     child->functions = jitscope_generated_set_share(parent->functions);
 }
@@ -13,13 +13,12 @@ void jitscope_program_deinit(struct jitscope_program *program) {
     jitscope_generated_set_release(program->objects);
     jitscope_generated_set_release(program->functions);
     jitscope_memory_free(&program->memory);
-    jitscope_table_free(&program->copied_text.verdicts);
+    jitscope_copied_text_free(&program->copied_text);
     jitscope_address_space_free(&program->space);
 }
 
 void jitscope_program_map(struct jitscope_program *program, struct jitscope_region region) {
-    if (jitscope_address_space_would_change_a_binary(&program->space, region))
-        jitscope_table_free(&program->copied_text.verdicts);
+    jitscope_copied_text_forget(&program->copied_text, &region);
     program->writes_jitdump |= region.is_jitdump;
     jitscope_address_space_map(&program->space, region);
 }
@@ -56,14 +55,13 @@ void jitscope_program_unload(struct jitscope_program *program, uint64_t id) {
     jitscope_generated_set_remove(&program->functions, id);
 }
 
-/* The image whose code is at an address in a region; NULL for generated code, or a file that is unread. */
-static struct jitscope_elf *image_at(struct jitscope_program *program, const struct jitscope_region *region,
-                                     uint64_t address) {
-    if (!region || !region->binary ||
-        (region->may_be_copy &&
-         !jitscope_copied_text_holds(&program->copied_text, region, address, &program->memory)))
-        return NULL;
-    return jitscope_binary_mapped_image(region->binary);
+static struct jitscope_file_place find_in_file(struct jitscope_program *program,
+                                               const struct jitscope_region *region, uint64_t address) {
+    if (region && (!region->binary || region->may_be_copy))
+        return jitscope_copied_text_find(&program->copied_text, region, address, &program->memory);
+    if (!region || !jitscope_binary_mapped_image(region->binary))
+        return (struct jitscope_file_place){0};
+    return (struct jitscope_file_place){region->binary, jitscope_region_file_offset(region, address)};
 }
 
 /* A function's own unwind data goes first: an object that was never unloaded may still lie beneath it. */
@@ -78,31 +76,34 @@ static struct jitscope_code_place locate(void *context, uint64_t address) {
     const struct jitscope_region *region = jitscope_address_space_find(&program->space, address);
     if (!region)
         return (struct jitscope_code_place){.origin = JITSCOPE_NOT_CODE};
-    if (image_at(program, region, address))
-        return (struct jitscope_code_place){JITSCOPE_CODE_IN_FILE, jitscope_binary_serial(region->binary),
-                                            jitscope_region_file_offset(region, address)};
+    struct jitscope_file_place place = find_in_file(program, region, address);
+    if (place.binary)
+        return (struct jitscope_code_place){JITSCOPE_CODE_IN_FILE, jitscope_binary_serial(place.binary),
+                                            place.offset};
     const struct jitscope_generated *code = find_generated(program, address);
     if (!code)
         return (struct jitscope_code_place){JITSCOPE_CODE_GENERATED, ~program->serial, address};
     return (struct jitscope_code_place){JITSCOPE_CODE_GENERATED, code->id, address - code->distance};
 }
 
-/* Makes `*address` one of the image's own. */
-static bool translate(struct jitscope_elf *image, const struct jitscope_region *region, uint64_t *address) {
-    return jitscope_elf_address_of_offset(image, jitscope_region_file_offset(region, *address), address);
+/* The image that has code at a place, with the address there; or NULL. */
+static struct jitscope_elf *image_of(struct jitscope_file_place place, uint64_t *address_out) {
+    struct jitscope_elf *image = jitscope_binary_mapped_image(place.binary);
+    return jitscope_elf_address_of_offset(image, place.offset, address_out) ? image : NULL;
 }
 
 static bool read_rule(void *context, uint64_t address, struct jitscope_frame_rule *rule_out) {
     struct jitscope_program *program = context;
     const struct jitscope_region *region = jitscope_address_space_find(&program->space, address);
-    struct jitscope_elf *image = image_at(program, region, address);
-    if (image)
-        return translate(image, region, &address) &&
-               jitscope_frame_rule_in_image(image, address, rule_out) == 0;
     const struct jitscope_generated *code = region ? find_generated(program, address) : NULL;
-    if (!code || !code->object)
-        return code && jitscope_generated_rule(code, address, rule_out);
-    image = jitscope_binary_object_image(code->object, program->writer);
+    struct jitscope_file_place place = find_in_file(program, region, address);
+    struct jitscope_elf *image = NULL;
+    if (place.binary)
+        image = image_of(place, &address);
+    else if (code && code->object)
+        image = jitscope_binary_object_image(code->object, program->writer);
+    else if (code)
+        return jitscope_generated_rule(code, address, rule_out);
     return image && jitscope_frame_rule_in_image(image, address, rule_out) == 0;
 }
 
@@ -112,10 +113,11 @@ static size_t read_code(void *context, uint64_t address, uint8_t *bytes, size_t 
     if (!region)
         return 0;
     size = JITSCOPE_MIN(size, region->end - address);
-    struct jitscope_elf *image = image_at(program, region, address);
-    if (!image)
+    struct jitscope_file_place place = find_in_file(program, region, address);
+    if (!place.binary)
         return jitscope_memory_read(&program->memory, address, bytes, size);
-    return translate(image, region, &address) ? jitscope_elf_read_code(image, address, bytes, size) : 0;
+    struct jitscope_elf *image = image_of(place, &address);
+    return image ? jitscope_elf_read_code(image, address, bytes, size) : 0;
 }
 
 struct jitscope_code_view jitscope_program_view(struct jitscope_program *program, uint64_t time) {
@@ -127,9 +129,8 @@ struct jitscope_raw_frame jitscope_program_frame(struct jitscope_program *progra
                                                  bool sampled) {
     const struct jitscope_region *region = jitscope_address_space_find(&program->space, address);
     struct jitscope_raw_frame frame;
-    if (image_at(program, region, address) &&
-        jitscope_binary_frame(region->binary, program->writer, jitscope_region_file_offset(region, address),
-                              sampled, &frame))
+    struct jitscope_file_place place = find_in_file(program, region, address);
+    if (place.binary && jitscope_binary_frame(place.binary, program->writer, place.offset, sampled, &frame))
         return frame;
     const struct jitscope_generated *code = jitscope_generated_set_find(program->objects, address);
     if (code)
