@@ -92,11 +92,17 @@ class AttachTest(SamplingTest):
         self.wait_until(lambda: status_of(target.pid, "TracerPid") == "0")
         self.assertEqual(target.communicate("\n")[0], "1\n")
 
+    @harness.counts_samples
     def test_a_map_from_an_earlier_process_is_not_used(self):
-        target = self.serve("map")
-        os.utime(f"/tmp/perf-{target.pid}.map", (0, os.stat("/proc/self").st_mtime - 5))
-        self.attach(target.pid, "perf", "--duration", 0.01).wait()
-        self.assertNotIn("early", self.call(JITSCOPE, "events", "jitscope.rec").stdout)
+        for age, name in (0, "early"), (5, "[unknown]"):
+            target = self.serve("map")
+            if age:
+                os.utime(f"/tmp/perf-{target.pid}.map", (0, os.stat("/proc/self").st_mtime - age))
+            recorder = self.attach(target.pid, "perf")
+            self.work(target)
+            recorder.send_signal(signal.SIGINT)
+            self.assert_status(recorder.wait())
+            self.assertEqual({"early", "[unknown]"} & set(self.self_samples()), {name})
 
     def refusal(self, *arguments, program=JITSCOPE, status=1, **options):
         said = self.call(program, "attach", *arguments, status=status, **options).stderr

@@ -59,13 +59,17 @@ class TimerTest(SamplingTest):
 
     @harness.counts_samples
     def test_time_in_the_kernel_is_left_out(self):
-        self.record("dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=60")
-        self.assertLess(self.report()["samples"], 30)
+        self.record("sh", "-c", f"dd if=/dev/urandom of=/dev/null bs=1M count=60 && exec {CROWD} child 0 60")
+        in_user_code = self.self_samples()["child_0"]
+        self.assertAlmostEqual(in_user_code, 60, delta=30)
+        self.assertLess(self.report()["samples"] - in_user_code, 30)
 
+    @harness.counts_samples
     def test_system_calls_give_what_they_would_have(self):
         for case in ("transfers", "waits", "brief-waits"):
             with self.subTest(case):
                 self.record(UNDISTURBED, case, flags=("-F", 20000))
+                self.assertTrue(any("be_sampled" in stack for stack, _ in self.stacks()))
 
     def test_exit_status_and_signals(self):
         self.record("sh", "-c", "exit 7", status=7)

@@ -19,7 +19,7 @@
 
 #define REQUIRE(condition) require(condition, #condition)
 
-enum { SIZE = 4 << 20, ROUNDS = 12, WAIT_MS = 200, PESTERING_MICROSECONDS = 10000 };
+enum { SIZE = 4 << 20, ROUNDS = 12, WAIT_MS = 200, PESTERING_MICROSECONDS = 10000, TURNS = 30000000 };
 
 static unsigned sent[SIZE / sizeof(unsigned)], received[SIZE / sizeof(unsigned)];
 static int ends[2];
@@ -110,6 +110,12 @@ static void brief_waits(void) {
         REQUIRE(epoll_pwait2(epoll, &event, 1, &(struct timespec){0, 1}, NULL) == 0);
 }
 
+/* Lets the test see that a sampler was there, since a case may spend all its time in the kernel. */
+__attribute__((noinline)) static void be_sampled(void) {
+    for (volatile long turn = 0; turn < TURNS; turn++)
+        continue;
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
@@ -118,6 +124,7 @@ int main(int argc, char **argv) {
         {"transfers", transfers}, {"long-write", long_write}, {"waits", waits}, {"brief-waits", brief_waits}};
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {
+            be_sampled();
             cases[i].run();
             return 0;
         }
