@@ -228,6 +228,16 @@ class Using(Case):
         self.run_ahead_of_time("prog.c", ["-fprofile-instr-generate"])
         self.assertIn("counted by a frontend", refused("native.profraw"))
 
+    def test_a_profile_replaces_only_a_raw_profile(self):
+        program = self.program("int main(void) { return 0; }")
+        for _ in range(2):
+            self.jit("--profile-generate", "jit.profraw", program)
+        self.call(harness.JITSCOPE, "profdata", "merge", "jit.profraw", "-o", "jit.profdata")
+        for name in program, "jit.profdata":
+            before = (self.dir / name).read_bytes()
+            self.assertIn("overwrite", self.jit("--profile-generate", name, program, status=jit.FAILED).stderr)
+            self.assertEqual((self.dir / name).read_bytes(), before)
+
 
 if __name__ == "__main__":
     harness.main()

@@ -7,6 +7,7 @@
 #include <jitscope/runtime.h>
 
 #include "base/file.h"
+#include "base/file_guard.h"
 #include "base/must.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -101,7 +102,9 @@ static void finish(void) {
 static void choose_profile_path(const char *path) {
     struct jitscope_error error;
     struct jitscope_output output;
-    if (jitscope_output_open(path, &error, &output) < 0)
+    if (jitscope_output_check_input(path, run.options.argv[0], &error) < 0 ||
+        jitscope_output_check_kind(path, JITSCOPE_FILE_RAW_PROFILE, &error) < 0 ||
+        jitscope_output_open(path, &error, &output) < 0)
         require(JITSCOPE_LLVM_FAIL(&run.log, -EIO, "%s", error.message));
     jitscope_output_abandon(&output);
     char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
