@@ -161,7 +161,7 @@ struct jitscope_profile_write_options {
     size_t struct_size;       /**< sizeof(struct jitscope_profile_write_options) */
     uint64_t flags;           /**< Any of `enum jitscope_profile_write_flags`. */
     unsigned llvm_release;    /**< Write the indexed version of this LLVM release, from 9. */
-    unsigned indexed_version; /**< Or write this indexed version, 5 to 14. */
+    unsigned indexed_version; /**< Or write this indexed version, 4 to 14. */
     /** If set, only the functions for whose names it returns nonzero are written. */
     int (*keep)(void *context, const char *name);
     void *keep_context;

@@ -9,9 +9,19 @@
 
 #define JITSCOPE_PROFDATA_MAGIC UINT64_C(0x8169666f72706cff)
 
+/* Comes before the buckets that hold hash variants. No bucket starts so, as none is empty. */
+#define JITSCOPE_PROFDATA_VARIANTS_MARK UINT64_C(0x69726176736a0000)
+
+/* Version 13 keeps this many bits of the hashes that clang makes with MD5. */
+enum { JITSCOPE_PROFDATA_NARROW_HASH_BITS = 60 };
+
 /* The version that brought each change. */
 enum {
-    JITSCOPE_PROFDATA_OLDEST_VERSION = 5,
+    JITSCOPE_PROFDATA_FIRST_VERSION = 1,
+    JITSCOPE_PROFDATA_SEVERAL_RECORDS_VERSION = 2, /* for one name, so each states its number of counters */
+    JITSCOPE_PROFDATA_VALUES_VERSION = 3,
+    JITSCOPE_PROFDATA_SUMMARY_VERSION = 4,          /* the oldest that is written */
+    JITSCOPE_PROFDATA_SECOND_HASH_VERSION = 5,      /* clang hashes more kinds of statement */
     JITSCOPE_PROFDATA_LOGICAL_COUNTERS_VERSION = 7, /* clang counts the right side of && and || */
     JITSCOPE_PROFDATA_MEMPROF_VERSION = 8,
     JITSCOPE_PROFDATA_BINARY_IDS_VERSION = 9,
@@ -89,6 +99,10 @@ int jitscope_profdata_bucket(const struct jitscope_profdata *file, uint64_t name
 int jitscope_profdata_read_item(struct jitscope_profdata_cursor *cursor, struct jitscope_error *error,
                                 struct jitscope_profdata_item *item_out);
 
+/* Checks what a cursor over all items has left unread, and tells whether that is hash variants. */
+int jitscope_profdata_read_end(const struct jitscope_profdata *file, struct jitscope_profdata_cursor cursor,
+                               struct jitscope_error *error, bool *has_variants_out);
+
 /* To be called while the item's `records` have bytes left. */
 int jitscope_profdata_read_record(struct jitscope_profdata_item *item, unsigned version,
                                   struct jitscope_error *error, struct jitscope_profdata_record *record_out);
@@ -118,6 +132,9 @@ struct jitscope_profdata_contents {
     size_t trace_count;
     uint64_t traces_seen;
     struct jitscope_buffer binary_ids, vtable_names; /* encoded */
+    /* May be NULL. A record that it chooses is found by a lookup whatever the top four bits of the hash are,
+     * but is listed only once. */
+    bool (*needs_variants)(const struct jitscope_profile_record *record);
 };
 
 /* Writes the bytes that LLVM would, front to back, leaving out what the version cannot hold. Returns 0,

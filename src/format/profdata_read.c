@@ -87,23 +87,25 @@ int jitscope_profdata_open(const void *bytes, size_t size, struct jitscope_error
     uint64_t version_word = jitscope_reader_u64(&reader);
     struct jitscope_profdata file = {.version = version_word & JITSCOPE_PROFRAW_VERSION_MASK};
     if (!reader.failed &&
-        (file.version < JITSCOPE_PROFDATA_OLDEST_VERSION || file.version > JITSCOPE_PROFDATA_NEWEST_VERSION))
+        (file.version < JITSCOPE_PROFDATA_FIRST_VERSION || file.version > JITSCOPE_PROFDATA_NEWEST_VERSION))
         return jitscope_error_set(
             error, -ENOTSUP, "offset 8: unknown indexed profile version %u; this jitscope reads %d to %d",
-            file.version, JITSCOPE_PROFDATA_OLDEST_VERSION, JITSCOPE_PROFDATA_NEWEST_VERSION);
+            file.version, JITSCOPE_PROFDATA_FIRST_VERSION, JITSCOPE_PROFDATA_NEWEST_VERSION);
     int result = jitscope_profrecord_flags(version_word, error, &file.flags);
     if (result < 0)
         return result;
-    jitscope_reader_u64(&reader); /* unused */
+    jitscope_reader_u64(&reader); /* once the largest count of a function */
     size_t hash_type_offset = reader.position;
     if (jitscope_reader_u64(&reader) != MD5_HASH_TYPE)
         return jitscope_profrecord_fail(error, hash_type_offset, "expected hash type 0, which is MD5");
     uint64_t offsets[JITSCOPE_PROFDATA_SECTIONS] = {0};
     for (unsigned i = 0; i < jitscope_profdata_section_count(file.version); i++)
         offsets[i] = jitscope_reader_u64(&reader);
-    skip_summary(&reader);
-    if (file.flags & JITSCOPE_PROFILE_CONTEXT_SENSITIVE)
+    if (file.version >= JITSCOPE_PROFDATA_SUMMARY_VERSION) {
         skip_summary(&reader);
+        if (file.flags & JITSCOPE_PROFILE_CONTEXT_SENSITIVE)
+            skip_summary(&reader);
+    }
     if (reader.failed)
         return missing(error, reader.position, "a header and a summary", size);
     result = open_sections(reader, offsets, error, &file);
@@ -151,6 +153,18 @@ int jitscope_profdata_read_item(struct jitscope_profdata_cursor *cursor, struct 
     return 0;
 }
 
+int jitscope_profdata_read_end(const struct jitscope_profdata *file, struct jitscope_profdata_cursor cursor,
+                               struct jitscope_error *error, bool *has_variants_out) {
+    size_t offset = cursor.reader.position;
+    bool is_padding = jitscope_reader_left(&cursor.reader) < JITSCOPE_PROFRAW_ALIGNMENT;
+    if (!is_padding && jitscope_reader_u64(&cursor.reader) != JITSCOPE_PROFDATA_VARIANTS_MARK)
+        return jitscope_profrecord_fail(error, offset,
+                                        "the hash table holds more than the %" PRIu64 " names it declares",
+                                        file->name_count);
+    *has_variants_out = !is_padding;
+    return 0;
+}
+
 static inline void read_bitmap(struct jitscope_reader *reader, unsigned version,
                                struct jitscope_profdata_record *record) {
     record->bitmap_size = version >= JITSCOPE_PROFDATA_BITMAP_VERSION ? jitscope_reader_u64(reader) : 0;
@@ -170,14 +184,19 @@ int jitscope_profdata_read_record(struct jitscope_profdata_item *item, unsigned 
     struct jitscope_reader reader = {item->records.data, item->records.size,
                                      .position = item->records.position};
     record_out->hash = jitscope_reader_u64(&reader);
-    record_out->counter_count = jitscope_reader_u64(&reader);
+    record_out->counter_count = version >= JITSCOPE_PROFDATA_SEVERAL_RECORDS_VERSION
+                                    ? jitscope_reader_u64(&reader)
+                                    : jitscope_reader_left(&reader) / sizeof(uint64_t);
     record_out->counters = read_array(&reader, record_out->counter_count, sizeof(uint64_t));
     read_bitmap(&reader, version, record_out);
     if (reader.failed || !record_out->counter_count)
         return jitscope_profrecord_fail(error, item->records.position,
                                         "expected a hash and counters before offset %zu", reader.size);
     item->records.position = reader.position;
-    return jitscope_profvalues_read(&item->records, error, &record_out->values);
+    if (version >= JITSCOPE_PROFDATA_VALUES_VERSION)
+        return jitscope_profvalues_read(&item->records, error, &record_out->values);
+    record_out->values = (struct jitscope_profvalues){0};
+    return 0;
 }
 
 int jitscope_profdata_decode(const struct jitscope_profdata_item *item,

@@ -1,7 +1,7 @@
 #include <errno.h>
 
 #include "base/array.h"
-#include "format/profdata.h"
+#include "format/profdata_item.h"
 #include "format/profsummary.h"
 
 enum {
@@ -23,7 +23,7 @@ struct node {
 
 struct writer {
     const struct jitscope_profdata_contents *contents;
-    unsigned version, flags, kind_count;
+    unsigned version, flags;
     struct node *nodes;
     size_t *heads;
     size_t bucket_count;
@@ -86,25 +86,16 @@ static int build_chains(struct writer *writer) {
     return result < 0 || final_count == writer->bucket_count ? result : resize(writer, final_count);
 }
 
-static size_t bitmap_bytes(const struct writer *writer, const struct jitscope_profile_record *record) {
-    if (writer->version < JITSCOPE_PROFDATA_BITMAP_VERSION)
-        return 0;
-    size_t size = sizeof(uint64_t) + record->bitmap_size * jitscope_profdata_bitmap_stride(writer->version);
-    size_t uniformity = writer->version >= JITSCOPE_PROFDATA_PACKED_BITMAP_VERSION ? sizeof(uint64_t) : 0;
-    return size + jitscope_profraw_padding(size) + uniformity;
-}
-
 static int measure_entry(struct writer *writer, const struct jitscope_profdata_entry *entry,
                          struct node *node) {
     node->name_hash = entry->name_hash;
     node->size = entry->name_size;
     for (size_t i = 0; i < entry->record_count; i++) {
         const struct jitscope_profile_record *record = entry->records[i];
-        size_t values_size = jitscope_profvalues_size(record, writer->kind_count);
-        if (values_size > UINT32_MAX)
+        size_t size = jitscope_profdata_record_size(record, writer->version);
+        if (!size)
             return -EFBIG;
-        node->size +=
-            (2 + record->counter_count) * sizeof(uint64_t) + bitmap_bytes(writer, record) + values_size;
+        node->size += size;
         /* LLVM goes by this bit even in a frontend's hash, where it is set by chance. */
         bool sensitive = record->hash & JITSCOPE_PROFILE_CONTEXT_SENSITIVE_HASH;
         if (jitscope_profsummary_add(&writer->summaries[sensitive], record) < 0)
@@ -160,23 +151,6 @@ static void flush(struct writer *writer) {
     writer->pending.size = 0;
 }
 
-static void write_record(struct writer *writer, const struct jitscope_profile_record *record) {
-    struct jitscope_buffer *out = &writer->pending;
-    jitscope_buffer_u64(out, record->hash);
-    jitscope_buffer_u64(out, record->counter_count);
-    jitscope_buffer_bytes(out, record->counters, record->counter_count * sizeof(uint64_t));
-    size_t size = bitmap_bytes(writer, record);
-    uint8_t *bitmap = size ? jitscope_buffer_extend(out, size) : NULL;
-    if (bitmap) {
-        uint64_t count = record->bitmap_size;
-        memset(bitmap, 0, size);
-        memcpy(bitmap, &count, sizeof count);
-        for (size_t i = 0; i < count; i++)
-            bitmap[sizeof count + i * jitscope_profdata_bitmap_stride(writer->version)] = record->bitmap[i];
-    }
-    jitscope_profvalues_write(out, record, writer->kind_count);
-}
-
 /* The file's order is that of the hashes, so every step to an entry's data would miss the cache. */
 FETCHING prefetch_to_write(const struct writer *writer, size_t position) {
     const struct jitscope_profdata_entry *entries = writer->contents->entries;
@@ -206,9 +180,34 @@ static void write_buckets(struct writer *writer) {
         jitscope_buffer_u64(out, writer->nodes[index].size - entry->name_size);
         jitscope_buffer_bytes(out, entry->name, entry->name_size);
         for (size_t i = 0; i < entry->record_count; i++)
-            write_record(writer, entry->records[i]);
+            jitscope_profdata_write_record(out, entry->records[i], writer->version);
         if (out->size >= FLUSH_SIZE)
             flush(writer);
+    }
+}
+
+/* Returns whether any record had variants. */
+static bool encode_with_variants(const struct writer *writer, size_t bucket, struct jitscope_buffer *out) {
+    bool has_variants = false;
+    jitscope_buffer_u16(out, chain_length(writer, bucket));
+    for (size_t number = writer->heads[bucket]; number; number = writer->nodes[number - 1].next)
+        has_variants |= jitscope_profdata_write_variants(out, &writer->contents->entries[number - 1],
+                                                         writer->version, writer->contents->needs_variants);
+    return has_variants;
+}
+
+/* Listing reads the buckets in a row, but a lookup goes by their offsets. So a bucket that needs variants
+ * gets a second copy, after all others at `start`, which only lookups reach. */
+static void encode_variants(struct writer *writer, uint64_t start, struct jitscope_buffer *out) {
+    for (size_t bucket = 0; writer->contents->needs_variants && bucket < writer->bucket_count; bucket++) {
+        size_t old_size = out->size;
+        if (!old_size)
+            jitscope_buffer_u64(out, JITSCOPE_PROFDATA_VARIANTS_MARK);
+        uint64_t offset = start + out->size;
+        if (encode_with_variants(writer, bucket, out))
+            writer->bucket_offsets[bucket] = offset;
+        else
+            out->size = old_size;
     }
 }
 
@@ -218,7 +217,7 @@ static void encode_sized(struct jitscope_buffer *tail, const struct jitscope_buf
     jitscope_buffer_align(tail, JITSCOPE_PROFRAW_ALIGNMENT);
 }
 
-/* Encodes all that follows the buckets, from the aligned offset `start`. */
+/* Encodes the index and all that follows it, from the aligned offset `start`. */
 static void encode_tail(const struct writer *writer, uint64_t start, struct jitscope_buffer *tail,
                         uint64_t offsets[JITSCOPE_PROFDATA_SECTIONS]) {
     const struct jitscope_profdata_contents *contents = writer->contents;
@@ -272,17 +271,21 @@ static int write_file(struct writer *writer) {
     if (result < 0)
         return result;
 
-    struct jitscope_buffer tail = {0};
+    struct jitscope_buffer variants = {0}, tail = {0};
+    encode_variants(writer, end, &variants);
+    end += variants.size;
     uint64_t offsets[JITSCOPE_PROFDATA_SECTIONS] = {0};
     encode_tail(writer, end + jitscope_profraw_padding(end), &tail, offsets);
     jitscope_buffer_patch(&writer->pending, FIXED_HEADER_WORDS * sizeof(uint64_t), offsets,
                           jitscope_profdata_section_count(writer->version) * sizeof(uint64_t));
     write_buckets(writer);
+    jitscope_buffer_bytes(&writer->pending, variants.data, variants.size);
     jitscope_buffer_zeros(&writer->pending, jitscope_profraw_padding(end));
     flush(writer);
-    result = tail.failed || writer->pending.failed ? -ENOMEM : 0;
+    result = variants.failed || tail.failed || writer->pending.failed ? -ENOMEM : 0;
     if (result == 0)
         fwrite(tail.data, 1, tail.size, writer->stream);
+    jitscope_buffer_free(&variants);
     jitscope_buffer_free(&tail);
     return result;
 }
@@ -293,8 +296,6 @@ int jitscope_profdata_write(const struct jitscope_profdata_contents *contents, u
         .contents = contents,
         .version = version,
         .flags = contents->flags,
-        .kind_count = version >= JITSCOPE_PROFDATA_VTABLES_VERSION ? JITSCOPE_PROFILE_VALUE_KINDS
-                                                                   : JITSCOPE_PROFILE_VTABLES,
         .nodes = calloc(contents->entry_count + 1, sizeof *writer.nodes),
         .order = calloc(contents->entry_count + 1, sizeof *writer.order),
         .stream = stream,

@@ -125,6 +125,18 @@ static bool looks_relative(const struct jitscope_profraw_module *module) {
     return tiled[true] > tiled[false];
 }
 
+/* On Windows the section starts just after a one-byte marker, and so 7 bytes before its first counter. */
+static void align_counters(struct jitscope_profraw_module *module) {
+    if (!module->records.count || !module->counters.size)
+        return;
+    size_t gap = jitscope_profraw_record(&module->records, 0).counter_offset % module->counter_size;
+    if (!gap)
+        return;
+    module->records.counters_delta += gap;
+    module->counters.data += gap;
+    module->counters.size -= module->counter_size;
+}
+
 int jitscope_profraw_read_module(struct jitscope_reader *file, struct jitscope_error *error,
                                  struct jitscope_profraw_module *module_out) {
     struct jitscope_profraw_module module = {.offset = file->position};
@@ -143,6 +155,7 @@ int jitscope_profraw_read_module(struct jitscope_reader *file, struct jitscope_e
         return result;
     module.records.relative =
         module.version == AMBIGUOUS_VERSION ? looks_relative(&module) : module.version > AMBIGUOUS_VERSION;
+    align_counters(&module);
     *module_out = module;
     return 0;
 }

@@ -8,8 +8,11 @@
 #include <gelf.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/text.h"
 #include "format/profrecord.h"
+#include "object/compression.h"
+#include "object/split_unit.h"
 
 enum { LLVM_ANNOTATION_TAG = 0x6000, MAX_SCOPE_DEPTH = 256 };
 
@@ -89,9 +92,7 @@ static void add_variable(Dwarf_Die *variable, struct jitscope_correlation *corre
         return;
     struct annotations found = read_annotations(variable);
     uint64_t address = address_of(variable);
-    /* A copy of a function that the linker dropped keeps its description, but not its address. */
-    if (!found.name || !found.has_hash || !found.counter_count ||
-        address - correlation->counters_address >= correlation->counters_size)
+    if (!found.name || !found.has_hash || !found.counter_count)
         return;
     struct jitscope_profraw_record_layout layout =
         jitscope_profraw_record_layout(JITSCOPE_CORRELATION_RECORD_VERSION, sizeof address);
@@ -116,17 +117,33 @@ static void search_scope(Dwarf_Die *scope, unsigned depth, struct jitscope_corre
     }
 }
 
-static void read_debug_info(Elf *elf, struct jitscope_correlation *correlation) {
-    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-    Dwarf_Die root, split_root;
-    uint8_t type;
-    for (Dwarf_CU *unit = NULL;
-         dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &root, &split_root);)
-        search_scope(type == DW_UT_skeleton && split_root.cu ? &split_root : &root, 0, correlation);
+static void search_unit(Dwarf_Die entry, struct jitscope_split_files *files,
+                        struct jitscope_correlation *correlation) {
+    struct jitscope_split_unit split = {0};
+    Dwarf_Die root = entry;
+    if (jitscope_split_unit_is_skeleton(&entry) && !jitscope_split_unit_join(&split, files, &entry, &root))
+        correlation->missing_split_units++;
+    else
+        search_scope(&root, 0, correlation);
+    jitscope_split_unit_free(&split);
+}
+
+static void read_debug_info(Elf *elf, struct jitscope_arena *unpacked,
+                            struct jitscope_correlation *correlation) {
+    Dwarf *dwarf =
+        jitscope_compression_unpack_zstd(elf, unpacked) ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+    char *path = realpath(correlation->path, NULL);
+    struct jitscope_split_files files = {.binary_path = path};
+    Dwarf_Die entry;
+    for (Dwarf_CU *unit = NULL; dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL);)
+        search_unit(entry, &files, correlation);
+    jitscope_split_files_free(&files);
+    free(path);
     dwarf_end(dwarf);
 }
 
-static int read_binary(Elf *elf, struct jitscope_correlation *correlation, struct jitscope_error *error) {
+static int read_binary(Elf *elf, struct jitscope_arena *unpacked, struct jitscope_correlation *correlation,
+                       struct jitscope_error *error) {
     if (elf_kind(elf) != ELF_K_ELF)
         return jitscope_error_set(error, -ENODATA, "%s is not an ELF file; name the program that was run",
                                   correlation->path);
@@ -137,9 +154,13 @@ static int read_binary(Elf *elf, struct jitscope_correlation *correlation, struc
     read_sections(elf, correlation);
     bool from_debug_info = correlation->source == JITSCOPE_CORRELATE_DEBUG_INFO;
     if (from_debug_info)
-        read_debug_info(elf, correlation);
+        read_debug_info(elf, unpacked, correlation);
     if (correlation->build_id.failed || correlation->records.failed || correlation->names.failed)
         return jitscope_error_set(error, -ENOMEM, "out of memory");
+    if (!correlation->records.size && correlation->missing_split_units)
+        return jitscope_error_set(error, -ENODATA,
+                                  "%s describes its counters in .dwo or .dwp files that are missing",
+                                  correlation->path);
     if (!correlation->records.size || !correlation->names.size)
         return jitscope_error_set(
             error, -ENODATA, "%s describes no counters; it must be built with %s and not be stripped",
@@ -154,10 +175,12 @@ int jitscope_correlation_load(const char *path, enum jitscope_correlation_source
     if (fd < 0)
         return jitscope_error_set(error, -errno, "cannot read %s: %s", path, strerror(errno));
     elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     struct jitscope_correlation correlation = {.path = path, .source = source};
-    int result = read_binary(elf, &correlation, error);
+    struct jitscope_arena unpacked = {0};
+    int result = read_binary(elf, &unpacked, &correlation, error);
     elf_end(elf);
+    jitscope_arena_free(&unpacked);
     close(fd);
     if (result < 0)
         jitscope_correlation_free(&correlation);
@@ -170,4 +193,6 @@ void jitscope_correlation_free(struct jitscope_correlation *correlation) {
     jitscope_buffer_free(&correlation->build_id);
     jitscope_buffer_free(&correlation->records);
     jitscope_buffer_free(&correlation->names);
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(correlation->linked_records); i++)
+        jitscope_buffer_free(&correlation->linked_records[i]);
 }

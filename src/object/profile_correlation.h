@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "format/profraw_layout.h"
 
 enum jitscope_correlation_source { JITSCOPE_CORRELATE_DEBUG_INFO, JITSCOPE_CORRELATE_SECTIONS };
 
@@ -16,6 +17,10 @@ struct jitscope_correlation {
     struct jitscope_buffer build_id;       /* empty if it has none */
     struct jitscope_buffer records, names; /* as in a raw profile, with absolute pointers */
     uint64_t counters_address, counters_size, bitmap_address;
+    size_t missing_split_units;
+    /* The records whose counters were linked in, each once. Only a profile's raw version tells how to read
+     * them, so the first profile of each version fills this in, under its lock. */
+    struct jitscope_buffer linked_records[JITSCOPE_PROFRAW_NEWEST_VERSION + 1];
 };
 
 /* Returns 0, the errno of a file that cannot be read, -ENODATA if it was not built that way, or -ENOMEM. */

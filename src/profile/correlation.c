@@ -23,7 +23,29 @@ static const char *objection(const struct jitscope_correlation *binary,
     return NULL;
 }
 
-static void attach(const struct jitscope_correlation *binary, struct jitscope_profraw_module *module) {
+/* Each unit that uses an inline function or a template describes its counters. The linker keeps the first
+ * copy, and points the other descriptions at that one, or at no counters at all, as it does for those that it
+ * collects as garbage. */
+static int keep_linked(const struct jitscope_profraw_records *records, uint64_t counters_size,
+                       struct jitscope_buffer *kept) {
+    struct jitscope_table seen = {0};
+    int result = 0;
+    for (size_t i = 0; i < records->count && result == 0; i++) {
+        uint64_t offset = jitscope_profraw_record(records, i).counter_offset;
+        if (offset >= counters_size || jitscope_table_get(&seen, offset))
+            continue;
+        result = jitscope_table_put(&seen, offset, true);
+        jitscope_buffer_bytes(kept, records->data + i * records->layout.size, records->layout.size);
+    }
+    jitscope_table_free(&seen);
+    if (result == 0 && !kept->failed)
+        return 0;
+    jitscope_buffer_free(kept);
+    return -ENOMEM;
+}
+
+static int attach(struct jitscope_profile *profile, struct jitscope_correlation *binary,
+                  struct jitscope_profraw_module *module) {
     struct jitscope_profraw_records *records = &module->records;
     if (binary->source == JITSCOPE_CORRELATE_DEBUG_INFO) {
         records->pointer_size = sizeof(uint64_t);
@@ -37,10 +59,18 @@ static void attach(const struct jitscope_correlation *binary, struct jitscope_pr
     records->counters_delta = binary->counters_address;
     records->bitmap_delta = binary->bitmap_address;
     module->names = jitscope_reader_over(binary->names.data, binary->names.size);
+
+    struct jitscope_buffer *linked = &binary->linked_records[module->version];
+    pthread_mutex_lock(&profile->lock);
+    int result = linked->size ? 0 : keep_linked(records, binary->counters_size, linked);
+    records->data = linked->data;
+    records->count = linked->size / records->layout.size;
+    pthread_mutex_unlock(&profile->lock);
+    return result;
 }
 
 int jitscope_input_correlate(struct jitscope_profile_input *input, struct jitscope_profraw_module *module) {
-    const struct jitscope_profile *profile = input->profile;
+    struct jitscope_profile *profile = input->profile;
     size_t match = SIZE_MAX;
     if (!profile->correlation_count)
         return jitscope_error_set(&input->error, -ESRCH,
@@ -63,6 +93,9 @@ int jitscope_input_correlate(struct jitscope_profile_input *input, struct jitsco
     }
     if (match == SIZE_MAX)
         return -ESRCH;
-    attach(&profile->correlations[match], module);
-    return 0;
+    int result = attach(profile, &profile->correlations[match], module);
+    if (result == 0 && !module->records.count)
+        return jitscope_error_set(&input->error, -ESRCH, "offset %zu: %s describes none of its counters",
+                                  module->offset, profile->correlations[match].path);
+    return result;
 }

@@ -178,10 +178,8 @@ static int check_records(struct indexed_input *indexed) {
         while (result == 0 && jitscope_reader_left(&item.records))
             result = check_record(indexed, &item);
     }
-    if (result == 0 && jitscope_reader_left(&cursor.reader) >= JITSCOPE_PROFRAW_ALIGNMENT)
-        return jitscope_profrecord_fail(error, cursor.reader.position,
-                                        "the hash table holds more than the %" PRIu64 " names it declares",
-                                        indexed->file.name_count);
+    if (result == 0)
+        result = jitscope_profdata_read_end(&indexed->file, cursor, error, &indexed->evidence.hash_variants);
     return result < 0 ? result : look_up_batch(indexed);
 }
 

@@ -31,6 +31,7 @@ void jitscope_layout_destroy(struct jitscope_layout *layout) {
         return;
     free_totals(layout);
     free_names(layout);
+    jitscope_table_free(&layout->repeats);
     jitscope_table_free(&layout->functions.names);
     jitscope_buffer_free(&layout->packed_names);
     jitscope_buffer_free(&layout->packed_vtable_names);
@@ -131,8 +132,9 @@ int jitscope_layout_flush(struct jitscope_layout *layout, struct jitscope_sums *
             jitscope_function_sum_prefetch(layout->sums[i + JITSCOPE_PREFETCH_DISTANCE]);
         struct jitscope_sums_shard *shard = jitscope_sums_lock(store, record->name_hash);
         sum->merges += totals->runs;
-        jitscope_function_sum_add_counts(sum, totals->counters + first,
-                                         totals->bitmap + record->bitmap_offset, 1);
+        if (!layout->repeats.count || !jitscope_table_get(&layout->repeats, i))
+            jitscope_function_sum_add_counts(sum, totals->counters + first,
+                                             totals->bitmap + record->bitmap_offset, 1);
         if (valued < layout->with_sites.count && layout->with_sites.items[valued].record == i)
             result = flush_sites(totals, layout->with_sites.items[valued++].first_site, sum, &shard->arena);
         jitscope_sums_unlock(shard);

@@ -36,6 +36,8 @@ struct jitscope_layout {
     size_t timestamp_counters; /* how many of each function's counters hold its timestamp */
     struct jitscope_profraw_record *records;
     size_t record_count;
+    struct jitscope_table
+        repeats; /* the indexes of records whose counters an earlier one has for the same function */
     size_t first_with_address; /* `record_count` if there is none */
     JITSCOPE_ARRAY(struct jitscope_valued_function) with_sites;
     uint64_t site_count;

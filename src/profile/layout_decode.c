@@ -93,6 +93,34 @@ static int decode_records(struct jitscope_layout *layout, const struct jitscope_
     return 0;
 }
 
+static bool has_rising_counters(const struct jitscope_layout *layout) {
+    for (size_t i = 1; i < layout->record_count; i++)
+        if (layout->records[i].counter_offset <= layout->records[i - 1].counter_offset)
+            return false;
+    return true;
+}
+
+/* Every unit that defines a weak function leaves a record, and the linker points them all at one set of
+ * counters.
+ */
+static int find_repeats(struct jitscope_layout *layout) {
+    if (has_rising_counters(layout))
+        return 0;
+    struct jitscope_table seen = {0};
+    int result = 0;
+    for (size_t i = 0; i < layout->record_count && result == 0; i++) {
+        const struct jitscope_profraw_record *record = &layout->records[i];
+        uint64_t key = record->name_hash + record->hash + record->counter_offset;
+        const struct jitscope_profraw_record *first = jitscope_table_get_pointer(&seen, key);
+        bool repeats = first && first->name_hash == record->name_hash && first->hash == record->hash &&
+                       first->counter_count == record->counter_count;
+        result = repeats ? jitscope_table_put(&layout->repeats, i, true)
+                         : jitscope_table_put(&seen, key, (uintptr_t)record);
+    }
+    jitscope_table_free(&seen);
+    return result;
+}
+
 /* Two threads may hash one list, from its two ends. Where they meet, both store the same. */
 static uint64_t known_hash(const struct jitscope_hashed_name *name) {
     return __atomic_load_n(&name->hash, __ATOMIC_RELAXED);
@@ -184,6 +212,8 @@ int jitscope_layout_decode(struct jitscope_layout *layout, const struct jitscope
     pthread_mutex_unlock(&layout->names_lock);
     if (result == 0)
         result = decode_records(layout, module, error);
+    if (result == 0)
+        result = find_repeats(layout);
     if (result == 0)
         result = jitscope_name_list_decode(module->vtable_names, module->vtable_names_offset, error,
                                            &layout->vtable_names);

@@ -62,10 +62,11 @@ static int write_indexed(const struct jitscope_profile *profile,
                          const struct jitscope_profile_write_options *options,
                          struct jitscope_profdata_contents *contents, FILE *stream,
                          struct jitscope_error *error) {
-    unsigned version;
-    int result = jitscope_version_choose(profile, options, error, &version);
+    struct jitscope_version_choice choice;
+    int result = jitscope_version_choose(profile, options, error, &choice);
     if (result < 0)
         return result;
+    contents->needs_variants = choice.hash_variants ? jitscope_record_may_be_narrow : NULL;
     struct jitscope_string *ids = jitscope_profile_sorted_ids(profile);
     for (size_t i = 0; ids && i < profile->binary_ids.list.count; i++)
         jitscope_profids_write(&contents->binary_ids, ids[i].text, ids[i].size);
@@ -80,7 +81,7 @@ static int write_indexed(const struct jitscope_profile *profile,
             jitscope_profnames_write(&contents->vtable_names, name->text, name->size);
     }
     bool failed = !ids || contents->binary_ids.failed || contents->vtable_names.failed;
-    result = failed ? -ENOMEM : jitscope_profdata_write(contents, version, stream);
+    result = failed ? -ENOMEM : jitscope_profdata_write(contents, choice.version, stream);
     if (result == -EFBIG)
         jitscope_error_set(error, result, "a function or a bucket is too large for an indexed profile");
     free(ids);

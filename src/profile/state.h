@@ -22,7 +22,7 @@ struct jitscope_profile {
     struct jitscope_sums store;
     struct jitscope_layout_cache layouts;
     struct jitscope_profile_options options;
-    const struct jitscope_correlation *correlations; /* borrowed; set before anything is added */
+    struct jitscope_correlation *correlations; /* borrowed; set before anything is added */
     size_t correlation_count;
 
     pthread_mutex_t lock; /* for the rest */
@@ -67,14 +67,24 @@ struct jitscope_function_sum *jitscope_mismatch_resolve(struct jitscope_profile 
                                                         struct jitscope_function_sum **variants,
                                                         size_t count);
 
+enum { JITSCOPE_OLDEST_LLVM = 9 };
+
 /* Gives the indexed version that the options ask for, or 0. Returns 0 or -EINVAL. */
 int jitscope_version_requested(const struct jitscope_profile_write_options *options,
                                struct jitscope_error *error, unsigned *version_out);
+
+/* Says what the snapshot would lose in an indexed version, or returns NULL. */
+const char *jitscope_version_loss(const struct jitscope_profile *profile, unsigned version);
+
+struct jitscope_version_choice {
+    unsigned version;
+    bool hash_variants;
+};
 
 /* Chooses the indexed version to write, and warns if it is a guess or changes the profile's meaning.
  * Returns 0 or -EINVAL. */
 int jitscope_version_choose(const struct jitscope_profile *profile,
                             const struct jitscope_profile_write_options *options,
-                            struct jitscope_error *error, unsigned *version_out);
+                            struct jitscope_error *error, struct jitscope_version_choice *choice_out);
 
 #endif

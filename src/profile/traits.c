@@ -5,12 +5,12 @@
 #include "base/array.h"
 
 /* Clang packs up to ten statement kinds into a hash, and takes the MD5 of any more. */
-enum { KIND_BITS = 6, LAST_STATEMENT_KIND = 32, NARROW_HASH_BITS = 60, SHORTEST_DIGEST_BITS = 44 };
+enum { KIND_BITS = 6, LAST_STATEMENT_KIND = 32, SHORTEST_DIGEST_BITS = 44 };
 
 /* The raw versions at which something changed. */
 enum { RAW_OF_LLVM_9 = 4, RAW_OF_LLVM_10_TO_12 = 5, RAW_OF_LLVM_18 = 9, RAW_OF_LLVM_19_TO_22 = 10 };
 
-static const struct jitscope_version_range any_version = {JITSCOPE_PROFDATA_OLDEST_VERSION,
+static const struct jitscope_version_range any_version = {JITSCOPE_PROFDATA_SUMMARY_VERSION,
                                                           JITSCOPE_PROFDATA_NEWEST_VERSION};
 
 static bool is_digest(uint64_t hash) {
@@ -28,6 +28,11 @@ static bool is_rust(const char *name, size_t size) {
     return size > strlen(prefix) && memcmp(name, prefix, strlen(prefix)) == 0;
 }
 
+bool jitscope_record_may_be_narrow(const struct jitscope_profile_record *record) {
+    return !(record->hash >> JITSCOPE_PROFDATA_NARROW_HASH_BITS) && is_digest(record->hash) &&
+           !is_rust(record->name, strlen(record->name));
+}
+
 static void note_digest(struct jitscope_evidence *evidence, uint64_t hash) {
     if (evidence->digest_count == JITSCOPE_CONCLUSIVE_DIGESTS)
         return;
@@ -39,7 +44,7 @@ static void note_digest(struct jitscope_evidence *evidence, uint64_t hash) {
 
 void jitscope_evidence_add(struct jitscope_evidence *evidence, const char *name, size_t name_size,
                            uint64_t hash, size_t bitmap_size) {
-    bool wide = hash >> NARROW_HASH_BITS;
+    bool wide = hash >> JITSCOPE_PROFDATA_NARROW_HASH_BITS;
     evidence->records++;
     evidence->bitmaps |= bitmap_size > 0;
     if (!evidence->ir && (wide || is_digest(hash)) && !is_rust(name, name_size)) {
@@ -64,14 +69,16 @@ static enum digest_width declared_width(enum jitscope_profile_source source, uns
 
 /* Versions 5, 6 and 7 each changed how clang hashes or counts. */
 static struct jitscope_version_range hash_era(enum jitscope_profile_source source, unsigned version) {
-    const unsigned oldest = JITSCOPE_PROFDATA_OLDEST_VERSION,
+    const unsigned second = JITSCOPE_PROFDATA_SECOND_HASH_VERSION,
                    modern = JITSCOPE_PROFDATA_LOGICAL_COUNTERS_VERSION;
     if (source == JITSCOPE_SOURCE_UNVERSIONED)
         return any_version;
-    if (source == JITSCOPE_SOURCE_INDEXED && version < modern)
-        return (struct jitscope_version_range){version, version};
+    if (source == JITSCOPE_SOURCE_INDEXED && version < modern) {
+        unsigned same = JITSCOPE_MAX(version, any_version.low);
+        return (struct jitscope_version_range){same, same};
+    }
     if (source == JITSCOPE_SOURCE_RAW && version <= RAW_OF_LLVM_10_TO_12)
-        return (struct jitscope_version_range){oldest, version == RAW_OF_LLVM_9 ? oldest : modern};
+        return (struct jitscope_version_range){second, version == RAW_OF_LLVM_9 ? second : modern};
     return (struct jitscope_version_range){modern, JITSCOPE_PROFDATA_NEWEST_VERSION};
 }
 
@@ -113,7 +120,8 @@ struct jitscope_traits jitscope_traits_of(enum jitscope_profile_source source, u
     traits.flags = flags;
     if (!(flags & JITSCOPE_PROFILE_IR)) {
         traits.hashes = hash_era(source, version);
-        bound_by_digests(&traits, declared_width(source, version), evidence);
+        bound_by_digests(&traits, evidence->hash_variants ? UNKNOWN_WIDTH : declared_width(source, version),
+                         evidence);
     }
     if (evidence->bitmaps)
         traits.bitmaps = bitmap_era(source, version);

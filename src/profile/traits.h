@@ -20,6 +20,7 @@ struct jitscope_evidence {
     uint64_t digests[JITSCOPE_CONCLUSIVE_DIGESTS];
     size_t digest_count;
     bool wide_digests;
+    bool hash_variants; /* an indexed file was written without knowing whether they were cut */
     bool bitmaps;
 };
 
@@ -38,6 +39,9 @@ struct jitscope_traits {
     bool from_old_llvm;    /* a release that may not read binary ids */
     unsigned last_version; /* of the format of the last input */
 };
+
+/* Whether clang made the hash with MD5, and may have cut it. */
+bool jitscope_record_may_be_narrow(const struct jitscope_profile_record *record);
 
 void jitscope_evidence_add(struct jitscope_evidence *evidence, const char *name, size_t name_size,
                            uint64_t hash, size_t bitmap_size);

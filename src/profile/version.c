@@ -4,9 +4,6 @@
 
 #include "profile/state.h"
 
-/* With fewer, whole digests look cut by chance more than once in 4,000 profiles. */
-enum { CONVINCING_DIGESTS = 3 };
-
 /* Something in the profile that only some versions can hold. */
 struct need {
     bool present;
@@ -14,11 +11,13 @@ struct need {
     const char *otherwise;
 };
 
+enum { NEEDS = 6 };
+
 static unsigned version_of_llvm(unsigned release) {
     static const struct {
         unsigned release, version;
     } changes[] = {{23, 14}, {22, 13}, {19, 12}, {18, 11}, {17, 10},
-                   {16, 9},  {15, 8},  {12, 7},  {11, 6},  {9, 5}};
+                   {16, 9},  {15, 8},  {12, 7},  {11, 6},  {JITSCOPE_OLDEST_LLVM, 5}};
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(changes); i++)
         if (release >= changes[i].release)
             return changes[i].version;
@@ -34,9 +33,10 @@ static bool holds(struct jitscope_version_range range, unsigned version) {
 }
 
 static void guessed(const struct jitscope_profile *profile, const char *question, unsigned version) {
-    jitscope_profile_warn(
-        profile, "the inputs cannot tell %s; writing indexed version %u, which --llvm-version=N overrides",
-        question, version);
+    jitscope_profile_warn(profile,
+                          "the inputs cannot tell %s; writing indexed version %u, which --llvm-version=N or "
+                          "JITSCOPE_LLVM_VERSION=N overrides",
+                          question, version);
 }
 
 /* Returns the oldest version worth writing for the frontend's hashes, and sets `*doubt` if that is a guess.
@@ -48,11 +48,8 @@ static unsigned likely_for_hashes(const struct jitscope_traits *traits,
     struct jitscope_version_range range = traits->hashes;
     if (!traits->has_records || (traits->flags & JITSCOPE_PROFILE_IR) || range.low >= range.high)
         return range.low;
-    if (traits->maybe_narrow && range.low < narrow && range.high >= narrow) {
-        if (evidence->digest_count < CONVINCING_DIGESTS)
-            *doubt = "clang 22 from an earlier one, which would not read this output";
+    if (traits->maybe_narrow && holds(range, narrow) && evidence->digest_count == JITSCOPE_CONCLUSIVE_DIGESTS)
         return narrow;
-    }
     if (range.low >= modern)
         return range.low;
     *doubt = "which clang hashed their functions";
@@ -60,12 +57,13 @@ static unsigned likely_for_hashes(const struct jitscope_traits *traits,
 }
 
 static unsigned oldest_fitting(const struct jitscope_profile *profile,
-                               const struct jitscope_evidence *evidence, const struct need *needs,
-                               size_t need_count) {
+                               const struct jitscope_evidence *evidence, const struct need needs[NEEDS]) {
     const struct jitscope_traits *traits = &profile->traits;
     const char *doubt = NULL;
     unsigned version = likely_for_hashes(traits, evidence, &doubt);
-    for (size_t i = 0; i < need_count; i++)
+    if (holds(traits->hashes, JITSCOPE_PROFDATA_SECOND_HASH_VERSION))
+        version = JITSCOPE_MAX(version, JITSCOPE_PROFDATA_SECOND_HASH_VERSION);
+    for (size_t i = 0; i < NEEDS; i++)
         if (needs[i].present)
             version = JITSCOPE_MAX(version, needs[i].versions.low);
     /* Binary ids are worth a newer version only if every compiler that was used can read it. */
@@ -87,28 +85,22 @@ int jitscope_version_requested(const struct jitscope_profile_write_options *opti
     if (options->llvm_release && version)
         return jitscope_error_set(error, -EINVAL, "choose an LLVM release or an indexed version, not both");
     if (options->llvm_release && !(version = version_of_llvm(options->llvm_release)))
-        return jitscope_error_set(error, -EINVAL, "cannot write for LLVM %u; the oldest release is 9",
-                                  options->llvm_release);
-    if (version && !holds(since(JITSCOPE_PROFDATA_OLDEST_VERSION), version))
+        return jitscope_error_set(error, -EINVAL, "cannot write for LLVM %u; the oldest release is %d",
+                                  options->llvm_release, JITSCOPE_OLDEST_LLVM);
+    if (version && !holds(since(JITSCOPE_PROFDATA_SUMMARY_VERSION), version))
         return jitscope_error_set(error, -EINVAL, "unknown indexed profile version %u; choose from %d to %d",
-                                  version, JITSCOPE_PROFDATA_OLDEST_VERSION,
+                                  version, JITSCOPE_PROFDATA_SUMMARY_VERSION,
                                   JITSCOPE_PROFDATA_NEWEST_VERSION);
     *version_out = version;
     return 0;
 }
 
-int jitscope_version_choose(const struct jitscope_profile *profile,
-                            const struct jitscope_profile_write_options *options,
-                            struct jitscope_error *error, unsigned *version_out) {
-    unsigned version = 0;
-    int result = jitscope_version_requested(options, error, &version);
-    if (result < 0)
-        return result;
+static void list_needs(const struct jitscope_profile *profile, struct need needs_out[NEEDS]) {
     const struct jitscope_traits *traits = &profile->traits;
     const struct jitscope_evidence *evidence = &profile->snapshot.evidence;
     unsigned flags = jitscope_traits_flags(traits);
     bool mixed_hashes = traits->hashes.low > traits->hashes.high;
-    const struct need needs[] = {
+    const struct need needs[NEEDS] = {
         {true, traits->hashes,
          mixed_hashes
              ? "the inputs come from releases of clang that hash functions differently, and each would "
@@ -124,21 +116,42 @@ int jitscope_version_choose(const struct jitscope_profile *profile,
         {flags & JITSCOPE_PROFILE_LOOP_ENTRIES, since(JITSCOPE_PROFDATA_VTABLES_VERSION),
          "its readers do not know loop-entry counters"},
     };
-    if (!version) {
-        version = oldest_fitting(profile, evidence, needs, JITSCOPE_COUNT_OF(needs));
-    } else if (traits->maybe_narrow && holds(traits->hashes, version) &&
-               traits->hashes.high >= JITSCOPE_PROFDATA_NARROW_HASH_VERSION &&
-               version < JITSCOPE_PROFDATA_NARROW_HASH_VERSION) {
-        jitscope_profile_warn(
-            profile,
-            "the inputs may come from clang 22 or later, which would lose some of their counts "
-            "in indexed version %u",
-            version);
-    }
-    for (size_t i = 0; i < JITSCOPE_COUNT_OF(needs); i++)
-        if (needs[i].present && !holds(needs[i].versions, version))
+    memcpy(needs_out, needs, sizeof needs);
+}
+
+static bool is_unmet(const struct need *need, unsigned version) {
+    return need->present && !holds(need->versions, version);
+}
+
+const char *jitscope_version_loss(const struct jitscope_profile *profile, unsigned version) {
+    struct need needs[NEEDS];
+    list_needs(profile, needs);
+    for (size_t i = 0; i < NEEDS; i++)
+        if (is_unmet(&needs[i], version))
+            return needs[i].otherwise;
+    return NULL;
+}
+
+int jitscope_version_choose(const struct jitscope_profile *profile,
+                            const struct jitscope_profile_write_options *options,
+                            struct jitscope_error *error, struct jitscope_version_choice *choice_out) {
+    unsigned version = 0;
+    int result = jitscope_version_requested(options, error, &version);
+    if (result < 0)
+        return result;
+    struct need needs[NEEDS];
+    list_needs(profile, needs);
+    if (!version)
+        version = oldest_fitting(profile, &profile->snapshot.evidence, needs);
+    for (size_t i = 0; i < NEEDS; i++)
+        if (is_unmet(&needs[i], version))
             jitscope_profile_warn(profile, "indexed version %u changes the profile's meaning: %s", version,
                                   needs[i].otherwise);
-    *version_out = version;
+    /* In an older file, clang 22 looks a function up by the whole digest, of which its own runs keep only
+     * part. */
+    bool may_be_for_clang_22 = profile->traits.maybe_narrow && !options->llvm_release &&
+                               holds(profile->traits.hashes, JITSCOPE_PROFDATA_NARROW_HASH_VERSION);
+    *choice_out = (struct jitscope_version_choice){
+        version, may_be_for_clang_22 && version < JITSCOPE_PROFDATA_NARROW_HASH_VERSION};
     return 0;
 }

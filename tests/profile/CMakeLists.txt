@@ -16,6 +16,8 @@ endforeach()
 
 if(TARGET jitscope-profdata)
   jitscope_script_test(merge)
+  jitscope_script_test(workers LABELS threads)
+  jitscope_script_test(replacing)
   jitscope_script_test(bad_input)
   jitscope_script_test(show LABELS plain)
   jitscope_script_test(compilers LABELS plain)

@@ -3,7 +3,8 @@ import harness
 import profiles
 
 RELEASES = (14, 19, 22)
-CALLS, SHAPES = (profiles.HERE / "programs" / name for name in ("calls.c", "shapes.cpp"))
+CALLS, SHAPES, UNITS = (profiles.HERE / "programs" / name for name in ("calls.c", "shapes.cpp", "unit.cpp"))
+LUCKY_BRANCHES = 17
 IR = ["-fprofile-generate", "-mllvm", "-vp-counters-per-site=16"]
 COVERAGE = ["-fprofile-instr-generate", "-fcoverage-mapping"]
 DEBUG_CORRELATED = ["-g", "-fprofile-generate", "-mllvm", "-disable-vp"]
@@ -63,6 +64,38 @@ class Compilers(profiles.TestCase):
                     f"llvm-cov-{release}", "show", "program", "-instr-profile=merged.profdata",
                     "--show-branches=count", *["--show-mcdc"] * mcdc])
                 self.assertIn("MC/DC Coverage for Decision: 100.00%" if mcdc else "1.03k|", report)
+
+    def test_a_profile_that_clang_19_or_22_may_have_made_serves_both(self):
+        """This function's digest has its top four bits clear under clang 19, as all have under 22."""
+        for release, branches in (19, LUCKY_BRANCHES), (22, LUCKY_BRANCHES + 1):
+            tests = "".join(f"if (count == {number}) sum++;" for number in range(branches))
+            source = self.write("one.c", f"int main(int count, char **words) {{ int sum = 0; {tests} return !sum; }}")
+            inputs = self.train(release, *COVERAGE, source=source)
+            self.assertLess(int(self.functions(inputs[0])["main"]["hash"], 16), 2 ** 60)
+            self.assertIn('"function_entry_count", i64 2}',
+                          self.optimise(release, inputs, "-fprofile-instr-use=merged.profdata", source=source))
+            self.both(release, inputs, [f"llvm-cov-{release}", "report", "program", "-instr-profile=merged.profdata"])
+            self.both(release, inputs, [f"llvm-profdata-{release}", "merge", "--text", "merged.profdata"])
+            self.assertLessEqual(self.shown("merged.profdata")["version"], 12)
+
+    def test_a_function_that_several_units_define_is_counted_once(self):
+        units = [f"unit{number}" for number in range(3)]
+        self.write("main.c", "void unit0(), unit1(), unit2(); int main() { unit0(), unit1(), unit2(); }")
+        self.call("clang-22", "-c", "main.c")
+        for option, flags in [(None, []), ("debug-info", []), ("debug-info", ["-gsplit-dwarf", "-gz=zstd"]),
+                              ("binary-file", [])]:
+            correlate = ["-mllvm", f"-profile-correlate={option.removesuffix('-file')}"] if option else []
+            for unit in units:
+                self.call("clang-22", "-g", "-fprofile-instr-generate", "-ffunction-sections", "-fdata-sections",
+                          *correlate, *flags, f"-DUNIT={unit}", "-c", UNITS, "-o", f"{unit}.o")
+            for linker in ["lld-19"] if flags else ["bfd", "gold", "lld-19"]:
+                with self.subTest(option=option, flags=flags, linker=linker):
+                    self.call("clang-22", "-fprofile-instr-generate", f"--ld-path=ld.{linker}", "-Wl,--gc-sections",
+                              *flags, "main.o", *(f"{unit}.o" for unit in units), "-o", "program")
+                    self.call("./program", env={"LLVM_PROFILE_FILE": "run"})
+                    functions = self.functions("run", *[f"--{option}=program"] * bool(option))
+                    for name in "_Z7inlinedv", "_Z7genericIiEvv", "_Z4weakv":
+                        self.assertEqual(functions[name]["counters"], [300], name)
 
     def check_correlation(self, release, option, plain_flags, flags):
         expected = self.merged("--text", *self.train(release, *plain_flags, program="plain"))

@@ -57,10 +57,6 @@ class CommandLines(profiles.TestCase):
         self.write("saved", "\ufeff" + text.replace(":ir", ":IR").rstrip().replace("\n", " \r\n\r\n"))
         self.assertEqual(self.merged("saved"), self.merged(LLVM_22 / "ir.proftext"))
 
-    def test_the_output_may_be_an_input(self):
-        self.merged(FIRST)
-        self.assertEqual(self.merged("merged", SECOND), self.merged(FIRST, SECOND))
-
     def test_a_killed_writers_copy_is_left_out(self):
         expected = self.merged("runs")
         shutil.copy(FIRST, self.dir / "runs/a.profclangr.1f2e3d4c5b6a.tmp")
@@ -108,6 +104,20 @@ class RawFiles(profiles.TestCase):
         theirs = self.call("llvm-profdata-14", "merge", "--text", "big", "-o", "-").stdout
         self.assertEqual(self.merged("--text", "big").decode(), theirs)
 
+    def test_counters_start_seven_bytes_in_on_windows(self):
+        for pointer in "QI":
+            self.write("windows", raw_profile(calling((0x400100, 3)), pointer=pointer, windows=True))
+            theirs = self.call("llvm-profdata-14", "merge", "--text", *["windows"] * 2, "-o", "-").stdout
+            self.assertEqual(self.merged("--text", *["windows"] * 2).decode(), theirs)
+            self.assertEqual(self.functions("merged")["caller"]["counters"], [10, 4])
+
+    def test_many_unknown_targets_draw_a_warning(self):
+        def messages(known, unknown):
+            self.write("run", raw_profile(calling((0x400100, known), (0x500100, unknown))))
+            return self.profdata("merge", "-o", "out", "run").stderr
+        self.assertRegex(messages(1000, 3000), r"warning: 75% of the indirect calls \(3000 of 4000\) .*%m.*%p")
+        self.assertEqual(messages(3000, 1000) + messages(0, 3), "")
+
     def test_all_versions_mix(self):
         files = sorted(CORPUS.glob("*/ir.profraw"))
         self.merged(*files)
@@ -134,14 +144,6 @@ class RawFiles(profiles.TestCase):
         caller = raw_profile(calling((0x400200, 1)))
         other = raw_profile([Function("start", [1], address=0x400010), Function("other", [1], address=0x400200)])
         self.assertEqual(self.targets(caller + other), [(None, 1)])
-
-    def test_more_binaries_than_are_remembered(self):
-        binaries = [raw_profile([Function(f"f{number}", [1]), Function("all", [2])]) for number in range(1200)]
-        files = [self.write(str(number), binary) for number, binary in enumerate(binaries)]
-        self.merged("-j2", *files, *files)
-        functions = self.functions("merged")
-        self.assertEqual(functions.pop("all")["counters"], [4 * len(files)])
-        self.assertEqual([function["counters"] for function in functions.values()], [[2]] * len(files))
 
     def test_continuous_mode_without_values(self):
         result = self.profdata("merge", "-o", "out", LLVM_22 / "continuous-ir.unreadable.profraw")
@@ -230,12 +232,38 @@ class Versions(profiles.TestCase):
             return self.write("text", "".join(f"f{index}\n{hash}\n1\n1\n" for index, hash in enumerate(hashes)))
         digest = 2 ** 60 - 1
         self.assertEqual(self.choose(profile(digest - index for index in range(10))), (13, ""))
-        self.assertIn("cannot tell clang 22 from an earlier one", self.choose(profile([digest] * 10))[1])
+        self.assertEqual(self.choose(profile([digest] * 10))[0], 7)
         self.assertNotIn("changes the profile's meaning", self.choose("text", "--llvm-version=19")[1])
+
+    def test_shards_that_cannot_tell_may_add_up_to_proof(self):
+        runs = [self.write(f"run{run}", "".join(f"f{run}{i}\n{2 ** 60 - 1 - 3 * run - i}\n1\n1\n" for i in range(3)))
+                for run in range(2)]
+        shards = [self.write(f"{run}.profdata", self.merged(run)) for run in runs]
+        self.assertEqual(self.merged(shards[0]), self.merged(runs[0]))
+        self.assertEqual(self.choose(*shards), (13, ""))
+
+    def test_the_environment_chooses_unless_an_option_does(self):
+        def version(release, *options):
+            self.merged(FIRST, *options, env={"JITSCOPE_LLVM_VERSION": release})
+            return self.shown("merged")["version"]
+        self.assertEqual([version("22"), version("19.1.7"), version(""), version("22", "--llvm-version=14"),
+                          version("22", "--indexed-version=9")], [13, 12, 5, 7, 9])
+        for release in "new", "8":
+            result = self.profdata("merge", "-o", "out", FIRST, env={"JITSCOPE_LLVM_VERSION": release}, status=2)
+            self.assertIn("JITSCOPE_LLVM_VERSION must be", result.stderr)
+
+    def test_the_first_four_versions_are_read_and_keep_their_hashing(self):
+        for version in range(1, 5):
+            self.write("old", profiles.old_indexed_profile(Function("f", [5, 7, 2], hash=10), version))
+            self.assertEqual(self.choose("old", "old"), (4, ""))
+            self.assertEqual(self.functions("out")["f"]["counters"], [10, 14, 4])
+            ours, theirs = (self.call("llvm-profdata-22", "merge", "--text", *files).stdout
+                            for files in (["out"], ["old", "old"]))
+            self.assertEqual(ours, theirs)
 
     def test_llvm_reads_every_version(self):
         expected = (LLVM_22 / "ir.proftext").read_text()
-        for version in range(5, 14):
+        for version in range(4, 14):
             self.choose("22/ir", f"--indexed-version={version}")
             self.assertEqual(self.call("llvm-profdata-22", "merge", "--text", "out").stdout, expected)
 

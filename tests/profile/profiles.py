@@ -72,13 +72,14 @@ def value_data(function, order):
     return struct.pack(order + "II", 8 + len(kind), 1) + kind if sites else b""
 
 
-def raw_profile(functions, version=8, order="<", pointer="Q", relative=None, image=0x400000, names=None):
+def raw_profile(functions, version=8, order="<", pointer="Q", relative=None, image=0x400000, names=None,
+                windows=False):
     """One module of raw version 5 to 8, written from the format's description alone."""
     relative = version >= 8 if relative is None else relative
-    mask = 2 ** (8 * struct.calcsize(pointer)) - 1
+    mask = 2 ** (32 if windows else 8 * struct.calcsize(pointer)) - 1
     record_size = 48 if pointer == "Q" else 40
-    counters_address, records_address = image + 0x8000, image + 0x9000
-    records, counters = b"", b""
+    counters_address, records_address = image + 0x8000 + windows, image + 0x9000
+    records, counters = b"", bytes(7 * windows)
     for index, function in enumerate(functions):
         origin = records_address + index * record_size if relative else 0
         records += padded(struct.pack(
@@ -86,6 +87,7 @@ def raw_profile(functions, version=8, order="<", pointer="Q", relative=None, ima
             (counters_address + len(counters) - origin) & mask, function.address, 0,
             len(function.counters), len(function.calls), 0))
         counters += struct.pack(f"{order}{len(function.counters)}Q", *function.counters)
+    counters = padded(counters)
     if names is None:
         text = "\1".join(function.name for function in functions).encode()
         names = uleb(len(text)) + uleb(0) + text
@@ -96,3 +98,18 @@ def raw_profile(functions, version=8, order="<", pointer="Q", relative=None, ima
     header = struct.pack(f"{order}{2 + len(fields)}Q", magic, IR | version, *fields)
     values = b"".join(value_data(function, order) for function in functions)
     return header + records + counters + padded(names) + values
+
+
+def old_indexed_profile(function, version):
+    """An indexed file of version 1 to 4 with one function of the frontend's."""
+    def words(*numbers):
+        return struct.pack(f"<{len(numbers)}Q", *numbers)
+    counters = function.counters
+    record = words(function.hash, *[len(counters)] * (version >= 2), *counters, *[8] * (version >= 3))
+    summary = words(6, 0, 1, len(counters), counters[0], max(counters), max(counters[1:]), sum(counters))
+    summary *= version >= 4
+    name = function.name.encode()
+    bucket = padded(b"\1\0" + words(name_hash(function.name), len(name), len(record)) + name + record)
+    start = 40 + len(summary)
+    header = words(0x8169666f72706cff, version, counters[0], 0, start + len(bucket))
+    return header + summary + bucket + words(1, 1, start)

@@ -1,18 +1,19 @@
 set(found OFF)
-if(TARGET jitscope-profile-static AND TARGET PkgConfig::ELFUTILS)
+if(TARGET jitscope-profile-static AND TARGET jitscope-elf)
   set(found ON)
 endif()
-jitscope_part("jitscope profdata" ${found} "needs libjitscope-profile and libdw-dev")
+jitscope_part("jitscope profdata" ${found} "needs libjitscope-profile and libjitscope-object")
 if(NOT found)
   return()
 endif()
 
 add_library(jitscope-profdata-objects OBJECT command.c heap.c input_list.c loading.c merge.c options.c overlap.c progress.c
-  show.c show_json.c show_text.c workers.c ${PROJECT_SOURCE_DIR}/src/object/profile_correlation.c)
+  replacing.c show.c show_json.c show_text.c unknown_targets.c workers.c
+  ${PROJECT_SOURCE_DIR}/src/object/profile_correlation.c)
 jitscope_target(jitscope-profdata-objects)
-target_link_libraries(jitscope-profdata-objects PUBLIC jitscope-profile-static jitscope-format PkgConfig::ELFUTILS)
+target_link_libraries(jitscope-profdata-objects PUBLIC jitscope-profile-static jitscope-format jitscope-elf)
 target_sources(jitscope-cli PRIVATE $<TARGET_OBJECTS:jitscope-profdata-objects>)
-target_link_libraries(jitscope-cli PRIVATE jitscope-profile-static PkgConfig::ELFUTILS)
+target_link_libraries(jitscope-cli PRIVATE jitscope-profile-static jitscope-elf)
 
 # The same command as a program of its own, for tools that take a path in LLVM_PROFDATA.
 add_executable(jitscope-profdata main.c ../messages.c)

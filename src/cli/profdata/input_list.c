@@ -48,9 +48,9 @@ static int add_directory(struct jitscope_input_list *list, const char *path, uin
                              entry->fts_path);
         else if (entry->fts_info == FTS_F)
             JITSCOPE_MUST_APPEND(
-                &list->files,
-                (struct jitscope_weighted_path){
-                    keep(list, (struct jitscope_profspan){entry->fts_path, entry->fts_pathlen}), weight});
+                &list->files, (struct jitscope_weighted_path){
+                                  keep(list, (struct jitscope_profspan){entry->fts_path, entry->fts_pathlen}),
+                                  weight, .is_in_directory = true});
     }
     fts_close(walk);
     return status;
@@ -60,7 +60,7 @@ int jitscope_input_list_add(struct jitscope_input_list *list, const char *path, 
     struct stat status;
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
         return add_directory(list, path, weight);
-    JITSCOPE_MUST_APPEND(&list->files, (struct jitscope_weighted_path){path, weight});
+    JITSCOPE_MUST_APPEND(&list->files, (struct jitscope_weighted_path){.path = path, .weight = weight});
     return 0;
 }
 

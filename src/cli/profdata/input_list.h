@@ -8,6 +8,8 @@
 struct jitscope_weighted_path {
     const char *path;
     uint64_t weight;
+    bool is_in_directory; /* and was not named itself */
+    bool is_output;
 };
 
 /* Zero it to start. */

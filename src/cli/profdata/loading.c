@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/must.h"
+#include "cli/commands.h"
 #include "cli/profdata/progress.h"
 #include "format/lightweight.h"
 
@@ -34,6 +35,11 @@ static int load_binaries(struct jitscope_loader *loader, const jitscope_words *p
         struct jitscope_correlation correlation;
         if (jitscope_correlation_load(paths->items[i], source, &error, &correlation) < 0)
             return jitscope_loader_fail(error.message);
+        if (correlation.missing_split_units)
+            jitscope_cli_say(
+                "warning: the .dwo or .dwp files of %zu units of %s are missing, and the counts of their "
+                "functions are left out",
+                correlation.missing_split_units, correlation.path);
         JITSCOPE_MUST_APPEND(&loader->correlations, correlation);
     }
     return 0;

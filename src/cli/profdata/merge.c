@@ -2,11 +2,17 @@
 #include <regex.h>
 #include <unistd.h>
 
+#include "base/must.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/profdata/loading.h"
 #include "cli/profdata/profdata.h"
+#include "cli/profdata/replacing.h"
+#include "cli/profdata/unknown_targets.h"
 #include "cli/profdata/workers.h"
+#include "format/proflines.h"
+
+#define RELEASE_VARIABLE "JITSCOPE_LLVM_VERSION"
 
 struct pattern {
     const char *text; /* NULL if it was not given */
@@ -37,7 +43,7 @@ static int parse(struct merge *merge, int argc, char **argv) {
          .text = &merge->failure_mode},
         {"llvm-version", "N", "write for this LLVM release; by default, the oldest format that fits",
          .number = &merge->llvm_release},
-        {"indexed-version", "N", "write this version of the format, 5 to 14",
+        {"indexed-version", "N", "write this version of the format, 4 to 14",
          .number = &merge->indexed_version},
         {"text", NULL, "write the text format", .on = &merge->text},
         {"sparse", NULL, "leave out functions that never ran", .on = &merge->sparse},
@@ -61,7 +67,9 @@ static int parse(struct merge *merge, int argc, char **argv) {
     };
     const struct jitscope_syntax syntax = {
         "merge -o FILE [OPTIONS] INPUT...\n\n"
-        "Adds up raw, indexed and text profiles of any versions. An input may be a directory.",
+        "Adds up raw, indexed and text profiles of any versions. An input may be a directory.\n"
+        "Where the command line is fixed, " RELEASE_VARIABLE
+        "=N in the environment stands for --llvm-version=N.",
         options, JITSCOPE_COUNT_OF(options)};
     return jitscope_options_parse(&syntax, argc, argv, &merge->inputs);
 }
@@ -120,6 +128,20 @@ static int choose_mode(const char *word, enum jitscope_failure_mode *mode_out) {
     return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--failure-mode takes any, all or warn, not `%s`", word);
 }
 
+/* It may be a whole version, such as 19.1.7. */
+static int take_release_from_environment(struct merge *merge) {
+    const char *text = getenv(RELEASE_VARIABLE);
+    if (!text || !*text || merge->llvm_release || merge->indexed_version || merge->previous_version)
+        return 0;
+    struct jitscope_profspan major =
+        jitscope_profspan_trim((struct jitscope_profspan){text, strcspn(text, ".")});
+    if (jitscope_profspan_number(major, &merge->llvm_release) && merge->llvm_release >= JITSCOPE_OLDEST_LLVM)
+        return 0;
+    return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
+                             RELEASE_VARIABLE " must be a release of LLVM from %d on, not `%s`",
+                             JITSCOPE_OLDEST_LLVM, text);
+}
+
 /* Finds any fault before the merge, which may be long. */
 static int plan_output(struct merge *merge, struct jitscope_profile_write_options *options) {
     *options = (struct jitscope_profile_write_options){
@@ -144,13 +166,47 @@ static int plan_output(struct merge *merge, struct jitscope_profile_write_option
     return status ? status : compile(&merge->unwanted);
 }
 
+/* A sum may replace an older sum in either format. The output may be an input, if all that is in it will be
+ * in it afterwards. */
+static int check_output(struct merge *merge) {
+    enum jitscope_file_kind kind = merge->text ? JITSCOPE_FILE_TEXT_PROFILE : JITSCOPE_FILE_INDEXED_PROFILE;
+    int status =
+        jitscope_replacing_check(merge->output, JITSCOPE_FILE_TEXT_PROFILE | JITSCOPE_FILE_INDEXED_PROFILE,
+                                 &merge->input_files, &merge->loader);
+    bool keeps_all = !merge->wanted.text && !merge->unwanted.text;
+    return status ? status : jitscope_replacing_check_sum(merge->output, kind, keeps_all, &merge->list);
+}
+
+static int write_output(const struct merge *merge, const struct jitscope_profile_write_options *options,
+                        struct jitscope_profile *profile) {
+    jitscope_must_succeed(jitscope_snapshot_take(profile));
+    unsigned version = 0;
+    struct jitscope_error error;
+    jitscope_version_requested(options, &error, &version);
+    const char *loss = version && !merge->text ? jitscope_version_loss(profile, version) : NULL;
+    for (size_t i = 0; loss && i < merge->list.files.count; i++)
+        if (merge->list.files.items[i].is_output)
+            return jitscope_cli_fail(
+                EXIT_FAILURE, "error: will not overwrite the input %s with indexed version %u, in which %s",
+                merge->output, version, loss);
+    if (jitscope_profile_write_file(profile, options, merge->output) < 0)
+        return jitscope_loader_fail(jitscope_loader_last_error());
+    jitscope_unknown_targets_warn(profile);
+    return 0;
+}
+
 static int run(struct merge *merge) {
     int status = gather_inputs(merge);
     if (status || merge->dump_list)
         return status ? status : jitscope_loader_print("-", print_list, &merge->list);
     struct jitscope_profile_write_options options;
     enum jitscope_failure_mode mode = JITSCOPE_FAIL_ON_ANY;
-    status = plan_output(merge, &options);
+    status = take_release_from_environment(merge);
+    if (!status)
+        status = plan_output(merge, &options);
+    merge->output = merge->output ? merge->output : "-";
+    if (!status)
+        status = check_output(merge);
     if (!status && merge->failure_mode)
         status = choose_mode(merge->failure_mode, &mode);
     if (!status)
@@ -159,8 +215,8 @@ static int run(struct merge *merge) {
         return status;
     struct jitscope_profile *profile = jitscope_loader_create(&merge->loader);
     status = profile ? jitscope_workers_add(profile, &merge->list, merge->threads, mode) : EXIT_FAILURE;
-    if (!status && jitscope_profile_write_file(profile, &options, merge->output ? merge->output : "-") < 0)
-        status = jitscope_loader_fail(jitscope_loader_last_error());
+    if (!status)
+        status = write_output(merge, &options, profile);
     jitscope_profile_destroy(profile);
     return status;
 }

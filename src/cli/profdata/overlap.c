@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/profdata/loading.h"
 #include "cli/profdata/profdata.h"
+#include "cli/profdata/replacing.h"
 
 enum { EDGES = JITSCOPE_PROFILE_VALUE_KINDS, MEASURES, PERCENT = 100 };
 
@@ -173,7 +174,8 @@ static int run(struct overlap *overlap) {
     if (overlap->inputs.count != 2)
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
                                  "overlap takes two profiles; see `jitscope profdata overlap --help`");
-    if (jitscope_loader_open(&overlap->loader))
+    if (jitscope_replacing_check(overlap->output, JITSCOPE_FILE_OTHER, &overlap->inputs, &overlap->loader) ||
+        jitscope_loader_open(&overlap->loader))
         return EXIT_FAILURE;
     overlap->base = jitscope_loader_read(&overlap->loader, overlap->inputs.items[0]);
     overlap->test = overlap->base ? jitscope_loader_read(&overlap->loader, overlap->inputs.items[1]) : NULL;

@@ -3,6 +3,7 @@
 #include "base/must.h"
 #include "cli/commands.h"
 #include "cli/profdata/profdata.h"
+#include "cli/profdata/replacing.h"
 #include "format/proflines.h"
 
 /* The share of all counts, per million, that LLVM calls hot. */
@@ -153,6 +154,9 @@ static int run(struct request *request) {
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "the format is text or json, not `%s`",
                                  request->format);
     int status = choose_cutoffs(request);
+    if (!status)
+        status = jitscope_replacing_check(request->output, JITSCOPE_FILE_OTHER, &request->inputs,
+                                          &request->loader);
     if (!status)
         status = jitscope_loader_open(&request->loader);
     if (status)

@@ -23,16 +23,18 @@ struct job {
     atomic_bool failed;
 };
 
-static void reject(struct job *job, const char *path, int result, const char *message) {
-    /* Skipping one of two kinds that cannot be mixed would make the result depend on their order. */
-    if (job->mode == JITSCOPE_FAIL_ON_ANY || result == -EINVAL || result == -ENOMEM) {
+static void reject(struct job *job, const struct jitscope_weighted_path *file, int result,
+                   const char *message) {
+    /* Skipping one of two kinds that cannot be mixed would make the result depend on their order.
+     * Skipping the file that is about to be replaced would lose it. */
+    if (job->mode == JITSCOPE_FAIL_ON_ANY || file->is_output || result == -EINVAL || result == -ENOMEM) {
         job->failed = true;
         jitscope_loader_fail(message);
         return;
     }
     struct stat status;
     job->skipped++;
-    job->skipped_bytes += stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
+    job->skipped_bytes += stat(file->path, &status) == 0 ? (uint64_t)status.st_size : 0;
     jitscope_progress_say("warning: skipped:", message);
 }
 
@@ -44,7 +46,7 @@ static void *work(void *context) {
         if (result == -ESRCH)
             job->postponed[index] = jitscope_must_format("%s", jitscope_loader_last_error());
         else if (result < 0)
-            reject(job, file->path, result, jitscope_loader_last_error());
+            reject(job, file, result, jitscope_loader_last_error());
         jitscope_progress_step();
     }
     return NULL;
@@ -59,7 +61,7 @@ static void retry(struct job *job, const struct jitscope_weighted_path *file, co
         message = jitscope_loader_last_error();
     }
     if (result < 0)
-        reject(job, file->path, result, message);
+        reject(job, file, result, message);
 }
 
 static size_t choose_threads(size_t wanted, size_t file_count) {
