@@ -11,6 +11,7 @@
 #include "llvm/lower.h"
 #include "llvm/rounding.h"
 #include "llvm/survey.h"
+#include "llvm/target.h"
 
 static int mark_loops(LLVMModuleRef module, struct jitscope_program *program) {
     JITSCOPE_EACH_FUNCTION (body, module) {
@@ -129,8 +130,10 @@ int jitscope_first_tier_build(LLVMModuleRef module, const char *passes, const st
     jitscope_llvm_remove_probes(module);
     /* Code that is always inlined has its caller's target. */
     int result = jitscope_llvm_optimize(module, "always-inline,globaldce", log);
-    if (result == 0)
+    if (result == 0) {
+        jitscope_target_settle_vector_width(module);
         result = jitscope_rounding_settle(module, log);
+    }
     if (result == 0)
         result = jitscope_survey_module(module, program);
     if (result == 0)

@@ -61,6 +61,33 @@ void jitscope_target_name_host(LLVMModuleRef module) {
     LLVMDisposeMessage(features);
 }
 
+/* Only a vector of over 256 bits, or what holds one, is so aligned. */
+static bool is_wide(LLVMTypeRef type, LLVMTargetDataRef layout) {
+    enum { AVX_ALIGNMENT = 32 };
+    return LLVMTypeIsSized(type) && LLVMABIAlignmentOfType(layout, type) > AVX_ALIGNMENT;
+}
+
+static bool passes_wide_vector(LLVMValueRef function, LLVMTargetDataRef layout) {
+    bool passes = is_wide(LLVMGetReturnType(LLVMGlobalGetValueType(function)), layout);
+    for (unsigned i = 0; i < LLVMCountParams(function); i++)
+        passes |= is_wide(LLVMTypeOf(LLVMGetParam(function, i)), layout);
+    JITSCOPE_EACH_INSTRUCTION (call, function) {
+        if (!jitscope_ir_is_call(call))
+            continue;
+        passes |= is_wide(LLVMTypeOf(call), layout);
+        for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+            passes |= is_wide(LLVMTypeOf(LLVMGetOperand(call, i)), layout);
+    }
+    return passes;
+}
+
+void jitscope_target_settle_vector_width(LLVMModuleRef module) {
+    static const char name[] = "min-legal-vector-width";
+    JITSCOPE_EACH_FUNCTION (function, module)
+        if (find_attribute(function, name) && passes_wide_vector(function, LLVMGetModuleDataLayout(module)))
+            LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, name, sizeof name - 1);
+}
+
 static LLVMModuleRef create_multiply_add(struct jitscope_target target, LLVMContextRef context) {
     LLVMModuleRef module = LLVMModuleCreateWithNameInContext("", context);
     LLVMSetTarget(module, LLVM_HOST_TRIPLE);

@@ -39,6 +39,10 @@ LLVMTargetMachineRef jitscope_target_create_host_machine(const struct jitscope_l
 /* Closes every function's target with this machine's CPU and features, as a default LLJIT would. */
 void jitscope_target_name_host(LLVMModuleRef module);
 
+/* A function's `min-legal-vector-width` decides whether it passes a 512-bit vector whole or in halves, and
+ * inlining changes it. This takes it from the functions that pass one. */
+void jitscope_target_settle_vector_width(LLVMModuleRef module);
+
 /* Whether `llvm.fmuladd` rounds only once on a target that is not open. Returns 0 or -EINVAL. */
 int jitscope_target_fuses(struct jitscope_target target, LLVMContextRef context,
                           const struct jitscope_llvm_log *log, bool *fuses_out);

@@ -163,6 +163,7 @@ static void transform(void) {
     jitscope_jit_bind_to_host(run.module, exit_program);
     /* MCJIT would compile for a generic CPU, and so give other answers than ORC. */
     jitscope_target_name_host(run.module);
+    jitscope_target_settle_vector_width(run.module);
     if (options->frame_limit)
         limit_frames(options->frame_limit);
     if (options->reoptimize)

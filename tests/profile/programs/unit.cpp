@@ -1,5 +1,5 @@
 // Compiled several times, with another name for UNIT each time.
-inline volatile int sink;
+static volatile int sink;
 
 inline void inlined() {
     sink = 1;
