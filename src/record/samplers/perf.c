@@ -213,7 +213,7 @@ int jitscope_perf_sampler_create(unsigned frequency, struct jitscope_error *erro
         finish(&perf->sampler, NULL);
         return result;
     }
-    perf->sampler = (struct jitscope_sampler){.name = perf->events.name,
+    perf->sampler = (struct jitscope_sampler){.name = "cpu-clock",
                                               .frequency = perf->events.frequency,
                                               .follow = follow,
                                               .drain = drain,

@@ -51,11 +51,7 @@ static struct perf_event_attr attributes_for(const struct jitscope_perf_events *
         return events->news;
     struct perf_event_attr attributes = events->sampling;
     double rate = events->frequency * clock_shares[role];
-    attributes.freq = attributes.type == PERF_TYPE_HARDWARE;
-    if (attributes.freq)
-        attributes.sample_freq = (uint64_t)rate + 1;
-    else
-        attributes.sample_period = (uint64_t)((double)JITSCOPE_SECOND / rate);
+    attributes.sample_period = (uint64_t)((double)JITSCOPE_SECOND / rate);
     return attributes;
 }
 
@@ -63,7 +59,6 @@ static bool is_offline(int result) {
     return result == -ENODEV;
 }
 
-/* On a processor with two kinds of core, an event may open on only some of them. */
 static int try_on_every_cpu(const struct jitscope_perf_events *events) {
     int result = -ENODEV;
     for (int cpu = 0; cpu < events->cpu_count; cpu++) {
@@ -77,26 +72,15 @@ static int try_on_every_cpu(const struct jitscope_perf_events *events) {
     return result;
 }
 
-static int choose_event(struct jitscope_perf_events *events) {
-    static const struct {
-        const char *name;
-        uint32_t type;
-        uint64_t config;
-    } choices[] = {{"cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
-                   {"cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK}};
-    int result = -1;
-    for (size_t i = 0; i < JITSCOPE_COUNT_OF(choices) && result < 0; i++) {
-        events->name = choices[i].name;
-        events->sampling.type = choices[i].type;
-        events->sampling.config = choices[i].config;
-        events->sampling.read_format = PERF_FORMAT_LOST;
-        result = try_on_every_cpu(events);
-        if (result == -EINVAL) { /* before Linux 6.0 */
-            events->sampling.read_format = 0;
-            result = try_on_every_cpu(events);
-        }
-    }
-    return result;
+/* Not `cycles`: the kernel keeps adjusting its period, so its samples stand for unequal times. */
+static int choose_clock(struct jitscope_perf_events *events) {
+    events->sampling.config = PERF_COUNT_SW_CPU_CLOCK;
+    events->sampling.read_format = PERF_FORMAT_LOST;
+    int result = try_on_every_cpu(events);
+    if (result != -EINVAL)
+        return result;
+    events->sampling.read_format = 0; /* before Linux 6.0 */
+    return try_on_every_cpu(events);
 }
 
 /* With no watermark of ours, a ring of samples wakes the recorder when it is half full. */
@@ -158,7 +142,7 @@ int jitscope_perf_events_open(struct jitscope_perf_events *events, unsigned freq
     events->sampling.sample_regs_user = jitscope_perf_register_mask();
     events->sampling.sample_stack_user = JITSCOPE_STACK_COPY_SIZE;
 
-    int result = choose_event(events);
+    int result = choose_clock(events);
     if (result < 0)
         return jitscope_error_set(error, result,
                                   "perf_event_open was refused (%s); allow it with `sudo sysctl "

@@ -37,7 +37,6 @@ struct jitscope_perf_event {
 };
 
 struct jitscope_perf_events {
-    const char *name; /* of what the clocks count */
     unsigned frequency;
     struct perf_event_attr sampling;
     struct perf_event_attr news;
