@@ -1,5 +1,6 @@
 """Debug data gives the same answers in every form in which compilers and distributions ship it."""
 import os
+import random
 import shutil
 
 import binaries
@@ -138,6 +139,24 @@ class DebugFormsTest(binaries.TestCase):
                 self.call("clang-19", "-O1", version, "-gsplit-dwarf", "-c", KERNEL)
                 self.assertEqual(self.frames("program", addresses),
                                  [[[frames[-1][0], *frames[0][1:]]] for frames in expected])
+
+    def test_damaged_packages_and_compressed_sections_lose_no_function(self):
+        addresses, expected = self.link_split("clang-19")
+        self.call("llvm-dwp-19", "main.dwo", "kernel.dwo", "-o", "program.dwp")
+        (self.dir / "kernel.dwo").unlink()
+        self.compress("program")
+        damage = random.Random(1)
+        for name, section in (("program.dwp", ".debug_cu_index"), ("program.dwp", ".debug_str_offsets.dwo"),
+                              ("program", ".debug_addr")):
+            path, (_, _, start, size, _) = self.dir / name, self.sections(name)[section]
+            whole = path.read_bytes()
+            for _ in range(20):
+                damaged = bytearray(whole)
+                damaged[start + damage.randrange(size)] = damage.choice((0, 1, 0x7f, 0xff))
+                path.write_bytes(damaged)
+                self.assertNotIn(None, self.frames("program", addresses[::16]))
+            path.write_bytes(whole)
+        self.assertEqual(self.frames("program", addresses), expected)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-/* An object as a JIT might hand it over, through all that reads one. */
+/* An object as a JIT might hand it over or a process might have loaded it, through all that reads one. */
 
 #include <elf.h>
 #include <err.h>
@@ -9,7 +9,7 @@
 #include "object/frame_rule.h"
 #include "object/function_list.h"
 
-enum { SECTION_SPACING = 0x10000, RULES_PER_FUNCTION = 32 };
+enum { SECTION_SPACING = 0x10000, RULES_PER_FUNCTION = 32, LOADED_BYTES = 4096, LOADED_STEP = 24 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -33,7 +33,23 @@ static void examine(struct jitscope_elf *image, const struct jitscope_code *code
     jitscope_elf_describe(image, range->address + range->size, &neighbour);
 }
 
+static void read_as_loaded(const uint8_t *data, size_t size) {
+    struct jitscope_buffer segments = {0};
+    struct jitscope_elf *image;
+    jitscope_buffer_bytes(&segments, data, size);
+    if (jitscope_elf_open_loaded(&segments, 0, &image) < 0)
+        return;
+    for (uint64_t offset = 0, address; offset < JITSCOPE_MIN(size, LOADED_BYTES); offset += LOADED_STEP) {
+        const struct jitscope_code *code;
+        if (jitscope_elf_address_of_offset(image, offset, &address) &&
+            jitscope_elf_describe(image, address, &code) == 0 && code->name)
+            examine(image, code);
+    }
+    jitscope_elf_close(image);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    read_as_loaded(data, size);
     Elf64_Ehdr header = {0};
     if (size >= sizeof header)
         memcpy(&header, data, sizeof header);

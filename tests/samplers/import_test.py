@@ -45,7 +45,7 @@ class ImportTest(ImportingTest):
                 self.perf("-N")
                 self.convert()
                 self.remove_sampled_maps_later()
-                self.assertTrue(all(name.startswith("[ambiguous") for name in self.self_samples()))
+                self.assertEqual({name.split(":")[0] for name in self.self_samples()}, {"[ambiguous"})
                 self.assertEqual("-k 1" in self.notes(), output == "dump")
                 self.perf("-N", command=(CHURN, "many", 10, 60))
                 self.convert()

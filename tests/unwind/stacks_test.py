@@ -57,8 +57,9 @@ class StacksTest(harness.TestCase):
     @harness.counts_samples
     def test_a_leaf_in_its_prologue_or_epilogue_keeps_its_caller(self):
         outer = [*START, "framed", "run", "generated"]
-        self.assertEqual(self.stacks_ending_in({"generated", "callee"}, "framed"),
-                         [outer, [*outer, "callee"]])
+        # Some processors hardly ever stop in the caller's own three instructions.
+        self.assertIn(self.stacks_ending_in({"generated", "callee"}, "framed"),
+                      ([outer, [*outer, "callee"]], [[*outer, "callee"]]))
 
     def assert_passes_generated_code(self, case):
         stack, = self.stacks_ending_in({"spin"}, case)
