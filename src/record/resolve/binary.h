@@ -35,7 +35,7 @@ uint64_t jitscope_binary_serial(const struct jitscope_binary *binary);
 struct jitscope_elf *jitscope_binary_mapped_image(const struct jitscope_binary *binary);
 
 /* For an object. NULL, after one note, if it cannot be read. */
-struct jitscope_elf *jitscope_binary_object_image(struct jitscope_binary *binary,
+struct jitscope_elf *jitscope_binary_object_image(struct jitscope_binary *object,
                                                   struct jitscope_writer *writer);
 
 /* For a mapped file. Fails if the offset is not in its code. The bytes of a function are saved once it is
