@@ -1,5 +1,6 @@
 #include "cli/profdata/progress.h"
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -11,12 +12,13 @@
 #define INTERVAL (100 * JITSCOPE_MILLISECOND)
 #define ERASE_LINE "\r\033[K"
 
-/* There is one standard error, and its lock guards this. */
+/* There is one standard error. Its own lock would do, but ThreadSanitizer cannot see that one. */
 static struct {
+    pthread_mutex_t lock;
     bool on_terminal, visible;
     size_t done, total;
     uint64_t due;
-} progress;
+} progress = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void jitscope_progress_start(size_t total) {
     progress.on_terminal = isatty(STDERR_FILENO);
@@ -27,7 +29,7 @@ void jitscope_progress_start(size_t total) {
 void jitscope_progress_step(void) {
     if (!progress.on_terminal)
         return;
-    flockfile(stderr);
+    pthread_mutex_lock(&progress.lock);
     uint64_t now = jitscope_clock_now();
     progress.done++;
     if (now >= progress.due) {
@@ -35,20 +37,24 @@ void jitscope_progress_step(void) {
         progress.visible = true;
         progress.due = now + INTERVAL;
     }
-    funlockfile(stderr);
+    pthread_mutex_unlock(&progress.lock);
 }
 
-void jitscope_progress_clear(void) {
-    flockfile(stderr);
+static void erase(void) {
     if (progress.visible)
         fputs(ERASE_LINE, stderr);
     progress.visible = false;
-    funlockfile(stderr);
+}
+
+void jitscope_progress_clear(void) {
+    pthread_mutex_lock(&progress.lock);
+    erase();
+    pthread_mutex_unlock(&progress.lock);
 }
 
 void jitscope_progress_say(const char *prefix, const char *message) {
-    flockfile(stderr);
-    jitscope_progress_clear();
+    pthread_mutex_lock(&progress.lock);
+    erase();
     jitscope_cli_say("%s %s", prefix, message);
-    funlockfile(stderr);
+    pthread_mutex_unlock(&progress.lock);
 }
