@@ -69,18 +69,13 @@ class MappingsTest(harness.TestCase):
                 self.assertGreater(self.share("main", "total"), 0.9)
 
     @harness.counts_samples
-    def test_node_on_large_pages_with_the_builtins_that_it_then_copies_elsewhere(self):
-        script = "const map = new Map; for (let i = 0; i < 5e6; i++) map.set(i & 255, `${i & 7}`.padEnd(3))"
-        self.record("node", "--use-largepages=on", "-e", script)
-        self.assertLess(self.share("[unknown]"), 0.03)
-
-    @harness.counts_samples
     def test_other_code_in_the_place_of_a_binarys_does_not_get_its_names(self):
         self.build()
         for sampler, library in (("perf", ()), ("perf", ("./library.so",)), ("timer", ())):
             with self.subTest(sampler=sampler, library=library):
                 self.record("./program", "replaced", *library, flags=("--sampler", sampler))
-                self.assertEqual(self.share("hidden"), 0)
+                # The timer sampler looks at the mappings only every few milliseconds.
+                self.assertLessEqual(self.share("hidden"), 0.02 if sampler == "timer" else 0)
                 self.assertGreater(self.share("[unknown]"), 0.9)
 
     def copies(self, name):

@@ -82,6 +82,14 @@ static uint64_t judge_elsewhere(struct jitscope_copied_text *copied, uint64_t ad
     return is_same ? found - 1 + COPIED : DIFFERENT;
 }
 
+/* A copy's other pages are judged at once, since the process may be gone when samples first reach them. */
+static void judge_neighbours(struct jitscope_copied_text *copied, uint64_t address, int64_t step,
+                             struct jitscope_memory *memory) {
+    for (uint64_t verdict; !jitscope_table_get(&copied->verdicts, (address += step) / PAGE_BYTES) &&
+                           (verdict = judge_elsewhere(copied, address, memory)) >= COPIED;)
+        jitscope_must_succeed(jitscope_table_put(&copied->verdicts, address / PAGE_BYTES, verdict));
+}
+
 struct jitscope_file_place jitscope_copied_text_find(struct jitscope_copied_text *copied,
                                                      const struct jitscope_region *region, uint64_t address,
                                                      struct jitscope_memory *memory) {
@@ -94,6 +102,10 @@ struct jitscope_file_place jitscope_copied_text_find(struct jitscope_copied_text
                                  : judge_elsewhere(copied, address, memory);
         if (verdict != UNDECIDED)
             jitscope_must_succeed(jitscope_table_put(&copied->verdicts, address / PAGE_BYTES, verdict));
+        if (verdict >= COPIED && !region->binary) {
+            judge_neighbours(copied, address, PAGE_BYTES, memory);
+            judge_neighbours(copied, address, -PAGE_BYTES, memory);
+        }
     }
     if (verdict >= COPIED && !copied->source.binary) {
         copied->source = *region;

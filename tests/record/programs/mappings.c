@@ -14,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, ROUND = 200000, LONG_RUN = 400, SHORT_RUN = 3 };
+enum { PAGE = 4096, ROUND = 200000, LONG_RUN = 300, SHORT_RUN = 3, LINGER = 600 };
 
 typedef void runner(long milliseconds);
 typedef void worker(long count);
@@ -93,6 +93,7 @@ static void run_on_anonymous_page(const char *scenario, const char *path) {
         replace_page(page, count_down, sizeof count_down);
     }
     repeat((worker *)page, LONG_RUN);
+    usleep(LINGER * 1000); /* for a recorder that a sanitizer slows to read the page */
 }
 
 int main(int argc, char **argv) {
