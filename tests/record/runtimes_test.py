@@ -41,7 +41,7 @@ class NodeTest(RuntimeTest):
     def test_large_pages_and_the_builtins_that_are_then_copied_elsewhere(self):
         self.record("node", "--use-largepages=on", "-e", "const map = new Map; setTimeout(() => {}, 1500);"
                     "for (let i = 0; i < 5e6; i++) map.set(i & 255, `${i & 7}`.padEnd(3))")
-        counts = self.self_samples()
+        counts = self.self_samples(kinds=("native", "unnamed"))
         in_builtins = sum(count for name, count in counts.items() if name.startswith("Builtins_"))
         self.assertGreater(in_builtins, 10 * counts.get("[unknown]", 0) + 20)
 
