@@ -25,7 +25,13 @@ static inline long jitscope_kernel_result(long result) {
 /* Maps part of a file, shared, or zeros if `fd` is negative. Returns the address. */
 static inline long jitscope_kernel_map(size_t size, int fd, uint64_t offset) {
     long flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
+#ifdef __SANITIZE_THREAD__
+    /* ThreadSanitizer must see the call, or it takes an address that is given out again for the old memory.
+     */
+    return jitscope_kernel_result((long)mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, offset));
+#else
     return JITSCOPE_KERNEL(mmap, NULL, size, (long)(PROT_READ | PROT_WRITE), flags, (long)fd, offset);
+#endif
 }
 
 static inline uint64_t jitscope_round_up(uint64_t size, uint64_t unit) {
