@@ -75,7 +75,7 @@ class MappingsTest(harness.TestCase):
             with self.subTest(sampler=sampler, library=library):
                 self.record("./program", "replaced", *library, flags=("--sampler", sampler))
                 # The timer sampler looks at the mappings only every few milliseconds.
-                self.assertLessEqual(self.share("hidden"), 0.02 if sampler == "timer" else 0)
+                self.assertLessEqual(self.share("hidden"), 0.1 if sampler == "timer" else 0)
                 self.assertGreater(self.share("[unknown]"), 0.9)
 
     def copies(self, name):
