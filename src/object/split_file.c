@@ -21,8 +21,6 @@ static const struct {
     [STRINGS] = {".debug_str.dwo", 0},
 };
 
-enum { STANDARD_VERSION = 5 }; /* before it, split DWARF was an extension of GNU's */
-
 void jitscope_split_files_free(struct jitscope_split_files *files) {
     jitscope_debug_file_close(&files->package);
     jitscope_arena_free(&files->unpacked);
@@ -34,7 +32,7 @@ static uint64_t read_offset(struct jitscope_reader *reader, unsigned size) {
 
 /* Before DWARF 5 the id is an attribute, which libdw compares. */
 static bool may_hold_unit(struct jitscope_reader info, const struct jitscope_split_link *link) {
-    while (link->version >= STANDARD_VERSION && jitscope_reader_left(&info) > 0) {
+    while (link->version >= JITSCOPE_SPLIT_STANDARD_VERSION && jitscope_reader_left(&info) > 0) {
         jitscope_reader_bytes(&info, link->offset_size - sizeof(uint32_t)); /* the mark of 64-bit DWARF */
         struct jitscope_reader unit = jitscope_reader_slice(&info, read_offset(&info, link->offset_size));
         jitscope_reader_u16(&unit); /* the version */
@@ -85,7 +83,7 @@ static uint32_t find_row(struct jitscope_reader ids, struct jitscope_reader rows
 static bool narrow_to_unit(Elf *package, uint64_t id, struct jitscope_reader *contents) {
     struct jitscope_reader index =
         jitscope_compression_contents(package, jitscope_section_of_dwarf(package, "cu_index"));
-    bool is_standard = (uint16_t)jitscope_reader_u32(&index) >= STANDARD_VERSION;
+    bool is_standard = (uint16_t)jitscope_reader_u32(&index) >= JITSCOPE_SPLIT_STANDARD_VERSION;
     uint64_t column_count = jitscope_reader_u32(&index), row_count = jitscope_reader_u32(&index);
     uint32_t slot_count = jitscope_reader_u32(&index);
     struct jitscope_reader ids = jitscope_reader_slice(&index, (uint64_t)slot_count * sizeof(uint64_t));
@@ -111,7 +109,7 @@ static bool narrow_to_unit(Elf *package, uint64_t id, struct jitscope_reader *co
 static void copy_used_strings(struct jitscope_reader old_offsets, struct jitscope_reader old_strings,
                               const struct jitscope_split_link *link, struct jitscope_buffer *offsets,
                               struct jitscope_buffer *strings) {
-    size_t header_size = link->version >= STANDARD_VERSION ? 2 * link->offset_size : 0;
+    size_t header_size = link->version >= JITSCOPE_SPLIT_STANDARD_VERSION ? 2 * link->offset_size : 0;
     struct jitscope_reader header = jitscope_reader_slice(&old_offsets, header_size);
     jitscope_buffer_bytes(offsets, header.data, header.size);
     /* Strings that share their ends may be copied twice, but only damage could ask for more. */

@@ -7,6 +7,8 @@
 #include "base/buffer.h"
 #include "object/debug_file.h"
 
+enum { JITSCOPE_SPLIT_STANDARD_VERSION = 5 }; /* before it, split DWARF was an extension of GNU's */
+
 /* What a skeleton unit says of its other part. */
 struct jitscope_split_link {
     uint64_t id;

@@ -10,7 +10,7 @@
 #include "object/layout.h"
 #include "object/section_table.h"
 
-enum { STANDARD_VERSION = 5, ONLY_ABBREVIATION = 1 };
+enum { ONLY_ABBREVIATION = 1 };
 
 static const char *const shared_sections[] = {".debug_addr", ".debug_ranges",   ".debug_rnglists",
                                               ".debug_line", ".debug_line_str", ".debug_str"};
@@ -66,7 +66,7 @@ static void copy_attributes(struct entry_writer *writer, Dwarf_Die *skeleton, un
 static void write_unit(struct entry_writer *writer, Dwarf_Die *skeleton,
                        const struct jitscope_split_link *link, uint8_t address_size, const char *path) {
     struct jitscope_buffer *info = &writer->info;
-    bool is_standard = link->version >= STANDARD_VERSION;
+    bool is_standard = link->version >= JITSCOPE_SPLIT_STANDARD_VERSION;
     if (link->offset_size == sizeof(uint64_t))
         jitscope_buffer_u32(info, DWARF3_LENGTH_64_BIT);
     jitscope_buffer_zeros(info, link->offset_size);
@@ -137,7 +137,8 @@ bool jitscope_split_unit_join(struct jitscope_split_unit *unit, struct jitscope_
     struct jitscope_split_link link = {.folder = text_of(skeleton, DW_AT_comp_dir)};
     if (dwarf_cu_info(skeleton->cu, &version, NULL, NULL, NULL, &link.id, &address_size, &offset_size) != 0)
         return false;
-    link.name = text_of(skeleton, version >= STANDARD_VERSION ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
+    link.name =
+        text_of(skeleton, version >= JITSCOPE_SPLIT_STANDARD_VERSION ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
     link.version = version;
     link.offset_size = offset_size;
 

@@ -18,11 +18,12 @@ enum { MOST_IN_MEMORY = 64 << 20, COPY_SIZE = 64 << 10 };
 
 /* The program may remove the current folder and make another of the same name. */
 static char *absolute_path_if_writable(const char *path) {
-    const char *name = jitscope_text_base_name(path);
-    char *given = jitscope_must_format("%.*s.", (int)(name - path), path), *folder = realpath(given, NULL);
-    char *absolute = folder && access(folder, W_OK | X_OK) == 0
-                         ? jitscope_must_format("%s/%s", folder[1] ? folder : "", name)
-                         : NULL;
+    char *given = jitscope_must_format("%.*s.", jitscope_text_folder_length(path), path);
+    char *folder = realpath(given, NULL);
+    char *absolute =
+        folder && access(folder, W_OK | X_OK) == 0
+            ? jitscope_must_format("%s/%s", folder[1] ? folder : "", jitscope_text_base_name(path))
+            : NULL;
     free(given);
     free(folder);
     return absolute;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -18,6 +19,12 @@ int jitscope_process_read(pid_t pid, const char *name, struct jitscope_buffer *c
         close(fd);
     free(path);
     return result;
+}
+
+size_t jitscope_process_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size) {
+    struct iovec local = {bytes, size}, remote = {(void *)(uintptr_t)address, size};
+    ssize_t count = process_vm_readv(pid, &local, 1, &remote, 1, 0);
+    return count < 0 ? 0 : (size_t)count;
 }
 
 /* The last number on a line of /proc/PID/status: the innermost pid, or the uid that owns new files. */

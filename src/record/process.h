@@ -1,4 +1,4 @@
-/* What /proc tells of a profiled process, which may be gone by the time we look. */
+/* What the kernel tells of a profiled process, which may be gone by the time we look. */
 #ifndef JITSCOPE_RECORD_PROCESS_H
 #define JITSCOPE_RECORD_PROCESS_H
 
@@ -10,6 +10,9 @@
 
 /* Replaces `contents` with /proc/PID/NAME, followed by a NUL. Returns 0 or a negative errno. */
 int jitscope_process_read(pid_t pid, const char *name, struct jitscope_buffer *contents);
+
+/* Returns how many bytes it could read. If that is none of those asked for, errno says why. */
+size_t jitscope_process_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size);
 
 /* Brings `inner_pid` and `owner` up to date, if the process is still there. */
 void jitscope_process_refresh(struct jitscope_process *process);

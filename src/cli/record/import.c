@@ -1,5 +1,6 @@
 /* jitscope import */
 #include "record/import/import.h"
+#include "base/file_guard.h"
 #include "cli/commands.h"
 #include "cli/record/session.h"
 #include "record/launch.h"
@@ -10,12 +11,6 @@ static void print_help(void) {
           "JIT code is named from the run's jitdumps and perf maps, with no `perf inject`.\n\n"
           "  -e, --event NAME     which event's samples to take (default the first)\n" JITSCOPE_SESSION_HELP,
           stdout);
-}
-
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
 }
 
 int jitscope_command_import(int argc, char **argv) {
@@ -35,7 +30,7 @@ int jitscope_command_import(int argc, char **argv) {
             return JITSCOPE_EXIT_USAGE;
     }
     const char *path = optind < argc ? argv[optind] : "perf.data", *command;
-    if (argc - optind > 1 || is_same_file(path, session.path))
+    if (argc - optind > 1 || jitscope_output_check_input(session.path, path, NULL) < 0)
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
                                  "give one perf.data, and name another file for the recording with -o");
 

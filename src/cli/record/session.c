@@ -122,8 +122,8 @@ int jitscope_session_publish(struct jitscope_session *session) {
 
 /* Spells a file beside the wanted one as the user spelled that. Free it. */
 static char *as_given(const struct jitscope_session *session, const char *path) {
-    return jitscope_must_format("%.*s%s", (int)(jitscope_text_base_name(session->path) - session->path),
-                                session->path, jitscope_text_base_name(path));
+    return jitscope_must_format("%.*s%s", jitscope_text_folder_length(session->path), session->path,
+                                jitscope_text_base_name(path));
 }
 
 static char *place_of_recording(const struct jitscope_session *session) {

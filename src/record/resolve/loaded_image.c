@@ -2,15 +2,14 @@
 
 #include <elf.h>
 #include <errno.h>
-#include <sys/uio.h>
 
+#include "record/process.h"
 #include "record/samplers/procfs.h"
 
 enum { MAX_SIZE = 1 << 30, MAX_SEGMENTS = 64 };
 
 static bool read_memory(pid_t pid, uint64_t address, void *bytes, size_t size) {
-    struct iovec local = {bytes, size}, remote = {(void *)(uintptr_t)address, size};
-    return process_vm_readv(pid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+    return jitscope_process_read_memory(pid, address, bytes, size) == size;
 }
 
 /* 0 if the mapping has gone since it was reported. */

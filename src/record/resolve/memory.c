@@ -2,10 +2,10 @@
 
 #include <stdbool.h>
 #include <string.h>
-#include <sys/uio.h>
 
 #include "base/clock.h"
 #include "base/must.h"
+#include "record/process.h"
 
 /* For an older sample, such as an imported one, the pid may no longer be that of its process. */
 #define MAX_SAMPLE_AGE (10 * JITSCOPE_SECOND)
@@ -30,10 +30,9 @@ static const struct jitscope_memory_page *page_at(struct jitscope_memory *memory
     if (page->address == address && memory->time < page->read_at)
         return page;
 
-    struct iovec local = {page->bytes, PAGE_BYTES}, remote = {(void *)(uintptr_t)address, PAGE_BYTES};
     uint64_t now = jitscope_clock_now();
     if (now - memory->time < MAX_SAMPLE_AGE &&
-        process_vm_readv(memory->pid, &local, 1, &remote, 1, 0) == PAGE_BYTES) {
+        jitscope_process_read_memory(memory->pid, address, page->bytes, PAGE_BYTES) == PAGE_BYTES) {
         page->address = address;
         page->read_at = now;
     }

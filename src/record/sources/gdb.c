@@ -2,7 +2,6 @@
  * breakpoint. We poll instead, which never stops the program and leaves it free to be debugged. */
 #include <errno.h>
 #include <sys/timerfd.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -44,15 +43,14 @@ struct gdb_source {
 
 static bool read_process(void *context, uint64_t address, void *bytes, size_t size) {
     const struct watched *watched = context;
-    struct iovec ours = {bytes, size}, theirs = {(void *)(uintptr_t)address, size};
-    ssize_t result = process_vm_readv(watched->pid, &ours, 1, &theirs, 1, 0);
+    size_t count = jitscope_process_read_memory(watched->pid, address, bytes, size);
     /* Compilers have a list too, but only a JIT has code that goes unnamed. */
-    if (result < 0 && errno != EFAULT && errno != ESRCH && watched->has_made_code)
+    if (size > 0 && count == 0 && errno != EFAULT && errno != ESRCH && watched->has_made_code)
         jitscope_recorder_note(watched->recorder,
                                "What a JIT keeps for GDB could not be read (%s), so its code may be unnamed. "
                                "That needs the right to ptrace it.",
                                strerror(errno));
-    return result >= 0 && (size_t)result == size;
+    return count == size;
 }
 
 static uint64_t load(void *context, const void *image, size_t size, uint64_t since) {

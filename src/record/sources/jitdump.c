@@ -103,7 +103,7 @@ static struct dump *find_dump(const struct dumps *dumps, const struct stat *iden
 }
 
 static int open_folder_of(const struct jitscope_process *process, const char *path) {
-    char *folder = jitscope_must_have(strndup(path, (size_t)(jitscope_text_base_name(path) - path)));
+    char *folder = jitscope_must_format("%.*s", jitscope_text_folder_length(path), path);
     int fd = jitscope_process_open_folder(process, folder);
     if (fd < 0)
         fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -1,16 +1,11 @@
 #include "record/samplers/timer/capture.h"
 
 #include <string.h>
-#include <sys/uio.h>
+
+#include "record/process.h"
 
 /* The thread waits while they are read. */
 enum { MAX_WINDOWS = 8 };
-
-size_t jitscope_capture_memory(pid_t tid, uint64_t address, void *bytes, size_t size) {
-    ssize_t count =
-        process_vm_readv(tid, &(struct iovec){bytes, size}, 1, &(struct iovec){(void *)address, size}, 1, 0);
-    return count < 0 ? 0 : (size_t)count;
-}
 
 static void follow_frame_pointers(struct jitscope_capture *capture, pid_t tid,
                                   struct jitscope_trace_sample *sample) {
@@ -27,7 +22,7 @@ static void follow_frame_pointers(struct jitscope_capture *capture, pid_t tid,
                 return;
             bytes = capture->window;
             start = place;
-            size = jitscope_capture_memory(tid, start, capture->window, sizeof capture->window);
+            size = jitscope_process_read_memory(tid, start, capture->window, sizeof capture->window);
         }
         if (size < sizeof frame || sample->chain_length == JITSCOPE_MAX_STACK_DEPTH)
             return;
@@ -51,7 +46,8 @@ struct jitscope_trace_sample jitscope_capture_sample(struct jitscope_capture *ca
     if (!jitscope_registers_are_64_bit(registers))
         return sample;
     sample.known_registers = (1U << JITSCOPE_REGISTER_COUNT) - 1;
-    sample.stack_size = jitscope_capture_memory(tid, registers->rsp, capture->stack, sizeof capture->stack);
+    sample.stack_size =
+        jitscope_process_read_memory(tid, registers->rsp, capture->stack, sizeof capture->stack);
     /* The chain is of use only where the copy does not reach. */
     if (sample.stack_size == sizeof capture->stack)
         follow_frame_pointers(capture, tid, &sample);

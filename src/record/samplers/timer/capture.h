@@ -21,9 +21,6 @@ static inline bool jitscope_registers_in_system_call(const struct user_regs_stru
     return (int64_t)registers->orig_rax >= 0;
 }
 
-/* Returns how much it could read. */
-size_t jitscope_capture_memory(pid_t tid, uint64_t address, void *bytes, size_t size);
-
 /* The sample points into `capture`. */
 struct jitscope_trace_sample jitscope_capture_sample(struct jitscope_capture *capture, pid_t tid,
                                                      const struct user_regs_struct *registers);

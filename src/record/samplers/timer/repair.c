@@ -8,6 +8,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "record/process.h"
 #include "record/samplers/timer/capture.h"
 #include "record/samplers/timer/transfer.h"
 
@@ -67,7 +68,7 @@ static uint64_t read_timeout(pid_t tid, const struct timed_wait *wait, uint64_t 
     if (wait->in_milliseconds)
         return (uint64_t)JITSCOPE_MAX((int)argument, 0) * JITSCOPE_MILLISECOND;
     struct timespec timeout = {0};
-    jitscope_capture_memory(tid, argument, &timeout, sizeof timeout);
+    jitscope_process_read_memory(tid, argument, &timeout, sizeof timeout);
     return timeout.tv_sec < INT32_MAX ? jitscope_clock_nanoseconds(timeout) : 0;
 }
 

@@ -11,7 +11,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "record/samplers/timer/capture.h"
+#include "record/process.h"
 
 /* The kernel moves no more than this in one call. */
 enum { LARGEST_TRANSFER = 0x7ffff000 };
@@ -43,8 +43,9 @@ static struct piece rest_of(uint64_t address, uint64_t size, uint64_t done) {
 
 static struct piece rest_of_vector(pid_t tid, uint64_t address, uint64_t count, uint64_t done) {
     struct piece vector[IOV_MAX];
-    count = jitscope_capture_memory(tid, address, vector, JITSCOPE_MIN(count, IOV_MAX) * sizeof *vector) /
-            sizeof *vector;
+    count =
+        jitscope_process_read_memory(tid, address, vector, JITSCOPE_MIN(count, IOV_MAX) * sizeof *vector) /
+        sizeof *vector;
     for (size_t i = 0; i < count; done -= vector[i++].size)
         if (done < vector[i].size)
             return rest_of(vector[i].address, vector[i].size, done);
@@ -57,7 +58,7 @@ static struct piece next_piece(pid_t tid, const struct user_regs_struct *call, e
     if (buffers == VECTOR)
         return rest_of_vector(tid, call->rsi, call->rdx, call->rax);
     struct msghdr message = {0};
-    jitscope_capture_memory(tid, call->rsi, &message, sizeof message);
+    jitscope_process_read_memory(tid, call->rsi, &message, sizeof message);
     return rest_of_vector(tid, (uintptr_t)message.msg_iov, message.msg_iovlen, call->rax);
 }
 
