@@ -60,13 +60,27 @@ class NeighboursTest(harness.TestCase):
     @harness.counts_samples
     def test_stubs_have_their_own_names_and_whole_stacks_with_any_linker(self):
         # The hook puts _init, which has no size and lies just before the stubs, on a sampled stack.
-        text = """#include <stdlib.h>
+        # Some CPUs hardly ever stop at a lone jump, so the stub's slot is made to lead back to the stub.
+        text = """#include <dlfcn.h>
+            #include <signal.h>
+            #include <stdlib.h>
+            #include <sys/time.h>
+            #include <unistd.h>
             void __gmon_start__(void) { for (volatile int i = 0; i < 9000000; i++); }
-            __attribute__((noinline)) void caller(void) { for (volatile int i = 0; i < 90000000; i++) i = abs(i); }
-            int main(void) { caller(); return 0; }"""
+            __attribute__((noipa)) int caller(void) { return abs(0) + 1; }
+            static void end(int number) { _exit(0); }
+            int main(void) {
+                void **slot, *stub, *target = dlsym(RTLD_DEFAULT, "abs");
+                __asm__("lea _GLOBAL_OFFSET_TABLE_(%%rip), %0; lea abs@PLT(%%rip), %1" : "=r"(slot), "=r"(stub));
+                for (caller(); *slot != target; slot++);
+                *slot = stub;
+                signal(SIGVTALRM, end);
+                setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 50000}, NULL);
+                return caller() + 1;
+            }"""
         for linker in ("bfd", "gold", "lld", "mold"):
             with self.subTest(linker=linker):
-                self.build(text, f"-fuse-ld={linker}")
+                self.build(text, f"-fuse-ld={linker}", "-Wl,-z,lazy")
                 self.record("./main", flags=("-F", 4000))
                 in_stub = {tuple(stack[-3:]) for stack, _ in self.stacks() if stack[-1] in ("abs@plt", "_init")}
                 self.assertEqual(in_stub, {("main", "caller", "abs@plt")})
@@ -74,11 +88,23 @@ class NeighboursTest(harness.TestCase):
 
     @harness.counts_samples
     def test_a_stub_that_binds_at_every_call_has_whole_stacks(self):
-        text = "#include <stdlib.h>\nint main(void) { for (volatile int i = 0; i < 700000; i++) i = abs(i); return 0; }"
+        # The loader's resolver would take nearly every sample. This one drops what the stub pushed, and returns.
+        text = """#include <stdlib.h>
+            __attribute__((naked)) static void resolve(void) { __asm__("add $16, %rsp; ret"); }
+            int main(void) {
+                void *volatile *table;
+                __asm__("lea _GLOBAL_OFFSET_TABLE_(%%rip), %0" : "=r"(table));
+                void *loaders = table[2];
+                table[2] = resolve;
+                volatile int unused;
+                for (volatile int i = 0; i < 30000000; i++) unused = abs(i);
+                table[2] = loaders;
+                return 0;
+            }"""
         for linker in ("lld", "mold"):
             with self.subTest(linker=linker):
-                self.build(text, f"-fuse-ld={linker}")
-                self.record("./main", flags=("-F", 10000), env={"LD_BIND_NOT": 1})
+                self.build(text, f"-fuse-ld={linker}", "-Wl,-z,lazy,-z,norelro")
+                self.record("./main", flags=("-F", 10000))
                 callers = {stack[-2] for stack, _ in self.stacks() if stack[-1] in ("abs@plt", ".plt")}
                 self.assertEqual(callers, {"main"})
 
