@@ -12,7 +12,7 @@ if(NOT CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
 endif()
 
 # In the order of docs/architecture.md: a layer links only to those before it.
-foreach(layer base format agent runtime object profile collector recording record report llvm cli)
+foreach(layer base format agent object collector pgo/runtime pgo/profile pgo/llvm profiler cli)
   add_subdirectory(src/${layer} ${only_if_needed})
 endforeach()
 add_subdirectory(examples ${only_if_needed})

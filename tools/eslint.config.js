@@ -14,7 +14,7 @@ module.exports = [
   },
   {
     // These share one scope in the page. tsc sees them together, and so it is the one to find undefined names.
-    files: ["src/report/page/*.js"],
+    files: ["src/profiler/report/page/*.js"],
     languageOptions: { sourceType: "script" },
     rules: {
       "no-undef": "off",

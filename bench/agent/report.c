@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "empty_call.h"
-#include "format/jitdump.h"
+#include "format/profiler/jitdump.h"
 
 enum { CODE_SIZE = 200, ROWS = 10, MOST_FUNCTIONS = 1 << 17 };
 

@@ -10,7 +10,7 @@
 
 #include "base/clock.h"
 #include "base/must.h"
-#include "recording/writer.h"
+#include "profiler/store/writer.h"
 
 enum {
     FUNCTIONS = 100000,
@@ -90,8 +90,8 @@ static void write_function(FILE *map, uint32_t index) {
         sizeof code,        name,           .ranges = &range,          .range_count = 1, .file = file,
         .line = first_line, .lines = lines, .line_count = INSTRUCTIONS};
     jitscope_writer_code(
-        writer, &(struct jitscope_occasion){pid, JITSCOPE_ROUTE_LIBRARY, index * JITSCOPE_MICROSECOND, 0},
-        &code, 0);
+        writer, &(struct jitscope_stamp){pid, JITSCOPE_ROUTE_LIBRARY, index * JITSCOPE_MICROSECOND, 0}, &code,
+        0);
     fprintf(map, "%" PRIx64 " %x %s\n", range.address, FUNCTION_SIZE, name);
     free(file);
     free(name);

@@ -9,8 +9,8 @@
 #include "base/pool.h"
 #include "base/range_tree.h"
 #include "base/table.h"
-#include "format/frame_copy.h"
-#include "format/packed_code.h"
+#include "format/profiler/frame_copy.h"
+#include "format/profiler/packed_code.h"
 
 /* A listener at work. A user's belongs to one agent; a sink's is shared by all that turned it on. */
 struct jitscope_subscriber {

@@ -5,7 +5,7 @@
 #include "agent/live.h"
 #include "agent/process.h"
 #include "base/sized.h"
-#include "format/code_check.h"
+#include "format/profiler/code_check.h"
 
 static int prepare_ranges(struct jitscope_scratch *scratch, struct jitscope_code *code,
                           struct jitscope_error *error) {

@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "collector/host.h"
-#include "format/code_check.h"
+#include "format/profiler/code_check.h"
 
 static uint64_t method_key(uint32_t client, uint32_t id) {
     return id ? jitscope_table_pair(client, id) : 0;

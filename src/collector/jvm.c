@@ -2,7 +2,7 @@
 #include <jitscope/jitscope.h>
 
 #include "collector/java_method.h"
-#include "format/channel.h"
+#include "format/profiler/channel.h"
 
 /* Process-wide because a JVM may be given this agent twice: by its user, and by `jitscope run`. */
 static struct jitscope_agent *agent;

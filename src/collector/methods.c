@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "format/code_check.h"
+#include "format/profiler/code_check.h"
 
 struct jitscope_method {
     JITSCOPE_ARRAY(struct jitscope_part *) parts;

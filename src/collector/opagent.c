@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "collector/host.h"
-#include "format/code_check.h"
+#include "format/profiler/code_check.h"
 
 static int answer(int result) {
     if (result < 0)

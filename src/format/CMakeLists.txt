@@ -1,3 +1,3 @@
 # Every file here is a wire format that needs only libc, so there is nothing to choose between.
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 jitscope_layer(jitscope-format ${sources} LINK jitscope-base)

@@ -4,7 +4,7 @@
 #define JITSCOPE_OBJECT_FRAME_ENTRIES_H
 
 #include "base/reader.h"
-#include "format/frame_copy.h"
+#include "format/profiler/frame_copy.h"
 #include "object/layout.h"
 
 struct jitscope_frame_entries {

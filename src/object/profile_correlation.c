@@ -10,7 +10,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "format/profrecord.h"
+#include "format/pgo/profrecord.h"
 #include "object/compression.h"
 #include "object/split_unit.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "format/profraw_layout.h"
+#include "format/pgo/profraw_layout.h"
 
 enum jitscope_correlation_source { JITSCOPE_CORRELATE_DEBUG_INFO, JITSCOPE_CORRELATE_SECTIONS };
 

@@ -1,10 +1,10 @@
 /* Reads records, then gives each description that passes to everything that trusts a checked one. */
 #include <elf.h>
 
-#include "format/channel.h"
-#include "format/frame_copy.h"
-#include "format/jitdump.h"
-#include "format/symbol_file.h"
+#include "format/profiler/channel.h"
+#include "format/profiler/frame_copy.h"
+#include "format/profiler/jitdump.h"
+#include "format/profiler/symbol_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,11 +1,11 @@
 #include <errno.h>
 
 #include "agent/sample.h"
-#include "format/channel.h"
-#include "format/frame_copy.h"
-#include "format/jitdump.h"
-#include "format/perfmap.h"
-#include "format/symbol_file.h"
+#include "format/profiler/channel.h"
+#include "format/profiler/frame_copy.h"
+#include "format/profiler/jitdump.h"
+#include "format/profiler/perfmap.h"
+#include "format/profiler/symbol_file.h"
 #include "support/unit.h"
 
 static uint8_t memory[SAMPLE_SPAN];

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "format/frame_copy.h"
-#include "format/jitdump.h"
+#include "format/profiler/frame_copy.h"
+#include "format/profiler/jitdump.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

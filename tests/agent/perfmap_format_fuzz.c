@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "format/perfmap.h"
+#include "format/profiler/perfmap.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -6,8 +6,8 @@
 
 #include "agent/sample.h"
 #include "base/clock.h"
-#include "format/channel.h"
-#include "record/source.h"
+#include "format/profiler/channel.h"
+#include "profiler/recorder/source.h"
 #include "support/unit.h"
 
 extern const struct jitscope_source_type jitscope_channel_source;
@@ -40,36 +40,34 @@ void jitscope_recorder_note(struct jitscope_recorder *recorder, const char *form
     va_end(arguments);
 }
 
-uint64_t jitscope_recorder_load_code(struct jitscope_recorder *recorder,
-                                     const struct jitscope_occasion *occasion,
+uint64_t jitscope_recorder_load_code(struct jitscope_recorder *recorder, const struct jitscope_stamp *stamp,
                                      const struct jitscope_code *code) {
     (void)recorder;
-    assert_int_equal(occasion->pid, getpid());
-    seen.time = occasion->time;
+    assert_int_equal(stamp->pid, getpid());
+    seen.time = stamp->time;
     seen.addresses[0] = code->ranges[0].address;
     return ++seen.loads;
 }
 
-void jitscope_recorder_move_code(struct jitscope_recorder *recorder, const struct jitscope_occasion *occasion,
+void jitscope_recorder_move_code(struct jitscope_recorder *recorder, const struct jitscope_stamp *stamp,
                                  uint64_t id, const uint64_t *addresses, size_t count) {
-    (void)recorder, (void)occasion;
+    (void)recorder, (void)stamp;
     assert_in_range(id, 1, seen.loads);
     memcpy(seen.addresses, addresses, count * sizeof *addresses);
     seen.moves++;
 }
 
-uint64_t jitscope_recorder_load_object(struct jitscope_recorder *recorder,
-                                       const struct jitscope_occasion *occasion, const char *name,
-                                       const struct jitscope_object *object) {
-    (void)recorder, (void)occasion;
+uint64_t jitscope_recorder_load_object(struct jitscope_recorder *recorder, const struct jitscope_stamp *stamp,
+                                       const char *name, const struct jitscope_object *object) {
+    (void)recorder, (void)stamp;
     assert_string_equal(name, "digest");
     assert_int_equal(object->sections[0].address, (uintptr_t)memory);
     return ++seen.objects;
 }
 
-void jitscope_recorder_unload(struct jitscope_recorder *recorder, const struct jitscope_occasion *occasion,
+void jitscope_recorder_unload(struct jitscope_recorder *recorder, const struct jitscope_stamp *stamp,
                               uint64_t id) {
-    (void)recorder, (void)occasion, (void)id;
+    (void)recorder, (void)stamp, (void)id;
     seen.unloads++;
 }
 

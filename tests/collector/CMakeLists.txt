@@ -7,12 +7,12 @@ set(intel_jit ${PROJECT_SOURCE_DIR}/src/collector/intel_jit.c)
 jitscope_unit_test(intel_jit ${intel_jit} LINK jitscope-methods jitscope-format ${CMAKE_DL_LIBS} LABELS threads)
 jitscope_fuzz_test(intel_jit ${intel_jit} LINK jitscope-methods jitscope-format ${CMAKE_DL_LIBS})
 
-if(NOT TARGET jitscope-record)
+if(NOT TARGET jitscope-recorder)
   return()
 endif()
 
-jitscope_unit_test(gdb_list LINK jitscope-record)
-jitscope_fuzz_test(gdb_list LINK jitscope-record)
+jitscope_unit_test(gdb_list LINK jitscope-recorder)
+jitscope_fuzz_test(gdb_list LINK jitscope-recorder)
 
 # toy_client(NAME LIBRARIES...): programs/NAME.c, on the toy JIT.
 function(toy_client name)

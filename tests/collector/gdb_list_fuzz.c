@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/reader.h"
-#include "record/sources/gdb_list.h"
+#include "profiler/sources/gdb_list.h"
 
 /* Every word of this memory is a small number, so that most pointers lead somewhere. */
 enum { WORDS = 32, DESCRIPTOR = 8, IMAGES = 24, LOOKS = 16 };

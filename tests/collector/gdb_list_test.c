@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "record/sources/gdb_list.h"
+#include "profiler/sources/gdb_list.h"
 #include "support/unit.h"
 
 enum { SLOTS = 4000, REGISTER = 1, UNREGISTER = 2 };

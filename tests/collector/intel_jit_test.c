@@ -5,7 +5,7 @@
 
 #include "collector/host.h"
 #include "collector/intel_jit.h"
-#include "format/code.h"
+#include "format/profiler/code.h"
 #include "support/unit.h"
 
 enum { SIZE = 256, TEXT_SIZE = 512 };

@@ -9,8 +9,8 @@
 
 #include "base/file.h"
 #include "base/must.h"
-#include "format/code.h"
-#include "format/code_check.h"
+#include "format/profiler/code.h"
+#include "format/profiler/code_check.h"
 #include "object/image.h"
 #include "object/placement.h"
 

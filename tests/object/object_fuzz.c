@@ -5,7 +5,7 @@
 #include <errno.h>
 
 #include "base/must.h"
-#include "format/code_check.h"
+#include "format/profiler/code_check.h"
 #include "object/frame_rule.h"
 #include "object/function_list.h"
 

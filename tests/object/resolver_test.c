@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "record/resolve/objects.h"
-#include "recording/writer.h"
+#include "profiler/resolve/objects.h"
+#include "profiler/store/writer.h"
 #include "support/unit.h"
 
 #define TEXT_ADDRESS UINT64_C(0x7e0000000000)
@@ -62,14 +62,14 @@ static uint64_t load(struct fixture *fixture, unsigned time, enum jitscope_route
                                      .sections = &text,
                                      .section_count = 1,
                                      .module = module};
-    struct jitscope_occasion occasion = {PARENT, route, at(time), 0};
-    return jitscope_objects_load(&fixture->objects, fixture->writer, fixture->queue, &occasion, "kernel",
+    struct jitscope_stamp stamp = {PARENT, route, at(time), 0};
+    return jitscope_objects_load(&fixture->objects, fixture->writer, fixture->queue, &stamp, "kernel",
                                  &object, &fixture->error);
 }
 
 static bool unload(struct fixture *fixture, unsigned time, enum jitscope_route route, uint64_t id) {
     return jitscope_objects_unload(&fixture->objects, fixture->writer, fixture->queue,
-                                   &(struct jitscope_occasion){PARENT, route, at(time), 0}, id);
+                                   &(struct jitscope_stamp){PARENT, route, at(time), 0}, id);
 }
 
 /* In the first function of the object. */

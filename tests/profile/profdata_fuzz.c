@@ -1,4 +1,4 @@
-#include "format/profdata.h"
+#include "format/pgo/profdata.h"
 #include "profile/round_trip.h"
 
 /* A merge never uses the index of the hash table, so this walks it as a lookup does. */

@@ -1,4 +1,4 @@
-#include "format/profraw.h"
+#include "format/pgo/profraw.h"
 #include "profile/round_trip.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

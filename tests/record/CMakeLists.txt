@@ -1,4 +1,4 @@
-if(NOT TARGET jitscope-record)
+if(NOT TARGET jitscope-recorder)
   return()
 endif()
 
@@ -7,7 +7,7 @@ jitscope_test_program(scenarios programs/scenarios.c ../workloads/toy_jit.c LINK
 jitscope_test_program(oversize programs/oversize.c ../workloads/toy_jit.c)
 target_compile_options(churn PRIVATE -fno-omit-frame-pointer)
 
-jitscope_unit_test(dump_reader LINK jitscope-record)
+jitscope_unit_test(dump_reader LINK jitscope-recorder)
 jitscope_script_test(naming LABELS threads)
 jitscope_script_test(launch)
 jitscope_script_test(native)
@@ -31,5 +31,5 @@ if(EXISTS ${JITSCOPE_DEPS_DIR}/node-26/bin/node)
 endif()
 jitscope_part("tests with node 18, 24 and 26" ${has_nodes} "needs micromamba")
 
-jitscope_fuzz_test(jitdump SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/seeds/jitdump LINK jitscope-record)
-jitscope_fuzz_test(perfmap SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/seeds/perfmap LINK jitscope-record)
+jitscope_fuzz_test(jitdump SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/seeds/jitdump LINK jitscope-recorder)
+jitscope_fuzz_test(perfmap SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/seeds/perfmap LINK jitscope-recorder)

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "format/code.h"
-#include "format/jitdump.h"
-#include "record/jitdump_file.h"
+#include "format/profiler/code.h"
+#include "format/profiler/jitdump.h"
+#include "profiler/session/jitdump_file.h"
 
 enum { BASE = 0x10000, SIZE = 0x100, BIAS = 0x40, PAD_OFFSET = 16 };
 

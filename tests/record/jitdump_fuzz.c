@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "record/jitdump_file.h"
+#include "profiler/session/jitdump_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,8 +1,8 @@
 /* Any bytes as the lines of a perf map, and any name as a runtime's spelling. */
 #include <stdlib.h>
 
-#include "format/perfmap.h"
-#include "recording/spelling.h"
+#include "format/profiler/perfmap.h"
+#include "profiler/vm/spelling.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

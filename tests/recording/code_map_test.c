@@ -2,7 +2,7 @@
 #include "support/unit.h"
 
 #include "base/must.h"
-#include "recording/code_map.h"
+#include "profiler/code/code_map.h"
 
 enum { ADDRESSES = 37, TIMES = 60, PLACEMENTS = 40, PARENT = 1, CHILD = 2, FORK_TIME = TIMES / 2 };
 

@@ -1,7 +1,7 @@
 /* Any bytes as a recording; and, since a checksum would stop nearly all of those, any bytes as the records
  * inside one: runs of a stream number, a 16-bit size and that many bytes. */
-#include "recording/chunks.h"
-#include "recording/recording.h"
+#include "profiler/store/chunks.h"
+#include "profiler/store/recording.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "recording/writer.h"
+#include "profiler/store/writer.h"
 
 enum { PID = 5, ADDRESS = 0x1000, SIZE = 0x100, START = 1000 };
 
@@ -36,22 +36,22 @@ static uint64_t at(int milliseconds) {
     return (uint64_t)(START + milliseconds) * JITSCOPE_MILLISECOND;
 }
 
-static struct jitscope_occasion by(enum jitscope_route route, int time, int uncertainty) {
-    return (struct jitscope_occasion){PID, route, at(time), (uint64_t)uncertainty * JITSCOPE_MILLISECOND};
+static struct jitscope_stamp by(enum jitscope_route route, int time, int uncertainty) {
+    return (struct jitscope_stamp){PID, route, at(time), (uint64_t)uncertainty * JITSCOPE_MILLISECOND};
 }
 
-static uint64_t describe(struct jitscope_occasion occasion, struct jitscope_code code, uint64_t object) {
+static uint64_t describe(struct jitscope_stamp stamp, struct jitscope_code code, uint64_t object) {
     const struct jitscope_range whole = {ADDRESS, SIZE, NULL};
     if (!code.ranges) {
         code.ranges = &whole;
         code.range_count = 1;
     }
-    return jitscope_writer_code(writer, &occasion, &code, object);
+    return jitscope_writer_code(writer, &stamp, &code, object);
 }
 
-static uint64_t load(struct jitscope_occasion occasion, const char *name) {
-    unsigned flags = occasion.route == JITSCOPE_ROUTE_PERF_MAP ? JITSCOPE_CODE_REPORTED_LATE : 0;
-    return describe(occasion, (struct jitscope_code){.name = name, .flags = flags}, 0);
+static uint64_t load(struct jitscope_stamp stamp, const char *name) {
+    unsigned flags = stamp.route == JITSCOPE_ROUTE_PERF_MAP ? JITSCOPE_CODE_REPORTED_LATE : 0;
+    return describe(stamp, (struct jitscope_code){.name = name, .flags = flags}, 0);
 }
 
 static void sample_at(int time, uint64_t address) {
@@ -93,7 +93,7 @@ static void events_may_arrive_after_their_samples(void **state) {
     jitscope_writer_flush(writer);
     uint64_t second = load(by(JITSCOPE_ROUTE_JITDUMP, 20, 0), "second");
     load(by(JITSCOPE_ROUTE_JITDUMP, 10, 0), "first");
-    struct jitscope_occasion later = by(JITSCOPE_ROUTE_JITDUMP, 30, 0);
+    struct jitscope_stamp later = by(JITSCOPE_ROUTE_JITDUMP, 30, 0);
     jitscope_writer_unload(writer, &later, second);
     finish();
     assert_string_equal(named_samples(), "[unknown],first,second,[unknown]");
@@ -115,7 +115,7 @@ static void inlined_calls_in_several_ranges_survive_a_move(void **state) {
                                  .inline_calls = calls,
                                  .inline_call_count = 2};
     uint64_t id = describe(by(JITSCOPE_ROUTE_LIBRARY, 0, 0), code, 0);
-    struct jitscope_occasion later = by(JITSCOPE_ROUTE_LIBRARY, 10, 0);
+    struct jitscope_stamp later = by(JITSCOPE_ROUTE_LIBRARY, 10, 0);
     jitscope_writer_move(writer, &later, id, (const uint64_t[]){0x2000, 0x3000}, 2);
     sample_at(1, 0x9003);
     sample_at(11, 0x3004);
@@ -150,7 +150,7 @@ static void twins_count_once_with_the_richer_description_and_the_better_time(voi
     load(by(JITSCOPE_ROUTE_JITDUMP, 0, 0), "earlier");
     load(by(JITSCOPE_ROUTE_JITDUMP, 12, 0), "_Z1fv");
     load(by(JITSCOPE_ROUTE_PERF_MAP, 900, 900), "_Z1fv");
-    struct jitscope_occasion polled = by(JITSCOPE_ROUTE_GDB, 20, 10), gone = by(JITSCOPE_ROUTE_GDB, 30, 0);
+    struct jitscope_stamp polled = by(JITSCOPE_ROUTE_GDB, 20, 10), gone = by(JITSCOPE_ROUTE_GDB, 30, 0);
     uint64_t object = jitscope_writer_object(writer, &polled, "object", 1, NULL, 0);
     describe(polled, (struct jitscope_code){.name = "f()", .lines = &row, .line_count = 1}, object);
     jitscope_writer_unload(writer, &gone, object);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "recording/spelling.h"
+#include "profiler/vm/spelling.h"
 
 static void symbols_are_unpacked(void **state) {
     (void)state;

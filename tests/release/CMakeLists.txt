@@ -1,4 +1,4 @@
-if(NOT TARGET jitscope-record OR JITSCOPE_SANITIZE)
+if(NOT TARGET jitscope-recorder OR JITSCOPE_SANITIZE)
   return()
 endif()
 

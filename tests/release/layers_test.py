@@ -5,7 +5,7 @@ import unittest
 import harness
 
 LAYERS = re.findall(r"^\| `src/(\w+)/`", (harness.ROOT / "docs/architecture.md").read_text(), re.M)
-OUR_PROGRAMS = {"recording", "record", "report", "cli"}
+OUR_PROGRAMS = {"profiler", "cli"}
 
 
 def includes():

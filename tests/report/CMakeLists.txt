@@ -2,7 +2,7 @@ if(NOT TARGET jitscope-report)
   return()
 endif()
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-jitscope_test_program(write_recording write_recording.c LINK jitscope-recording PkgConfig::JANSSON)
+jitscope_test_program(write_recording write_recording.c LINK jitscope-store PkgConfig::JANSSON)
 
 foreach(name annotate counts diff exports privacy tables terminal)
   jitscope_script_test(${name})

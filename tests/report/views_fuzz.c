@@ -6,17 +6,17 @@
 
 #include "base/must.h"
 #include "base/reader.h"
-#include "recording/writer.h"
-#include "report/annotation.h"
-#include "report/diff.h"
-#include "report/events.h"
-#include "report/lookup.h"
-#include "report/redaction.h"
-#include "report/views.h"
+#include "profiler/report/annotation.h"
+#include "profiler/report/diff.h"
+#include "profiler/report/events.h"
+#include "profiler/report/lookup.h"
+#include "profiler/report/redaction.h"
+#include "profiler/report/views.h"
+#include "profiler/store/writer.h"
 
 enum { MOST_FRAMES = 8, MOST_ROWS = 4, MOST_STEPS = 64 };
 
-static void write_code(struct jitscope_writer *writer, const struct jitscope_occasion *occasion,
+static void write_code(struct jitscope_writer *writer, const struct jitscope_stamp *stamp,
                        struct jitscope_reader *input) {
     struct jitscope_range range = {.address = jitscope_reader_u8(input)};
     range.size = jitscope_reader_u8(input) + 1U;
@@ -39,16 +39,20 @@ static void write_code(struct jitscope_writer *writer, const struct jitscope_occ
     code.name = jitscope_reader_string(input);
     code.tier = jitscope_reader_string(input);
     code.file = jitscope_reader_string(input);
-    jitscope_writer_code(writer, occasion, &code, 0);
+    jitscope_writer_code(writer, stamp, &code, 0);
 }
 
-static void write_sample(struct jitscope_writer *writer, const struct jitscope_occasion *occasion,
+static void write_sample(struct jitscope_writer *writer, const struct jitscope_stamp *stamp,
                          struct jitscope_reader *input) {
     struct jitscope_raw_frame frames[MOST_FRAMES] = {0};
     uint8_t shape = jitscope_reader_u8(input);
-    struct jitscope_raw_sample sample = {
-        occasion->time, occasion->pid,           shape % 3, jitscope_reader_u32(input), shape > INT8_MAX,
-        frames,         shape % MOST_FRAMES + 1U};
+    struct jitscope_raw_sample sample = {stamp->time,
+                                         stamp->pid,
+                                         shape % 3,
+                                         jitscope_reader_u32(input),
+                                         shape > INT8_MAX,
+                                         frames,
+                                         shape % MOST_FRAMES + 1U};
     for (size_t i = 0; i < sample.frame_count; i++)
         frames[i].position = jitscope_reader_u8(input);
     jitscope_writer_sample(writer, &sample);
@@ -60,12 +64,12 @@ static struct jitscope_recording *make_recording(struct jitscope_reader *input) 
     start.frequency = jitscope_reader_u8(input);
     start.machine = start.frequency % 8 == 1 ? EM_AARCH64 : EM_X86_64;
     struct jitscope_writer *writer = jitscope_writer_create(fd, &start);
-    struct jitscope_occasion occasion = {.pid = 1, .route = JITSCOPE_ROUTE_LIBRARY};
+    struct jitscope_stamp stamp = {.pid = 1, .route = JITSCOPE_ROUTE_LIBRARY};
     for (int step = 0; step < MOST_STEPS && jitscope_reader_left(input); step++) {
-        occasion.time += jitscope_reader_u8(input);
-        (occasion.time % 2 ? write_code : write_sample)(writer, &occasion, input);
+        stamp.time += jitscope_reader_u8(input);
+        (stamp.time % 2 ? write_code : write_sample)(writer, &stamp, input);
     }
-    jitscope_writer_finish(writer, occasion.time);
+    jitscope_writer_finish(writer, stamp.time);
     struct jitscope_recording *recording = NULL;
     jitscope_recording_load_open(fd, JITSCOPE_LOAD_EVENTS | JITSCOPE_LOAD_ALL_DETAILS, NULL, &recording);
     close(fd);

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/must.h"
-#include "recording/writer.h"
+#include "profiler/store/writer.h"
 
 static struct jitscope_arena arena;
 static struct jitscope_writer *writer;
@@ -32,8 +32,8 @@ static const char *text(const json_t *object, const char *key) {
     return bytes;
 }
 
-static struct jitscope_occasion occasion_of(const json_t *step) {
-    return (struct jitscope_occasion){
+static struct jitscope_stamp stamp_of(const json_t *step) {
+    return (struct jitscope_stamp){
         .pid = (pid_t)number(step, "pid"), .route = JITSCOPE_ROUTE_LIBRARY, .time = number(step, "time")};
 }
 
@@ -66,8 +66,8 @@ static void write_code(const json_t *step) {
         .inline_calls = inline_calls,
         .inline_call_count = json_array_size(calls),
     };
-    struct jitscope_occasion occasion = occasion_of(step);
-    jitscope_writer_code(writer, &occasion, &code, number(step, "object"));
+    struct jitscope_stamp stamp = stamp_of(step);
+    jitscope_writer_code(writer, &stamp, &code, number(step, "object"));
 }
 
 static void write_sample(const json_t *step) {
@@ -86,20 +86,20 @@ static void write_sample(const json_t *step) {
 
 static void write_step(const json_t *step) {
     const char *kind = text(step, "kind");
-    struct jitscope_occasion occasion = occasion_of(step);
+    struct jitscope_stamp stamp = stamp_of(step);
     uint64_t address = number(step, "address"), size = number(step, "size");
     if (strcmp(kind, "code") == 0)
         write_code(step);
     else if (strcmp(kind, "sample") == 0)
         write_sample(step);
     else if (strcmp(kind, "thread") == 0)
-        jitscope_writer_thread(writer, occasion.pid, (pid_t)number(step, "tid"), text(step, "name"));
+        jitscope_writer_thread(writer, stamp.pid, (pid_t)number(step, "tid"), text(step, "name"));
     else if (strcmp(kind, "move") == 0)
-        jitscope_writer_move(writer, &occasion, number(step, "id"), &address, 1);
+        jitscope_writer_move(writer, &stamp, number(step, "id"), &address, 1);
     else if (strcmp(kind, "unload") == 0)
-        jitscope_writer_unload(writer, &occasion, number(step, "id"));
+        jitscope_writer_unload(writer, &stamp, number(step, "id"));
     else if (strcmp(kind, "object") == 0)
-        jitscope_writer_object(writer, &occasion, text(step, "name"), size,
+        jitscope_writer_object(writer, &stamp, text(step, "name"), size,
                                &(struct jitscope_recorded_section){".text", address, size, 0, true}, 1);
     else if (strcmp(kind, "source") == 0)
         JITSCOPE_MUST_APPEND(&source_files,

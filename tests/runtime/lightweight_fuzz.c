@@ -1,8 +1,8 @@
 /* An input is a map, then a dump. */
 #include <stdlib.h>
 
-#include "format/lightweight.h"
-#include "format/profraw_image.h"
+#include "format/pgo/lightweight.h"
+#include "format/pgo/profraw_image.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

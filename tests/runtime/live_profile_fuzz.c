@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "format/live_profile.h"
-#include "format/profraw_image.h"
+#include "format/pgo/live_profile.h"
+#include "format/pgo/profraw_image.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <sys/time.h>
 
+#include "pgo/runtime/jit/state.h"
 #include "runtime/helpers.h"
-#include "runtime/jit/state.h"
 
 enum { THREADS = 8, ROUNDS = 100, FLOOD = 20000, HEAVY = 1 << 30 };
 

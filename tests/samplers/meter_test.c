@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "record/samplers/timer/meter.h"
+#include "profiler/samplers/timer/meter.h"
 #include "support/unit.h"
 
 enum { PERIODS = 200, SLACK = 25 };

@@ -1,6 +1,6 @@
 /* Any bytes as a perf.data: opened, and walked twice as an import does. */
-#include "record/import/kernel.h"
-#include "record/import/overview.h"
+#include "profiler/samplers/replay/kernel.h"
+#include "profiler/samplers/replay/overview.h"
 
 struct walk {
     const struct jitscope_overview *overview;

@@ -1,13 +1,13 @@
-if(NOT TARGET jitscope-record)
+if(NOT TARGET jitscope-recorder)
   return()
 endif()
 
-jitscope_unit_test(lookahead LINK jitscope-record ${CMAKE_DL_LIBS})
+jitscope_unit_test(lookahead LINK jitscope-recorder ${CMAKE_DL_LIBS})
 
 # The seed is the unwind data of an object that is not yet relocated, which describes the addresses where it lies.
 set(seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds)
 file(MAKE_DIRECTORY ${seeds})
-jitscope_fuzz_test(unwind SEEDS ${seeds} LINK jitscope-record)
+jitscope_fuzz_test(unwind SEEDS ${seeds} LINK jitscope-recorder)
 if(TARGET unwind_fuzz)
   add_dependencies(unwind_fuzz object_seeds)
   add_custom_command(TARGET unwind_fuzz POST_BUILD COMMAND ${CMAKE_OBJCOPY} -O binary -j .eh_frame

@@ -6,7 +6,7 @@
 #include <Zydis/Zydis.h>
 
 #include "base/array.h"
-#include "record/unwind/lookahead.h"
+#include "profiler/arch/x86_64/lookahead.h"
 #include "support/unit.h"
 
 enum { CODE_ADDRESS = 0x1000, PLENTY = 10000 };

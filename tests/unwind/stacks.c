@@ -17,7 +17,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "format/jitdump.h"
+#include "format/profiler/jitdump.h"
 
 #define NEVER_INLINE __attribute__((noinline))
 

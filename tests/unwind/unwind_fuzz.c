@@ -5,7 +5,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/reader.h"
-#include "record/unwind/unwinder.h"
+#include "profiler/unwind/unwinder.h"
 
 enum {
     CODE_ADDRESS = 0x100000,
@@ -53,14 +53,14 @@ static void fill_words(const struct process *process, size_t *taken, uint64_t *w
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static struct jitscope_knowledge *knowledge;
+    static struct jitscope_unwind_table *table;
     static struct jitscope_unwound none, result, again;
     static uint64_t serial;
     /* A fresh one now and then renews the allowance of instructions. */
     if (serial++ % CHAIN_LENGTH == 0) {
-        if (knowledge)
-            jitscope_knowledge_destroy(knowledge);
-        knowledge = jitscope_knowledge_create();
+        if (table)
+            jitscope_unwind_table_destroy(table);
+        table = jitscope_unwind_table_create();
     }
     struct process process = {data, size, serial};
     uint64_t stack[STACK_WORDS], chain[CHAIN_LENGTH];
@@ -76,8 +76,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     sample.registers[JITSCOPE_RSP] = STACK_ADDRESS;
 
     struct jitscope_code_view view = {&process, locate, read_rule, read_code};
-    jitscope_unwind(knowledge, &view, &sample, JITSCOPE_SECOND, &none, &result);
-    jitscope_unwind(knowledge, &view, &sample, JITSCOPE_SECOND, &result, &again);
+    jitscope_unwind(table, &view, &sample, JITSCOPE_SECOND, &none, &result);
+    jitscope_unwind(table, &view, &sample, JITSCOPE_SECOND, &result, &again);
     for (size_t i = 1; i < again.count; i++)
         if (again.frames[i].address - CODE_ADDRESS > SPREAD)
             abort();

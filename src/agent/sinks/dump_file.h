@@ -9,7 +9,7 @@
 #include <limits.h>
 
 #include "agent/sinks/host.h"
-#include "format/jitdump.h"
+#include "format/profiler/jitdump.h"
 
 struct jitscope_dump_file {
     char path[PATH_MAX];

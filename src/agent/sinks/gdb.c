@@ -7,7 +7,7 @@
 #include "agent/sinks/host.h"
 #include "agent/sinks/sink.h"
 #include "base/table.h"
-#include "format/symbol_file.h"
+#include "format/profiler/symbol_file.h"
 
 struct gdb_sink {
     struct jitscope_table entries; /* by the id of their events */

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/pool.h"
 #include "base/range_tree.h"
-#include "format/frame_copy.h"
+#include "format/profiler/frame_copy.h"
 
 /* A range that perf has been told of. */
 struct loaded_range {

@@ -8,7 +8,7 @@
 #include "agent/process.h"
 #include "agent/sinks/host.h"
 #include "agent/sinks/sink.h"
-#include "format/spans.h"
+#include "format/profiler/spans.h"
 
 #define LIBRARY_VARIABLE "JITSCOPE_OPAGENT"
 

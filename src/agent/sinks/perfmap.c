@@ -1,5 +1,5 @@
 /* /tmp/perf-PID.map. Another JIT in the process may write it too, so each function is one appended write. */
-#include "format/perfmap.h"
+#include "format/profiler/perfmap.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #define JITSCOPE_AGENT_SINKS_SEGMENT_H
 
 #include "agent/sinks/host.h"
-#include "format/channel.h"
+#include "format/profiler/channel.h"
 
 struct jitscope_segment {
     struct jitscope_channel_header *header; /* the start of the mapping; NULL for no segment */

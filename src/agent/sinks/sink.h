@@ -5,7 +5,7 @@
 #include <jitscope/jitscope.h>
 
 #include "base/error.h"
-#include "format/packed_code.h"
+#include "format/profiler/packed_code.h"
 
 /* The event that `code_load` is given is the start of one of these, so that no sink packs it again. */
 struct jitscope_load_event {

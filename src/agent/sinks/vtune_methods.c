@@ -4,8 +4,8 @@
 #include <jitprofiling.h>
 #include <string.h>
 
-#include "format/code.h"
-#include "format/spans.h"
+#include "format/profiler/code.h"
+#include "format/profiler/spans.h"
 
 /* Each copy of Intel's client in a process counts from 1, and loads that share an id become one method. */
 enum { FIRST_METHOD = 1 << 30 };

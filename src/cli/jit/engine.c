@@ -7,7 +7,7 @@
 
 #include "cli/commands.h"
 #include "cli/jit/options.h"
-#include "llvm/orc.h"
+#include "pgo/llvm/orc.h"
 
 static void give_up(const char *reason) {
     _exit(jitscope_cli_fail(JITSCOPE_JIT_FAILED, "LLVM gave up: %s", reason));

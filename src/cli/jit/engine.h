@@ -2,7 +2,7 @@
 #ifndef JITSCOPE_CLI_JIT_ENGINE_H
 #define JITSCOPE_CLI_JIT_ENGINE_H
 
-#include "llvm/log.h"
+#include "pgo/llvm/log.h"
 
 struct jitscope_jit_engine {
     LLVMContextRef context;

@@ -6,9 +6,9 @@
 
 #include "base/must.h"
 #include "object/demangle.h"
-#include "llvm/ir.h"
-#include "llvm/log.h"
-#include "llvm/thread_local.h"
+#include "pgo/llvm/ir.h"
+#include "pgo/llvm/log.h"
+#include "pgo/llvm/thread_local.h"
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *library);
 

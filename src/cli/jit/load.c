@@ -9,8 +9,8 @@
 
 #include "base/file.h"
 #include "cli/jit/options.h"
-#include "llvm/ir.h"
-#include "llvm/log.h"
+#include "pgo/llvm/ir.h"
+#include "pgo/llvm/log.h"
 
 #define BITCODE_MAGIC "BC\xc0\xde"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

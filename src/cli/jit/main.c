@@ -17,7 +17,7 @@
 #include "cli/jit/load.h"
 #include "cli/jit/log.h"
 #include "cli/jit/options.h"
-#include "llvm/target.h"
+#include "pgo/llvm/target.h"
 
 typedef int main_function(int argc, char **argv, char **environment);
 typedef void constructor(int argc, char **argv, char **environment);

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/profdata/loading.h"
-#include "format/proflines.h"
+#include "format/pgo/proflines.h"
 
 void jitscope_input_list_free(struct jitscope_input_list *list) {
     free(list->files.items);

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "cli/profdata/options.h"
 #include "object/profile_correlation.h"
-#include "profile/state.h"
+#include "pgo/profile/state.h"
 
 /* Zero it to start. */
 struct jitscope_loader {

@@ -10,7 +10,7 @@
 #include "cli/profdata/replacing.h"
 #include "cli/profdata/unknown_targets.h"
 #include "cli/profdata/workers.h"
-#include "format/proflines.h"
+#include "format/pgo/proflines.h"
 
 #define RELEASE_VARIABLE "JITSCOPE_LLVM_VERSION"
 

@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "base/must.h"
 #include "cli/commands.h"
-#include "format/proflines.h"
+#include "format/pgo/proflines.h"
 
 enum { INPUT_CODE = 1, FIRST_OPTION_CODE = 256, HELP_COLUMN = 30 };
 

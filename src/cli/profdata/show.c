@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/profdata/profdata.h"
 #include "cli/profdata/replacing.h"
-#include "format/proflines.h"
+#include "format/pgo/proflines.h"
 
 /* The share of all counts, per million, that LLVM calls hot. */
 static const uint64_t hot_cutoff = 990000;

@@ -3,7 +3,7 @@
 #define JITSCOPE_CLI_PROFDATA_SHOW_H
 
 #include "cli/profdata/loading.h"
-#include "format/profsummary.h"
+#include "format/pgo/profsummary.h"
 
 struct jitscope_shown_function {
     const struct jitscope_profile_record *record;

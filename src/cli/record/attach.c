@@ -8,8 +8,8 @@
 #include "cli/commands.h"
 #include "cli/record/command_line.h"
 #include "cli/record/session.h"
-#include "record/launch.h"
-#include "record/target.h"
+#include "profiler/session/launch.h"
+#include "profiler/session/target.h"
 
 enum { OPTION_DURATION = 'd', LONGEST_DURATION = 1000000000 };
 

@@ -5,8 +5,8 @@
 
 #include "base/must.h"
 #include "base/text.h"
-#include "record/process.h"
-#include "report/public_command.h"
+#include "profiler/process/process.h"
+#include "profiler/report/public_command.h"
 
 char *jitscope_command_line_join(char *const *words) {
     struct jitscope_buffer line = {0};

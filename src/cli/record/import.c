@@ -1,9 +1,9 @@
 /* jitscope import */
-#include "record/import/import.h"
+#include "profiler/samplers/replay/import.h"
 #include "base/file_guard.h"
 #include "cli/commands.h"
 #include "cli/record/session.h"
-#include "record/launch.h"
+#include "profiler/session/launch.h"
 
 static void print_help(void) {
     fputs("usage: jitscope import [OPTIONS] [PERF.DATA]\n\n"

@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/record/command_line.h"
 #include "cli/record/session.h"
-#include "record/launch.h"
+#include "profiler/session/launch.h"
 
 /* As env and timeout have it, to stand apart from the program's own statuses. */
 enum { EXIT_CANNOT_RECORD = 125 };

@@ -10,8 +10,8 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/record/command_line.h"
-#include "record/source_files.h"
-#include "report/summary.h"
+#include "profiler/report/summary.h"
+#include "profiler/session/source_files.h"
 
 #define UPDATE_INTERVAL (20 * JITSCOPE_MILLISECOND)
 

@@ -4,8 +4,8 @@
 
 #include <getopt.h>
 
-#include "record/destination.h"
-#include "record/recorder.h"
+#include "profiler/recorder/recorder.h"
+#include "profiler/session/destination.h"
 
 enum { JITSCOPE_OPTION_OPEN = 256, JITSCOPE_OPTION_SAMPLER, JITSCOPE_FIRST_OWN_OPTION };
 

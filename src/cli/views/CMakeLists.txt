@@ -1,5 +1,5 @@
-if(NOT TARGET jitscope-report OR NOT TARGET jitscope-record)
+if(NOT TARGET jitscope-report OR NOT TARGET jitscope-recorder)
   return()
 endif()
 target_sources(jitscope-cli PRIVATE annotate.c common.c diff.c events.c report.c)
-target_link_libraries(jitscope-cli PRIVATE jitscope-record jitscope-report m)
+target_link_libraries(jitscope-cli PRIVATE jitscope-recorder jitscope-report m)

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "cli/views/common.h"
-#include "report/annotation.h"
+#include "profiler/report/annotation.h"
 
 static const char help[] =
     "usage: jitscope annotate [FILE] FUNCTION [OPTIONS]\n"

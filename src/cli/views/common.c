@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/file_guard.h"
 #include "base/must.h"
-#include "report/lookup.h"
+#include "profiler/report/lookup.h"
 
 enum { ROWS_ON_A_TERMINAL = 40 };
 

@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "cli/commands.h"
-#include "report/selection.h"
+#include "profiler/report/selection.h"
 
 /* The options of all these commands. A command numbers its own from JITSCOPE_OPTION_OWN. */
 enum {

@@ -1,6 +1,6 @@
-#include "report/diff.h"
+#include "profiler/report/diff.h"
 #include "cli/views/common.h"
-#include "report/redaction.h"
+#include "profiler/report/redaction.h"
 
 static const char help[] =
     "usage: jitscope diff OLD NEW [OPTIONS]\n"

@@ -1,6 +1,6 @@
-#include "report/events.h"
+#include "profiler/report/events.h"
 #include "cli/views/common.h"
-#include "record/jitdump_file.h"
+#include "profiler/session/jitdump_file.h"
 
 static const char help[] = "usage: jitscope events [FILE] [OPTIONS]\n"
                            "\n"

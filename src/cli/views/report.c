@@ -1,6 +1,6 @@
 #include "cli/views/common.h"
-#include "report/redaction.h"
-#include "report/views.h"
+#include "profiler/report/redaction.h"
+#include "profiler/report/views.h"
 
 #define TEXT_TREE_LEAST_PERCENT 0.5
 

@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "format/symbol_file.h"
+#include "format/profiler/symbol_file.h"
 #include "workloads/toy_jit.h"
 
 enum { REGISTER = 1, UNREGISTER = 2, IMAGE_ROOM = 4096 };

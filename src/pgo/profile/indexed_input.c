@@ -1,0 +1,277 @@
+/* An indexed file is walked once, to check it and to find each record's sum. Most records are all zeros and
+ * have a sum already, so only the rest are visited again once the file is admitted. */
+#include <errno.h>
+
+#include "pgo/profile/input.h"
+
+/* Records wait this long between being read and being looked up, for the prefetch to arrive. */
+enum { BATCH_SIZE = 16 };
+
+/* A record, with what is needed to read it again. */
+struct place {
+    struct jitscope_hashed_name name;
+    size_t offset, end;
+    struct jitscope_function_sum *claimed; /* NULL if it has no sum yet */
+    uint32_t position;
+};
+
+struct sighting {
+    struct place place;
+    struct jitscope_profile_record shape;
+    bool pseudo, empty;
+};
+
+enum roster_use { IGNORING, BUILDING, FOLLOWING };
+
+struct indexed_input {
+    struct jitscope_profile_input *input;
+    struct jitscope_profdata file;
+    struct jitscope_evidence evidence;
+    struct jitscope_name_list vtable_names;
+    struct sighting batch[BATCH_SIZE];
+    size_t batch_size;
+    struct jitscope_roster *roster;
+    enum roster_use roster_use;
+    size_t followed; /* how many records were found in the roster */
+    JITSCOPE_ARRAY(struct jitscope_function_sum *) claims;
+    JITSCOPE_ARRAY(struct place) to_add;
+    struct jitscope_profrecord draft;
+    bool has_uniformity;
+};
+
+/* Files with as many names as the last are worth a roster. */
+static int take_roster(struct indexed_input *indexed) {
+    struct jitscope_profile *profile = indexed->input->profile;
+    pthread_mutex_lock(&profile->lock);
+    struct jitscope_roster *roster = profile->idle_rosters;
+    profile->idle_rosters = roster ? roster->next : NULL;
+    pthread_mutex_unlock(&profile->lock);
+    indexed->roster = roster = roster ? roster : calloc(1, sizeof *roster);
+    if (!roster)
+        return -ENOMEM;
+    if (roster->name_count == indexed->file.name_count)
+        indexed->roster_use = roster->complete ? FOLLOWING : BUILDING;
+    if (indexed->roster_use != FOLLOWING) {
+        jitscope_roster_flush(roster, &profile->store);
+        roster->entries.count = 0;
+        roster->complete = false;
+    }
+    roster->name_count = indexed->file.name_count;
+    return 0;
+}
+
+static void return_roster(struct indexed_input *indexed) {
+    struct jitscope_profile *profile = indexed->input->profile;
+    pthread_mutex_lock(&profile->lock);
+    indexed->roster->next = profile->idle_rosters;
+    profile->idle_rosters = indexed->roster;
+    pthread_mutex_unlock(&profile->lock);
+}
+
+/* The file is not the roster's after all, so what was found there is claimed one by one. */
+static int leave_roster(struct indexed_input *indexed) {
+    if (JITSCOPE_ARRAY_RESERVE(&indexed->claims, indexed->followed + BATCH_SIZE) < 0)
+        return -ENOMEM;
+    for (size_t i = 0; i < indexed->followed; i++) {
+        struct jitscope_function_sum *function = indexed->roster->entries.items[i].function;
+        jitscope_sums_count_merges(&indexed->input->profile->store, function, 1);
+        indexed->claims.items[indexed->claims.count++] = function;
+    }
+    indexed->roster_use = IGNORING;
+    indexed->roster->complete = false;
+    return 0;
+}
+
+static int look_up(struct indexed_input *indexed, struct sighting *sighting) {
+    struct place *place = &sighting->place;
+    struct jitscope_roster *roster = indexed->roster;
+    uint64_t digest = indexed->roster_use == IGNORING
+                          ? 0
+                          : jitscope_roster_digest(&place->name, &sighting->shape, sighting->pseudo);
+    if (indexed->roster_use == FOLLOWING) {
+        const struct jitscope_roster_entry *entry = roster->entries.items + indexed->followed;
+        if (indexed->followed < roster->entries.count && entry->name_hash == place->name.hash &&
+            entry->digest == digest) {
+            place->claimed = entry->function;
+            indexed->followed++;
+            return 0;
+        }
+        if (leave_roster(indexed) < 0)
+            return -ENOMEM;
+    }
+    if (JITSCOPE_ARRAY_RESERVE(&indexed->claims, indexed->claims.count + 1) < 0 ||
+        JITSCOPE_ARRAY_RESERVE(&roster->entries, roster->entries.count + 1) < 0)
+        return -ENOMEM;
+    place->claimed = jitscope_sums_claim(&indexed->input->profile->store, &place->name, &sighting->shape,
+                                         sighting->pseudo);
+    if (place->claimed)
+        indexed->claims.items[indexed->claims.count++] = place->claimed;
+    else
+        indexed->roster_use = IGNORING;
+    if (indexed->roster_use == BUILDING)
+        roster->entries.items[roster->entries.count++] =
+            (struct jitscope_roster_entry){place->name.hash, digest, place->claimed};
+    return 0;
+}
+
+static int look_up_batch(struct indexed_input *indexed) {
+    size_t count = indexed->batch_size;
+    indexed->batch_size = 0;
+    if (JITSCOPE_ARRAY_RESERVE(&indexed->to_add, indexed->to_add.count + count) < 0)
+        return -ENOMEM;
+    for (struct sighting *sighting = indexed->batch; sighting < indexed->batch + count; sighting++) {
+        if (look_up(indexed, sighting) < 0)
+            return -ENOMEM;
+        if (!sighting->place.claimed || !sighting->empty)
+            indexed->to_add.items[indexed->to_add.count++] = sighting->place;
+    }
+    return 0;
+}
+
+static uint64_t counter_at(const struct jitscope_profdata_record *record, size_t index) {
+    return jitscope_profraw_load(record->counters + index * sizeof(uint64_t), sizeof(uint64_t), false);
+}
+
+static void describe(const struct jitscope_profdata_record *record, struct sighting *sighting) {
+    uint64_t contents = record->bitmap_size;
+    for (size_t i = 0; i < record->counter_count; i++)
+        contents |= counter_at(record, i);
+    sighting->shape.hash = record->hash;
+    sighting->shape.counter_count = record->counter_count;
+    sighting->shape.bitmap_size = record->bitmap_size;
+    for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++) {
+        sighting->shape.kinds[kind].site_count = record->values.kinds[kind].site_count;
+        contents |= record->values.kinds[kind].value_count;
+    }
+    sighting->pseudo = counter_at(record, 0) > JITSCOPE_PROFILE_MAX_COUNT;
+    sighting->empty = !contents;
+}
+
+static int check_record(struct indexed_input *indexed, struct jitscope_profdata_item *item) {
+    size_t offset = item->records.position;
+    struct jitscope_profdata_record record;
+    int result = jitscope_profdata_read_record(item, indexed->file.version, &indexed->input->error, &record);
+    if (result < 0)
+        return result;
+    struct sighting *sighting = &indexed->batch[indexed->batch_size++];
+    sighting->place = (struct place){{item->name, item->name_size, item->name_hash},
+                                     offset,
+                                     item->records.size,
+                                     .position = indexed->evidence.records};
+    describe(&record, sighting);
+    jitscope_evidence_add(&indexed->evidence, item->name, item->name_size, record.hash, record.bitmap_size);
+    indexed->has_uniformity |= record.has_uniformity;
+    return indexed->batch_size == BATCH_SIZE ? look_up_batch(indexed) : 0;
+}
+
+static int check_records(struct indexed_input *indexed) {
+    struct jitscope_error *error = &indexed->input->error;
+    struct jitscope_profdata_cursor cursor = jitscope_profdata_all(&indexed->file);
+    int result = 0;
+    for (size_t fetched = cursor.reader.position; result == 0 && cursor.left;) {
+        for (; fetched < cursor.reader.position; fetched += JITSCOPE_CACHE_LINE)
+            jitscope_profraw_read_ahead(cursor.reader.data + fetched);
+        struct jitscope_profdata_item item;
+        result = jitscope_profdata_read_item(&cursor, error, &item);
+        if (result == 0 && indexed->roster_use != FOLLOWING)
+            jitscope_sums_prefetch(&indexed->input->profile->store, item.name_hash);
+        while (result == 0 && jitscope_reader_left(&item.records))
+            result = check_record(indexed, &item);
+    }
+    if (result == 0)
+        result = jitscope_profdata_read_end(&indexed->file, cursor, error, &indexed->evidence.hash_variants);
+    return result < 0 ? result : look_up_batch(indexed);
+}
+
+static int add_record(struct indexed_input *indexed, const struct place *place) {
+    struct jitscope_profile_input *input = indexed->input;
+    struct jitscope_profdata_item item = {place->name.hash,
+                                          place->name.text,
+                                          place->name.size,
+                                          {indexed->file.items.data, place->end, .position = place->offset}};
+    struct jitscope_profdata_record record;
+    int result = jitscope_profdata_read_record(&item, indexed->file.version, &input->error, &record);
+    if (result == 0)
+        result = jitscope_profdata_decode(&item, &record, indexed->file.version, &indexed->draft);
+    if (result < 0)
+        return result;
+    if (place->claimed)
+        return jitscope_sums_add_claimed(&input->profile->store, place->claimed, &indexed->draft.record,
+                                         input->weight);
+    input->origin.position = place->position;
+    return jitscope_input_add_draft(input, &indexed->draft, place->name.hash);
+}
+
+static int add_records(struct indexed_input *indexed) {
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < indexed->to_add.count; i++) {
+        if (i + JITSCOPE_PREFETCH_DISTANCE < indexed->to_add.count) {
+            const struct place *soon = &indexed->to_add.items[i + JITSCOPE_PREFETCH_DISTANCE];
+            __builtin_prefetch(indexed->file.items.data + soon->offset);
+            __builtin_prefetch(indexed->file.items.data + (soon->offset + soon->end) / 2);
+            __builtin_prefetch(indexed->file.items.data + soon->end);
+            if (soon->claimed)
+                jitscope_function_sum_prefetch(soon->claimed);
+            else
+                jitscope_sums_prefetch(&indexed->input->profile->store, soon->name.hash);
+        }
+        result = add_record(indexed, &indexed->to_add.items[i]);
+    }
+    return result;
+}
+
+static int check(struct indexed_input *indexed) {
+    const struct jitscope_profdata *file = &indexed->file;
+    indexed->evidence.ir = file->flags & JITSCOPE_PROFILE_IR;
+    int result = check_records(indexed);
+    if (result == 0 && indexed->roster_use == FOLLOWING && indexed->followed < indexed->roster->entries.count)
+        result = leave_roster(indexed);
+    if (result == 0)
+        result = jitscope_name_list_decode(file->vtable_names, file->vtable_names_offset,
+                                           &indexed->input->error, &indexed->vtable_names);
+    struct jitscope_traits traits =
+        jitscope_traits_of(JITSCOPE_SOURCE_INDEXED, file->version, file->flags, &indexed->evidence);
+    if (result == 0)
+        result = jitscope_input_admit(indexed->input, &traits);
+    for (size_t i = 0; result < 0 && i < indexed->claims.count; i++)
+        jitscope_sums_count_merges(&indexed->input->profile->store, indexed->claims.items[i], -1);
+    if (result == 0 && indexed->roster_use != IGNORING) {
+        indexed->roster->runs += indexed->roster_use == FOLLOWING;
+        indexed->roster->complete = indexed->roster->entries.count > 0;
+    }
+    return result;
+}
+
+static int add(struct indexed_input *indexed) {
+    struct jitscope_profile_input *input = indexed->input;
+    if (indexed->has_uniformity)
+        jitscope_profile_warn(input->profile, "%s: its GPU uniformity data is left out", input->label);
+    int result = add_records(indexed);
+    if (result == 0)
+        result = jitscope_sums_note_vtables(&input->profile->store, &indexed->vtable_names);
+    if (result == 0)
+        result = jitscope_input_add_binary_ids(input, indexed->file.binary_ids);
+    struct jitscope_reader traces = indexed->file.traces;
+    for (uint64_t i = 0; result == 0 && i < indexed->file.trace_count; i++)
+        result = jitscope_input_add_trace(input, jitscope_profdata_read_trace(&traces));
+    jitscope_input_count_traces(input, indexed->file.traces_seen);
+    return result;
+}
+
+int jitscope_input_add_indexed(struct jitscope_profile_input *input, struct jitscope_reader file) {
+    struct indexed_input indexed = {.input = input};
+    int result = jitscope_profdata_open(file.data, file.size, &input->error, &indexed.file);
+    if (result == 0)
+        result = take_roster(&indexed);
+    if (result == 0) {
+        result = check(&indexed);
+        return_roster(&indexed);
+    }
+    if (result == 0)
+        result = add(&indexed);
+    jitscope_name_list_free(&indexed.vtable_names);
+    jitscope_profrecord_free(&indexed.draft);
+    free(indexed.claims.items);
+    free(indexed.to_add.items);
+    return result;
+}

@@ -1,0 +1,70 @@
+/* A profile's lifetime and its messages. */
+#include <errno.h>
+#include <stdarg.h>
+
+#include "base/sized.h"
+#include "pgo/profile/state.h"
+
+enum { DEFAULT_MAX_TRACES = 100, DEFAULT_MAX_TRACE_LENGTH = 10000 };
+
+int jitscope_profile_create(const struct jitscope_profile_options *options,
+                            struct jitscope_profile **profile_out) {
+    struct jitscope_profile_options known;
+    int result = jitscope_sized_copy_options(&known, sizeof known, options, NULL);
+    if (result < 0)
+        return result;
+    struct jitscope_profile *profile = aligned_alloc(_Alignof(struct jitscope_profile), sizeof *profile);
+    if (!profile)
+        return -ENOMEM;
+    *profile = (struct jitscope_profile){
+        .layouts = {.lock = PTHREAD_MUTEX_INITIALIZER, .store = &profile->store},
+        .options = known,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .traits = jitscope_traits_none(),
+    };
+    jitscope_sums_init(&profile->store);
+    profile->traces.max_count = known.max_traces ? known.max_traces : DEFAULT_MAX_TRACES;
+    profile->traces.max_length = known.max_trace_length ? known.max_trace_length : DEFAULT_MAX_TRACE_LENGTH;
+    *profile_out = profile;
+    return 0;
+}
+
+void jitscope_profile_destroy(struct jitscope_profile *profile) {
+    if (!profile)
+        return;
+    jitscope_snapshot_free(&profile->snapshot);
+    jitscope_traces_free(&profile->traces);
+    jitscope_roster_destroy(profile->idle_rosters);
+    jitscope_strings_free(&profile->binary_ids);
+    jitscope_strings_free(&profile->labels);
+    jitscope_strings_free(&profile->maps);
+    jitscope_layout_cache_free(&profile->layouts);
+    jitscope_sums_free(&profile->store);
+    free(profile);
+}
+
+uint64_t jitscope_profile_get_flags(const struct jitscope_profile *profile) {
+    return jitscope_traits_flags(&profile->traits);
+}
+
+void jitscope_profile_warn(const struct jitscope_profile *profile, const char *format, ...) {
+    char *message;
+    va_list arguments;
+    if (!profile->options.log)
+        return;
+    va_start(arguments, format);
+    int length = vasprintf(&message, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return;
+    profile->options.log(profile->options.log_context, JITSCOPE_PROFILE_WARNING, message);
+    free(message);
+}
+
+int jitscope_profile_report(const struct jitscope_profile_options *options, int result,
+                            const struct jitscope_error *error) {
+    if (result < 0 && options->log)
+        options->log(options->log_context, JITSCOPE_PROFILE_ERROR,
+                     result == -ENOMEM ? "out of memory" : error->message);
+    return result;
+}

@@ -1,0 +1,42 @@
+find_library(JITSCOPE_LIBMD_ARCHIVE libmd.a)
+if(NOT JITSCOPE_LIBMD_ARCHIVE OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  jitscope_part(libjitscope-rt OFF "needs a 64-bit target and libmd's static library")
+  return()
+endif()
+jitscope_part(libjitscope-rt ON "")
+
+# The archive must be enough on a link line, so MD5 goes into it, under no global name.
+add_library(jitscope-rt-name-hash OBJECT jit/name_hash.c)
+jitscope_plain_target(jitscope-rt-name-hash)
+set_target_properties(jitscope-rt-name-hash PROPERTIES C_VISIBILITY_PRESET hidden)
+add_custom_command(OUTPUT name_hash.o
+  COMMAND ${CMAKE_LINKER} -r -o name_hash.o $<TARGET_OBJECTS:jitscope-rt-name-hash> ${JITSCOPE_LIBMD_ARCHIVE}
+  COMMAND ${CMAKE_OBJCOPY} --keep-global-symbol=jitscope_name_hash name_hash.o
+  DEPENDS jitscope-rt-name-hash $<TARGET_OBJECTS:jitscope-rt-name-hash>)
+
+# For the same reason it has its own copy of what it uses from the layers below.
+set(freestanding ../../format/pgo/profraw_write.c module/sections.c records.c timestamp.c)
+add_library(jitscope-rt STATIC ${freestanding} name_hash.o
+  ../../base/arena.c ../../base/array.c ../../base/buffer.c ../../base/error.c ../../base/file.c ../../base/sized.c
+  ../../base/table.c
+  ../../format/pgo/cells.c ../../format/pgo/lightweight.c ../../format/pgo/live_cells.c ../../format/pgo/live_profile.c
+  ../../format/pgo/profraw.c ../../format/pgo/profraw_image.c ../../format/pgo/profrecord.c ../../format/pgo/tallies.c
+  file_stream.c kernel.c lanes.c shared_file.c sketch.c store.c values.c
+  jit/functions.c jit/runtime.c jit/sites.c jit/targets.c jit/write.c
+  module/continuous.c module/counting.c module/empty.c module/file_name.c module/folders.c module/job.c
+  module/lifetime.c module/start.c module/sum.c)
+jitscope_target(jitscope-rt)
+target_link_libraries(jitscope-rt PUBLIC Threads::Threads)
+target_include_directories(jitscope-rt PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_source_files_properties(${freestanding} PROPERTIES COMPILE_OPTIONS "-ffreestanding;-fno-stack-protector")
+
+# Every executable and shared library gets a runtime of its own, as with compiler-rt.
+set_target_properties(jitscope-rt PROPERTIES C_VISIBILITY_PRESET hidden)
+
+# ThreadSanitizer cannot see into assembly.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT JITSCOPE_SANITIZE STREQUAL thread)
+  target_include_directories(jitscope-rt PRIVATE x86_64)
+else()
+  target_include_directories(jitscope-rt PRIVATE generic)
+endif()

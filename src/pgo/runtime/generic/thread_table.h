@@ -1,0 +1,11 @@
+#ifndef JITSCOPE_PGO_RUNTIME_GENERIC_THREAD_TABLE_H
+#define JITSCOPE_PGO_RUNTIME_GENERIC_THREAD_TABLE_H
+
+#include "pgo/runtime/lanes.h"
+
+/* Where this thread's jitscope_thread_table is, from its thread pointer. */
+static inline intptr_t jitscope_thread_table_offset(void) {
+    return (intptr_t)&jitscope_thread_table - (intptr_t)__builtin_thread_pointer();
+}
+
+#endif

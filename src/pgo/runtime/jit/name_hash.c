@@ -1,0 +1,16 @@
+/* The build links this file with libmd's MD5 and hides that, so that the archive needs no other. */
+#include <endian.h>
+#include <md5.h>
+
+#include "pgo/runtime/jit/state.h"
+
+uint64_t jitscope_name_hash(const char *name, size_t size) {
+    MD5_CTX context;
+    uint8_t digest[MD5_DIGEST_LENGTH];
+    MD5Init(&context);
+    MD5Update(&context, (const uint8_t *)name, size);
+    MD5Final(digest, &context);
+    uint64_t hash;
+    memcpy(&hash, digest, sizeof hash);
+    return le64toh(hash);
+}

@@ -1,0 +1,82 @@
+/* What a JIT's runtime keeps besides its cells. */
+#ifndef JITSCOPE_PGO_RUNTIME_JIT_STATE_H
+#define JITSCOPE_PGO_RUNTIME_JIT_STATE_H
+
+#include <pthread.h>
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/table.h"
+#include "pgo/runtime/store.h"
+
+struct jitscope_rt_site {
+    uint64_t key;
+    struct jitscope_rt *runtime;
+    struct jitscope_value_cell *cells; /* those of every thread */
+    enum jitscope_rt_kind kind;
+};
+
+/* All that is known under one name. */
+struct jitscope_rt_name {
+    uint64_t hash;
+    const char *text;                        /* in a cell */
+    struct jitscope_address_cell *addresses; /* the latest first */
+};
+
+/* A profile record. It stays when its handles are gone. */
+struct jitscope_rt_counts {
+    struct jitscope_function_cell *cell;
+    struct jitscope_rt_site sites[]; /* kind after kind */
+};
+
+struct jitscope_rt_function {
+    struct jitscope_rt *runtime;
+    struct jitscope_rt_counts *counts;
+    JITSCOPE_ARRAY(uint64_t) addresses;
+};
+
+struct jitscope_rt {
+    struct jitscope_cell_store store;
+    struct jitscope_live_file file;
+    uint64_t flags;
+    struct jitscope_value_cell
+        *unindexed;           /* new cells of call sites, which recording adds without the lock */
+    struct jitscope_rt *next; /* among all runtimes */
+
+    pthread_mutex_t lock; /* guards all below */
+    struct jitscope_arena arena;
+    JITSCOPE_ARRAY(struct jitscope_rt_record) records; /* in the order of registration */
+    bool has_sites;
+    uint64_t map_digest;
+    struct jitscope_table counts;    /* by name and hash */
+    struct jitscope_table handles;   /* by their own address */
+    struct jitscope_table names;     /* by hash */
+    struct jitscope_table addresses; /* address cells, by address */
+    struct jitscope_table claimants; /* the handle that last added each address */
+    struct jitscope_address_cell *unused_addresses;
+    struct jitscope_table cells_by_value; /* call sites' value cells, linked by `next_with_value` */
+    struct jitscope_value_cell *scanned;  /* sketches, and cells that could not be indexed; linked likewise */
+};
+
+/* The flags of the profile's version word. */
+static inline uint64_t jitscope_rt_profile_flags(const struct jitscope_rt *runtime) {
+    return runtime->store.pattern.flags;
+}
+
+uint64_t jitscope_name_hash(const char *name, size_t size);
+
+/* Those below need the runtime's lock. */
+
+/* Makes a function cell, and makes its name known. Without counters, the cell is only a name. */
+int jitscope_rt_cell_make(struct jitscope_rt *runtime, const struct jitscope_rt_record *record,
+                          struct jitscope_function_cell **cell_out);
+
+int jitscope_rt_address_add(struct jitscope_rt *runtime, uint64_t address, uint64_t name_hash);
+void jitscope_rt_address_remove(struct jitscope_rt *runtime, uint64_t address);
+
+void jitscope_rt_function_free(struct jitscope_rt_function *function);
+
+/* Sets a record's counters and bitmap to what they start as. */
+void jitscope_rt_record_clear(const struct jitscope_rt_record *record, uint64_t flags);
+
+#endif

@@ -1,0 +1,35 @@
+/* The patterns of LLVM_PROFILE_FILE. docs/compiler-rt.md lists them. */
+#ifndef JITSCOPE_PGO_RUNTIME_MODULE_FILE_NAME_H
+#define JITSCOPE_PGO_RUNTIME_MODULE_FILE_NAME_H
+
+#include <sys/types.h>
+
+#include "pgo/runtime/module/sections.h"
+
+struct jitscope_file_pattern {
+    bool continuous;
+    unsigned long pool_size; /* 0 without %m */
+};
+
+struct jitscope_file_pattern jitscope_file_pattern_read(const char *pattern);
+
+/* What the pattern asks for that does not exist, as a phrase; or NULL. */
+const char *jitscope_file_pattern_lack(const char *pattern, const struct jitscope_sections *sections);
+
+/* What a name is made from. */
+struct jitscope_file_name {
+    char *pattern;
+    char
+        *temporary_folder; /* as it was when the pattern was chosen, since programs clear their environment */
+    pid_t pid;
+};
+
+/* Replaces the name's parts with copies. Fails with -ENOMEM, and then leaves the name without a pattern. */
+int jitscope_file_name_set(struct jitscope_file_name *name, const char *pattern);
+
+/* Gives a path to be freed, or fails with -ENOMEM. With `unshared`, or for runs that cannot be added up, %m
+ * gives a name of the process's own, beside those of the pool. */
+int jitscope_file_name_expand(const struct jitscope_file_name *name, const struct jitscope_sections *sections,
+                              bool unshared, char **path_out);
+
+#endif

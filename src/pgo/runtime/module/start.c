@@ -1,0 +1,26 @@
+/* The runtime's static initialisers. The compiler's driver asks the linker for __llvm_profile_runtime, so a
+ * program that defines that symbol itself is linked without this file. */
+#include "pgo/runtime/module/interface.h"
+#include "pgo/runtime/module/lifetime.h"
+
+/* Weak, for a link that takes this file all the same: with the archive first, or whole. */
+static int own_hook;
+extern int __llvm_profile_runtime __attribute__((weak, alias("own_hook")));
+
+static bool is_wanted(void) {
+    int *volatile hook = &__llvm_profile_runtime;
+    return hook == &own_hook;
+}
+
+/* Early, so that a death in another constructor loses nothing. */
+__attribute__((constructor(101))) static void start_continuous_mode(void) {
+    if (is_wanted() && jitscope_module_is_to_be_continuous())
+        __llvm_profile_initialize_file();
+}
+
+/* Where compiler-rt starts: the program's constructors may choose the name, and the same destructors are
+ * counted. */
+__attribute__((constructor)) static void start(void) {
+    if (is_wanted())
+        __llvm_profile_initialize();
+}

@@ -1,0 +1,50 @@
+/* Recording a value, for a JIT and for compiled code alike. A signal handler or an allocator may call. */
+#ifndef JITSCOPE_PGO_RUNTIME_VALUES_H
+#define JITSCOPE_PGO_RUNTIME_VALUES_H
+
+#include "increment.h"
+#include "pgo/runtime/lanes.h"
+#include "pgo/runtime/store.h"
+#include "thread_table.h"
+
+static inline bool jitscope_value_try_count_in(struct jitscope_rt_table **table, uint64_t key,
+                                               uint64_t value) {
+    const struct jitscope_rt_table *hashing = __atomic_load_n(table, __ATOMIC_RELAXED);
+    struct jitscope_value_cell *cell = __atomic_load_n(
+        &jitscope_lane_slots(hashing)[jitscope_lane_home(hashing, key, value)], __ATOMIC_RELAXED);
+    if (__builtin_expect(__atomic_load_n(&cell->value, __ATOMIC_RELAXED) != value || cell->key != key, false))
+        return false;
+    jitscope_count_increase(&cell->count, 1);
+    return true;
+}
+
+/* The common case, as runtime.h describes it for generated code. Returns whether the value was counted. */
+static inline bool jitscope_value_try_count(uint64_t key, uint64_t value) {
+    intptr_t offset = jitscope_thread_table_offset();
+    return __builtin_expect(offset != 0, true) &&
+           jitscope_value_try_count_in(jitscope_thread_table_at(offset), key, value);
+}
+
+/* Lists that a site's new cells are put on. Either may be NULL. */
+struct jitscope_cell_lists {
+    struct jitscope_value_cell **at_site;
+    struct jitscope_value_cell **unindexed;
+};
+
+/* Every other case. Keeps errno. If there is no room, the reason is left in the store. */
+void jitscope_value_count(struct jitscope_cell_store *store, uint64_t key, uint64_t value, uint64_t count,
+                          struct jitscope_cell_lists lists);
+
+/* The class of a memory operation's size, as JITSCOPE_RT_MEMOP_SIZE describes. Each class is in itself, so a
+ * size that matches a cell needs no rounding. */
+static inline uint64_t jitscope_size_class(uint64_t size) {
+    enum { LAST_SMALL = 8, LAST_POWER = 512, TOP_BIT = 63 };
+    /* Free of branches, since sizes are hard to predict. */
+    uint64_t capped = size > LAST_POWER ? LAST_POWER + 1 : size;
+    uint64_t power = UINT64_C(1) << (TOP_BIT - __builtin_clzll(capped | 1));
+    uint64_t rounded = power + (capped != power);
+    uint64_t is_small = -(uint64_t)(capped <= LAST_SMALL);
+    return (capped & is_small) | (rounded & ~is_small);
+}
+
+#endif

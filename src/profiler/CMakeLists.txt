@@ -1,0 +1,38 @@
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(ZSTD QUIET IMPORTED_TARGET libzstd)
+endif()
+if(NOT ZSTD_FOUND OR NOT TARGET jitscope-elf)
+  jitscope_part("recordings" OFF "needs zstd and elfutils; run `make deps`")
+  return()
+endif()
+jitscope_part("recordings" ON "")
+
+# jitscope_profiler_layer(NAME FOLDERS... [LINK LIBRARIES...]): one library of all the sources in the folders.
+function(jitscope_profiler_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LINK)
+  list(TRANSFORM arg_UNPARSED_ARGUMENTS APPEND /*.c OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  jitscope_layer(${name} ${sources} LINK ${arg_LINK})
+endfunction()
+
+jitscope_profiler_layer(jitscope-store model process vm code store
+                        LINK jitscope-elf jitscope-format PkgConfig::ZSTD Threads::Threads m)
+file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(process/installation.c PROPERTIES
+                            COMPILE_DEFINITIONS JITSCOPE_LIBRARIES_FROM_PROGRAMS="${to_libraries}")
+
+find_package(ZLIB QUIET)
+find_package(zydis 4 QUIET)
+if(zydis_FOUND)
+  jitscope_profiler_layer(jitscope-arch arch LINK jitscope-elf Zydis::Zydis)
+endif()
+
+set(built OFF)
+if(TARGET jitscope-arch AND ZLIB_FOUND AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set(built ON)
+  jitscope_profiler_layer(jitscope-recorder unwind symbols resolve recorder sources samplers session
+                          LINK jitscope-store jitscope-arch ZLIB::ZLIB)
+endif()
+jitscope_part("the recorder" ${built} "needs x86-64, zlib, Zydis 4 and recordings")
+
+add_subdirectory(report)

@@ -1,0 +1,60 @@
+/* What a sampler sees of the profiled processes. */
+#ifndef JITSCOPE_PROFILER_MODEL_TRACE_H
+#define JITSCOPE_PROFILER_MODEL_TRACE_H
+
+#include "profiler/recorder/source.h"
+
+/* x86-64's general registers and then its instruction pointer, in DWARF's numbering. */
+enum {
+    JITSCOPE_REGISTER_FP = 6,
+    JITSCOPE_REGISTER_SP = 7,
+    JITSCOPE_REGISTER_IP = 16,
+    JITSCOPE_REGISTER_COUNT = 17,
+};
+
+struct jitscope_trace_sample {
+    uint32_t weight;
+    uint32_t known_registers; /* a bit for each of `registers` that was read */
+    uint64_t registers[JITSCOPE_REGISTER_COUNT];
+    /* The sampled address, then the return addresses that frame pointers lead to. At least one. */
+    const uint64_t *chain;
+    size_t chain_length;
+    bool chain_is_cut; /* it stopped at the sampler's limit */
+    /* A copy of the stack from the stack pointer up. May be empty. */
+    const uint8_t *stack;
+    size_t stack_size;
+    /* If not 0, the id of the code that stands for the kernel, as the innermost frame. `chain` may then be
+     * empty. */
+    uint64_t kernel_code;
+};
+
+enum jitscope_trace_kind {
+    JITSCOPE_TRACE_SAMPLE,
+    JITSCOPE_TRACE_MAPPING,
+    JITSCOPE_TRACE_PRESENT, /* a thread whose start was not seen; `time` is no later than that start */
+    JITSCOPE_TRACE_FORK,    /* a new thread, which is a new process if `pid` is not the parent's */
+    JITSCOPE_TRACE_EXEC,
+    JITSCOPE_TRACE_RENAME,
+    JITSCOPE_TRACE_EXIT, /* of one thread */
+    JITSCOPE_TRACE_LOST,
+    JITSCOPE_TRACE_NOTE,
+};
+
+struct jitscope_trace_event {
+    enum jitscope_trace_kind kind;
+    uint64_t time;
+    pid_t pid;
+    pid_t tid;
+    union {
+        struct jitscope_trace_sample sample;
+        struct jitscope_mapping mapping;
+        struct {
+            pid_t pid, tid;
+        } parent;
+        const char *name; /* the thread's, when it is present, execs or is renamed */
+        uint64_t lost_samples;
+        const char *sentence;
+    };
+};
+
+#endif

@@ -1,0 +1,19 @@
+/* The variables of the program to be launched. */
+#ifndef JITSCOPE_PROFILER_PROCESS_ENVIRONMENT_H
+#define JITSCOPE_PROFILER_PROCESS_ENVIRONMENT_H
+
+#include "base/array.h"
+#include "profiler/recorder/source.h"
+
+struct jitscope_environment {
+    JITSCOPE_ARRAY(char *) entries; /* "NAME=value", and a last NULL */
+};
+
+/* Starts as a copy of our own. */
+void jitscope_environment_init(struct jitscope_environment *environment);
+void jitscope_environment_free(struct jitscope_environment *environment);
+
+/* NULL if it is not set. */
+const char *jitscope_environment_get(const struct jitscope_environment *environment, const char *name);
+
+#endif

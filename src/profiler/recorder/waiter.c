@@ -1,0 +1,88 @@
+#include "profiler/recorder/waiter.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+
+enum { TICK_MILLISECONDS = 25, EVENTS_AT_ONCE = 64 };
+
+/* Bounds the recorder's CPU use under a JIT that never stops reporting. */
+#define SHORTEST_STEP JITSCOPE_MILLISECOND
+
+/* From a write to the waiting thread's being ready to run. */
+#define WAKING_TIME (100 * JITSCOPE_MICROSECOND)
+
+int jitscope_waiter_open(struct jitscope_waiter *waiter) {
+    int epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+    if (epoll_fd < 0)
+        return -errno;
+    *waiter =
+        (struct jitscope_waiter){.epoll_fd = epoll_fd,
+                                 .schedule_fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC),
+                                 .woken = jitscope_clock_now()};
+    return 0;
+}
+
+void jitscope_waiter_close(struct jitscope_waiter *waiter) {
+    close(waiter->epoll_fd);
+    if (waiter->schedule_fd >= 0)
+        close(waiter->schedule_fd);
+}
+
+void jitscope_waiter_watch(struct jitscope_waiter *waiter, int fd) {
+    /* If this fails, the tick still comes. */
+    epoll_ctl(waiter->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN, .data.fd = fd});
+}
+
+/* How long this thread has been ready to run but without a CPU, in all: the file's second number. */
+static uint64_t time_kept_waiting(const struct jitscope_waiter *waiter) {
+    char text[64] = "";
+    const char *space = pread(waiter->schedule_fd, text, sizeof text - 1, 0) > 0 ? strchr(text, ' ') : NULL;
+    return space ? strtoull(space, NULL, 10) : 0;
+}
+
+static int wait_for_events(const struct jitscope_waiter *waiter, int milliseconds) {
+    struct epoll_event events[EVENTS_AT_ONCE];
+    int count = epoll_wait(waiter->epoll_fd, events, EVENTS_AT_ONCE, milliseconds);
+    /* A descriptor that has hung up would be ready for ever. */
+    for (int i = 0; i < count; i++)
+        if (events[i].events & EPOLLHUP)
+            epoll_ctl(waiter->epoll_fd, EPOLL_CTL_DEL, events[i].data.fd, NULL);
+    return count;
+}
+
+/* The thread may have been left without a CPU for a while after it was woken, which is taken off here. */
+static int sleep_until_readable(struct jitscope_waiter *waiter) {
+    uint64_t kept_waiting = time_kept_waiting(waiter), fell_asleep = jitscope_clock_now();
+    int count = wait_for_events(waiter, TICK_MILLISECONDS);
+    /* An interrupted wait, as after SIGSTOP, says nothing of when the descriptors became readable. */
+    if (count < 0)
+        return count;
+    uint64_t now = jitscope_clock_now();
+    uint64_t ready = now - JITSCOPE_MIN(time_kept_waiting(waiter) - kept_waiting, now - fell_asleep);
+    waiter->wakening.quiet_until = JITSCOPE_MAX(waiter->wakening.quiet_until, ready - WAKING_TIME);
+    if (count == 1 && ready < fell_asleep + TICK_MILLISECONDS * JITSCOPE_MILLISECOND)
+        waiter->wakening.readable_by = ready;
+    return count;
+}
+
+uint64_t jitscope_waiter_wait(struct jitscope_waiter *waiter) {
+    waiter->wakening = (struct jitscope_wakening){waiter->woken, UINT64_MAX};
+    int count = wait_for_events(waiter, 0);
+    if (count == 0)
+        count = sleep_until_readable(waiter);
+    if (jitscope_clock_now() < waiter->not_before) {
+        struct timespec until = {waiter->not_before / JITSCOPE_SECOND, waiter->not_before % JITSCOPE_SECOND};
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+    }
+    waiter->woken = jitscope_clock_now();
+    if (count != 0)
+        waiter->not_before = waiter->woken + SHORTEST_STEP;
+    return waiter->woken;
+}

@@ -1,0 +1,23 @@
+/* Waiting for descriptors, while keeping track of when they were last known to be quiet. */
+#ifndef JITSCOPE_PROFILER_RECORDER_WAITER_H
+#define JITSCOPE_PROFILER_RECORDER_WAITER_H
+
+#include "profiler/recorder/source.h"
+
+struct jitscope_waiter {
+    int epoll_fd;
+    int schedule_fd; /* the thread's scheduler statistics, or -1 */
+    uint64_t woken;
+    uint64_t not_before;
+    struct jitscope_wakening wakening;
+};
+
+/* Returns 0 or a negative errno. */
+int jitscope_waiter_open(struct jitscope_waiter *waiter);
+void jitscope_waiter_close(struct jitscope_waiter *waiter);
+void jitscope_waiter_watch(struct jitscope_waiter *waiter, int fd);
+
+/* Returns the time at which it woke. */
+uint64_t jitscope_waiter_wait(struct jitscope_waiter *waiter);
+
+#endif

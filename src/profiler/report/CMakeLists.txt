@@ -1,0 +1,35 @@
+if(NOT TARGET jitscope-profile)
+  return()
+endif()
+pkg_check_modules(REPORT_LIBRARIES IMPORTED_TARGET jansson libdeflate libprotobuf-c)
+find_program(PROTOC_C protoc-c)
+if(NOT REPORT_LIBRARIES_FOUND OR NOT TARGET jitscope-arch OR NOT PROTOC_C)
+  jitscope_part("reports" FALSE "needs Jansson, Zydis 4, libdeflate and protobuf-c with its compiler")
+  return()
+endif()
+jitscope_part("reports" TRUE "")
+
+add_custom_command(OUTPUT pprof.pb-c.c pprof.pb-c.h DEPENDS pprof.proto
+  COMMAND ${PROTOC_C} --c_out=. --proto_path=${CMAKE_CURRENT_SOURCE_DIR} pprof.proto)
+
+# The page's scripts share one scope, and run in this order.
+set(page_html page.html)
+set(page_style theme.css layout.css tables.css)
+set(page_script dom.js format.js data.js model.js weights.js boxes.js flame.js list.js timeline.js code.js
+    details.js frame.js profile.js diff.js main.js)
+foreach(part html style script)
+  list(TRANSFORM page_${part} PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/page/)
+  list(JOIN page_${part} "," files)
+  add_custom_command(OUTPUT embedded_${part}.c DEPENDS embed.cmake ${page_${part}} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DSYMBOL=jitscope_page_${part} -DFILES=${files} -DOUTPUT=embedded_${part}.c
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake)
+endforeach()
+
+jitscope_layer(jitscope-report
+  annotation.c annotation_json.c annotation_text.c branches.c browser.c code_layout.c comparison.c counts.c
+  describe.c diff.c events.c folded.c grid.c gzip.c history.c json.c listing.c lookup.c
+  page_data.c page_diff.c page_profile.c pprof.c ranking.c recompiled.c redaction.c redaction_arguments.c
+  script_name.c selection.c sources.c speedscope.c summary.c tally.c terminal.c tree.c
+  embedded_html.c embedded_script.c embedded_style.c pprof.pb-c.c
+  LINK jitscope-store jitscope-arch jitscope-format jitscope-profile-static PkgConfig::REPORT_LIBRARIES m resolv)
+target_include_directories(jitscope-report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

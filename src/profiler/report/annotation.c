@@ -1,0 +1,156 @@
+#include "profiler/report/annotation.h"
+
+#include <errno.h>
+
+#include "base/must.h"
+#include "profiler/report/describe.h"
+
+static int compare_lines(const void *left, const void *right) {
+    const struct jitscope_row *a = left, *b = right;
+    return a->file != b->file ? strcmp(a->file, b->file) : JITSCOPE_COMPARE(a->line, b->line);
+}
+
+static jitscope_rows lines_of(const struct jitscope_selection *selection, uint32_t function) {
+    jitscope_rows rows = jitscope_tally(selection, JITSCOPE_BY_LINE);
+    size_t kept = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        if (rows.items[i].subject == function && rows.items[i].line)
+            rows.items[kept++] = rows.items[i];
+    rows.count = kept;
+    JITSCOPE_ARRAY_SORT(&rows, compare_lines);
+    return rows;
+}
+
+/* The code in which the function spent most time, whether its own or that of a caller that inlined it. */
+static const struct jitscope_compilation *hottest_code(const struct jitscope_annotation *annotation) {
+    const struct jitscope_selection *selection = annotation->selection;
+    const struct jitscope_recording *recording = selection->recording;
+    struct jitscope_row *heat = jitscope_must_allocate(recording->compilations.count, sizeof *heat);
+    uint32_t best = JITSCOPE_NONE;
+    for (uint32_t i = 0; i < selection->node_count; i++) {
+        if (jitscope_selection_function_of(selection, i) != annotation->row.subject)
+            continue;
+        uint32_t code = recording->sites.items[selection->nodes[i].site].compilation;
+        if (code == JITSCOPE_NONE)
+            continue;
+        heat[code].self += selection->nodes[i].self;
+        heat[code].total += selection->nodes[i].total;
+        if (best == JITSCOPE_NONE || heat[code].self > heat[best].self ||
+            (heat[code].self == heat[best].self && heat[code].total > heat[best].total))
+            best = code;
+    }
+    free(heat);
+    if (best != JITSCOPE_NONE)
+        return &recording->compilations.items[best];
+    struct jitscope_bodies bodies = jitscope_history_of(&annotation->history, annotation->row.subject);
+    return bodies.count ? bodies.items[bodies.count - 1].compilation : NULL;
+}
+
+static void add_code(struct jitscope_annotation *annotation, struct jitscope_disassembler *disassembler,
+                     const struct jitscope_compilation *compilation, size_t number) {
+    struct jitscope_annotated_code code = {.compilation = compilation,
+                                           .number = number,
+                                           .listing = jitscope_listing_make(disassembler, compilation)};
+    code.samples = jitscope_must_allocate(code.listing.instructions.count, sizeof *code.samples);
+    JITSCOPE_MUST_APPEND(&annotation->codes, code);
+}
+
+static size_t number_of_code(const struct jitscope_history *history,
+                             const struct jitscope_compilation *compilation) {
+    struct jitscope_bodies bodies = jitscope_history_of(history, compilation->function);
+    size_t index = 0;
+    while (bodies.items[index].compilation != compilation)
+        index++;
+    return index + 1;
+}
+
+static void choose_codes(struct jitscope_annotation *annotation) {
+    size_t wanted = annotation->options->compilation;
+    struct jitscope_bodies bodies = jitscope_history_of(&annotation->history, annotation->row.subject);
+    struct jitscope_disassembler *disassembler =
+        jitscope_disassembler_create(annotation->selection->recording, annotation->options->att_syntax);
+    for (size_t i = 0; i < bodies.count; i++)
+        if (wanted == JITSCOPE_EVERY_COMPILATION || wanted == i + 1)
+            add_code(annotation, disassembler, bodies.items[i].compilation, i + 1);
+    const struct jitscope_compilation *hottest = annotation->codes.count ? NULL : hottest_code(annotation);
+    if (hottest)
+        add_code(annotation, disassembler, hottest, number_of_code(&annotation->history, hottest));
+    jitscope_disassembler_destroy(disassembler);
+}
+
+/* False for a node below an earlier one with the same key, whose total already holds this one's. */
+static bool is_outermost(struct jitscope_table *counted_until, uint64_t key, uint32_t node, uint32_t end) {
+    if (node < jitscope_table_get(counted_until, key))
+        return false;
+    jitscope_must_succeed(jitscope_table_put(counted_until, key, end));
+    return true;
+}
+
+static void weigh_instructions(struct jitscope_annotation *annotation) {
+    const struct jitscope_selection *selection = annotation->selection;
+    const struct jitscope_recording *recording = selection->recording;
+    struct jitscope_table codes = {0}, counted_until = {0};
+    for (size_t i = 0; i < annotation->codes.count; i++) {
+        struct jitscope_annotated_code *code = &annotation->codes.items[i];
+        jitscope_must_succeed(jitscope_table_put(
+            &codes, (uint64_t)(code->compilation - recording->compilations.items), (uintptr_t)code));
+    }
+    for (uint32_t i = 0; i < selection->node_count; i++) {
+        const struct jitscope_node *node = &selection->nodes[i];
+        const struct jitscope_site *site =
+            node->site == JITSCOPE_NONE ? NULL : &recording->sites.items[node->site];
+        struct jitscope_annotated_code *code =
+            site ? jitscope_table_get_pointer(&codes, site->compilation) : NULL;
+        if (!code || node->frame != site->first_frame + site->frame_count - 1)
+            continue;
+        code->self += node->self;
+        if (is_outermost(&counted_until, jitscope_table_pair(site->compilation, JITSCOPE_NONE), i, node->end))
+            code->total += node->total;
+        uint32_t index = jitscope_listing_find(&code->listing, site->offset);
+        if (index == JITSCOPE_NONE)
+            continue;
+        code->samples[index].self += node->self;
+        if (is_outermost(&counted_until, jitscope_table_pair(site->compilation, index), i, node->end))
+            code->samples[index].calls += node->total - node->self;
+    }
+    jitscope_table_free(&counted_until);
+    jitscope_table_free(&codes);
+}
+
+int jitscope_annotation_make(const struct jitscope_selection *selection, uint32_t function,
+                             const struct jitscope_annotation_options *options, struct jitscope_error *error,
+                             struct jitscope_annotation *annotation_out) {
+    struct jitscope_history history = jitscope_history_make(selection);
+    size_t count = jitscope_history_of(&history, function).count;
+    if (options->compilation != JITSCOPE_EVERY_COMPILATION && options->compilation > count) {
+        jitscope_history_free(&history);
+        return jitscope_error_set(error, -ENOENT,
+                                  "`%s` has %zu compilation%s of its own, so there is no number %zu",
+                                  selection->recording->functions.items[function].name, count,
+                                  jitscope_plural(count), options->compilation);
+    }
+    struct jitscope_row *rows = jitscope_tally_every_function(selection);
+    *annotation_out = (struct jitscope_annotation){
+        .selection = selection,
+        .options = options,
+        .row = rows[function],
+        .lines = lines_of(selection, function),
+        .history = history,
+        .sources = {.recording = selection->recording, .folder = options->source_folder},
+    };
+    free(rows);
+    choose_codes(annotation_out);
+    weigh_instructions(annotation_out);
+    return 0;
+}
+
+void jitscope_annotation_free(struct jitscope_annotation *annotation) {
+    for (size_t i = 0; i < annotation->codes.count; i++) {
+        jitscope_listing_free(&annotation->codes.items[i].listing);
+        free(annotation->codes.items[i].samples);
+    }
+    free(annotation->codes.items);
+    free(annotation->lines.items);
+    jitscope_history_free(&annotation->history);
+    jitscope_sources_free(&annotation->sources);
+}

@@ -1,0 +1,242 @@
+#include <inttypes.h>
+
+#include "base/must.h"
+#include "base/text.h"
+#include "profiler/report/annotation.h"
+#include "profiler/report/describe.h"
+
+enum {
+    LINES_AROUND = 2,
+    INSTRUCTIONS_AROUND = 8,
+    SHORT_LISTING = 200, /* up to this many instructions, none is left out */
+    LISTED_COMPILATIONS = 12,
+};
+
+/* Empty for 0, so that the lines with samples stand out. */
+static void add_share(struct jitscope_grid *grid, uint64_t part, uint64_t whole, bool highlighted) {
+    if (part)
+        jitscope_grid_share(grid, part, whole, highlighted);
+    else
+        jitscope_grid_skip(grid, 1);
+}
+
+static void print_heading(const struct jitscope_annotation *annotation,
+                          const struct jitscope_terminal *terminal) {
+    const struct jitscope_row *row = &annotation->row;
+    const struct jitscope_recording *recording = annotation->selection->recording;
+    uint64_t whole = annotation->selection->whole;
+    jitscope_terminal_say(terminal, JITSCOPE_STYLE_HEADING, "%s", row->name);
+    if (*row->file)
+        jitscope_terminal_say(terminal, JITSCOPE_STYLE_FAINT, "%s:%" PRIu32 " in %s", row->file, row->line,
+                              row->module);
+    else
+        jitscope_terminal_say(terminal, JITSCOPE_STYLE_FAINT, "in %s", row->module);
+    jitscope_terminal_say(
+        terminal, JITSCOPE_STYLE_PLAIN, "Self %.1f%% (%" PRIu64 " of %" PRIu64 " samples), total %.1f%%",
+        jitscope_percent(row->self, whole), jitscope_recording_whole_samples(recording, row->self),
+        jitscope_recording_whole_samples(recording, whole), jitscope_percent(row->total, whole));
+}
+
+static void print_compilations(const struct jitscope_annotation *annotation,
+                               const struct jitscope_terminal *terminal) {
+    static const struct jitscope_column columns[] = {
+        {"Compilation", JITSCOPE_COLUMN_NUMBER, false}, {"Samples", JITSCOPE_COLUMN_NUMBER, false},
+        {"Bytes", JITSCOPE_COLUMN_NUMBER, false},       {"Loaded", JITSCOPE_COLUMN_NUMBER, true},
+        {"Unloaded", JITSCOPE_COLUMN_NUMBER, true},     {"PID", JITSCOPE_COLUMN_NUMBER, true},
+        {"Tier", JITSCOPE_COLUMN_TEXT, false},
+    };
+    struct jitscope_bodies bodies = jitscope_history_of(&annotation->history, annotation->row.subject);
+    if (bodies.count < 2)
+        return;
+    struct jitscope_grid grid = JITSCOPE_GRID_OF(columns);
+    bool lists_all = bodies.count <= LISTED_COMPILATIONS || annotation->options->whole;
+    for (size_t i = 0; i < bodies.count; i++) {
+        const struct jitscope_compilation *compilation = bodies.items[i].compilation;
+        if (!lists_all && !bodies.items[i].samples)
+            continue;
+        jitscope_grid_count(&grid, i + 1);
+        jitscope_grid_format(
+            &grid, JITSCOPE_STYLE_PLAIN, "%" PRIu64,
+            jitscope_recording_whole_samples(annotation->selection->recording, bodies.items[i].samples));
+        jitscope_grid_count(&grid, compilation->size);
+        jitscope_grid_format(&grid, JITSCOPE_STYLE_PLAIN, "%.3f s", jitscope_seconds(compilation->loaded));
+        if (compilation->unloaded == JITSCOPE_NEVER)
+            jitscope_grid_skip(&grid, 1);
+        else
+            jitscope_grid_format(&grid, JITSCOPE_STYLE_PLAIN, "%.3f s",
+                                 jitscope_seconds(compilation->unloaded));
+        jitscope_grid_count(&grid, compilation->pid);
+        jitscope_grid_text(&grid, JITSCOPE_STYLE_PLAIN, compilation->tier);
+    }
+    fputc('\n', terminal->stream);
+    jitscope_grid_finish(&grid, terminal);
+    jitscope_terminal_say(terminal, JITSCOPE_STYLE_FAINT,
+                          "%zu compilations%s; --compilation NUMBER chooses one.", bodies.count,
+                          lists_all ? "" : ", of which those with samples are listed");
+}
+
+/* ---- Source ---- */
+
+static void add_source_line(struct jitscope_grid *grid, struct jitscope_annotation *annotation,
+                            const struct jitscope_row *row) {
+    const char *text = jitscope_sources_line(&annotation->sources, row->file, row->line);
+    if (!text && !row->total)
+        return;
+    add_share(grid, row->self, annotation->row.total, true);
+    add_share(grid, row->total, annotation->row.total, false);
+    jitscope_grid_count(grid, row->line);
+    jitscope_grid_text(grid, row->total ? JITSCOPE_STYLE_PLAIN : JITSCOPE_STYLE_FAINT, text ? text : "");
+}
+
+/* The rows are those of one file. */
+static void print_source(struct jitscope_annotation *annotation, const struct jitscope_terminal *terminal,
+                         const struct jitscope_row *rows, size_t count) {
+    static const struct jitscope_column columns[] = {
+        {"Self", JITSCOPE_COLUMN_NUMBER, false},
+        {"Total", JITSCOPE_COLUMN_NUMBER, false},
+        {"Line", JITSCOPE_COLUMN_NUMBER, false},
+        {"Source", JITSCOPE_COLUMN_WIDE, false},
+    };
+    struct jitscope_grid grid = JITSCOPE_GRID_OF(columns);
+    uint64_t next = 1;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t end = (uint64_t)rows[i].line + LINES_AROUND + 1;
+        if (i + 1 < count)
+            end = JITSCOPE_MIN(end, rows[i + 1].line);
+        if (next + LINES_AROUND + 1 < rows[i].line) {
+            next = rows[i].line - LINES_AROUND;
+            if (i && !jitscope_sources_open(&annotation->sources, rows->file)->problem)
+                jitscope_grid_skip(&grid, grid.column_count);
+        }
+        for (; next < end; next++)
+            add_source_line(&grid, annotation,
+                            next == rows[i].line
+                                ? &rows[i]
+                                : &(struct jitscope_row){.file = rows->file, .line = (uint32_t)next});
+    }
+    fputc('\n', terminal->stream);
+    jitscope_terminal_say(terminal, JITSCOPE_STYLE_HEADING, "%s, in shares of the function's total",
+                          *rows->file ? rows->file : "Lines of an unnamed file");
+    jitscope_grid_finish(&grid, terminal);
+}
+
+static void print_sources(struct jitscope_annotation *annotation, const struct jitscope_terminal *terminal) {
+    const jitscope_rows *lines = &annotation->lines;
+    for (size_t first = 0, end = 0; first < lines->count; first = end) {
+        while (end < lines->count && lines->items[end].file == lines->items[first].file)
+            end++;
+        print_source(annotation, terminal, lines->items + first, end - first);
+    }
+}
+
+/* ---- Machine code ---- */
+
+enum { NUMBER_COLUMNS = 3 };
+
+static void add_remark(struct jitscope_grid *grid, enum jitscope_style style, char *text) {
+    jitscope_grid_skip(grid, NUMBER_COLUMNS);
+    jitscope_grid_text(grid, style, text);
+    free(text);
+}
+
+static void add_origin(struct jitscope_grid *grid, struct jitscope_annotation *annotation,
+                       const struct jitscope_code *code, const struct jitscope_instruction *instruction) {
+    if (!instruction->line && !instruction->inline_call) {
+        if (code->line_count)
+            add_remark(grid, JITSCOPE_STYLE_FAINT, jitscope_must_format("no source line"));
+        return;
+    }
+    char *path = jitscope_listing_inline_path(code, instruction->inline_call);
+    const char *text = jitscope_sources_line(&annotation->sources, instruction->file, instruction->line);
+    add_remark(grid, JITSCOPE_STYLE_SOURCE,
+               jitscope_must_format("%s:%" PRIu32 "%s%s%s%s%s", jitscope_text_base_name(instruction->file),
+                                    instruction->line, *path ? " (inlined " : "", path, *path ? ")" : "",
+                                    text ? "  " : "", text ? text + strspn(text, " ") : ""));
+    free(path);
+}
+
+static bool near_samples(const struct jitscope_annotated_code *code, size_t index) {
+    size_t end = JITSCOPE_MIN(index + INSTRUCTIONS_AROUND + 1, code->listing.instructions.count);
+    for (size_t i = index - JITSCOPE_MIN(index, INSTRUCTIONS_AROUND); i < end; i++)
+        if (code->samples[i].self || code->samples[i].calls)
+            return true;
+    return false;
+}
+
+static void add_gap(struct jitscope_grid *grid, size_t count) {
+    if (count)
+        add_remark(grid, JITSCOPE_STYLE_FAINT,
+                   jitscope_must_format(JITSCOPE_ELLIPSIS
+                                        " %zu instruction%s without samples (--all shows them)",
+                                        count, jitscope_plural(count)));
+}
+
+static void print_instructions(struct jitscope_annotation *annotation,
+                               const struct jitscope_terminal *terminal,
+                               const struct jitscope_annotated_code *code) {
+    static const struct jitscope_column columns[] = {
+        {"Self", JITSCOPE_COLUMN_NUMBER, false},
+        {"In calls", JITSCOPE_COLUMN_NUMBER, false},
+        {"Offset", JITSCOPE_COLUMN_NUMBER, false},
+        {"Code", JITSCOPE_COLUMN_WIDE, false},
+    };
+    struct jitscope_grid grid = JITSCOPE_GRID_OF(columns);
+    size_t count = code->listing.instructions.count, skipped = 0;
+    bool whole = annotation->options->whole || count <= SHORT_LISTING || !code->total;
+    for (size_t i = 0; i < count; i++) {
+        const struct jitscope_instruction *instruction = &code->listing.instructions.items[i];
+        if (!whole && !near_samples(code, i)) {
+            skipped++;
+            continue;
+        }
+        add_gap(&grid, skipped);
+        if (i == 0 || skipped || !jitscope_instructions_share_origin(instruction - 1, instruction))
+            add_origin(&grid, annotation, &code->compilation->details->code, instruction);
+        skipped = 0;
+        add_share(&grid, code->samples[i].self, code->total, true);
+        add_share(&grid, code->samples[i].calls, code->total, false);
+        jitscope_grid_format(&grid, JITSCOPE_STYLE_FAINT, "+0x%" PRIx32, instruction->offset);
+        jitscope_grid_format(&grid, JITSCOPE_STYLE_PLAIN, *instruction->target ? "    %s  <%s>" : "    %s%s",
+                             instruction->text, instruction->target);
+    }
+    add_gap(&grid, skipped);
+    jitscope_grid_finish(&grid, terminal);
+}
+
+static void print_code(struct jitscope_annotation *annotation, const struct jitscope_terminal *terminal,
+                       const struct jitscope_annotated_code *code) {
+    const struct jitscope_compilation *compilation = code->compilation;
+    const char *owner = annotation->selection->recording->functions.items[compilation->function].name;
+    uint64_t samples = jitscope_recording_whole_samples(annotation->selection->recording, code->total);
+    fputc('\n', terminal->stream);
+    if (compilation->function != annotation->row.subject)
+        jitscope_terminal_say(terminal, JITSCOPE_STYLE_PLAIN, "It was hottest where it was inlined into %s.",
+                              owner);
+    jitscope_terminal_say(terminal, JITSCOPE_STYLE_HEADING,
+                          "Compilation %zu of %s%s%s: %" PRIu32 " bytes at 0x%" PRIx64
+                          ", in shares of its %" PRIu64 " sample%s",
+                          code->number, owner, *compilation->tier ? ", " : "", compilation->tier,
+                          compilation->size, compilation->address, samples, jitscope_plural(samples));
+    print_instructions(annotation, terminal, code);
+    if (code->listing.problem)
+        jitscope_terminal_say(terminal, JITSCOPE_STYLE_WARM, "%s", code->listing.problem);
+}
+
+void jitscope_annotation_write_text(struct jitscope_annotation *annotation, FILE *stream) {
+    struct jitscope_terminal terminal = jitscope_terminal_of(stream);
+    print_heading(annotation, &terminal);
+    print_compilations(annotation, &terminal);
+    if (annotation->options->compilation == JITSCOPE_HOTTEST_COMPILATION)
+        print_sources(annotation, &terminal);
+    for (size_t i = 0; i < annotation->codes.count; i++)
+        print_code(annotation, &terminal, &annotation->codes.items[i]);
+    if (!annotation->codes.count)
+        jitscope_terminal_say(&terminal, JITSCOPE_STYLE_WARM, "The recording holds no machine code for it.");
+    for (size_t i = 0; i < annotation->sources.texts.count; i++) {
+        const struct jitscope_source_text *text = annotation->sources.texts.items[i];
+        if (text->problem)
+            jitscope_terminal_say(&terminal, JITSCOPE_STYLE_WARM, "%s %s, so its text is not shown.",
+                                  text->file, text->problem);
+    }
+    jitscope_describe_notes(annotation->selection->recording, &terminal);
+}

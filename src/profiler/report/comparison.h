@@ -1,0 +1,43 @@
+/* Two recordings, function by function. */
+#ifndef JITSCOPE_PROFILER_REPORT_COMPARISON_H
+#define JITSCOPE_PROFILER_REPORT_COMPARISON_H
+
+#include "profiler/report/tally.h"
+
+enum jitscope_side { JITSCOPE_OLD, JITSCOPE_NEW, JITSCOPE_SIDES };
+
+/* A change within this many standard deviations of the sampling error is called noise. With the usual two,
+ * one unchanged function in twenty would seem to have changed. */
+#define JITSCOPE_NOISE_DEVIATIONS 3.0
+
+struct jitscope_change {
+    double amount; /* new less old, in seconds of CPU time or in percent */
+    bool noise;
+};
+
+/* A function of either recording, or of both. */
+struct jitscope_pair {
+    const struct jitscope_function *function; /* as the new recording has it, if it does */
+    uint64_t self[JITSCOPE_SIDES];
+    uint64_t total[JITSCOPE_SIDES];
+};
+
+struct jitscope_comparison {
+    const struct jitscope_selection *selections[JITSCOPE_SIDES];
+    bool by_share;
+    double samples_per_unit[JITSCOPE_SIDES]; /* of an amount */
+    JITSCOPE_ARRAY(struct jitscope_pair) pairs;
+    uint32_t *pair_of[JITSCOPE_SIDES]; /* for each function */
+};
+
+/* Compares CPU time, or with `by_share` each function's share of its own recording. */
+struct jitscope_comparison jitscope_comparison_make(const struct jitscope_selection *old,
+                                                    const struct jitscope_selection *new, bool by_share);
+void jitscope_comparison_free(struct jitscope_comparison *comparison);
+
+double jitscope_comparison_amount(const struct jitscope_comparison *comparison, enum jitscope_side side,
+                                  uint64_t samples);
+struct jitscope_change jitscope_comparison_change(const struct jitscope_comparison *comparison,
+                                                  const uint64_t samples[JITSCOPE_SIDES]);
+
+#endif

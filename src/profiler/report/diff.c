@@ -1,0 +1,151 @@
+#include "profiler/report/diff.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/must.h"
+#include "profiler/report/describe.h"
+
+static const char *const side_names[] = {"Old", "New"};
+
+struct entry {
+    const struct jitscope_pair *pair;
+    const uint64_t *samples; /* its self or its total */
+    struct jitscope_change change;
+};
+
+typedef JITSCOPE_ARRAY(struct entry) entry_list;
+
+static int compare_entries(const void *left, const void *right) {
+    const struct entry *a = left, *b = right;
+    if (a->change.noise != b->change.noise)
+        return JITSCOPE_COMPARE(a->change.noise, b->change.noise);
+    int order = JITSCOPE_COMPARE(fabs(b->change.amount), fabs(a->change.amount));
+    return order ? order : JITSCOPE_COMPARE(a->pair, b->pair);
+}
+
+static entry_list rank(const struct jitscope_comparison *comparison, bool by_total) {
+    entry_list entries = {0};
+    for (size_t i = 0; i < comparison->pairs.count; i++) {
+        const struct jitscope_pair *pair = &comparison->pairs.items[i];
+        const uint64_t *samples = by_total ? pair->total : pair->self;
+        if (pair->total[JITSCOPE_OLD] || pair->total[JITSCOPE_NEW])
+            JITSCOPE_MUST_APPEND(
+                &entries, (struct entry){pair, samples, jitscope_comparison_change(comparison, samples)});
+    }
+    JITSCOPE_ARRAY_SORT(&entries, compare_entries);
+    return entries;
+}
+
+static struct jitscope_row row_of(const struct jitscope_pair *pair) {
+    const struct jitscope_function *function = pair->function;
+    return (struct jitscope_row){function->name,
+                                 function->module,
+                                 function->file,
+                                 function->line,
+                                 .self = pair->self[JITSCOPE_NEW],
+                                 .total = pair->total[JITSCOPE_NEW]};
+}
+
+/* ---- Text ---- */
+
+static void add_entry(struct jitscope_grid *grid, const struct jitscope_comparison *comparison,
+                      const struct entry *entry) {
+    const struct jitscope_change *change = &entry->change;
+    enum jitscope_style style = change->amount > 0 ? JITSCOPE_STYLE_HOT : JITSCOPE_STYLE_GOOD;
+    if (change->noise)
+        style = JITSCOPE_STYLE_FAINT;
+    double old = jitscope_comparison_amount(comparison, JITSCOPE_OLD, entry->samples[JITSCOPE_OLD]);
+    double new = jitscope_comparison_amount(comparison, JITSCOPE_NEW, entry->samples[JITSCOPE_NEW]);
+    jitscope_grid_format(grid, style, comparison->by_share ? "%+.1f pt" : "%+.3f s", change->amount);
+    if (change->noise)
+        jitscope_grid_text(grid, style, "noise");
+    else if (!entry->samples[JITSCOPE_OLD] || !entry->samples[JITSCOPE_NEW])
+        jitscope_grid_text(grid, style, entry->samples[JITSCOPE_NEW] ? "new" : "gone");
+    else
+        jitscope_grid_format(grid, style, "%+.0f%%", 100 * change->amount / old);
+    jitscope_grid_format(grid, JITSCOPE_STYLE_PLAIN, comparison->by_share ? "%.1f%%" : "%.3f s", old);
+    jitscope_grid_format(grid, JITSCOPE_STYLE_PLAIN, comparison->by_share ? "%.1f%%" : "%.3f s", new);
+    struct jitscope_row row = row_of(entry->pair);
+    jitscope_grid_text(grid, JITSCOPE_STYLE_PLAIN, row.name);
+    jitscope_describe_place(grid, &row);
+}
+
+void jitscope_diff_write_text(const struct jitscope_comparison *comparison, bool by_total, size_t limit,
+                              FILE *stream) {
+    const struct jitscope_column columns[] = {
+        {by_total ? "Total change" : "Self change", JITSCOPE_COLUMN_NUMBER, false},
+        {"", JITSCOPE_COLUMN_NUMBER, false},
+        {"Old", JITSCOPE_COLUMN_NUMBER, true},
+        {"New", JITSCOPE_COLUMN_NUMBER, true},
+        {"Function", JITSCOPE_COLUMN_TEXT, false},
+        {"Where", JITSCOPE_COLUMN_PATH, true},
+    };
+    struct jitscope_terminal terminal = jitscope_terminal_of(stream);
+    for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++) {
+        const struct jitscope_selection *selection = comparison->selections[side];
+        uint64_t samples = jitscope_recording_whole_samples(selection->recording, selection->whole);
+        if (selection->recording->frequency == 0)
+            jitscope_terminal_line(&terminal, JITSCOPE_STYLE_HEADING, "%s: %" PRIu64 " samples of %s: %s",
+                                   side_names[side], samples, selection->recording->sampler,
+                                   selection->recording->command);
+        else
+            jitscope_terminal_line(&terminal, JITSCOPE_STYLE_HEADING,
+                                   "%s: %.2f s of CPU time in %" PRIu64 " samples: %s", side_names[side],
+                                   jitscope_cpu_seconds(selection->recording, selection->whole), samples,
+                                   selection->recording->command);
+    }
+    fputc('\n', stream);
+
+    entry_list entries = rank(comparison, by_total);
+    struct jitscope_grid grid = JITSCOPE_GRID_OF(columns);
+    size_t count = 0;
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct entry *entry = &entries.items[i];
+        if ((entry->samples[JITSCOPE_OLD] || entry->samples[JITSCOPE_NEW]) && count++ < limit)
+            add_entry(&grid, comparison, entry);
+    }
+    free(entries.items);
+    jitscope_grid_finish(&grid, &terminal);
+    jitscope_describe_rest(limit, count, &terminal);
+    jitscope_terminal_say(
+        &terminal, JITSCOPE_STYLE_FAINT,
+        "A change marked noise is too small to tell from sampling error. Runs also vary for other reasons.");
+    for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++) {
+        const struct jitscope_recording *recording = comparison->selections[side]->recording;
+        for (size_t i = 0; i < recording->notes.count; i++)
+            jitscope_terminal_say(&terminal, JITSCOPE_STYLE_WARM, "%s: %s", side_names[side],
+                                  recording->notes.items[i]);
+    }
+}
+
+/* ---- JSON ---- */
+
+static json_t *entry_json(const struct jitscope_comparison *comparison, const struct jitscope_pair *pair) {
+    struct jitscope_row row = row_of(pair);
+    struct jitscope_change self = jitscope_comparison_change(comparison, pair->self);
+    struct jitscope_change total = jitscope_comparison_change(comparison, pair->total);
+    const struct jitscope_recording *old = comparison->selections[JITSCOPE_OLD]->recording;
+    json_t *object = jitscope_describe_row_json(comparison->selections[JITSCOPE_NEW]->recording, &row);
+    jitscope_json_set(object, "kind", json_string(jitscope_kind_name(pair->function->kind)));
+    jitscope_describe_samples_json(object, "old_self", old, pair->self[JITSCOPE_OLD]);
+    jitscope_describe_samples_json(object, "old_total", old, pair->total[JITSCOPE_OLD]);
+    jitscope_json_set(object, "change", json_real(self.amount));
+    jitscope_json_set(object, "noise", json_boolean(self.noise));
+    jitscope_json_set(object, "total_change", json_real(total.amount));
+    jitscope_json_set(object, "total_noise", json_boolean(total.noise));
+    return object;
+}
+
+void jitscope_diff_write_json(const struct jitscope_comparison *comparison, bool by_total, size_t limit,
+                              FILE *stream) {
+    json_t *head = jitscope_describe_selection_json(comparison->selections[JITSCOPE_NEW]);
+    jitscope_json_set(head, "old", jitscope_describe_selection_json(comparison->selections[JITSCOPE_OLD]));
+    jitscope_json_set(head, "unit", json_string(comparison->by_share ? "percent" : "seconds"));
+    struct jitscope_json_list list = jitscope_json_list_begin(stream, head, "rows");
+    entry_list entries = rank(comparison, by_total);
+    for (size_t i = 0; i < JITSCOPE_MIN(entries.count, limit); i++)
+        jitscope_json_list_add(&list, entry_json(comparison, entries.items[i].pair));
+    jitscope_json_list_end(&list);
+    free(entries.items);
+}

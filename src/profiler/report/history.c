@@ -1,0 +1,97 @@
+#include "profiler/report/history.h"
+
+#include "base/must.h"
+#include "profiler/report/numbering.h"
+
+static int compare_bodies(const void *left, const void *right) {
+    const struct jitscope_compilation *a = ((const struct jitscope_body *)left)->compilation;
+    const struct jitscope_compilation *b = ((const struct jitscope_body *)right)->compilation;
+    if (a->function != b->function)
+        return JITSCOPE_COMPARE(a->function, b->function);
+    return a->loaded != b->loaded ? JITSCOPE_COMPARE(a->loaded, b->loaded) : JITSCOPE_COMPARE(a, b);
+}
+
+struct jitscope_history jitscope_history_make(const struct jitscope_selection *selection) {
+    const struct jitscope_recording *recording = selection->recording;
+    size_t body_count = recording->compilations.count, function_count = recording->functions.count;
+    struct jitscope_history history = {
+        jitscope_must_allocate(body_count, sizeof *history.bodies),
+        jitscope_must_allocate(function_count + 1, sizeof *history.starts),
+        jitscope_must_allocate(function_count, sizeof *history.inlined_self),
+    };
+    for (uint32_t i = 0; i < selection->node_count; i++) {
+        const struct jitscope_node *node = &selection->nodes[i];
+        if (!node->self)
+            continue;
+        const struct jitscope_frame *frame = &recording->frames.items[node->frame];
+        uint32_t compilation = recording->sites.items[node->site].compilation;
+        if (frame->inlined)
+            history.inlined_self[frame->function] += node->self;
+        if (compilation != JITSCOPE_NONE) {
+            history.bodies[compilation].samples += node->self;
+            history.bodies[compilation].self += frame->inlined ? 0 : node->self;
+        }
+    }
+    for (size_t i = 0; i < body_count; i++) {
+        history.bodies[i].compilation = &recording->compilations.items[i];
+        history.starts[recording->compilations.items[i].function + 1]++;
+    }
+    for (size_t i = 0; i < function_count; i++)
+        history.starts[i + 1] += history.starts[i];
+    qsort(history.bodies, body_count, sizeof *history.bodies, compare_bodies);
+    return history;
+}
+
+void jitscope_history_free(struct jitscope_history *history) {
+    free(history->bodies);
+    free(history->starts);
+    free(history->inlined_self);
+}
+
+uint64_t jitscope_bodies_code_size(struct jitscope_bodies bodies) {
+    uint64_t size = 0;
+    for (size_t i = 0; i < bodies.count; i++)
+        size += bodies.items[i].compilation->size;
+    return size;
+}
+
+size_t jitscope_bodies_compiled(struct jitscope_bodies bodies) {
+    return bodies.count && bodies.items[0].compilation->route != JITSCOPE_ROUTE_BINARY ? bodies.count : 0;
+}
+
+/* Numbers each tier from 1, in order of first use. */
+static uint32_t tier_number(struct jitscope_table *numbers, const struct jitscope_body *body) {
+    return jitscope_number_of(numbers, (uintptr_t)body->compilation->tier);
+}
+
+uint32_t jitscope_bodies_repeats(struct jitscope_bodies bodies) {
+    struct jitscope_table numbers = {0}, counts = {0};
+    uint64_t most = 0;
+    for (size_t i = 0; i < jitscope_bodies_compiled(bodies); i++) {
+        uint64_t key =
+            jitscope_table_pair(bodies.items[i].compilation->pid, tier_number(&numbers, &bodies.items[i]));
+        uint64_t count = jitscope_table_get(&counts, key) + 1;
+        jitscope_must_succeed(jitscope_table_put(&counts, key, count));
+        most = JITSCOPE_MAX(most, count);
+    }
+    jitscope_table_free(&counts);
+    jitscope_table_free(&numbers);
+    return (uint32_t)most;
+}
+
+jitscope_tiers jitscope_bodies_tiers(struct jitscope_bodies bodies) {
+    struct jitscope_table numbers = {0};
+    jitscope_tiers tiers = {0};
+    for (size_t i = 0; i < jitscope_bodies_compiled(bodies); i++) {
+        const struct jitscope_body *body = &bodies.items[i];
+        uint32_t index = tier_number(&numbers, body) - 1;
+        if (index >= tiers.count)
+            JITSCOPE_MUST_APPEND(&tiers, (struct jitscope_tier){.name = body->compilation->tier});
+        struct jitscope_tier *tier = &tiers.items[index];
+        tier->compilations++;
+        tier->code_size += body->compilation->size;
+        tier->self += body->self;
+    }
+    jitscope_table_free(&numbers);
+    return tiers;
+}

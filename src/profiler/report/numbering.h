@@ -1,0 +1,17 @@
+#ifndef JITSCOPE_PROFILER_REPORT_NUMBERING_H
+#define JITSCOPE_PROFILER_REPORT_NUMBERING_H
+
+#include "base/must.h"
+#include "base/table.h"
+
+/* Numbers keys from 1 as they are first seen. */
+static inline uint32_t jitscope_number_of(struct jitscope_table *table, uint64_t key) {
+    uint64_t number = jitscope_table_get(table, key);
+    if (!number) {
+        number = table->count + 1;
+        jitscope_must_succeed(jitscope_table_put(table, key, number));
+    }
+    return (uint32_t)number;
+}
+
+#endif

@@ -1,0 +1,182 @@
+#include "profiler/report/page_data.h"
+
+#include <resolv.h>
+
+#include "profiler/report/gzip.h"
+#include "profiler/report/numbering.h"
+
+#define COLUMN_ROW(constant, name, as_differences) {name, as_differences},
+static const struct {
+    const char *name;
+    bool as_differences;
+} column_kinds[] = {JITSCOPE_PAGE_COLUMNS(COLUMN_ROW)};
+
+/* The files of page/, as embed.cmake joins them. */
+extern const char jitscope_page_html[], jitscope_page_style[], jitscope_page_script[];
+
+struct jitscope_page_data jitscope_page_data_start(const char *kind) {
+    struct jitscope_page_data data = {.head = jitscope_must_have(json_pack("{s:s}", "kind", kind))};
+    jitscope_text_table_index(&data.texts, "");
+    return data;
+}
+
+void jitscope_page_data_add(struct jitscope_page_data *data, enum jitscope_page_column column,
+                            int64_t value) {
+    int64_t base = column_kinds[column].as_differences ? data->columns[column].last : 0;
+    jitscope_buffer_sleb(&data->columns[column].bytes, value - base);
+    data->columns[column].last = value;
+    data->columns[column].count++;
+}
+
+void jitscope_page_data_add_text(struct jitscope_page_data *data, enum jitscope_page_column column,
+                                 const char *text) {
+    jitscope_page_data_add(data, column, jitscope_text_table_index(&data->texts, text));
+}
+
+void jitscope_page_data_add_function(struct jitscope_page_data *data,
+                                     const struct jitscope_function *function) {
+    jitscope_page_data_add_text(data, JITSCOPE_PAGE_FUNCTION_NAME, function->name);
+    jitscope_page_data_add_text(data, JITSCOPE_PAGE_FUNCTION_MODULE, function->module);
+    jitscope_page_data_add_text(data, JITSCOPE_PAGE_FUNCTION_FILE, function->file);
+    jitscope_page_data_add(data, JITSCOPE_PAGE_FUNCTION_LINE, function->line);
+    jitscope_page_data_add(data, JITSCOPE_PAGE_FUNCTION_KIND, function->kind);
+}
+
+void jitscope_page_data_add_sample(struct jitscope_page_data *data, int64_t time, uint32_t thread,
+                                   uint32_t node, uint64_t weight) {
+    jitscope_page_data_add(data, JITSCOPE_PAGE_SAMPLE_TIME, time);
+    jitscope_page_data_add(data, JITSCOPE_PAGE_SAMPLE_THREAD, thread);
+    jitscope_page_data_add(data, JITSCOPE_PAGE_SAMPLE_NODE, node);
+    jitscope_page_data_add(data, JITSCOPE_PAGE_SAMPLE_WEIGHT, (int64_t)weight);
+}
+
+/* ---- The tree ---- */
+
+struct used_site {
+    uint32_t function;
+    uint32_t body; /* or JITSCOPE_NONE */
+    uint32_t offset;
+    uint32_t site; /* JITSCOPE_NONE for the root of the stacks that were cut short */
+};
+
+/* In this order neighbours differ little, so their columns pack well. */
+static int compare_sites(const void *left, const void *right) {
+    const struct used_site *a = left, *b = right;
+    if (a->function != b->function)
+        return JITSCOPE_COMPARE(a->function, b->function);
+    return a->body != b->body ? JITSCOPE_COMPARE(a->body, b->body) : JITSCOPE_COMPARE(a->offset, b->offset);
+}
+
+static void add_site(struct jitscope_page_data *data, const struct jitscope_recording *recording,
+                     const uint32_t *functions, const struct used_site *used) {
+    const struct jitscope_frame cut_short = {.file = "", .function = (uint32_t)recording->functions.count};
+    const struct jitscope_site *site =
+        used->site == JITSCOPE_NONE ? NULL : &recording->sites.items[used->site];
+    const struct jitscope_frame *frames = site ? &recording->frames.items[site->first_frame] : &cut_short;
+    uint32_t frame_count = site ? site->frame_count : 1;
+    jitscope_page_data_add(data, JITSCOPE_PAGE_SITE_BODY,
+                           used->body == JITSCOPE_NONE ? -1 : (int64_t)used->body);
+    jitscope_page_data_add(data, JITSCOPE_PAGE_SITE_OFFSET, used->offset);
+    jitscope_page_data_add(data, JITSCOPE_PAGE_SITE_FRAMES, frame_count);
+    for (const struct jitscope_frame *frame = frames; frame < frames + frame_count; frame++) {
+        jitscope_page_data_add(data, JITSCOPE_PAGE_FRAME_FUNCTION, functions[frame->function]);
+        jitscope_page_data_add_text(data, JITSCOPE_PAGE_FRAME_FILE, jitscope_frame_file(recording, frame));
+        jitscope_page_data_add(data, JITSCOPE_PAGE_FRAME_LINE, frame->line);
+    }
+}
+
+/* Fills `numbers` with each site's place in the page, counted from 1. */
+static void add_sites(struct jitscope_page_data *data, const struct jitscope_selection *selection,
+                      const uint32_t *functions, const uint32_t *bodies, struct jitscope_table *numbers) {
+    const struct jitscope_recording *recording = selection->recording;
+    JITSCOPE_ARRAY(struct used_site) sites = {0};
+    for (uint32_t i = 0; i < selection->node_count; i++) {
+        uint32_t index = selection->nodes[i].site;
+        if (jitscope_number_of(numbers, index) <= sites.count)
+            continue;
+        struct used_site used = {functions[jitscope_selection_function_of(selection, i)], JITSCOPE_NONE, 0,
+                                 index};
+        if (bodies && index != JITSCOPE_NONE && recording->sites.items[index].compilation != JITSCOPE_NONE) {
+            used.body = bodies[recording->sites.items[index].compilation];
+            used.offset = recording->sites.items[index].offset;
+        }
+        JITSCOPE_MUST_APPEND(&sites, used);
+    }
+    JITSCOPE_ARRAY_SORT(&sites, compare_sites);
+    for (size_t i = 0; i < sites.count; i++) {
+        add_site(data, recording, functions, &sites.items[i]);
+        jitscope_must_succeed(
+            jitscope_table_put(numbers, sites.items[i].site, data->columns[JITSCOPE_PAGE_SITE_BODY].count));
+    }
+    free(sites.items);
+}
+
+void jitscope_page_data_add_tree(struct jitscope_page_data *data, const struct jitscope_selection *selection,
+                                 const uint32_t *functions, const uint32_t *bodies) {
+    struct jitscope_table numbers = {0};
+    add_sites(data, selection, functions, bodies, &numbers);
+    uint32_t *depths = jitscope_must_allocate(selection->node_count, sizeof *depths);
+    for (uint32_t i = 0; i < selection->node_count; i++) {
+        const struct jitscope_node *node = &selection->nodes[i];
+        bool starts = jitscope_selection_starts_site(selection, i);
+        depths[i] = node->parent == JITSCOPE_NONE ? 0 : depths[node->parent] + starts;
+        if (starts) {
+            jitscope_page_data_add(data, JITSCOPE_PAGE_STACK_DEPTH, depths[i]);
+            jitscope_page_data_add(data, JITSCOPE_PAGE_STACK_SITE,
+                                   (int64_t)jitscope_table_get(&numbers, node->site) - 1);
+        }
+    }
+    free(depths);
+    jitscope_table_free(&numbers);
+}
+
+/* ---- The page ---- */
+
+static struct jitscope_buffer pack(struct jitscope_page_data *data) {
+    json_t *texts = json_array(), *columns = json_array();
+    for (size_t i = 0; i < data->texts.strings.list.count; i++)
+        jitscope_json_append(texts, json_string_nocheck(data->texts.strings.list.items[i].text));
+    for (size_t i = 0; i < JITSCOPE_PAGE_COLUMN_COUNT; i++)
+        jitscope_json_append(columns, json_pack("{s:s,s:b,s:I}", "name", column_kinds[i].name,
+                                                "asDifferences", column_kinds[i].as_differences, "count",
+                                                (json_int_t)data->columns[i].count));
+    jitscope_json_set(data->head, "texts", texts);
+    jitscope_json_set(data->head, "columns", columns);
+
+    struct jitscope_buffer packed = {0};
+    char *head = jitscope_must_have(json_dumps(data->head, JSON_COMPACT));
+    jitscope_buffer_string(&packed, head);
+    free(head);
+    for (size_t i = 0; i < JITSCOPE_PAGE_COLUMN_COUNT; i++) {
+        jitscope_buffer_bytes(&packed, data->columns[i].bytes.data, data->columns[i].bytes.size);
+        packed.failed |= data->columns[i].bytes.failed;
+    }
+    jitscope_gzip_compress(&packed);
+    return packed;
+}
+
+/* Base64 also keeps every name from being read as markup. */
+static void write_base64(const struct jitscope_buffer *bytes, FILE *stream) {
+    enum { GROUPS = 1024, BYTES = 3 * GROUPS, LETTERS = 4 * GROUPS };
+    char letters[LETTERS + 1];
+    for (size_t done = 0; done < bytes->size; done += BYTES) {
+        b64_ntop(bytes->data + done, JITSCOPE_MIN(BYTES, bytes->size - done), letters, sizeof letters);
+        fputs(letters, stream);
+    }
+}
+
+void jitscope_page_data_finish(struct jitscope_page_data *data, FILE *stream) {
+    struct jitscope_buffer packed = pack(data);
+    const char *head_end = strstr(jitscope_page_html, "</head>"), *body_end = strstr(head_end, "</body>");
+    fprintf(stream, "%.*s<style>\n%s</style>\n%.*s", (int)(head_end - jitscope_page_html), jitscope_page_html,
+            jitscope_page_style, (int)(body_end - head_end), head_end);
+    fputs(JITSCOPE_PAGE_DATA_TAG, stream);
+    write_base64(&packed, stream);
+    fprintf(stream, "</script>\n<script>\n%s</script>\n%s", jitscope_page_script, body_end);
+
+    jitscope_buffer_free(&packed);
+    for (size_t i = 0; i < JITSCOPE_PAGE_COLUMN_COUNT; i++)
+        jitscope_buffer_free(&data->columns[i].bytes);
+    jitscope_text_table_free(&data->texts);
+    json_decref(data->head);
+}

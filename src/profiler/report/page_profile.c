@@ -1,0 +1,216 @@
+/* The page for one recording. */
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "profiler/report/describe.h"
+#include "profiler/report/history.h"
+#include "profiler/report/listing.h"
+#include "profiler/report/page_data.h"
+#include "profiler/report/sources.h"
+#include "profiler/report/views.h"
+
+/* Code and source are added from the hottest down, until these are spent. That keeps any page small. */
+enum { INSTRUCTION_BUDGET = 250000, SOURCE_LINE_BUDGET = 60000 };
+
+enum { LINES_AROUND = 4, WHOLE_FUNCTION_LINES = 80 };
+
+#define FINEST_TICK (100 * JITSCOPE_MICROSECOND)
+
+struct page {
+    const struct jitscope_view *view;
+    const struct jitscope_recording *recording;
+    struct jitscope_page_data data;
+    struct jitscope_history history;
+    uint64_t tick; /* the page's unit of time, in nanoseconds */
+    struct jitscope_sources sources;
+    json_t *source_lines; /* by the index of the file's name, then by line */
+    size_t source_line_count;
+};
+
+static int64_t ticks(const struct page *page, uint64_t time) {
+    return (int64_t)(JITSCOPE_MIN(time, page->recording->duration) / page->tick);
+}
+
+static void set_numbered(json_t *object, uint64_t number, json_t *value) {
+    char *key = jitscope_must_format("%" PRIu64, number);
+    jitscope_json_set(object, key, value);
+    free(key);
+}
+
+static void add_functions_and_tree(struct page *page) {
+    const struct jitscope_recording *recording = page->recording;
+    struct jitscope_page_data *data = &page->data;
+    uint32_t *functions = jitscope_must_allocate(recording->functions.count + 1, sizeof *functions);
+    uint32_t *bodies = jitscope_must_allocate(recording->compilations.count, sizeof *bodies);
+    json_t *counts = json_object();
+    for (uint32_t i = 0; i <= recording->functions.count; i++) {
+        struct jitscope_bodies own = {0};
+        if (i < recording->functions.count)
+            own = jitscope_history_of(&page->history, i);
+        functions[i] = i;
+        jitscope_page_data_add_function(data, jitscope_function_at(recording, i));
+        jitscope_page_data_add(data, JITSCOPE_PAGE_FUNCTION_BODIES, (int64_t)own.count);
+        jitscope_page_data_add(data, JITSCOPE_PAGE_FUNCTION_REPEATS, jitscope_bodies_repeats(own));
+        if (jitscope_counts_of(page->view->counts, i))
+            set_numbered(counts, i, jitscope_counts_json(jitscope_counts_of(page->view->counts, i)));
+    }
+    for (uint32_t i = 0; i < recording->compilations.count; i++) {
+        const struct jitscope_compilation *body = page->history.bodies[i].compilation;
+        bodies[body - recording->compilations.items] = i;
+        jitscope_page_data_add_text(data, JITSCOPE_PAGE_BODY_TIER, body->tier);
+        jitscope_page_data_add(data, JITSCOPE_PAGE_BODY_SIZE, body->size);
+        jitscope_page_data_add(data, JITSCOPE_PAGE_BODY_LOADED,
+                               body->route == JITSCOPE_ROUTE_BINARY ? -1 : ticks(page, body->loaded));
+        jitscope_page_data_add(data, JITSCOPE_PAGE_BODY_UNLOADED,
+                               body->unloaded == JITSCOPE_NEVER ? -1 : ticks(page, body->unloaded));
+    }
+    jitscope_json_set(data->head, "counts", counts);
+    jitscope_page_data_add_tree(data, page->view->selection, functions, bodies);
+    free(bodies);
+    free(functions);
+}
+
+static void add_samples(struct page *page) {
+    json_t *threads = json_array();
+    for (size_t i = 0; i < page->recording->threads.count; i++) {
+        const struct jitscope_thread *thread = &page->recording->threads.items[i];
+        jitscope_json_append(threads, json_pack("{s:o,s:o,s:I,s:I}", "name", jitscope_json_text(thread->name),
+                                                "process", jitscope_json_text(thread->process_name), "tid",
+                                                (json_int_t)thread->tid, "pid", (json_int_t)thread->pid));
+    }
+    jitscope_json_set(page->data.head, "threads", threads);
+    for (size_t i = 0; i < page->recording->samples.count; i++) {
+        const struct jitscope_sample *sample = &page->recording->samples.items[i];
+        uint32_t node = jitscope_selection_node_of(page->view->selection, sample);
+        if (node != JITSCOPE_NONE)
+            jitscope_page_data_add_sample(&page->data, ticks(page, sample->time), sample->thread, node,
+                                          sample->weight);
+    }
+}
+
+/* ---- Source ---- */
+
+static void add_source_lines(struct page *page, const char *file, uint64_t first, uint64_t last) {
+    if (page->view->no_source || !*file || page->source_line_count >= SOURCE_LINE_BUDGET)
+        return;
+    const struct jitscope_source_text *text = jitscope_sources_open(&page->sources, file);
+    if (text->problem)
+        return;
+    char *key = jitscope_must_format("%" PRIu32, jitscope_text_table_index(&page->data.texts, file));
+    json_t *lines = json_object_get(page->source_lines, key);
+    if (!lines)
+        jitscope_json_set(page->source_lines, key, lines = json_object());
+    free(key);
+    size_t known = json_object_size(lines);
+    for (uint64_t line = JITSCOPE_MAX(first, 1); line <= JITSCOPE_MIN(last, text->line_starts.count); line++)
+        set_numbered(lines, line,
+                     jitscope_json_text(jitscope_sources_line(&page->sources, file, (uint32_t)line)));
+    page->source_line_count += json_object_size(lines) - known;
+}
+
+static void add_sampled_source(struct page *page) {
+    jitscope_rows rows = jitscope_tally(page->view->selection, JITSCOPE_BY_LINE);
+    jitscope_rows_sort(&rows, true);
+    for (size_t i = 0; i < rows.count; i++) {
+        const struct jitscope_row *row = &rows.items[i];
+        const struct jitscope_function *function = &page->recording->functions.items[row->subject];
+        uint64_t first = row->line - JITSCOPE_MIN(row->line, LINES_AROUND);
+        if (function->file == row->file && function->line &&
+            row->line - function->line <= WHOLE_FUNCTION_LINES)
+            first = function->line;
+        if (row->line)
+            add_source_lines(page, row->file, first, (uint64_t)row->line + LINES_AROUND);
+    }
+    free(rows.items);
+}
+
+static json_t *source_problems(struct page *page) {
+    json_t *problems = json_object();
+    for (size_t i = 0; i < page->sources.texts.count; i++) {
+        const struct jitscope_source_text *text = page->sources.texts.items[i];
+        if (text->problem)
+            set_numbered(problems, jitscope_text_table_index(&page->data.texts, text->file),
+                         json_string(text->problem));
+    }
+    return problems;
+}
+
+/* ---- Machine code ---- */
+
+static json_t *listing_json(struct page *page, const struct jitscope_compilation *compilation,
+                            const struct jitscope_listing *listing) {
+    json_t *instructions = json_array();
+    for (size_t i = 0; i < listing->instructions.count; i++) {
+        const struct jitscope_instruction *it = &listing->instructions.items[i];
+        json_t *row =
+            json_pack("[i,o,o]", (int)it->size, jitscope_json_text(it->text), jitscope_json_text(it->target));
+        if (i == 0 || !jitscope_instructions_share_origin(it - 1, it)) {
+            char *inlined = jitscope_listing_inline_path(&compilation->details->code, it->inline_call);
+            jitscope_json_append(
+                row, json_pack("[I,I,o]", (json_int_t)jitscope_text_table_index(&page->data.texts, it->file),
+                               (json_int_t)it->line, jitscope_json_text(inlined)));
+            free(inlined);
+            add_source_lines(page, it->file, it->line, it->line);
+        }
+        jitscope_json_append(instructions, row);
+    }
+    return json_pack("{s:s?,s:o}", "problem", listing->problem, "instructions", instructions);
+}
+
+static int compare_heat(const void *left, const void *right) {
+    const struct jitscope_body *a = *(const struct jitscope_body *const *)left,
+                               *b = *(const struct jitscope_body *const *)right;
+    return a->samples != b->samples ? JITSCOPE_COMPARE(b->samples, a->samples) : JITSCOPE_COMPARE(a, b);
+}
+
+static json_t *listings_json(struct page *page) {
+    JITSCOPE_ARRAY(const struct jitscope_body *) bodies = {0};
+    for (size_t i = 0; i < page->recording->compilations.count; i++)
+        if (page->history.bodies[i].compilation->details)
+            JITSCOPE_MUST_APPEND(&bodies, &page->history.bodies[i]);
+    JITSCOPE_ARRAY_SORT(&bodies, compare_heat);
+
+    json_t *listings = json_object();
+    struct jitscope_disassembler *disassembler = jitscope_disassembler_create(page->recording, false);
+    for (size_t i = 0, spent = 0; i < bodies.count && spent < INSTRUCTION_BUDGET; i++) {
+        const struct jitscope_compilation *compilation = bodies.items[i]->compilation;
+        struct jitscope_listing listing = jitscope_listing_make(disassembler, compilation);
+        if (listing.instructions.count <= INSTRUCTION_BUDGET)
+            set_numbered(listings, (uint64_t)(bodies.items[i] - page->history.bodies),
+                         listing_json(page, compilation, &listing));
+        spent += listing.instructions.count <= INSTRUCTION_BUDGET ? listing.instructions.count + 1 : 0;
+        jitscope_listing_free(&listing);
+    }
+    jitscope_disassembler_destroy(disassembler);
+    free(bodies.items);
+    return listings;
+}
+
+void jitscope_view_page(const struct jitscope_view *view) {
+    const struct jitscope_recording *recording = view->selection->recording;
+    struct page page = {
+        .view = view,
+        .recording = recording,
+        .data = jitscope_page_data_start("profile"),
+        .history = jitscope_history_make(view->selection),
+        .tick = JITSCOPE_MAX(FINEST_TICK, recording->duration / INT32_MAX + 1),
+        .sources = {.recording = recording, .folder = view->source_folder},
+        .source_lines = json_object(),
+    };
+    json_t *head = page.data.head;
+    add_functions_and_tree(&page);
+    add_samples(&page);
+    add_sampled_source(&page);
+    jitscope_json_set(head, "runs", json_pack("[o]", jitscope_describe_selection_json(view->selection)));
+    jitscope_json_set(head, "meanWeights", json_pack("[I]", (json_int_t)recording->mean_weight));
+    jitscope_json_set(head, "filtered", json_boolean(view->selection->filter));
+    jitscope_json_set(head, "tick", jitscope_json_seconds(page.tick));
+    jitscope_json_set_count(head, "recompiledOften", JITSCOPE_RECOMPILED_OFTEN);
+    jitscope_json_set(head, "listings", listings_json(&page));
+    jitscope_json_set(head, "withSource", json_boolean(!view->no_source));
+    jitscope_json_set(head, "sourceLines", page.source_lines);
+    jitscope_json_set(head, "sourceProblems", source_problems(&page));
+    jitscope_page_data_finish(&page.data, view->stream);
+    jitscope_sources_free(&page.sources);
+    jitscope_history_free(&page.history);
+}

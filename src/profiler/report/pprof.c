@@ -1,0 +1,228 @@
+/* pprof's format. Protocol buffers that are laid end to end merge, so each sample, location and function is
+ * packed as a small profile of its own as soon as it is known. */
+#include "base/clock.h"
+#include "format/profiler/code.h"
+#include "pprof.pb-c.h"
+#include "profiler/report/describe.h"
+#include "profiler/report/gzip.h"
+#include "profiler/report/numbering.h"
+#include "profiler/report/text_table.h"
+#include "profiler/report/views.h"
+
+struct exporter {
+    const struct jitscope_selection *selection;
+    int64_t period;
+    struct jitscope_buffer packed;
+    struct jitscope_text_table texts;
+    struct jitscope_table mappings; /* ids by module */
+    struct jitscope_table
+        functions; /* ids by function and file, since pprof's lines have no file of their own */
+    struct jitscope_table locations; /* ids by site */
+    JITSCOPE_ARRAY(uint64_t) stack;
+};
+
+static void pack(struct exporter *exporter, const Jitscope__Pprof__Profile *part) {
+    size_t size = jitscope__pprof__profile__get_packed_size(part);
+    jitscope__pprof__profile__pack(part, jitscope_must_have(jitscope_buffer_extend(&exporter->packed, size)));
+}
+
+#define PACK_ONE(exporter, field, message)                                                                   \
+    do {                                                                                                     \
+        Jitscope__Pprof__Profile part = JITSCOPE__PPROF__PROFILE__INIT;                                      \
+        __typeof__(message) *only = &(message);                                                              \
+        part.n_##field = 1;                                                                                  \
+        part.field = &only;                                                                                  \
+        pack(exporter, &part);                                                                               \
+    } while (0)
+
+/* A count of samples and, if it is known, the CPU time or the events that they stand for. */
+static size_t value_count(const struct exporter *exporter) {
+    return exporter->period ? 2 : 1;
+}
+
+static uint32_t text(struct exporter *exporter, const char *string) {
+    return jitscope_text_table_index(&exporter->texts, string);
+}
+
+/* Finds the id of a key. Returns whether it is new, and so has to be described. */
+static bool is_new(struct jitscope_table *ids, uint64_t key, uint64_t *id_out) {
+    size_t known = ids->count;
+    *id_out = jitscope_number_of(ids, key);
+    return *id_out > known;
+}
+
+static uint64_t mapping_id(struct exporter *exporter, const char *module) {
+    Jitscope__Pprof__Mapping mapping = JITSCOPE__PPROF__MAPPING__INIT;
+    if (is_new(&exporter->mappings, (uintptr_t)module, &mapping.id)) {
+        mapping.filename = text(exporter, module);
+        /* These tell pprof not to look for the binary. */
+        mapping.has_functions = mapping.has_filenames = mapping.has_line_numbers = mapping.has_inline_frames =
+            true;
+        PACK_ONE(exporter, mapping, mapping);
+    }
+    return mapping.id;
+}
+
+static uint64_t function_id(struct exporter *exporter, const struct jitscope_frame *frame) {
+    const struct jitscope_function *source =
+        jitscope_function_at(exporter->selection->recording, frame->function);
+    Jitscope__Pprof__Function function = JITSCOPE__PPROF__FUNCTION__INIT;
+    uint32_t file = text(exporter, jitscope_frame_file(exporter->selection->recording, frame));
+    if (is_new(&exporter->functions, jitscope_table_pair(frame->function, file), &function.id)) {
+        function.name = text(exporter, source->name);
+        function.filename = file;
+        function.start_line = source->line;
+        PACK_ONE(exporter, function, function);
+    }
+    return function.id;
+}
+
+static void pack_location(struct exporter *exporter, Jitscope__Pprof__Location *location,
+                          const struct jitscope_frame *frames, size_t count) {
+    Jitscope__Pprof__Line *lines = jitscope_must_allocate(count, sizeof *lines);
+    location->line = jitscope_must_allocate(count, sizeof *location->line);
+    location->n_line = count;
+    for (size_t i = 0; i < count; i++) {
+        jitscope__pprof__line__init(&lines[i]);
+        lines[i].function_id = function_id(exporter, &frames[i]);
+        lines[i].line = frames[i].line;
+        location->line[count - 1 - i] = &lines[i];
+    }
+    PACK_ONE(exporter, location, *location);
+    free(location->line);
+    free(lines);
+}
+
+static uint64_t location_id(struct exporter *exporter, uint32_t site_index) {
+    const struct jitscope_recording *recording = exporter->selection->recording;
+    Jitscope__Pprof__Location location = JITSCOPE__PPROF__LOCATION__INIT;
+    if (!is_new(&exporter->locations, site_index, &location.id))
+        return location.id;
+    if (site_index == JITSCOPE_NONE) {
+        pack_location(exporter, &location, &(struct jitscope_frame){.file = "", .function = JITSCOPE_NONE},
+                      1);
+        return location.id;
+    }
+    const struct jitscope_site *site = &recording->sites.items[site_index];
+    const struct jitscope_frame *frames = &recording->frames.items[site->first_frame];
+    const struct jitscope_details *details =
+        site->compilation == JITSCOPE_NONE ? NULL : recording->compilations.items[site->compilation].details;
+    location.mapping_id = mapping_id(exporter, recording->functions.items[frames->function].module);
+    location.address = details ? jitscope_code_address_of(&details->code, site->offset) : 0;
+    pack_location(exporter, &location, frames, site->frame_count);
+    return location.id;
+}
+
+static void find_stack(struct exporter *exporter, uint32_t leaf) {
+    const struct jitscope_selection *selection = exporter->selection;
+    exporter->stack.count = 0;
+    for (uint32_t node = leaf; node != JITSCOPE_NONE; node = selection->nodes[node].parent)
+        if (jitscope_selection_starts_site(selection, node))
+            JITSCOPE_MUST_APPEND(&exporter->stack, location_id(exporter, selection->nodes[node].site));
+}
+
+static void pack_sample(struct exporter *exporter, const struct jitscope_thread *thread, uint32_t node,
+                        uint64_t count, uint64_t weight) {
+    Jitscope__Pprof__Label name = JITSCOPE__PPROF__LABEL__INIT, tid = name, pid = name;
+    name.key = text(exporter, "thread");
+    name.str = text(exporter, thread->name);
+    tid.key = text(exporter, "tid");
+    tid.num = thread->tid;
+    pid.key = text(exporter, "pid");
+    pid.num = thread->pid;
+    Jitscope__Pprof__Label *labels[] = {&name, &tid, &pid};
+    const struct jitscope_recording *recording = exporter->selection->recording;
+    uint64_t amount = recording->mean_period > 0 ? jitscope_event_count(recording, weight)
+                                                 : weight * (uint64_t)exporter->period;
+    int64_t values[] = {(int64_t)(recording->mean_weight > 1 ? count : weight), (int64_t)amount};
+    find_stack(exporter, node);
+
+    Jitscope__Pprof__Sample sample = JITSCOPE__PPROF__SAMPLE__INIT;
+    sample.location_id = exporter->stack.items;
+    sample.n_location_id = exporter->stack.count;
+    sample.value = values;
+    sample.n_value = value_count(exporter);
+    sample.label = labels;
+    sample.n_label = JITSCOPE_COUNT_OF(labels);
+    PACK_ONE(exporter, sample, sample);
+}
+
+/* All the samples of one thread with one stack. */
+struct merged {
+    uint32_t thread;
+    uint32_t node;
+    uint64_t count;
+    uint64_t weight;
+};
+
+static void pack_samples(struct exporter *exporter) {
+    const struct jitscope_recording *recording = exporter->selection->recording;
+    struct jitscope_table numbers = {0};
+    JITSCOPE_ARRAY(struct merged) merged = {0};
+    for (size_t i = 0; i < recording->samples.count; i++) {
+        const struct jitscope_sample *sample = &recording->samples.items[i];
+        uint32_t node = jitscope_selection_node_of(exporter->selection, sample);
+        if (node == JITSCOPE_NONE)
+            continue;
+        uint32_t index = jitscope_number_of(&numbers, jitscope_table_pair(sample->thread, node)) - 1;
+        if (index >= merged.count)
+            JITSCOPE_MUST_APPEND(&merged, (struct merged){sample->thread, node, 0, 0});
+        merged.items[index].count++;
+        merged.items[index].weight += sample->weight;
+    }
+    for (size_t i = 0; i < merged.count; i++)
+        pack_sample(exporter, &recording->threads.items[merged.items[i].thread], merged.items[i].node,
+                    merged.items[i].count, merged.items[i].weight);
+    free(merged.items);
+    jitscope_table_free(&numbers);
+}
+
+/* Comes last, as it holds the string table. */
+static void pack_header(struct exporter *exporter) {
+    const struct jitscope_recording *recording = exporter->selection->recording;
+    Jitscope__Pprof__ValueType count = JITSCOPE__PPROF__VALUE_TYPE__INIT, amount = count;
+    count.type = text(exporter, "samples");
+    count.unit = text(exporter, "count");
+    amount.type = text(exporter, recording->frequency > 0 ? "cpu" : recording->sampler);
+    amount.unit = text(exporter, recording->frequency > 0 ? "nanoseconds" : "count");
+    Jitscope__Pprof__ValueType *types[] = {&count, &amount};
+
+    Jitscope__Pprof__Profile profile = JITSCOPE__PPROF__PROFILE__INIT;
+    profile.sample_type = types;
+    profile.n_sample_type = value_count(exporter);
+    profile.period_type = exporter->period ? &amount : &count;
+    profile.period = exporter->period;
+    profile.time_nanos = (int64_t)recording->started;
+    profile.duration_nanos = (int64_t)recording->duration;
+    profile.n_comment = recording->notes.count + 1;
+    profile.comment = jitscope_must_allocate(profile.n_comment, sizeof *profile.comment);
+    profile.comment[0] = text(exporter, recording->command);
+    for (size_t i = 0; i < recording->notes.count; i++)
+        profile.comment[i + 1] = text(exporter, recording->notes.items[i]);
+    profile.n_string_table = exporter->texts.strings.list.count;
+    profile.string_table = jitscope_must_allocate(profile.n_string_table, sizeof *profile.string_table);
+    for (size_t i = 0; i < profile.n_string_table; i++)
+        profile.string_table[i] = (char *)exporter->texts.strings.list.items[i].text;
+    pack(exporter, &profile);
+    free(profile.string_table);
+    free(profile.comment);
+}
+
+void jitscope_view_pprof(const struct jitscope_view *view) {
+    const struct jitscope_recording *recording = view->selection->recording;
+    double period =
+        recording->frequency > 0 ? (double)JITSCOPE_SECOND / recording->frequency : recording->mean_period;
+    struct exporter exporter = {.selection = view->selection, .period = (int64_t)period};
+    text(&exporter, ""); /* the format wants it at index 0 */
+    pack_samples(&exporter);
+    pack_header(&exporter);
+    jitscope_gzip_compress(&exporter.packed);
+    fwrite(exporter.packed.data, 1, exporter.packed.size, view->stream);
+
+    jitscope_buffer_free(&exporter.packed);
+    jitscope_text_table_free(&exporter.texts);
+    jitscope_table_free(&exporter.mappings);
+    jitscope_table_free(&exporter.functions);
+    jitscope_table_free(&exporter.locations);
+    free(exporter.stack.items);
+}

@@ -1,0 +1,214 @@
+#include "profiler/resolve/resolver.h"
+
+#include <sys/queue.h>
+
+#include "base/clock.h"
+#include "base/must.h"
+#include "profiler/resolve/program.h"
+#include "profiler/resolve/sample_copy.h"
+#include "profiler/unwind/unwinder.h"
+
+/* A JIT may buffer its jitdump for seconds. A sample that wants unwind data waits for it, within these
+ * limits. */
+#define MAX_WAIT (10 * JITSCOPE_SECOND)
+enum { MAX_WAITING_BYTES = 16 << 20 };
+
+enum { REMEMBERED_THREADS = 64 };
+
+struct waiting_sample {
+    TAILQ_ENTRY(waiting_sample) among_all, in_process;
+    struct process *process;
+    struct jitscope_queue_item item;
+    uint64_t words[];
+};
+
+TAILQ_HEAD(waiting_samples, waiting_sample); /* oldest first */
+
+struct process {
+    struct jitscope_program program;
+    struct waiting_samples waiting;
+};
+
+struct remembered {
+    uint64_t program_serial;
+    struct jitscope_unwound *unwound;
+};
+
+struct jitscope_resolver {
+    struct jitscope_writer *writer;
+    struct jitscope_unwind_table *table;
+    struct jitscope_table processes; /* by pid */
+    uint64_t last_serial;
+    struct waiting_samples waiting;
+    size_t waiting_bytes;
+
+    struct jitscope_unwound *spare;
+    struct remembered remembered[REMEMBERED_THREADS]; /* by tid */
+    struct jitscope_raw_frame frames[JITSCOPE_MAX_STACK_DEPTH];
+};
+
+/* The result lasts until the next call. */
+static const struct jitscope_unwound *unwind(struct jitscope_resolver *resolver, struct process *process,
+                                             const struct jitscope_queue_item *item) {
+    struct jitscope_code_view view = jitscope_program_view(&process->program, item->time);
+    struct remembered *slot = &resolver->remembered[(uint32_t)item->tid % REMEMBERED_THREADS];
+    struct jitscope_unwound *earlier =
+        slot->unwound ? slot->unwound : jitscope_must_allocate(1, sizeof *earlier);
+    if (slot->program_serial != process->program.serial)
+        earlier->count = 0;
+    jitscope_unwind(resolver->table, &view, &item->sample, item->time, earlier, resolver->spare);
+    *slot = (struct remembered){process->program.serial, resolver->spare};
+    resolver->spare = earlier;
+    return slot->unwound;
+}
+
+static void write_unwound(struct jitscope_resolver *resolver, struct process *process,
+                          const struct jitscope_queue_item *item, const struct jitscope_unwound *unwound) {
+    size_t count = 0;
+    if (item->sample.kernel_code)
+        resolver->frames[count++] = (struct jitscope_raw_frame){item->sample.kernel_code, 0};
+    for (size_t i = 0; i < unwound->count && count < JITSCOPE_MAX_STACK_DEPTH; i++, count++)
+        resolver->frames[count] =
+            jitscope_program_frame(&process->program, unwound->frames[i].address, count == 0);
+    struct jitscope_raw_sample sample = {item->time,         item->pid,        item->tid, item->sample.weight,
+                                         unwound->cut_short, resolver->frames, count};
+    jitscope_writer_sample(resolver->writer, &sample);
+}
+
+static size_t waiting_size(const struct jitscope_queue_item *item) {
+    return sizeof(struct waiting_sample) + jitscope_sample_copy_size(&item->sample);
+}
+
+static void stop_waiting(struct jitscope_resolver *resolver, struct waiting_sample *sample) {
+    TAILQ_REMOVE(&resolver->waiting, sample, among_all);
+    TAILQ_REMOVE(&sample->process->waiting, sample, in_process);
+    resolver->waiting_bytes -= waiting_size(&sample->item);
+    write_unwound(resolver, sample->process, &sample->item, unwind(resolver, sample->process, &sample->item));
+    free(sample);
+}
+
+static void stop_waiting_before(struct jitscope_resolver *resolver, struct waiting_samples *list,
+                                uint64_t time) {
+    while (!TAILQ_EMPTY(list) && TAILQ_FIRST(list)->item.time < time)
+        stop_waiting(resolver, TAILQ_FIRST(list));
+}
+
+static void take_sample(struct jitscope_resolver *resolver, struct process *process,
+                        const struct jitscope_queue_item *item) {
+    const struct jitscope_unwound *unwound = unwind(resolver, process, item);
+    if (!unwound->lacks_unwind_data || !process->program.writes_jitdump) {
+        write_unwound(resolver, process, item, unwound);
+        return;
+    }
+    struct waiting_sample *sample = jitscope_must_have(malloc(waiting_size(item)));
+    *sample = (struct waiting_sample){.process = process, .item = *item};
+    jitscope_sample_copy(&sample->item.sample, sample->words);
+    TAILQ_INSERT_TAIL(&resolver->waiting, sample, among_all);
+    TAILQ_INSERT_TAIL(&process->waiting, sample, in_process);
+    resolver->waiting_bytes += waiting_size(item);
+    while (resolver->waiting_bytes > MAX_WAITING_BYTES)
+        stop_waiting(resolver, TAILQ_FIRST(&resolver->waiting));
+}
+
+static void free_process(struct jitscope_resolver *resolver, struct process *process) {
+    if (!process)
+        return;
+    stop_waiting_before(resolver, &process->waiting, UINT64_MAX);
+    jitscope_program_deinit(&process->program);
+    free(process);
+}
+
+static void end_process(struct jitscope_resolver *resolver, pid_t pid) {
+    free_process(resolver, (void *)(uintptr_t)jitscope_table_remove(&resolver->processes, (uint32_t)pid));
+}
+
+static struct process *process_of(struct jitscope_resolver *resolver, pid_t pid) {
+    struct process *process = jitscope_table_get_pointer(&resolver->processes, (uint32_t)pid);
+    if (!process) {
+        process = jitscope_must_allocate(1, sizeof *process);
+        process->program = (struct jitscope_program){
+            .writer = resolver->writer, .serial = ++resolver->last_serial, .memory.pid = pid};
+        TAILQ_INIT(&process->waiting);
+        jitscope_must_succeed(jitscope_table_put(&resolver->processes, (uint32_t)pid, (uintptr_t)process));
+    }
+    return process;
+}
+
+static void start_process(struct jitscope_resolver *resolver, const struct jitscope_queue_item *item) {
+    end_process(resolver, item->pid);
+    const struct process *parent = jitscope_table_get_pointer(&resolver->processes, (uint32_t)item->parent);
+    struct jitscope_program *program = &process_of(resolver, item->pid)->program;
+    program->started = item->time;
+    if (parent)
+        jitscope_program_inherit(program, &parent->program);
+}
+
+static void take_region(struct jitscope_resolver *resolver, struct process *process,
+                        struct jitscope_region region) {
+    if (jitscope_address_space_would_change_a_binary(&process->program.space, region))
+        stop_waiting_before(resolver, &process->waiting, UINT64_MAX);
+    jitscope_program_map(&process->program, region);
+}
+
+/* Samples from before the event must not see its effect; and if it is from a jitdump, all they waited for has
+ * come. */
+static void take_code(struct jitscope_resolver *resolver, struct process *process,
+                      const struct jitscope_queue_item *item) {
+    if (item->time < process->program.started)
+        return;
+    stop_waiting_before(resolver, &process->waiting, item->time);
+    if (item->kind == JITSCOPE_QUEUE_LOAD)
+        jitscope_program_load(&process->program, item->code);
+    else if (item->kind == JITSCOPE_QUEUE_MOVE)
+        jitscope_program_move(&process->program, item->code);
+    else
+        jitscope_program_unload(&process->program, item->code->id);
+}
+
+void jitscope_resolver_take(struct jitscope_resolver *resolver, const struct jitscope_queue_item *item) {
+    switch (item->kind) {
+    case JITSCOPE_QUEUE_START:
+        start_process(resolver, item);
+        break;
+    case JITSCOPE_QUEUE_REGION:
+        take_region(resolver, process_of(resolver, item->pid), item->region);
+        break;
+    case JITSCOPE_QUEUE_LOAD:
+    case JITSCOPE_QUEUE_MOVE:
+    case JITSCOPE_QUEUE_UNLOAD:
+        take_code(resolver, process_of(resolver, item->pid), item);
+        jitscope_generated_release(item->code);
+        break;
+    case JITSCOPE_QUEUE_SAMPLE:
+        take_sample(resolver, process_of(resolver, item->pid), item);
+        break;
+    case JITSCOPE_QUEUE_EXIT:
+        end_process(resolver, item->pid);
+        break;
+    }
+}
+
+void jitscope_resolver_advance(struct jitscope_resolver *resolver, uint64_t time) {
+    if (time > MAX_WAIT)
+        stop_waiting_before(resolver, &resolver->waiting, time - MAX_WAIT);
+}
+
+struct jitscope_resolver *jitscope_resolver_create(struct jitscope_writer *writer) {
+    struct jitscope_resolver *resolver = jitscope_must_allocate(1, sizeof *resolver);
+    resolver->writer = writer;
+    resolver->table = jitscope_unwind_table_create();
+    resolver->spare = jitscope_must_allocate(1, sizeof *resolver->spare);
+    TAILQ_INIT(&resolver->waiting);
+    return resolver;
+}
+
+void jitscope_resolver_destroy(struct jitscope_resolver *resolver) {
+    for (size_t i = 0; i < resolver->processes.capacity; i++)
+        free_process(resolver, (void *)(uintptr_t)resolver->processes.entries[i].value);
+    jitscope_table_free(&resolver->processes);
+    for (size_t i = 0; i < REMEMBERED_THREADS; i++)
+        free(resolver->remembered[i].unwound);
+    free(resolver->spare);
+    jitscope_unwind_table_destroy(resolver->table);
+    free(resolver);
+}

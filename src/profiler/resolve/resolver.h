@@ -1,0 +1,21 @@
+/* Turns samples into frames and writes them. Native frames are named here, while their binaries are at hand;
+ * JIT frames stay addresses, since their names may come much later. */
+#ifndef JITSCOPE_PROFILER_RESOLVE_RESOLVER_H
+#define JITSCOPE_PROFILER_RESOLVE_RESOLVER_H
+
+#include "profiler/resolve/queue.h"
+#include "profiler/store/writer.h"
+
+struct jitscope_resolver;
+
+struct jitscope_resolver *jitscope_resolver_create(struct jitscope_writer *writer);
+void jitscope_resolver_destroy(struct jitscope_resolver *resolver);
+
+/* Stops waiting for unwind data for samples that are too old by `time`. */
+void jitscope_resolver_advance(struct jitscope_resolver *resolver, uint64_t time);
+
+/* Items come in order of time, except for code that was reported late. Takes over their `code`, and their
+ * region's reference. */
+void jitscope_resolver_take(struct jitscope_resolver *resolver, const struct jitscope_queue_item *item);
+
+#endif

@@ -1,0 +1,27 @@
+/* The ring through which the kernel hands over one CPU's records. The timer sampler makes one of its own. */
+#ifndef JITSCOPE_PROFILER_SAMPLERS_PERF_PERF_RING_H
+#define JITSCOPE_PROFILER_SAMPLERS_PERF_PERF_RING_H
+
+#include <linux/perf_event.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Zero it to start. */
+struct jitscope_perf_ring {
+    struct perf_event_mmap_page *control;
+    size_t mapped_size;
+    uint64_t *joined; /* a record that ran over the ring's end, in one piece */
+};
+
+/* `size` is a power of two. Returns 0 or a negative errno. */
+int jitscope_perf_ring_map(struct jitscope_perf_ring *ring, int fd, size_t size);
+void jitscope_perf_ring_unmap(struct jitscope_perf_ring *ring);
+
+/* How many more bytes the ring can take. */
+size_t jitscope_perf_ring_room(const struct jitscope_perf_ring *ring);
+
+/* The oldest record, which lasts until it is dropped; or NULL. */
+const struct perf_event_header *jitscope_perf_ring_peek(struct jitscope_perf_ring *ring);
+void jitscope_perf_ring_drop(struct jitscope_perf_ring *ring, const struct perf_event_header *record);
+
+#endif

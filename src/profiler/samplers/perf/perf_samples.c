@@ -1,0 +1,148 @@
+/* PERF_RECORD_SAMPLE. */
+#include <asm/perf_regs.h>
+
+#include "base/array.h"
+#include "profiler/samplers/perf/perf_fields.h"
+
+/* Newer than some systems' headers. */
+enum { BRANCH_HAS_INDEX = 1 << 17, BRANCH_HAS_COUNTERS = 1 << 19 };
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
+/* perf's number for each register, in DWARF's order. */
+static const uint8_t perf_registers[JITSCOPE_REGISTER_COUNT] = {
+    PERF_REG_X86_AX,  PERF_REG_X86_DX,  PERF_REG_X86_CX,  PERF_REG_X86_BX,  PERF_REG_X86_SI,
+    PERF_REG_X86_DI,  PERF_REG_X86_BP,  PERF_REG_X86_SP,  PERF_REG_X86_R8,  PERF_REG_X86_R9,
+    PERF_REG_X86_R10, PERF_REG_X86_R11, PERF_REG_X86_R12, PERF_REG_X86_R13, PERF_REG_X86_R14,
+    PERF_REG_X86_R15, PERF_REG_X86_IP,
+};
+
+uint64_t jitscope_perf_register_mask(void) {
+    uint64_t mask = 0;
+    for (size_t i = 0; i < JITSCOPE_REGISTER_COUNT; i++)
+        mask |= UINT64_C(1) << perf_registers[i];
+    return mask;
+}
+
+const uint64_t *jitscope_perf_read_sample_head(struct jitscope_reader *body,
+                                               const struct perf_event_attr *attributes,
+                                               struct jitscope_perf_record *record) {
+    record->id = jitscope_perf_read_field(body, attributes, PERF_SAMPLE_IDENTIFIER);
+    const uint64_t *address =
+        attributes->sample_type & PERF_SAMPLE_IP ? jitscope_perf_read_words(body, 1) : NULL;
+    jitscope_perf_read_origin(body, attributes, record);
+    jitscope_perf_read_field(body, attributes, PERF_SAMPLE_ADDR);
+    record->id |= jitscope_perf_read_field(body, attributes, PERF_SAMPLE_ID);
+    return address;
+}
+
+static void read_counts(struct jitscope_reader *body, uint64_t format, struct jitscope_perf_counts *counts) {
+    size_t times = (size_t)__builtin_popcountll(
+        format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+    size_t stride = 1 + (size_t)__builtin_popcountll(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
+    uint64_t count = 1;
+    /* A group's times come before its values; those of a single event come between its value and its id. */
+    if (format & PERF_FORMAT_GROUP) {
+        count = jitscope_reader_u64(body);
+        jitscope_perf_read_words(body, times);
+        times = 0;
+    }
+    jitscope_reader_expect(body, count, sizeof(uint64_t));
+    const uint64_t *words = jitscope_perf_read_words(body, count * (stride + times));
+    if (words && format & PERF_FORMAT_ID)
+        *counts = (struct jitscope_perf_counts){words, words + 1 + times, count, stride};
+}
+
+static void skip_branches(struct jitscope_reader *body, uint64_t type) {
+    uint64_t count = jitscope_reader_u64(body);
+    if (type & BRANCH_HAS_INDEX)
+        jitscope_reader_u64(body);
+    if (jitscope_reader_expect(body, count, sizeof(struct perf_branch_entry)))
+        jitscope_reader_bytes(body, count * sizeof(struct perf_branch_entry));
+    if (type & BRANCH_HAS_COUNTERS)
+        jitscope_perf_read_words(body, count);
+}
+
+void jitscope_perf_take_chain(const uint64_t *words, size_t count, const struct perf_event_attr *attributes,
+                              struct jitscope_trace_sample *sample) {
+    size_t limit = attributes->sample_max_stack ? attributes->sample_max_stack : PERF_MAX_STACK_DEPTH;
+    sample->chain = words;
+    sample->chain_length = count;
+    sample->chain_is_cut |= count >= limit;
+}
+
+static void read_chain(struct jitscope_reader *body, const struct perf_event_attr *attributes,
+                       struct jitscope_perf_record *record) {
+    uint64_t count = jitscope_reader_u64(body);
+    const uint64_t *words = jitscope_perf_read_words(body, count);
+    if (words && count >= 2 && words[count - 2] == CONTEXT_USER_DEFERRED) {
+        record->is_deferred = true;
+        record->cookie = words[count - 1];
+        return;
+    }
+    for (uint64_t i = 0; words && i + 1 < count; i++) {
+        if (words[i] == PERF_CONTEXT_USER) {
+            jitscope_perf_take_chain(&words[i + 1], count - i - 1, attributes, &record->event.sample);
+            return;
+        }
+    }
+}
+
+static void read_registers(struct jitscope_reader *body, const struct perf_event_attr *attributes,
+                           struct jitscope_trace_sample *sample) {
+    uint64_t mask = attributes->sample_regs_user, abi = jitscope_reader_u64(body);
+    /* Only frame pointers lead to a 32-bit program's callers. */
+    sample->chain_is_cut |= abi == PERF_SAMPLE_REGS_ABI_32 && attributes->exclude_callchain_user;
+    const uint64_t *words = jitscope_perf_read_words(body, abi ? (uint64_t)__builtin_popcountll(mask) : 0);
+    for (size_t i = 0; words && abi == PERF_SAMPLE_REGS_ABI_64 && i < JITSCOPE_REGISTER_COUNT; i++) {
+        uint64_t bit = UINT64_C(1) << perf_registers[i];
+        if (mask & bit) {
+            const uint64_t *word = &words[__builtin_popcountll(mask & (bit - 1))];
+            sample->registers[i] = *word;
+            sample->known_registers |= 1U << i;
+            if (i == JITSCOPE_REGISTER_IP && sample->chain_length == 0) {
+                sample->chain = word;
+                sample->chain_length = 1;
+            }
+        }
+    }
+}
+
+static void read_stack(struct jitscope_reader *body, struct jitscope_trace_sample *sample) {
+    uint64_t room = jitscope_reader_u64(body);
+    sample->stack = jitscope_reader_bytes(body, room);
+    uint64_t used = room ? jitscope_reader_u64(body) : 0;
+    sample->stack_size = JITSCOPE_MIN(used, room);
+}
+
+void jitscope_perf_read_sample(struct jitscope_reader *body, const struct perf_event_attr *attributes,
+                               struct jitscope_perf_record *record) {
+    struct jitscope_trace_sample *sample = &record->event.sample;
+    uint64_t type = attributes->sample_type;
+    record->event.kind = JITSCOPE_TRACE_SAMPLE;
+    record->has_callers = type & PERF_SAMPLE_STACK_USER ||
+                          (type & PERF_SAMPLE_CALLCHAIN && !attributes->exclude_callchain_user);
+    sample->weight = 1;
+    const uint64_t *address = jitscope_perf_read_sample_head(body, attributes, record);
+    record->address = address ? *address : 0;
+    if (address && record->mode == PERF_RECORD_MISC_USER) {
+        sample->chain = address;
+        sample->chain_length = 1;
+    }
+    jitscope_perf_read_field(body, attributes, PERF_SAMPLE_STREAM_ID);
+    jitscope_perf_read_field(body, attributes, PERF_SAMPLE_CPU);
+    record->period = type & PERF_SAMPLE_PERIOD ? jitscope_reader_u64(body) : attributes->sample_period;
+    if (type & PERF_SAMPLE_READ)
+        read_counts(body, attributes->read_format, &record->counts);
+    if (type & PERF_SAMPLE_CALLCHAIN)
+        read_chain(body, attributes, record);
+    if (type & PERF_SAMPLE_RAW)
+        jitscope_reader_bytes(body, jitscope_reader_u32(body));
+    if (type & PERF_SAMPLE_BRANCH_STACK)
+        skip_branches(body, attributes->branch_sample_type);
+    if (type & PERF_SAMPLE_REGS_USER)
+        read_registers(body, attributes, sample);
+    if (type & PERF_SAMPLE_STACK_USER)
+        read_stack(body, sample);
+    else
+        sample->known_registers = 0; /* they lead nowhere without a stack */
+}

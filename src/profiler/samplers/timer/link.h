@@ -1,0 +1,38 @@
+/* What joins the recorder to the timer sampler's tracing process: a ring of trace events in shared memory,
+ * and a socket for the one request, for waking the recorder, and for each to notice that the other has gone.
+ */
+#ifndef JITSCOPE_PROFILER_SAMPLERS_TIMER_LINK_H
+#define JITSCOPE_PROFILER_SAMPLERS_TIMER_LINK_H
+
+#include <stdatomic.h>
+
+#include "profiler/recorder/sampler.h"
+#include "profiler/samplers/perf/perf_ring.h"
+
+/* It is answered with an int: 0 or a negative errno. */
+struct jitscope_link_request {
+    pid_t pid;
+    enum jitscope_following following;
+};
+
+struct jitscope_link_losses {
+    _Atomic uint64_t samples;
+    _Atomic uint64_t news_since; /* the time of the first other event that did not fit, or 0 */
+};
+
+struct jitscope_link {
+    struct jitscope_perf_ring ring;
+    struct jitscope_link_losses *losses; /* shared */
+    int socket;
+};
+
+/* Makes the shared memory, before the fork. Unmap `ring` to free it. */
+void jitscope_link_map(struct jitscope_link *link);
+
+/* Never waits: what does not fit is counted in `losses`. */
+void jitscope_link_send(struct jitscope_link *link, const struct jitscope_trace_event *event);
+
+/* The event that a record of the ring holds, pointing into the record. */
+struct jitscope_trace_event jitscope_link_unpack(const struct perf_event_header *record);
+
+#endif

@@ -1,0 +1,25 @@
+/* Keeps up with a process's mappings, of which ptrace tells nothing, by reading them again when they may have
+ * changed. */
+#ifndef JITSCOPE_PROFILER_SAMPLERS_TIMER_SURVEY_H
+#define JITSCOPE_PROFILER_SAMPLERS_TIMER_SURVEY_H
+
+#include "profiler/process/procfs.h"
+#include "profiler/samplers/timer/link.h"
+
+/* Zero it to start. */
+struct jitscope_survey {
+    struct jitscope_mappings known;
+    uint64_t taken;
+    uint64_t cost;     /* the CPU time that it took */
+    bool may_be_stale; /* the process has since changed size or touched new pages */
+};
+
+/* Whether the mappings should be read for a sample at this address. */
+bool jitscope_survey_is_due(const struct jitscope_survey *survey, uint64_t address, uint64_t now);
+
+/* Sends the mappings that are new, with the time and thread of `cause`. Takes over `maps_fd`, which may be
+   -1. Open it while the thread is stopped: it then shows that program or nothing, even after an exec. */
+void jitscope_survey_take(struct jitscope_survey *survey, int maps_fd,
+                          const struct jitscope_trace_event *cause, struct jitscope_link *link);
+
+#endif

@@ -1,0 +1,162 @@
+#include "profiler/session/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* As shells have them. */
+enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
+
+/* Keeps our own files off descriptors 0 to 2 if those are closed. The program finds them closed again. */
+static void fill_standard_descriptors(void) {
+    int fd;
+    while ((fd = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    if (fd >= 0)
+        close(fd);
+}
+
+struct rlimit jitscope_launch_raise_file_limit(void) {
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    return limit;
+}
+
+int jitscope_launch_init(struct jitscope_launch *launch, struct jitscope_error *error) {
+    static const int watched[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
+                                  SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
+    *launch = (struct jitscope_launch){.gate_fd = -1};
+    fill_standard_descriptors();
+    launch->file_limit = jitscope_launch_raise_file_limit();
+
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(watched); i++)
+        sigaddset(&signals, watched[i]);
+    launch->signal_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+    if (launch->signal_fd < 0)
+        return jitscope_error_set(error, -errno, "cannot watch for signals: %s", strerror(errno));
+    /* A failed write of ours must not end the run. */
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &signals, &launch->signal_mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &launch->child_action);
+    return 0;
+}
+
+static _Noreturn void become_program(const struct jitscope_launch *launch, int gate_fd, char **command,
+                                     char **environment) {
+    /* Yama lets only a process's ancestors trace it, and the timer sampler is a sibling. */
+    prctl(PR_SET_PTRACER, getppid());
+    char released;
+    if (send(gate_fd, "", 1, MSG_NOSIGNAL) != 1 || read(gate_fd, &released, 1) != 1)
+        _exit(EXIT_FAILURE);
+    setrlimit(RLIMIT_NOFILE, &launch->file_limit);
+    sigaction(SIGCHLD, &launch->child_action, NULL);
+    sigprocmask(SIG_SETMASK, &launch->signal_mask, NULL);
+    execvpe(command[0], command, environment);
+    int number = errno;
+    send(gate_fd, &number, sizeof number, MSG_NOSIGNAL);
+    _exit(number == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
+}
+
+int jitscope_launch_fork(struct jitscope_launch *launch, char **command,
+                         const struct jitscope_environment *environment, struct jitscope_error *error) {
+    int gate[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) < 0)
+        return jitscope_error_set(error, -errno, "cannot start %s: %s", command[0], strerror(errno));
+    launch->pid = fork();
+    if (launch->pid == 0) {
+        close(gate[0]);
+        become_program(launch, gate[1], command, environment->entries.items);
+    }
+    int number = errno;
+    close(gate[1]);
+    if (launch->pid < 0) {
+        close(gate[0]);
+        return jitscope_error_set(error, -number, "cannot start %s: %s", command[0], strerror(number));
+    }
+    launch->gate_fd = gate[0];
+    char ready;
+    recv(launch->gate_fd, &ready, 1, 0);
+    return 0;
+}
+
+/* Our copies would keep a pipe open after the program has closed its end. */
+static void let_go_of_input_and_output(void) {
+    int fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    dup2(fd, STDIN_FILENO);
+    dup2(fd, STDOUT_FILENO);
+    close(fd);
+}
+
+int jitscope_launch_release(struct jitscope_launch *launch, const char *program,
+                            struct jitscope_error *error) {
+    int number;
+    send(launch->gate_fd, "", 1, MSG_NOSIGNAL);
+    if (recv(launch->gate_fd, &number, sizeof number, MSG_WAITALL) == sizeof number) {
+        jitscope_launch_abandon(launch);
+        return jitscope_error_set(error, -number, "cannot run %s: %s; %s", program, strerror(number),
+                                  number == ENOENT ? "check its spelling and PATH, or give its path"
+                                                   : "check that it is an executable program");
+    }
+    close(launch->gate_fd);
+    let_go_of_input_and_output();
+    return 0;
+}
+
+void jitscope_launch_abandon(struct jitscope_launch *launch) {
+    close(launch->gate_fd);
+    waitpid(launch->pid, &launch->status, 0);
+}
+
+bool jitscope_launch_poll(struct jitscope_launch *launch) {
+    bool child_changed = false;
+    for (struct signalfd_siginfo signal; read(launch->signal_fd, &signal, sizeof signal) == sizeof signal;) {
+        /* The terminal sends Ctrl-C to the whole process group, so the program has that already. */
+        bool was_sent_to_us = signal.ssi_code <= SI_USER && signal.ssi_pid != (uint32_t)launch->pid;
+        /* A hang-up goes to a session's leader alone. */
+        bool hung_up_on_us = signal.ssi_signo == SIGHUP && getsid(0) == getpid();
+        if (signal.ssi_signo == SIGCHLD)
+            child_changed = true;
+        else if (was_sent_to_us || hung_up_on_us)
+            kill(launch->pid, (int)signal.ssi_signo);
+    }
+    if (!child_changed || wait4(launch->pid, &launch->status, WNOHANG, &launch->usage) != launch->pid)
+        return false;
+    close(launch->signal_fd);
+    return true;
+}
+
+bool jitscope_launch_is_interrupted(const struct jitscope_launch *launch) {
+    for (struct signalfd_siginfo signal; read(launch->signal_fd, &signal, sizeof signal) == sizeof signal;) {
+        struct sigaction action;
+        sigaction((int)signal.ssi_signo, NULL, &action);
+        bool is_under_nohup = signal.ssi_signo == SIGHUP && action.sa_handler == SIG_IGN;
+        if (signal.ssi_signo != SIGCHLD && signal.ssi_signo != SIGWINCH && !is_under_nohup)
+            return true;
+    }
+    return false;
+}
+
+int jitscope_launch_pass_on_status(const struct jitscope_launch *launch) {
+    if (!WIFSIGNALED(launch->status))
+        return WEXITSTATUS(launch->status);
+    int number = WTERMSIG(launch->status);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    prctl(PR_SET_DUMPABLE, 0); /* our core would replace the program's */
+    signal(number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
+    return EXIT_SIGNALLED + number;
+}

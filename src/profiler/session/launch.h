@@ -1,0 +1,53 @@
+/* Starts the program so that it cannot tell jitscope from its shell: the same descriptors, signals and
+ * limits. */
+#ifndef JITSCOPE_PROFILER_SESSION_LAUNCH_H
+#define JITSCOPE_PROFILER_SESSION_LAUNCH_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/resource.h>
+
+#include "base/error.h"
+#include "profiler/process/environment.h"
+
+struct jitscope_launch {
+    pid_t pid;
+    int signal_fd; /* readable when `jitscope_launch_poll` has something to do */
+    int gate_fd;
+    int status; /* as from waitpid, once it has ended */
+    struct rusage usage;
+
+    /* As we were given them. */
+    sigset_t signal_mask;
+    struct sigaction child_action;
+    struct rlimit file_limit;
+};
+
+/* The recorder keeps every mapped binary open. Returns the limit as it was. */
+struct rlimit jitscope_launch_raise_file_limit(void);
+
+/* Readies this process for recording, whether or not it goes on to launch anything. Call it before opening
+   any file or starting any thread. */
+int jitscope_launch_init(struct jitscope_launch *launch, struct jitscope_error *error);
+
+/* Forks a child, which waits to be released. */
+int jitscope_launch_fork(struct jitscope_launch *launch, char **command,
+                         const struct jitscope_environment *environment, struct jitscope_error *error);
+
+/* Lets the child exec. If that fails, the child is gone, and `status` is what a shell would give. */
+int jitscope_launch_release(struct jitscope_launch *launch, const char *program,
+                            struct jitscope_error *error);
+
+/* Ends a child that was not released. */
+void jitscope_launch_abandon(struct jitscope_launch *launch);
+
+/* Passes on the signals that were sent to us alone. Returns whether the program has ended. */
+bool jitscope_launch_poll(struct jitscope_launch *launch);
+
+/* With no program to pass them on to: whether a signal has asked us to end. */
+bool jitscope_launch_is_interrupted(const struct jitscope_launch *launch);
+
+/* Dies of the signal that the program died of; otherwise returns its exit status. */
+int jitscope_launch_pass_on_status(const struct jitscope_launch *launch);
+
+#endif

@@ -1,0 +1,38 @@
+/* Gives each load of a jitdump its line rows, undoing the quirks of the dump's producer. */
+#ifndef JITSCOPE_PROFILER_SOURCES_DUMP_LINES_H
+#define JITSCOPE_PROFILER_SOURCES_DUMP_LINES_H
+
+#include "base/array.h"
+#include "base/table.h"
+#include "format/profiler/jitdump.h"
+#include "profiler/vm/v8/rows.h"
+
+/* V8 and LLVM add 0x40 to the address of every row, to suit an old perf. */
+enum jitscope_line_bias {
+    JITSCOPE_BIAS_UNKNOWN,
+    JITSCOPE_BIAS_PRESENT,
+    JITSCOPE_BIAS_ABSENT,
+};
+
+struct jitscope_dump_lines {
+    enum jitscope_line_bias bias;
+    bool from_v8;
+    struct jitscope_v8_scripts scripts;
+    struct jitscope_waiting_rows *latest;
+    struct jitscope_table earlier; /* rows still waiting for their load, by address */
+    JITSCOPE_ARRAY(struct jitscope_jitdump_row) raw_rows;
+    JITSCOPE_ARRAY(struct jitscope_line) rows;
+    JITSCOPE_ARRAY(bool) seem_inlined; /* for each of `rows` */
+};
+
+void jitscope_dump_lines_init(struct jitscope_dump_lines *lines, const struct jitscope_jitdump_header *header,
+                              const char *path);
+void jitscope_dump_lines_free(struct jitscope_dump_lines *lines);
+
+/* Keeps a copy of a lines record until its load comes. */
+void jitscope_dump_lines_hold(struct jitscope_dump_lines *lines, const struct jitscope_jitdump_lines *record);
+
+/* Sets the rows and the file of a function with one range. They last until the next call. */
+void jitscope_dump_lines_attach(struct jitscope_dump_lines *lines, struct jitscope_code *code);
+
+#endif

@@ -1,0 +1,75 @@
+/* The numbers of the recording file. docs/formats/recording.md describes it. */
+#ifndef JITSCOPE_PROFILER_STORE_LAYOUT_H
+#define JITSCOPE_PROFILER_STORE_LAYOUT_H
+
+#include "base/buffer.h"
+#include "base/reader.h"
+
+#define JITSCOPE_RECORDING_MAGIC "JITSCOPE"
+enum { JITSCOPE_RECORDING_VERSION = 1 };
+
+enum jitscope_stream {
+    JITSCOPE_STREAM_DETAILS,
+    JITSCOPE_STREAM_EVENTS,
+    JITSCOPE_STREAM_SAMPLES,
+    JITSCOPE_STREAM_COUNT
+};
+
+enum jitscope_record_type {
+    /* In the events stream. */
+    JITSCOPE_RECORD_START = 1,
+    JITSCOPE_RECORD_END = 2,
+    JITSCOPE_RECORD_NOTE = 3,
+    JITSCOPE_RECORD_ADVICE = 4,
+    JITSCOPE_RECORD_LOST = 5,
+    JITSCOPE_RECORD_PROCESS = 6,
+    JITSCOPE_RECORD_THREAD = 7,
+    JITSCOPE_RECORD_CODE = 8,
+    JITSCOPE_RECORD_MOVE = 9,
+    JITSCOPE_RECORD_UNLOAD = 10,
+    JITSCOPE_RECORD_OBJECT = 11,
+    JITSCOPE_RECORD_SOURCE_FILE = 12,
+    /* In the details stream. */
+    JITSCOPE_RECORD_LINES = 32,
+    JITSCOPE_RECORD_BYTES = 33,
+    /* In the samples stream. */
+    JITSCOPE_RECORD_SAMPLE = 64,
+};
+
+/* The flags of a code record. Of two descriptions of the same code, the one with the higher value of the HAS
+   bits is the richer. */
+enum {
+    JITSCOPE_CODE_HAS_BYTES = 1 << 0,
+    JITSCOPE_CODE_HAS_LINES = 1 << 1,
+    JITSCOPE_CODE_HAS_INLINE_CALLS = 1 << 2,
+    JITSCOPE_CODE_RICHNESS = (1 << 3) - 1,
+    JITSCOPE_CODE_IS_LATE = 1 << 3,
+    JITSCOPE_CODE_IS_UNREAD_FILE = 1 << 4,
+};
+
+/* The start record's mean period is in this many parts of an event. */
+enum { JITSCOPE_PERIOD_PARTS = 1000 };
+
+enum { JITSCOPE_SAMPLE_CUT_SHORT = 1 << 0 };
+
+static inline void jitscope_record_put_text(struct jitscope_buffer *body, const char *text) {
+    jitscope_buffer_string(body, text ? text : "");
+}
+
+static inline uint32_t jitscope_record_u32(struct jitscope_reader *body) {
+    uint64_t value = jitscope_reader_uleb(body);
+    body->failed |= value > UINT32_MAX;
+    return (uint32_t)value;
+}
+
+/* Gives the body of a chunk's next record, and returns its type; 0 at the end or on failure. */
+static inline unsigned jitscope_record_next(struct jitscope_reader *chunk, struct jitscope_reader *body_out) {
+    if (!jitscope_reader_left(chunk))
+        return 0;
+    unsigned type = jitscope_reader_u8(chunk);
+    *body_out = jitscope_reader_slice(chunk, jitscope_reader_uleb(chunk));
+    chunk->failed |= type == 0;
+    return chunk->failed ? 0 : type;
+}
+
+#endif

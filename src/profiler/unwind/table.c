@@ -1,0 +1,203 @@
+#include "profiler/unwind/table.h"
+
+#include "base/clock.h"
+#include "base/must.h"
+#include "base/strings.h"
+
+/* Generated code may be replaced without notice, so what was read from it is trusted only this long. */
+#define SHELF_LIFE (500 * JITSCOPE_MILLISECOND)
+
+enum {
+    CACHE_SIZE = 1 << 15,
+    MAX_DISTINCT_RULES = 1 << 15,
+    /* Decoding takes about half a microsecond an instruction, so this holds it to about 1% of a core. */
+    INSTRUCTIONS_PER_SAMPLE = 16,
+    MAX_SAVED_INSTRUCTIONS = 64 * 1024,
+    USEFUL_ALLOWANCE = 256,
+};
+
+enum fact { KNOWS_RULE = 1 << 0, KNOWS_CALL = 1 << 1, KNOWS_GUESS = 1 << 2 };
+
+/* All about one address, so that a frame costs one miss of the processor's cache. */
+struct entry {
+    uint64_t source;
+    uint64_t position;
+    uint64_t expires; /* for what was read from the code */
+    const struct jitscope_frame_rule *rule;
+    const struct jitscope_frame_rule *guessed_rule;
+    uint8_t origin;
+    uint8_t facts;
+    uint8_t call; /* the one whose last byte this is */
+    uint8_t outlook;
+    bool guessed_when_interrupted;
+};
+
+struct jitscope_unwind_table {
+    const struct jitscope_code_view *view;
+    uint64_t time;
+    struct jitscope_lookahead *lookahead;
+    size_t allowance;
+    struct jitscope_strings rules;
+    unsigned rules_era;
+    uint64_t last_address; /* several questions in a row are about one frame */
+    struct entry *last_entry;
+    struct entry not_code;
+    struct entry cache[CACHE_SIZE];
+};
+
+struct jitscope_unwind_table *jitscope_unwind_table_create(void) {
+    struct jitscope_unwind_table *table = jitscope_must_allocate(1, sizeof *table);
+    table->allowance = MAX_SAVED_INSTRUCTIONS;
+    table->not_code = (struct entry){
+        .origin = JITSCOPE_NOT_CODE, .facts = KNOWS_RULE | KNOWS_CALL, .call = JITSCOPE_CALL_NONE};
+    return table;
+}
+
+void jitscope_unwind_table_destroy(struct jitscope_unwind_table *table) {
+    jitscope_lookahead_destroy(table->lookahead);
+    jitscope_strings_free(&table->rules);
+    free(table);
+}
+
+unsigned jitscope_unwind_table_begin(struct jitscope_unwind_table *table,
+                                     const struct jitscope_code_view *view, uint64_t time) {
+    table->view = view;
+    table->time = time;
+    table->last_entry = NULL;
+    table->allowance = JITSCOPE_MIN(table->allowance + INSTRUCTIONS_PER_SAMPLE, MAX_SAVED_INSTRUCTIONS);
+    if (table->rules.list.count > MAX_DISTINCT_RULES) {
+        jitscope_strings_free(&table->rules);
+        table->rules = (struct jitscope_strings){0};
+        memset(table->cache, 0, sizeof table->cache);
+        table->rules_era++;
+    }
+    return table->rules_era;
+}
+
+static struct entry *entry_for(struct jitscope_unwind_table *table, uint64_t address) {
+    if (table->last_entry && table->last_address == address)
+        return table->last_entry;
+    struct jitscope_code_place place = table->view->locate(table->view->context, address);
+    if (place.origin == JITSCOPE_NOT_CODE)
+        return &table->not_code;
+    struct entry *entry =
+        &table->cache[jitscope_hash_u64(jitscope_hash_u64(place.source) ^ place.position) % CACHE_SIZE];
+    if (entry->position != place.position || entry->source != place.source || entry->origin != place.origin)
+        *entry = (struct entry){.source = place.source, .position = place.position, .origin = place.origin};
+    if (entry->expires <= table->time) {
+        entry->facts &= KNOWS_RULE;
+        entry->expires = place.origin == JITSCOPE_CODE_IN_FILE ? UINT64_MAX : table->time + SHELF_LIFE;
+    }
+    table->last_address = address;
+    table->last_entry = entry;
+    return entry;
+}
+
+enum jitscope_code_origin jitscope_unwind_table_origin(struct jitscope_unwind_table *table,
+                                                       uint64_t address) {
+    return entry_for(table, address)->origin;
+}
+
+static const struct jitscope_frame_rule *keep(struct jitscope_unwind_table *table,
+                                              const struct jitscope_frame_rule *rule) {
+    uint32_t number = jitscope_strings_add(&table->rules, rule, sizeof *rule);
+    if (number == 0)
+        jitscope_must_give_up();
+    return (const void *)jitscope_strings_text(&table->rules, number);
+}
+
+const struct jitscope_frame_rule *jitscope_unwind_table_rule(struct jitscope_unwind_table *table,
+                                                             uint64_t address) {
+    struct entry *entry = entry_for(table, address);
+    struct jitscope_frame_rule rule;
+    if (!(entry->facts & KNOWS_RULE) && table->view->read_rule(table->view->context, address, &rule))
+        entry->rule = keep(table, &rule);
+    entry->facts |= KNOWS_RULE;
+    return entry->rule;
+}
+
+static void set_guess(struct entry *entry, const struct jitscope_frame_state *frame,
+                      struct jitscope_guess guess) {
+    if (entry->origin == JITSCOPE_NOT_CODE)
+        return;
+    entry->facts |= KNOWS_GUESS;
+    entry->guessed_when_interrupted = frame->interrupted;
+    entry->outlook = guess.outlook;
+    entry->guessed_rule = guess.rule;
+}
+
+struct jitscope_guess jitscope_unwind_table_guess(struct jitscope_unwind_table *table,
+                                                  const struct jitscope_frame_state *frame) {
+    struct entry *entry = entry_for(table, jitscope_frame_address(frame));
+    struct jitscope_guess last = {entry->outlook, entry->guessed_rule};
+    bool same_position = entry->guessed_when_interrupted == frame->interrupted;
+    if ((entry->facts & KNOWS_GUESS) && same_position)
+        return last;
+    struct jitscope_guess guess = {JITSCOPE_OUTLOOK_UNKNOWN, NULL};
+    /* With nothing to spend, what was last read is better than no answer. */
+    if (table->allowance < USEFUL_ALLOWANCE)
+        return same_position ? last : guess;
+    if (!table->lookahead)
+        table->lookahead = jitscope_must_have(jitscope_lookahead_create());
+    struct jitscope_frame_rule rule;
+    guess.outlook = jitscope_lookahead_run(table->lookahead, table->view, frame->registers[JITSCOPE_RIP],
+                                           &table->allowance, &rule);
+    if (guess.outlook != JITSCOPE_OUTLOOK_UNKNOWN)
+        guess.rule = keep(table, &rule);
+    set_guess(entry, frame, guess);
+    return guess;
+}
+
+void jitscope_unwind_table_note_frame_pointer(struct jitscope_unwind_table *table,
+                                              const struct jitscope_frame_state *frame) {
+    struct jitscope_guess guess = {JITSCOPE_OUTLOOK_RETURNS, &jitscope_frame_pointer_rule};
+    set_guess(entry_for(table, jitscope_frame_address(frame)), frame, guess);
+}
+
+/* The length of an indirect call from its opcode on, or 0 if the bytes are not one. Intel's manual, "ModR/M
+   and SIB Bytes". */
+static size_t indirect_call_length(const uint8_t *bytes, size_t size) {
+    enum { OPCODE = 0xff, EXTENSION = 2, HAS_INDEX = 4, NO_BASE = 5, FIELD_MASK = 7 };
+    enum { PLAIN, SHORT_DISPLACEMENT, LONG_DISPLACEMENT, REGISTER };
+    unsigned mode = bytes[1] >> 6, base = bytes[1] & FIELD_MASK;
+    size_t length = 2;
+    if (bytes[0] != OPCODE || (bytes[1] >> 3 & FIELD_MASK) != EXTENSION)
+        return 0;
+    if (mode != REGISTER && base == HAS_INDEX) {
+        if (size == length)
+            return 0;
+        base = bytes[length++] & FIELD_MASK;
+    }
+    if (mode == LONG_DISPLACEMENT || (mode == PLAIN && base == NO_BASE))
+        return length + sizeof(int32_t);
+    return length + (mode == SHORT_DISPLACEMENT);
+}
+
+static enum jitscope_call_kind read_call(const struct jitscope_code_view *view, uint64_t return_address) {
+    enum { DIRECT_CALL = 0xe8, DIRECT_LENGTH = 5, SHORTEST = 2, LONGEST = 7 };
+    static const uint8_t call_rcx[SHORTEST] = {0xff, 0xd1};
+    uint8_t bytes[LONGEST], *end = bytes + LONGEST;
+    /* A call may be the first instruction of its mapping. */
+    size_t size = LONGEST;
+    while (view->read_code(view->context, return_address - size, end - size, size) != size)
+        if (--size < SHORTEST)
+            return JITSCOPE_CALL_UNREADABLE;
+
+    if (memcmp(end - SHORTEST, call_rcx, SHORTEST) == 0)
+        return JITSCOPE_CALL_THROUGH_RCX;
+    if (size >= DIRECT_LENGTH && end[-DIRECT_LENGTH] == DIRECT_CALL)
+        return JITSCOPE_CALL_OTHER;
+    for (size_t length = SHORTEST; length <= size; length++)
+        if (indirect_call_length(end - length, length) == length)
+            return JITSCOPE_CALL_OTHER;
+    return JITSCOPE_CALL_NONE;
+}
+
+enum jitscope_call_kind jitscope_unwind_table_call_before(struct jitscope_unwind_table *table,
+                                                          uint64_t return_address) {
+    struct entry *entry = entry_for(table, return_address - 1);
+    if (!(entry->facts & KNOWS_CALL))
+        entry->call = read_call(table->view, return_address);
+    entry->facts |= KNOWS_CALL;
+    return entry->call;
+}

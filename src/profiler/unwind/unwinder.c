@@ -1,0 +1,244 @@
+#include "profiler/unwind/unwinder.h"
+
+enum { WORD = sizeof(uint64_t) };
+
+_Static_assert((int)JITSCOPE_REGISTER_COUNT == (int)JITSCOPE_FRAME_REGISTERS,
+               "samples and rules number registers alike");
+
+enum step { STEP_FAILED, STEP_TAKEN, STEP_AT_START };
+
+struct walk {
+    struct jitscope_unwind_table *table;
+    const struct jitscope_trace_sample *sample;
+    struct jitscope_stack_copy stack;
+    struct jitscope_unwound *result;
+    const struct jitscope_unwound_frame *earlier, *earlier_end; /* those that the walk has not passed */
+};
+
+static enum jitscope_code_origin origin_of(const struct walk *walk, uint64_t address) {
+    return jitscope_unwind_table_origin(walk->table, address);
+}
+
+static bool is_signal_return(const struct walk *walk, uint64_t return_address) {
+    const struct jitscope_frame_rule *rule = jitscope_unwind_table_rule(walk->table, return_address - 1);
+    return rule && rule->is_signal;
+}
+
+static bool is_return_address(const struct walk *walk, uint64_t address) {
+    return origin_of(walk, address - 1) != JITSCOPE_NOT_CODE &&
+           (jitscope_unwind_table_call_before(walk->table, address) != JITSCOPE_CALL_NONE ||
+            is_signal_return(walk, address));
+}
+
+/* In generated code any address will do: interpreters such as the JVM's choose where calls return. */
+static bool may_follow_frame_pointer(const struct walk *walk, uint64_t address) {
+    return origin_of(walk, address - 1) == JITSCOPE_CODE_GENERATED || is_return_address(walk, address);
+}
+
+static bool add_frame(const struct walk *walk, uint64_t address) {
+    struct jitscope_unwound *result = walk->result;
+    if (result->count == JITSCOPE_MAX_STACK_DEPTH)
+        return false;
+    result->frames[result->count++] = (struct jitscope_unwound_frame){.address = address};
+    return true;
+}
+
+static struct jitscope_unwound_frame *last_frame(const struct walk *walk) {
+    return &walk->result->frames[walk->result->count - 1];
+}
+
+static enum step take(const struct walk *walk, const struct jitscope_frame_rule *rule) {
+    last_frame(walk)->rule = rule;
+    return STEP_TAKEN;
+}
+
+static bool step_by_frame_pointer(const struct walk *walk, const struct jitscope_frame_state *frame,
+                                  struct jitscope_frame_state *caller_out) {
+    return frame->registers[JITSCOPE_RBP] >= frame->registers[JITSCOPE_RSP] &&
+           jitscope_frame_step(frame, &jitscope_frame_pointer_rule, &walk->stack, caller_out) &&
+           may_follow_frame_pointer(walk, caller_out->registers[JITSCOPE_RIP]);
+}
+
+/* If the frame pointer were a caller's, this frame's own return address would lie on the way to it. */
+static bool owns_frame_pointer(const struct walk *walk, const struct jitscope_frame_state *frame) {
+    uint64_t word;
+    for (uint64_t place = frame->registers[JITSCOPE_RSP]; place < frame->registers[JITSCOPE_RBP];
+         place += WORD)
+        if (!jitscope_stack_copy_read(&walk->stack, place, &word) || is_return_address(walk, word))
+            return false;
+    return true;
+}
+
+static bool step_by_guess(const struct walk *walk, const struct jitscope_frame_state *frame,
+                          struct jitscope_guess guess, struct jitscope_frame_state *caller_out) {
+    if (!guess.rule || !jitscope_frame_step(frame, guess.rule, &walk->stack, caller_out))
+        return false;
+    uint64_t address = caller_out->registers[JITSCOPE_RIP];
+    if (guess.rule->cfa.base == JITSCOPE_RBP)
+        return may_follow_frame_pointer(walk, address);
+    return is_return_address(walk, address) &&
+           (guess.outlook == JITSCOPE_OUTLOOK_RETURNS ||
+            jitscope_unwind_table_call_before(walk->table, address) == JITSCOPE_CALL_THROUGH_RCX);
+}
+
+/* Whether the code is known to return without having touched the frame pointer, which is then a caller's. */
+static bool leaves_frame_pointer_alone(struct jitscope_guess guess) {
+    return guess.outlook == JITSCOPE_OUTLOOK_RETURNS && (guess.rule->kept & 1U << JITSCOPE_RBP);
+}
+
+static enum step step_without_data(const struct walk *walk, const struct jitscope_frame_state *frame,
+                                   enum jitscope_code_origin origin,
+                                   struct jitscope_frame_state *caller_out) {
+    struct jitscope_frame_state by_frame_pointer;
+    bool has_chain = step_by_frame_pointer(walk, frame, &by_frame_pointer);
+    if (has_chain && owns_frame_pointer(walk, frame)) {
+        jitscope_unwind_table_note_frame_pointer(walk->table, frame);
+        *caller_out = by_frame_pointer;
+        return take(walk, &jitscope_frame_pointer_rule);
+    }
+    struct jitscope_guess guess = jitscope_unwind_table_guess(walk->table, frame);
+    if (step_by_guess(walk, frame, guess, caller_out))
+        return take(walk, guess.rule);
+
+    walk->result->lacks_unwind_data |= origin == JITSCOPE_CODE_GENERATED;
+    if (has_chain && !leaves_frame_pointer_alone(guess)) {
+        *caller_out = by_frame_pointer;
+        return STEP_TAKEN;
+    }
+    /* The ABI has a thread's first frame clear the frame pointer. */
+    bool is_first = origin == JITSCOPE_CODE_IN_FILE && !guess.rule && !frame->interrupted &&
+                    jitscope_frame_knows(frame, JITSCOPE_RBP) && frame->registers[JITSCOPE_RBP] == 0;
+    return is_first ? STEP_AT_START : STEP_FAILED;
+}
+
+static bool starts_thread(const struct jitscope_frame_rule *rule) {
+    return !(rule->restored & 1U << JITSCOPE_RIP);
+}
+
+/* A caller that the earlier sample had in the same place, and whose rule leads to the same caller again,
+ * needs no second look. */
+static bool step_as_earlier(struct walk *walk, const struct jitscope_frame_state *frame,
+                            struct jitscope_frame_state *caller_out) {
+    uint64_t stack_pointer = frame->registers[JITSCOPE_RSP];
+    while (walk->earlier < walk->earlier_end && walk->earlier->stack_pointer < stack_pointer)
+        walk->earlier++;
+    const struct jitscope_unwound_frame *earlier = walk->earlier;
+    return walk->earlier_end - earlier > 1 && earlier->rule && !frame->interrupted &&
+           earlier->stack_pointer == stack_pointer && earlier->address == jitscope_frame_address(frame) &&
+           jitscope_frame_step(frame, earlier->rule, &walk->stack, caller_out) &&
+           earlier[1].address == jitscope_frame_address(caller_out) &&
+           earlier[1].stack_pointer == caller_out->registers[JITSCOPE_RSP];
+}
+
+/* A binary's unwind data is trusted. A JIT's may be wrong, or describe code that has been replaced. */
+static enum step step(struct walk *walk, const struct jitscope_frame_state *frame,
+                      struct jitscope_frame_state *caller_out) {
+    last_frame(walk)->stack_pointer = frame->registers[JITSCOPE_RSP];
+    if (step_as_earlier(walk, frame, caller_out))
+        return take(walk, walk->earlier->rule);
+
+    uint64_t address = jitscope_frame_address(frame);
+    enum jitscope_code_origin origin = origin_of(walk, address);
+    const struct jitscope_frame_rule *rule = jitscope_unwind_table_rule(walk->table, address);
+    bool stepped = rule && jitscope_frame_step(frame, rule, &walk->stack, caller_out);
+    if (rule && origin == JITSCOPE_CODE_IN_FILE) {
+        if (starts_thread(rule) || (stepped && caller_out->registers[JITSCOPE_RIP] == 0))
+            return STEP_AT_START;
+        return stepped && origin_of(walk, jitscope_frame_address(caller_out)) != JITSCOPE_NOT_CODE
+                   ? take(walk, rule)
+                   : STEP_FAILED;
+    }
+    if (stepped && is_return_address(walk, caller_out->registers[JITSCOPE_RIP]))
+        return take(walk, rule);
+    return step_without_data(walk, frame, origin, caller_out);
+}
+
+static bool keeps_frame_pointer(const struct walk *walk, const struct jitscope_frame_state *frame) {
+    const struct jitscope_frame_rule *rule =
+        jitscope_unwind_table_rule(walk->table, jitscope_frame_address(frame));
+    if (rule)
+        return rule->cfa.base == JITSCOPE_RBP && !rule->cfa.loaded &&
+               rule->cfa.offset == jitscope_frame_pointer_rule.cfa.offset;
+    return !leaves_frame_pointer_alone(jitscope_unwind_table_guess(walk->table, frame));
+}
+
+/* Where the kernel's chain leaves the copy, if it does so at this frame's frame pointer; otherwise 0. */
+static size_t find_in_chain(const struct walk *walk, const struct jitscope_frame_state *frame) {
+    const struct jitscope_trace_sample *sample = walk->sample;
+    uint64_t frame_pointer = sample->registers[JITSCOPE_RBP], return_address;
+    size_t index = 1;
+    for (; jitscope_stack_copy_read(&walk->stack, frame_pointer + WORD, &return_address); index++)
+        if (index == sample->chain_length || sample->chain[index] != return_address ||
+            !jitscope_stack_copy_read(&walk->stack, frame_pointer, &frame_pointer))
+            return 0;
+    return jitscope_frame_knows(frame, JITSCOPE_RBP) && frame->registers[JITSCOPE_RBP] == frame_pointer
+               ? index
+               : 0;
+}
+
+/* Past the copy, the kernel's chain is right for as long as each function keeps a frame pointer. */
+static void continue_by_chain(const struct walk *walk, struct jitscope_frame_state frame) {
+    size_t index = find_in_chain(walk, &frame);
+    for (; index > 0 && index < walk->sample->chain_length && keeps_frame_pointer(walk, &frame); index++) {
+        frame.registers[JITSCOPE_RIP] = walk->sample->chain[index];
+        frame.interrupted = false;
+        if (!may_follow_frame_pointer(walk, frame.registers[JITSCOPE_RIP]) ||
+            !add_frame(walk, jitscope_frame_address(&frame)))
+            return;
+    }
+}
+
+static void walk_copy(struct walk *walk) {
+    struct jitscope_frame_state caller, frame = {.interrupted = true};
+    frame.known = walk->sample->known_registers | 1U << JITSCOPE_RIP;
+    memcpy(frame.registers, walk->sample->registers, sizeof frame.registers);
+    if (!(walk->sample->known_registers & 1U << JITSCOPE_RIP))
+        frame.registers[JITSCOPE_RIP] = walk->sample->chain[0];
+
+    enum step outcome;
+    while ((outcome = step(walk, &frame, &caller)) == STEP_TAKEN) {
+        /* The kernel makes a handler return to the very start of the C library's trampoline. */
+        if (caller.interrupted && !frame.interrupted)
+            last_frame(walk)->address++;
+        frame = caller;
+        if (!add_frame(walk, jitscope_frame_address(&frame)))
+            break;
+    }
+    walk->result->cut_short = outcome != STEP_AT_START;
+    if (outcome == STEP_FAILED)
+        continue_by_chain(walk, frame);
+}
+
+/* Code with no frame pointer leads the chain into data. */
+static void walk_chain(const struct walk *walk) {
+    const struct jitscope_trace_sample *sample = walk->sample;
+    size_t index = 1;
+    while (index < sample->chain_length && may_follow_frame_pointer(walk, sample->chain[index]) &&
+           add_frame(walk, sample->chain[index] - 1))
+        index++;
+    walk->result->cut_short = sample->chain_is_cut || index == JITSCOPE_MAX_STACK_DEPTH;
+}
+
+void jitscope_unwind(struct jitscope_unwind_table *table, const struct jitscope_code_view *view,
+                     const struct jitscope_trace_sample *sample, uint64_t time,
+                     const struct jitscope_unwound *earlier, struct jitscope_unwound *result_out) {
+    struct walk walk = {.table = table,
+                        .sample = sample,
+                        .stack = {sample->registers[JITSCOPE_RSP], sample->stack, sample->stack_size},
+                        .result = result_out,
+                        .earlier = earlier->frames,
+                        .earlier_end = earlier->frames};
+    result_out->rules_era = jitscope_unwind_table_begin(table, view, time);
+    if (earlier->rules_era == result_out->rules_era)
+        walk.earlier_end += earlier->count;
+    result_out->count = 0;
+    result_out->cut_short = false;
+    result_out->lacks_unwind_data = false;
+    if (sample->chain_length == 0)
+        return;
+    add_frame(&walk, sample->chain[0]);
+    if (sample->known_registers & 1U << JITSCOPE_RSP)
+        walk_copy(&walk);
+    else
+        walk_chain(&walk);
+}

@@ -1,0 +1,30 @@
+/* Turns a sample's registers and stack copy into the addresses of its frames. docs/stacks.md gives the
+ * method. */
+#ifndef JITSCOPE_PROFILER_UNWIND_UNWINDER_H
+#define JITSCOPE_PROFILER_UNWIND_UNWINDER_H
+
+#include "profiler/model/trace.h"
+#include "profiler/unwind/table.h"
+
+struct jitscope_unwound_frame {
+    uint64_t address; /* a caller's lies within its call */
+    uint64_t stack_pointer;
+    const struct jitscope_frame_rule
+        *rule; /* that led to the next frame, if that is beyond doubt; else NULL */
+};
+
+struct jitscope_unwound {
+    size_t count; /* 0 only if the sample has no chain */
+    bool cut_short;
+    bool lacks_unwind_data; /* for generated code on the stack, which might have given a better answer */
+    unsigned rules_era;
+    struct jitscope_unwound_frame frames[JITSCOPE_MAX_STACK_DEPTH]; /* innermost first */
+};
+
+/* `earlier` is a result for the same program, best for the same thread, or is empty. Frames that are still as
+ * they were then take far less work. */
+void jitscope_unwind(struct jitscope_unwind_table *table, const struct jitscope_code_view *view,
+                     const struct jitscope_trace_sample *sample, uint64_t time,
+                     const struct jitscope_unwound *earlier, struct jitscope_unwound *result_out);
+
+#endif

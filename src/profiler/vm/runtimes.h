@@ -1,0 +1,37 @@
+/* Switches on the profiling support of the runtimes that we know, and recognises them when they run. */
+#ifndef JITSCOPE_PROFILER_VM_RUNTIMES_H
+#define JITSCOPE_PROFILER_VM_RUNTIMES_H
+
+#include <stdio.h>
+
+#include "profiler/recorder/source.h"
+
+struct jitscope_runtimes;
+
+/* `command` is the command line as the user gave it, in one string. */
+struct jitscope_runtimes *jitscope_runtimes_create(const char *command);
+
+/* Removes the scratch folder. */
+void jitscope_runtimes_destroy(struct jitscope_runtimes *runtimes);
+
+/* Sets every runtime's variable, since a wrapper may start any of them. */
+void jitscope_runtimes_switch_on(struct jitscope_runtimes *runtimes,
+                                 struct jitscope_environment *environment);
+
+struct jitscope_runtime_sighting {
+    unsigned caused_files;
+    const char *advice; /* for when much of its code is unnamed; lasts as long as `runtimes` */
+};
+
+/* Whether mapping this file shows a process to be a runtime that we have files of, or advice for. */
+bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, pid_t pid, const char *path,
+                                 struct jitscope_runtime_sighting *sighting_out);
+
+/* Calls `say` for each runtime that was seen to run with a variable of ours. */
+void jitscope_runtimes_tell(const struct jitscope_runtimes *runtimes,
+                            void (*say)(const char *runtime, const char *variable, const char *added));
+
+/* Lists the variables, for --help. */
+void jitscope_runtimes_print_table(FILE *stream);
+
+#endif

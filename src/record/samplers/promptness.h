@@ -1,8 +1,0 @@
-#ifndef JITSCOPE_RECORD_SAMPLERS_PROMPTNESS_H
-#define JITSCOPE_RECORD_SAMPLERS_PROMPTNESS_H
-
-/* Asks that the calling thread get a CPU soon after it wakes, even among hundreds of the program's. Call it
-   after the program's fork, since children inherit it. */
-void jitscope_promptness_request(void);
-
-#endif
