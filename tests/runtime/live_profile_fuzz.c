@@ -9,13 +9,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void merge_each_profile(const struct jitscope_buffer *raw) {
     struct jitscope_reader reader = jitscope_reader_over(raw->data, raw->size);
     while (jitscope_reader_left(&reader)) {
-        struct jitscope_image image;
+        struct jitscope_raw_image image;
         struct jitscope_tallies tallies = {0};
-        if (jitscope_image_read(&reader, &tallies, NULL, &image) < 0 ||
-            !jitscope_image_matches(&image, &image))
+        if (jitscope_raw_image_read(&reader, &tallies, NULL, &image) < 0 ||
+            !jitscope_raw_image_matches(&image, &image))
             abort();
-        jitscope_image_move_addresses(&image, &image, &tallies);
-        jitscope_image_add_counts(&image, (uint8_t *)image.counters.data, (uint8_t *)image.bitmap.data);
+        jitscope_raw_image_move_addresses(&image, &image, &tallies);
+        jitscope_raw_image_add_counts(&image, (uint8_t *)image.counters.data, (uint8_t *)image.bitmap.data);
         free(tallies.items);
     }
 }

@@ -2,13 +2,13 @@
 
 #include "base/array.h"
 
-static const struct jitscope_cell *cell_at(const struct jitscope_chunk *chunk, size_t position) {
+static const struct jitscope_cell *cell_at(const struct jitscope_cell_chunk *chunk, size_t position) {
     return (const void *)((const uint8_t *)chunk + position);
 }
 
 /* A cell that is being claimed has no size yet, and by the time a search is past its start, its middle may
  * look like a cell. Its size is visible by then, so the search is repeated until it finds nothing earlier. */
-static size_t skip_unclaimed(const struct jitscope_chunk *chunk, size_t start, size_t end) {
+static size_t skip_unclaimed(const struct jitscope_cell_chunk *chunk, size_t start, size_t end) {
     for (size_t position = start; position < end;) {
         if (JITSCOPE_LOAD(cell_at(chunk, position)->size)) {
             end = position;
@@ -32,7 +32,7 @@ static bool has_room(const struct jitscope_cell *cell, uint32_t type, uint64_t f
 }
 
 const struct jitscope_cell *jitscope_cell_next(struct jitscope_cell_walk *walk) {
-    const struct jitscope_chunk *chunk = walk->chunk;
+    const struct jitscope_cell_chunk *chunk = walk->chunk;
     uint64_t used = JITSCOPE_LOAD(chunk->used);
     size_t end = JITSCOPE_MIN(used, chunk->size) / JITSCOPE_CELL_ALIGNMENT * JITSCOPE_CELL_ALIGNMENT;
     walk->position = JITSCOPE_MAX(walk->position, sizeof *chunk);

@@ -9,13 +9,13 @@
 
 enum { JITSCOPE_CHUNK_VERSION = 1, JITSCOPE_CELL_ALIGNMENT = 64 };
 
-enum jitscope_chunk_owner {
+enum jitscope_cell_chunk_owner {
     JITSCOPE_CHUNK_OF_NOBODY, /* room that a reader skips */
     JITSCOPE_CHUNK_OF_JIT,
     JITSCOPE_CHUNK_OF_MODULE, /* values of a compiled module, whose raw profile is earlier in the file */
 };
 
-struct jitscope_chunk {
+struct jitscope_cell_chunk {
     uint64_t magic;
     uint32_t version;
     uint32_t owner;
@@ -24,14 +24,14 @@ struct jitscope_chunk {
     uint64_t flags;           /* a JIT's: those of the version word */
     uint64_t profile_offset;  /* a module's: where its raw profile starts in the file */
     uint64_t records_address; /* a module's: where its records were loaded */
-    struct jitscope_chunk *previous;
+    struct jitscope_cell_chunk *previous;
 };
 
-static inline struct jitscope_chunk jitscope_chunk_to_skip(uint64_t size) {
-    return (struct jitscope_chunk){.magic = JITSCOPE_CHUNK_MAGIC,
-                                   .version = JITSCOPE_CHUNK_VERSION,
-                                   .owner = JITSCOPE_CHUNK_OF_NOBODY,
-                                   .size = size};
+static inline struct jitscope_cell_chunk jitscope_cell_chunk_to_skip(uint64_t size) {
+    return (struct jitscope_cell_chunk){.magic = JITSCOPE_CHUNK_MAGIC,
+                                        .version = JITSCOPE_CHUNK_VERSION,
+                                        .owner = JITSCOPE_CHUNK_OF_NOBODY,
+                                        .size = size};
 }
 
 enum jitscope_cell_type {
@@ -125,7 +125,7 @@ static inline uint64_t jitscope_key_of_module_site(uint64_t record_address, uint
 /* ---- Reading ---- */
 
 struct jitscope_cell_walk {
-    const struct jitscope_chunk *chunk;
+    const struct jitscope_cell_chunk *chunk;
     size_t position; /* 0 to start */
     bool failed;     /* the cell at `position` is malformed */
 };

@@ -44,15 +44,15 @@ bool jitscope_lightweight_is_dump(const void *bytes, size_t size) {
 
 /* ---- Writing ---- */
 
-static void write_entry(struct jitscope_stream *stream, const struct jitscope_rt_record *record) {
+static void write_entry(struct jitscope_byte_stream *stream, const struct jitscope_rt_record *record) {
     struct map_entry entry = {.name_hash = record->name_hash,
                               .hash = record->hash,
                               .name_size = record->name_size,
                               .counter_count = record->counter_count,
                               .bitmap_size = record->bitmap_size};
     memcpy(entry.site_counts, record->site_counts, sizeof entry.site_counts);
-    jitscope_stream_bytes(stream, &entry, sizeof entry);
-    jitscope_stream_bytes(stream, record->name, record->name_size);
+    jitscope_byte_stream_write(stream, &entry, sizeof entry);
+    jitscope_byte_stream_write(stream, record->name, record->name_size);
 }
 
 static int add_to_digest(void *context, const void *bytes, size_t size) {
@@ -69,27 +69,27 @@ uint64_t jitscope_lightweight_digest_start(uint64_t flags) {
 }
 
 uint64_t jitscope_lightweight_digest_add(uint64_t digest, const struct jitscope_rt_record *record) {
-    write_entry(&(struct jitscope_stream){.write = add_to_digest, .context = &digest}, record);
+    write_entry(&(struct jitscope_byte_stream){.write = add_to_digest, .context = &digest}, record);
     return digest;
 }
 
 int jitscope_lightweight_write_map(const struct jitscope_rt_record *records, size_t count, uint64_t flags,
-                                   struct jitscope_stream *stream) {
+                                   struct jitscope_byte_stream *stream) {
     struct header header = {MAP_MAGIC, FORMAT_VERSION, count, flags};
-    jitscope_stream_bytes(stream, &header, sizeof header);
+    jitscope_byte_stream_write(stream, &header, sizeof header);
     for (size_t i = 0; i < count; i++)
         write_entry(stream, &records[i]);
     return stream->result;
 }
 
 int jitscope_lightweight_write_dump(const struct jitscope_rt_record *records, size_t count, uint64_t flags,
-                                    uint64_t digest, struct jitscope_stream *stream) {
+                                    uint64_t digest, struct jitscope_byte_stream *stream) {
     struct header header = {DUMP_MAGIC, FORMAT_VERSION, count, digest};
-    jitscope_stream_bytes(stream, &header, sizeof header);
+    jitscope_byte_stream_write(stream, &header, sizeof header);
     for (size_t i = 0; i < count; i++) {
-        jitscope_stream_bytes(stream, records[i].counters,
-                              records[i].counter_count * jitscope_profraw_counter_size(flags));
-        jitscope_stream_bytes(stream, records[i].bitmap, records[i].bitmap_size);
+        jitscope_byte_stream_write(stream, records[i].counters,
+                                   records[i].counter_count * jitscope_profraw_counter_size(flags));
+        jitscope_byte_stream_write(stream, records[i].bitmap, records[i].bitmap_size);
     }
     return stream->result;
 }
@@ -178,7 +178,7 @@ int jitscope_lightweight_join(const void *map, size_t map_size, const void *dump
     result = records ? read_entries(&map_reader, flags, &dump_header, error, records) : -ENOMEM;
     if (result == 0)
         result = read_counters(&dump_reader, flags, error, records, count);
-    struct jitscope_stream stream = jitscope_stream_into(raw);
+    struct jitscope_byte_stream stream = jitscope_byte_stream_into(raw);
     if (result == 0)
         result = jitscope_records_write(
             records, count, jitscope_profraw_version_of_llvm(JITSCOPE_RECORDS_DEFAULT_RELEASE) | flags, NULL,

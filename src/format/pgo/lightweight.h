@@ -21,8 +21,8 @@ uint64_t jitscope_lightweight_digest_start(uint64_t flags);
 uint64_t jitscope_lightweight_digest_add(uint64_t digest, const struct jitscope_rt_record *record);
 
 int jitscope_lightweight_write_map(const struct jitscope_rt_record *records, size_t count, uint64_t flags,
-                                   struct jitscope_stream *stream);
+                                   struct jitscope_byte_stream *stream);
 int jitscope_lightweight_write_dump(const struct jitscope_rt_record *records, size_t count, uint64_t flags,
-                                    uint64_t digest, struct jitscope_stream *stream);
+                                    uint64_t digest, struct jitscope_byte_stream *stream);
 
 #endif

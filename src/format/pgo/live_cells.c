@@ -17,7 +17,7 @@ static bool holds_values(const struct jitscope_cell *cell) {
 
 /* ---- A compiled module ---- */
 
-static bool find_module_site(uint64_t key, const struct jitscope_image *image, uint64_t records_address,
+static bool find_module_site(uint64_t key, const struct jitscope_raw_image *image, uint64_t records_address,
                              uint64_t *site_out) {
     uint64_t relative = (key - jitscope_key_of_module_site(records_address, 0)) >> JITSCOPE_KEY_INDEX_SHIFT;
     uint64_t index = relative % (1 << JITSCOPE_TALLY_SITE_BITS);
@@ -26,7 +26,7 @@ static bool find_module_site(uint64_t key, const struct jitscope_image *image, u
         return false;
     size_t record = offset / image->layout.size;
     for (unsigned kind = 0; kind < JITSCOPE_PROFRAW_VALUE_KINDS; kind++) {
-        unsigned site_count = jitscope_image_site_count(image, record, kind);
+        unsigned site_count = jitscope_raw_image_site_count(image, record, kind);
         if (index < site_count) {
             *site_out = jitscope_tally_site(record, kind, index);
             return true;
@@ -36,9 +36,9 @@ static bool find_module_site(uint64_t key, const struct jitscope_image *image, u
     return false;
 }
 
-int jitscope_live_tally_module(const struct jitscope_chunk *chunk, const struct jitscope_image *image,
-                               uint64_t records_address, struct jitscope_error *error,
-                               struct jitscope_tallies *tallies) {
+int jitscope_live_tally_module(const struct jitscope_cell_chunk *chunk,
+                               const struct jitscope_raw_image *image, uint64_t records_address,
+                               struct jitscope_error *error, struct jitscope_tallies *tallies) {
     struct jitscope_cell_walk walk = {.chunk = chunk};
     for (const struct jitscope_cell *cell; (cell = jitscope_cell_next(&walk));) {
         const struct jitscope_value_cell *values = (const void *)cell;
@@ -107,8 +107,8 @@ static int add_values(struct jit_profile *profile, const struct jitscope_cell *c
     return address && name_hash ? jitscope_table_put(&profile->name_of_address, address, name_hash) : 0;
 }
 
-static int add_chunk(struct jit_profile *profile, const struct jitscope_chunk *chunk, cell_adder *add_cell,
-                     struct jitscope_error *error) {
+static int add_chunk(struct jit_profile *profile, const struct jitscope_cell_chunk *chunk,
+                     cell_adder *add_cell, struct jitscope_error *error) {
     struct jitscope_cell_walk walk = {.chunk = chunk};
     int result = chunk->flags == profile->flags ? 0 : -EBADMSG;
     for (const struct jitscope_cell *cell; result == 0 && (cell = jitscope_cell_next(&walk));)
@@ -150,9 +150,9 @@ static int resolve_tallies(struct jit_profile *profile) {
     return jitscope_tallies_settle(&profile->tallies);
 }
 
-int jitscope_live_write_jit(const struct jitscope_chunk *const *chunks, size_t chunk_count,
+int jitscope_live_write_jit(const struct jitscope_cell_chunk *const *chunks, size_t chunk_count,
                             unsigned llvm_release, struct jitscope_error *error,
-                            struct jitscope_stream *stream) {
+                            struct jitscope_byte_stream *stream) {
     struct jit_profile profile = {.flags = chunks[0]->flags};
     int result = 0;
     /* Counters first. Code may be running, and LLVM takes a site that lags behind them for one that is not

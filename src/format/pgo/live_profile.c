@@ -7,7 +7,7 @@
 #include "format/pgo/profraw_image.h"
 
 struct module {
-    struct jitscope_image image;
+    struct jitscope_raw_image image;
     struct jitscope_tallies tallies;
 };
 
@@ -16,7 +16,7 @@ struct live_file {
     struct jitscope_buffer unmarked; /* a copy in which the first profile has its own magic number back */
     JITSCOPE_ARRAY(struct module) modules;
     struct jitscope_table module_at_offset; /* counted from 1 */
-    JITSCOPE_ARRAY(const struct jitscope_chunk *) jit_chunks;
+    JITSCOPE_ARRAY(const struct jitscope_cell_chunk *) jit_chunks;
 };
 
 bool jitscope_live_recognise(const void *bytes, size_t size) {
@@ -32,7 +32,7 @@ static int read_module(struct live_file *file, struct jitscope_reader source, si
         return -ENOMEM;
     *module = (struct module){0};
     source.position = offset;
-    int result = jitscope_image_read(&source, &module->tallies, error, &module->image);
+    int result = jitscope_raw_image_read(&source, &module->tallies, error, &module->image);
     file->reader.position = source.position;
     return result < 0 ? result : jitscope_table_put(&file->module_at_offset, offset, file->modules.count);
 }
@@ -49,7 +49,8 @@ static int read_marked_module(struct live_file *file, struct jitscope_error *err
 
 static int read_chunk(struct live_file *file, size_t offset, struct jitscope_error *error) {
     file->reader.position = offset;
-    const struct jitscope_chunk *chunk = (const void *)jitscope_reader_bytes(&file->reader, sizeof *chunk);
+    const struct jitscope_cell_chunk *chunk =
+        (const void *)jitscope_reader_bytes(&file->reader, sizeof *chunk);
     if (chunk && chunk->version != JITSCOPE_CHUNK_VERSION)
         return jitscope_error_set(error, -EBADMSG,
                                   "offset %zu: this is version %u of the live format, and only %d is known; "
@@ -61,7 +62,7 @@ static int read_chunk(struct live_file *file, size_t offset, struct jitscope_err
     if (chunk->owner == JITSCOPE_CHUNK_OF_NOBODY)
         return 0;
     if (chunk->owner == JITSCOPE_CHUNK_OF_JIT && jitscope_records_flags_are_known(chunk->flags)) {
-        const struct jitscope_chunk **added = JITSCOPE_ARRAY_PUSH(&file->jit_chunks);
+        const struct jitscope_cell_chunk **added = JITSCOPE_ARRAY_PUSH(&file->jit_chunks);
         if (!added)
             return -ENOMEM;
         *added = chunk;
@@ -95,15 +96,15 @@ static int read_blocks(struct live_file *file, struct jitscope_error *error) {
 int jitscope_live_convert(const void *bytes, size_t size, struct jitscope_error *error,
                           struct jitscope_buffer *raw) {
     struct live_file file = {.reader = jitscope_reader_over(bytes, size)};
-    struct jitscope_stream stream = jitscope_stream_into(raw);
+    struct jitscope_byte_stream stream = jitscope_byte_stream_into(raw);
     int result = read_blocks(&file, error);
     for (size_t i = 0; i < file.modules.count; i++) {
         struct module *module = &file.modules.items[i];
         if (result == 0)
             result = jitscope_tallies_settle(&module->tallies);
         if (result == 0)
-            result =
-                jitscope_image_write(&module->image, module->tallies.items, module->tallies.count, &stream);
+            result = jitscope_raw_image_write(&module->image, module->tallies.items, module->tallies.count,
+                                              &stream);
         free(module->tallies.items);
     }
     if (result == 0 && file.jit_chunks.count)

@@ -20,13 +20,13 @@ int jitscope_live_convert(const void *bytes, size_t size, struct jitscope_error 
 /* Writes one raw profile from a JIT's chunks. Fails with -EBADMSG, -EFBIG, -ENOTSUP, -ENOMEM or the stream's
  * error.
  */
-int jitscope_live_write_jit(const struct jitscope_chunk *const *chunks, size_t chunk_count,
+int jitscope_live_write_jit(const struct jitscope_cell_chunk *const *chunks, size_t chunk_count,
                             unsigned llvm_release, struct jitscope_error *error,
-                            struct jitscope_stream *stream);
+                            struct jitscope_byte_stream *stream);
 
 /* Adds the values in one of a module's chunks, given where its records were loaded. Fails with -EBADMSG. */
-int jitscope_live_tally_module(const struct jitscope_chunk *chunk, const struct jitscope_image *image,
-                               uint64_t records_address, struct jitscope_error *error,
-                               struct jitscope_tallies *tallies);
+int jitscope_live_tally_module(const struct jitscope_cell_chunk *chunk,
+                               const struct jitscope_raw_image *image, uint64_t records_address,
+                               struct jitscope_error *error, struct jitscope_tallies *tallies);
 
 #endif

@@ -6,10 +6,10 @@
 #include "base/table.h"
 #include "format/pgo/profraw.h"
 
-static size_t count_sites(const struct jitscope_image *image, size_t record) {
+static size_t count_sites(const struct jitscope_raw_image *image, size_t record) {
     size_t count = 0;
     for (unsigned kind = 0; kind < JITSCOPE_PROFRAW_VALUE_KINDS; kind++)
-        count += jitscope_image_site_count(image, record, kind);
+        count += jitscope_raw_image_site_count(image, record, kind);
     return count;
 }
 
@@ -27,13 +27,13 @@ static void tally_kind(const struct jitscope_profvalues *values, size_t record, 
     }
 }
 
-static int read_values(struct jitscope_reader *reader, const struct jitscope_image *image, size_t record,
+static int read_values(struct jitscope_reader *reader, const struct jitscope_raw_image *image, size_t record,
                        struct jitscope_error *error, struct jitscope_tallies *tallies) {
     size_t offset = reader->position;
     struct jitscope_profvalues values;
     int result = jitscope_profvalues_read(reader, error, &values);
     for (unsigned kind = 0; kind < JITSCOPE_PROFRAW_VALUE_KINDS && result == 0; kind++) {
-        if (values.kinds[kind].site_count != jitscope_image_site_count(image, record, kind))
+        if (values.kinds[kind].site_count != jitscope_raw_image_site_count(image, record, kind))
             return jitscope_profrecord_fail(error, offset,
                                             "expected as many value sites as the record declares");
         if (tallies)
@@ -42,16 +42,16 @@ static int read_values(struct jitscope_reader *reader, const struct jitscope_ima
     return result;
 }
 
-static struct jitscope_section section_of(struct jitscope_reader reader) {
-    return (struct jitscope_section){reader.data, reader.size};
+static struct jitscope_raw_section section_of(struct jitscope_reader reader) {
+    return (struct jitscope_raw_section){reader.data, reader.size};
 }
 
 static uint64_t u64_at(const uint8_t *bytes) {
     return jitscope_profraw_load(bytes, sizeof(uint64_t), false);
 }
 
-int jitscope_image_read(struct jitscope_reader *reader, struct jitscope_tallies *tallies,
-                        struct jitscope_error *error, struct jitscope_image *image_out) {
+int jitscope_raw_image_read(struct jitscope_reader *reader, struct jitscope_tallies *tallies,
+                            struct jitscope_error *error, struct jitscope_raw_image *image_out) {
     struct jitscope_profraw_module module;
     int result = jitscope_profraw_read_module(reader, error, &module);
     if (result < 0)
@@ -61,7 +61,7 @@ int jitscope_image_read(struct jitscope_reader *reader, struct jitscope_tallies 
         module.version < JITSCOPE_PROFRAW_RELATIVE_VERSION || module.has_uniform_counters)
         return jitscope_profrecord_fail(error, module.offset,
                                         "expected a profile that this runtime could have written");
-    struct jitscope_image image = {
+    struct jitscope_raw_image image = {
         .version_word = u64_at(reader->data + module.offset + JITSCOPE_PROFRAW_VERSION * sizeof(uint64_t)),
         .counters_delta = records->counters_delta,
         .bitmap_delta = records->bitmap_delta,
@@ -91,33 +91,33 @@ struct record_shape {
     uint64_t site_counts[JITSCOPE_PROFRAW_VALUE_KINDS];
 };
 
-static struct record_shape shape_of(const struct jitscope_image *image, size_t record) {
+static struct record_shape shape_of(const struct jitscope_raw_image *image, size_t record) {
     const struct jitscope_profraw_record_layout *layout = &image->layout;
     struct record_shape shape = {
-        .name_hash = JITSCOPE_IMAGE_FIELD(uint64_t, image, record, JITSCOPE_PROFRAW_NAME_HASH_OFFSET),
-        .hash = JITSCOPE_IMAGE_FIELD(uint64_t, image, record, JITSCOPE_PROFRAW_FUNCTION_HASH_OFFSET),
+        .name_hash = JITSCOPE_RAW_IMAGE_FIELD(uint64_t, image, record, JITSCOPE_PROFRAW_NAME_HASH_OFFSET),
+        .hash = JITSCOPE_RAW_IMAGE_FIELD(uint64_t, image, record, JITSCOPE_PROFRAW_FUNCTION_HASH_OFFSET),
         .counters_offset =
-            JITSCOPE_IMAGE_FIELD(uint64_t, image, record, layout->counters) - image->counters_delta,
-        .counter_count = JITSCOPE_IMAGE_FIELD(uint32_t, image, record, layout->counter_count),
+            JITSCOPE_RAW_IMAGE_FIELD(uint64_t, image, record, layout->counters) - image->counters_delta,
+        .counter_count = JITSCOPE_RAW_IMAGE_FIELD(uint32_t, image, record, layout->counter_count),
         .bitmap_size =
-            layout->bitmap_size ? JITSCOPE_IMAGE_FIELD(uint32_t, image, record, layout->bitmap_size) : 0,
+            layout->bitmap_size ? JITSCOPE_RAW_IMAGE_FIELD(uint32_t, image, record, layout->bitmap_size) : 0,
     };
     for (unsigned kind = 0; kind < JITSCOPE_PROFRAW_VALUE_KINDS; kind++)
-        shape.site_counts[kind] = jitscope_image_site_count(image, record, kind);
+        shape.site_counts[kind] = jitscope_raw_image_site_count(image, record, kind);
     return shape;
 }
 
-static bool same_bytes(struct jitscope_section a, struct jitscope_section b) {
+static bool same_bytes(struct jitscope_raw_section a, struct jitscope_raw_section b) {
     return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
 }
 
-bool jitscope_image_matches(const struct jitscope_image *a, const struct jitscope_image *b) {
+bool jitscope_raw_image_matches(const struct jitscope_raw_image *a, const struct jitscope_raw_image *b) {
     if (a->version_word != b->version_word || a->records.size != b->records.size ||
         a->counters.size != b->counters.size || a->bitmap.size != b->bitmap.size ||
         a->vtables.size != b->vtables.size || !same_bytes(a->binary_ids, b->binary_ids) ||
         !same_bytes(a->names, b->names) || !same_bytes(a->vtable_names, b->vtable_names))
         return false;
-    for (size_t record = 0; record < jitscope_image_record_count(a); record++) {
+    for (size_t record = 0; record < jitscope_raw_image_record_count(a); record++) {
         struct record_shape ours = shape_of(a, record), theirs = shape_of(b, record);
         if (memcmp(&ours, &theirs, sizeof ours) != 0)
             return false;
@@ -125,21 +125,21 @@ bool jitscope_image_matches(const struct jitscope_image *a, const struct jitscop
     return true;
 }
 
-uint64_t jitscope_image_signature(const struct jitscope_image *image) {
+uint64_t jitscope_raw_image_signature(const struct jitscope_raw_image *image) {
     uint64_t whole[] = {
         image->version_word, image->counters.size,
         image->bitmap.size,  image->vtables.size,
         image->names.size,   jitscope_hash_bytes(image->binary_ids.data, image->binary_ids.size)};
     uint64_t signature = jitscope_hash_bytes(whole, sizeof whole);
-    for (size_t record = 0; record < jitscope_image_record_count(image); record++) {
+    for (size_t record = 0; record < jitscope_raw_image_record_count(image); record++) {
         struct record_shape shape = shape_of(image, record);
         signature = jitscope_hash_u64(signature) + jitscope_hash_bytes(&shape, sizeof shape);
     }
     return signature;
 }
 
-bool jitscope_image_has_sites(const struct jitscope_image *image) {
-    for (size_t record = 0; record < jitscope_image_record_count(image); record++)
+bool jitscope_raw_image_has_sites(const struct jitscope_raw_image *image) {
+    for (size_t record = 0; record < jitscope_raw_image_record_count(image); record++)
         if (count_sites(image, record))
             return true;
     return false;
@@ -147,7 +147,8 @@ bool jitscope_image_has_sites(const struct jitscope_image *image) {
 
 /* ---- Adding one run to another ---- */
 
-void jitscope_image_add_counts(const struct jitscope_image *image, uint8_t *counters, uint8_t *bitmap) {
+void jitscope_raw_image_add_counts(const struct jitscope_raw_image *image, uint8_t *counters,
+                                   uint8_t *bitmap) {
     size_t counter_size = jitscope_profraw_counter_size(image->version_word);
     /* Other processes may be counting in the target, so what would not change is not written. */
     for (size_t offset = 0; offset < image->counters.size; offset += counter_size) {
@@ -182,15 +183,16 @@ static int locate_address(const void *key, const void *item) {
     return address < move->old_start ? -1 : address - move->old_start >= move->size;
 }
 
-static int list_moves(const struct jitscope_image *from, const struct jitscope_image *to, move_list *moves) {
+static int list_moves(const struct jitscope_raw_image *from, const struct jitscope_raw_image *to,
+                      move_list *moves) {
     size_t vtable_size = jitscope_profraw_vtable_record_size(sizeof(uint64_t));
-    size_t record_count = jitscope_image_record_count(from);
+    size_t record_count = jitscope_raw_image_record_count(from);
     if (JITSCOPE_ARRAY_RESERVE(moves, record_count + from->vtables.size / vtable_size) < 0)
         return -ENOMEM;
     for (size_t record = 0; record < record_count; record++)
         moves->items[moves->count++] =
-            (struct move){JITSCOPE_IMAGE_FIELD(uint64_t, from, record, from->layout.function), 1,
-                          JITSCOPE_IMAGE_FIELD(uint64_t, to, record, to->layout.function)};
+            (struct move){JITSCOPE_RAW_IMAGE_FIELD(uint64_t, from, record, from->layout.function), 1,
+                          JITSCOPE_RAW_IMAGE_FIELD(uint64_t, to, record, to->layout.function)};
     struct jitscope_reader old_vtables = jitscope_reader_over(from->vtables.data, from->vtables.size);
     struct jitscope_reader new_vtables = jitscope_reader_over(to->vtables.data, to->vtables.size);
     while (jitscope_reader_left(&old_vtables) >= vtable_size) {
@@ -202,8 +204,9 @@ static int list_moves(const struct jitscope_image *from, const struct jitscope_i
     return 0;
 }
 
-void jitscope_image_move_addresses(const struct jitscope_image *from, const struct jitscope_image *to,
-                                   struct jitscope_tallies *tallies) {
+void jitscope_raw_image_move_addresses(const struct jitscope_raw_image *from,
+                                       const struct jitscope_raw_image *to,
+                                       struct jitscope_tallies *tallies) {
     move_list moves = {0};
     if (tallies->count && list_moves(from, to, &moves) < 0)
         tallies->failed = true;

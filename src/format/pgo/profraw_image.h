@@ -9,28 +9,29 @@
 
 /* Reads the next profile, and adds its values to `tallies`, which may be NULL. The image points into the
  * reader's bytes. Fails with -EBADMSG or -ENOTSUP. */
-int jitscope_image_read(struct jitscope_reader *reader, struct jitscope_tallies *tallies,
-                        struct jitscope_error *error, struct jitscope_image *image_out);
+int jitscope_raw_image_read(struct jitscope_reader *reader, struct jitscope_tallies *tallies,
+                            struct jitscope_error *error, struct jitscope_raw_image *image_out);
 
 /* Whether two images have the same functions, with their counters in the same places. */
-bool jitscope_image_matches(const struct jitscope_image *a, const struct jitscope_image *b);
+bool jitscope_raw_image_matches(const struct jitscope_raw_image *a, const struct jitscope_raw_image *b);
 
 /* A number that images share if they match, whatever their load addresses. */
-uint64_t jitscope_image_signature(const struct jitscope_image *image);
+uint64_t jitscope_raw_image_signature(const struct jitscope_raw_image *image);
 
-bool jitscope_image_has_sites(const struct jitscope_image *image);
+bool jitscope_raw_image_has_sites(const struct jitscope_raw_image *image);
 
 /* The timestamps of two runs have no sum. */
-static inline bool jitscope_image_can_be_added(const struct jitscope_image *image) {
+static inline bool jitscope_raw_image_can_be_added(const struct jitscope_raw_image *image) {
     return !(image->version_word & JITSCOPE_PROFRAW_TEMPORAL);
 }
 
 /* Adds the counters and bitmap of `image` to those of a matching one. */
-void jitscope_image_add_counts(const struct jitscope_image *image, uint8_t *counters, uint8_t *bitmap);
+void jitscope_raw_image_add_counts(const struct jitscope_raw_image *image, uint8_t *counters,
+                                   uint8_t *bitmap);
 
 /* Changes addresses that were recorded with `from` loaded into those they have in `to`, which matches it. Any
  * other address means nothing in `to`, and becomes JITSCOPE_TALLY_OTHER. */
-void jitscope_image_move_addresses(const struct jitscope_image *from, const struct jitscope_image *to,
-                                   struct jitscope_tallies *tallies);
+void jitscope_raw_image_move_addresses(const struct jitscope_raw_image *from,
+                                       const struct jitscope_raw_image *to, struct jitscope_tallies *tallies);
 
 #endif

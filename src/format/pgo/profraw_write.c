@@ -5,27 +5,27 @@
 enum { MAX_RECORD_SIZE = 72, NEWEST_RELEASE = 23, LOOP_ENTRIES_RELEASE = 20, TIMESTAMPS_RELEASE = 17 };
 enum { BITMAP_RELEASE = 18, ULEB_BITS = 7, ULEB_MORE = 0x80, MAX_ULEB_SIZE = 10 };
 
-void jitscope_stream_bytes(struct jitscope_stream *stream, const void *bytes, size_t size) {
+void jitscope_byte_stream_write(struct jitscope_byte_stream *stream, const void *bytes, size_t size) {
     if (size && !stream->result)
         stream->result = stream->write(stream->context, bytes, size);
 }
 
-void jitscope_stream_u64(struct jitscope_stream *stream, uint64_t value) {
-    jitscope_stream_bytes(stream, &value, sizeof value);
+void jitscope_byte_stream_write_u64(struct jitscope_byte_stream *stream, uint64_t value) {
+    jitscope_byte_stream_write(stream, &value, sizeof value);
 }
 
-static void write_u32_pair(struct jitscope_stream *stream, uint32_t first, uint32_t second) {
+static void write_u32_pair(struct jitscope_byte_stream *stream, uint32_t first, uint32_t second) {
     uint32_t pair[] = {first, second};
-    jitscope_stream_bytes(stream, pair, sizeof pair);
+    jitscope_byte_stream_write(stream, pair, sizeof pair);
 }
 
-static void write_padding(struct jitscope_stream *stream, uint64_t size) {
+static void write_padding(struct jitscope_byte_stream *stream, uint64_t size) {
     static const uint8_t zeros[JITSCOPE_PROFRAW_ALIGNMENT];
-    jitscope_stream_bytes(stream, zeros, jitscope_profraw_padding(size));
+    jitscope_byte_stream_write(stream, zeros, jitscope_profraw_padding(size));
 }
 
-static void write_section(struct jitscope_stream *stream, struct jitscope_section section) {
-    jitscope_stream_bytes(stream, section.data, section.size);
+static void write_section(struct jitscope_byte_stream *stream, struct jitscope_raw_section section) {
+    jitscope_byte_stream_write(stream, section.data, section.size);
     write_padding(stream, section.size);
 }
 
@@ -34,12 +34,12 @@ static unsigned version_of(uint64_t version_word) {
 }
 
 /* Only the sizes of the image's sections are used. */
-static void write_header(struct jitscope_stream *stream, const struct jitscope_image *image) {
+static void write_header(struct jitscope_byte_stream *stream, const struct jitscope_raw_image *image) {
     const uint64_t fields[JITSCOPE_PROFRAW_FIELDS] = {
         [JITSCOPE_PROFRAW_MAGIC] = JITSCOPE_PROFRAW_MAGIC_64,
         [JITSCOPE_PROFRAW_VERSION] = image->version_word,
         [JITSCOPE_PROFRAW_BINARY_IDS_SIZE] = image->binary_ids.size,
-        [JITSCOPE_PROFRAW_RECORD_COUNT] = jitscope_image_record_count(image),
+        [JITSCOPE_PROFRAW_RECORD_COUNT] = jitscope_raw_image_record_count(image),
         [JITSCOPE_PROFRAW_COUNTER_COUNT] =
             image->counters.size / jitscope_profraw_counter_size(image->version_word),
         [JITSCOPE_PROFRAW_PADDING_AFTER_COUNTERS] = jitscope_profraw_padding(image->counters.size),
@@ -56,7 +56,7 @@ static void write_header(struct jitscope_stream *stream, const struct jitscope_i
     };
     for (unsigned field = 0; field < JITSCOPE_PROFRAW_FIELDS; field++)
         if (jitscope_profraw_has_field(version_of(image->version_word), field))
-            jitscope_stream_u64(stream, fields[field]);
+            jitscope_byte_stream_write_u64(stream, fields[field]);
 }
 
 /* ---- Value data ---- */
@@ -77,26 +77,26 @@ static size_t take_tallies(struct tally_cursor *cursor, uint64_t first_site, uns
     return cursor->next - start;
 }
 
-static void write_kind(struct jitscope_stream *stream, uint64_t first_site, unsigned site_count,
+static void write_kind(struct jitscope_byte_stream *stream, uint64_t first_site, unsigned site_count,
                        struct tally_cursor *cursor) {
     unsigned kind = jitscope_tally_kind(first_site);
     write_u32_pair(stream, kind, site_count);
     struct tally_cursor by_site = *cursor;
     for (unsigned site = 0; site < site_count; site++) {
         uint8_t value_count = take_tallies(&by_site, first_site + site, 1);
-        jitscope_stream_bytes(stream, &value_count, sizeof value_count);
+        jitscope_byte_stream_write(stream, &value_count, sizeof value_count);
     }
     write_padding(stream, site_count);
     size_t taken = take_tallies(cursor, first_site, site_count);
     for (size_t i = cursor->next - taken; i < cursor->next; i++) {
         const struct jitscope_tally *tally = &cursor->items[i];
         bool unknown_address = tally->value == JITSCOPE_TALLY_OTHER && kind != JITSCOPE_PROFRAW_MEMOP_SIZES;
-        jitscope_stream_u64(stream, unknown_address ? 0 : tally->value);
-        jitscope_stream_u64(stream, tally->count);
+        jitscope_byte_stream_write_u64(stream, unknown_address ? 0 : tally->value);
+        jitscope_byte_stream_write_u64(stream, tally->count);
     }
 }
 
-static void write_values(struct jitscope_stream *stream, size_t record, const uint32_t *site_counts,
+static void write_values(struct jitscope_byte_stream *stream, size_t record, const uint32_t *site_counts,
                          unsigned kind_limit, struct tally_cursor *cursor) {
     uint32_t size = JITSCOPE_PROFRAW_VALUE_HEAD_SIZE, kind_count = 0;
     struct tally_cursor ahead = *cursor;
@@ -117,18 +117,18 @@ static void write_values(struct jitscope_stream *stream, size_t record, const ui
 
 /* ---- Sections that a compiler laid out ---- */
 
-size_t jitscope_image_counters_offset(const struct jitscope_image *image) {
+size_t jitscope_raw_image_counters_offset(const struct jitscope_raw_image *image) {
     return jitscope_profraw_header_size(version_of(image->version_word)) + image->binary_ids.size +
            image->records.size;
 }
 
-size_t jitscope_image_bitmap_offset(const struct jitscope_image *image) {
-    return jitscope_image_counters_offset(image) + image->counters.size +
+size_t jitscope_raw_image_bitmap_offset(const struct jitscope_raw_image *image) {
+    return jitscope_raw_image_counters_offset(image) + image->counters.size +
            jitscope_profraw_padding(image->counters.size);
 }
 
-int jitscope_image_write(const struct jitscope_image *image, const struct jitscope_tally *tallies,
-                         size_t tally_count, struct jitscope_stream *stream) {
+int jitscope_raw_image_write(const struct jitscope_raw_image *image, const struct jitscope_tally *tallies,
+                             size_t tally_count, struct jitscope_byte_stream *stream) {
     write_header(stream, image);
     write_section(stream, image->binary_ids);
     write_section(stream, image->records);
@@ -138,10 +138,10 @@ int jitscope_image_write(const struct jitscope_image *image, const struct jitsco
     write_section(stream, image->vtables);
     write_section(stream, image->vtable_names);
     struct tally_cursor cursor = {tallies, tally_count, 0};
-    for (size_t record = 0; record < jitscope_image_record_count(image); record++) {
+    for (size_t record = 0; record < jitscope_raw_image_record_count(image); record++) {
         uint32_t site_counts[JITSCOPE_PROFRAW_VALUE_KINDS];
         for (unsigned kind = 0; kind < JITSCOPE_PROFRAW_VALUE_KINDS; kind++)
-            site_counts[kind] = jitscope_image_site_count(image, record, kind);
+            site_counts[kind] = jitscope_raw_image_site_count(image, record, kind);
         write_values(stream, record, site_counts, JITSCOPE_PROFRAW_VALUE_KINDS, &cursor);
     }
     return stream->result;
@@ -217,8 +217,8 @@ bool jitscope_record_is_valid(const struct jitscope_rt_record *record, uint64_t 
 
 /* Pointers are relative to their record. With deltas of 0, the sections seem to start where the records do.
  */
-static void write_records(struct jitscope_stream *stream, const struct jitscope_rt_record *records,
-                          size_t count, const struct jitscope_image *image) {
+static void write_records(struct jitscope_byte_stream *stream, const struct jitscope_rt_record *records,
+                          size_t count, const struct jitscope_raw_image *image) {
     const struct jitscope_profraw_record_layout *layout = &image->layout;
     uint64_t counters_offset = 0, bitmap_offset = 0;
     for (size_t i = 0; i < count; i++) {
@@ -236,7 +236,7 @@ static void write_records(struct jitscope_stream *stream, const struct jitscope_
             SET_FIELD(uint64_t, bytes, layout->bitmap, bitmap_offset - i * layout->size);
             SET_FIELD(uint32_t, bytes, layout->bitmap_size, record->bitmap_size);
         }
-        jitscope_stream_bytes(stream, bytes, layout->size);
+        jitscope_byte_stream_write(stream, bytes, layout->size);
         counters_offset += record->counter_count * jitscope_profraw_counter_size(image->version_word);
         bitmap_offset += record->bitmap_size;
     }
@@ -254,10 +254,10 @@ static size_t encode_name_head(size_t name_size, uint8_t *head) {
 
 int jitscope_records_write(const struct jitscope_rt_record *records, size_t count, uint64_t version_word,
                            const struct jitscope_tally *tallies, size_t tally_count,
-                           struct jitscope_stream *stream) {
+                           struct jitscope_byte_stream *stream) {
     size_t counter_size = jitscope_profraw_counter_size(version_word);
     uint8_t name_head[MAX_ULEB_SIZE + 1];
-    struct jitscope_image image = {
+    struct jitscope_raw_image image = {
         .version_word = version_word,
         .layout = jitscope_profraw_record_layout(version_of(version_word), sizeof(uint64_t)),
     };
@@ -270,14 +270,14 @@ int jitscope_records_write(const struct jitscope_rt_record *records, size_t coun
     write_header(stream, &image);
     write_records(stream, records, count, &image);
     for (size_t i = 0; i < count; i++)
-        jitscope_stream_bytes(stream, records[i].counters, records[i].counter_count * counter_size);
+        jitscope_byte_stream_write(stream, records[i].counters, records[i].counter_count * counter_size);
     write_padding(stream, image.counters.size);
     for (size_t i = 0; i < count; i++)
-        jitscope_stream_bytes(stream, records[i].bitmap, records[i].bitmap_size);
+        jitscope_byte_stream_write(stream, records[i].bitmap, records[i].bitmap_size);
     write_padding(stream, image.bitmap.size);
     for (size_t i = 0; i < count; i++) {
-        jitscope_stream_bytes(stream, name_head, encode_name_head(records[i].name_size, name_head));
-        jitscope_stream_bytes(stream, records[i].name, records[i].name_size);
+        jitscope_byte_stream_write(stream, name_head, encode_name_head(records[i].name_size, name_head));
+        jitscope_byte_stream_write(stream, records[i].name, records[i].name_size);
     }
     write_padding(stream, image.names.size);
     struct tally_cursor cursor = {tallies, tally_count, 0};

@@ -10,14 +10,14 @@
 #include "format/pgo/profraw_layout.h"
 
 /* Where output goes. After the first failure, which stays in `result`, writes do nothing. */
-struct jitscope_stream {
+struct jitscope_byte_stream {
     jitscope_rt_write_fn *write;
     void *context;
     int result;
 };
 
-void jitscope_stream_bytes(struct jitscope_stream *stream, const void *bytes, size_t size);
-void jitscope_stream_u64(struct jitscope_stream *stream, uint64_t value);
+void jitscope_byte_stream_write(struct jitscope_byte_stream *stream, const void *bytes, size_t size);
+void jitscope_byte_stream_write_u64(struct jitscope_byte_stream *stream, uint64_t value);
 
 /* How often a site saw a value. Writers take these sorted by site, at most 255 to a site. */
 struct jitscope_tally {
@@ -45,41 +45,42 @@ static inline unsigned jitscope_tally_index(uint64_t site) {
     return site % (1 << JITSCOPE_TALLY_INDEX_BITS);
 }
 
-struct jitscope_section {
+struct jitscope_raw_section {
     const uint8_t *data;
     size_t size;
 };
 
 /* A profile whose sections a compiler laid out: those of a loaded module, or their copy in a file. */
-struct jitscope_image {
+struct jitscope_raw_image {
     uint64_t version_word;
     uint64_t counters_delta, bitmap_delta, names_delta;
-    struct jitscope_section binary_ids, records, counters, bitmap, names, vtables, vtable_names;
+    struct jitscope_raw_section binary_ids, records, counters, bitmap, names, vtables, vtable_names;
     struct jitscope_profraw_record_layout layout;
 };
 
-static inline void jitscope_image_set_version(struct jitscope_image *image, uint64_t version_word) {
+static inline void jitscope_raw_image_set_version(struct jitscope_raw_image *image, uint64_t version_word) {
     image->version_word = version_word;
     image->layout =
         jitscope_profraw_record_layout(version_word & JITSCOPE_PROFRAW_VERSION_MASK, sizeof(uint64_t));
 }
 
-static inline size_t jitscope_image_record_count(const struct jitscope_image *image) {
+static inline size_t jitscope_raw_image_record_count(const struct jitscope_raw_image *image) {
     return image->records.size / image->layout.size;
 }
 
 /* A field of a record, which need not be aligned. */
-#define JITSCOPE_IMAGE_FIELD(type, image, record, offset)                                                    \
+#define JITSCOPE_RAW_IMAGE_FIELD(type, image, record, offset)                                                \
     (((const struct __attribute__((packed, may_alias)) {                                                     \
          type value;                                                                                         \
      } *)(const void *)((image)->records.data + (record) * (image)->layout.size + (offset)))                 \
          ->value)
 
-static inline unsigned jitscope_image_site_count(const struct jitscope_image *image, size_t record,
-                                                 unsigned kind) {
+static inline unsigned jitscope_raw_image_site_count(const struct jitscope_raw_image *image, size_t record,
+                                                     unsigned kind) {
     if (kind >= image->layout.value_kinds)
         return 0;
-    return JITSCOPE_IMAGE_FIELD(uint16_t, image, record, image->layout.site_counts + kind * sizeof(uint16_t));
+    return JITSCOPE_RAW_IMAGE_FIELD(uint16_t, image, record,
+                                    image->layout.site_counts + kind * sizeof(uint16_t));
 }
 
 /* The size of one counter in a profile with this version word. */
@@ -97,12 +98,12 @@ static inline size_t jitscope_profraw_timestamp_counters(uint64_t version_word) 
 /* One-byte counters hold this until their code runs. */
 enum { JITSCOPE_PROFRAW_NOT_RUN = 0xff };
 
-/* Where jitscope_image_write() puts the counters and the bitmap. */
-size_t jitscope_image_counters_offset(const struct jitscope_image *image);
-size_t jitscope_image_bitmap_offset(const struct jitscope_image *image);
+/* Where jitscope_raw_image_write() puts the counters and the bitmap. */
+size_t jitscope_raw_image_counters_offset(const struct jitscope_raw_image *image);
+size_t jitscope_raw_image_bitmap_offset(const struct jitscope_raw_image *image);
 
-int jitscope_image_write(const struct jitscope_image *image, const struct jitscope_tally *tallies,
-                         size_t tally_count, struct jitscope_stream *stream);
+int jitscope_raw_image_write(const struct jitscope_raw_image *image, const struct jitscope_tally *tallies,
+                             size_t tally_count, struct jitscope_byte_stream *stream);
 
 /* The version word's flags for any of `enum jitscope_rt_flags`, or -EINVAL. */
 int jitscope_records_flags(uint64_t rt_flags, uint64_t *flags_out);
@@ -115,7 +116,7 @@ int jitscope_records_version(const struct jitscope_rt_record *records, size_t co
 /* Writes functions that lie anywhere in memory. A call target's value is the hash of its name. */
 int jitscope_records_write(const struct jitscope_rt_record *records, size_t count, uint64_t version_word,
                            const struct jitscope_tally *tallies, size_t tally_count,
-                           struct jitscope_stream *stream);
+                           struct jitscope_byte_stream *stream);
 
 /* Whether names and sizes are within the limits that runtime.h states. */
 bool jitscope_name_is_valid(const char *name, size_t size);

@@ -67,6 +67,6 @@ static int append(void *context, const void *bytes, size_t size) {
     return buffer->failed ? -ENOMEM : 0;
 }
 
-struct jitscope_stream jitscope_stream_into(struct jitscope_buffer *buffer) {
-    return (struct jitscope_stream){.write = append, .context = buffer};
+struct jitscope_byte_stream jitscope_byte_stream_into(struct jitscope_buffer *buffer) {
+    return (struct jitscope_byte_stream){.write = append, .context = buffer};
 }

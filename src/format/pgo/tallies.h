@@ -23,6 +23,6 @@ void jitscope_tallies_combine(struct jitscope_tallies *tallies);
 int jitscope_tallies_settle(struct jitscope_tallies *tallies);
 
 /* A stream that appends to a buffer. */
-struct jitscope_stream jitscope_stream_into(struct jitscope_buffer *buffer);
+struct jitscope_byte_stream jitscope_byte_stream_into(struct jitscope_buffer *buffer);
 
 #endif

@@ -15,8 +15,8 @@ struct jitscope_llvm_attachment {
     struct jitscope_cxx_listener listener;
 
     pthread_mutex_t lock;
-    struct jitscope_table objects;            /* from the engine's key */
-    const struct jitscope_gdb_list *gdb_list; /* NULL unless the engine links with JITLink */
+    struct jitscope_table objects;                       /* from the engine's key */
+    const struct jitscope_llvm_jit_descriptor *gdb_list; /* NULL unless the engine links with JITLink */
     size_t sweep_position;
 };
 

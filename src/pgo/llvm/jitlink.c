@@ -25,7 +25,7 @@ struct gdb_entry {
     uint64_t size;
 };
 
-struct jitscope_gdb_list {
+struct jitscope_llvm_jit_descriptor {
     uint32_t version, action;
     uintptr_t relevant, first;
 };
@@ -166,7 +166,7 @@ int jitscope_jitlink_follow(struct jitscope_llvm_attachment *attachment, LLVMOrc
     if (result <= 0)
         return result;
     /* Looked up as LLVM's own references are: linking by name could give libjitscope's list instead. */
-    struct jitscope_gdb_list copy, *list = dlsym(RTLD_DEFAULT, "__jit_debug_descriptor");
+    struct jitscope_llvm_jit_descriptor copy, *list = dlsym(RTLD_DEFAULT, "__jit_debug_descriptor");
     if (!read_safely(&copy, (uintptr_t)list, sizeof copy))
         return JITSCOPE_LLVM_FAIL(&attachment->log, -ENOTSUP,
                                   "cannot read JITLink's list with process_vm_readv: %s", strerror(errno));

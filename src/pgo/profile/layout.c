@@ -3,22 +3,22 @@
 
 #include <errno.h>
 
-struct jitscope_layout *jitscope_layout_create(void) {
-    struct jitscope_layout *layout = malloc(sizeof *layout);
+struct jitscope_module_layout *jitscope_module_layout_create(void) {
+    struct jitscope_module_layout *layout = malloc(sizeof *layout);
     if (layout)
-        *layout = (struct jitscope_layout){.lock = PTHREAD_MUTEX_INITIALIZER,
-                                           .names_lock = PTHREAD_MUTEX_INITIALIZER};
+        *layout = (struct jitscope_module_layout){.lock = PTHREAD_MUTEX_INITIALIZER,
+                                                  .names_lock = PTHREAD_MUTEX_INITIALIZER};
     return layout;
 }
 
-static void free_names(struct jitscope_layout *layout) {
+static void free_names(struct jitscope_module_layout *layout) {
     jitscope_name_list_free(&layout->names);
     jitscope_name_list_free(&layout->vtable_names);
     free(layout->record_names);
     layout->record_names = NULL;
 }
 
-static void free_totals(struct jitscope_layout *layout) {
+static void free_totals(struct jitscope_module_layout *layout) {
     for (struct jitscope_totals *totals = layout->idle_totals, *next; totals; totals = next) {
         next = totals->next;
         jitscope_totals_destroy(totals);
@@ -26,7 +26,7 @@ static void free_totals(struct jitscope_layout *layout) {
     layout->idle_totals = NULL;
 }
 
-void jitscope_layout_destroy(struct jitscope_layout *layout) {
+void jitscope_module_layout_destroy(struct jitscope_module_layout *layout) {
     if (!layout)
         return;
     free_totals(layout);
@@ -41,7 +41,7 @@ void jitscope_layout_destroy(struct jitscope_layout *layout) {
     free(layout);
 }
 
-static struct jitscope_function_sum *bind_record(const struct jitscope_layout *layout, size_t index,
+static struct jitscope_function_sum *bind_record(const struct jitscope_module_layout *layout, size_t index,
                                                  struct jitscope_sums *store, struct jitscope_origin origin) {
     const struct jitscope_profraw_record *record = &layout->records[index];
     struct jitscope_profile_record shape = {.hash = record->hash,
@@ -60,7 +60,7 @@ static struct jitscope_function_sum *bind_record(const struct jitscope_layout *l
     return sum;
 }
 
-static int bind_records(struct jitscope_layout *layout, struct jitscope_sums *store,
+static int bind_records(struct jitscope_module_layout *layout, struct jitscope_sums *store,
                         struct jitscope_origin origin) {
     struct jitscope_function_sum **sums = calloc(layout->record_count + 1, sizeof *sums);
     int result = sums ? jitscope_sums_note_vtables(store, &layout->vtable_names) : -ENOMEM;
@@ -79,15 +79,15 @@ static int bind_records(struct jitscope_layout *layout, struct jitscope_sums *st
     return 0;
 }
 
-int jitscope_layout_bind(struct jitscope_layout *layout, struct jitscope_sums *store,
-                         struct jitscope_origin origin) {
+int jitscope_module_layout_bind(struct jitscope_module_layout *layout, struct jitscope_sums *store,
+                                struct jitscope_origin origin) {
     pthread_mutex_lock(&layout->lock);
     int result = layout->sums ? 0 : bind_records(layout, store, origin);
     pthread_mutex_unlock(&layout->lock);
     return result;
 }
 
-struct jitscope_totals *jitscope_layout_take_totals(struct jitscope_layout *layout) {
+struct jitscope_totals *jitscope_module_layout_take_totals(struct jitscope_module_layout *layout) {
     pthread_mutex_lock(&layout->lock);
     struct jitscope_totals *totals = layout->idle_totals;
     layout->idle_totals = totals ? totals->next : NULL;
@@ -97,7 +97,8 @@ struct jitscope_totals *jitscope_layout_take_totals(struct jitscope_layout *layo
                                            layout->site_count);
 }
 
-void jitscope_layout_return_totals(struct jitscope_layout *layout, struct jitscope_totals *totals) {
+void jitscope_module_layout_return_totals(struct jitscope_module_layout *layout,
+                                          struct jitscope_totals *totals) {
     pthread_mutex_lock(&layout->lock);
     totals->next = layout->idle_totals;
     layout->idle_totals = totals;
@@ -117,7 +118,7 @@ static int flush_sites(const struct jitscope_totals *totals, size_t first_site,
     return result;
 }
 
-int jitscope_layout_flush(struct jitscope_layout *layout, struct jitscope_sums *store) {
+int jitscope_module_layout_flush(struct jitscope_module_layout *layout, struct jitscope_sums *store) {
     struct jitscope_totals *totals = layout->idle_totals;
     if (!totals)
         return 0;

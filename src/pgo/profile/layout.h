@@ -29,7 +29,7 @@ struct jitscope_record_name {
     struct jitscope_stored_name *stored; /* NULL if the store did not have it yet */
 };
 
-struct jitscope_layout {
+struct jitscope_module_layout {
     /* Constant once decoded. */
     unsigned version, flags, counter_size;
     size_t counters_size, bitmap_size;
@@ -59,15 +59,16 @@ struct jitscope_layout {
 };
 
 /* Returns an empty layout, or NULL. */
-struct jitscope_layout *jitscope_layout_create(void);
-void jitscope_layout_destroy(struct jitscope_layout *layout);
+struct jitscope_module_layout *jitscope_module_layout_create(void);
+void jitscope_module_layout_destroy(struct jitscope_module_layout *layout);
 
 /* Needs both locks. Changes nothing in the store. Returns 0, -EBADMSG or -ENOMEM. */
-int jitscope_layout_decode(struct jitscope_layout *layout, const struct jitscope_profraw_module *module,
-                           struct jitscope_sums *store, struct jitscope_error *error);
+int jitscope_module_layout_decode(struct jitscope_module_layout *layout,
+                                  const struct jitscope_profraw_module *module, struct jitscope_sums *store,
+                                  struct jitscope_error *error);
 
 /* For a thread that would otherwise only wait for another to decode the layout. */
-void jitscope_layout_help_decode(struct jitscope_layout *layout);
+void jitscope_module_layout_help_decode(struct jitscope_module_layout *layout);
 
 /* How a module's function addresses differ from its layout's. */
 struct jitscope_slide {
@@ -76,19 +77,21 @@ struct jitscope_slide {
 };
 
 /* Compares every field of every record, and every byte of the names. */
-bool jitscope_layout_matches(const struct jitscope_layout *layout,
-                             const struct jitscope_profraw_module *module, struct jitscope_slide *slide_out);
+bool jitscope_module_layout_matches(const struct jitscope_module_layout *layout,
+                                    const struct jitscope_profraw_module *module,
+                                    struct jitscope_slide *slide_out);
 
 /* Gives each record its sum in the store, the first time. Returns 0 or -ENOMEM. */
-int jitscope_layout_bind(struct jitscope_layout *layout, struct jitscope_sums *store,
-                         struct jitscope_origin origin);
+int jitscope_module_layout_bind(struct jitscope_module_layout *layout, struct jitscope_sums *store,
+                                struct jitscope_origin origin);
 
 /* Lends totals for one thread to add a matching module to; NULL when memory runs out. */
-struct jitscope_totals *jitscope_layout_take_totals(struct jitscope_layout *layout);
-void jitscope_layout_return_totals(struct jitscope_layout *layout, struct jitscope_totals *totals);
+struct jitscope_totals *jitscope_module_layout_take_totals(struct jitscope_module_layout *layout);
+void jitscope_module_layout_return_totals(struct jitscope_module_layout *layout,
+                                          struct jitscope_totals *totals);
 
 /* Moves the totals into the store. No other thread may be using the layout. Returns 0 or -ENOMEM. */
-int jitscope_layout_flush(struct jitscope_layout *layout, struct jitscope_sums *store);
+int jitscope_module_layout_flush(struct jitscope_module_layout *layout, struct jitscope_sums *store);
 
 /* Returns 0 or -ENOMEM. */
 int jitscope_function_map_build(struct jitscope_function_map *map,

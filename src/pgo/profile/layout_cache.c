@@ -10,12 +10,12 @@ struct jitscope_cached_layout {
     uint64_t fingerprint;
     uint64_t born, last_used; /* by the cache's clock */
     size_t users, size;
-    struct jitscope_layout *layout;
+    struct jitscope_module_layout *layout;
 };
 
 void jitscope_layout_cache_free(struct jitscope_layout_cache *cache) {
     for (size_t i = 0; i < cache->entries.count; i++)
-        jitscope_layout_destroy(cache->entries.items[i].layout);
+        jitscope_module_layout_destroy(cache->entries.items[i].layout);
     free(cache->entries.items);
 }
 
@@ -39,10 +39,10 @@ static uint64_t fingerprint_of(const struct jitscope_profraw_module *module) {
  */
 static struct jitscope_cached_layout *add_entry(struct jitscope_layout_cache *cache, uint64_t fingerprint,
                                                 const struct jitscope_profraw_module *module) {
-    struct jitscope_layout *layout = jitscope_layout_create();
+    struct jitscope_module_layout *layout = jitscope_module_layout_create();
     struct jitscope_cached_layout *entry = layout ? JITSCOPE_ARRAY_PUSH(&cache->entries) : NULL;
     if (!entry) {
-        jitscope_layout_destroy(layout);
+        jitscope_module_layout_destroy(layout);
         return NULL;
     }
     size_t size =
@@ -58,9 +58,9 @@ static struct jitscope_cached_layout *add_entry(struct jitscope_layout_cache *ca
 }
 
 /* Borrows the next layout born after `*tried` that might match, or else a new one. */
-static struct jitscope_layout *borrow(struct jitscope_layout_cache *cache,
-                                      const struct jitscope_profraw_module *module, uint64_t *tried,
-                                      bool *is_new) {
+static struct jitscope_module_layout *borrow(struct jitscope_layout_cache *cache,
+                                             const struct jitscope_profraw_module *module, uint64_t *tried,
+                                             bool *is_new) {
     uint64_t fingerprint = fingerprint_of(module);
     struct jitscope_cached_layout *entry = NULL;
     pthread_mutex_lock(&cache->lock);
@@ -70,7 +70,7 @@ static struct jitscope_layout *borrow(struct jitscope_layout_cache *cache,
     *is_new = !entry;
     if (!entry)
         entry = add_entry(cache, fingerprint, module);
-    struct jitscope_layout *layout = NULL;
+    struct jitscope_module_layout *layout = NULL;
     if (entry) {
         entry->users++;
         entry->last_used = ++cache->clock;
@@ -83,24 +83,25 @@ static struct jitscope_layout *borrow(struct jitscope_layout_cache *cache,
 
 int jitscope_layout_cache_acquire(struct jitscope_layout_cache *cache,
                                   const struct jitscope_profraw_module *module, struct jitscope_error *error,
-                                  struct jitscope_slide *slide_out, struct jitscope_layout **layout_out) {
+                                  struct jitscope_slide *slide_out,
+                                  struct jitscope_module_layout **layout_out) {
     int result = 0;
     for (uint64_t tried = 0; result == 0;) {
         bool is_new;
-        struct jitscope_layout *layout = borrow(cache, module, &tried, &is_new);
+        struct jitscope_module_layout *layout = borrow(cache, module, &tried, &is_new);
         if (!layout)
             return -ENOMEM;
         if (is_new) {
-            result = jitscope_layout_decode(layout, module, cache->store, error);
+            result = jitscope_module_layout_decode(layout, module, cache->store, error);
             pthread_mutex_unlock(&layout->names_lock);
         } else {
-            jitscope_layout_help_decode(layout);
+            jitscope_module_layout_help_decode(layout);
             pthread_mutex_lock(&layout->lock);
         }
         bool decoded = layout->decoded;
         pthread_mutex_unlock(&layout->lock);
         *slide_out = (struct jitscope_slide){.uniform = true};
-        if (decoded && (is_new || jitscope_layout_matches(layout, module, slide_out))) {
+        if (decoded && (is_new || jitscope_module_layout_matches(layout, module, slide_out))) {
             *layout_out = layout;
             return 0;
         }
@@ -110,7 +111,7 @@ int jitscope_layout_cache_acquire(struct jitscope_layout_cache *cache,
 }
 
 void jitscope_layout_cache_release(struct jitscope_layout_cache *cache,
-                                   const struct jitscope_layout *layout) {
+                                   const struct jitscope_module_layout *layout) {
     pthread_mutex_lock(&cache->lock);
     struct jitscope_cached_layout *entry = cache->entries.items;
     while (entry->layout != layout)
@@ -119,7 +120,7 @@ void jitscope_layout_cache_release(struct jitscope_layout_cache *cache,
     pthread_mutex_unlock(&cache->lock);
 }
 
-static struct jitscope_layout *take_stalest(struct jitscope_layout_cache *cache) {
+static struct jitscope_module_layout *take_stalest(struct jitscope_layout_cache *cache) {
     if (cache->size <= BASE_SIZE + INPUTS_KEPT * cache->largest_input)
         return NULL;
     struct jitscope_cached_layout *stalest = NULL, *end = cache->entries.items + cache->entries.count;
@@ -128,7 +129,7 @@ static struct jitscope_layout *take_stalest(struct jitscope_layout_cache *cache)
             stalest = entry;
     if (!stalest)
         return NULL;
-    struct jitscope_layout *layout = stalest->layout;
+    struct jitscope_module_layout *layout = stalest->layout;
     cache->size -= stalest->size;
     cache->entries.count--;
     memmove(stalest, stalest + 1, (end - stalest - 1) * sizeof *stalest);
@@ -140,12 +141,12 @@ int jitscope_layout_cache_trim(struct jitscope_layout_cache *cache, size_t input
     while (result == 0) {
         pthread_mutex_lock(&cache->lock);
         cache->largest_input = JITSCOPE_MAX(cache->largest_input, input_size);
-        struct jitscope_layout *layout = take_stalest(cache);
+        struct jitscope_module_layout *layout = take_stalest(cache);
         pthread_mutex_unlock(&cache->lock);
         if (!layout)
             break;
-        result = jitscope_layout_flush(layout, cache->store);
-        jitscope_layout_destroy(layout);
+        result = jitscope_module_layout_flush(layout, cache->store);
+        jitscope_module_layout_destroy(layout);
     }
     return result;
 }
@@ -153,6 +154,6 @@ int jitscope_layout_cache_trim(struct jitscope_layout_cache *cache, size_t input
 int jitscope_layout_cache_flush(struct jitscope_layout_cache *cache) {
     int result = 0;
     for (size_t i = 0; result == 0 && i < cache->entries.count; i++)
-        result = jitscope_layout_flush(cache->entries.items[i].layout, cache->store);
+        result = jitscope_module_layout_flush(cache->entries.items[i].layout, cache->store);
     return result;
 }

@@ -19,8 +19,10 @@ void jitscope_layout_cache_free(struct jitscope_layout_cache *cache);
 /* Lends the layout that a module has, decoding it if it is new. Returns 0, -EBADMSG or -ENOMEM. */
 int jitscope_layout_cache_acquire(struct jitscope_layout_cache *cache,
                                   const struct jitscope_profraw_module *module, struct jitscope_error *error,
-                                  struct jitscope_slide *slide_out, struct jitscope_layout **layout_out);
-void jitscope_layout_cache_release(struct jitscope_layout_cache *cache, const struct jitscope_layout *layout);
+                                  struct jitscope_slide *slide_out,
+                                  struct jitscope_module_layout **layout_out);
+void jitscope_layout_cache_release(struct jitscope_layout_cache *cache,
+                                   const struct jitscope_module_layout *layout);
 
 /* Drops layouts, the least recently used first, until the cache is within its size. Returns 0 or -ENOMEM. */
 int jitscope_layout_cache_trim(struct jitscope_layout_cache *cache, size_t input_size);

@@ -41,7 +41,7 @@ static bool lies_within(uint64_t offset, uint64_t size, size_t section_size) {
     return offset <= section_size && size <= section_size - offset;
 }
 
-static const char *fault_of(const struct jitscope_layout *layout,
+static const char *fault_of(const struct jitscope_module_layout *layout,
                             const struct jitscope_profraw_record *record) {
     if (record->counter_count <= layout->timestamp_counters)
         return "a function record has no counters";
@@ -54,7 +54,7 @@ static const char *fault_of(const struct jitscope_layout *layout,
     return NULL;
 }
 
-static int note_sites(struct jitscope_layout *layout, size_t index) {
+static int note_sites(struct jitscope_module_layout *layout, size_t index) {
     size_t site_count = 0;
     for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++)
         site_count += layout->records[index].site_counts[kind];
@@ -69,7 +69,7 @@ static int note_sites(struct jitscope_layout *layout, size_t index) {
     return 0;
 }
 
-static int decode_records(struct jitscope_layout *layout, const struct jitscope_profraw_module *module,
+static int decode_records(struct jitscope_module_layout *layout, const struct jitscope_profraw_module *module,
                           struct jitscope_error *error) {
     uint64_t claimed = 0, claim_limit = MAX_COUNTER_SHARING * (layout->counters_size + layout->bitmap_size);
     layout->first_with_address = layout->record_count;
@@ -93,7 +93,7 @@ static int decode_records(struct jitscope_layout *layout, const struct jitscope_
     return 0;
 }
 
-static bool has_rising_counters(const struct jitscope_layout *layout) {
+static bool has_rising_counters(const struct jitscope_module_layout *layout) {
     for (size_t i = 1; i < layout->record_count; i++)
         if (layout->records[i].counter_offset <= layout->records[i - 1].counter_offset)
             return false;
@@ -103,7 +103,7 @@ static bool has_rising_counters(const struct jitscope_layout *layout) {
 /* Every unit that defines a weak function leaves a record, and the linker points them all at one set of
  * counters.
  */
-static int find_repeats(struct jitscope_layout *layout) {
+static int find_repeats(struct jitscope_module_layout *layout) {
     if (has_rising_counters(layout))
         return 0;
     struct jitscope_table seen = {0};
@@ -132,7 +132,7 @@ static uint64_t hash_of(struct jitscope_hashed_name *name) {
     return known_hash(name);
 }
 
-void jitscope_layout_help_decode(struct jitscope_layout *layout) {
+void jitscope_module_layout_help_decode(struct jitscope_module_layout *layout) {
     pthread_mutex_lock(&layout->names_lock);
     size_t left = layout->wants_hashes ? layout->names.names.count : 0;
     while (left && !known_hash(&layout->names.names.items[--left]))
@@ -160,7 +160,7 @@ static bool has_hash(struct jitscope_hashed_name *name, uint64_t hash, struct ji
 }
 
 /* Names usually come in the order of the records, and a table is made only if they do not. */
-static int match_names(struct jitscope_layout *layout, const struct jitscope_profraw_module *module,
+static int match_names(struct jitscope_module_layout *layout, const struct jitscope_profraw_module *module,
                        struct jitscope_sums *store, struct jitscope_error *error) {
     struct jitscope_name_list *list = &layout->names;
     struct jitscope_table numbers = {0};
@@ -189,8 +189,9 @@ static int match_names(struct jitscope_layout *layout, const struct jitscope_pro
     return result;
 }
 
-int jitscope_layout_decode(struct jitscope_layout *layout, const struct jitscope_profraw_module *module,
-                           struct jitscope_sums *store, struct jitscope_error *error) {
+int jitscope_module_layout_decode(struct jitscope_module_layout *layout,
+                                  const struct jitscope_profraw_module *module, struct jitscope_sums *store,
+                                  struct jitscope_error *error) {
     layout->version = module->version;
     layout->flags = module->flags;
     layout->evidence.ir = module->flags & JITSCOPE_PROFILE_IR;
@@ -232,7 +233,7 @@ static bool same_bytes(const struct jitscope_buffer *kept, const struct jitscope
 }
 
 /* Gathers differences instead of branching on each. */
-__attribute__((always_inline)) static inline bool same_records(const struct jitscope_layout *layout,
+__attribute__((always_inline)) static inline bool same_records(const struct jitscope_module_layout *layout,
                                                                const struct jitscope_profraw_records *records,
                                                                struct jitscope_slide *slide) {
     uint64_t changed = 0, displaced = 0, distance = slide->distance;
@@ -256,8 +257,9 @@ __attribute__((always_inline)) static inline bool same_records(const struct jits
     return !changed;
 }
 
-bool jitscope_layout_matches(const struct jitscope_layout *layout,
-                             const struct jitscope_profraw_module *module, struct jitscope_slide *slide_out) {
+bool jitscope_module_layout_matches(const struct jitscope_module_layout *layout,
+                                    const struct jitscope_profraw_module *module,
+                                    struct jitscope_slide *slide_out) {
     if (layout->version != module->version || layout->flags != module->flags ||
         layout->record_count != module->records.count || layout->counters_size != module->counters.size ||
         layout->bitmap_size != module->bitmap.size || !same_bytes(&layout->packed_names, &module->names) ||

@@ -21,7 +21,7 @@ struct value_block {
 
 struct module {
     struct jitscope_profraw_module raw;
-    struct jitscope_layout *layout;
+    struct jitscope_module_layout *layout;
     struct jitscope_module_targets targets;
     size_t first_block, block_count;
 };
@@ -74,7 +74,7 @@ static int check_block(struct raw_input *raw, const struct jitscope_valued_funct
 }
 
 static int check_values(struct raw_input *raw, struct module *module) {
-    const struct jitscope_layout *layout = module->layout;
+    const struct jitscope_module_layout *layout = module->layout;
     if (lacks_value_data(raw->file)) {
         raw->sites_without_data += layout->site_count;
         if (raw->sites_without_data > raw->file.size + SPARE_SITES)
@@ -195,7 +195,7 @@ static uint64_t word_of(const struct module *module, const struct jitscope_profr
 }
 
 static void warn_of_large_count(const struct raw_input *raw, const struct module *module) {
-    const struct jitscope_layout *layout = module->layout;
+    const struct jitscope_module_layout *layout = module->layout;
     for (size_t i = 0; i < layout->record_count; i++) {
         for (size_t j = layout->timestamp_counters; j < layout->records[i].counter_count; j++) {
             uint64_t count = word_of(module, &layout->records[i], j);
@@ -211,7 +211,7 @@ static void warn_of_large_count(const struct raw_input *raw, const struct module
 }
 
 static int collect_timestamps(struct raw_input *raw, const struct module *module) {
-    const struct jitscope_layout *layout = module->layout;
+    const struct jitscope_module_layout *layout = module->layout;
     for (size_t i = 0; layout->timestamp_counters && i < layout->record_count; i++) {
         uint64_t time = word_of(module, &layout->records[i], 0);
         if (time == 0 || time == UINT64_MAX) /* as counters and as coverage bytes start out */
@@ -226,15 +226,15 @@ static int collect_timestamps(struct raw_input *raw, const struct module *module
 
 static int add_module(struct raw_input *raw, const struct module *module) {
     struct jitscope_profile_input *input = raw->input;
-    int result = jitscope_layout_bind(module->layout, &input->profile->store, input->origin);
+    int result = jitscope_module_layout_bind(module->layout, &input->profile->store, input->origin);
     input->origin.position += module->layout->record_count;
-    struct jitscope_totals *totals = result == 0 ? jitscope_layout_take_totals(module->layout) : NULL;
+    struct jitscope_totals *totals = result == 0 ? jitscope_module_layout_take_totals(module->layout) : NULL;
     if (!totals)
         return -ENOMEM;
     result = add_values(raw, module, totals);
     if (jitscope_totals_add_module(totals, &module->raw, input->weight) > LARGEST_LIKELY_COUNT)
         warn_of_large_count(raw, module);
-    jitscope_layout_return_totals(module->layout, totals);
+    jitscope_module_layout_return_totals(module->layout, totals);
     if (module->raw.has_uniform_counters)
         jitscope_profile_warn(input->profile, "%s: its GPU uniformity counters are left out", input->label);
     if (result == 0)

@@ -29,7 +29,7 @@ static int read_vtables(struct jitscope_module_targets *targets,
 
 int jitscope_module_targets_init(struct jitscope_module_targets *targets,
                                  const struct jitscope_profraw_module *module,
-                                 const struct jitscope_layout *layout, struct jitscope_slide slide) {
+                                 const struct jitscope_module_layout *layout, struct jitscope_slide slide) {
     if (slide.uniform) {
         targets->shared = &layout->functions;
         targets->slide = slide.distance;

@@ -20,7 +20,7 @@ typedef JITSCOPE_ARRAY(struct jitscope_module_targets *) jitscope_neighbours;
 /* Returns 0 or -ENOMEM. */
 int jitscope_module_targets_init(struct jitscope_module_targets *targets,
                                  const struct jitscope_profraw_module *module,
-                                 const struct jitscope_layout *layout, struct jitscope_slide slide);
+                                 const struct jitscope_module_layout *layout, struct jitscope_slide slide);
 void jitscope_module_targets_free(struct jitscope_module_targets *targets);
 
 /* Sorts a list of all the file's modules, and removes those that overlap or have no addresses. */

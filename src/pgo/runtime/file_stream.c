@@ -10,8 +10,8 @@ static int write_to_file(void *file, const void *bytes, size_t size) {
     return fwrite(bytes, 1, size, file) == size ? 0 : errno ? -errno : -EIO;
 }
 
-struct jitscope_stream jitscope_stream_to_file(FILE *file) {
-    return (struct jitscope_stream){.write = write_to_file, .context = file};
+struct jitscope_byte_stream jitscope_byte_stream_to_file(FILE *file) {
+    return (struct jitscope_byte_stream){.write = write_to_file, .context = file};
 }
 
 static int replace(const char *path, const struct stat *owner, jitscope_contents_fn *contents,
@@ -22,7 +22,7 @@ static int replace(const char *path, const struct stat *owner, jitscope_contents
         return result;
     struct jitscope_shield shield;
     jitscope_shield_raise(&shield, false);
-    struct jitscope_stream stream = jitscope_stream_to_file(output.stream);
+    struct jitscope_byte_stream stream = jitscope_byte_stream_to_file(output.stream);
     if (owner && output.temporary_path)
         result = jitscope_kernel_result(fchown(fileno(output.stream), owner->st_uid, owner->st_gid));
     if (result == 0)
@@ -66,12 +66,12 @@ static int add_to_batch(void *context, const void *bytes, size_t size) {
 
 static int append_in_batches(int fd, jitscope_contents_fn *contents, void *context) {
     struct batch batch = {.fd = fd};
-    int result = contents(context, &(struct jitscope_stream){.write = add_to_batch, .context = &batch});
+    int result = contents(context, &(struct jitscope_byte_stream){.write = add_to_batch, .context = &batch});
     return result < 0 ? result : flush_batch(&batch);
 }
 
 static int collect(jitscope_contents_fn *contents, void *context, struct jitscope_buffer *bytes) {
-    struct jitscope_stream stream = jitscope_stream_into(bytes);
+    struct jitscope_byte_stream stream = jitscope_byte_stream_into(bytes);
     return contents(context, &stream);
 }
 

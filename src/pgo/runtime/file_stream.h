@@ -8,10 +8,10 @@
 #include "format/pgo/profraw_write.h"
 #include "pgo/runtime/shared_file.h"
 
-struct jitscope_stream jitscope_stream_to_file(FILE *file);
+struct jitscope_byte_stream jitscope_byte_stream_to_file(FILE *file);
 
 /* Writes a whole file's contents. Returns 0 or a negative errno. */
-typedef int jitscope_contents_fn(void *context, struct jitscope_stream *stream);
+typedef int jitscope_contents_fn(void *context, struct jitscope_byte_stream *stream);
 
 /* Puts a new file in the place of `path`. */
 int jitscope_file_replace(const char *path, jitscope_contents_fn *contents, void *context);

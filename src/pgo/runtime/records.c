@@ -16,5 +16,5 @@ int jitscope_rt_write_records(const struct jitscope_rt_record *records, size_t c
     if (result < 0)
         return result;
     return jitscope_records_write(records, count, version_word, NULL, 0,
-                                  &(struct jitscope_stream){write, context, 0});
+                                  &(struct jitscope_byte_stream){write, context, 0});
 }

@@ -65,7 +65,7 @@ void jitscope_turn_spare_descriptor(struct jitscope_turn *turn) {
 int64_t jitscope_turn_extend(struct jitscope_turn *turn, uint64_t alignment, uint64_t size) {
     off_t old_size = turn->status.st_size, offset = jitscope_round_up(old_size, alignment);
     /* A file of nothing but zeros, which a death would otherwise leave, is of no known format. */
-    struct jitscope_chunk nothing = jitscope_chunk_to_skip(sizeof nothing);
+    struct jitscope_cell_chunk nothing = jitscope_cell_chunk_to_skip(sizeof nothing);
     int result = old_size ? 0 : jitscope_turn_write_at(turn, 0, &nothing, sizeof nothing);
     if (result == 0)
         result = -posix_fallocate(turn->fd, offset, size);

@@ -7,7 +7,7 @@
 enum { FIRST_CHUNK_SIZE = 16 * 1024, LARGEST_USUAL_CHUNK_SIZE = 1024 * 1024 };
 
 /* The header goes in with one write, so a process that dies leaves either zeros or a chunk. */
-static long map_in_turn(struct jitscope_turn *turn, const struct jitscope_chunk *header) {
+static long map_in_turn(struct jitscope_turn *turn, const struct jitscope_cell_chunk *header) {
     int64_t offset = jitscope_turn_extend(turn, getpagesize(), header->size);
     if (offset < 0)
         return offset;
@@ -17,7 +17,7 @@ static long map_in_turn(struct jitscope_turn *turn, const struct jitscope_chunk 
     return result < 0 ? result : jitscope_kernel_map(header->size, turn->fd, offset);
 }
 
-static long map_from_file(const struct jitscope_live_file *file, const struct jitscope_chunk *header) {
+static long map_from_file(const struct jitscope_live_file *file, const struct jitscope_cell_chunk *header) {
     struct jitscope_shield shield;
     jitscope_shield_raise(&shield, true);
     struct jitscope_turn turn;
@@ -31,9 +31,9 @@ static long map_from_file(const struct jitscope_live_file *file, const struct ji
 }
 
 /* Succeeds too if another thread has put a chunk after `full` first. */
-static int add_chunk(struct jitscope_cell_store *store, struct jitscope_chunk *full, size_t room) {
+static int add_chunk(struct jitscope_cell_store *store, struct jitscope_cell_chunk *full, size_t room) {
     uint64_t usual_size = full ? JITSCOPE_MIN(2 * full->size, LARGEST_USUAL_CHUNK_SIZE) : FIRST_CHUNK_SIZE;
-    struct jitscope_chunk header = store->pattern;
+    struct jitscope_cell_chunk header = store->pattern;
     header.magic = JITSCOPE_CHUNK_MAGIC;
     header.version = JITSCOPE_CHUNK_VERSION;
     header.size = jitscope_round_up(JITSCOPE_MAX(usual_size, sizeof header + room), getpagesize());
@@ -43,7 +43,7 @@ static int add_chunk(struct jitscope_cell_store *store, struct jitscope_chunk *f
     long address = file ? map_from_file(file, &header) : jitscope_kernel_map(header.size, -1, 0);
     if (address < 0)
         return address;
-    struct jitscope_chunk *chunk = (void *)address;
+    struct jitscope_cell_chunk *chunk = (void *)address;
     *chunk = header;
     if (!__atomic_compare_exchange_n(&store->newest, &full, chunk, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
         JITSCOPE_KERNEL(munmap, chunk, header.size);
@@ -57,7 +57,7 @@ int jitscope_cell_store_start(struct jitscope_cell_store *store) {
 int jitscope_cell_store_take(struct jitscope_cell_store *store, size_t size, void **cell_out) {
     size = jitscope_round_up(size, JITSCOPE_CELL_ALIGNMENT);
     for (;;) {
-        struct jitscope_chunk *chunk = JITSCOPE_LOAD(store->newest);
+        struct jitscope_cell_chunk *chunk = JITSCOPE_LOAD(store->newest);
         uint64_t offset = chunk ? __atomic_fetch_add(&chunk->used, size, __ATOMIC_RELAXED) : 0;
         if (chunk && offset + size <= chunk->size) {
             struct jitscope_cell *cell = (void *)((char *)chunk + offset);
@@ -73,7 +73,7 @@ int jitscope_cell_store_take(struct jitscope_cell_store *store, size_t size, voi
 }
 
 void jitscope_cell_store_reset_values(struct jitscope_cell_store *store) {
-    for (struct jitscope_chunk *chunk = JITSCOPE_LOAD(store->newest); chunk; chunk = chunk->previous) {
+    for (struct jitscope_cell_chunk *chunk = JITSCOPE_LOAD(store->newest); chunk; chunk = chunk->previous) {
         struct jitscope_cell_walk walk = {.chunk = chunk};
         for (const struct jitscope_cell *cell; (cell = jitscope_cell_next(&walk));) {
             struct jitscope_value_cell *value = (void *)cell;
@@ -86,7 +86,7 @@ void jitscope_cell_store_reset_values(struct jitscope_cell_store *store) {
 }
 
 void jitscope_cell_store_detach(struct jitscope_cell_store *store) {
-    for (struct jitscope_chunk *chunk = store->newest; chunk; chunk = chunk->previous) {
+    for (struct jitscope_cell_chunk *chunk = store->newest; chunk; chunk = chunk->previous) {
         size_t size = chunk->size;
         long copy = jitscope_kernel_map(size, -1, 0);
         if (copy < 0) {
@@ -95,15 +95,15 @@ void jitscope_cell_store_detach(struct jitscope_cell_store *store) {
         }
         memcpy((void *)copy, chunk, size);
         /* The parent may have taken more cells while they were being copied. */
-        ((struct jitscope_chunk *)copy)->used = size;
+        ((struct jitscope_cell_chunk *)copy)->used = size;
         JITSCOPE_KERNEL(mremap, copy, size, size, (long)(MREMAP_MAYMOVE | MREMAP_FIXED), chunk);
     }
     store->file = NULL;
 }
 
 void jitscope_cell_store_drop_cells(struct jitscope_cell_store *store) {
-    struct jitscope_chunk *chunk = __atomic_exchange_n(&store->newest, NULL, __ATOMIC_ACQ_REL);
-    for (struct jitscope_chunk *previous; chunk; chunk = previous) {
+    struct jitscope_cell_chunk *chunk = __atomic_exchange_n(&store->newest, NULL, __ATOMIC_ACQ_REL);
+    for (struct jitscope_cell_chunk *previous; chunk; chunk = previous) {
         previous = chunk->previous;
         madvise(chunk, chunk->size, MADV_DONTNEED);
     }
@@ -111,7 +111,7 @@ void jitscope_cell_store_drop_cells(struct jitscope_cell_store *store) {
 
 void jitscope_cell_store_free(struct jitscope_cell_store *store, bool keep_readable) {
     while (store->newest) {
-        struct jitscope_chunk *chunk = store->newest;
+        struct jitscope_cell_chunk *chunk = store->newest;
         store->newest = chunk->previous;
         if (keep_readable)
             JITSCOPE_KERNEL(mmap, chunk, chunk->size, (long)PROT_READ,

@@ -15,8 +15,8 @@
 
 /* Zero it to start. */
 struct jitscope_cell_store {
-    struct jitscope_chunk *newest;
-    struct jitscope_chunk pattern;         /* what every chunk's header says of its owner */
+    struct jitscope_cell_chunk *newest;
+    struct jitscope_cell_chunk pattern;    /* what every chunk's header says of its owner */
     const struct jitscope_live_file *file; /* NULL for anonymous memory */
     int status;                            /* the first reason why a value went unrecorded */
 };

@@ -11,12 +11,12 @@ struct job {
     unsigned llvm_release;
 };
 
-static int write_chunks(const struct jitscope_chunk *newest, unsigned llvm_release,
-                        struct jitscope_stream *stream) {
+static int write_chunks(const struct jitscope_cell_chunk *newest, unsigned llvm_release,
+                        struct jitscope_byte_stream *stream) {
     size_t count = 1;
-    for (const struct jitscope_chunk *chunk = newest; chunk->previous; chunk = chunk->previous)
+    for (const struct jitscope_cell_chunk *chunk = newest; chunk->previous; chunk = chunk->previous)
         count++;
-    const struct jitscope_chunk **oldest_first = calloc(count, sizeof *oldest_first);
+    const struct jitscope_cell_chunk **oldest_first = calloc(count, sizeof *oldest_first);
     if (!oldest_first)
         return -ENOMEM;
     for (size_t i = count; i-- > 0; newest = newest->previous)
@@ -26,7 +26,7 @@ static int write_chunks(const struct jitscope_chunk *newest, unsigned llvm_relea
     return result;
 }
 
-static int write_profile(void *context, struct jitscope_stream *stream) {
+static int write_profile(void *context, struct jitscope_byte_stream *stream) {
     const struct job *job = context;
     pthread_mutex_lock(&job->runtime->lock);
     int result = write_chunks(JITSCOPE_LOAD(job->runtime->store.newest), job->llvm_release, stream);
@@ -36,13 +36,14 @@ static int write_profile(void *context, struct jitscope_stream *stream) {
 
 int jitscope_rt_write(struct jitscope_rt *runtime, unsigned llvm_release, jitscope_rt_write_fn *write,
                       void *context) {
-    return write_profile(&(struct job){runtime, llvm_release}, &(struct jitscope_stream){write, context, 0});
+    return write_profile(&(struct job){runtime, llvm_release},
+                         &(struct jitscope_byte_stream){write, context, 0});
 }
 
 int jitscope_rt_write_memory(struct jitscope_rt *runtime, unsigned llvm_release, void **bytes_out,
                              size_t *size_out) {
     struct jitscope_buffer buffer = {0};
-    struct jitscope_stream stream = jitscope_stream_into(&buffer);
+    struct jitscope_byte_stream stream = jitscope_byte_stream_into(&buffer);
     int result = write_profile(&(struct job){runtime, llvm_release}, &stream);
     if (result < 0) {
         jitscope_buffer_free(&buffer);
@@ -61,7 +62,7 @@ int jitscope_rt_write_map(struct jitscope_rt *runtime, jitscope_rt_write_fn *wri
     pthread_mutex_lock(&runtime->lock);
     int result = jitscope_lightweight_write_map(runtime->records.items, runtime->records.count,
                                                 jitscope_rt_profile_flags(runtime),
-                                                &(struct jitscope_stream){write, context, 0});
+                                                &(struct jitscope_byte_stream){write, context, 0});
     pthread_mutex_unlock(&runtime->lock);
     return result;
 }
@@ -70,7 +71,7 @@ int jitscope_rt_write_dump(struct jitscope_rt *runtime, jitscope_rt_write_fn *wr
     pthread_mutex_lock(&runtime->lock);
     int result = jitscope_lightweight_write_dump(runtime->records.items, runtime->records.count,
                                                  jitscope_rt_profile_flags(runtime), runtime->map_digest,
-                                                 &(struct jitscope_stream){write, context, 0});
+                                                 &(struct jitscope_byte_stream){write, context, 0});
     pthread_mutex_unlock(&runtime->lock);
     return result;
 }

@@ -8,12 +8,12 @@
 #include "pgo/runtime/lanes.h"
 #include "pgo/runtime/module/sum.h"
 
-bool jitscope_continuous_is_possible(const struct jitscope_image *image) {
+bool jitscope_continuous_is_possible(const struct jitscope_raw_image *image) {
     return JITSCOPE_IS_DEFINED(__llvm_profile_counter_bias) &&
            (!image->bitmap.size || JITSCOPE_IS_DEFINED(__llvm_profile_bitmap_bias));
 }
 
-static void count_at(const struct jitscope_image *image, const uint8_t *counters, const uint8_t *bitmap) {
+static void count_at(const struct jitscope_raw_image *image, const uint8_t *counters, const uint8_t *bitmap) {
     __llvm_profile_counter_bias += (intptr_t)counters - (intptr_t)image->counters.data;
     if (image->bitmap.size)
         __llvm_profile_bitmap_bias += (intptr_t)bitmap - (intptr_t)image->bitmap.data;
@@ -23,7 +23,7 @@ static void count_at(const struct jitscope_image *image, const uint8_t *counters
  * chunk to skip, and the profile's first bytes replace that declaration last. */
 static int write_profile_at(const struct jitscope_turn *turn, uint64_t offset,
                             const struct jitscope_buffer *profile) {
-    struct jitscope_chunk skip = jitscope_chunk_to_skip(profile->size);
+    struct jitscope_cell_chunk skip = jitscope_cell_chunk_to_skip(profile->size);
     int marked = jitscope_turn_swap_magic(turn, JITSCOPE_PROFRAW_MAGIC_64, JITSCOPE_LIVE_MAGIC);
     int result = marked < 0 ? marked : jitscope_turn_write_at(turn, offset, &skip, sizeof skip);
     if (result == 0)
@@ -37,7 +37,7 @@ static int write_profile_at(const struct jitscope_turn *turn, uint64_t offset,
 }
 
 /* Returns the profile's offset. It is written last, so that a failure leaves only zeros. */
-static int64_t add_profile(struct jitscope_turn *turn, const struct jitscope_image *image,
+static int64_t add_profile(struct jitscope_turn *turn, const struct jitscope_raw_image *image,
                            const struct jitscope_buffer *profile) {
     int64_t offset = jitscope_turn_extend(turn, getpagesize(), profile->size);
     long address = offset < 0 ? offset : jitscope_kernel_map(profile->size, turn->fd, offset);
@@ -49,13 +49,13 @@ static int64_t add_profile(struct jitscope_turn *turn, const struct jitscope_ima
         munmap(mapped, profile->size);
         return result;
     }
-    count_at(image, mapped + jitscope_image_counters_offset(image),
-             mapped + jitscope_image_bitmap_offset(image));
+    count_at(image, mapped + jitscope_raw_image_counters_offset(image),
+             mapped + jitscope_raw_image_bitmap_offset(image));
     return offset;
 }
 
 /* Returns the profile's offset. */
-static int64_t enter_file(const char *path, const struct jitscope_image *image,
+static int64_t enter_file(const char *path, const struct jitscope_raw_image *image,
                           const struct jitscope_buffer *profile, struct jitscope_live_file *file) {
     struct jitscope_turn turn;
     int64_t result = jitscope_live_file_enter(path, file, &turn);
@@ -71,19 +71,19 @@ static int64_t enter_file(const char *path, const struct jitscope_image *image,
 }
 
 /* Values from before now are in the profile that was just written, so their cells are dropped. */
-static void move_store(struct jitscope_cell_store *store, const struct jitscope_image *image,
+static void move_store(struct jitscope_cell_store *store, const struct jitscope_raw_image *image,
                        const struct jitscope_live_file *file, uint64_t profile_offset) {
-    store->pattern = (struct jitscope_chunk){.owner = JITSCOPE_CHUNK_OF_MODULE,
-                                             .profile_offset = profile_offset,
-                                             .records_address = (uintptr_t)image->records.data};
+    store->pattern = (struct jitscope_cell_chunk){.owner = JITSCOPE_CHUNK_OF_MODULE,
+                                                  .profile_offset = profile_offset,
+                                                  .records_address = (uintptr_t)image->records.data};
     JITSCOPE_STORE(store->file, file);
     jitscope_cell_store_drop_cells(store);
 }
 
-int jitscope_continuous_start(const struct jitscope_image *image, const char *path,
+int jitscope_continuous_start(const struct jitscope_raw_image *image, const char *path,
                               struct jitscope_cell_store *store, struct jitscope_live_file *file) {
     struct jitscope_buffer profile = {0};
-    struct jitscope_stream stream = jitscope_stream_into(&profile);
+    struct jitscope_byte_stream stream = jitscope_byte_stream_into(&profile);
     struct jitscope_sum sum;
     jitscope_sum_start(image, store, &sum);
     int result = jitscope_sum_write(&sum, &stream);
@@ -98,7 +98,7 @@ int jitscope_continuous_start(const struct jitscope_image *image, const char *pa
 }
 
 /* Without locks, processes that start together may each append a profile. All of them count in the first. */
-static int fill_new_pool(const struct jitscope_image *image, const struct jitscope_turn *turn,
+static int fill_new_pool(const struct jitscope_raw_image *image, const struct jitscope_turn *turn,
                          const char *path) {
     struct jitscope_sum sum;
     int result = jitscope_sum_start_empty(image, &sum);
@@ -109,24 +109,25 @@ static int fill_new_pool(const struct jitscope_image *image, const struct jitsco
     return result;
 }
 
-static int map_pool(const struct jitscope_image *image, int fd, bool adds_counts_so_far) {
+static int map_pool(const struct jitscope_raw_image *image, int fd, bool adds_counts_so_far) {
     struct stat status;
     long address = fstat(fd, &status) < 0 ? -errno : jitscope_kernel_map(status.st_size, fd, 0);
     if (address < 0)
         return address;
     struct jitscope_reader reader = jitscope_reader_over((void *)address, status.st_size);
-    struct jitscope_image shared;
-    if (jitscope_image_read(&reader, NULL, NULL, &shared) < 0 || !jitscope_image_matches(&shared, image)) {
+    struct jitscope_raw_image shared;
+    if (jitscope_raw_image_read(&reader, NULL, NULL, &shared) < 0 ||
+        !jitscope_raw_image_matches(&shared, image)) {
         munmap((void *)address, status.st_size);
         return -EBADMSG;
     }
     if (adds_counts_so_far)
-        jitscope_image_add_counts(image, (uint8_t *)shared.counters.data, (uint8_t *)shared.bitmap.data);
+        jitscope_raw_image_add_counts(image, (uint8_t *)shared.counters.data, (uint8_t *)shared.bitmap.data);
     count_at(image, shared.counters.data, shared.bitmap.data);
     return 0;
 }
 
-int jitscope_continuous_share(const struct jitscope_image *image, const char *path) {
+int jitscope_continuous_share(const struct jitscope_raw_image *image, const char *path) {
     for (;;) {
         struct jitscope_turn turn;
         int result = jitscope_turn_begin(path, O_RDWR | O_CREAT, &turn);
@@ -140,7 +141,8 @@ int jitscope_continuous_share(const struct jitscope_image *image, const char *pa
     }
 }
 
-int jitscope_continuous_share_open(const struct jitscope_image *image, FILE *file, bool adds_counts_so_far) {
+int jitscope_continuous_share_open(const struct jitscope_raw_image *image, FILE *file,
+                                   bool adds_counts_so_far) {
     int fd = fileno(file);
     jitscope_open_file_lock(fd, F_WRLCK);
     struct jitscope_sum sum;
@@ -155,9 +157,9 @@ int jitscope_continuous_share_open(const struct jitscope_image *image, FILE *fil
     return result;
 }
 
-static int write_bytes(void *context, struct jitscope_stream *stream) {
+static int write_bytes(void *context, struct jitscope_byte_stream *stream) {
     const struct jitscope_buffer *bytes = context;
-    jitscope_stream_bytes(stream, bytes->data, bytes->size);
+    jitscope_byte_stream_write(stream, bytes->data, bytes->size);
     return stream->result;
 }
 
@@ -168,7 +170,7 @@ struct handover {
 };
 
 /* By a system call where possible, as a death cannot split that. */
-static int set_first_block(const struct handover *handover, const struct jitscope_chunk *block) {
+static int set_first_block(const struct handover *handover, const struct jitscope_cell_chunk *block) {
     if (handover->live_turn->fd >= 0)
         return jitscope_turn_write_at(handover->live_turn, 0, block, sizeof *block);
     memcpy(handover->live_mapping, block, sizeof *block);
@@ -177,17 +179,17 @@ static int set_first_block(const struct handover *handover, const struct jitscop
 
 /* No one step can both replace the pool and remove the live file. Replacing is the slow one, so the live file
  * is made to read as empty just before it: a process that is killed meanwhile is then not counted twice. */
-static int write_sum_and_hide_live_file(void *context, struct jitscope_stream *stream) {
+static int write_sum_and_hide_live_file(void *context, struct jitscope_byte_stream *stream) {
     struct handover *handover = context;
-    struct jitscope_chunk skip = jitscope_chunk_to_skip(handover->live_turn->status.st_size);
+    struct jitscope_cell_chunk skip = jitscope_cell_chunk_to_skip(handover->live_turn->status.st_size);
     int result = jitscope_sum_write(&handover->sum, stream);
     return result < 0 ? result : set_first_block(handover, &skip);
 }
 
-static int move_to_pool(const struct jitscope_image *image, const struct jitscope_buffer *raw,
+static int move_to_pool(const struct jitscope_raw_image *image, const struct jitscope_buffer *raw,
                         const struct jitscope_turn *turn, void *live, const char *pool) {
     struct handover handover = {.live_turn = turn, .live_mapping = live};
-    struct jitscope_chunk first_block = *(const struct jitscope_chunk *)live;
+    struct jitscope_cell_chunk first_block = *(const struct jitscope_cell_chunk *)live;
     int result = jitscope_sum_start_empty(image, &handover.sum);
     if (result == 0)
         result = jitscope_sum_add(&handover.sum, raw->data, raw->size);
@@ -199,7 +201,7 @@ static int move_to_pool(const struct jitscope_image *image, const struct jitscop
     return result < 0 ? result : 0;
 }
 
-static int make_standard(const struct jitscope_image *image, struct jitscope_turn *turn, const char *path,
+static int make_standard(const struct jitscope_raw_image *image, struct jitscope_turn *turn, const char *path,
                          const char *pool) {
     size_t size = turn->status.st_size;
     long address = size ? jitscope_kernel_map(size, turn->fd, 0) : 0;
@@ -222,7 +224,7 @@ static int make_standard(const struct jitscope_image *image, struct jitscope_tur
     return result;
 }
 
-int jitscope_continuous_finish(const struct jitscope_image *image, struct jitscope_live_file *file,
+int jitscope_continuous_finish(const struct jitscope_raw_image *image, struct jitscope_live_file *file,
                                const char *pool) {
     struct jitscope_turn turn;
     int result = jitscope_live_file_turn(file, &turn);

@@ -68,11 +68,11 @@ int __llvm_profile_write_buffer(char *buffer) {
     return jitscope_rt_write_sections(copy_out, &buffer) < 0 ? -1 : 0;
 }
 
-static void count_tally(const struct jitscope_image *image, const struct jitscope_tally *tally) {
+static void count_tally(const struct jitscope_raw_image *image, const struct jitscope_tally *tally) {
     size_t record = tally->site >> JITSCOPE_TALLY_SITE_BITS;
     uint32_t index = jitscope_tally_index(tally->site);
     for (unsigned kind = 0; kind < jitscope_tally_kind(tally->site); kind++)
-        index += jitscope_image_site_count(image, record, kind);
+        index += jitscope_raw_image_site_count(image, record, kind);
     __llvm_profile_instrument_target_value(
         tally->value, (void *)(image->records.data + record * image->layout.size), index, tally->count);
 }
@@ -82,12 +82,13 @@ static int take_buffer(const char *profile, uint64_t size, bool merge) {
     struct jitscope_sections sections;
     if (!jitscope_sections_find(&sections) || size == 0)
         return 1;
-    const struct jitscope_image *image = &sections.image;
+    const struct jitscope_raw_image *image = &sections.image;
     struct jitscope_sum sum;
     bool matches = jitscope_sum_start_empty(image, &sum) == 0 && jitscope_sum_add(&sum, profile, size) == 0;
-    bool merges = matches && merge && jitscope_image_can_be_added(image);
+    bool merges = matches && merge && jitscope_raw_image_can_be_added(image);
     if (merges) {
-        jitscope_image_add_counts(&sum.image, (uint8_t *)image->counters.data, (uint8_t *)image->bitmap.data);
+        jitscope_raw_image_add_counts(&sum.image, (uint8_t *)image->counters.data,
+                                      (uint8_t *)image->bitmap.data);
         for (size_t i = 0; i < sum.tallies.count; i++)
             count_tally(image, &sum.tallies.items[i]);
     }
@@ -106,7 +107,7 @@ int __llvm_profile_merge_from_buffer(const char *profile, uint64_t size) {
 /* ---- Sections ---- */
 
 /* The result's binary ids are not valid. */
-static struct jitscope_image own_image(void) {
+static struct jitscope_raw_image own_image(void) {
     struct jitscope_sections sections;
     jitscope_sections_find(&sections);
     sections.image.binary_ids.data = NULL;
@@ -118,7 +119,7 @@ static struct jitscope_image own_image(void) {
         return own_image().section.data;                                                                     \
     }                                                                                                        \
     const void *__llvm_profile_end_##name(void) {                                                            \
-        struct jitscope_section span = own_image().section;                                                  \
+        struct jitscope_raw_section span = own_image().section;                                              \
         return span.size ? span.data + span.size : span.data;                                                \
     }
 

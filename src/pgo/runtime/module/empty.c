@@ -50,10 +50,10 @@ static unsigned version_of_compiler(void) {
 }
 
 bool jitscope_empty_profile_find_version(struct jitscope_sections *sections) {
-    struct jitscope_image *image = &sections->image;
+    struct jitscope_raw_image *image = &sections->image;
     uint64_t word = sections->has_version_symbol ? image->version_word : version_of_compiler();
     if ((word & JITSCOPE_PROFRAW_VERSION_MASK) < FIRST_VERSION_WITH_EMPTY_PROFILES)
         return false;
-    jitscope_image_set_version(image, word);
+    jitscope_raw_image_set_version(image, word);
     return true;
 }

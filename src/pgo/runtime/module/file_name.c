@@ -60,11 +60,11 @@ int jitscope_file_name_set(struct jitscope_file_name *name, const char *pattern)
 }
 
 static void append_pool(struct jitscope_buffer *path, const struct jitscope_file_name *name,
-                        const struct jitscope_image *image, bool unshared) {
+                        const struct jitscope_raw_image *image, bool unshared) {
     struct jitscope_file_pattern read = jitscope_file_pattern_read(name->pattern);
     /* A pool that processes keep mapped must not be one that others replace at exit. */
-    jitscope_buffer_printf(path, "%" PRIu64 "_", jitscope_image_signature(image) + read.continuous);
-    if (unshared || !jitscope_image_can_be_added(image))
+    jitscope_buffer_printf(path, "%" PRIu64 "_", jitscope_raw_image_signature(image) + read.continuous);
+    if (unshared || !jitscope_raw_image_can_be_added(image))
         jitscope_buffer_printf(path, "p%d", name->pid);
     else
         jitscope_buffer_printf(path, "%lu", name->pid % read.pool_size);

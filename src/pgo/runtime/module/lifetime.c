@@ -56,7 +56,7 @@ static int find_path(struct jitscope_job *job, pid_t pid, bool unshared) {
 
 static bool merges(const struct jitscope_job *job) {
     return jitscope_file_pattern_read(module.name.pattern).pool_size &&
-           jitscope_image_can_be_added(&job->sections.image);
+           jitscope_raw_image_can_be_added(&job->sections.image);
 }
 
 /* ---- Starting ---- */
@@ -78,7 +78,7 @@ static void keep_counts(void) {
 }
 
 static int start_continuous(struct jitscope_job *job) {
-    const struct jitscope_image *image = &job->sections.image;
+    const struct jitscope_raw_image *image = &job->sections.image;
     if (!jitscope_continuous_is_possible(image))
         return jitscope_error_set(
             &job->error, -ENOTSUP,
@@ -87,7 +87,7 @@ static int start_continuous(struct jitscope_job *job) {
             job->path);
     /* Call targets differ between processes, so those with value sites count apart and merge when they end.
      */
-    bool shares = merges(job) && !jitscope_image_has_sites(image);
+    bool shares = merges(job) && !jitscope_raw_image_has_sites(image);
     int result = merges(job) && !shares ? remember_pool(job) : 0;
     if (result < 0)
         return result;
@@ -167,9 +167,9 @@ static void ensure_name(void) {
 
 /* The counts so far are in the module's own file if it has one, and must not be added again. */
 static int count_in_stream(struct jitscope_job *job) {
-    const struct jitscope_image *image = &job->sections.image;
-    if (!image->counters.size || !jitscope_continuous_is_possible(image) || jitscope_image_has_sites(image) ||
-        !jitscope_image_can_be_added(image))
+    const struct jitscope_raw_image *image = &job->sections.image;
+    if (!image->counters.size || !jitscope_continuous_is_possible(image) ||
+        jitscope_raw_image_has_sites(image) || !jitscope_raw_image_can_be_added(image))
         return module.continuous ? jitscope_error_set(&job->error, -ENOTSUP,
                                                       "only plain counters can move to a file object in "
                                                       "continuous mode; the run stays in its first file")
@@ -200,8 +200,8 @@ static int check_values(struct jitscope_job *job) {
 }
 
 static int write_to_stream(struct jitscope_job *job, struct jitscope_sum *sum) {
-    struct jitscope_stream stream = jitscope_stream_to_file(module.stream);
-    bool merge = module.stream_merges && jitscope_image_can_be_added(&sum->image);
+    struct jitscope_byte_stream stream = jitscope_byte_stream_to_file(module.stream);
+    bool merge = module.stream_merges && jitscope_raw_image_can_be_added(&sum->image);
     int result = merge ? jitscope_sum_merge_into_open(sum, module.stream) : jitscope_sum_write(sum, &stream);
     if (result == 0 && fflush(module.stream) != 0)
         result = -errno;
@@ -267,7 +267,7 @@ static int finish_continuous(struct jitscope_job *job) {
     JITSCOPE_STORE(jitscope_module_store.file, NULL);
     int result = jitscope_continuous_finish(&job->sections.image, &module.live_file, module.pool);
     /* Without value sites, the module's part of the file was standard all along. */
-    if (result == 0 || !jitscope_image_has_sites(&job->sections.image))
+    if (result == 0 || !jitscope_raw_image_has_sites(&job->sections.image))
         return check_values(job);
     if (result == -EBADMSG && module.pool)
         return jitscope_job_check(job, module.pool, result);

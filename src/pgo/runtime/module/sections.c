@@ -17,8 +17,8 @@ DECLARE_SECTION(vns);
 JITSCOPE_IF_DEFINED const uint64_t __llvm_profile_raw_version;
 JITSCOPE_IF_DEFINED const uint8_t __ehdr_start[];
 
-static struct jitscope_section section_between(const uint8_t *start, const uint8_t *stop) {
-    return (struct jitscope_section){start, (uintptr_t)stop - (uintptr_t)start};
+static struct jitscope_raw_section section_between(const uint8_t *start, const uint8_t *stop) {
+    return (struct jitscope_raw_section){start, (uintptr_t)stop - (uintptr_t)start};
 }
 
 /* ---- The build id ---- */
@@ -45,8 +45,8 @@ static void search_notes(const uint8_t *notes, const Elf64_Phdr *segment,
             size_t size = sections->build_id.size = note->n_descsz;
             __builtin_memcpy(sections->build_id.bytes, notes + contents, size);
             sections->image.binary_ids =
-                (struct jitscope_section){(const uint8_t *)&sections->build_id,
-                                          sizeof(uint64_t) + size + jitscope_profraw_padding(size)};
+                (struct jitscope_raw_section){(const uint8_t *)&sections->build_id,
+                                              sizeof(uint64_t) + size + jitscope_profraw_padding(size)};
             return;
         }
         offset = align_note(contents + note->n_descsz, segment);
@@ -70,13 +70,13 @@ static void find_build_id(struct jitscope_sections *sections) {
 /* ---- The version ---- */
 
 /* Whether every record, read in the image's layout, has its counters inside their section. */
-static bool records_make_sense(const struct jitscope_image *image) {
+static bool records_make_sense(const struct jitscope_raw_image *image) {
     if (image->records.size % image->layout.size)
         return false;
-    for (size_t record = 0; record < jitscope_image_record_count(image); record++) {
-        uint64_t offset = JITSCOPE_IMAGE_FIELD(uint64_t, image, record, image->layout.counters) +
+    for (size_t record = 0; record < jitscope_raw_image_record_count(image); record++) {
+        uint64_t offset = JITSCOPE_RAW_IMAGE_FIELD(uint64_t, image, record, image->layout.counters) +
                           record * image->layout.size - image->counters_delta;
-        uint64_t size = JITSCOPE_IMAGE_FIELD(uint32_t, image, record, image->layout.counter_count) *
+        uint64_t size = JITSCOPE_RAW_IMAGE_FIELD(uint32_t, image, record, image->layout.counter_count) *
                         jitscope_profraw_counter_size(image->version_word);
         if (size == 0 || offset > image->counters.size || size > image->counters.size - offset)
             return false;
@@ -85,25 +85,25 @@ static bool records_make_sense(const struct jitscope_image *image) {
 }
 
 /* A frontend profiles no vtables, so such a count is the bitmap size of the version before. */
-static bool has_vtable_sites(const struct jitscope_image *image) {
-    for (size_t record = 0; record < jitscope_image_record_count(image); record++)
-        if (jitscope_image_site_count(image, record, JITSCOPE_PROFRAW_VTABLES))
+static bool has_vtable_sites(const struct jitscope_raw_image *image) {
+    for (size_t record = 0; record < jitscope_raw_image_record_count(image); record++)
+        if (jitscope_raw_image_site_count(image, record, JITSCOPE_PROFRAW_VTABLES))
             return true;
     return false;
 }
 
 /* Frontends leave no version symbol, so their records have to tell. Version 9 without bitmaps looks like 10,
  * which more releases use. */
-static bool find_version(struct jitscope_image *image) {
+static bool find_version(struct jitscope_raw_image *image) {
     static const uint8_t likeliest_first[] = {10, 8, 9, 11};
     if (JITSCOPE_IS_DEFINED(__llvm_profile_raw_version)) {
-        jitscope_image_set_version(image, __llvm_profile_raw_version);
+        jitscope_raw_image_set_version(image, __llvm_profile_raw_version);
         unsigned version = image->version_word & JITSCOPE_PROFRAW_VERSION_MASK;
         return version >= JITSCOPE_PROFRAW_RELATIVE_VERSION && version <= JITSCOPE_PROFRAW_NEWEST_VERSION &&
                records_make_sense(image);
     }
     for (size_t i = 0; i < sizeof likeliest_first; i++) {
-        jitscope_image_set_version(image, likeliest_first[i]);
+        jitscope_raw_image_set_version(image, likeliest_first[i]);
         if (records_make_sense(image) && !has_vtable_sites(image))
             return true;
     }
@@ -117,7 +117,7 @@ bool jitscope_sections_find(struct jitscope_sections *sections) {
                                                      .names = SECTION(names),
                                                      .vtables = SECTION(vtab),
                                                      .vtable_names = SECTION(vns)}};
-    struct jitscope_image *image = &sections->image;
+    struct jitscope_raw_image *image = &sections->image;
     /* A correlated profile has no records, and its reader expects deltas of 0. */
     if (image->records.size) {
         image->counters_delta = (uintptr_t)image->counters.data - (uintptr_t)image->records.data;
@@ -138,5 +138,6 @@ int jitscope_rt_write_sections(jitscope_rt_write_fn *write, void *context) {
     struct jitscope_sections sections;
     if (!jitscope_sections_find(&sections))
         return -ENOTSUP;
-    return jitscope_image_write(&sections.image, NULL, 0, &(struct jitscope_stream){write, context, 0});
+    return jitscope_raw_image_write(&sections.image, NULL, 0,
+                                    &(struct jitscope_byte_stream){write, context, 0});
 }

@@ -18,7 +18,7 @@ enum { JITSCOPE_MAX_BUILD_ID_SIZE = 128 };
 
 /* The image points into the struct, which therefore stays where it is. */
 struct jitscope_sections {
-    struct jitscope_image image;
+    struct jitscope_raw_image image;
     bool has_version_symbol;
     struct {
         uint64_t size;

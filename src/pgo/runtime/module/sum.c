@@ -7,7 +7,7 @@
 #include "pgo/runtime/file_stream.h"
 #include "pgo/runtime/kernel.h"
 
-void jitscope_counts_clear(const struct jitscope_image *image, uint8_t *counters, uint8_t *bitmap) {
+void jitscope_counts_clear(const struct jitscope_raw_image *image, uint8_t *counters, uint8_t *bitmap) {
     if (image->counters.size)
         memset(counters, image->version_word & JITSCOPE_PROFRAW_BYTE_COVERAGE ? JITSCOPE_PROFRAW_NOT_RUN : 0,
                image->counters.size);
@@ -15,16 +15,17 @@ void jitscope_counts_clear(const struct jitscope_image *image, uint8_t *counters
         memset(bitmap, 0, image->bitmap.size);
 }
 
-void jitscope_sum_start(const struct jitscope_image *image, const struct jitscope_cell_store *store,
+void jitscope_sum_start(const struct jitscope_raw_image *image, const struct jitscope_cell_store *store,
                         struct jitscope_sum *sum_out) {
     *sum_out = (struct jitscope_sum){.image = *image};
-    for (const struct jitscope_chunk *chunk = JITSCOPE_LOAD(store->newest); chunk; chunk = chunk->previous)
+    for (const struct jitscope_cell_chunk *chunk = JITSCOPE_LOAD(store->newest); chunk;
+         chunk = chunk->previous)
         jitscope_live_tally_module(chunk, image, (uintptr_t)image->records.data, NULL, &sum_out->tallies);
 }
 
 /* Gives the sum counters of its own, with nothing counted. */
 static int start_copy(struct jitscope_sum *sum) {
-    struct jitscope_image *image = &sum->image;
+    struct jitscope_raw_image *image = &sum->image;
     if (!(sum->copy = malloc(image->counters.size + image->bitmap.size + 1)))
         return -ENOMEM;
     image->counters.data = sum->copy;
@@ -33,11 +34,11 @@ static int start_copy(struct jitscope_sum *sum) {
     return 0;
 }
 
-static void add_counts(struct jitscope_sum *sum, const struct jitscope_image *image) {
-    jitscope_image_add_counts(image, sum->copy, sum->copy + image->counters.size);
+static void add_counts(struct jitscope_sum *sum, const struct jitscope_raw_image *image) {
+    jitscope_raw_image_add_counts(image, sum->copy, sum->copy + image->counters.size);
 }
 
-int jitscope_sum_start_empty(const struct jitscope_image *image, struct jitscope_sum *sum_out) {
+int jitscope_sum_start_empty(const struct jitscope_raw_image *image, struct jitscope_sum *sum_out) {
     *sum_out = (struct jitscope_sum){.image = *image};
     return start_copy(sum_out);
 }
@@ -48,13 +49,13 @@ void jitscope_sum_free(struct jitscope_sum *sum) {
 }
 
 static int add_profile(struct jitscope_sum *sum, struct jitscope_reader *reader) {
-    struct jitscope_image run;
+    struct jitscope_raw_image run;
     struct jitscope_tallies tallies = {0};
-    bool matches =
-        jitscope_image_read(reader, &tallies, NULL, &run) == 0 && jitscope_image_matches(&run, &sum->image);
+    bool matches = jitscope_raw_image_read(reader, &tallies, NULL, &run) == 0 &&
+                   jitscope_raw_image_matches(&run, &sum->image);
     if (matches) {
         add_counts(sum, &run);
-        jitscope_image_move_addresses(&run, &sum->image, &tallies);
+        jitscope_raw_image_move_addresses(&run, &sum->image, &tallies);
         for (size_t i = 0; i < tallies.count; i++)
             jitscope_tallies_add(&sum->tallies, tallies.items[i].site, tallies.items[i].value,
                                  tallies.items[i].count);
@@ -65,7 +66,7 @@ static int add_profile(struct jitscope_sum *sum, struct jitscope_reader *reader)
 
 int jitscope_sum_add(struct jitscope_sum *sum, const void *bytes, size_t size) {
     if (!sum->copy && size) {
-        struct jitscope_image own = sum->image;
+        struct jitscope_raw_image own = sum->image;
         if (start_copy(sum) < 0)
             return -ENOMEM;
         add_counts(sum, &own);
@@ -79,11 +80,11 @@ int jitscope_sum_add(struct jitscope_sum *sum, const void *bytes, size_t size) {
     return result;
 }
 
-int jitscope_sum_write(void *context, struct jitscope_stream *stream) {
+int jitscope_sum_write(void *context, struct jitscope_byte_stream *stream) {
     struct jitscope_sum *sum = context;
     int result = jitscope_tallies_settle(&sum->tallies);
     return result < 0 ? result
-                      : jitscope_image_write(&sum->image, sum->tallies.items, sum->tallies.count, stream);
+                      : jitscope_raw_image_write(&sum->image, sum->tallies.items, sum->tallies.count, stream);
 }
 
 /* No profile without counters is larger. */
@@ -99,8 +100,8 @@ static void drop_empty_profile(struct jitscope_turn *turn) {
     ssize_t size =
         turn->is_locked && may_be_empty_profile(&turn->status) ? pread(turn->fd, words, sizeof words, 0) : 0;
     struct jitscope_reader reader = jitscope_reader_over(words, size > 0 ? size : 0);
-    struct jitscope_image image;
-    if (size > 0 && jitscope_image_read(&reader, NULL, NULL, &image) == 0 && !image.counters.size &&
+    struct jitscope_raw_image image;
+    if (size > 0 && jitscope_raw_image_read(&reader, NULL, NULL, &image) == 0 && !image.counters.size &&
         !jitscope_reader_left(&reader) && ftruncate(turn->fd, 0) == 0)
         turn->status.st_size = 0;
 }

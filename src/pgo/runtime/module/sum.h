@@ -9,17 +9,17 @@
 #include "pgo/runtime/store.h"
 
 struct jitscope_sum {
-    struct jitscope_image image; /* its counters and bitmap are the module's own until a run is added */
+    struct jitscope_raw_image image; /* its counters and bitmap are the module's own until a run is added */
     struct jitscope_tallies tallies;
     uint8_t *copy;
 };
 
 /* Starts with what the module has counted so far. */
-void jitscope_sum_start(const struct jitscope_image *image, const struct jitscope_cell_store *store,
+void jitscope_sum_start(const struct jitscope_raw_image *image, const struct jitscope_cell_store *store,
                         struct jitscope_sum *sum_out);
 
 /* Starts with nothing counted. Fails with -ENOMEM. */
-int jitscope_sum_start_empty(const struct jitscope_image *image, struct jitscope_sum *sum_out);
+int jitscope_sum_start_empty(const struct jitscope_raw_image *image, struct jitscope_sum *sum_out);
 
 void jitscope_sum_free(struct jitscope_sum *sum);
 
@@ -27,7 +27,7 @@ void jitscope_sum_free(struct jitscope_sum *sum);
 int jitscope_sum_add(struct jitscope_sum *sum, const void *bytes, size_t size);
 
 /* A jitscope_contents_fn for a sum. Fails with -ENOMEM rather than leave values out. */
-int jitscope_sum_write(void *context, struct jitscope_stream *stream);
+int jitscope_sum_write(void *context, struct jitscope_byte_stream *stream);
 
 /* These return 0 or a negative errno, and on failure leave the file as it was. */
 int jitscope_sum_append_to(struct jitscope_sum *sum, const char *path);
@@ -40,6 +40,6 @@ int jitscope_sum_merge_into(struct jitscope_sum *sum, const char *path, jitscope
                             void *context);
 
 /* Sets counters and bitmap, laid out as the image's, to what they start as. */
-void jitscope_counts_clear(const struct jitscope_image *image, uint8_t *counters, uint8_t *bitmap);
+void jitscope_counts_clear(const struct jitscope_raw_image *image, uint8_t *counters, uint8_t *bitmap);
 
 #endif
