@@ -1,2 +1,2 @@
-jitscope_layer(jitscope-base arena.c array.c buffer.c error.c file.c file_guard.c must.c pool.c probe.c
-               range_tree.c sized.c strings.c table.c text.c)
+jitscope_layer(jitscope-base arena.c array.c buffer.c error.c file.c must.c pool.c probe.c range_tree.c
+               sized.c strings.c table.c text.c)

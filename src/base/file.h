@@ -26,7 +26,7 @@ int jitscope_input_open(const char *path, struct jitscope_error *error, struct j
 void jitscope_input_close(struct jitscope_input *input);
 
 /* A file that takes the place of the old one only once it is whole. "-", pipes, devices and the
- * names of open descriptors are written directly. base/file_guard.h tells whether the old one may go. */
+ * names of open descriptors are written directly. format/file_guard.h tells whether the old one may go. */
 struct jitscope_output {
     FILE *stream;
     char *path;

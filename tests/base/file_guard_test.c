@@ -6,7 +6,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
-#include "base/file_guard.h"
+#include "format/file_guard.h"
 
 #define GUARDED "guarded"
 #define ALIAS "guarded-alias"

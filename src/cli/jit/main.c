@@ -7,7 +7,6 @@
 #include <jitscope/runtime.h>
 
 #include "base/file.h"
-#include "base/file_guard.h"
 #include "base/must.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -17,6 +16,7 @@
 #include "cli/jit/load.h"
 #include "cli/jit/log.h"
 #include "cli/jit/options.h"
+#include "format/file_guard.h"
 #include "pgo/llvm/target.h"
 
 typedef int main_function(int argc, char **argv, char **environment);

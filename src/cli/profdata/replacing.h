@@ -3,9 +3,9 @@
 #ifndef JITSCOPE_CLI_PROFDATA_REPLACING_H
 #define JITSCOPE_CLI_PROFDATA_REPLACING_H
 
-#include "base/file_guard.h"
 #include "cli/profdata/input_list.h"
 #include "cli/profdata/loading.h"
+#include "format/file_guard.h"
 
 /* Refuses one of the inputs or of the loader's files, and a profile or the like whose kind is not in the set
  * `replaceable`. */

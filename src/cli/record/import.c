@@ -1,8 +1,8 @@
 /* jitscope import */
 #include "profiler/samplers/replay/import.h"
-#include "base/file_guard.h"
 #include "cli/commands.h"
 #include "cli/record/session.h"
+#include "format/file_guard.h"
 #include "profiler/session/launch.h"
 
 static void print_help(void) {

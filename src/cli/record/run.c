@@ -1,9 +1,9 @@
 /* jitscope run */
-#include "base/file_guard.h"
 #include "base/must.h"
 #include "cli/commands.h"
 #include "cli/record/command_line.h"
 #include "cli/record/session.h"
+#include "format/file_guard.h"
 #include "profiler/session/launch.h"
 
 /* As env and timeout have it, to stand apart from the program's own statuses. */

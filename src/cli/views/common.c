@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/file_guard.h"
 #include "base/must.h"
+#include "format/file_guard.h"
 #include "profiler/report/lookup.h"
 
 enum { ROWS_ON_A_TERMINAL = 40 };

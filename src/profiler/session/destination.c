@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/file_guard.h"
 #include "base/must.h"
 #include "base/text.h"
+#include "format/file_guard.h"
 
 enum { MOST_IN_MEMORY = 64 << 20, COPY_SIZE = 64 << 10 };
 

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/file_guard.h"
 #include "base/must.h"
 #include "base/text.h"
+#include "format/file_guard.h"
 
 #define EXTENSION ".rec"
 

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/file_guard.h"
 #include "base/must.h"
 #include "base/text.h"
+#include "format/file_guard.h"
 #include "profiler/samplers/replay/state.h"
 
 /* The first keeps each share within 0.01 points of perf's. The page holds sums of weights in 32 bits. */

@@ -1,6 +1,6 @@
 /* What a command checks before it replaces a file, so that a slip in its command line loses nothing. */
-#ifndef JITSCOPE_BASE_FILE_GUARD_H
-#define JITSCOPE_BASE_FILE_GUARD_H
+#ifndef JITSCOPE_FORMAT_FILE_GUARD_H
+#define JITSCOPE_FORMAT_FILE_GUARD_H
 
 #include "base/error.h"
 

@@ -1,4 +1,4 @@
-#include "base/file_guard.h"
+#include "format/file_guard.h"
 
 #include <errno.h>
 #include <fcntl.h>
