@@ -9,7 +9,7 @@ endif()
 
 add_library(jitscope-profdata-objects OBJECT command.c heap.c input_list.c loading.c merge.c options.c overlap.c progress.c
   replacing.c show.c show_json.c show_text.c unknown_targets.c workers.c
-  ${PROJECT_SOURCE_DIR}/src/object/profile_correlation.c)
+  ${PROJECT_SOURCE_DIR}/src/pgo/profile/correlation_load.c)
 jitscope_target(jitscope-profdata-objects)
 target_link_libraries(jitscope-profdata-objects PUBLIC jitscope-profile-static jitscope-format jitscope-elf)
 target_sources(jitscope-cli PRIVATE $<TARGET_OBJECTS:jitscope-profdata-objects>)

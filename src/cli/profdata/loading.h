@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "cli/profdata/options.h"
-#include "object/profile_correlation.h"
+#include "pgo/profile/correlation_load.h"
 #include "pgo/profile/state.h"
 
 /* Zero it to start. */

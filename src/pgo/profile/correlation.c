@@ -1,7 +1,7 @@
 /* Joining counters to the records that stayed in their binary. */
 #include <errno.h>
 
-#include "object/profile_correlation.h"
+#include "pgo/profile/correlation_load.h"
 #include "pgo/profile/input.h"
 
 static bool has_id(struct jitscope_reader ids, const struct jitscope_buffer *wanted) {

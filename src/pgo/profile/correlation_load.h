@@ -1,6 +1,6 @@
 /* The function records and names that a correlated build leaves in its binary instead of in its profiles. */
-#ifndef JITSCOPE_OBJECT_PROFILE_CORRELATION_H
-#define JITSCOPE_OBJECT_PROFILE_CORRELATION_H
+#ifndef JITSCOPE_PGO_PROFILE_CORRELATION_LOAD_H
+#define JITSCOPE_PGO_PROFILE_CORRELATION_LOAD_H
 
 #include "base/buffer.h"
 #include "base/error.h"

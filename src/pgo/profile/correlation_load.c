@@ -1,4 +1,4 @@
-#include "object/profile_correlation.h"
+#include "pgo/profile/correlation_load.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
