@@ -34,7 +34,7 @@ class LayersTest(unittest.TestCase):
     def test_code_that_runs_in_a_users_process_cannot_exit_for_lack_of_memory(self):
         self.assertEqual({use.user for use in self.tree.uses
                           if use.used.startswith("base/must.") and not use.user.startswith(OUR_PROGRAMS)},
-                         {"base/must.c"})
+                         {"base/json.c", "base/must.c"})
 
 
 class ChecksTest(harness.TestCase):

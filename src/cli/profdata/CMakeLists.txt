@@ -1,8 +1,8 @@
 set(found OFF)
-if(TARGET jitscope-profile-static AND TARGET jitscope-elf)
+if(TARGET jitscope-profile-static AND TARGET jitscope-elf AND TARGET jitscope-json)
   set(found ON)
 endif()
-jitscope_part("jitscope profdata" ${found} "needs libjitscope-profile and libjitscope-object")
+jitscope_part("jitscope profdata" ${found} "needs Jansson, libjitscope-profile and libjitscope-object")
 if(NOT found)
   return()
 endif()
@@ -11,9 +11,9 @@ add_library(jitscope-profdata-objects OBJECT command.c heap.c input_list.c loadi
   replacing.c show.c show_json.c show_text.c unknown_targets.c workers.c
   ${PROJECT_SOURCE_DIR}/src/pgo/profile/correlation_load.c)
 jitscope_target(jitscope-profdata-objects)
-target_link_libraries(jitscope-profdata-objects PUBLIC jitscope-profile-static jitscope-format jitscope-elf)
+target_link_libraries(jitscope-profdata-objects PUBLIC jitscope-profile-static jitscope-format jitscope-elf jitscope-json)
 target_sources(jitscope-cli PRIVATE $<TARGET_OBJECTS:jitscope-profdata-objects>)
-target_link_libraries(jitscope-cli PRIVATE jitscope-profile-static jitscope-elf)
+target_link_libraries(jitscope-cli PRIVATE jitscope-profile-static jitscope-elf jitscope-json)
 
 # The same command as a program of its own, for tools that take a path in LLVM_PROFDATA.
 add_executable(jitscope-profdata main.c ../messages.c)

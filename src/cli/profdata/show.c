@@ -118,16 +118,6 @@ static void analyse(struct request *request) {
     show->hot_threshold = hot.min_count;
 }
 
-void jitscope_show_print_hex(const struct jitscope_string *bytes, FILE *out) {
-    for (size_t i = 0; i < bytes->size; i++)
-        fprintf(out, "%02x", (unsigned char)bytes->text[i]);
-}
-
-const char *jitscope_show_traced_name(const struct jitscope_show *show,
-                                      const struct jitscope_proftrace *trace, size_t index) {
-    return jitscope_profile_name_of(show->profile, ((const uint64_t *)trace->name_hashes)[index]);
-}
-
 static int print(struct request *request) {
     if (!request->text) {
         analyse(request);

@@ -1,139 +1,143 @@
-/* `show` as JSON. It is printed directly, because counts need all 64 bits and Jansson's integers have 63. */
-#include "base/must.h"
-#include "base/text.h"
+/* `show` as JSON. It is all streamed, since any count may need 64 bits and any function may be huge. */
+#include "base/json.h"
 #include "cli/profdata/show.h"
 
-static const char *separator(size_t index) {
-    return index ? ", " : "";
+static json_t *name_json(const char *name) {
+    return name ? jitscope_json_text(name) : json_null();
 }
 
-static const char *boolean(unsigned value) {
-    return value ? "true" : "false";
+static json_t *hex_json(const struct jitscope_string *bytes) {
+    char *digits = jitscope_show_hex(bytes);
+    json_t *string = json_string_nocheck(digits);
+    free(digits);
+    return string;
 }
 
-static void print_string(const char *text, FILE *out) {
-    if (!text) {
-        fputs("null", out);
-        return;
-    }
-    struct jitscope_buffer printable = {0};
-    jitscope_text_append_printable(&printable, text);
-    jitscope_must_have(printable.failed ? NULL : printable.data);
-    fputc('"', out);
-    for (size_t i = 0; i < printable.size; i++) {
-        if (printable.data[i] == '"' || printable.data[i] == '\\')
-            fputc('\\', out);
-        fputc(printable.data[i], out);
-    }
-    fputc('"', out);
-    jitscope_buffer_free(&printable);
+static json_t *hash_json(uint64_t hash) {
+    char text[sizeof "0x0123456789abcdef"];
+    snprintf(text, sizeof text, "0x%016" PRIx64, hash);
+    return json_string_nocheck(text);
 }
 
-static void print_site(const struct jitscope_show *show, unsigned kind,
-                       const struct jitscope_profile_site *site, FILE *out) {
+static void put_value(struct jitscope_json_list *values, const struct jitscope_show *show, unsigned kind,
+                      const struct jitscope_profile_value *value) {
+    struct jitscope_json_list object = jitscope_json_list_nest(values, NULL, JITSCOPE_JSON_OBJECT);
+    if (kind != JITSCOPE_PROFILE_MEMOP_SIZES)
+        jitscope_json_list_put(&object, "name",
+                               name_json(jitscope_profile_name_of(show->profile, value->value)));
+    else if (value->value == JITSCOPE_PROFRAW_OTHER_SIZES)
+        jitscope_json_list_put(&object, "size", json_null());
+    else
+        jitscope_json_list_put_count(&object, "size", value->value);
+    jitscope_json_list_put_count(&object, "count", value->count);
+    jitscope_json_list_end(&object);
+}
+
+static void put_site(struct jitscope_json_list *sites, const struct jitscope_show *show, unsigned kind,
+                     const struct jitscope_profile_site *site) {
+    struct jitscope_json_list object = jitscope_json_list_nest(sites, NULL, JITSCOPE_JSON_OBJECT);
+    struct jitscope_json_list values = jitscope_json_list_nest(&object, "values", JITSCOPE_JSON_ARRAY);
     uint64_t total = 0;
-    fputs("{\"values\": [", out);
     for (size_t i = 0; i < site->value_count; i++) {
-        const struct jitscope_profile_value *value = &site->values[i];
-        bool is_size = kind == JITSCOPE_PROFILE_MEMOP_SIZES;
-        fprintf(out, "%s{\"%s\": ", separator(i), is_size ? "size" : "name");
-        if (is_size && value->value != JITSCOPE_PROFRAW_OTHER_SIZES)
-            fprintf(out, "%" PRIu64, value->value);
-        else
-            print_string(is_size ? NULL : jitscope_profile_name_of(show->profile, value->value), out);
-        fprintf(out, ", \"count\": %" PRIu64 "}", value->count);
-        total = jitscope_saturating_add(total, value->count);
+        put_value(&values, show, kind, &site->values[i]);
+        total = jitscope_saturating_add(total, site->values[i].count);
     }
-    fprintf(out, "], \"total\": %" PRIu64 "}", total);
+    jitscope_json_list_end(&values);
+    jitscope_json_list_put_count(&object, "total", total);
+    jitscope_json_list_end(&object);
 }
 
-static void print_function(const struct jitscope_show *show, const struct jitscope_profile_record *record,
-                           FILE *out) {
+static void put_function(struct jitscope_json_list *functions, const struct jitscope_show *show,
+                         const struct jitscope_profile_record *record) {
     static const char *const keys[JITSCOPE_PROFILE_VALUE_KINDS] = {"call_targets", "memop_sizes", "vtables"};
-    fputs("{\"name\": ", out);
-    print_string(record->name, out);
-    fprintf(out, ", \"hash\": \"0x%016" PRIx64 "\", \"counters\": [", record->hash);
+    struct jitscope_json_list object = jitscope_json_list_nest(functions, NULL, JITSCOPE_JSON_OBJECT);
+    jitscope_json_list_put(&object, "name", name_json(record->name));
+    jitscope_json_list_put(&object, "hash", hash_json(record->hash));
+    struct jitscope_json_list counters = jitscope_json_list_nest(&object, "counters", JITSCOPE_JSON_ARRAY);
     for (size_t i = 0; i < record->counter_count; i++)
-        fprintf(out, "%s%" PRIu64, separator(i), record->counters[i]);
-    fputs("], \"bitmap\": \"", out);
-    jitscope_show_print_hex(&(struct jitscope_string){(const char *)record->bitmap, record->bitmap_size},
-                            out);
-    fputc('"', out);
+        jitscope_json_list_put_count(&counters, NULL, record->counters[i]);
+    jitscope_json_list_end(&counters);
+    jitscope_json_list_put(
+        &object, "bitmap",
+        hex_json(&(struct jitscope_string){(const char *)record->bitmap, record->bitmap_size}));
     for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++) {
-        fprintf(out, ", \"%s\": [", keys[kind]);
-        for (size_t i = 0; i < record->kinds[kind].site_count; i++) {
-            fputs(separator(i), out);
-            print_site(show, kind, &record->kinds[kind].sites[i], out);
-        }
-        fputc(']', out);
+        struct jitscope_json_list sites = jitscope_json_list_nest(&object, keys[kind], JITSCOPE_JSON_ARRAY);
+        for (size_t i = 0; i < record->kinds[kind].site_count; i++)
+            put_site(&sites, show, kind, &record->kinds[kind].sites[i]);
+        jitscope_json_list_end(&sites);
     }
-    fputc('}', out);
+    jitscope_json_list_end(&object);
 }
 
-static void print_functions(const struct jitscope_show *show, FILE *out) {
-    fputs("  \"functions\": [", out);
-    for (size_t i = 0, shown = 0; i < show->functions.count; i++) {
+static void put_functions(struct jitscope_json_list *root, const struct jitscope_show *show) {
+    struct jitscope_json_list functions = jitscope_json_list_nest(root, "functions", JITSCOPE_JSON_ROWS);
+    for (size_t i = 0; i < show->functions.count; i++) {
         const struct jitscope_shown_function *function = &show->functions.items[i];
         if ((show->filter && !function->selected) ||
             (function->max < show->value_cutoff) != show->below_cutoff || (show->covered && !function->max))
             continue;
-        fputs(shown++ ? ",\n    " : "\n    ", out);
-        print_function(show, function->record, out);
+        put_function(&functions, show, function->record);
     }
-    fputs("],\n  \"top\": [", out);
+    jitscope_json_list_end(&functions);
+}
+
+static void put_top(struct jitscope_json_list *root, const struct jitscope_show *show) {
+    struct jitscope_json_list top = jitscope_json_list_nest(root, "top", JITSCOPE_JSON_ARRAY);
     for (size_t i = 0; i < JITSCOPE_MIN(show->top_count, show->hottest.count); i++) {
-        fprintf(out, "%s{\"name\": ", separator(i));
-        print_string(show->hottest.items[i].record->name, out);
-        fprintf(out, ", \"max_count\": %" PRIu64 "}", show->hottest.items[i].max);
+        struct jitscope_json_list object = jitscope_json_list_nest(&top, NULL, JITSCOPE_JSON_OBJECT);
+        jitscope_json_list_put(&object, "name", name_json(show->hottest.items[i].record->name));
+        jitscope_json_list_put_count(&object, "max_count", show->hottest.items[i].max);
+        jitscope_json_list_end(&object);
     }
-    fputs("],\n", out);
+    jitscope_json_list_end(&top);
 }
 
-static void print_summary(const struct jitscope_show *show, FILE *out) {
-    const struct jitscope_profsummary *summary = &show->summary;
-    fprintf(out,
-            "  \"summary\": {\"functions\": %" PRIu64 ", \"counters\": %" PRIu64
-            ", \"max_function_count\": %" PRIu64 ", \"max_internal_count\": %" PRIu64
-            ", \"total_count\": %" PRIu64 ", \"hot_threshold\": %" PRIu64 ", \"cutoffs\": [",
-            summary->function_count, summary->counter_count, summary->max_function_count,
-            summary->max_internal_count, summary->total, show->hot_threshold);
+static void put_summary(struct jitscope_json_list *root, const struct jitscope_show *show) {
+    struct jitscope_json_list summary = jitscope_json_list_nest(root, "summary", JITSCOPE_JSON_OBJECT);
+    jitscope_json_list_put_count(&summary, "functions", show->summary.function_count);
+    jitscope_json_list_put_count(&summary, "counters", show->summary.counter_count);
+    jitscope_json_list_put_count(&summary, "max_function_count", show->summary.max_function_count);
+    jitscope_json_list_put_count(&summary, "max_internal_count", show->summary.max_internal_count);
+    jitscope_json_list_put_count(&summary, "total_count", show->summary.total);
+    jitscope_json_list_put_count(&summary, "hot_threshold", show->hot_threshold);
+    struct jitscope_json_list cutoffs = jitscope_json_list_nest(&summary, "cutoffs", JITSCOPE_JSON_ARRAY);
     for (size_t i = 0; i < show->rows.count; i++) {
-        const struct jitscope_profsummary_row *row = &show->rows.items[i];
-        fprintf(out,
-                "%s{\"per_million\": %" PRIu64 ", \"min_count\": %" PRIu64 ", \"counters\": %" PRIu64 "}",
-                separator(i), row->cutoff, row->min_count, row->counter_count);
+        struct jitscope_json_list row = jitscope_json_list_nest(&cutoffs, NULL, JITSCOPE_JSON_OBJECT);
+        jitscope_json_list_put_count(&row, "per_million", show->rows.items[i].cutoff);
+        jitscope_json_list_put_count(&row, "min_count", show->rows.items[i].min_count);
+        jitscope_json_list_put_count(&row, "counters", show->rows.items[i].counter_count);
+        jitscope_json_list_end(&row);
     }
-    fputs("]},\n", out);
+    jitscope_json_list_end(&cutoffs);
+    jitscope_json_list_end(&summary);
 }
 
-static void print_binary_ids(const struct jitscope_profile *profile, FILE *out) {
+static json_t *binary_ids_json(const struct jitscope_profile *profile) {
     struct jitscope_string *ids = jitscope_must_have(jitscope_profile_sorted_ids(profile));
-    fputs("  \"binary_ids\": [", out);
-    for (size_t i = 0; i < profile->binary_ids.list.count; i++) {
-        fprintf(out, "%s\"", separator(i));
-        jitscope_show_print_hex(&ids[i], out);
-        fputc('"', out);
-    }
-    fputs("],\n", out);
+    json_t *array = json_array();
+    for (size_t i = 0; i < profile->binary_ids.list.count; i++)
+        jitscope_json_append(array, hex_json(&ids[i]));
     free(ids);
+    return array;
 }
 
-static void print_traces(const struct jitscope_show *show, FILE *out) {
-    const struct jitscope_traces *traces = &show->profile->traces;
-    fprintf(out, "  \"traces_seen\": %" PRIu64 ",\n  \"traces\": [", traces->seen);
-    for (size_t i = 0; i < traces->kept.count; i++) {
-        const struct jitscope_proftrace *trace = &traces->kept.items[i];
-        fprintf(out, "%s{\"weight\": %" PRIu64 ", \"functions\": [", separator(i), trace->weight);
-        for (size_t j = 0; j < trace->length; j++) {
-            fputs(separator(j), out);
-            print_string(jitscope_show_traced_name(show, trace, j), out);
-        }
-        fputs("]}", out);
+static void put_traces(struct jitscope_json_list *root, const struct jitscope_show *show) {
+    jitscope_json_list_put_count(root, "traces_seen", show->profile->traces.seen);
+    struct jitscope_json_list traces = jitscope_json_list_nest(root, "traces", JITSCOPE_JSON_ARRAY);
+    for (size_t i = 0; i < show->profile->traces.kept.count; i++) {
+        const struct jitscope_proftrace *trace = &show->profile->traces.kept.items[i];
+        struct jitscope_json_list object = jitscope_json_list_nest(&traces, NULL, JITSCOPE_JSON_OBJECT);
+        jitscope_json_list_put_count(&object, "weight", trace->weight);
+        struct jitscope_json_list names = jitscope_json_list_nest(&object, "functions", JITSCOPE_JSON_ARRAY);
+        for (size_t j = 0; j < trace->length; j++)
+            jitscope_json_list_add(&names, name_json(jitscope_show_traced_name(show, trace, j)));
+        jitscope_json_list_end(&names);
+        jitscope_json_list_end(&object);
     }
-    fputs("]\n", out);
+    jitscope_json_list_end(&traces);
 }
 
-void jitscope_show_print_json(const void *context, FILE *out) {
+static json_t *flags_json(const struct jitscope_profile *profile) {
     static const struct {
         const char *key;
         unsigned flag;
@@ -143,15 +147,22 @@ void jitscope_show_print_json(const void *context, FILE *out) {
                  {"loop_entries", JITSCOPE_PROFILE_LOOP_ENTRIES},
                  {"byte_coverage", JITSCOPE_PROFILE_BYTE_COVERAGE},
                  {"entry_only", JITSCOPE_PROFILE_ENTRY_ONLY}};
-    const struct jitscope_show *show = context;
-    fprintf(out, "{\n  \"version\": %u,\n  \"flags\": {", show->profile->traits.last_version);
+    json_t *object = json_object();
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(flags); i++)
-        fprintf(out, "%s\"%s\": %s", separator(i), flags[i].key,
-                boolean(jitscope_profile_get_flags(show->profile) & flags[i].flag));
-    fputs("},\n", out);
-    print_summary(show, out);
-    print_functions(show, out);
-    print_binary_ids(show->profile, out);
-    print_traces(show, out);
-    fputs("}\n", out);
+        jitscope_json_set(object, flags[i].key,
+                          json_boolean(jitscope_profile_get_flags(profile) & flags[i].flag));
+    return object;
+}
+
+void jitscope_show_print_json(const void *context, FILE *out) {
+    const struct jitscope_show *show = context;
+    struct jitscope_json_list root = jitscope_json_list_begin_object(out);
+    jitscope_json_list_put_count(&root, "version", show->profile->traits.last_version);
+    jitscope_json_list_put(&root, "flags", flags_json(show->profile));
+    put_summary(&root, show);
+    put_functions(&root, show);
+    put_top(&root, show);
+    jitscope_json_list_put(&root, "binary_ids", binary_ids_json(show->profile));
+    put_traces(&root, show);
+    jitscope_json_list_end(&root);
 }

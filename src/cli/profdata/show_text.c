@@ -179,7 +179,9 @@ static void print_binary_ids(const struct jitscope_profile *profile, FILE *out) 
     struct jitscope_string *ids = jitscope_must_have(jitscope_profile_sorted_ids(profile));
     fputs("Binary IDs: \n", out);
     for (size_t i = 0; i < profile->binary_ids.list.count; i++) {
-        jitscope_show_print_hex(&ids[i], out);
+        char *digits = jitscope_show_hex(&ids[i]);
+        fputs(digits, out);
+        free(digits);
         fputc('\n', out);
     }
     free(ids);

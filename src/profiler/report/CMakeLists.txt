@@ -1,9 +1,9 @@
 if(NOT TARGET jitscope-profile)
   return()
 endif()
-pkg_check_modules(REPORT_LIBRARIES IMPORTED_TARGET jansson libdeflate libprotobuf-c)
+pkg_check_modules(REPORT_LIBRARIES IMPORTED_TARGET libdeflate libprotobuf-c)
 find_program(PROTOC_C protoc-c)
-if(NOT REPORT_LIBRARIES_FOUND OR NOT TARGET jitscope-arch OR NOT PROTOC_C)
+if(NOT REPORT_LIBRARIES_FOUND OR NOT TARGET jitscope-json OR NOT TARGET jitscope-arch OR NOT PROTOC_C)
   jitscope_part("reports" FALSE "needs Jansson, Zydis 4, libdeflate and protobuf-c with its compiler")
   return()
 endif()
@@ -27,9 +27,10 @@ endforeach()
 
 jitscope_layer(jitscope-report
   annotation.c annotation_json.c annotation_text.c branches.c browser.c code_layout.c comparison.c counts.c
-  describe.c diff.c events.c folded.c grid.c gzip.c history.c json.c listing.c lookup.c
+  describe.c diff.c events.c folded.c grid.c gzip.c history.c listing.c lookup.c
   page_data.c page_diff.c page_profile.c pprof.c ranking.c recompiled.c redaction.c redaction_arguments.c
   script_name.c selection.c sources.c speedscope.c summary.c tally.c terminal.c tree.c
   embedded_html.c embedded_script.c embedded_style.c pprof.pb-c.c
-  LINK jitscope-store jitscope-arch jitscope-format jitscope-profile-static PkgConfig::REPORT_LIBRARIES m resolv)
+  LINK jitscope-store jitscope-arch jitscope-format jitscope-json jitscope-profile-static
+       PkgConfig::REPORT_LIBRARIES m resolv)
 target_include_directories(jitscope-report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

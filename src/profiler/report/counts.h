@@ -2,7 +2,7 @@
 #ifndef JITSCOPE_PROFILER_REPORT_COUNTS_H
 #define JITSCOPE_PROFILER_REPORT_COUNTS_H
 
-#include "profiler/report/json.h"
+#include "base/json.h"
 #include "profiler/store/recording.h"
 
 enum { JITSCOPE_TOP_VALUES = 5 };

@@ -2,8 +2,8 @@
 #ifndef JITSCOPE_PROFILER_REPORT_DESCRIBE_H
 #define JITSCOPE_PROFILER_REPORT_DESCRIBE_H
 
+#include "base/json.h"
 #include "profiler/report/grid.h"
-#include "profiler/report/json.h"
 #include "profiler/report/tally.h"
 
 /* "native", "jit", "unnamed" or "ambiguous". */

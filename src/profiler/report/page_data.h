@@ -4,7 +4,7 @@
 #ifndef JITSCOPE_PROFILER_REPORT_PAGE_DATA_H
 #define JITSCOPE_PROFILER_REPORT_PAGE_DATA_H
 
-#include "profiler/report/json.h"
+#include "base/json.h"
 #include "profiler/report/selection.h"
 #include "profiler/report/text_table.h"
 
