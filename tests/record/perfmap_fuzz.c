@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "format/profiler/perfmap.h"
-#include "profiler/vm/spelling.h"
+#include "profiler/vm/vm.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -12,11 +12,12 @@ static void take_line(const char *line, size_t length) {
     if (jitscope_perfmap_parse_line(line, length, &error, &entry) != 1)
         return;
     char *name = strndup(entry.name, entry.name_length);
-    struct jitscope_spelling spelling = jitscope_spelling_parse(name);
+    struct jitscope_vm_symbol spelling = jitscope_vm_symbol_parse(name, "");
     if (strlen(name) != entry.name_length || entry.address + entry.size < entry.address ||
         strlen(spelling.name) < spelling.name_length ||
         (spelling.file && strlen(spelling.file) < spelling.file_length))
         abort();
+    jitscope_vm_symbol_free(&spelling);
     free(name);
 }
 

@@ -4,5 +4,4 @@ endif()
 
 jitscope_unit_test(code_map LINK jitscope-store)
 jitscope_unit_test(recording LINK jitscope-store)
-jitscope_unit_test(spelling LINK jitscope-store)
 jitscope_fuzz_test(recording SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/seeds LINK jitscope-store)

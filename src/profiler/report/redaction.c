@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "profiler/report/script_name.h"
 #include "profiler/store/texts.h"
-#include "profiler/vm/spelling.h"
+#include "profiler/vm/script_name.h"
+#include "profiler/vm/vm.h"
 
 #define PATTERN_SYMBOL "RegExp"
 #define AMBIGUOUS_PREFIX "[ambiguous: "
@@ -17,7 +17,7 @@ struct redactor {
     bool has_torn_pattern;
 };
 
-/* Takes the result of a function of profiler/report/script_name.h. */
+/* Takes the result of a function of profiler/vm/script_name.h. */
 static const char *replace(struct jitscope_recording *recording, const char *text, char *replacement) {
     return replacement ? jitscope_recording_take_text(recording, replacement) : text;
 }
@@ -58,20 +58,6 @@ static void redact_details(struct redactor *redactor, const struct jitscope_comp
 
 /* ---- Functions ---- */
 
-/* V8 has "RegExp:TEXT" and, from node 24, "RegExp.> src: 'TEXT' flags: ''". JavaScriptCore's compiler is
- * Yarr.
- */
-static bool is_pattern(const char *symbol) {
-    return jitscope_text_starts_with(symbol, "RegExp:") ||
-           (jitscope_text_starts_with(symbol, "RegExp") && strstr(symbol, " src: ")) ||
-           jitscope_text_starts_with(symbol, "JSC-Yarr") || jitscope_text_starts_with(symbol, "YarrJIT");
-}
-
-/* The later lines of a pattern may have passed for lines of the perf map. */
-static bool has_several_lines(const char *pattern) {
-    return strstr(pattern, " src: ") && (strstr(pattern, "\\x0a") || !strstr(pattern, "' flags: '"));
-}
-
 bool jitscope_redaction_withholds_code(const struct jitscope_compilation *compilation) {
     return compilation->route != JITSCOPE_ROUTE_BINARY && strcmp(compilation->symbol, PATTERN_SYMBOL) == 0;
 }
@@ -82,9 +68,11 @@ static void rename_patterns(struct redactor *redactor, const struct jitscope_fun
     for (size_t i = 0; i < recording->compilations.count; i++) {
         struct jitscope_compilation *compilation = &recording->compilations.items[i];
         struct jitscope_function *function = &recording->functions.items[compilation->function];
-        if (compilation->route == JITSCOPE_ROUTE_BINARY || !is_pattern(compilation->symbol))
+        struct jitscope_vm_symbol parsed = jitscope_vm_symbol_parse(compilation->symbol, function->module);
+        jitscope_vm_symbol_free(&parsed);
+        if (compilation->route == JITSCOPE_ROUTE_BINARY || !parsed.is_pattern)
             continue;
-        redactor->has_torn_pattern |= has_several_lines(compilation->symbol);
+        redactor->has_torn_pattern |= parsed.is_torn;
         compilation->symbol = jitscope_recording_text(recording, PATTERN_SYMBOL);
         if (function->name == originals[compilation->function].name)
             function->name = jitscope_recording_take_text(
@@ -92,13 +80,12 @@ static void rename_patterns(struct redactor *redactor, const struct jitscope_fun
     }
 }
 
-static void detach_v8_script(struct redactor *redactor, const struct jitscope_compilation *compilation) {
+static void detach_script(struct redactor *redactor, const struct jitscope_compilation *compilation) {
     struct jitscope_recording *recording = redactor->recording;
     struct jitscope_function *function = &recording->functions.items[compilation->function];
-    if (function->kind != JITSCOPE_FUNCTION_JIT ||
-        jitscope_spelling_parse(compilation->symbol).v8_tier == JITSCOPE_V8_NONE)
+    if (function->kind != JITSCOPE_FUNCTION_JIT)
         return;
-    char *name = jitscope_script_name_detach(function->name, function->file);
+    char *name = jitscope_vm_symbol_detach_script(compilation->symbol, function->name, function->file);
     if (!name)
         return;
     function->name = jitscope_recording_take_text(recording, name);
@@ -198,7 +185,7 @@ static void redact_functions(struct redactor *redactor, unsigned *pattern_count)
     if (redactor->has_torn_pattern)
         rename_pieces_of_patterns(recording, originals);
     for (size_t i = 0; i < recording->compilations.count; i++)
-        detach_v8_script(redactor, &recording->compilations.items[i]);
+        detach_script(redactor, &recording->compilations.items[i]);
     for (size_t i = 0; i < recording->functions.count; i++)
         if (recording->functions.items[i].kind == JITSCOPE_FUNCTION_JIT)
             redact_function(redactor, &recording->functions.items[i]);

@@ -5,10 +5,7 @@
 #include "object/demangle.h"
 #include "profiler/store/loader.h"
 #include "profiler/store/texts.h"
-#include "profiler/vm/spelling.h"
-
-/* The JVM's own perf map has these. */
-enum { SURROGATE_LEAD = 0xed };
+#include "profiler/vm/vm.h"
 
 static uint64_t hash_pointers(const void *first, const void *second) {
     return jitscope_hash_u64(jitscope_hash_u64((uintptr_t)first) ^ (uintptr_t)second);
@@ -70,24 +67,19 @@ static struct jitscope_range range_of(const struct jitscope_loader *loader,
 
 static void unpack_jit_symbol(struct jitscope_recording *recording, struct jitscope_compilation *compilation,
                               struct jitscope_function *function) {
-    struct jitscope_spelling spelling = jitscope_spelling_parse(compilation->symbol);
-    char *name = *compilation->symbol == '_' ? jitscope_demangle(compilation->symbol) : NULL;
-    if (!name && strchr(compilation->symbol, SURROGATE_LEAD)) {
-        name = jitscope_must_have(strndup(spelling.name, spelling.name_length));
-        jitscope_text_join_surrogates(name);
+    struct jitscope_vm_symbol parsed = jitscope_vm_symbol_parse(compilation->symbol, function->module);
+    char *demangled = *compilation->symbol == '_' ? jitscope_demangle(compilation->symbol) : NULL;
+    if (demangled)
+        function->name = jitscope_recording_take_text(recording, demangled);
+    else if (parsed.name != compilation->symbol)
+        function->name = jitscope_recording_text_part(recording, parsed.name, parsed.name_length);
+    if (parsed.file) {
+        function->file = jitscope_recording_text_part(recording, parsed.file, parsed.file_length);
+        function->line = parsed.line;
     }
-    if (name)
-        function->name = jitscope_recording_take_text(recording, name);
-    else if (spelling.name != compilation->symbol)
-        function->name = jitscope_recording_text_part(recording, spelling.name, spelling.name_length);
-    if (spelling.file) {
-        char *path = jitscope_spelling_url_path(spelling.file, spelling.file_length);
-        function->file = path ? jitscope_recording_take_text(recording, path)
-                              : jitscope_recording_text_part(recording, spelling.file, spelling.file_length);
-        function->line = spelling.line;
-    }
-    if (spelling.tier && !*compilation->tier)
-        compilation->tier = jitscope_recording_text(recording, spelling.tier);
+    if (parsed.tier && !*compilation->tier)
+        compilation->tier = jitscope_recording_text(recording, parsed.tier);
+    jitscope_vm_symbol_free(&parsed);
     if (!*function->module)
         function->module = jitscope_recording_text(recording, "[jit]");
 }
@@ -161,11 +153,13 @@ static void apply_unloads(struct jitscope_loader *loader) {
     }
 }
 
-/* V8's map also lists each function's bytecode, under the name of its copy of the interpreter. That copy is
-   counted when it comes by the dump, or has samples. */
-static bool may_be_bytecode(const struct jitscope_loader *loader, const struct jitscope_description *code) {
-    return code->route == JITSCOPE_ROUTE_PERF_MAP &&
-           jitscope_spelling_parse(text_of(loader, code->name)).v8_tier == JITSCOPE_V8_INTERPRETER;
+/* Such an entry is counted only when it also comes by another route, or has samples. */
+static bool may_be_data(const struct jitscope_loader *loader, const struct jitscope_description *code) {
+    if (code->route != JITSCOPE_ROUTE_PERF_MAP)
+        return false;
+    struct jitscope_vm_symbol parsed = jitscope_vm_symbol_parse(text_of(loader, code->name), "");
+    jitscope_vm_symbol_free(&parsed);
+    return parsed.may_be_data;
 }
 
 void jitscope_loader_add_compilations(struct jitscope_loader *loader) {
@@ -176,7 +170,7 @@ void jitscope_loader_add_compilations(struct jitscope_loader *loader) {
     for (uint32_t i = 0; i < loader->descriptions.count; i++) {
         const struct jitscope_description *code = &loader->descriptions.items[i];
         if (code->range_count == 0 || code->superseded || code->route == JITSCOPE_ROUTE_BINARY ||
-            may_be_bytecode(loader, code))
+            may_be_data(loader, code))
             continue;
         if (loader->flags & JITSCOPE_LOAD_ALL_DETAILS)
             jitscope_loader_want_details(loader, i);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/must.h"
 #include "profiler/store/loader.h"
+#include "profiler/vm/vm.h"
 
 /* How far apart one compilation's reports may be, beyond what their routes are unsure of. */
 #define SLACK ((int64_t)(250 * JITSCOPE_MILLISECOND))
@@ -48,15 +49,15 @@ static bool is_perf_file(unsigned route) {
     return route == JITSCOPE_ROUTE_PERF_MAP || route == JITSCOPE_ROUTE_JITDUMP;
 }
 
-/* Erlang puts a "$" before the names in its map, and not before those in its dump. */
 static bool have_one_name(const struct group *group, const struct member *joiner,
                           const struct member *other) {
     uint32_t joiners = description_of(group, joiner)->name, others = description_of(group, other)->name;
     if (joiners == others || joiner->route != JITSCOPE_ROUTE_PERF_MAP)
         return joiners == others;
     const struct jitscope_strings *texts = &group->loader->recording->texts;
-    const char *mapped = joiners && others ? jitscope_strings_text(texts, joiners) : "";
-    return *mapped == '$' && strcmp(mapped + 1, jitscope_strings_text(texts, others)) == 0;
+    return joiners && others &&
+           jitscope_vm_names_match(jitscope_strings_text(texts, joiners),
+                                   jitscope_strings_text(texts, others));
 }
 
 static bool may_be_twins(const struct group *group, const struct member *joiner, const struct member *other,

@@ -2,6 +2,7 @@
 
 #include "base/must.h"
 #include "profiler/vm/spelling.h"
+#include "profiler/vm/v8/symbol.h"
 
 #define SEVERAL_SCRIPTS UINT64_MAX
 
@@ -36,11 +37,14 @@ static bool has_position(const struct jitscope_v8_scripts *scripts, uint32_t scr
            jitscope_table_get(&scripts->positions, key_in_script(script, position));
 }
 
-static uint32_t add_script(struct jitscope_v8_scripts *scripts, const struct jitscope_spelling *spelling) {
-    char *path = jitscope_spelling_url_path(spelling->file, spelling->file_length);
-    uint32_t script = path ? jitscope_strings_add(&scripts->names, path, strlen(path))
-                           : jitscope_strings_add(&scripts->names, spelling->file, spelling->file_length);
-    free(path);
+/* Gives 0 for a symbol with no script, as in WebAssembly. */
+static uint32_t add_script(struct jitscope_v8_scripts *scripts, const char *symbol,
+                           struct jitscope_line *start_out) {
+    struct jitscope_vm_symbol parsed = jitscope_vm_symbol_parse(symbol, "");
+    uint32_t script =
+        parsed.file ? jitscope_strings_add(&scripts->names, parsed.file, parsed.file_length) : 0;
+    *start_out = (struct jitscope_line){.line = parsed.line, .column = parsed.column};
+    jitscope_vm_symbol_free(&parsed);
     return script;
 }
 
@@ -122,29 +126,29 @@ static bool mend_maglev(const struct jitscope_v8_scripts *scripts, uint32_t scri
 }
 
 void jitscope_v8_scripts_note(struct jitscope_v8_scripts *scripts, const char *symbol) {
-    struct jitscope_spelling spelling = jitscope_spelling_parse(symbol);
-    if (spelling.file)
-        add_script(scripts, &spelling);
+    struct jitscope_line first;
+    add_script(scripts, symbol, &first);
 }
 
 size_t jitscope_v8_rows_mend(struct jitscope_v8_scripts *scripts, const char *symbol,
                              struct jitscope_line *rows, const bool *seem_inlined, size_t count) {
-    struct jitscope_spelling spelling = jitscope_spelling_parse(symbol);
-    if (!spelling.file) /* WebAssembly */
+    struct jitscope_line first;
+    uint32_t script = add_script(scripts, symbol, &first);
+    if (!script)
         return count;
-    uint32_t script = add_script(scripts, &spelling);
-    uint64_t start = jitscope_table_pair(spelling.line, spelling.column);
+    uint64_t start = position_of(&first);
     learn_position(scripts, script, start);
 
-    if (spelling.v8_tier == JITSCOPE_V8_INTERPRETER || spelling.v8_tier == JITSCOPE_V8_BASELINE) {
+    enum jitscope_v8_tier tier = jitscope_v8_symbol_tier(symbol);
+    if (tier == JITSCOPE_V8_INTERPRETER || tier == JITSCOPE_V8_BASELINE) {
         for (size_t i = 0; i < count; i++)
             learn_position(scripts, script, position_of(&rows[i]));
         jitscope_must_succeed(jitscope_table_put(&scripts->listed, key_in_script(script, start), true));
         return 0;
     }
-    if (spelling.v8_tier == JITSCOPE_V8_MAGLEV)
+    if (tier == JITSCOPE_V8_MAGLEV)
         return mend_maglev(scripts, script, rows, count) ? count : 0;
-    struct function function = {script, spelling.line,
+    struct function function = {script, first.line,
                                 jitscope_table_get(&scripts->listed, key_in_script(script, start))};
     mend_turbofan(scripts, &function, rows, seem_inlined, count);
     return count;

@@ -1,10 +1,9 @@
-#include "profiler/report/script_name.h"
+#include "profiler/vm/script_name.h"
 
 #include <ctype.h>
 
 #include "base/must.h"
 #include "base/text.h"
-#include "profiler/report/terminal.h"
 
 #define DATA_SCHEME "data:"
 #define AUTHORITY_MARK "://"
@@ -36,7 +35,7 @@ static const char *skip_credentials(const char *authority) {
 char *jitscope_script_name_trim_url(const char *text) {
     const char *data = find_data_url(text), *mark = strstr(text, AUTHORITY_MARK);
     if (data && (!mark || data < mark))
-        return jitscope_must_format("%.*s" DATA_SCHEME JITSCOPE_ELLIPSIS, (int)(data - text), text);
+        return jitscope_must_format("%.*s" DATA_SCHEME "…", (int)(data - text), text);
     if (!mark)
         return NULL;
     const char *authority = mark + strlen(AUTHORITY_MARK), *host = skip_credentials(authority);
@@ -46,7 +45,7 @@ char *jitscope_script_name_trim_url(const char *text) {
     return jitscope_must_format("%.*s%.*s", (int)(authority - text), text, (int)length, host);
 }
 
-static bool is_rooted(const char *script) {
+bool jitscope_script_name_is_rooted(const char *script) {
     static const char scheme_letters[] = "abcdefghijklmnopqrstuvwxyz0123456789+-.";
     if (*script == '/')
         return script[1] != '/' && script[1] != '*'; /* unlike a comment */
@@ -59,7 +58,8 @@ static bool could_name_a_file(const char *script) {
         return false;
     bool is_bracketed = (*script == '<' && jitscope_text_ends_with(script, ">")) ||
                         (*script == '[' && jitscope_text_ends_with(script, "]"));
-    return is_rooted(script) || !strpbrk(script, is_bracketed ? MORE_CODE_MARKS : MORE_CODE_MARKS " ");
+    return jitscope_script_name_is_rooted(script) ||
+           !strpbrk(script, is_bracketed ? MORE_CODE_MARKS : MORE_CODE_MARKS " ");
 }
 
 char *jitscope_script_name_redact(const char *script) {
@@ -73,14 +73,6 @@ char *jitscope_script_name_redact(const char *script) {
     return jitscope_must_format(JITSCOPE_HIDDEN_SCRIPT);
 }
 
-char *jitscope_script_name_detach(const char *function, const char *script) {
-    bool is_accessor =
-        jitscope_text_starts_with(function, "get ") || jitscope_text_starts_with(function, "set ");
-    const char *space = strchr(function + (is_accessor ? strlen("get ") : 0), ' ');
-    if (is_accessor && strpbrk(function, CODE_MARKS MORE_CODE_MARKS ":"))
-        space = strchr(function, ' ');
-    if (!space || (is_rooted(script) && !strpbrk(space, CODE_MARKS MORE_CODE_MARKS ":") && space > function))
-        return NULL;
-    return space == function ? jitscope_must_format("(anonymous)")
-                             : jitscope_must_format("%.*s", (int)(space - function), function);
+bool jitscope_script_name_may_be_code(const char *text) {
+    return strpbrk(text, CODE_MARKS MORE_CODE_MARKS ":");
 }

@@ -1,0 +1,53 @@
+/* All that jitscope knows of particular language runtimes, which this folder calls VMs.
+ *
+ * Each VM is one file or folder that fills in a `struct jitscope_vm` (module.h), and one row of table.c. The
+ * rest of the profiler never names one: it asks the questions below, and the table is searched for a VM that
+ * has an answer.
+ *
+ * Nothing here keeps state, so any thread may call.
+ */
+#ifndef JITSCOPE_PROFILER_VM_VM_H
+#define JITSCOPE_PROFILER_VM_VM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* What a VM packed into the one name that perf's formats allow. `name` and `file` need not end with a NUL,
+ * and last until the symbol's text is freed or this is. `name` is the very text that was given only if
+ * nothing was taken off it or mended. */
+struct jitscope_vm_symbol {
+    const char *name;
+    size_t name_length;
+    const char *file; /* or NULL; a path, if it was given as a file: URL */
+    size_t file_length;
+    uint32_t line;
+    uint32_t column;
+    const char *tier;    /* a constant, or NULL */
+    bool is_interpreted; /* the code only stands on the stack for a function that an interpreter runs */
+    bool is_runtime;     /* the VM's own generated code, not the program's */
+    bool may_be_data;    /* a perf map's entry of this name may be bytecode, which is never executed */
+    bool is_pattern;     /* the name quotes a regular expression, which may be run-time data */
+    bool is_torn;        /* that pattern has several lines, which may have passed for lines of a perf map */
+
+    const struct jitscope_vm *vm; /* the one that spells names so, or NULL */
+    char *mended_name, *mended_file;
+};
+
+/* `module` is the one that the code was reported with, or "". A symbol that no VM claims is its own name,
+ * and costs a few comparisons of characters for each VM. Names are not demangled. */
+struct jitscope_vm_symbol jitscope_vm_symbol_parse(const char *symbol, const char *module);
+void jitscope_vm_symbol_free(struct jitscope_vm_symbol *symbol);
+
+/* Where a script's name has spaces, some of it may have been taken for the function's. Given the name and
+ * the script that `symbol` was parsed into, returns the function's own name, to be freed; or NULL if nothing
+ * of the script can be in it. */
+char *jitscope_vm_symbol_detach_script(const char *symbol, const char *name, const char *script);
+
+/* Whether a perf map's name and another route's are one function's. */
+bool jitscope_vm_names_match(const char *in_perf_map, const char *other);
+
+/* Whether a binary is a VM's own, by its path. This matches patterns: ask once for each binary. */
+bool jitscope_vm_owns_binary(const char *path);
+
+#endif
