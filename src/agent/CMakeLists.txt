@@ -1,4 +1,4 @@
-set(sources agent.c code.c image.c listeners.c live.c process.c
+set(sources agent.c code.c events.c fork.c image.c listeners.c live.c process.c setup.c subscriber.c
             sinks/host.c sinks/table.c)
 set(libraries jitscope-format Threads::Threads ${CMAKE_DL_LIBS})
 set(sink_list "")

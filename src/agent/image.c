@@ -4,9 +4,9 @@
 #include <errno.h>
 
 #include "agent/code.h"
-#include "agent/listeners.h"
 #include "agent/live.h"
 #include "agent/process.h"
+#include "agent/subscriber.h"
 #include "base/clock.h"
 #include "base/sized.h"
 #include "base/text.h"
@@ -136,8 +136,8 @@ static void tell_unload(struct jitscope_agent *agent, const struct live_image *l
             jitscope_live_tell_unload(agent, live->functions.items[i], subscriber, time);
 }
 
-static int load(struct jitscope_agent *agent, const struct jitscope_image *given,
-                struct jitscope_error *error) {
+int jitscope_images_load(struct jitscope_agent *agent, const struct jitscope_image *given,
+                         struct jitscope_error *error) {
     struct jitscope_image image;
     int result = jitscope_sized_copy(&image, sizeof image, given, error);
     if (result == 0)
@@ -168,16 +168,6 @@ static int load(struct jitscope_agent *agent, const struct jitscope_image *given
     return 0;
 }
 
-int jitscope_image_load(struct jitscope_agent *agent, const struct jitscope_image *image) {
-    struct jitscope_call call;
-    int result = agent ? jitscope_process_enter(&call) : -EINVAL;
-    if (result < 0)
-        return result;
-    struct jitscope_error error;
-    result = load(agent, image, &error);
-    return jitscope_process_leave(&call, jitscope_agent_refuse(agent, result, "an object", &error));
-}
-
 static void unload(struct jitscope_agent *agent, struct live_image *live) {
     uint64_t now = jitscope_clock_now();
     for (size_t i = 0; i < agent->subscribers.count; i++)
@@ -185,15 +175,11 @@ static void unload(struct jitscope_agent *agent, struct live_image *live) {
     free_image(agent, live);
 }
 
-int jitscope_image_unload(struct jitscope_agent *agent, uint64_t key) {
-    struct jitscope_call call;
-    int result = agent ? jitscope_process_enter(&call) : -EINVAL;
-    if (result < 0)
-        return result;
+int jitscope_images_unload(struct jitscope_agent *agent, uint64_t key) {
     struct live_image *live = (void *)(uintptr_t)jitscope_table_remove(&agent->images, key);
     if (live)
         unload(agent, live);
-    return jitscope_process_leave(&call, live || jitscope_agent_is_idle(agent) ? 0 : -ENOENT);
+    return live || jitscope_agent_is_idle(agent) ? 0 : -ENOENT;
 }
 
 void jitscope_images_replay(struct jitscope_agent *agent, struct jitscope_subscriber *subscriber,

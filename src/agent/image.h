@@ -4,6 +4,11 @@
 
 #include "agent/agent.h"
 
+/* As `jitscope_image_load` and `jitscope_image_unload`, under the lock. */
+int jitscope_images_load(struct jitscope_agent *agent, const struct jitscope_image *given,
+                         struct jitscope_error *error);
+int jitscope_images_unload(struct jitscope_agent *agent, uint64_t key);
+
 /* A `time` of 0 stands for each image's own. */
 void jitscope_images_replay(struct jitscope_agent *agent, struct jitscope_subscriber *subscriber,
                             uint64_t time);

@@ -5,45 +5,13 @@
 #include "agent/image.h"
 #include "agent/live.h"
 #include "agent/process.h"
+#include "agent/subscriber.h"
 #include "base/clock.h"
 #include "base/sized.h"
 
 enum {
     WANT_EVERYTHING = JITSCOPE_WANT_NAMES | JITSCOPE_WANT_LINES | JITSCOPE_WANT_INLINES | JITSCOPE_WANT_UNWIND
 };
-
-void jitscope_subscriber_fail(const struct jitscope_agent *agent, struct jitscope_subscriber *subscriber,
-                              int failure) {
-    if (subscriber->failure)
-        return;
-    subscriber->failure = failure;
-    jitscope_process_note_failure();
-    jitscope_agent_log(agent, subscriber->asked_by_variable, "%s failed and is now off: %s",
-                       subscriber->listener.name, strerror(-failure));
-}
-
-void jitscope_subscriber_tell(const struct jitscope_agent *agent, struct jitscope_subscriber *subscriber,
-                              int (*callback)(void *, const struct jitscope_event *),
-                              const struct jitscope_event *event) {
-    int result = callback && !subscriber->failure ? callback(subscriber->listener.context, event) : 0;
-    if (result < 0)
-        jitscope_subscriber_fail(agent, subscriber, result);
-}
-
-bool jitscope_subscriber_takes_image(const struct jitscope_subscriber *subscriber,
-                                     const struct jitscope_image *image) {
-    const struct jitscope_listener *listener = &subscriber->listener;
-    return listener->image_load && !subscriber->failure &&
-           (!listener->takes_image || listener->takes_image(listener->context, image));
-}
-
-void jitscope_subscriber_release(struct jitscope_subscriber *subscriber) {
-    if (subscriber->users)
-        return;
-    if (subscriber->listener.close)
-        subscriber->listener.close(subscriber->listener.context);
-    free(subscriber);
-}
 
 void jitscope_listeners_sum_up(struct jitscope_agent *agent) {
     uint32_t wants = agent->options.flags & JITSCOPE_AGENT_KEEP_CODE ? WANT_EVERYTHING : 0, sinks = 0;
@@ -112,7 +80,8 @@ void jitscope_listeners_after_fork(struct jitscope_agent *agent, uint64_t forks)
     }
 }
 
-static int add(struct jitscope_agent *agent, const struct jitscope_listener *given, uint64_t *id_out) {
+int jitscope_listeners_add(struct jitscope_agent *agent, const struct jitscope_listener *given,
+                           uint64_t *id_out) {
     struct jitscope_error error;
     struct jitscope_listener listener;
     int result = jitscope_sized_copy(&listener, sizeof listener, given, &error);
@@ -134,14 +103,7 @@ static int add(struct jitscope_agent *agent, const struct jitscope_listener *giv
     return result;
 }
 
-int jitscope_listener_add(struct jitscope_agent *agent, const struct jitscope_listener *listener,
-                          uint64_t *id_out) {
-    struct jitscope_call call;
-    int result = agent ? jitscope_process_enter(&call) : -EINVAL;
-    return result < 0 ? result : jitscope_process_leave(&call, add(agent, listener, id_out));
-}
-
-static int remove_by_id(struct jitscope_agent *agent, uint64_t id) {
+int jitscope_listeners_remove(struct jitscope_agent *agent, uint64_t id) {
     for (size_t i = 0; i < agent->subscribers.count; i++) {
         if (agent->subscribers.items[i]->id == id && !agent->subscribers.items[i]->sink) {
             drop(agent, i);
@@ -149,10 +111,4 @@ static int remove_by_id(struct jitscope_agent *agent, uint64_t id) {
         }
     }
     return -ENOENT;
-}
-
-int jitscope_listener_remove(struct jitscope_agent *agent, uint64_t id) {
-    struct jitscope_call call;
-    int result = agent ? jitscope_process_enter(&call) : -EINVAL;
-    return result < 0 ? result : jitscope_process_leave(&call, remove_by_id(agent, id));
 }

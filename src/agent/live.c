@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
-#include "agent/listeners.h"
 #include "agent/process.h"
 #include "agent/sinks/sink.h"
+#include "agent/subscriber.h"
 #include "base/clock.h"
 #include "base/probe.h"
 

@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <pthread.h>
 
-#include "agent/listeners.h"
-
 /* Process-wide because the protocols are: a process has one perf map, one list for GDB and one OProfile dump,
  * whichever engine writes to them, and a fork has to find every agent. */
 static struct {
@@ -12,14 +10,10 @@ static struct {
     _Atomic pthread_t owner; /* 0 while the lock is free */
     struct jitscope_agent *agents;
     uint64_t last_id;
-    uint64_t forks;
     bool has_failures;
-    bool watches_forks;
-    bool fork_holds_lock;
-    struct jitscope_call fork_call;
 } process = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-int jitscope_process_enter(struct jitscope_call *call_out) {
+int jitscope_process_lock(struct jitscope_call *call_out) {
     pthread_t self = pthread_self();
     if (pthread_equal(atomic_load_explicit(&process.owner, memory_order_relaxed), self))
         return -EDEADLK;
@@ -31,13 +25,8 @@ int jitscope_process_enter(struct jitscope_call *call_out) {
     return 0;
 }
 
-int jitscope_process_leave(const struct jitscope_call *call, int result) {
+int jitscope_process_unlock(const struct jitscope_call *call, int result) {
     struct jitscope_call saved = *call;
-    if (process.has_failures) {
-        for (struct jitscope_agent *agent = process.agents; agent; agent = agent->next)
-            jitscope_listeners_drop_failed(agent);
-        process.has_failures = false;
-    }
     atomic_store_explicit(&process.owner, 0, memory_order_relaxed);
     pthread_mutex_unlock(&process.lock);
     pthread_setcancelstate(saved.cancel_state, &saved.cancel_state);
@@ -45,34 +34,13 @@ int jitscope_process_leave(const struct jitscope_call *call, int result) {
     return result;
 }
 
-static void before_fork(void) {
-    struct jitscope_call call = {0};
-    process.fork_holds_lock = jitscope_process_enter(&call) == 0;
-    process.fork_call = call;
+struct jitscope_agent *jitscope_process_first_agent(void) {
+    return process.agents;
 }
 
-static void after_fork_in_parent(void) {
-    if (process.fork_holds_lock)
-        jitscope_process_leave(&process.fork_call, 0);
-}
-
-/* This cannot wait for the child's next call: a worker may run the inherited code and never compile. */
-static void after_fork_in_child(void) {
-    if (!process.fork_holds_lock)
-        return;
-    process.forks++;
-    for (struct jitscope_agent *agent = process.agents; agent; agent = agent->next)
-        jitscope_listeners_after_fork(agent, process.forks);
-    jitscope_process_leave(&process.fork_call, 0);
-}
-
-int jitscope_process_add_agent(struct jitscope_agent *agent) {
-    if (!process.watches_forks && pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0)
-        return -ENOMEM;
-    process.watches_forks = true;
+void jitscope_process_add_agent(struct jitscope_agent *agent) {
     agent->next = process.agents;
     process.agents = agent;
-    return 0;
 }
 
 void jitscope_process_remove_agent(struct jitscope_agent *agent) {
@@ -92,6 +60,12 @@ struct jitscope_subscriber *jitscope_process_find_sink(uint32_t sink) {
 
 void jitscope_process_note_failure(void) {
     process.has_failures = true;
+}
+
+bool jitscope_process_take_failures(void) {
+    bool had_failures = process.has_failures;
+    process.has_failures = false;
+    return had_failures;
 }
 
 uint64_t jitscope_process_new_id(void) {

@@ -11,20 +11,21 @@ struct jitscope_call {
 };
 
 /* Takes the lock. Returns 0, or -EDEADLK inside a callback. */
-int jitscope_process_enter(struct jitscope_call *call_out);
+int jitscope_process_lock(struct jitscope_call *call_out);
 
-/* Drops the listeners that failed during the call, releases the lock, and passes `result` on. */
-int jitscope_process_leave(const struct jitscope_call *call, int result);
+/* Releases the lock, and passes `result` on. Whoever may have told a listener anything uses call.h. */
+int jitscope_process_unlock(const struct jitscope_call *call, int result);
 
-/* Returns 0 or -ENOMEM. */
-int jitscope_process_add_agent(struct jitscope_agent *agent);
+struct jitscope_agent *jitscope_process_first_agent(void);
+void jitscope_process_add_agent(struct jitscope_agent *agent);
 void jitscope_process_remove_agent(struct jitscope_agent *agent);
 
 /* The sink's subscriber, if any agent has it on. */
 struct jitscope_subscriber *jitscope_process_find_sink(uint32_t sink);
 
-/* Has `jitscope_process_leave` look for listeners that failed. */
+/* Whether a listener has failed since the last time of asking, so that other calls need not look for one. */
 void jitscope_process_note_failure(void);
+bool jitscope_process_take_failures(void);
 
 uint64_t jitscope_process_new_id(void);
 

@@ -67,11 +67,11 @@ static int open_handle(void) {
 
 __attribute__((destructor)) static void close_handle(void) {
     struct jitscope_call call;
-    if (!opagent.handle || opagent.owner != getpid() || jitscope_process_enter(&call) < 0)
+    if (!opagent.handle || opagent.owner != getpid() || jitscope_process_lock(&call) < 0)
         return;
     opagent.close(opagent.handle);
     opagent.is_closed = true;
-    jitscope_process_leave(&call, 0);
+    jitscope_process_unlock(&call, 0);
 }
 
 static int write_lines(struct oprofile_sink *sink, struct jitscope_span_walk *walk) {
