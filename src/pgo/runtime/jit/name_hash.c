@@ -1,8 +1,9 @@
 /* The build links this file with libmd's MD5 and hides that, so that the archive needs no other. */
+#include "pgo/runtime/jit/name_hash.h"
+
 #include <endian.h>
 #include <md5.h>
-
-#include "pgo/runtime/jit/state.h"
+#include <string.h>
 
 uint64_t jitscope_name_hash(const char *name, size_t size) {
     MD5_CTX context;

@@ -1,7 +1,8 @@
 /* Making, resetting and destroying a runtime. */
 #include "base/sized.h"
 #include "format/pgo/lightweight.h"
-#include "pgo/runtime/jit/state.h"
+#include "pgo/runtime/jit/function_cell.h"
+#include "pgo/runtime/jit/functions.h"
 #include "pgo/runtime/kernel.h"
 #include "pgo/runtime/lanes.h"
 

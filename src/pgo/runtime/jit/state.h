@@ -63,20 +63,4 @@ static inline uint64_t jitscope_rt_profile_flags(const struct jitscope_rt *runti
     return runtime->store.pattern.flags;
 }
 
-uint64_t jitscope_name_hash(const char *name, size_t size);
-
-/* Those below need the runtime's lock. */
-
-/* Makes a function cell, and makes its name known. Without counters, the cell is only a name. */
-int jitscope_rt_cell_make(struct jitscope_rt *runtime, const struct jitscope_rt_record *record,
-                          struct jitscope_function_cell **cell_out);
-
-int jitscope_rt_address_add(struct jitscope_rt *runtime, uint64_t address, uint64_t name_hash);
-void jitscope_rt_address_remove(struct jitscope_rt *runtime, uint64_t address);
-
-void jitscope_rt_function_free(struct jitscope_rt_function *function);
-
-/* Sets a record's counters and bitmap to what they start as. */
-void jitscope_rt_record_clear(const struct jitscope_rt_record *record, uint64_t flags);
-
 #endif

@@ -1,11 +1,9 @@
-/* The names of call targets.
- *
- * Sites record addresses, which are named when they are read. A JIT reuses addresses, so when one loses its
- * name, the cells that counted it are given the name's hash as their value. They then match no further call.
- */
+#include "pgo/runtime/jit/targets.h"
+
 #include <errno.h>
 
-#include "pgo/runtime/jit/state.h"
+#include "pgo/runtime/jit/function_cell.h"
+#include "pgo/runtime/jit/name_hash.h"
 
 static void index_new_cells(struct jitscope_rt *runtime) {
     struct jitscope_value_cell *cell = __atomic_exchange_n(&runtime->unindexed, NULL, __ATOMIC_ACQUIRE);

@@ -1,6 +1,7 @@
 /* Where a module's profile goes, from its start to exit or dlclose. */
 #include "pgo/runtime/module/lifetime.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -320,6 +321,16 @@ const char *__llvm_profile_get_filename(void) {
     jitscope_sections_find(&sections);
     char *path;
     return expand_name(&sections, getpid(), false, &path) < 0 ? "" : path;
+}
+
+/* The folder, with its last slash. The result lasts until the next call. */
+const char *__llvm_profile_get_path_prefix(void) {
+    static char prefix[PATH_MAX];
+    const char *path = __llvm_profile_get_filename(), *slash = strrchr(path, '/');
+    snprintf(prefix, sizeof prefix, "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
+    if (*path)
+        free((char *)path);
+    return prefix;
 }
 
 int __llvm_profile_is_continuous_mode_enabled(void) {
