@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/profdata/progress.h"
 #include "format/pgo/lightweight.h"
+#include "pgo/profile/snapshot.h"
 
 /* Whether a failure is an error or a warning is the caller's to decide, so its message waits here. */
 static _Thread_local struct jitscope_error last_error;

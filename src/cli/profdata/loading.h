@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "cli/profdata/options.h"
 #include "pgo/profile/correlation_load.h"
-#include "pgo/profile/state.h"
+#include "pgo/profile/profile.h"
 
 /* Zero it to start. */
 struct jitscope_loader {

@@ -11,6 +11,8 @@
 #include "cli/profdata/unknown_targets.h"
 #include "cli/profdata/workers.h"
 #include "format/pgo/proflines.h"
+#include "pgo/profile/snapshot.h"
+#include "pgo/profile/version.h"
 
 #define RELEASE_VARIABLE "JITSCOPE_LLVM_VERSION"
 

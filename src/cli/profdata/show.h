@@ -5,6 +5,7 @@
 #include "base/must.h"
 #include "cli/profdata/loading.h"
 #include "format/pgo/profsummary.h"
+#include "pgo/profile/output.h"
 
 struct jitscope_shown_function {
     const struct jitscope_profile_record *record;

@@ -1,7 +1,7 @@
 #ifndef JITSCOPE_CLI_PROFDATA_UNKNOWN_TARGETS_H
 #define JITSCOPE_CLI_PROFDATA_UNKNOWN_TARGETS_H
 
-#include "pgo/profile/state.h"
+#include "pgo/profile/profile.h"
 
 /* Warns if many of the snapshot's indirect calls have no known target, since no compiler can promote those.
  */

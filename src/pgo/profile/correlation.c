@@ -1,8 +1,8 @@
-/* Joining counters to the records that stayed in their binary. */
+#include "pgo/profile/correlation.h"
+
 #include <errno.h>
 
 #include "pgo/profile/correlation_load.h"
-#include "pgo/profile/input.h"
 
 static bool has_id(struct jitscope_reader ids, const struct jitscope_buffer *wanted) {
     for (struct jitscope_reader id; jitscope_profids_next(&ids, &id);)

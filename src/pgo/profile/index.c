@@ -3,7 +3,8 @@
 
 #include "base/file.h"
 #include "base/sized.h"
-#include "pgo/profile/state.h"
+#include "pgo/profile/log.h"
+#include "pgo/profile/profile.h"
 
 struct jitscope_profile_index {
     struct jitscope_profile_options options;

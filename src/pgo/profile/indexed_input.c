@@ -2,7 +2,8 @@
  * have a sum already, so only the rest are visited again once the file is admitted. */
 #include <errno.h>
 
-#include "pgo/profile/input.h"
+#include "pgo/profile/log.h"
+#include "pgo/profile/readers.h"
 
 /* Records wait this long between being read and being looked up, for the prefetch to arrive. */
 enum { BATCH_SIZE = 16 };

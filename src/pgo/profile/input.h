@@ -3,7 +3,7 @@
 #ifndef JITSCOPE_PGO_PROFILE_INPUT_H
 #define JITSCOPE_PGO_PROFILE_INPUT_H
 
-#include "pgo/profile/state.h"
+#include "pgo/profile/profile.h"
 
 struct jitscope_profile_input {
     struct jitscope_profile *profile;
@@ -12,14 +12,6 @@ struct jitscope_profile_input {
     struct jitscope_origin origin; /* set on admission */
     struct jitscope_error error;
 };
-
-/* These fail as jitscope_profile_add_bytes() does, with no label in the message. */
-int jitscope_input_add_raw(struct jitscope_profile_input *input, struct jitscope_reader file);
-int jitscope_input_add_indexed(struct jitscope_profile_input *input, struct jitscope_reader file);
-int jitscope_input_add_text(struct jitscope_profile_input *input, struct jitscope_reader file);
-int jitscope_input_add_live(struct jitscope_profile_input *input, struct jitscope_reader file);
-int jitscope_input_add_map(struct jitscope_profile_input *input, struct jitscope_reader file);
-int jitscope_input_add_dump(struct jitscope_profile_input *input, struct jitscope_reader file);
 
 /* Returns 0, -EINVAL if the input cannot be mixed with earlier ones, or -ENOMEM. */
 int jitscope_input_admit(struct jitscope_profile_input *input, const struct jitscope_traits *traits);
@@ -30,9 +22,5 @@ int jitscope_input_add_draft(struct jitscope_profile_input *input, const struct 
 int jitscope_input_add_binary_ids(struct jitscope_profile_input *input, struct jitscope_reader ids);
 int jitscope_input_add_trace(struct jitscope_profile_input *input, struct jitscope_proftrace trace);
 void jitscope_input_count_traces(struct jitscope_profile_input *input, uint64_t seen);
-
-/* Gives a module that has only counters the records and names that stayed in its binary.
- * Returns 0, or -ESRCH if no binary that was named fits it. */
-int jitscope_input_correlate(struct jitscope_profile_input *input, struct jitscope_profraw_module *module);
 
 #endif

@@ -1,9 +1,11 @@
 /* Records that share a name and a hash but not a shape. Their counters cannot be told to mean the same, so
  * the shape that most inputs have is kept. Value sites may differ on their own, as when only some builds
  * recorded them: then counters are added, and each kind is kept from the records with the most sites. */
+#include "pgo/profile/mismatch.h"
+
 #include <errno.h>
 
-#include "pgo/profile/state.h"
+#include "pgo/profile/log.h"
 
 enum { SHAPES_NAMED = 4 };
 

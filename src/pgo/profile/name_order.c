@@ -1,6 +1,6 @@
 /* Mangled names share long prefixes, which a comparison would read again at every step, from all over memory.
  * This is a radix sort on eight bytes at a time, kept beside each pointer. */
-#include "pgo/profile/state.h"
+#include "pgo/profile/name_order.h"
 
 enum { FEW_NAMES = 24, DEEPEST_KEY = 256, BYTE_BITS = 8, BYTE_VALUES = 256, KEY_BITS = 64 };
 

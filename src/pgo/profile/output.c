@@ -1,11 +1,14 @@
-/* Writing a snapshot as an indexed or a text profile. */
+#include "pgo/profile/output.h"
+
 #include <errno.h>
 #include <inttypes.h>
 
 #include "base/file.h"
 #include "base/sized.h"
 #include "format/pgo/proftext.h"
-#include "pgo/profile/state.h"
+#include "pgo/profile/log.h"
+#include "pgo/profile/snapshot.h"
+#include "pgo/profile/version.h"
 
 enum {
     KNOWN_WRITE_FLAGS =

@@ -1,9 +1,8 @@
-/* A profile's lifetime and its messages. */
+/* A profile's lifetime. */
 #include <errno.h>
-#include <stdarg.h>
 
 #include "base/sized.h"
-#include "pgo/profile/state.h"
+#include "pgo/profile/snapshot.h"
 
 enum { DEFAULT_MAX_TRACES = 100, DEFAULT_MAX_TRACE_LENGTH = 10000 };
 
@@ -45,26 +44,4 @@ void jitscope_profile_destroy(struct jitscope_profile *profile) {
 
 uint64_t jitscope_profile_get_flags(const struct jitscope_profile *profile) {
     return jitscope_traits_flags(&profile->traits);
-}
-
-void jitscope_profile_warn(const struct jitscope_profile *profile, const char *format, ...) {
-    char *message;
-    va_list arguments;
-    if (!profile->options.log)
-        return;
-    va_start(arguments, format);
-    int length = vasprintf(&message, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        return;
-    profile->options.log(profile->options.log_context, JITSCOPE_PROFILE_WARNING, message);
-    free(message);
-}
-
-int jitscope_profile_report(const struct jitscope_profile_options *options, int result,
-                            const struct jitscope_error *error) {
-    if (result < 0 && options->log)
-        options->log(options->log_context, JITSCOPE_PROFILE_ERROR,
-                     result == -ENOMEM ? "out of memory" : error->message);
-    return result;
 }

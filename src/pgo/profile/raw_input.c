@@ -1,6 +1,8 @@
 #include <errno.h>
 
-#include "pgo/profile/input.h"
+#include "pgo/profile/correlation.h"
+#include "pgo/profile/log.h"
+#include "pgo/profile/readers.h"
 #include "pgo/profile/targets.h"
 
 /* With no value data to measure them against, a file may declare this many more sites than it has bytes. */

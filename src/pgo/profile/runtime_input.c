@@ -3,7 +3,7 @@
 
 #include "format/pgo/lightweight.h"
 #include "format/pgo/live_profile.h"
-#include "pgo/profile/input.h"
+#include "pgo/profile/readers.h"
 
 /* Frees `raw`, which a conversion filled in with this result. */
 static int add_converted(struct jitscope_profile_input *input, struct jitscope_buffer *raw, int result) {

@@ -1,7 +1,10 @@
-/* Turning the running sums into sorted records, and searching those. */
+#include "pgo/profile/snapshot.h"
+
 #include <errno.h>
 
-#include "pgo/profile/state.h"
+#include "pgo/profile/log.h"
+#include "pgo/profile/mismatch.h"
+#include "pgo/profile/name_order.h"
 
 struct builder {
     struct jitscope_profile *profile;

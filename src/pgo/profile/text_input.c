@@ -1,6 +1,6 @@
 /* A text profile is parsed twice: to check it, and then to add it. */
 #include "format/pgo/proftext.h"
-#include "pgo/profile/input.h"
+#include "pgo/profile/readers.h"
 
 struct text_input {
     struct jitscope_profile_input *input;

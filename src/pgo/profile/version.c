@@ -1,8 +1,10 @@
 /* Choosing the indexed version. The number is more than a container: clang picks its frontend hashing by it,
  * and llvm-cov its reading of MC/DC bitmaps. */
+#include "pgo/profile/version.h"
+
 #include <errno.h>
 
-#include "pgo/profile/state.h"
+#include "pgo/profile/log.h"
 
 /* Something in the profile that only some versions can hold. */
 struct need {
