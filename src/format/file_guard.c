@@ -1,5 +1,6 @@
 #include "format/file_guard.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
@@ -9,31 +10,41 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "format/pgo/foreign.h"
+#include "format/pgo/lightweight.h"
+#include "format/pgo/live_profile.h"
+#include "format/pgo/profdata.h"
+#include "format/profiler/jitdump.h"
+#include "format/profiler/magic.h"
 
 /* Enough for a text profile's comments and its first function's name. */
 enum { HEAD_SIZE = 16 * 1024 };
 
+#define TEXT(text) (text), sizeof(text) - 1
+#define NUMBER(type, value) &(const type){value}, sizeof(type)
+
 static const struct signature {
     enum jitscope_file_kind kind;
-    const char *magic; /* as a little-endian machine writes it; the reverse is taken too */
-    size_t offset;
+    const void *magic; /* the reverse is taken too, as a machine of the other byte order writes it */
+    size_t size, offset;
 } signatures[] = {
-    {JITSCOPE_FILE_RECORDING, "JITSCOPE", 0},
-    {JITSCOPE_FILE_PERF_DATA, "PERFILE2", 0},
-    {JITSCOPE_FILE_PERF_DATA, "PERFFILE", 0},
-    {JITSCOPE_FILE_JITDUMP, "DTiJ", 0},
-    {JITSCOPE_FILE_RAW_PROFILE, "\x81rforpl\xff", 0},
-    {JITSCOPE_FILE_RAW_PROFILE, "\x81Rforpl\xff", 0},
-    {JITSCOPE_FILE_RAW_PROFILE, "\x81jslprof", 0},
-    {JITSCOPE_FILE_RAW_PROFILE, "\x81jschunk", 0},
-    {JITSCOPE_FILE_INDEXED_PROFILE, "\xfflprofi\x81", 0},
-    {JITSCOPE_FILE_LIGHTWEIGHT_MAP, "\x81jslwmap", 0},
-    {JITSCOPE_FILE_LIGHTWEIGHT_DUMP, "\x81jslwdmp", 0},
-    {JITSCOPE_FILE_FOREIGN_PROFILE, "\xe4\xd0\xb1\xf4\xc9\x94\xa8\x53", 1}, /* "SPROF42" as a ULEB128 */
-    {JITSCOPE_FILE_FOREIGN_PROFILE, "\x81rforpm\xff", 0},
-    {JITSCOPE_FILE_FOREIGN_PROFILE, "CTXP", 0},
-    {JITSCOPE_FILE_FOREIGN_PROFILE, "adcg", 0},
-    {JITSCOPE_FILE_ELF, "\177ELF", 0},
+    {JITSCOPE_FILE_RECORDING, TEXT(JITSCOPE_RECORDING_MAGIC), 0},
+    {JITSCOPE_FILE_PERF_DATA, NUMBER(uint64_t, JITSCOPE_PERF_DATA_MAGIC), 0},
+    {JITSCOPE_FILE_PERF_DATA, NUMBER(uint64_t, JITSCOPE_PERF_DATA_OLD_MAGIC), 0},
+    {JITSCOPE_FILE_JITDUMP, NUMBER(uint32_t, JITSCOPE_JITDUMP_MAGIC), 0},
+    {JITSCOPE_FILE_RAW_PROFILE, NUMBER(uint64_t, JITSCOPE_PROFRAW_MAGIC_64), 0},
+    {JITSCOPE_FILE_RAW_PROFILE, NUMBER(uint64_t, JITSCOPE_PROFRAW_MAGIC_32), 0},
+    {JITSCOPE_FILE_RAW_PROFILE, NUMBER(uint64_t, JITSCOPE_LIVE_MAGIC), 0},
+    {JITSCOPE_FILE_RAW_PROFILE, NUMBER(uint64_t, JITSCOPE_CHUNK_MAGIC), 0},
+    {JITSCOPE_FILE_INDEXED_PROFILE, NUMBER(uint64_t, JITSCOPE_PROFDATA_MAGIC), 0},
+    {JITSCOPE_FILE_LIGHTWEIGHT_MAP, NUMBER(uint64_t, JITSCOPE_LIGHTWEIGHT_MAP_MAGIC), 0},
+    {JITSCOPE_FILE_LIGHTWEIGHT_DUMP, NUMBER(uint64_t, JITSCOPE_LIGHTWEIGHT_DUMP_MAGIC), 0},
+    {JITSCOPE_FILE_FOREIGN_PROFILE, TEXT(JITSCOPE_SAMPLE_PROFILE_MAGIC),
+     JITSCOPE_SAMPLE_PROFILE_MAGIC_OFFSET},
+    {JITSCOPE_FILE_FOREIGN_PROFILE, TEXT(JITSCOPE_MEMPROF_MAGIC), 0},
+    {JITSCOPE_FILE_FOREIGN_PROFILE, TEXT(JITSCOPE_CONTEXTUAL_PROFILE_MAGIC), 0},
+    {JITSCOPE_FILE_FOREIGN_PROFILE, TEXT(JITSCOPE_GCOV_MAGIC), 0},
+    {JITSCOPE_FILE_ELF, TEXT(ELFMAG), 0},
 };
 
 static const char *description_of(enum jitscope_file_kind kind) {
@@ -52,14 +63,15 @@ static const char *description_of(enum jitscope_file_kind kind) {
 }
 
 static bool has_signature(const char *head, size_t size, const struct signature *signature) {
-    size_t length = strlen(signature->magic);
+    const char *magic = signature->magic;
+    size_t length = signature->size;
     if (size < signature->offset + length)
         return false;
     const char *start = head + signature->offset;
     bool is_reversed = true;
     for (size_t i = 0; i < length; i++)
-        is_reversed &= start[i] == signature->magic[length - 1 - i];
-    return is_reversed || memcmp(start, signature->magic, length) == 0;
+        is_reversed &= start[i] == magic[length - 1 - i];
+    return is_reversed || memcmp(start, magic, length) == 0;
 }
 
 static bool is_profile_flag(const char *line) {

@@ -6,11 +6,6 @@
 #include "base/reader.h"
 #include "format/pgo/tallies.h"
 
-#define MAP_MAGIC UINT64_C(0x70616d776c736a81)  /* "\x81jslwmap" */
-#define DUMP_MAGIC UINT64_C(0x706d64776c736a81) /* "\x81jslwdmp" */
-#define FNV_OFFSET_BASIS UINT64_C(0xcbf29ce484222325)
-#define FNV_PRIME UINT64_C(0x100000001b3)
-
 enum { FORMAT_VERSION = 1 };
 
 struct header {
@@ -35,11 +30,11 @@ static bool starts_with(const void *bytes, size_t size, uint64_t magic) {
 }
 
 bool jitscope_lightweight_is_map(const void *bytes, size_t size) {
-    return starts_with(bytes, size, MAP_MAGIC);
+    return starts_with(bytes, size, JITSCOPE_LIGHTWEIGHT_MAP_MAGIC);
 }
 
 bool jitscope_lightweight_is_dump(const void *bytes, size_t size) {
-    return starts_with(bytes, size, DUMP_MAGIC);
+    return starts_with(bytes, size, JITSCOPE_LIGHTWEIGHT_DUMP_MAGIC);
 }
 
 /* ---- Writing ---- */
@@ -75,7 +70,7 @@ uint64_t jitscope_lightweight_digest_add(uint64_t digest, const struct jitscope_
 
 int jitscope_lightweight_write_map(const struct jitscope_rt_record *records, size_t count, uint64_t flags,
                                    struct jitscope_byte_stream *stream) {
-    struct header header = {MAP_MAGIC, FORMAT_VERSION, count, flags};
+    struct header header = {JITSCOPE_LIGHTWEIGHT_MAP_MAGIC, FORMAT_VERSION, count, flags};
     jitscope_byte_stream_write(stream, &header, sizeof header);
     for (size_t i = 0; i < count; i++)
         write_entry(stream, &records[i]);
@@ -84,7 +79,7 @@ int jitscope_lightweight_write_map(const struct jitscope_rt_record *records, siz
 
 int jitscope_lightweight_write_dump(const struct jitscope_rt_record *records, size_t count, uint64_t flags,
                                     uint64_t digest, struct jitscope_byte_stream *stream) {
-    struct header header = {DUMP_MAGIC, FORMAT_VERSION, count, digest};
+    struct header header = {JITSCOPE_LIGHTWEIGHT_DUMP_MAGIC, FORMAT_VERSION, count, digest};
     jitscope_byte_stream_write(stream, &header, sizeof header);
     for (size_t i = 0; i < count; i++) {
         jitscope_byte_stream_write(stream, records[i].counters,
@@ -163,8 +158,9 @@ int jitscope_lightweight_join(const void *map, size_t map_size, const void *dump
     struct jitscope_reader map_reader = jitscope_reader_over(map, map_size),
                            dump_reader = jitscope_reader_over(dump, dump_size);
     struct header map_header, dump_header;
-    int result = read_header(&map_reader, MAP_MAGIC, "map", error, &map_header);
-    if (result < 0 || (result = read_header(&dump_reader, DUMP_MAGIC, "dump", error, &dump_header)) < 0)
+    int result = read_header(&map_reader, JITSCOPE_LIGHTWEIGHT_MAP_MAGIC, "map", error, &map_header);
+    if (result < 0 || (result = read_header(&dump_reader, JITSCOPE_LIGHTWEIGHT_DUMP_MAGIC, "dump", error,
+                                            &dump_header)) < 0)
         return result;
     uint64_t flags = map_header.flags_or_digest;
     if (!jitscope_records_flags_are_known(flags) ||

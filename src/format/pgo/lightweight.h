@@ -7,6 +7,11 @@
 #include "base/error.h"
 #include "format/pgo/profraw_write.h"
 
+#define JITSCOPE_LIGHTWEIGHT_MAP_MAGIC UINT64_C(0x70616d776c736a81)  /* "\x81jslwmap" */
+#define JITSCOPE_LIGHTWEIGHT_DUMP_MAGIC UINT64_C(0x706d64776c736a81) /* "\x81jslwdmp" */
+#define FNV_OFFSET_BASIS UINT64_C(0xcbf29ce484222325)
+#define FNV_PRIME UINT64_C(0x100000001b3)
+
 /* Whether these bytes start a map, or a dump. 8 are enough. */
 bool jitscope_lightweight_is_map(const void *bytes, size_t size);
 bool jitscope_lightweight_is_dump(const void *bytes, size_t size);

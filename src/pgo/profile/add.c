@@ -1,8 +1,10 @@
 /* The public calls that add to a profile. They tell an input's format, and pass it to that reader. */
+#include <elf.h>
 #include <errno.h>
 
 #include "base/file.h"
 #include "base/sized.h"
+#include "format/pgo/foreign.h"
 #include "format/pgo/lightweight.h"
 #include "format/pgo/live_profile.h"
 #include "pgo/profile/log.h"
@@ -16,13 +18,13 @@ static const char *foreign_format(struct jitscope_reader file) {
         size_t offset;
         const char *magic, *what;
     } formats[] = {
-        {1, "\xe4\xd0\xb1\xf4\xc9\x94\xa8\x53", SAMPLE}, /* "SPROF42" as a ULEB128 */
-        {0, "adcg*704", SAMPLE},
-        {0, "\x81rforpm\xff", MEMPROF},
+        {JITSCOPE_SAMPLE_PROFILE_MAGIC_OFFSET, JITSCOPE_SAMPLE_PROFILE_MAGIC, SAMPLE},
+        {0, JITSCOPE_GCOV_MAGIC "*704", SAMPLE},
+        {0, JITSCOPE_MEMPROF_MAGIC, MEMPROF},
         {0, "---", MEMPROF},
-        {0, "CTXP", "a contextual profile; use llvm-ctxprof-util for it"},
-        {0, "adcg", "GCC's gcov data, not an LLVM profile"},
-        {0, "\177ELF", "an ELF file, not a profile; name a binary with --binary-file or --debug-info"},
+        {0, JITSCOPE_CONTEXTUAL_PROFILE_MAGIC, "a contextual profile; use llvm-ctxprof-util for it"},
+        {0, JITSCOPE_GCOV_MAGIC, "GCC's gcov data, not an LLVM profile"},
+        {0, ELFMAG, "an ELF file, not a profile; name a binary with --binary-file or --debug-info"},
         {0, "\x1f\x8b", "compressed with gzip; unpack it first"},
     };
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(formats); i++) {

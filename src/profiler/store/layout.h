@@ -4,8 +4,8 @@
 
 #include "base/buffer.h"
 #include "base/reader.h"
+#include "format/profiler/magic.h"
 
-#define JITSCOPE_RECORDING_MAGIC "JITSCOPE"
 enum { JITSCOPE_RECORDING_VERSION = 1 };
 
 enum jitscope_stream {

@@ -3,10 +3,8 @@
 #include <errno.h>
 
 #include "base/must.h"
+#include "format/profiler/magic.h"
 #include "profiler/samplers/replay/perf_stream.h"
-
-#define MAGIC UINT64_C(0x32454c4946524550)     /* "PERFILE2" */
-#define OLD_MAGIC UINT64_C(0x454c494646524550) /* "PERFFILE", before Linux 3.4 */
 
 enum { STREAM_HEADER_SIZE = 16, FEATURE_WORDS = 4, WORD_BITS = 64, SECTION_SIZE = 16, MAX_EVENTS = 4096 };
 
@@ -70,10 +68,10 @@ int jitscope_perf_file_open(const void *bytes, size_t size, struct jitscope_erro
     struct jitscope_reader *records = &file->parts.items[0].records;
     struct jitscope_reader header = file->bytes;
     uint64_t magic = jitscope_reader_u64(&header);
-    if (magic == __builtin_bswap64(MAGIC))
+    if (magic == __builtin_bswap64(JITSCOPE_PERF_DATA_MAGIC))
         return jitscope_error_set(error, -ENOTSUP,
                                   "it is from a big-endian machine, and only x86-64 is supported");
-    if (magic != MAGIC && magic != OLD_MAGIC)
+    if (magic != JITSCOPE_PERF_DATA_MAGIC && magic != JITSCOPE_PERF_DATA_OLD_MAGIC)
         return jitscope_error_set(error, -EINVAL,
                                   "expected \"PERFILE2\" at offset 0; give a file that `perf record` wrote");
     uint64_t header_size = jitscope_reader_u64(&header);
