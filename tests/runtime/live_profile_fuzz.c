@@ -10,13 +10,13 @@ static void merge_each_profile(const struct jitscope_buffer *raw) {
     struct jitscope_reader reader = jitscope_reader_over(raw->data, raw->size);
     while (jitscope_reader_left(&reader)) {
         struct jitscope_raw_image image;
-        struct jitscope_tallies tallies = {0};
-        if (jitscope_raw_image_read(&reader, &tallies, NULL, &image) < 0 ||
+        struct jitscope_site_values site_values = {0};
+        if (jitscope_raw_image_read(&reader, &site_values, NULL, &image) < 0 ||
             !jitscope_raw_image_matches(&image, &image))
             abort();
-        jitscope_raw_image_move_addresses(&image, &image, &tallies);
+        jitscope_raw_image_move_addresses(&image, &image, &site_values);
         jitscope_raw_image_add_counts(&image, (uint8_t *)image.counters.data, (uint8_t *)image.bitmap.data);
-        free(tallies.items);
+        free(site_values.items);
     }
 }
 

@@ -104,7 +104,7 @@ static void a_signal_handler_may_interrupt_any_step(void **state) {
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = record_in_handler}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, INTERVAL_MICROSECONDS}, {0, INTERVAL_MICROSECONDS}}, NULL);
     uint64_t records = 0;
-    /* Every value at the wide site is new, so most signals arrive while the thread is changing its lane. */
+    /* Every value at the wide site is new, so most signals arrive while the thread is changing its shard. */
     for (; signals_handled < SIGNALS; records++) {
         jitscope_rt_site_record(narrow_site, 1 + records % JITSCOPE_RT_MAX_VALUES);
         jitscope_rt_site_record(wide_site, records);

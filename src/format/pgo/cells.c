@@ -63,8 +63,8 @@ static struct jitscope_sketch_slot read_slot(const struct jitscope_sketch_cell *
     return slot;
 }
 
-static uint64_t tally_sketch(const struct jitscope_sketch_cell *sketch, uint64_t site,
-                             struct jitscope_tallies *tallies) {
+static uint64_t read_sketch(const struct jitscope_sketch_cell *sketch, uint64_t site,
+                            struct jitscope_site_values *site_values) {
     if (JITSCOPE_LOAD(sketch->is_reset))
         return 0;
     /* Slots that change while they are read must not add up to more than was ever recorded. */
@@ -72,21 +72,21 @@ static uint64_t tally_sketch(const struct jitscope_sketch_cell *sketch, uint64_t
     for (size_t i = 0; i < JITSCOPE_SKETCH_SLOTS; i++) {
         struct jitscope_sketch_slot slot = read_slot(sketch, i);
         uint64_t count = JITSCOPE_MIN(slot.count, left);
-        jitscope_tallies_add(tallies, site, slot.value, count);
+        jitscope_site_values_add(site_values, site, slot.value, count);
         left -= count;
     }
-    jitscope_tallies_add(tallies, site, JITSCOPE_TALLY_OTHER, left);
+    jitscope_site_values_add(site_values, site, JITSCOPE_OTHER_VALUES, left);
     return JITSCOPE_LOAD(sketch->max_error);
 }
 
-uint64_t jitscope_cell_tally(const struct jitscope_value_cell *cell, uint64_t site,
-                             struct jitscope_tallies *tallies) {
+uint64_t jitscope_cell_read_values(const struct jitscope_value_cell *cell, uint64_t site,
+                                   struct jitscope_site_values *site_values) {
     if (JITSCOPE_LOAD(cell->head.type) == JITSCOPE_CELL_SKETCH)
-        return tally_sketch((const void *)cell, site, tallies);
+        return read_sketch((const void *)cell, site, site_values);
     uint64_t count_at_reset = JITSCOPE_LOAD(cell->count_at_reset);
     uint64_t count = JITSCOPE_LOAD(cell->count);
     if (count > count_at_reset)
-        jitscope_tallies_add(tallies, site, JITSCOPE_LOAD(cell->value), count - count_at_reset);
+        jitscope_site_values_add(site_values, site, JITSCOPE_LOAD(cell->value), count - count_at_reset);
     return 0;
 }
 

@@ -3,7 +3,7 @@
 #ifndef JITSCOPE_FORMAT_PGO_CELLS_H
 #define JITSCOPE_FORMAT_PGO_CELLS_H
 
-#include "format/pgo/tallies.h"
+#include "format/pgo/site_values.h"
 
 #define JITSCOPE_CHUNK_MAGIC UINT64_C(0x6b6e756863736a81) /* "\x81jschunk" */
 
@@ -134,8 +134,8 @@ struct jitscope_cell_walk {
 const struct jitscope_cell *jitscope_cell_next(struct jitscope_cell_walk *walk);
 
 /* Adds what a value cell or a sketch has counted. Returns how much too low any count may be. */
-uint64_t jitscope_cell_tally(const struct jitscope_value_cell *cell, uint64_t site,
-                             struct jitscope_tallies *tallies);
+uint64_t jitscope_cell_read_values(const struct jitscope_value_cell *cell, uint64_t site,
+                                   struct jitscope_site_values *site_values);
 
 uint64_t jitscope_function_cell_size(const struct jitscope_function_cell *cell, uint64_t flags);
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/reader.h"
-#include "format/pgo/tallies.h"
+#include "format/pgo/site_values.h"
 
 enum { FORMAT_VERSION = 1 };
 

@@ -1,4 +1,4 @@
-/* From chunks of cells to records and tallies. */
+/* From chunks of cells to records and values. */
 #include <errno.h>
 
 #include "base/arena.h"
@@ -20,7 +20,7 @@ static bool holds_values(const struct jitscope_cell *cell) {
 static bool find_module_site(uint64_t key, const struct jitscope_raw_image *image, uint64_t records_address,
                              uint64_t *site_out) {
     uint64_t relative = (key - jitscope_key_of_module_site(records_address, 0)) >> JITSCOPE_KEY_INDEX_SHIFT;
-    uint64_t index = relative % (1 << JITSCOPE_TALLY_SITE_BITS);
+    uint64_t index = relative % (1 << JITSCOPE_SITE_NUMBER_BITS);
     uint64_t offset = (relative - index) >> (JITSCOPE_KEY_RECORD_SHIFT - JITSCOPE_KEY_INDEX_SHIFT);
     if (offset >= image->records.size || offset % image->layout.size)
         return false;
@@ -28,7 +28,7 @@ static bool find_module_site(uint64_t key, const struct jitscope_raw_image *imag
     for (unsigned kind = 0; kind < JITSCOPE_PROFRAW_VALUE_KINDS; kind++) {
         unsigned site_count = jitscope_raw_image_site_count(image, record, kind);
         if (index < site_count) {
-            *site_out = jitscope_tally_site(record, kind, index);
+            *site_out = jitscope_site_number(record, kind, index);
             return true;
         }
         index -= site_count;
@@ -36,16 +36,16 @@ static bool find_module_site(uint64_t key, const struct jitscope_raw_image *imag
     return false;
 }
 
-int jitscope_live_tally_module(const struct jitscope_cell_chunk *chunk,
-                               const struct jitscope_raw_image *image, uint64_t records_address,
-                               struct jitscope_error *error, struct jitscope_tallies *tallies) {
+int jitscope_live_read_module_values(const struct jitscope_cell_chunk *chunk,
+                                     const struct jitscope_raw_image *image, uint64_t records_address,
+                                     struct jitscope_error *error, struct jitscope_site_values *site_values) {
     struct jitscope_cell_walk walk = {.chunk = chunk};
     for (const struct jitscope_cell *cell; (cell = jitscope_cell_next(&walk));) {
         const struct jitscope_value_cell *values = (const void *)cell;
         uint64_t site;
         /* A module whose records were left in its binary has sites that the profile cannot hold. */
         if (holds_values(cell) && find_module_site(values->key, image, records_address, &site))
-            jitscope_cell_tally(values, site, tallies);
+            jitscope_cell_read_values(values, site, site_values);
     }
     return walk.failed ? bad_cell(&walk, error) : 0;
 }
@@ -56,12 +56,12 @@ struct jit_profile {
     uint64_t flags;
     uint64_t site_count;
     JITSCOPE_ARRAY(struct jitscope_rt_record) records;
-    struct jitscope_table record_of_id;    /* counted from 1 */
-    struct jitscope_table cell_of_name;    /* by the name's hash */
-    struct jitscope_table recorded_names;  /* the hashes of names that have a record */
-    struct jitscope_table name_of_address; /* likewise a hash */
-    struct jitscope_tallies tallies;       /* at first by function id, then by record */
-    struct jitscope_arena counters;        /* copies */
+    struct jitscope_table record_of_id;      /* counted from 1 */
+    struct jitscope_table cell_of_name;      /* by the name's hash */
+    struct jitscope_table recorded_names;    /* the hashes of names that have a record */
+    struct jitscope_table name_of_address;   /* likewise a hash */
+    struct jitscope_site_values site_values; /* at first by function id, then by record */
+    struct jitscope_arena counters;          /* copies */
 };
 
 static int add_record(struct jit_profile *profile, const struct jitscope_rt_record *record) {
@@ -97,7 +97,7 @@ static int add_counters(struct jit_profile *profile, const struct jitscope_cell 
 static int add_values(struct jit_profile *profile, const struct jitscope_cell *cell) {
     if (holds_values(cell)) {
         const struct jitscope_value_cell *values = (const void *)cell;
-        jitscope_cell_tally(values, jitscope_key_to_jit_site(values->key), &profile->tallies);
+        jitscope_cell_read_values(values, jitscope_key_to_jit_site(values->key), &profile->site_values);
         return 0;
     }
     if (JITSCOPE_LOAD(cell->type) != JITSCOPE_CELL_ADDRESS)
@@ -128,26 +128,26 @@ static int add_stand_in(struct jit_profile *profile, uint64_t name_hash) {
     return add_record(profile, &record);
 }
 
-static int resolve_tallies(struct jit_profile *profile) {
+static int resolve_values(struct jit_profile *profile) {
     size_t kept = 0;
-    for (size_t i = 0; i < profile->tallies.count; i++) {
-        struct jitscope_tally tally = profile->tallies.items[i];
-        uint64_t record = jitscope_table_get(&profile->record_of_id, tally.site >> JITSCOPE_TALLY_SITE_BITS);
+    for (size_t i = 0; i < profile->site_values.count; i++) {
+        struct jitscope_site_value entry = profile->site_values.items[i];
+        uint64_t record = jitscope_table_get(&profile->record_of_id, entry.site >> JITSCOPE_SITE_NUMBER_BITS);
         if (!record) /* The process is still running, and has registered the function meanwhile. */
             continue;
-        unsigned kind = jitscope_tally_kind(tally.site);
-        tally.site = jitscope_tally_site(record - 1, kind, jitscope_tally_index(tally.site));
+        unsigned kind = jitscope_site_kind(entry.site);
+        entry.site = jitscope_site_number(record - 1, kind, jitscope_site_index(entry.site));
         if (kind == JITSCOPE_PROFRAW_CALL_TARGETS) {
-            uint64_t name_hash = jitscope_table_get(&profile->name_of_address, tally.value);
-            tally.value = name_hash ? name_hash : tally.value;
-            int result = add_stand_in(profile, tally.value);
+            uint64_t name_hash = jitscope_table_get(&profile->name_of_address, entry.value);
+            entry.value = name_hash ? name_hash : entry.value;
+            int result = add_stand_in(profile, entry.value);
             if (result < 0)
                 return result;
         }
-        profile->tallies.items[kept++] = tally;
+        profile->site_values.items[kept++] = entry;
     }
-    profile->tallies.count = kept;
-    return jitscope_tallies_settle(&profile->tallies);
+    profile->site_values.count = kept;
+    return jitscope_site_values_settle(&profile->site_values);
 }
 
 int jitscope_live_write_jit(const struct jitscope_cell_chunk *const *chunks, size_t chunk_count,
@@ -161,7 +161,7 @@ int jitscope_live_write_jit(const struct jitscope_cell_chunk *const *chunks, siz
         result = add_chunk(&profile, chunks[i], add_counters, error);
     for (size_t i = 0; i < chunk_count && result == 0; i++)
         result = add_chunk(&profile, chunks[i], add_values, error);
-    if (result == 0 && (result = resolve_tallies(&profile)) == -EBADMSG)
+    if (result == 0 && (result = resolve_values(&profile)) == -EBADMSG)
         jitscope_error_set(error, result, "the name of a call target is damaged");
     if (result == 0 && profile.site_count > JITSCOPE_RECORDS_MAX_SITES)
         result =
@@ -172,9 +172,9 @@ int jitscope_live_write_jit(const struct jitscope_cell_chunk *const *chunks, siz
                                           llvm_release, &version_word);
     if (result == 0)
         result = jitscope_records_write(profile.records.items, profile.records.count, version_word,
-                                        profile.tallies.items, profile.tallies.count, stream);
+                                        profile.site_values.items, profile.site_values.count, stream);
     free(profile.records.items);
-    free(profile.tallies.items);
+    free(profile.site_values.items);
     jitscope_arena_free(&profile.counters);
     jitscope_table_free(&profile.record_of_id);
     jitscope_table_free(&profile.cell_of_name);

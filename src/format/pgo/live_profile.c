@@ -8,7 +8,7 @@
 
 struct module {
     struct jitscope_raw_image image;
-    struct jitscope_tallies tallies;
+    struct jitscope_site_values site_values;
 };
 
 struct live_file {
@@ -32,7 +32,7 @@ static int read_module(struct live_file *file, struct jitscope_reader source, si
         return -ENOMEM;
     *module = (struct module){0};
     source.position = offset;
-    int result = jitscope_raw_image_read(&source, &module->tallies, error, &module->image);
+    int result = jitscope_raw_image_read(&source, &module->site_values, error, &module->image);
     file->reader.position = source.position;
     return result < 0 ? result : jitscope_table_put(&file->module_at_offset, offset, file->modules.count);
 }
@@ -72,7 +72,8 @@ static int read_chunk(struct live_file *file, size_t offset, struct jitscope_err
     if (chunk->owner != JITSCOPE_CHUNK_OF_MODULE || !number)
         return jitscope_error_set(error, -EBADMSG, "offset %zu: the chunk belongs to no profile", offset);
     struct module *module = &file->modules.items[number - 1];
-    return jitscope_live_tally_module(chunk, &module->image, chunk->records_address, error, &module->tallies);
+    return jitscope_live_read_module_values(chunk, &module->image, chunk->records_address, error,
+                                            &module->site_values);
 }
 
 static int read_blocks(struct live_file *file, struct jitscope_error *error) {
@@ -101,11 +102,11 @@ int jitscope_live_convert(const void *bytes, size_t size, struct jitscope_error 
     for (size_t i = 0; i < file.modules.count; i++) {
         struct module *module = &file.modules.items[i];
         if (result == 0)
-            result = jitscope_tallies_settle(&module->tallies);
+            result = jitscope_site_values_settle(&module->site_values);
         if (result == 0)
-            result = jitscope_raw_image_write(&module->image, module->tallies.items, module->tallies.count,
-                                              &stream);
-        free(module->tallies.items);
+            result = jitscope_raw_image_write(&module->image, module->site_values.items,
+                                              module->site_values.count, &stream);
+        free(module->site_values.items);
     }
     if (result == 0 && file.jit_chunks.count)
         result = jitscope_live_write_jit(file.jit_chunks.items, file.jit_chunks.count,

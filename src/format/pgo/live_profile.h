@@ -25,8 +25,8 @@ int jitscope_live_write_jit(const struct jitscope_cell_chunk *const *chunks, siz
                             struct jitscope_byte_stream *stream);
 
 /* Adds the values in one of a module's chunks, given where its records were loaded. Fails with -EBADMSG. */
-int jitscope_live_tally_module(const struct jitscope_cell_chunk *chunk,
-                               const struct jitscope_raw_image *image, uint64_t records_address,
-                               struct jitscope_error *error, struct jitscope_tallies *tallies);
+int jitscope_live_read_module_values(const struct jitscope_cell_chunk *chunk,
+                                     const struct jitscope_raw_image *image, uint64_t records_address,
+                                     struct jitscope_error *error, struct jitscope_site_values *site_values);
 
 #endif

@@ -13,22 +13,22 @@ static size_t count_sites(const struct jitscope_raw_image *image, size_t record)
     return count;
 }
 
-static void tally_kind(const struct jitscope_profvalues *values, size_t record, unsigned kind,
-                       struct jitscope_tallies *tallies) {
+static void add_kind(const struct jitscope_profvalues *values, size_t record, unsigned kind,
+                     struct jitscope_site_values *site_values) {
     struct jitscope_reader pairs = jitscope_reader_over(
         values->kinds[kind].values, values->kinds[kind].value_count * JITSCOPE_PROFRAW_VALUE_SIZE);
     for (unsigned site = 0; site < values->kinds[kind].site_count; site++) {
         for (unsigned i = 0; i < values->kinds[kind].value_counts[site]; i++) {
             uint64_t value = jitscope_reader_u64(&pairs), count = jitscope_reader_u64(&pairs);
             bool is_unknown = value == 0 && kind != JITSCOPE_PROFRAW_MEMOP_SIZES;
-            jitscope_tallies_add(tallies, jitscope_tally_site(record, kind, site),
-                                 is_unknown ? JITSCOPE_TALLY_OTHER : value, count);
+            jitscope_site_values_add(site_values, jitscope_site_number(record, kind, site),
+                                     is_unknown ? JITSCOPE_OTHER_VALUES : value, count);
         }
     }
 }
 
 static int read_values(struct jitscope_reader *reader, const struct jitscope_raw_image *image, size_t record,
-                       struct jitscope_error *error, struct jitscope_tallies *tallies) {
+                       struct jitscope_error *error, struct jitscope_site_values *site_values) {
     size_t offset = reader->position;
     struct jitscope_profvalues values;
     int result = jitscope_profvalues_read(reader, error, &values);
@@ -36,8 +36,8 @@ static int read_values(struct jitscope_reader *reader, const struct jitscope_raw
         if (values.kinds[kind].site_count != jitscope_raw_image_site_count(image, record, kind))
             return jitscope_profrecord_fail(error, offset,
                                             "expected as many value sites as the record declares");
-        if (tallies)
-            tally_kind(&values, record, kind, tallies);
+        if (site_values)
+            add_kind(&values, record, kind, site_values);
     }
     return result;
 }
@@ -50,7 +50,7 @@ static uint64_t u64_at(const uint8_t *bytes) {
     return jitscope_profraw_load(bytes, sizeof(uint64_t), false);
 }
 
-int jitscope_raw_image_read(struct jitscope_reader *reader, struct jitscope_tallies *tallies,
+int jitscope_raw_image_read(struct jitscope_reader *reader, struct jitscope_site_values *site_values,
                             struct jitscope_error *error, struct jitscope_raw_image *image_out) {
     struct jitscope_profraw_module module;
     int result = jitscope_profraw_read_module(reader, error, &module);
@@ -77,7 +77,7 @@ int jitscope_raw_image_read(struct jitscope_reader *reader, struct jitscope_tall
     };
     for (size_t record = 0; record < records->count && result == 0; record++)
         if (count_sites(&image, record))
-            result = read_values(reader, &image, record, error, tallies);
+            result = read_values(reader, &image, record, error, site_values);
     if (result == 0)
         *image_out = image;
     return result;
@@ -206,18 +206,18 @@ static int list_moves(const struct jitscope_raw_image *from, const struct jitsco
 
 void jitscope_raw_image_move_addresses(const struct jitscope_raw_image *from,
                                        const struct jitscope_raw_image *to,
-                                       struct jitscope_tallies *tallies) {
+                                       struct jitscope_site_values *site_values) {
     move_list moves = {0};
-    if (tallies->count && list_moves(from, to, &moves) < 0)
-        tallies->failed = true;
-    for (size_t i = 0; i < tallies->count; i++) {
-        struct jitscope_tally *tally = &tallies->items[i];
-        if (jitscope_tally_kind(tally->site) == JITSCOPE_PROFRAW_MEMOP_SIZES)
+    if (site_values->count && list_moves(from, to, &moves) < 0)
+        site_values->failed = true;
+    for (size_t i = 0; i < site_values->count; i++) {
+        struct jitscope_site_value *entry = &site_values->items[i];
+        if (jitscope_site_kind(entry->site) == JITSCOPE_PROFRAW_MEMOP_SIZES)
             continue;
         const struct move *move =
-            moves.count ? bsearch(&tally->value, moves.items, moves.count, sizeof *move, locate_address)
+            moves.count ? bsearch(&entry->value, moves.items, moves.count, sizeof *move, locate_address)
                         : NULL;
-        tally->value = move ? move->new_start + (tally->value - move->old_start) : JITSCOPE_TALLY_OTHER;
+        entry->value = move ? move->new_start + (entry->value - move->old_start) : JITSCOPE_OTHER_VALUES;
     }
     free(moves.items);
 }

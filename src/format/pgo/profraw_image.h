@@ -5,11 +5,11 @@
 
 #include "base/error.h"
 #include "base/reader.h"
-#include "format/pgo/tallies.h"
+#include "format/pgo/site_values.h"
 
-/* Reads the next profile, and adds its values to `tallies`, which may be NULL. The image points into the
+/* Reads the next profile, and adds its values to `site_values`, which may be NULL. The image points into the
  * reader's bytes. Fails with -EBADMSG or -ENOTSUP. */
-int jitscope_raw_image_read(struct jitscope_reader *reader, struct jitscope_tallies *tallies,
+int jitscope_raw_image_read(struct jitscope_reader *reader, struct jitscope_site_values *site_values,
                             struct jitscope_error *error, struct jitscope_raw_image *image_out);
 
 /* Whether two images have the same functions, with their counters in the same places. */
@@ -30,8 +30,9 @@ void jitscope_raw_image_add_counts(const struct jitscope_raw_image *image, uint8
                                    uint8_t *bitmap);
 
 /* Changes addresses that were recorded with `from` loaded into those they have in `to`, which matches it. Any
- * other address means nothing in `to`, and becomes JITSCOPE_TALLY_OTHER. */
+ * other address means nothing in `to`, and becomes JITSCOPE_OTHER_VALUES. */
 void jitscope_raw_image_move_addresses(const struct jitscope_raw_image *from,
-                                       const struct jitscope_raw_image *to, struct jitscope_tallies *tallies);
+                                       const struct jitscope_raw_image *to,
+                                       struct jitscope_site_values *site_values);
 
 #endif

@@ -61,14 +61,14 @@ static void write_header(struct jitscope_byte_stream *stream, const struct jitsc
 
 /* ---- Value data ---- */
 
-struct tally_cursor {
-    const struct jitscope_tally *items;
+struct value_cursor {
+    const struct jitscope_site_value *items;
     size_t count;
     size_t next;
 };
 
-/* Moves past the tallies of `site_count` sites from `first_site` on, and returns how many those are. */
-static size_t take_tallies(struct tally_cursor *cursor, uint64_t first_site, unsigned site_count) {
+/* Moves past the values of `site_count` sites from `first_site` on, and returns how many those are. */
+static size_t take_values(struct value_cursor *cursor, uint64_t first_site, unsigned site_count) {
     while (cursor->next < cursor->count && cursor->items[cursor->next].site < first_site)
         cursor->next++;
     size_t start = cursor->next;
@@ -78,32 +78,32 @@ static size_t take_tallies(struct tally_cursor *cursor, uint64_t first_site, uns
 }
 
 static void write_kind(struct jitscope_byte_stream *stream, uint64_t first_site, unsigned site_count,
-                       struct tally_cursor *cursor) {
-    unsigned kind = jitscope_tally_kind(first_site);
+                       struct value_cursor *cursor) {
+    unsigned kind = jitscope_site_kind(first_site);
     write_u32_pair(stream, kind, site_count);
-    struct tally_cursor by_site = *cursor;
+    struct value_cursor by_site = *cursor;
     for (unsigned site = 0; site < site_count; site++) {
-        uint8_t value_count = take_tallies(&by_site, first_site + site, 1);
+        uint8_t value_count = take_values(&by_site, first_site + site, 1);
         jitscope_byte_stream_write(stream, &value_count, sizeof value_count);
     }
     write_padding(stream, site_count);
-    size_t taken = take_tallies(cursor, first_site, site_count);
+    size_t taken = take_values(cursor, first_site, site_count);
     for (size_t i = cursor->next - taken; i < cursor->next; i++) {
-        const struct jitscope_tally *tally = &cursor->items[i];
-        bool unknown_address = tally->value == JITSCOPE_TALLY_OTHER && kind != JITSCOPE_PROFRAW_MEMOP_SIZES;
-        jitscope_byte_stream_write_u64(stream, unknown_address ? 0 : tally->value);
-        jitscope_byte_stream_write_u64(stream, tally->count);
+        const struct jitscope_site_value *entry = &cursor->items[i];
+        bool unknown_address = entry->value == JITSCOPE_OTHER_VALUES && kind != JITSCOPE_PROFRAW_MEMOP_SIZES;
+        jitscope_byte_stream_write_u64(stream, unknown_address ? 0 : entry->value);
+        jitscope_byte_stream_write_u64(stream, entry->count);
     }
 }
 
 static void write_values(struct jitscope_byte_stream *stream, size_t record, const uint32_t *site_counts,
-                         unsigned kind_limit, struct tally_cursor *cursor) {
+                         unsigned kind_limit, struct value_cursor *cursor) {
     uint32_t size = JITSCOPE_PROFRAW_VALUE_HEAD_SIZE, kind_count = 0;
-    struct tally_cursor ahead = *cursor;
+    struct value_cursor ahead = *cursor;
     for (unsigned kind = 0; kind < kind_limit; kind++) {
         if (!site_counts[kind])
             continue;
-        size_t value_count = take_tallies(&ahead, jitscope_tally_site(record, kind, 0), site_counts[kind]);
+        size_t value_count = take_values(&ahead, jitscope_site_number(record, kind, 0), site_counts[kind]);
         size += jitscope_profraw_value_kind_size(site_counts[kind], value_count);
         kind_count++;
     }
@@ -112,7 +112,7 @@ static void write_values(struct jitscope_byte_stream *stream, size_t record, con
     write_u32_pair(stream, size, kind_count);
     for (unsigned kind = 0; kind < kind_limit; kind++)
         if (site_counts[kind])
-            write_kind(stream, jitscope_tally_site(record, kind, 0), site_counts[kind], cursor);
+            write_kind(stream, jitscope_site_number(record, kind, 0), site_counts[kind], cursor);
 }
 
 /* ---- Sections that a compiler laid out ---- */
@@ -127,8 +127,9 @@ size_t jitscope_raw_image_bitmap_offset(const struct jitscope_raw_image *image) 
            jitscope_profraw_padding(image->counters.size);
 }
 
-int jitscope_raw_image_write(const struct jitscope_raw_image *image, const struct jitscope_tally *tallies,
-                             size_t tally_count, struct jitscope_byte_stream *stream) {
+int jitscope_raw_image_write(const struct jitscope_raw_image *image,
+                             const struct jitscope_site_value *site_values, size_t value_count,
+                             struct jitscope_byte_stream *stream) {
     write_header(stream, image);
     write_section(stream, image->binary_ids);
     write_section(stream, image->records);
@@ -137,7 +138,7 @@ int jitscope_raw_image_write(const struct jitscope_raw_image *image, const struc
     write_section(stream, image->names);
     write_section(stream, image->vtables);
     write_section(stream, image->vtable_names);
-    struct tally_cursor cursor = {tallies, tally_count, 0};
+    struct value_cursor cursor = {site_values, value_count, 0};
     for (size_t record = 0; record < jitscope_raw_image_record_count(image); record++) {
         uint32_t site_counts[JITSCOPE_PROFRAW_VALUE_KINDS];
         for (unsigned kind = 0; kind < JITSCOPE_PROFRAW_VALUE_KINDS; kind++)
@@ -253,7 +254,7 @@ static size_t encode_name_head(size_t name_size, uint8_t *head) {
 }
 
 int jitscope_records_write(const struct jitscope_rt_record *records, size_t count, uint64_t version_word,
-                           const struct jitscope_tally *tallies, size_t tally_count,
+                           const struct jitscope_site_value *site_values, size_t value_count,
                            struct jitscope_byte_stream *stream) {
     size_t counter_size = jitscope_profraw_counter_size(version_word);
     uint8_t name_head[MAX_ULEB_SIZE + 1];
@@ -280,7 +281,7 @@ int jitscope_records_write(const struct jitscope_rt_record *records, size_t coun
         jitscope_byte_stream_write(stream, records[i].name, records[i].name_size);
     }
     write_padding(stream, image.names.size);
-    struct tally_cursor cursor = {tallies, tally_count, 0};
+    struct value_cursor cursor = {site_values, value_count, 0};
     for (size_t i = 0; i < count; i++)
         write_values(stream, i, records[i].site_counts, image.layout.value_kinds, &cursor);
     return stream->result;

@@ -20,29 +20,29 @@ void jitscope_byte_stream_write(struct jitscope_byte_stream *stream, const void 
 void jitscope_byte_stream_write_u64(struct jitscope_byte_stream *stream, uint64_t value);
 
 /* How often a site saw a value. Writers take these sorted by site, at most 255 to a site. */
-struct jitscope_tally {
+struct jitscope_site_value {
     uint64_t site;
     uint64_t value;
     uint64_t count;
 };
 
 /* The value that stands for all those a site did not keep. */
-#define JITSCOPE_TALLY_OTHER JITSCOPE_PROFRAW_OTHER_SIZES
+#define JITSCOPE_OTHER_VALUES JITSCOPE_PROFRAW_OTHER_SIZES
 
 /* A site's number is its record's position, its kind, and its position within the kind. */
-enum { JITSCOPE_TALLY_INDEX_BITS = 16, JITSCOPE_TALLY_KIND_BITS = 2 };
-enum { JITSCOPE_TALLY_SITE_BITS = JITSCOPE_TALLY_INDEX_BITS + JITSCOPE_TALLY_KIND_BITS };
+enum { JITSCOPE_SITE_INDEX_BITS = 16, JITSCOPE_SITE_KIND_BITS = 2 };
+enum { JITSCOPE_SITE_NUMBER_BITS = JITSCOPE_SITE_INDEX_BITS + JITSCOPE_SITE_KIND_BITS };
 
-static inline uint64_t jitscope_tally_site(uint64_t record, unsigned kind, unsigned index) {
-    return record << JITSCOPE_TALLY_SITE_BITS | kind << JITSCOPE_TALLY_INDEX_BITS | index;
+static inline uint64_t jitscope_site_number(uint64_t record, unsigned kind, unsigned index) {
+    return record << JITSCOPE_SITE_NUMBER_BITS | kind << JITSCOPE_SITE_INDEX_BITS | index;
 }
 
-static inline unsigned jitscope_tally_kind(uint64_t site) {
-    return (site >> JITSCOPE_TALLY_INDEX_BITS) % (1 << JITSCOPE_TALLY_KIND_BITS);
+static inline unsigned jitscope_site_kind(uint64_t site) {
+    return (site >> JITSCOPE_SITE_INDEX_BITS) % (1 << JITSCOPE_SITE_KIND_BITS);
 }
 
-static inline unsigned jitscope_tally_index(uint64_t site) {
-    return site % (1 << JITSCOPE_TALLY_INDEX_BITS);
+static inline unsigned jitscope_site_index(uint64_t site) {
+    return site % (1 << JITSCOPE_SITE_INDEX_BITS);
 }
 
 struct jitscope_raw_section {
@@ -102,8 +102,9 @@ enum { JITSCOPE_PROFRAW_NOT_RUN = 0xff };
 size_t jitscope_raw_image_counters_offset(const struct jitscope_raw_image *image);
 size_t jitscope_raw_image_bitmap_offset(const struct jitscope_raw_image *image);
 
-int jitscope_raw_image_write(const struct jitscope_raw_image *image, const struct jitscope_tally *tallies,
-                             size_t tally_count, struct jitscope_byte_stream *stream);
+int jitscope_raw_image_write(const struct jitscope_raw_image *image,
+                             const struct jitscope_site_value *site_values, size_t value_count,
+                             struct jitscope_byte_stream *stream);
 
 /* The version word's flags for any of `enum jitscope_rt_flags`, or -EINVAL. */
 int jitscope_records_flags(uint64_t rt_flags, uint64_t *flags_out);
@@ -115,7 +116,7 @@ int jitscope_records_version(const struct jitscope_rt_record *records, size_t co
 
 /* Writes functions that lie anywhere in memory. A call target's value is the hash of its name. */
 int jitscope_records_write(const struct jitscope_rt_record *records, size_t count, uint64_t version_word,
-                           const struct jitscope_tally *tallies, size_t tally_count,
+                           const struct jitscope_site_value *site_values, size_t value_count,
                            struct jitscope_byte_stream *stream);
 
 /* Whether names and sizes are within the limits that runtime.h states. */

@@ -9,6 +9,6 @@ endif()
 # correlation_load.c needs elfutils, so only `jitscope profdata` is built with it.
 jitscope_public_library(jitscope-profile VERSION_SCRIPT profile.map
   add.c correlation.c index.c indexed_input.c input.c layout.c layout_cache.c layout_decode.c log.c mismatch.c
-  name_order.c names.c output.c profile.c raw_input.c roster.c runtime_input.c sites.c snapshot.c sums.c targets.c
+  name_order.c names.c order_cache.c output.c profile.c raw_input.c runtime_input.c sites.c snapshot.c sums.c targets.c
   text_input.c totals.c traces.c traits.c version.c
   LINK jitscope-format PkgConfig::PROFILE_LIBRARIES Threads::Threads)

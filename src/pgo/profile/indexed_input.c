@@ -22,7 +22,7 @@ struct sighting {
     bool pseudo, empty;
 };
 
-enum roster_use { IGNORING, BUILDING, FOLLOWING };
+enum cache_use { IGNORING, BUILDING, FOLLOWING };
 
 struct indexed_input {
     struct jitscope_profile_input *input;
@@ -31,87 +31,87 @@ struct indexed_input {
     struct jitscope_name_list vtable_names;
     struct sighting batch[BATCH_SIZE];
     size_t batch_size;
-    struct jitscope_roster *roster;
-    enum roster_use roster_use;
-    size_t followed; /* how many records were found in the roster */
+    struct jitscope_order_cache *cache;
+    enum cache_use cache_use;
+    size_t followed; /* how many records were found in the order cache */
     JITSCOPE_ARRAY(struct jitscope_function_sum *) claims;
     JITSCOPE_ARRAY(struct place) to_add;
     struct jitscope_profrecord draft;
     bool has_uniformity;
 };
 
-/* Files with as many names as the last are worth a roster. */
-static int take_roster(struct indexed_input *indexed) {
+/* Files with as many names as the last are worth an order cache. */
+static int take_order_cache(struct indexed_input *indexed) {
     struct jitscope_profile *profile = indexed->input->profile;
     pthread_mutex_lock(&profile->lock);
-    struct jitscope_roster *roster = profile->idle_rosters;
-    profile->idle_rosters = roster ? roster->next : NULL;
+    struct jitscope_order_cache *cache = profile->idle_order_caches;
+    profile->idle_order_caches = cache ? cache->next : NULL;
     pthread_mutex_unlock(&profile->lock);
-    indexed->roster = roster = roster ? roster : calloc(1, sizeof *roster);
-    if (!roster)
+    indexed->cache = cache = cache ? cache : calloc(1, sizeof *cache);
+    if (!cache)
         return -ENOMEM;
-    if (roster->name_count == indexed->file.name_count)
-        indexed->roster_use = roster->complete ? FOLLOWING : BUILDING;
-    if (indexed->roster_use != FOLLOWING) {
-        jitscope_roster_flush(roster, &profile->store);
-        roster->entries.count = 0;
-        roster->complete = false;
+    if (cache->name_count == indexed->file.name_count)
+        indexed->cache_use = cache->complete ? FOLLOWING : BUILDING;
+    if (indexed->cache_use != FOLLOWING) {
+        jitscope_order_cache_flush(cache, &profile->store);
+        cache->entries.count = 0;
+        cache->complete = false;
     }
-    roster->name_count = indexed->file.name_count;
+    cache->name_count = indexed->file.name_count;
     return 0;
 }
 
-static void return_roster(struct indexed_input *indexed) {
+static void return_order_cache(struct indexed_input *indexed) {
     struct jitscope_profile *profile = indexed->input->profile;
     pthread_mutex_lock(&profile->lock);
-    indexed->roster->next = profile->idle_rosters;
-    profile->idle_rosters = indexed->roster;
+    indexed->cache->next = profile->idle_order_caches;
+    profile->idle_order_caches = indexed->cache;
     pthread_mutex_unlock(&profile->lock);
 }
 
-/* The file is not the roster's after all, so what was found there is claimed one by one. */
-static int leave_roster(struct indexed_input *indexed) {
+/* The file is not the cached one after all, so what was found there is claimed one by one. */
+static int leave_order_cache(struct indexed_input *indexed) {
     if (JITSCOPE_ARRAY_RESERVE(&indexed->claims, indexed->followed + BATCH_SIZE) < 0)
         return -ENOMEM;
     for (size_t i = 0; i < indexed->followed; i++) {
-        struct jitscope_function_sum *function = indexed->roster->entries.items[i].function;
+        struct jitscope_function_sum *function = indexed->cache->entries.items[i].function;
         jitscope_sums_count_merges(&indexed->input->profile->store, function, 1);
         indexed->claims.items[indexed->claims.count++] = function;
     }
-    indexed->roster_use = IGNORING;
-    indexed->roster->complete = false;
+    indexed->cache_use = IGNORING;
+    indexed->cache->complete = false;
     return 0;
 }
 
 static int look_up(struct indexed_input *indexed, struct sighting *sighting) {
     struct place *place = &sighting->place;
-    struct jitscope_roster *roster = indexed->roster;
-    uint64_t digest = indexed->roster_use == IGNORING
+    struct jitscope_order_cache *cache = indexed->cache;
+    uint64_t digest = indexed->cache_use == IGNORING
                           ? 0
-                          : jitscope_roster_digest(&place->name, &sighting->shape, sighting->pseudo);
-    if (indexed->roster_use == FOLLOWING) {
-        const struct jitscope_roster_entry *entry = roster->entries.items + indexed->followed;
-        if (indexed->followed < roster->entries.count && entry->name_hash == place->name.hash &&
+                          : jitscope_order_cache_digest(&place->name, &sighting->shape, sighting->pseudo);
+    if (indexed->cache_use == FOLLOWING) {
+        const struct jitscope_order_cache_entry *entry = cache->entries.items + indexed->followed;
+        if (indexed->followed < cache->entries.count && entry->name_hash == place->name.hash &&
             entry->digest == digest) {
             place->claimed = entry->function;
             indexed->followed++;
             return 0;
         }
-        if (leave_roster(indexed) < 0)
+        if (leave_order_cache(indexed) < 0)
             return -ENOMEM;
     }
     if (JITSCOPE_ARRAY_RESERVE(&indexed->claims, indexed->claims.count + 1) < 0 ||
-        JITSCOPE_ARRAY_RESERVE(&roster->entries, roster->entries.count + 1) < 0)
+        JITSCOPE_ARRAY_RESERVE(&cache->entries, cache->entries.count + 1) < 0)
         return -ENOMEM;
     place->claimed = jitscope_sums_claim(&indexed->input->profile->store, &place->name, &sighting->shape,
                                          sighting->pseudo);
     if (place->claimed)
         indexed->claims.items[indexed->claims.count++] = place->claimed;
     else
-        indexed->roster_use = IGNORING;
-    if (indexed->roster_use == BUILDING)
-        roster->entries.items[roster->entries.count++] =
-            (struct jitscope_roster_entry){place->name.hash, digest, place->claimed};
+        indexed->cache_use = IGNORING;
+    if (indexed->cache_use == BUILDING)
+        cache->entries.items[cache->entries.count++] =
+            (struct jitscope_order_cache_entry){place->name.hash, digest, place->claimed};
     return 0;
 }
 
@@ -174,7 +174,7 @@ static int check_records(struct indexed_input *indexed) {
             jitscope_profraw_read_ahead(cursor.reader.data + fetched);
         struct jitscope_profdata_item item;
         result = jitscope_profdata_read_item(&cursor, error, &item);
-        if (result == 0 && indexed->roster_use != FOLLOWING)
+        if (result == 0 && indexed->cache_use != FOLLOWING)
             jitscope_sums_prefetch(&indexed->input->profile->store, item.name_hash);
         while (result == 0 && jitscope_reader_left(&item.records))
             result = check_record(indexed, &item);
@@ -225,8 +225,8 @@ static int check(struct indexed_input *indexed) {
     const struct jitscope_profdata *file = &indexed->file;
     indexed->evidence.ir = file->flags & JITSCOPE_PROFILE_IR;
     int result = check_records(indexed);
-    if (result == 0 && indexed->roster_use == FOLLOWING && indexed->followed < indexed->roster->entries.count)
-        result = leave_roster(indexed);
+    if (result == 0 && indexed->cache_use == FOLLOWING && indexed->followed < indexed->cache->entries.count)
+        result = leave_order_cache(indexed);
     if (result == 0)
         result = jitscope_name_list_decode(file->vtable_names, file->vtable_names_offset,
                                            &indexed->input->error, &indexed->vtable_names);
@@ -236,9 +236,9 @@ static int check(struct indexed_input *indexed) {
         result = jitscope_input_admit(indexed->input, &traits);
     for (size_t i = 0; result < 0 && i < indexed->claims.count; i++)
         jitscope_sums_count_merges(&indexed->input->profile->store, indexed->claims.items[i], -1);
-    if (result == 0 && indexed->roster_use != IGNORING) {
-        indexed->roster->runs += indexed->roster_use == FOLLOWING;
-        indexed->roster->complete = indexed->roster->entries.count > 0;
+    if (result == 0 && indexed->cache_use != IGNORING) {
+        indexed->cache->runs += indexed->cache_use == FOLLOWING;
+        indexed->cache->complete = indexed->cache->entries.count > 0;
     }
     return result;
 }
@@ -263,10 +263,10 @@ int jitscope_input_add_indexed(struct jitscope_profile_input *input, struct jits
     struct indexed_input indexed = {.input = input};
     int result = jitscope_profdata_open(file.data, file.size, &input->error, &indexed.file);
     if (result == 0)
-        result = take_roster(&indexed);
+        result = take_order_cache(&indexed);
     if (result == 0) {
         result = check(&indexed);
-        return_roster(&indexed);
+        return_order_cache(&indexed);
     }
     if (result == 0)
         result = add(&indexed);

@@ -33,7 +33,7 @@ void jitscope_profile_destroy(struct jitscope_profile *profile) {
         return;
     jitscope_snapshot_free(&profile->snapshot);
     jitscope_traces_free(&profile->traces);
-    jitscope_roster_destroy(profile->idle_rosters);
+    jitscope_order_cache_destroy(profile->idle_order_caches);
     jitscope_strings_free(&profile->binary_ids);
     jitscope_strings_free(&profile->labels);
     jitscope_strings_free(&profile->maps);

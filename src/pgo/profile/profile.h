@@ -4,7 +4,7 @@
 
 #include "base/strings.h"
 #include "pgo/profile/layout_cache.h"
-#include "pgo/profile/roster.h"
+#include "pgo/profile/order_cache.h"
 #include "pgo/profile/traces.h"
 
 /* The sums in order, as records. It lasts until the next addition. */
@@ -31,7 +31,8 @@ struct jitscope_profile {
     struct jitscope_strings labels, binary_ids;
     struct jitscope_strings maps; /* whole files of the runtime's lightweight mode */
     struct jitscope_traces traces;
-    struct jitscope_roster *idle_rosters; /* a list, as long as the most threads that added at once */
+    struct jitscope_order_cache
+        *idle_order_caches; /* a list, as long as the most threads that added at once */
     struct jitscope_snapshot snapshot;
 };
 

@@ -124,8 +124,8 @@ int jitscope_snapshot_take(struct jitscope_profile *profile) {
     jitscope_snapshot_free(&profile->snapshot);
     if (jitscope_layout_cache_flush(&profile->layouts) < 0)
         return -ENOMEM;
-    for (struct jitscope_roster *roster = profile->idle_rosters; roster; roster = roster->next)
-        jitscope_roster_flush(roster, &profile->store);
+    for (struct jitscope_order_cache *cache = profile->idle_order_caches; cache; cache = cache->next)
+        jitscope_order_cache_flush(cache, &profile->store);
     size_t count = 0;
     struct jitscope_keyed_name *names = sorted_names(&profile->store, &count);
     struct builder builder = {.profile = profile};

@@ -20,8 +20,8 @@ add_library(jitscope-rt STATIC ${freestanding} name_hash.o
   ../../base/arena.c ../../base/array.c ../../base/buffer.c ../../base/error.c ../../base/file.c ../../base/sized.c
   ../../base/table.c
   ../../format/pgo/cells.c ../../format/pgo/lightweight.c ../../format/pgo/live_cells.c ../../format/pgo/live_profile.c
-  ../../format/pgo/profraw.c ../../format/pgo/profraw_image.c ../../format/pgo/profrecord.c ../../format/pgo/tallies.c
-  file_stream.c kernel.c lanes.c shared_file.c sketch.c store.c values.c
+  ../../format/pgo/profraw.c ../../format/pgo/profraw_image.c ../../format/pgo/profrecord.c ../../format/pgo/site_values.c
+  file_stream.c kernel.c shards.c shared_file.c sketch.c store.c values.c
   jit/function_cell.c jit/functions.c jit/runtime.c jit/sites.c jit/targets.c jit/write.c
   module/continuous.c module/counting.c module/empty.c module/file_name.c module/folders.c module/job.c
   module/lifetime.c module/start.c module/sum.c)

@@ -9,7 +9,8 @@ _Static_assert(offsetof(struct jitscope_value_cell, value) == offsetof(struct ji
                    offsetof(struct jitscope_value_cell, count) == offsetof(struct jitscope_rt_entry, count),
                "generated code reads value cells as entries");
 
-/* What one lane knows of one site. It sits in the lane's table like a value cell, under a key of its own. */
+/* What one shard knows of one site. It sits in the shard's table like a value cell, under a key of its own.
+ */
 struct allowance {
     struct jitscope_rt_entry entry; /* its count stays 0, so it never displaces a value cell */
     uint64_t cells_used;
@@ -18,7 +19,7 @@ struct allowance {
 
 struct request {
     struct jitscope_cell_store *store;
-    struct jitscope_lane *lane;
+    struct jitscope_shard *shard;
     uint64_t key;
     struct jitscope_cell_lists lists;
 };
@@ -33,7 +34,7 @@ static void *take_cell(const struct request *request, size_t size) {
     if (JITSCOPE_LOAD(request->store->status))
         return NULL;
     void *cell = NULL;
-    int result = jitscope_lane_reserve(request->lane);
+    int result = jitscope_shard_reserve(request->shard);
     if (result == 0)
         result = jitscope_cell_store_take(request->store, size, &cell);
     if (result < 0)
@@ -53,10 +54,10 @@ static void publish(const struct request *request, struct jitscope_value_cell *c
 
 static struct allowance *find_allowance(const struct request *request) {
     uint64_t key = request->key | JITSCOPE_KEY_SPARE_BIT;
-    struct jitscope_value_cell *cell = jitscope_lane_find(request->lane, key, 0);
+    struct jitscope_value_cell *cell = jitscope_shard_find(request->shard, key, 0);
     if (!cell && (cell = take_cell(request, sizeof(struct allowance)))) {
         cell->key = key;
-        jitscope_lane_add(request->lane, cell);
+        jitscope_shard_add(request->shard, cell);
     }
     return (struct allowance *)cell;
 }
@@ -68,7 +69,7 @@ static bool count_in_new_cell(const struct request *request, uint64_t value, uin
     cell->value = value;
     cell->count = count;
     publish(request, cell, JITSCOPE_CELL_VALUE);
-    jitscope_lane_add(request->lane, cell);
+    jitscope_shard_add(request->shard, cell);
     return true;
 }
 
@@ -84,8 +85,8 @@ static void count_in_sketch(const struct request *request, struct allowance *all
     jitscope_sketch_add(sketch, value, count);
 }
 
-static void count_in_lane(const struct request *request, uint64_t value, uint64_t count) {
-    struct jitscope_value_cell *cell = jitscope_lane_find(request->lane, request->key, value);
+static void count_in_shard(const struct request *request, uint64_t value, uint64_t count) {
+    struct jitscope_value_cell *cell = jitscope_shard_find(request->shard, request->key, value);
     if (cell) {
         jitscope_count_increase(&cell->count, count);
         return;
@@ -102,10 +103,10 @@ static void count_in_lane(const struct request *request, uint64_t value, uint64_
 void jitscope_value_count(struct jitscope_cell_store *store, uint64_t key, uint64_t value, uint64_t count,
                           struct jitscope_cell_lists lists) {
     int saved_errno = errno;
-    struct request request = {store, jitscope_lane_enter(), key, lists};
-    if (request.lane) {
-        count_in_lane(&request, value, count);
-        jitscope_lane_leave(request.lane);
+    struct request request = {store, jitscope_shard_enter(), key, lists};
+    if (request.shard) {
+        count_in_shard(&request, value, count);
+        jitscope_shard_leave(request.shard);
     } else {
         note_failure(store, -ENOMEM);
     }

@@ -3,7 +3,7 @@
 #define JITSCOPE_PGO_RUNTIME_VALUES_H
 
 #include "increment.h"
-#include "pgo/runtime/lanes.h"
+#include "pgo/runtime/shards.h"
 #include "pgo/runtime/store.h"
 #include "thread_table.h"
 
@@ -11,7 +11,7 @@ static inline bool jitscope_value_try_count_in(struct jitscope_rt_table **table,
                                                uint64_t value) {
     const struct jitscope_rt_table *hashing = __atomic_load_n(table, __ATOMIC_RELAXED);
     struct jitscope_value_cell *cell = __atomic_load_n(
-        &jitscope_lane_slots(hashing)[jitscope_lane_home(hashing, key, value)], __ATOMIC_RELAXED);
+        &jitscope_shard_slots(hashing)[jitscope_shard_home(hashing, key, value)], __ATOMIC_RELAXED);
     if (__builtin_expect(__atomic_load_n(&cell->value, __ATOMIC_RELAXED) != value || cell->key != key, false))
         return false;
     jitscope_count_increase(&cell->count, 1);

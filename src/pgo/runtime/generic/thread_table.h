@@ -1,7 +1,7 @@
 #ifndef JITSCOPE_PGO_RUNTIME_GENERIC_THREAD_TABLE_H
 #define JITSCOPE_PGO_RUNTIME_GENERIC_THREAD_TABLE_H
 
-#include "pgo/runtime/lanes.h"
+#include "pgo/runtime/shards.h"
 
 /* Where this thread's jitscope_thread_table is, from its thread pointer. */
 static inline intptr_t jitscope_thread_table_offset(void) {

@@ -19,7 +19,7 @@ static void start_sites(struct jitscope_rt *runtime, struct jitscope_rt_counts *
     struct jitscope_rt_site *site = counts->sites;
     for (unsigned kind = 0; kind < JITSCOPE_RT_KINDS; kind++) {
         for (unsigned index = 0; index < counts->cell->site_counts[kind]; index++) {
-            uint64_t key = jitscope_key_of_jit_site(jitscope_tally_site(counts->cell->id, kind, index));
+            uint64_t key = jitscope_key_of_jit_site(jitscope_site_number(counts->cell->id, kind, index));
             *site++ = (struct jitscope_rt_site){.key = key, .runtime = runtime, .kind = kind};
             runtime->has_sites = true;
         }

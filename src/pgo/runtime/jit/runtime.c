@@ -4,7 +4,7 @@
 #include "pgo/runtime/jit/function_cell.h"
 #include "pgo/runtime/jit/functions.h"
 #include "pgo/runtime/kernel.h"
-#include "pgo/runtime/lanes.h"
+#include "pgo/runtime/shards.h"
 
 /* Process-wide, because a fork concerns every runtime. */
 static struct {
@@ -27,7 +27,7 @@ static void unlock_all(void) {
 }
 
 static void resume_in_child(void) {
-    jitscope_lanes_forget();
+    jitscope_shards_forget();
     for (struct jitscope_rt *runtime = runtimes.first; runtime; runtime = runtime->next) {
         if (runtime->store.file)
             jitscope_cell_store_detach(&runtime->store);

@@ -31,45 +31,45 @@ uint64_t jitscope_rt_site_key(const struct jitscope_rt_site *site) {
 }
 
 /* Makes the values of all a name's addresses, past and present, equal. */
-static void hash_named_targets(const struct jitscope_rt *runtime, struct jitscope_tallies *tallies) {
-    for (size_t i = 0; i < tallies->count; i++) {
+static void hash_named_targets(const struct jitscope_rt *runtime, struct jitscope_site_values *site_values) {
+    for (size_t i = 0; i < site_values->count; i++) {
         const struct jitscope_address_cell *cell =
-            jitscope_table_get_pointer(&runtime->addresses, tallies->items[i].value);
+            jitscope_table_get_pointer(&runtime->addresses, site_values->items[i].value);
         if (cell)
-            tallies->items[i].value = cell->name_hash;
+            site_values->items[i].value = cell->name_hash;
     }
 }
 
 static struct jitscope_rt_value describe(const struct jitscope_rt_site *site,
-                                         const struct jitscope_tally *tally) {
+                                         const struct jitscope_site_value *entry) {
     const struct jitscope_rt_name *name =
         site->kind == JITSCOPE_RT_CALL_TARGET
-            ? jitscope_table_get_pointer(&site->runtime->names, tally->value)
+            ? jitscope_table_get_pointer(&site->runtime->names, entry->value)
             : NULL;
     if (!name)
-        return (struct jitscope_rt_value){tally->value, tally->count, NULL};
-    return (struct jitscope_rt_value){name->addresses ? name->addresses->address : 0, tally->count,
+        return (struct jitscope_rt_value){entry->value, entry->count, NULL};
+    return (struct jitscope_rt_value){name->addresses ? name->addresses->address : 0, entry->count,
                                       name->text};
 }
 
 int jitscope_rt_site_read(const struct jitscope_rt_site *site, struct jitscope_rt_value *values,
                           size_t capacity, struct jitscope_rt_summary *summary_out) {
     struct jitscope_rt_summary summary = {0};
-    struct jitscope_tallies tallies = {0};
+    struct jitscope_site_values site_values = {0};
     pthread_mutex_lock(&site->runtime->lock);
     for (const struct jitscope_value_cell *cell = JITSCOPE_LOAD(site->cells); cell; cell = cell->next_at_site)
-        summary.max_error += jitscope_cell_tally(cell, 0, &tallies);
+        summary.max_error += jitscope_cell_read_values(cell, 0, &site_values);
     if (site->kind == JITSCOPE_RT_CALL_TARGET)
-        hash_named_targets(site->runtime, &tallies);
-    jitscope_tallies_combine(&tallies);
-    for (size_t i = 0; i < tallies.count; i++) {
-        summary.total += tallies.items[i].count;
-        if (summary.value_count < capacity && tallies.items[i].value != JITSCOPE_TALLY_OTHER)
-            values[summary.value_count++] = describe(site, &tallies.items[i]);
+        hash_named_targets(site->runtime, &site_values);
+    jitscope_site_values_combine(&site_values);
+    for (size_t i = 0; i < site_values.count; i++) {
+        summary.total += site_values.items[i].count;
+        if (summary.value_count < capacity && site_values.items[i].value != JITSCOPE_OTHER_VALUES)
+            values[summary.value_count++] = describe(site, &site_values.items[i]);
     }
     pthread_mutex_unlock(&site->runtime->lock);
-    free(tallies.items);
-    if (tallies.failed)
+    free(site_values.items);
+    if (site_values.failed)
         return -ENOMEM;
     *summary_out = summary;
     return 0;

@@ -55,7 +55,7 @@ void jitscope_rt_address_remove(struct jitscope_rt *runtime, uint64_t address) {
 }
 
 int jitscope_rt_address_add(struct jitscope_rt *runtime, uint64_t address, uint64_t name_hash) {
-    if (address == 0 || address == JITSCOPE_TALLY_OTHER)
+    if (address == 0 || address == JITSCOPE_OTHER_VALUES)
         return -EINVAL;
     struct jitscope_address_cell *cell = jitscope_table_get_pointer(&runtime->addresses, address);
     if (cell && cell->name_hash == name_hash)

@@ -5,8 +5,8 @@
 #include "format/pgo/live_profile.h"
 #include "pgo/runtime/file_stream.h"
 #include "pgo/runtime/kernel.h"
-#include "pgo/runtime/lanes.h"
 #include "pgo/runtime/module/sum.h"
+#include "pgo/runtime/shards.h"
 
 bool jitscope_continuous_is_possible(const struct jitscope_raw_image *image) {
     return JITSCOPE_IS_DEFINED(__llvm_profile_counter_bias) &&
@@ -89,7 +89,7 @@ int jitscope_continuous_start(const struct jitscope_raw_image *image, const char
     int result = jitscope_sum_write(&sum, &stream);
     jitscope_sum_free(&sum);
     if (result == 0)
-        result = -pthread_atfork(NULL, NULL, jitscope_lanes_forget);
+        result = -pthread_atfork(NULL, NULL, jitscope_shards_forget);
     int64_t offset = result < 0 ? result : enter_file(path, image, &profile, file);
     if (offset >= 0)
         move_store(store, image, file, offset);

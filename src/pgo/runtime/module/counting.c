@@ -68,13 +68,13 @@ int __llvm_profile_write_buffer(char *buffer) {
     return jitscope_rt_write_sections(copy_out, &buffer) < 0 ? -1 : 0;
 }
 
-static void count_tally(const struct jitscope_raw_image *image, const struct jitscope_tally *tally) {
-    size_t record = tally->site >> JITSCOPE_TALLY_SITE_BITS;
-    uint32_t index = jitscope_tally_index(tally->site);
-    for (unsigned kind = 0; kind < jitscope_tally_kind(tally->site); kind++)
+static void count_value(const struct jitscope_raw_image *image, const struct jitscope_site_value *entry) {
+    size_t record = entry->site >> JITSCOPE_SITE_NUMBER_BITS;
+    uint32_t index = jitscope_site_index(entry->site);
+    for (unsigned kind = 0; kind < jitscope_site_kind(entry->site); kind++)
         index += jitscope_raw_image_site_count(image, record, kind);
     __llvm_profile_instrument_target_value(
-        tally->value, (void *)(image->records.data + record * image->layout.size), index, tally->count);
+        entry->value, (void *)(image->records.data + record * image->layout.size), index, entry->count);
 }
 
 /* Returns 1 unless the profile is this module's. */
@@ -89,8 +89,8 @@ static int take_buffer(const char *profile, uint64_t size, bool merge) {
     if (merges) {
         jitscope_raw_image_add_counts(&sum.image, (uint8_t *)image->counters.data,
                                       (uint8_t *)image->bitmap.data);
-        for (size_t i = 0; i < sum.tallies.count; i++)
-            count_tally(image, &sum.tallies.items[i]);
+        for (size_t i = 0; i < sum.site_values.count; i++)
+            count_value(image, &sum.site_values.items[i]);
     }
     jitscope_sum_free(&sum);
     return merge ? !merges : !matches;

@@ -20,7 +20,8 @@ void jitscope_sum_start(const struct jitscope_raw_image *image, const struct jit
     *sum_out = (struct jitscope_sum){.image = *image};
     for (const struct jitscope_cell_chunk *chunk = JITSCOPE_LOAD(store->newest); chunk;
          chunk = chunk->previous)
-        jitscope_live_tally_module(chunk, image, (uintptr_t)image->records.data, NULL, &sum_out->tallies);
+        jitscope_live_read_module_values(chunk, image, (uintptr_t)image->records.data, NULL,
+                                         &sum_out->site_values);
 }
 
 /* Gives the sum counters of its own, with nothing counted. */
@@ -44,24 +45,24 @@ int jitscope_sum_start_empty(const struct jitscope_raw_image *image, struct jits
 }
 
 void jitscope_sum_free(struct jitscope_sum *sum) {
-    free(sum->tallies.items);
+    free(sum->site_values.items);
     free(sum->copy);
 }
 
 static int add_profile(struct jitscope_sum *sum, struct jitscope_reader *reader) {
     struct jitscope_raw_image run;
-    struct jitscope_tallies tallies = {0};
-    bool matches = jitscope_raw_image_read(reader, &tallies, NULL, &run) == 0 &&
+    struct jitscope_site_values site_values = {0};
+    bool matches = jitscope_raw_image_read(reader, &site_values, NULL, &run) == 0 &&
                    jitscope_raw_image_matches(&run, &sum->image);
     if (matches) {
         add_counts(sum, &run);
-        jitscope_raw_image_move_addresses(&run, &sum->image, &tallies);
-        for (size_t i = 0; i < tallies.count; i++)
-            jitscope_tallies_add(&sum->tallies, tallies.items[i].site, tallies.items[i].value,
-                                 tallies.items[i].count);
+        jitscope_raw_image_move_addresses(&run, &sum->image, &site_values);
+        for (size_t i = 0; i < site_values.count; i++)
+            jitscope_site_values_add(&sum->site_values, site_values.items[i].site, site_values.items[i].value,
+                                     site_values.items[i].count);
     }
-    free(tallies.items);
-    return !matches ? -EBADMSG : tallies.failed || sum->tallies.failed ? -ENOMEM : 0;
+    free(site_values.items);
+    return !matches ? -EBADMSG : site_values.failed || sum->site_values.failed ? -ENOMEM : 0;
 }
 
 int jitscope_sum_add(struct jitscope_sum *sum, const void *bytes, size_t size) {
@@ -82,9 +83,10 @@ int jitscope_sum_add(struct jitscope_sum *sum, const void *bytes, size_t size) {
 
 int jitscope_sum_write(void *context, struct jitscope_byte_stream *stream) {
     struct jitscope_sum *sum = context;
-    int result = jitscope_tallies_settle(&sum->tallies);
+    int result = jitscope_site_values_settle(&sum->site_values);
     return result < 0 ? result
-                      : jitscope_raw_image_write(&sum->image, sum->tallies.items, sum->tallies.count, stream);
+                      : jitscope_raw_image_write(&sum->image, sum->site_values.items, sum->site_values.count,
+                                                 stream);
 }
 
 /* No profile without counters is larger. */

@@ -10,7 +10,7 @@
 
 struct jitscope_sum {
     struct jitscope_raw_image image; /* its counters and bitmap are the module's own until a run is added */
-    struct jitscope_tallies tallies;
+    struct jitscope_site_values site_values;
     uint8_t *copy;
 };
 
