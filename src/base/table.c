@@ -27,12 +27,9 @@ static size_t room_in(size_t capacity) {
     return capacity / 4 * 3;
 }
 
-int jitscope_table_reserve(struct jitscope_table *table, size_t count) {
-    if (count <= room_in(table->capacity))
-        return 0;
-    struct jitscope_table grown = {.capacity = 16, .count = table->count};
-    while (room_in(grown.capacity) < count)
-        grown.capacity *= 2;
+static int grow(struct jitscope_table *table) {
+    struct jitscope_table grown = {.capacity = table->capacity ? 2 * table->capacity : 16,
+                                   .count = table->count};
     grown.entries = calloc(grown.capacity, sizeof *grown.entries);
     if (!grown.entries)
         return -ENOMEM;
@@ -46,8 +43,7 @@ int jitscope_table_reserve(struct jitscope_table *table, size_t count) {
 }
 
 int jitscope_table_put(struct jitscope_table *table, uint64_t key, uint64_t value) {
-    if (table->count >= room_in(table->capacity) && !jitscope_table_get(table, key) &&
-        jitscope_table_reserve(table, table->count + 1) < 0)
+    if (table->count >= room_in(table->capacity) && !jitscope_table_get(table, key) && grow(table) < 0)
         return -ENOMEM;
     struct jitscope_table_entry *slot = slot_for(table, key);
     table->count += !slot->value;

@@ -19,9 +19,6 @@ struct jitscope_table {
 
 void jitscope_table_free(struct jitscope_table *table);
 
-/* Makes room for `count` entries in all. Returns 0 or -ENOMEM. */
-int jitscope_table_reserve(struct jitscope_table *table, size_t count);
-
 /* Returns the key's value, or 0. */
 uint64_t jitscope_table_get(const struct jitscope_table *table, uint64_t key);
 

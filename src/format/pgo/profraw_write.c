@@ -10,7 +10,7 @@ void jitscope_byte_stream_write(struct jitscope_byte_stream *stream, const void 
         stream->result = stream->write(stream->context, bytes, size);
 }
 
-void jitscope_byte_stream_write_u64(struct jitscope_byte_stream *stream, uint64_t value) {
+static void write_u64(struct jitscope_byte_stream *stream, uint64_t value) {
     jitscope_byte_stream_write(stream, &value, sizeof value);
 }
 
@@ -56,7 +56,7 @@ static void write_header(struct jitscope_byte_stream *stream, const struct jitsc
     };
     for (unsigned field = 0; field < JITSCOPE_PROFRAW_FIELDS; field++)
         if (jitscope_profraw_has_field(version_of(image->version_word), field))
-            jitscope_byte_stream_write_u64(stream, fields[field]);
+            write_u64(stream, fields[field]);
 }
 
 /* ---- Value data ---- */
@@ -91,8 +91,8 @@ static void write_kind(struct jitscope_byte_stream *stream, uint64_t first_site,
     for (size_t i = cursor->next - taken; i < cursor->next; i++) {
         const struct jitscope_site_value *entry = &cursor->items[i];
         bool unknown_address = entry->value == JITSCOPE_OTHER_VALUES && kind != JITSCOPE_PROFRAW_MEMOP_SIZES;
-        jitscope_byte_stream_write_u64(stream, unknown_address ? 0 : entry->value);
-        jitscope_byte_stream_write_u64(stream, entry->count);
+        write_u64(stream, unknown_address ? 0 : entry->value);
+        write_u64(stream, entry->count);
     }
 }
 

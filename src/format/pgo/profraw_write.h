@@ -17,7 +17,6 @@ struct jitscope_byte_stream {
 };
 
 void jitscope_byte_stream_write(struct jitscope_byte_stream *stream, const void *bytes, size_t size);
-void jitscope_byte_stream_write_u64(struct jitscope_byte_stream *stream, uint64_t value);
 
 /* How often a site saw a value. Writers take these sorted by site, at most 255 to a site. */
 struct jitscope_site_value {

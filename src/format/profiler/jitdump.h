@@ -59,7 +59,7 @@ struct jitscope_jitdump_record {
         } load;
         struct {
             uint32_t pid, tid;
-            uint64_t old_address, new_address, size, index;
+            uint64_t new_address, size, index;
         } move;
         struct jitscope_jitdump_lines lines;
         struct {

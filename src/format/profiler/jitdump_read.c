@@ -58,8 +58,8 @@ static void read_load(struct jitscope_reader *body, struct jitscope_jitdump_reco
 static void read_move(struct jitscope_reader *body, struct jitscope_jitdump_record *record) {
     record->move.pid = jitscope_reader_u32(body);
     record->move.tid = jitscope_reader_u32(body);
-    jitscope_reader_u64(body);
-    record->move.old_address = jitscope_reader_u64(body);
+    jitscope_reader_u64(body); /* vma */
+    jitscope_reader_u64(body); /* old_code_addr: the index says which code moved */
     record->move.new_address = jitscope_reader_u64(body);
     record->move.size = jitscope_reader_u64(body);
     record->move.index = jitscope_reader_u64(body);
