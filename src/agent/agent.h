@@ -1,4 +1,22 @@
-/* What the parts of libjitscope share. All of it is used under the lock of process.h. */
+/* libjitscope, which runs inside a JIT and passes what it reports to every profiler that listens.
+ *
+ * A report is checked, kept in packed form, and told to each listener on the reporting thread. What is kept
+ * lets the agent move and unload code by address alone, and replay the live code to a listener that comes
+ * late or to a forked child. The built-in listeners are the sinks of sinks/. Each file calls only those in
+ * later rows:
+ *
+ *   setup.c, events.c   the public calls
+ *   fork.c, call.h      what surrounds a fork, and a call
+ *   listeners.c         adding and dropping listeners, and replay
+ *   image.c             whole ELF objects
+ *   code.c, live.c      checking a function's description, and the set of live functions
+ *   subscriber.c        one listener
+ *   process.c, agent.c  the lock and the list of agents; the log
+ *
+ * With no listener, a report costs one relaxed load and a few tests. Otherwise it takes the one process-wide
+ * lock, under which all that is declared here is used, and works in memory that is reused from call to call.
+ * docs/benchmarks.md has the figures.
+ */
 #ifndef JITSCOPE_AGENT_AGENT_H
 #define JITSCOPE_AGENT_AGENT_H
 

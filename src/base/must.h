@@ -1,7 +1,7 @@
 /* Allocation that ends the process when memory runs out.
  *
- * Only for the layers that run in our own programs: recording, record, report and cli. Code that can run
- * inside a user's process returns -ENOMEM instead.
+ * Only for the layers that run in our own programs: profiler/ and cli/. Code that can run inside a user's
+ * process returns -ENOMEM instead.
  */
 #ifndef JITSCOPE_BASE_MUST_H
 #define JITSCOPE_BASE_MUST_H

@@ -1,4 +1,16 @@
-/* The state of a collector that speaks in methods, and the lock around it. */
+/* Collectors: libraries that are loaded into unmodified programs, to turn their calls to another profiler's
+ * interface into reports to libjitscope.
+ *
+ *   intel_jit.c, intel_modules.c  stand in for VTune's collector
+ *   opagent.c                     stands in for OProfile's libopagent
+ *   jvm.c                         is a JVMTI agent
+ *
+ * The JVM describes a method in one event, which java_method.h converts. Intel's and OProfile's interfaces
+ * describe one bit by bit, so methods.h keeps the parts and assembly.h joins them for each report.
+ *
+ * All runs on the program's own threads. A collector starts none, and is never unloaded. This header has the
+ * state of one that uses methods.h, and the lock around it, which is taken before the agent's.
+ */
 #ifndef JITSCOPE_COLLECTOR_HOST_H
 #define JITSCOPE_COLLECTOR_HOST_H
 

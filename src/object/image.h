@@ -1,4 +1,15 @@
-/* An ELF image, and the functions in it. Symbols and DWARF are read only when first needed.
+/* The one reader of ELF, DWARF and CFI. It answers "which function is at this address?" with a `struct
+ * jitscope_code`, the same description that a JIT gives, so that later layers treat binaries and JIT code
+ * alike.
+ *
+ * An image is a file, the segments of a loaded binary, or an object that a JIT has linked. For an object,
+ * placement.h checks the headers and relocation.h makes the debug data speak of load addresses. Names come
+ * from symbols.h; lines and inlined calls from the DWARF of units.h, which debug_file.h and split_file.h may
+ * find in other files; and the extent of code with no symbol from frame_entries.h. object.c puts
+ * libjitscope-object's public calls on top.
+ *
+ * Opening is cheap. Symbols are read when first needed, and a DWARF unit when an address first falls in it,
+ * so the cost follows the code that is asked about and not the size of the binary.
  *
  * One thread at a time may use an image. Addresses are the image's own: those of a binary's program headers.
  */

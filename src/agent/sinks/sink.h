@@ -1,4 +1,14 @@
-/* A built-in sink: an ordinary listener, with a way to start it. A process runs at most one of each. */
+/* The built-in sinks, each of which speaks one profiler's protocol.
+ *
+ * A sink is an ordinary listener with a way to start it: one file that defines a `struct jitscope_sink_type`.
+ * table.c finds it by name or by bit, among those that the build includes. A process runs at most one of
+ * each, shared by all its agents, because a process has only one perf map, one jitdump and one list for GDB.
+ *
+ * Sinks run on the reporting thread under the library's lock, so the JIT waits for whatever they do. The run,
+ * attach and jitdump sinks therefore write to shared mappings (segment.h, dump_file.h), which seldom needs a
+ * system call and loses nothing if the program is killed. A sink that fails is logged and turned off, and the
+ * JIT carries on.
+ */
 #ifndef JITSCOPE_AGENT_SINKS_SINK_H
 #define JITSCOPE_AGENT_SINKS_SINK_H
 

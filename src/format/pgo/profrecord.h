@@ -1,5 +1,18 @@
-/* What the three formats of instrumentation profiles share: a record being decoded, a temporal trace, and
- * the value data of raw and indexed files. */
+/* The formats of instrumentation profiles, on bytes: no module here opens a file or keeps global state.
+ *
+ *   LLVM's      profraw.h (what a program writes), profdata.h (what a compiler reads), proftext.h
+ *   jitscope's  cells.h and live_profile.h (counts kept in a file as a program runs), lightweight.h
+ *
+ * jitscope's formats are read by converting them to raw profiles, so merging knows only LLVM's three. Raw
+ * profiles have two readers over one table of layouts, profraw_layout.h. profraw.h takes any version and byte
+ * order, for merging. profraw_image.h takes only this machine's, for a runtime that adds a run to a file.
+ * Their writer, profraw_write.h, needs no libc.
+ *
+ * libjitscope-rt is built with its own copy of the files that it uses, which its CMakeLists.txt lists.
+ *
+ * This header has what LLVM's three share: a record being decoded, a temporal trace, and the value data of
+ * raw and indexed files.
+ */
 #ifndef JITSCOPE_FORMAT_PGO_PROFRECORD_H
 #define JITSCOPE_FORMAT_PGO_PROFRECORD_H
 

@@ -1,4 +1,20 @@
-/* Questions about a code description whose place is given as `ranges`. */
+/* The formats in which JIT code is described to profilers and debuggers.
+ *
+ * Each module turns a `struct jitscope_code` into bytes, or bytes into records, and opens no file. The agent
+ * writes with them inside a user's process and the recorder reads with them, so both ends of a format share
+ * one definition.
+ *
+ *   jitdump.h, perfmap.h        perf's two files
+ *   symbol_file.h               the ELF file that GDB takes, with DWARF from debug_info.h
+ *   channel.h, packed_code.h    the shared memory between libjitscope and the recorder
+ *   code_check.h, frame_copy.h  checking a description, and cutting out its unwind data
+ *   spans.h                     lines and inlined calls as runs of addresses
+ *
+ * They need only libc and keep no global state. Writers append to the caller's buffer, so one that is reused
+ * costs no allocation.
+ *
+ * This header answers questions about a description whose place is given as `ranges`.
+ */
 #ifndef JITSCOPE_FORMAT_PROFILER_CODE_H
 #define JITSCOPE_FORMAT_PROFILER_CODE_H
 

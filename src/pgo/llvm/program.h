@@ -1,7 +1,19 @@
-/* What every tier of one module knows. docs/llvm.md explains the design.
+/* libjitscope-llvm, which gives an LLVM JIT profiling and profile-guided recompilation. It is written against
+ * LLVM-C, with ir.h for what that lacks and cxx_abi.h for the one way round it. It does four jobs, and the
+ * last is built on the two before it:
  *
- * The first tier owns all variables, and the address of every function. Later tiers are compiled from a copy
- * of the module, and find those through the first tier's table. */
+ *   attaching      attach.c and jitlink.c report the objects that an engine loads to an agent
+ *   instrumenting  probes.h adds llvm.instrprof calls; lower.h and emit.h turn them into code that counts
+ *   applying       apply.c and annotate.h make metadata of a profile; promote.h promotes indirect calls
+ *   tiering        tiers.c picks what is hot; first_tier.h and next_tier.h build the code
+ *
+ * In tiering, the first tier is the whole module, instrumented. Each of its functions and loops also tests
+ * whether it has been replaced. Later tiers are compiled from a copy of the module, in a JIT of their own
+ * (recompiler.h), so the host's engine need not be safe for a second thread. docs/llvm.md says more.
+ *
+ * This header has what every tier of one module knows. The first tier owns all variables, and the address of
+ * every function. Later tiers find those through its table.
+ */
 #ifndef JITSCOPE_PGO_LLVM_PROGRAM_H
 #define JITSCOPE_PGO_LLVM_PROGRAM_H
 

@@ -1,4 +1,21 @@
-/* Recording a value, for a JIT and for compiled code alike. A signal handler or an allocator may call. */
+/* libjitscope-rt, which keeps the counts of instrumented code and writes them as raw profiles.
+ *
+ * It has two interfaces: jit/ for code that is generated at run time, and module/ in place of compiler-rt for
+ * code that clang or rustc compiled. This folder has what they share. Instrumented code increments its
+ * counters itself, so most of the work is value profiling.
+ *
+ * A value is counted in a cell (format/pgo/cells.h). store.h hands cells out from memory or from a mapped
+ * file, which keeps the counts of a program that is killed. Each thread counts in a shard of its own
+ * (shards.h), so the common case below is one hash lookup and one addition, with no lock. A site that sees
+ * too many values carries on in a sketch (sketch.h). shared_file.h and file_stream.h put profiles in files
+ * that other processes may be writing too. The build takes increment.h and thread_table.h from x86_64/ or
+ * from generic/.
+ *
+ * The library is a static archive, and a program gets only the members that it refers to. Mind what a new
+ * call between files pulls in: records.c, timestamp.c and module/sections.c must do without libc.
+ *
+ * This header records a value. A signal handler or an allocator may call it.
+ */
 #ifndef JITSCOPE_PGO_RUNTIME_VALUES_H
 #define JITSCOPE_PGO_RUNTIME_VALUES_H
 

@@ -1,3 +1,7 @@
+/* The two steps of counting a value that depend on the CPU: finding this thread's table, and, in increment.h,
+ * adding to a count. These are in C, for a CPU that has no folder of its own and for ThreadSanitizer, which
+ * cannot see into assembly.
+ */
 #ifndef JITSCOPE_PGO_RUNTIME_GENERIC_THREAD_TABLE_H
 #define JITSCOPE_PGO_RUNTIME_GENERIC_THREAD_TABLE_H
 

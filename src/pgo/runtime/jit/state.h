@@ -1,4 +1,15 @@
-/* What a JIT's runtime keeps besides its cells. */
+/* The runtime of a JIT, whose functions come and go while the program runs.
+ *
+ * A compiler lays its records out in sections. A JIT instead registers each function (functions.h), and gets
+ * counters that lie in a cell and never move (function_cell.h). The counts outlive the code: a function that
+ * is registered again with the same name and hash carries on with them. sites.c records and reads values,
+ * targets.h names the addresses that call sites saw, write.c turns the cells into a profile, and runtime.c
+ * makes and frees it all.
+ *
+ * Counting and recording take no lock. Registering, naming, reading a site and writing take the runtime's.
+ *
+ * This header has what a runtime keeps besides its cells.
+ */
 #ifndef JITSCOPE_PGO_RUNTIME_JIT_STATE_H
 #define JITSCOPE_PGO_RUNTIME_JIT_STATE_H
 

@@ -1,3 +1,6 @@
+/* The two steps of counting a value that x86-64 does faster in assembly: finding this thread's table, and, in
+ * increment.h, adding to a count. generic/ has the same two headers in C.
+ */
 #ifndef JITSCOPE_PGO_RUNTIME_X86_64_THREAD_TABLE_H
 #define JITSCOPE_PGO_RUNTIME_X86_64_THREAD_TABLE_H
 
