@@ -127,7 +127,9 @@ class Tree:
         return explained_circles(self.links | self.inline_calls, modules_of)
 
     def circles_of_folders(self):
-        return explained_circles(self.uses, sibling_folders_of)
+        """Within a layer. A circle across layers is a use of a later one."""
+        return explained_circles([use for use in self.uses if self.layer_of(use.user) == self.layer_of(use.used)],
+                                 sibling_folders_of)
 
     def tags_defined_twice(self):
         public = {str(path.relative_to(self.root)): COMMENT_OR_TEXT.sub(" ", path.read_text())
