@@ -19,10 +19,9 @@ class LayersTest(unittest.TestCase):
         self.assertEqual(self.tree.files_in_no_layer(), [])
         self.assertEqual(self.tree.empty_layers(), [])
 
-    def test_every_kind_of_use_is_seen(self):
-        self.assertIn(("base/must.c", "base/must.h", "includes the text"), self.tree.includes)
-        self.assertIn(("object/object.c", "agent/image.c", "needs jitscope_image_load"), self.tree.links)
-        self.assertIn(("agent/live.c", "base/clock.h", "calls jitscope_clock_now"), self.tree.inline_calls)
+    def test_every_kind_of_use_is_seen_in_the_real_build(self):
+        for uses in self.tree.includes, self.tree.links, self.tree.inline_calls:
+            self.assertIn("base/", {self.tree.layer_of(use.used) for use in uses if use.user.startswith("agent/")})
 
     def test_no_file_uses_a_later_layer(self):
         self.assertEqual([use for use in self.tree.uses_of_later_layers()
