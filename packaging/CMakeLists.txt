@@ -38,7 +38,7 @@ if(TARGET jitscope-jit)
 endif()
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/jitscope DESTINATION ${CMAKE_INSTALL_LIBDIR} USE_SOURCE_PERMISSIONS OPTIONAL)
 
-# The man pages are made from --help, so the program has to run here.
+# The program writes its own man pages, so it has to run here.
 if(NOT CMAKE_CROSSCOMPILING)
   add_custom_command(OUTPUT man1/jitscope.1 DEPENDS jitscope-cli man-pages
                      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/man-pages $<TARGET_FILE:jitscope-cli> man1)

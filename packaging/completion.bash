@@ -1,34 +1,22 @@
 # shellcheck shell=bash
-# Completion for jitscope and jitscope-profdata. Commands, options and their choices are read from --help.
-
-_jitscope_offer() {
-    mapfile -t COMPREPLY < <(compgen -W "$1" -- "${COMP_WORDS[COMP_CWORD]}")
-}
+# Completion for jitscope and jitscope-profdata. The program says what fits, from the tables that it parses by.
 
 _jitscope() {
-    local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} command=("${COMP_WORDS[0]}") help i
-    [[ ${COMP_WORDS[0]} == *-profdata ]] || ((COMP_CWORD == 1)) || command+=("${COMP_WORDS[1]}")
-    if [[ ${command[*]} == *profdata ]] && ((COMP_CWORD > ${#command[@]})); then
-        command+=("${COMP_WORDS[${#command[@]}]}")
-    fi
-
-    for ((i = 1; i < COMP_CWORD; i++)); do
-        if [[ ${COMP_WORDS[i]} == -- ]]; then
-            ((i + 1 < COMP_CWORD)) || mapfile -t COMPREPLY < <(compgen -c -- "$current")
-            return
+    local answer
+    mapfile -t answer < <("${COMP_WORDS[0]/#\~\//$HOME/}" --complete "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
+    COMPREPLY=("${answer[@]:1}")
+    case ${answer[0]-files} in
+    files) compopt -o default 2>/dev/null ;;
+    folders) compopt -o dirnames 2>/dev/null ;;
+    commands)
+        if [[ ${COMP_WORDS[COMP_CWORD]} == */* ]]; then
+            compopt -o default 2>/dev/null
+        else
+            mapfile -t COMPREPLY < <(compgen -c -- "${COMP_WORDS[COMP_CWORD]}")
         fi
-    done
-
-    help=$("${command[@]}" --help 2>/dev/null) || return
-    if [[ $current == -* ]]; then
-        _jitscope_offer "--help $(grep -oE -- '(^| )--[a-z][a-z-]+' <<<"$help")"
-    elif [[ ${#command[@]} == 1 || ${command[-1]} == profdata ]]; then
-        _jitscope_offer "$(sed -n 's/^  \([a-z]\+\)  .*/\1/p' <<<"$help")"
-    elif [[ $previous == --[a-z]* ]]; then
-        # A line such as "--format FORMAT   text, json or html".
-        _jitscope_offer "$(grep -oP -m1 -- "\Q$previous\E \S+ +(\D*? each )?\K\w+(, \w+)* or \w+$" <<<"$help" |
-            sed 's/,//g; s/ or / /')"
-    fi
+        ;;
+    esac
+    return 0
 }
 
-complete -o default -F _jitscope jitscope jitscope-profdata
+complete -F _jitscope jitscope jitscope-profdata

@@ -5,7 +5,7 @@
 
 #include <llvm-c/ErrorHandling.h>
 
-#include "cli/commands.h"
+#include "cli/command/messages.h"
 #include "cli/jit/options.h"
 #include "pgo/llvm/orc.h"
 

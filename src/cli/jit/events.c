@@ -3,7 +3,7 @@
 #include <elf.h>
 #include <inttypes.h>
 
-#include "cli/commands.h"
+#include "cli/command/messages.h"
 
 static int print_module(void *context, const struct jitscope_event *event) {
     (void)context;

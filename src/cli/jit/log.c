@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cli/commands.h"
+#include "cli/command/messages.h"
 
 static void print_problem(void *context, enum jitscope_llvm_severity severity, const char *text) {
     (void)context;

@@ -1,6 +1,7 @@
 /* The program behind `jitscope jit`. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -9,7 +10,7 @@
 #include "base/file.h"
 #include "base/must.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/command/messages.h"
 #include "cli/jit/engine.h"
 #include "cli/jit/events.h"
 #include "cli/jit/host.h"
@@ -115,10 +116,12 @@ static void choose_profile_path(const char *path) {
 static void instrument(bool keeps_probes) {
     choose_profile_path(run.options.profile_generate);
     if (!keeps_probes)
-        require(jitscope_llvm_add_probes(run.module, run.options.probe_flags, &run.log));
+        require(jitscope_llvm_add_probes(run.module, run.options.entry_only ? JITSCOPE_LLVM_ENTRY_ONLY : 0,
+                                         &run.log));
     struct jitscope_rt_options options = {sizeof options, .flags = jitscope_llvm_runtime_flags(run.module)};
     require_to("make counters", jitscope_rt_create(&options, &run.runtime));
-    require(jitscope_llvm_lower(run.module, run.runtime, run.options.lower_flags, &run.log, &run.lowered));
+    uint64_t flags = run.options.atomic_counters ? JITSCOPE_LLVM_ATOMIC_COUNTERS : 0;
+    require(jitscope_llvm_lower(run.module, run.runtime, flags, &run.log, &run.lowered));
 }
 
 static void make_first_tier(void) {
@@ -134,9 +137,11 @@ static void make_first_tier(void) {
 }
 
 /* The code generator knows the sizes, and warns when a function has this attribute. */
-static void limit_frames(const char *limit) {
+static void limit_frames(uint64_t bytes) {
+    char *limit = jitscope_must_format("%" PRIu64, bytes);
     JITSCOPE_EACH_FUNCTION (function, run.module)
         LLVMAddTargetDependentFunctionAttr(function, "warn-stack-size", limit);
+    free(limit);
 }
 
 static void transform(void) {
@@ -149,7 +154,7 @@ static void transform(void) {
                           run.name);
 
     bool keeps_probes =
-        options->profile_generate && !options->probe_flags && jitscope_llvm_has_probes(run.module);
+        options->profile_generate && !options->entry_only && jitscope_llvm_has_probes(run.module);
     if (!keeps_probes)
         jitscope_llvm_remove_probes(run.module);
     if (!keeps_probes && (options->profile_generate || optimizes_by_profile))
@@ -164,7 +169,7 @@ static void transform(void) {
     /* MCJIT would compile for a generic CPU, and so give other answers than ORC. */
     jitscope_target_name_host(run.module);
     jitscope_target_settle_vector_width(run.module);
-    if (options->frame_limit)
+    if (options->has_frame_limit)
         limit_frames(options->frame_limit);
     if (options->reoptimize)
         make_first_tier();

@@ -7,7 +7,7 @@ if(NOT found)
   return()
 endif()
 
-add_library(jitscope-profdata-objects OBJECT command.c heap.c input_list.c loading.c merge.c options.c overlap.c progress.c
+add_library(jitscope-profdata-objects OBJECT command.c heap.c input_list.c loading.c merge.c overlap.c progress.c
   replacing.c show.c show_json.c show_text.c unknown_targets.c workers.c
   ${PROJECT_SOURCE_DIR}/src/pgo/profile/correlation_load.c)
 jitscope_target(jitscope-profdata-objects)
@@ -16,6 +16,6 @@ target_sources(jitscope-cli PRIVATE $<TARGET_OBJECTS:jitscope-profdata-objects>)
 target_link_libraries(jitscope-cli PRIVATE jitscope-profile-static jitscope-elf jitscope-json)
 
 # The same command as a program of its own, for tools that take a path in LLVM_PROFDATA.
-add_executable(jitscope-profdata main.c ../messages.c)
+add_executable(jitscope-profdata main.c)
 jitscope_target(jitscope-profdata)
-target_link_libraries(jitscope-profdata PRIVATE jitscope-profdata-objects)
+target_link_libraries(jitscope-profdata PRIVATE jitscope-profdata-objects jitscope-command)

@@ -7,7 +7,7 @@
 
 #include "base/must.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/command/messages.h"
 #include "cli/profdata/loading.h"
 #include "format/pgo/proflines.h"
 

@@ -3,7 +3,7 @@
 #define JITSCOPE_CLI_PROFDATA_INPUT_LIST_H
 
 #include "base/arena.h"
-#include "cli/profdata/options.h"
+#include "cli/command/command.h"
 
 struct jitscope_weighted_path {
     const char *path;

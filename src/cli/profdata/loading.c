@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/must.h"
-#include "cli/commands.h"
+#include "cli/command/messages.h"
 #include "cli/profdata/progress.h"
 #include "format/pgo/lightweight.h"
 #include "pgo/profile/snapshot.h"
@@ -29,7 +29,7 @@ int jitscope_loader_fail(const char *message) {
     return EXIT_FAILURE;
 }
 
-static int load_binaries(struct jitscope_loader *loader, const jitscope_words *paths,
+static int load_binaries(struct jitscope_profdata_loader *loader, const jitscope_words *paths,
                          enum jitscope_correlation_source source) {
     for (size_t i = 0; i < paths->count; i++) {
         struct jitscope_error error;
@@ -46,12 +46,12 @@ static int load_binaries(struct jitscope_loader *loader, const jitscope_words *p
     return 0;
 }
 
-int jitscope_loader_open(struct jitscope_loader *loader) {
+int jitscope_loader_open(struct jitscope_profdata_loader *loader) {
     int status = load_binaries(loader, &loader->debug_infos, JITSCOPE_CORRELATE_DEBUG_INFO);
     return status ? status : load_binaries(loader, &loader->binary_files, JITSCOPE_CORRELATE_SECTIONS);
 }
 
-void jitscope_loader_free(struct jitscope_loader *loader) {
+void jitscope_loader_free(struct jitscope_profdata_loader *loader) {
     for (size_t i = 0; i < loader->correlations.count; i++)
         jitscope_correlation_free(&loader->correlations.items[i]);
     free(loader->correlations.items);
@@ -79,7 +79,7 @@ static struct jitscope_profile *give_up(struct jitscope_profile *profile) {
     return NULL;
 }
 
-struct jitscope_profile *jitscope_loader_create(const struct jitscope_loader *loader) {
+struct jitscope_profile *jitscope_loader_create(const struct jitscope_profdata_loader *loader) {
     const struct jitscope_profile_options options = {.struct_size = sizeof options,
                                                      .log = on_message,
                                                      .max_traces = loader->max_traces,
@@ -118,7 +118,8 @@ int jitscope_loader_add(struct jitscope_profile *profile, const char *path, uint
     return result;
 }
 
-struct jitscope_profile *jitscope_loader_read(const struct jitscope_loader *loader, const char *path) {
+struct jitscope_profile *jitscope_loader_read(const struct jitscope_profdata_loader *loader,
+                                              const char *path) {
     struct jitscope_profile *profile = jitscope_loader_create(loader);
     if (!profile)
         return NULL;

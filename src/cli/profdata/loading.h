@@ -4,39 +4,45 @@
 #define JITSCOPE_CLI_PROFDATA_LOADING_H
 
 #include "base/file.h"
-#include "cli/profdata/options.h"
+#include "cli/command/command.h"
 #include "pgo/profile/correlation_load.h"
 #include "pgo/profile/profile.h"
 
 /* Zero it to start. */
-struct jitscope_loader {
+struct jitscope_profdata_loader {
     jitscope_words debug_infos, binary_files, maps;
     uint64_t max_traces, max_trace_length;
     JITSCOPE_ARRAY(struct jitscope_correlation) correlations;
 };
 
+#define JITSCOPE_FOR_SAMPLE_PROFILES "is for sample profiles; use llvm-profdata for those"
+#define JITSCOPE_FOR_MEMPROF "is for MemProf profiles; use llvm-profdata for those"
+
 /* The rows of an option table that fill in a loader, and those that every subcommand accepts or refuses. */
 // clang-format off
 #define JITSCOPE_LOADER_OPTIONS(loader) \
-    {"debug-info", "FILE", "a program whose debug information names its counters", .list = &(loader)->debug_infos}, \
-    {"binary-file", "FILE", "a program built with -profile-correlate=binary", .list = &(loader)->binary_files}, \
-    {"map", "FILE", "the map of libjitscope-rt's lightweight dumps", .list = &(loader)->maps}, \
+    {"debug-info", JITSCOPE_FILE, "a program whose debug information names its counters", \
+     .list = &(loader).debug_infos}, \
+    {"binary-file", JITSCOPE_FILE, "a program built with -profile-correlate=binary", \
+     .list = &(loader).binary_files}, \
+    {"map", JITSCOPE_FILE, "the map of libjitscope-rt's lightweight dumps", .list = &(loader).maps}, \
     {.name = "instr"}, \
     {"max-debug-info-correlation-warnings", .value = "N"}, \
-    {"sample", .refuses = "sample"}, \
-    {"memory", .refuses = "MemProf"}, \
-    {"profiled-binary", "FILE", .refuses = "MemProf"}
+    {"sample", .refusal = JITSCOPE_FOR_SAMPLE_PROFILES}, \
+    {"memory", .refusal = JITSCOPE_FOR_MEMPROF}, \
+    {"profiled-binary", JITSCOPE_FILE, .refusal = JITSCOPE_FOR_MEMPROF}
 // clang-format on
 
 /* Reads the binaries. Returns 0, or fails after a message. */
-int jitscope_loader_open(struct jitscope_loader *loader);
-void jitscope_loader_free(struct jitscope_loader *loader);
+int jitscope_loader_open(struct jitscope_profdata_loader *loader);
+void jitscope_loader_free(struct jitscope_profdata_loader *loader);
 
 /* Returns an empty profile that must not outlive the loader, or NULL after a message. */
-struct jitscope_profile *jitscope_loader_create(const struct jitscope_loader *loader);
+struct jitscope_profile *jitscope_loader_create(const struct jitscope_profdata_loader *loader);
 
 /* The same, with one file added and its snapshot taken. */
-struct jitscope_profile *jitscope_loader_read(const struct jitscope_loader *loader, const char *path);
+struct jitscope_profile *jitscope_loader_read(const struct jitscope_profdata_loader *loader,
+                                              const char *path);
 
 /* Adds a file, which may be "-". After a failure, the thread's last error is its message. */
 int jitscope_loader_add(struct jitscope_profile *profile, const char *path, uint64_t weight);

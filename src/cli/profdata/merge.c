@@ -4,7 +4,8 @@
 
 #include "base/must.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/command/messages.h"
+#include "cli/profdata/heap.h"
 #include "cli/profdata/loading.h"
 #include "cli/profdata/profdata.h"
 #include "cli/profdata/replacing.h"
@@ -23,63 +24,58 @@ struct pattern {
 };
 
 struct merge {
-    jitscope_words inputs, weighted_inputs, input_files;
-    const char *output, *failure_mode;
+    char **inputs;
+    jitscope_words weighted_inputs, input_files;
+    const char *output;
+    enum jitscope_failure_mode failure_mode;
     uint64_t threads, llvm_release, indexed_version;
     bool text, sparse, keep_vtable_names, previous_version, dump_list;
     struct pattern wanted, unwanted;
-    struct jitscope_loader loader;
+    struct jitscope_profdata_loader loader;
     struct jitscope_input_list list;
 };
 
-static int parse(struct merge *merge, int argc, char **argv) {
-    const struct jitscope_option options[] = {
-        {"output", "FILE", "where to write; - is standard output", "o", .text = &merge->output},
-        {"input-files", "LIST", "a file of [WEIGHT,]PATH lines; - is standard input", "f",
-         .list = &merge->input_files},
-        {"weighted-input", "N,PATH", "an input whose counts are multiplied by N",
-         .list = &merge->weighted_inputs},
-        {"num-threads", "N", "threads to use, up to 256; the result is the same for any", "j",
-         .number = &merge->threads},
-        {"failure-mode", "MODE", "fail if `any` input is bad (the default), if `all` are, or only `warn`",
-         .text = &merge->failure_mode},
-        {"llvm-version", "N", "write for this LLVM release; by default, the oldest format that fits",
-         .number = &merge->llvm_release},
-        {"indexed-version", "N", "write this version of the format, 4 to 14",
-         .number = &merge->indexed_version},
-        {"text", NULL, "write the text format", .on = &merge->text},
-        {"sparse", NULL, "leave out functions that never ran", .on = &merge->sparse},
-        {"function", "REGEX", "keep only the functions that match", .text = &merge->wanted.text},
-        {"no-function", "REGEX", "leave out the functions that match", .text = &merge->unwanted.text},
-        {"keep-vtable-symbols", NULL, "keep the names of vtables", .on = &merge->keep_vtable_names},
-        JITSCOPE_LOADER_OPTIONS(&merge->loader),
-        {"temporal-profile-trace-reservoir-size", "N", "traces to keep; 0 for the default, 100",
-         .number = &merge->loader.max_traces},
-        {"temporal-profile-max-trace-length", "N", "functions to keep of each; 0 for the default, 10000",
-         .number = &merge->loader.max_trace_length},
-        {"dump-input-file-list", NULL, "print the inputs with their weights, and stop",
-         .on = &merge->dump_list},
-        {"write-prev-version", .on = &merge->previous_version},
-        {.name = "binary"},
-        {"extbinary", .refuses = "sample"},
-        {"gcc", .refuses = "sample"},
-        {"remapping-file", "FILE", .refuses = "sample"},
-        {"supplement-instr-with-sample", "FILE", .refuses = "sample"},
-        {"memprof-version", "N", .refuses = "MemProf"},
-    };
-    const struct jitscope_syntax syntax = {
-        "merge -o FILE [OPTIONS] INPUT...\n\n"
-        "Adds up raw, indexed and text profiles of any versions. An input may be a directory.\n"
-        "Where the command line is fixed, " RELEASE_VARIABLE
-        "=N in the environment stands for --llvm-version=N.",
-        options, JITSCOPE_COUNT_OF(options)};
-    return jitscope_options_parse(&syntax, argc, argv, &merge->inputs);
-}
+static struct merge settings;
+
+static const struct jitscope_option options[] = {
+    {"output", JITSCOPE_FILE, "where to write; - is standard output", .letter = 'o',
+     .text = &settings.output},
+    {"input-files", JITSCOPE_FILE, "a file of [WEIGHT,]PATH lines; - is standard input", .letter = 'f',
+     .list = &settings.input_files},
+    {"weighted-input", "N,PATH", "an input whose counts are multiplied by N",
+     .list = &settings.weighted_inputs},
+    {"num-threads", "N", "threads to use, up to 256; the result is the same for any", .letter = 'j',
+     .whole = &settings.threads},
+    {"failure-mode", NULL, "fail if any input is bad (the default), if all are, or only warn",
+     JITSCOPE_CHOICES("any", "all", "warn"), .choice = &settings.failure_mode},
+    {"llvm-version", "N", "write for this LLVM release; by default, the oldest format that fits",
+     .whole = &settings.llvm_release},
+    {"indexed-version", "N", "write this version of the format, 4 to 14", .whole = &settings.indexed_version},
+    {"text", NULL, "write the text format", .on = &settings.text},
+    {"sparse", NULL, "leave out functions that never ran", .on = &settings.sparse},
+    {"function", "REGEX", "keep only the functions that match", .text = &settings.wanted.text},
+    {"no-function", "REGEX", "leave out the functions that match", .text = &settings.unwanted.text},
+    {"keep-vtable-symbols", NULL, "keep the names of vtables", .on = &settings.keep_vtable_names},
+    JITSCOPE_LOADER_OPTIONS(settings.loader),
+    {"temporal-profile-trace-reservoir-size", "N", "traces to keep; 0 for the default, 100",
+     .whole = &settings.loader.max_traces},
+    {"temporal-profile-max-trace-length", "N", "functions to keep of each; 0 for the default, 10000",
+     .whole = &settings.loader.max_trace_length},
+    {"dump-input-file-list", NULL, "print the inputs with their weights, and stop",
+     .on = &settings.dump_list},
+    {"write-prev-version", .on = &settings.previous_version},
+    {.name = "binary"},
+    {"extbinary", .refusal = JITSCOPE_FOR_SAMPLE_PROFILES},
+    {"gcc", .refusal = JITSCOPE_FOR_SAMPLE_PROFILES},
+    {"remapping-file", JITSCOPE_FILE, .refusal = JITSCOPE_FOR_SAMPLE_PROFILES},
+    {"supplement-instr-with-sample", JITSCOPE_FILE, .refusal = JITSCOPE_FOR_SAMPLE_PROFILES},
+    {"memprof-version", "N", .refusal = JITSCOPE_FOR_MEMPROF},
+};
 
 static int gather_inputs(struct merge *merge) {
     int status = 0;
-    for (size_t i = 0; !status && i < merge->inputs.count; i++)
-        status = jitscope_input_list_add(&merge->list, merge->inputs.items[i], 1);
+    for (size_t i = 0; !status && merge->inputs[i]; i++)
+        status = jitscope_input_list_add(&merge->list, merge->inputs[i], 1);
     for (size_t i = 0; !status && i < merge->weighted_inputs.count; i++)
         status = jitscope_input_list_add_weighted(&merge->list, merge->weighted_inputs.items[i]);
     for (size_t i = 0; !status && i < merge->input_files.count; i++)
@@ -118,18 +114,6 @@ static int keeps(void *context, const char *name) {
     return (!merge->wanted.compiled || matches(&merge->wanted, name)) && !matches(&merge->unwanted, name);
 }
 
-static int choose_mode(const char *word, enum jitscope_failure_mode *mode_out) {
-    static const char *const words[] = {
-        [JITSCOPE_FAIL_ON_ANY] = "any", [JITSCOPE_FAIL_ON_ALL] = "all", [JITSCOPE_FAIL_NEVER] = "warn"};
-    for (size_t i = 0; i < JITSCOPE_COUNT_OF(words); i++) {
-        if (strcmp(word, words[i]) == 0) {
-            *mode_out = i;
-            return 0;
-        }
-    }
-    return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--failure-mode takes any, all or warn, not `%s`", word);
-}
-
 /* It may be a whole version, such as 19.1.7. */
 static int take_release_from_environment(struct merge *merge) {
     const char *text = getenv(RELEASE_VARIABLE);
@@ -145,9 +129,9 @@ static int take_release_from_environment(struct merge *merge) {
 }
 
 /* Finds any fault before the merge, which may be long. */
-static int plan_output(struct merge *merge, struct jitscope_profile_write_options *options) {
-    *options = (struct jitscope_profile_write_options){
-        .struct_size = sizeof *options,
+static int plan_output(struct merge *merge, struct jitscope_profile_write_options *writing) {
+    *writing = (struct jitscope_profile_write_options){
+        .struct_size = sizeof *writing,
         .flags = (merge->text ? JITSCOPE_PROFILE_WRITE_TEXT : 0) |
                  (merge->sparse ? JITSCOPE_PROFILE_WRITE_SPARSE : 0) |
                  (merge->keep_vtable_names ? JITSCOPE_PROFILE_WRITE_VTABLE_NAMES : 0),
@@ -159,7 +143,7 @@ static int plan_output(struct merge *merge, struct jitscope_profile_write_option
     };
     struct jitscope_error error;
     unsigned version;
-    if (jitscope_version_requested(options, &error, &version) < 0)
+    if (jitscope_version_requested(writing, &error, &version) < 0)
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "%s", error.message);
     if (!merge->text && (!merge->output || (strcmp(merge->output, "-") == 0 && isatty(STDOUT_FILENO))))
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
@@ -179,19 +163,19 @@ static int check_output(struct merge *merge) {
     return status ? status : jitscope_replacing_check_sum(merge->output, kind, keeps_all, &merge->list);
 }
 
-static int write_output(const struct merge *merge, const struct jitscope_profile_write_options *options,
+static int write_output(const struct merge *merge, const struct jitscope_profile_write_options *writing,
                         struct jitscope_profile *profile) {
     jitscope_must_succeed(jitscope_snapshot_take(profile));
     unsigned version = 0;
     struct jitscope_error error;
-    jitscope_version_requested(options, &error, &version);
+    jitscope_version_requested(writing, &error, &version);
     const char *loss = version && !merge->text ? jitscope_version_loss(profile, version) : NULL;
     for (size_t i = 0; loss && i < merge->list.files.count; i++)
         if (merge->list.files.items[i].is_output)
             return jitscope_cli_fail(
                 EXIT_FAILURE, "error: will not overwrite the input %s with indexed version %u, in which %s",
                 merge->output, version, loss);
-    if (jitscope_profile_write_file(profile, options, merge->output) < 0)
+    if (jitscope_profile_write_file(profile, writing, merge->output) < 0)
         return jitscope_loader_fail(jitscope_loader_last_error());
     jitscope_unknown_targets_warn(profile);
     return 0;
@@ -201,41 +185,51 @@ static int run(struct merge *merge) {
     int status = gather_inputs(merge);
     if (status || merge->dump_list)
         return status ? status : jitscope_loader_print("-", print_list, &merge->list);
-    struct jitscope_profile_write_options options;
-    enum jitscope_failure_mode mode = JITSCOPE_FAIL_ON_ANY;
+    struct jitscope_profile_write_options writing;
     status = take_release_from_environment(merge);
     if (!status)
-        status = plan_output(merge, &options);
+        status = plan_output(merge, &writing);
     merge->output = merge->output ? merge->output : "-";
     if (!status)
         status = check_output(merge);
-    if (!status && merge->failure_mode)
-        status = choose_mode(merge->failure_mode, &mode);
     if (!status)
         status = jitscope_loader_open(&merge->loader);
     if (status)
         return status;
     struct jitscope_profile *profile = jitscope_loader_create(&merge->loader);
-    status = profile ? jitscope_workers_add(profile, &merge->list, merge->threads, mode) : EXIT_FAILURE;
+    status = profile ? jitscope_workers_add(profile, &merge->list, merge->threads, merge->failure_mode)
+                     : EXIT_FAILURE;
     if (!status)
-        status = write_output(merge, &options, profile);
+        status = write_output(merge, &writing, profile);
     jitscope_profile_destroy(profile);
     return status;
 }
 
-int jitscope_profdata_merge(int argc, char **argv) {
-    struct merge merge = {0};
-    int status = parse(&merge, argc, argv);
-    if (status == JITSCOPE_OPTIONS_PARSED)
-        status = run(&merge);
-    if (merge.wanted.compiled)
-        regfree(&merge.wanted.regex);
-    if (merge.unwanted.compiled)
-        regfree(&merge.unwanted.regex);
-    jitscope_input_list_free(&merge.list);
-    jitscope_loader_free(&merge.loader);
-    free(merge.inputs.items);
-    free(merge.weighted_inputs.items);
-    free(merge.input_files.items);
+static int merge_main(int count, char **operands) {
+    (void)count;
+    jitscope_heap_prefer_huge_pages();
+    settings.inputs = operands;
+    int status = run(&settings);
+    if (settings.wanted.compiled)
+        regfree(&settings.wanted.regex);
+    if (settings.unwanted.compiled)
+        regfree(&settings.unwanted.regex);
+    jitscope_input_list_free(&settings.list);
+    jitscope_loader_free(&settings.loader);
+    free(settings.weighted_inputs.items);
+    free(settings.input_files.items);
     return status;
 }
+
+const struct jitscope_command jitscope_merge_command = {
+    .name = "jitscope profdata merge",
+    .usage = "-o FILE [OPTIONS] INPUT...",
+    .summary = "add profiles up into an indexed or a text profile",
+    .description = "Adds up raw, indexed and text profiles of any versions. An input may be a directory.\n"
+                   "Where the command line is fixed, " RELEASE_VARIABLE
+                   "=N in the environment stands for --llvm-version=N.",
+    .dialect = JITSCOPE_DIALECT_LLVM,
+    JITSCOPE_OPTIONS(options),
+    .operands = {JITSCOPE_OPERANDS_FILES, .most = JITSCOPE_ANY_NUMBER},
+    .run = merge_main,
+};

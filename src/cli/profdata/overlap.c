@@ -3,7 +3,8 @@
 #include <errno.h>
 
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/command/messages.h"
+#include "cli/profdata/heap.h"
 #include "cli/profdata/loading.h"
 #include "cli/profdata/profdata.h"
 #include "cli/profdata/replacing.h"
@@ -26,8 +27,19 @@ struct overlap {
     const char *output, *filter;
     uint64_t value_cutoff;
     bool context_sensitive;
-    struct jitscope_loader loader;
+    struct jitscope_profdata_loader loader;
     struct jitscope_profile *base, *test;
+};
+
+static struct overlap settings = {.output = "-", .value_cutoff = UINT64_MAX};
+
+static const struct jitscope_option options[] = {
+    {"function", "TEXT", "also compare the functions whose names contain this", .text = &settings.filter},
+    {"value-cutoff", "N", "and those with a count of at least N in TEST", .whole = &settings.value_cutoff},
+    {"cs", NULL, "take the context-sensitive records", .on = &settings.context_sensitive},
+    {"output", JITSCOPE_FILE, "write here instead of standard output", .letter = 'o',
+     .text = &settings.output},
+    JITSCOPE_LOADER_OPTIONS(settings.loader),
 };
 
 static void add_sums(struct measures *sums, const struct jitscope_profile_record *record) {
@@ -171,9 +183,6 @@ static void print_overlap(const void *context, FILE *out) {
 }
 
 static int run(struct overlap *overlap) {
-    if (overlap->inputs.count != 2)
-        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
-                                 "overlap takes two profiles; see `jitscope profdata overlap --help`");
     if (jitscope_replacing_check(overlap->output, JITSCOPE_FILE_OTHER, &overlap->inputs, &overlap->loader) ||
         jitscope_loader_open(&overlap->loader))
         return EXIT_FAILURE;
@@ -182,25 +191,24 @@ static int run(struct overlap *overlap) {
     return overlap->test ? jitscope_loader_print(overlap->output, print_overlap, overlap) : EXIT_FAILURE;
 }
 
-int jitscope_profdata_overlap(int argc, char **argv) {
-    struct overlap overlap = {.output = "-", .value_cutoff = UINT64_MAX};
-    const struct jitscope_option options[] = {
-        {"function", "TEXT", "also compare the functions whose names contain this", .text = &overlap.filter},
-        {"value-cutoff", "N", "and those with a count of at least N in TEST",
-         .number = &overlap.value_cutoff},
-        {"cs", NULL, "take the context-sensitive records", .on = &overlap.context_sensitive},
-        {"output", "FILE", "write here instead of standard output", "o", .text = &overlap.output},
-        JITSCOPE_LOADER_OPTIONS(&overlap.loader),
-    };
-    const struct jitscope_syntax syntax = {"overlap [OPTIONS] BASE TEST\n\nMeasures how alike two profiles "
-                                           "are: 100% if their counts are in proportion.",
-                                           options, JITSCOPE_COUNT_OF(options)};
-    int status = jitscope_options_parse(&syntax, argc, argv, &overlap.inputs);
-    if (status == JITSCOPE_OPTIONS_PARSED)
-        status = run(&overlap);
-    jitscope_profile_destroy(overlap.base);
-    jitscope_profile_destroy(overlap.test);
-    jitscope_loader_free(&overlap.loader);
-    free(overlap.inputs.items);
+static int overlap_main(int count, char **operands) {
+    jitscope_heap_prefer_huge_pages();
+    settings.inputs = (jitscope_words){.items = (const char **)operands, .count = count};
+    int status = run(&settings);
+    jitscope_profile_destroy(settings.base);
+    jitscope_profile_destroy(settings.test);
+    jitscope_loader_free(&settings.loader);
     return status;
 }
+
+const struct jitscope_command jitscope_overlap_command = {
+    .name = "jitscope profdata overlap",
+    .usage = "[OPTIONS] BASE TEST",
+    .summary = "measure how alike two profiles are",
+    .description = "Measures how alike two profiles are: 100% if their counts are in proportion.",
+    .dialect = JITSCOPE_DIALECT_LLVM,
+    JITSCOPE_OPTIONS(options),
+    .operands = {JITSCOPE_OPERANDS_FILES, 2, 2,
+                 "overlap takes two profiles; see `jitscope profdata overlap --help`"},
+    .run = overlap_main,
+};

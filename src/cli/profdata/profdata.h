@@ -1,9 +1,13 @@
-/* The subcommands of `jitscope profdata`. Each gets its own name as argv[0] and returns the exit status. */
+/* `jitscope profdata`, which is also the program jitscope-profdata: llvm-profdata's commands and options, on
+ * libjitscope-profile.
+ *
+ * Each subcommand reads its profiles through loading.h, and asks replacing.h before it writes over a file.
+ * Only merge uses threads (workers.h), one file to a thread at a time, all adding to one profile. */
 #ifndef JITSCOPE_CLI_PROFDATA_PROFDATA_H
 #define JITSCOPE_CLI_PROFDATA_PROFDATA_H
 
-int jitscope_profdata_merge(int argc, char **argv);
-int jitscope_profdata_show(int argc, char **argv);
-int jitscope_profdata_overlap(int argc, char **argv);
+#include "cli/command/command.h"
+
+extern const struct jitscope_command jitscope_merge_command, jitscope_show_command, jitscope_overlap_command;
 
 #endif

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/commands.h"
+#include "cli/command/messages.h"
 
 #define FIRST_DELAY (500 * JITSCOPE_MILLISECOND)
 #define INTERVAL (100 * JITSCOPE_MILLISECOND)

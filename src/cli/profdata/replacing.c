@@ -1,9 +1,9 @@
 #include "cli/profdata/replacing.h"
 
-#include "cli/commands.h"
+#include "cli/command/messages.h"
 
 int jitscope_replacing_check(const char *output, unsigned replaceable, const jitscope_words *inputs,
-                             const struct jitscope_loader *loader) {
+                             const struct jitscope_profdata_loader *loader) {
     const jitscope_words *lists[] = {inputs, &loader->debug_infos, &loader->binary_files, &loader->maps};
     struct jitscope_error error;
     for (size_t list = 0; list < JITSCOPE_COUNT_OF(lists); list++)

@@ -10,7 +10,7 @@
 /* Refuses one of the inputs or of the loader's files, and a profile or the like whose kind is not in the set
  * `replaceable`. */
 int jitscope_replacing_check(const char *output, unsigned replaceable, const jitscope_words *inputs,
-                             const struct jitscope_loader *loader);
+                             const struct jitscope_profdata_loader *loader);
 
 /* For the profiles of a merge, to which a sum of the same kind that `keeps_all` may be written back. Marks
  * those that are the output. */

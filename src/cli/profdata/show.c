@@ -1,7 +1,8 @@
 #include "cli/profdata/show.h"
 
 #include "base/must.h"
-#include "cli/commands.h"
+#include "cli/command/messages.h"
+#include "cli/profdata/heap.h"
 #include "cli/profdata/profdata.h"
 #include "cli/profdata/replacing.h"
 #include "format/pgo/proflines.h"
@@ -13,47 +14,47 @@ enum { MOST_TRACES = 10000 };
 
 struct request {
     struct jitscope_show show;
-    struct jitscope_loader loader;
+    struct jitscope_profdata_loader loader;
     jitscope_words inputs;
-    const char *output, *format, *cutoff_list;
-    bool json, text, context_sensitive;
+    const char *output, *cutoff_list;
+    bool json, json_format, text, context_sensitive;
     JITSCOPE_ARRAY(uint64_t) cutoffs;
 };
 
-static int parse(struct request *request, int argc, char **argv) {
-    struct jitscope_show *show = &request->show;
-    const struct jitscope_option options[] = {
-        {"all-functions", NULL, "describe every function", .on = &show->all_functions},
-        {"function", "TEXT", "describe the functions whose names contain this", .text = &show->filter},
-        {"counts", NULL, "with their counters", .on = &show->counts},
-        {"ic-targets", NULL, "with their indirect calls' targets",
-         .on = &show->kinds[JITSCOPE_PROFILE_CALL_TARGETS]},
-        {"memop-sizes", NULL, "with their memory operations' sizes",
-         .on = &show->kinds[JITSCOPE_PROFILE_MEMOP_SIZES]},
-        {"show-vtables", NULL, "with their vtables", .on = &show->kinds[JITSCOPE_PROFILE_VTABLES]},
-        {"topn", "N", "list the N functions with the largest counts", .number = &show->top_count},
-        {"hot-func-list", NULL, "list the functions that a compiler takes as hot", .on = &show->hot_list},
-        {"covered", NULL, "only list the functions that ran", .on = &show->covered},
-        {"value-cutoff", "N", "leave out functions whose counts are all below N",
-         .number = &show->value_cutoff},
-        {"list-below-cutoff", NULL, "list those functions instead", .on = &show->below_cutoff},
-        {"showcs", NULL, "take the context-sensitive records", .on = &request->context_sensitive},
-        {"detailed-summary", NULL, "show how the counts are distributed", .on = &show->detailed_summary},
-        {"detailed-summary-cutoffs", "N,...", "at these shares, per million", .text = &request->cutoff_list},
-        {"binary-ids", NULL, "list the build ids of the programs", .on = &show->binary_ids},
-        {"profile-version", NULL, "show the version of the file's format", .on = &show->version},
-        {"temporal-profile-traces", NULL, "list the order in which functions first ran", .on = &show->traces},
-        {"json", NULL, "print JSON", .on = &request->json},
-        {"show-format", "FORMAT", .text = &request->format},
-        {"format", "FORMAT", .text = &request->format},
-        {"text", NULL, "print the chosen functions as a text profile", .on = &request->text},
-        {"output", "FILE", "write here instead of standard output", "o", .text = &request->output},
-        JITSCOPE_LOADER_OPTIONS(&request->loader),
-    };
-    const struct jitscope_syntax syntax = {"show [OPTIONS] FILE\n\nDescribes a raw, indexed or text profile.",
-                                           options, JITSCOPE_COUNT_OF(options)};
-    return jitscope_options_parse(&syntax, argc, argv, &request->inputs);
-}
+static struct request settings = {.output = "-"};
+
+static const char *const formats[] = {"text", "json", NULL};
+
+static const struct jitscope_option options[] = {
+    {"all-functions", NULL, "describe every function", .on = &settings.show.all_functions},
+    {"function", "TEXT", "describe the functions whose names contain this", .text = &settings.show.filter},
+    {"counts", NULL, "with their counters", .on = &settings.show.counts},
+    {"ic-targets", NULL, "with their indirect calls' targets",
+     .on = &settings.show.kinds[JITSCOPE_PROFILE_CALL_TARGETS]},
+    {"memop-sizes", NULL, "with their memory operations' sizes",
+     .on = &settings.show.kinds[JITSCOPE_PROFILE_MEMOP_SIZES]},
+    {"show-vtables", NULL, "with their vtables", .on = &settings.show.kinds[JITSCOPE_PROFILE_VTABLES]},
+    {"topn", "N", "list the N functions with the largest counts", .whole = &settings.show.top_count},
+    {"hot-func-list", NULL, "list the functions that a compiler takes as hot", .on = &settings.show.hot_list},
+    {"covered", NULL, "only list the functions that ran", .on = &settings.show.covered},
+    {"value-cutoff", "N", "leave out functions whose counts are all below N",
+     .whole = &settings.show.value_cutoff},
+    {"list-below-cutoff", NULL, "list those functions instead", .on = &settings.show.below_cutoff},
+    {"showcs", NULL, "take the context-sensitive records", .on = &settings.context_sensitive},
+    {"detailed-summary", NULL, "show how the counts are distributed", .on = &settings.show.detailed_summary},
+    {"detailed-summary-cutoffs", "N,...", "at these shares, per million", .text = &settings.cutoff_list},
+    {"binary-ids", NULL, "list the build ids of the programs", .on = &settings.show.binary_ids},
+    {"profile-version", NULL, "show the version of the file's format", .on = &settings.show.version},
+    {"temporal-profile-traces", NULL, "list the order in which functions first ran",
+     .on = &settings.show.traces},
+    {"json", NULL, "print JSON", .on = &settings.json},
+    {"show-format", .choices = formats, .on = &settings.json_format},
+    {"format", .choices = formats, .on = &settings.json_format},
+    {"text", NULL, "print the chosen functions as a text profile", .on = &settings.text},
+    {"output", JITSCOPE_FILE, "write here instead of standard output", .letter = 'o',
+     .text = &settings.output},
+    JITSCOPE_LOADER_OPTIONS(settings.loader),
+};
 
 static int rising(const void *left, const void *right) {
     return JITSCOPE_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
@@ -122,27 +123,20 @@ static int print(struct request *request) {
     if (!request->text) {
         analyse(request);
         return jitscope_loader_print(request->output,
-                                     request->json ? jitscope_show_print_json : jitscope_show_print_text,
+                                     request->json || request->json_format ? jitscope_show_print_json
+                                                                           : jitscope_show_print_text,
                                      &request->show);
     }
-    const struct jitscope_profile_write_options options = {.struct_size = sizeof options,
+    const struct jitscope_profile_write_options writing = {.struct_size = sizeof writing,
                                                            .flags = JITSCOPE_PROFILE_WRITE_TEXT,
                                                            .keep = is_selected,
                                                            .keep_context = &request->show};
-    if (jitscope_profile_write_file(request->show.profile, &options, request->output) < 0)
+    if (jitscope_profile_write_file(request->show.profile, &writing, request->output) < 0)
         return jitscope_loader_fail(jitscope_loader_last_error());
     return EXIT_SUCCESS;
 }
 
 static int run(struct request *request) {
-    if (request->inputs.count != 1)
-        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
-                                 "show takes one profile; see `jitscope profdata show --help`");
-    if (strcmp(request->format, "json") == 0)
-        request->json = true;
-    else if (strcmp(request->format, "text") != 0)
-        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "the format is text or json, not `%s`",
-                                 request->format);
     int status = choose_cutoffs(request);
     if (!status)
         status = jitscope_replacing_check(request->output, JITSCOPE_FILE_OTHER, &request->inputs,
@@ -157,18 +151,28 @@ static int run(struct request *request) {
     return request->show.profile ? print(request) : EXIT_FAILURE;
 }
 
-int jitscope_profdata_show(int argc, char **argv) {
-    struct request request = {.output = "-", .format = "text"};
-    int status = parse(&request, argc, argv);
-    if (status == JITSCOPE_OPTIONS_PARSED)
-        status = run(&request);
-    jitscope_profsummary_free(&request.show.summary);
-    jitscope_profile_destroy(request.show.profile);
-    jitscope_loader_free(&request.loader);
-    free(request.show.functions.items);
-    free(request.show.hottest.items);
-    free(request.show.rows.items);
-    free(request.cutoffs.items);
-    free(request.inputs.items);
+static int show_main(int count, char **operands) {
+    jitscope_heap_prefer_huge_pages();
+    settings.inputs = (jitscope_words){.items = (const char **)operands, .count = count};
+    int status = run(&settings);
+    jitscope_profsummary_free(&settings.show.summary);
+    jitscope_profile_destroy(settings.show.profile);
+    jitscope_loader_free(&settings.loader);
+    free(settings.show.functions.items);
+    free(settings.show.hottest.items);
+    free(settings.show.rows.items);
+    free(settings.cutoffs.items);
     return status;
 }
+
+const struct jitscope_command jitscope_show_command = {
+    .name = "jitscope profdata show",
+    .usage = "[OPTIONS] FILE",
+    .summary = "print a profile's functions, counts and values",
+    .description = "Describes a raw, indexed or text profile.",
+    .dialect = JITSCOPE_DIALECT_LLVM,
+    JITSCOPE_OPTIONS(options),
+    .operands = {JITSCOPE_OPERANDS_FILES, 1, 1,
+                 "show takes one profile; see `jitscope profdata show --help`"},
+    .run = show_main,
+};

@@ -1,6 +1,6 @@
 #include "cli/profdata/unknown_targets.h"
 
-#include "cli/commands.h"
+#include "cli/command/messages.h"
 
 /* Sound profiles have some: calls into libraries that are not instrumented. Two runs into one `%m` file lose
  * half.

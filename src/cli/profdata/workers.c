@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/must.h"
-#include "cli/commands.h"
+#include "cli/command/messages.h"
 #include "cli/profdata/loading.h"
 #include "cli/profdata/progress.h"
 

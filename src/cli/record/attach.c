@@ -11,28 +11,29 @@
 #include "profiler/session/launch.h"
 #include "profiler/session/target.h"
 
-enum { OPTION_DURATION = 'd', LONGEST_DURATION = 1000000000 };
+#define PID_HINT "give one process's number, as in `jitscope attach $(pgrep -n node)`"
 
-static void print_help(void) {
-    fputs("usage: jitscope attach PID [OPTIONS]\n\n"
-          "Profiles a running process, with its later threads and children, until Ctrl-C or its exit.\n"
-          "The process goes on running. Its JIT code is named if it writes a perf map or a jitdump, uses\n"
-          "GDB's JIT interface, or was started with JITSCOPE_SINKS=attach.\n"
-          "For a JVM, run `jcmd PID Compiler.perfmap` first.\n\n"
-          "  -d, --duration SECONDS\n"
-          "                       stop after this long\n" JITSCOPE_SAMPLING_HELP,
-          stdout);
-}
+enum { LONGEST_DURATION = 1000000000 };
 
-static int parse_duration(const char *text, uint64_t *duration_out) {
+static struct {
+    struct jitscope_session session;
+    uint64_t duration;
+} settings = {.duration = UINT64_MAX};
+
+static int take_duration(const char *text) {
     char *end;
     double seconds = strtod(text, &end);
     if (*end || !(seconds > 0 && seconds <= LONGEST_DURATION))
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
                                  "--duration takes a number of seconds above 0, not `%s`", text);
-    *duration_out = (uint64_t)(seconds * (double)JITSCOPE_SECOND);
+    settings.duration = (uint64_t)(seconds * (double)JITSCOPE_SECOND);
     return 0;
 }
+
+static const struct jitscope_option options[] = {
+    {"duration", "SECONDS", "stop after this long", .letter = 'd', .take = take_duration},
+    JITSCOPE_SAMPLING_OPTIONS(settings.session),
+};
 
 static int begin(struct jitscope_session *session, pid_t pid, struct jitscope_launch *launch,
                  struct jitscope_error *error) {
@@ -81,26 +82,26 @@ static int record(struct jitscope_session *session, pid_t pid, uint64_t duration
     return jitscope_session_finish(session) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-int jitscope_command_attach(int argc, char **argv) {
-    static const struct option options[] = {
-        JITSCOPE_SAMPLING_OPTIONS, {"duration", required_argument, NULL, OPTION_DURATION}, {0}};
-    struct jitscope_session session = jitscope_session_defaults();
-    uint64_t duration = UINT64_MAX;
-    for (int option;
-         (option = getopt_long(argc, argv, ":d:" JITSCOPE_SAMPLING_LETTERS, options, NULL)) != -1;) {
-        if (option == 'h') {
-            print_help();
-            return 0;
-        }
-        int status = option == OPTION_DURATION ? parse_duration(optarg, &duration)
-                                               : jitscope_session_option(&session, option, argv);
-        if (status != 0)
-            return status;
-    }
-    char *end = NULL;
-    long pid = optind + 1 == argc ? strtol(argv[optind], &end, 10) : 0;
+static int attach(int count, char **operands) {
+    (void)count;
+    char *end;
+    long pid = strtol(operands[0], &end, 10);
     if (pid < 1 || pid > INT_MAX || *end)
-        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
-                                 "give one process's number, as in `jitscope attach $(pgrep -n node)`");
-    return record(&session, (pid_t)pid, duration);
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, PID_HINT);
+    jitscope_session_init(&settings.session);
+    return record(&settings.session, (pid_t)pid, settings.duration);
 }
+
+const struct jitscope_command jitscope_attach_command = {
+    .name = "jitscope attach",
+    .usage = "PID [OPTIONS]",
+    .summary = "profile a process that is already running",
+    .description =
+        "Profiles a running process, with its later threads and children, until Ctrl-C or its exit. "
+        "The process goes on running. Its JIT code is named if it writes a perf map or a jitdump, uses "
+        "GDB's JIT interface, or was started with JITSCOPE_SINKS=attach.\n"
+        "For a JVM, run `jcmd PID Compiler.perfmap` first.",
+    JITSCOPE_OPTIONS(options),
+    .operands = {JITSCOPE_OPERANDS_NUMBERS, 1, 1, PID_HINT},
+    .run = attach,
+};

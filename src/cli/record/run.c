@@ -9,19 +9,15 @@
 /* As env and timeout have it, to stand apart from the program's own statuses. */
 enum { EXIT_CANNOT_RECORD = 125 };
 
-enum { OPTION_NO_RUNTIME_FLAGS = JITSCOPE_FIRST_OWN_OPTION };
+static struct {
+    struct jitscope_session session;
+    bool no_runtime_flags;
+} settings;
 
-static void print_help(void) {
-    fputs("usage: jitscope run [OPTIONS] [--] COMMAND [ARGUMENTS]\n\n"
-          "Runs a command, with all its threads and children, and prints its hottest functions to stderr.\n"
-          "The exit status is the command's, or 125 if recording could not start.\n\n" JITSCOPE_SAMPLING_HELP
-          "      --no-runtime-flags\n"
-          "                       leave the variables below alone\n\n"
-          "These switch on each runtime's profiling support. The files that they cause are removed "
-          "afterwards.\n\n",
-          stdout);
-    jitscope_runtimes_print_table(stdout);
-}
+static const struct jitscope_option options[] = {
+    JITSCOPE_SAMPLING_OPTIONS(settings.session),
+    {"no-runtime-flags", NULL, "leave the variables below alone", .on = &settings.no_runtime_flags},
+};
 
 static int start_program(struct jitscope_session *session, struct jitscope_launch *launch, char **command,
                          bool runtime_flags) {
@@ -90,24 +86,24 @@ static int record(struct jitscope_session *session, char **command, bool runtime
     return jitscope_launch_pass_on_status(&launch);
 }
 
-int jitscope_command_run(int argc, char **argv) {
-    static const struct option options[] = {
-        JITSCOPE_SAMPLING_OPTIONS, {"no-runtime-flags", no_argument, NULL, OPTION_NO_RUNTIME_FLAGS}, {0}};
-    struct jitscope_session session = jitscope_session_defaults();
-    bool runtime_flags = true;
-    for (int option;
-         (option = getopt_long(argc, argv, "+:" JITSCOPE_SAMPLING_LETTERS, options, NULL)) != -1;) {
-        if (option == 'h') {
-            print_help();
-            return 0;
-        }
-        if (option == OPTION_NO_RUNTIME_FLAGS)
-            runtime_flags = false;
-        else if (jitscope_session_option(&session, option, argv) != 0)
-            return JITSCOPE_EXIT_USAGE;
-    }
-    if (optind == argc)
-        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
-                                 "name a command to run, as in `jitscope run -- node app.js`");
-    return record(&session, argv + optind, runtime_flags);
+static int run(int count, char **command) {
+    (void)count;
+    jitscope_session_init(&settings.session);
+    return record(&settings.session, command, !settings.no_runtime_flags);
 }
+
+const struct jitscope_command jitscope_run_command = {
+    .name = "jitscope run",
+    .usage = "[OPTIONS] [--] COMMAND [ARGUMENTS]",
+    .summary = "run a command and profile it",
+    .description =
+        "Runs a command, with all its threads and children, and prints its hottest functions to stderr. "
+        "The exit status is the command's, or 125 if recording could not start.",
+    .epilogue =
+        "These switch on each runtime's profiling support. The files that they cause are removed afterwards.",
+    .print_table = jitscope_runtimes_print_table,
+    JITSCOPE_OPTIONS(options),
+    .operands = {JITSCOPE_OPERANDS_COMMAND, 1, JITSCOPE_ANY_NUMBER,
+                 "name a command to run, as in `jitscope run -- node app.js`"},
+    .run = run,
+};

@@ -2,7 +2,6 @@
 
 #include <malloc.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -15,49 +14,9 @@
 
 #define UPDATE_INTERVAL (20 * JITSCOPE_MILLISECOND)
 
-struct jitscope_session jitscope_session_defaults(void) {
-    return (struct jitscope_session){.path = JITSCOPE_DEFAULT_RECORDING,
-                                     .began = jitscope_clock_read(CLOCK_REALTIME)};
-}
-
-static int set_frequency(struct jitscope_session *session, const char *text) {
-    char *end;
-    long frequency = strtol(text, &end, 10);
-    if (*end || frequency < 1 || frequency > JITSCOPE_MAX_FREQUENCY)
-        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "-F takes a whole number from 1 to %d, not `%s`",
-                                 JITSCOPE_MAX_FREQUENCY, text);
-    session->frequency = (unsigned)frequency;
-    return 0;
-}
-
-static int set_choice(struct jitscope_session *session, const char *text) {
-    static const char *const names[] = {[JITSCOPE_SAMPLER_AUTO] = "auto",
-                                        [JITSCOPE_SAMPLER_PERF] = "perf",
-                                        [JITSCOPE_SAMPLER_TIMER] = "timer"};
-    for (session->choice = 0; session->choice < JITSCOPE_COUNT_OF(names); session->choice++)
-        if (strcasecmp(text, names[session->choice]) == 0)
-            return 0;
-    return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--sampler takes auto, perf or timer, not `%s`", text);
-}
-
-int jitscope_session_option(struct jitscope_session *session, int option, char **argv) {
-    switch (option) {
-    case 'o':
-        session->path = optarg;
-        return 0;
-    case 'F':
-        return set_frequency(session, optarg);
-    case JITSCOPE_OPTION_SAMPLER:
-        return set_choice(session, optarg);
-    case 'q':
-        session->quiet = true;
-        return 0;
-    case JITSCOPE_OPTION_OPEN:
-        session->open_page = true;
-        return 0;
-    default:
-        return jitscope_cli_bad_option(option, argv);
-    }
+void jitscope_session_init(struct jitscope_session *session) {
+    session->path = session->path ? session->path : JITSCOPE_DEFAULT_RECORDING;
+    session->began = jitscope_clock_read(CLOCK_REALTIME);
 }
 
 static void close_session(struct jitscope_session *session) {
@@ -87,12 +46,13 @@ int jitscope_session_begin(struct jitscope_session *session, const char *command
 int jitscope_session_begin_sampling(struct jitscope_session *session, const char *command,
                                     struct jitscope_error *error) {
     struct jitscope_sampler *sampler = NULL;
+    unsigned frequency = (unsigned)session->frequency;
     int result = 0;
     if (session->choice == JITSCOPE_SAMPLER_PERF)
-        result = jitscope_perf_sampler_create(session->frequency, error, &sampler);
+        result = jitscope_perf_sampler_create(frequency, error, &sampler);
     else if (session->choice == JITSCOPE_SAMPLER_TIMER ||
-             jitscope_perf_sampler_create(session->frequency, &session->perf_refusal, &sampler) < 0)
-        result = jitscope_timer_sampler_create(session->frequency, error, &sampler);
+             jitscope_perf_sampler_create(frequency, &session->perf_refusal, &sampler) < 0)
+        result = jitscope_timer_sampler_create(frequency, error, &sampler);
     return result < 0 ? result : jitscope_session_begin(session, command, sampler, error);
 }
 

@@ -2,44 +2,33 @@
 #ifndef JITSCOPE_CLI_RECORD_SESSION_H
 #define JITSCOPE_CLI_RECORD_SESSION_H
 
-#include <getopt.h>
-
+#include "cli/commands.h"
 #include "profiler/recorder/recorder.h"
 #include "profiler/session/destination.h"
 
-enum { JITSCOPE_OPTION_OPEN = 256, JITSCOPE_OPTION_SAMPLER, JITSCOPE_FIRST_OWN_OPTION };
-
-/* The options of all three commands, and then of the two that take samples themselves. */
-#define JITSCOPE_SESSION_LETTERS "o:qh"
-#define JITSCOPE_SAMPLING_LETTERS JITSCOPE_SESSION_LETTERS "F:"
-
+/* The rows that fill in a session: for all three commands, and then for the two that take samples themselves.
+ */
 // clang-format off
-#define JITSCOPE_SESSION_OPTIONS \
-    {"output", required_argument, NULL, 'o'}, \
-    {"quiet", no_argument, NULL, 'q'}, \
-    {"open", no_argument, NULL, JITSCOPE_OPTION_OPEN}, \
-    {"help", no_argument, NULL, 'h'}
-#define JITSCOPE_SAMPLING_OPTIONS \
-    JITSCOPE_SESSION_OPTIONS, \
-    {"frequency", required_argument, NULL, 'F'}, \
-    {"sampler", required_argument, NULL, JITSCOPE_OPTION_SAMPLER}
+#define JITSCOPE_SESSION_OPTIONS(session) \
+    {"output", JITSCOPE_FILE, \
+     "where to record (default " JITSCOPE_DEFAULT_RECORDING "; an earlier one is kept as FILE.old)", \
+     .letter = 'o', .text = &(session).path}, \
+    {"quiet", NULL, "print no summary", .letter = 'q', .on = &(session).quiet}, \
+    {"open", NULL, "open the profile in a browser afterwards", .on = &(session).open_page}
+#define JITSCOPE_SAMPLING_OPTIONS(session) \
+    JITSCOPE_SESSION_OPTIONS(session), \
+    {"frequency", "HZ", \
+     "samples for each second of CPU time (at most 20000; default 700, or 250 with the timer)", \
+     .letter = 'F', .whole = &(session).frequency, .least = 1, .most = JITSCOPE_MAX_FREQUENCY}, \
+    {"sampler", NULL, "auto (the default) is perf where perf_event_open is allowed", \
+     JITSCOPE_CHOICES("auto", "perf", "timer"), .choice = &(session).choice}
 // clang-format on
-
-#define JITSCOPE_SESSION_HELP                                                                                \
-    "  -o, --output FILE    where to record (default jitscope.rec; an earlier one is kept as FILE.old)\n"    \
-    "  -q, --quiet          print no summary\n"                                                              \
-    "      --open           open the profile in a browser afterwards\n"
-#define JITSCOPE_SAMPLING_HELP                                                                               \
-    JITSCOPE_SESSION_HELP                                                                                    \
-    "  -F, --frequency HZ   samples for each second of CPU time (at most 20000; default 700, or 250\n"       \
-    "                       with the timer)\n"                                                               \
-    "      --sampler KIND   perf, timer, or auto (default): perf_event_open where it is allowed\n"
 
 enum jitscope_sampler_choice { JITSCOPE_SAMPLER_AUTO, JITSCOPE_SAMPLER_PERF, JITSCOPE_SAMPLER_TIMER };
 
 struct jitscope_session {
     const char *path;
-    unsigned frequency; /* 0 for the sampler's default */
+    uint64_t frequency; /* 0 for the sampler's default */
     enum jitscope_sampler_choice choice;
     bool quiet;
     bool open_page;
@@ -54,10 +43,8 @@ struct jitscope_session {
     struct jitscope_recorder *recorder;
 };
 
-struct jitscope_session jitscope_session_defaults(void);
-
-/* Takes one of the shared options, or reports a bad one. Returns 0 or an exit status. */
-int jitscope_session_option(struct jitscope_session *session, int option, char **argv);
+/* Call it first, once the options are in. */
+void jitscope_session_init(struct jitscope_session *session);
 
 /* Opens the file and makes the recorder. Takes over `sampler`, also on failure. */
 int jitscope_session_begin(struct jitscope_session *session, const char *command,

@@ -8,120 +8,18 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/must.h"
 #include "format/file_guard.h"
 #include "profiler/report/lookup.h"
 
 enum { ROWS_ON_A_TERMINAL = 40 };
 
-/* Above any real time in seconds or count of rows, and small enough to be held in nanoseconds. */
-#define LARGEST_NUMBER 1e10
-
-static const char *const format_names[] = {"text", "json", "html", "folded", "pprof", "speedscope"};
-
-int jitscope_views_choose(const char *option, const char *value, const char *const *words, size_t word_count,
-                          int *index_out) {
-    for (size_t i = 0; i < word_count; i++) {
-        if (strcasecmp(value, words[i]) == 0) {
-            *index_out = (int)i;
-            return 0;
-        }
-    }
-    struct jitscope_buffer list = {0};
-    for (size_t i = 0; i < word_count; i++)
-        jitscope_buffer_printf(&list, "%s%s", i == 0 ? "" : i + 1 < word_count ? ", " : " or ", words[i]);
-    jitscope_cli_say("%s takes %s, not `%s`", option, (const char *)jitscope_must_have(list.data), value);
-    jitscope_buffer_free(&list);
-    return JITSCOPE_EXIT_USAGE;
-}
-
-int jitscope_views_order(const char *value, bool *by_total_out) {
-    static const char *const orders[] = {"self", "total"};
-    int choice = 0;
-    int status = jitscope_views_choose("--sort", value, orders, JITSCOPE_COUNT_OF(orders), &choice);
-    *by_total_out = choice;
-    return status;
-}
-
-int jitscope_views_number(const char *option, const char *value, double *number_out) {
-    char *end;
-    *number_out = strtod(value, &end);
-    if (end == value || *end || !(*number_out >= 0 && *number_out <= LARGEST_NUMBER))
-        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "%s takes a plain number from 0 up, not `%s`", option,
-                                 value);
-    return 0;
-}
-
-int jitscope_views_source_folder(const char *value, const char **folder_out) {
-    struct stat status;
-    if (stat(value, &status) < 0 || !S_ISDIR(status.st_mode))
-        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
-                                 "--source-dir takes a folder, and there is none at `%s`", value);
-    *folder_out = value;
-    return 0;
-}
-
-static int take_time(const char *option, const char *value, uint64_t *time_out) {
-    double seconds;
-    int status = jitscope_views_number(option, value, &seconds);
-    if (status == 0)
-        *time_out = (uint64_t)round(seconds * JITSCOPE_SECOND);
-    return status;
-}
-
-static int take_end_time(struct jitscope_filter *filter, const char *value) {
-    int status = take_time("--to", value, &filter->to);
-    return status || filter->to ? status
-                                : jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--to must be later than 0");
-}
-
-static int take_limit(struct jitscope_request *request, const char *value) {
-    double rows;
-    int status = jitscope_views_number("--limit", value, &rows);
-    request->has_limit = true;
-    request->limit = status == 0 && rows > 0 ? (size_t)ceil(rows) : SIZE_MAX;
-    return status;
-}
-
-static int take_option(const struct jitscope_view_command *command, struct jitscope_request *request,
-                       void *settings, int option) {
-    int format = 0, status;
-    switch (option) {
-    case 'o':
-        request->output = optarg;
-        return 0;
-    case JITSCOPE_OPTION_FORMAT:
-        status = jitscope_views_choose("--format", optarg, format_names, command->last_format + 1, &format);
-        request->has_format = true;
-        request->format = (enum jitscope_format)format;
-        return status;
-    case JITSCOPE_OPTION_NAME:
-        JITSCOPE_MUST_APPEND(&request->filter.names, optarg);
-        return 0;
-    case JITSCOPE_OPTION_THREAD:
-        JITSCOPE_MUST_APPEND(&request->filter.threads, optarg);
-        return 0;
-    case JITSCOPE_OPTION_FROM:
-        return take_time("--from", optarg, &request->filter.from);
-    case JITSCOPE_OPTION_TO:
-        return take_end_time(&request->filter, optarg);
-    case JITSCOPE_OPTION_LIMIT:
-        return take_limit(request, optarg);
-    case JITSCOPE_OPTION_RUN_TIME_DATA:
-        request->wants_run_time_data = true;
-        return 0;
-    default:
-        return command->take_option(settings, option, optarg);
-    }
-}
-
 /* Whoever types `-o page.html` does not expect plain text in it. */
-static int check_extension(const struct jitscope_view_command *command, const char *output) {
-    const char *dot = strrchr(output, '.');
-    for (unsigned format = JITSCOPE_FORMAT_JSON; dot && format <= command->last_format; format++)
-        if (strcasecmp(dot + 1, format_names[format]) == 0)
-            return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "%s would hold plain text; add --format %s", output,
-                                     format_names[format]);
+static int check_extension(const struct jitscope_request *request) {
+    const char *dot = strrchr(request->output, '.');
+    for (const char *const *name = request->formats + JITSCOPE_FORMAT_JSON; dot && *name; name++)
+        if (strcasecmp(dot + 1, *name) == 0)
+            return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "%s would hold plain text; add --format %s",
+                                     request->output, *name);
     return 0;
 }
 
@@ -129,44 +27,32 @@ static bool is_sent_on(enum jitscope_format format) {
     return format >= JITSCOPE_FORMAT_HTML;
 }
 
-static int parse_and_run(const struct jitscope_view_command *command, struct jitscope_request *request,
-                         void *settings, int argc, char **argv) {
-    for (int option; (option = getopt_long(argc, argv, ":ho:", command->options, NULL)) != -1;) {
-        if (option == 'h')
-            return fputs(command->help, stdout) < 0;
-        if (option == '?' || option == ':')
-            return jitscope_cli_bad_option(option, argv);
-        int status = take_option(command, request, settings, option);
-        if (status)
-            return status;
-    }
-    request->operands = argv + optind;
-    request->operand_count = argc - optind;
-    if (request->operand_count < command->least_operands || request->operand_count > command->most_operands)
-        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "%.*s; see `jitscope %s --help`",
-                                 (int)strcspn(command->help, "\n"), command->help, argv[0]);
-    if (request->filter.to && request->filter.to <= request->filter.from)
-        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--to must be later than --from");
+static struct jitscope_filter filter_of(const struct jitscope_request *request) {
+    return (struct jitscope_filter){
+        .names = {.items = request->names.items, .count = request->names.count},
+        .threads = {.items = request->threads.items, .count = request->threads.count},
+        .from = (uint64_t)round(request->from * JITSCOPE_SECOND),
+        .to = (uint64_t)round(request->to * JITSCOPE_SECOND),
+    };
+}
+
+int jitscope_views_begin(struct jitscope_request *request) {
+    /* A closed pipe ends the command quietly, even if whoever started it ignores the signal. */
+    signal(SIGPIPE, SIG_DFL);
+    request->output = request->output ? request->output : "-";
+    request->filter = filter_of(request);
+    if (request->has_to && request->filter.to <= request->filter.from)
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--to must be later than %s",
+                                 request->filter.to ? "--from" : "0");
     if (request->wants_run_time_data && !is_sent_on(request->format))
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
                                  "text and json hide nothing, so they take no --run-time-data");
-    int status = request->has_format ? 0 : check_extension(command, request->output);
-    return status ? status : command->run(request, settings);
-}
-
-int jitscope_views_main(const struct jitscope_view_command *command, void *settings, int argc, char **argv) {
-    /* A closed pipe ends the command quietly, even if whoever started it ignores the signal. */
-    signal(SIGPIPE, SIG_DFL);
-    struct jitscope_request request = {.output = "-"};
-    int status = parse_and_run(command, &request, settings, argc, argv);
-    free(request.filter.names.items);
-    free(request.filter.threads.items);
-    return status;
+    return request->has_format ? 0 : check_extension(request);
 }
 
 size_t jitscope_views_limit(const struct jitscope_request *request, FILE *stream) {
     if (request->has_limit)
-        return request->limit;
+        return request->limit > 0 ? (size_t)ceil(request->limit) : SIZE_MAX;
     return request->format == JITSCOPE_FORMAT_TEXT && isatty(fileno(stream)) ? ROWS_ON_A_TERMINAL : SIZE_MAX;
 }
 
@@ -238,7 +124,7 @@ int jitscope_views_begin_output(const struct jitscope_request *request, struct j
         jitscope_output_abandon(output_out);
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
                                  "--format %s is not for a terminal; name a file with -o",
-                                 format_names[request->format]);
+                                 request->formats[request->format]);
     }
     /* An empty file was made by the shell for this output. Any other is a log, and not ours to change. */
     struct stat status;

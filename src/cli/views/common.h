@@ -3,33 +3,9 @@
 #ifndef JITSCOPE_CLI_VIEWS_COMMON_H
 #define JITSCOPE_CLI_VIEWS_COMMON_H
 
-#include <getopt.h>
-
 #include "base/file.h"
 #include "cli/commands.h"
 #include "profiler/report/selection.h"
-
-/* The options of all these commands. A command numbers its own from JITSCOPE_OPTION_OWN. */
-enum {
-    JITSCOPE_OPTION_FORMAT = 256,
-    JITSCOPE_OPTION_NAME,
-    JITSCOPE_OPTION_THREAD,
-    JITSCOPE_OPTION_FROM,
-    JITSCOPE_OPTION_TO,
-    JITSCOPE_OPTION_LIMIT,
-    JITSCOPE_OPTION_RUN_TIME_DATA,
-    JITSCOPE_OPTION_OWN,
-};
-
-// clang-format off
-#define JITSCOPE_OUTPUT_OPTIONS \
-    {"help", no_argument, NULL, 'h'}, \
-    {"output", required_argument, NULL, 'o'}, \
-    {"format", required_argument, NULL, JITSCOPE_OPTION_FORMAT}
-#define JITSCOPE_TIME_OPTIONS \
-    {"from", required_argument, NULL, JITSCOPE_OPTION_FROM}, \
-    {"to", required_argument, NULL, JITSCOPE_OPTION_TO}
-// clang-format on
 
 enum jitscope_format {
     JITSCOPE_FORMAT_TEXT,
@@ -41,38 +17,39 @@ enum jitscope_format {
 };
 
 struct jitscope_request {
+    const char *const
+        *formats; /* the names of those that the command writes, in the enum's order, and NULL */
+
+    /* As the options have them. */
     const char *output;
-    bool has_format;
     enum jitscope_format format;
-    struct jitscope_filter filter;
-    bool has_limit;
-    size_t limit;
+    jitscope_words names, threads;
+    double from, to, limit;
+    bool has_format, has_to, has_limit;
     bool wants_run_time_data;
+
+    struct jitscope_filter filter;
     struct jitscope_readers readers; /* of all the inputs so far */
-    char **operands;
-    int operand_count;
 };
 
-struct jitscope_view_command {
-    const char *help;
-    const struct option *options;
-    enum jitscope_format last_format; /* the command writes this one and those before it */
-    int least_operands;
-    int most_operands;
-    int (*take_option)(void *settings, int option, const char *value);
-    int (*run)(struct jitscope_request *request, void *settings);
-};
+/* The rows that fill in a request. */
+// clang-format off
+#define JITSCOPE_OUTPUT_OPTIONS(request, names, help) \
+    {"format", NULL, help, names, .choice = &(request).format, .given = &(request).has_format}, \
+    {"output", JITSCOPE_FILE, "write to FILE instead of standard output", \
+     .letter = 'o', .text = &(request).output}
+#define JITSCOPE_TIME_OPTIONS(request) \
+    {"from", "SECONDS", "from this time after the start", .real = &(request).from}, \
+    {"to", "SECONDS", "up to this time", .real = &(request).to, .given = &(request).has_to}
+#define JITSCOPE_THREAD_OPTION(request) \
+    {"thread", "ID|NAME", "only this thread; can be repeated", .list = &(request).threads}
+#define JITSCOPE_LIMIT_OPTION(request) \
+    {"limit", "ROWS", "40 on a terminal, otherwise all; 0 for all", \
+     .real = &(request).limit, .given = &(request).has_limit}
+// clang-format on
 
-/* Reads the command line and runs the command. */
-int jitscope_views_main(const struct jitscope_view_command *command, void *settings, int argc, char **argv);
-
-/* Finds `value` among the words, in any letter case. */
-int jitscope_views_choose(const char *option, const char *value, const char *const *words, size_t word_count,
-                          int *index_out);
-int jitscope_views_order(const char *value, bool *by_total_out);
-int jitscope_views_source_folder(const char *value, const char **folder_out);
-/* Reads a number that is not negative. */
-int jitscope_views_number(const char *option, const char *value, double *number_out);
+/* Checks the options against each other, and makes the filter. Call it first. */
+int jitscope_views_begin(struct jitscope_request *request);
 
 /* The most rows to show: a screenful or so on a terminal, and all of them elsewhere. Not a status. */
 size_t jitscope_views_limit(const struct jitscope_request *request, FILE *stream);

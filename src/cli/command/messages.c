@@ -1,10 +1,10 @@
-#include <getopt.h>
+#include "cli/command/messages.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "base/must.h"
 #include "base/text.h"
-#include "cli/commands.h"
 
 __attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments) {
     char *message;
@@ -28,13 +28,4 @@ int jitscope_cli_fail(int status, const char *format, ...) {
     say(format, arguments);
     va_end(arguments);
     return status;
-}
-
-int jitscope_cli_bad_option(int option, char **argv) {
-    const char *word = argv[optind - 1];
-    const char letter[] = {'-', (char)optopt, 0};
-    if (optopt && !jitscope_text_starts_with(word, "--"))
-        word = letter;
-    return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "%s %s; see `jitscope %s --help`",
-                             option == ':' ? "a value must follow" : "unknown option", word, argv[0]);
 }

@@ -1,17 +1,17 @@
-/* `jitscope jit` starts a program of its own, so that no other command has to load LLVM. */
+#include "cli/jit/hand_over.h"
+
 #include <errno.h>
 #include <libgen.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/must.h"
-#include "cli/commands.h"
+#include "cli/command/messages.h"
 #include "cli/jit/options.h"
 
 #define DRIVER "jitscope-jit"
 
-int jitscope_command_jit(int argc, char **argv) {
-    (void)argc;
+int jitscope_jit_hand_over(char **argv) {
     char *self = realpath("/proc/self/exe", NULL);
     if (!self)
         return jitscope_cli_fail(JITSCOPE_JIT_FAILED, "cannot find " DRIVER " without /proc: %s",

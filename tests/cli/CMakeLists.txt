@@ -1,0 +1,3 @@
+if(TARGET jitscope-recorder AND TARGET jitscope-report AND TARGET jitscope-profdata)
+  jitscope_script_test(options)
+endif()
