@@ -1,9 +1,8 @@
 /* jitscope import */
-#include <errno.h>
-
+#include "profiler/samplers/replay/import.h"
 #include "cli/commands.h"
 #include "cli/record/session.h"
-#include "profiler/samplers/replay/import.h"
+#include "format/file_guard.h"
 #include "profiler/session/launch.h"
 
 static struct jitscope_session session;
@@ -20,10 +19,11 @@ static int import(int count, char **operands) {
     struct jitscope_error error;
     struct jitscope_sampler *sampler;
     jitscope_launch_raise_file_limit();
-    int result = jitscope_import_open(path, event, session.path, &error, &command, &sampler);
-    if (result == -EEXIST) /* -o names the input */
+    /* Naming one file twice is a mistake in the command line. The importer guards the files of a folder. */
+    if (jitscope_output_check_input(session.path, path, &error) < 0)
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "%s", error.message);
-    if (result < 0 || jitscope_session_begin(&session, command, sampler, &error) < 0)
+    if (jitscope_import_open(path, event, session.path, &error, &command, &sampler) < 0 ||
+        jitscope_session_begin(&session, command, sampler, &error) < 0)
         return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
     return jitscope_session_finish(&session) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
