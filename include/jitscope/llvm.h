@@ -52,6 +52,23 @@ struct jitscope_llvm_log {
     void *context;
 };
 
+/* Running a module in this process */
+
+/** Makes an LLJIT that jitscope_llvm_attach_lljit() can follow in every release of LLVM, and that finds the
+ * process's symbols. The log is told why linking failed, and must outlive the JIT. Dispose of that with
+ * LLVMOrcDisposeLLJIT(). Fails with -EINVAL. */
+int jitscope_llvm_create_lljit(const struct jitscope_llvm_log *log, LLVMOrcLLJITRef *jit_out);
+
+/** Gives this machine's CPU and features to each function that names none, and keeps inlining from changing
+ * how 512-bit vectors are passed. MCJIT, which would compile for a generic CPU, then gives the same results
+ * as ORC. Call it before optimising. */
+void jitscope_llvm_target_host(LLVMModuleRef module);
+
+/** Lets the module use the thread-local variables that the process exports, as std::call_once must. JIT code
+ * emulates thread-local storage, and cannot reach them otherwise. Call it before optimising, but after adding
+ * probes or applying a profile. The module can then run in this process alone. */
+void jitscope_llvm_bind_thread_locals(LLVMModuleRef module);
+
 /* Reporting an engine's code */
 
 struct jitscope_llvm_attachment;

@@ -2,12 +2,14 @@
 #ifndef JITSCOPE_CLI_JIT_ENGINE_H
 #define JITSCOPE_CLI_JIT_ENGINE_H
 
-#include "pgo/llvm/log.h"
+#include <jitscope/llvm.h>
+#include <llvm-c/Core.h>
 
 struct jitscope_jit_engine {
     LLVMContextRef context;
     LLVMOrcThreadSafeContextRef owner;
-    struct jitscope_llvm_diagnostics diagnostics;
+    const struct jitscope_llvm_log *log;
+    bool has_failed; /* LLVM tells of some errors only through the context */
     LLVMOrcLLJITRef orc;
     LLVMExecutionEngineRef mcjit;
     struct jitscope_llvm_attachment *attachment;

@@ -4,40 +4,46 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include <libiberty/demangle.h>
+
 #include "base/must.h"
-#include "object/demangle.h"
-#include "pgo/llvm/ir.h"
-#include "pgo/llvm/log.h"
-#include "pgo/llvm/thread_local.h"
+#include "base/text.h"
+#include "cli/command/messages.h"
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *library);
 
+/* Symbols */
+
+static const char *name_of(LLVMValueRef global) {
+    size_t length;
+    const char *name = LLVMGetValueName2(global, &length);
+    return length ? name : "";
+}
+
 static bool is_in_process(LLVMValueRef global) {
-    const char *name = jitscope_ir_name(global);
+    const char *name = name_of(global);
     return dlsym(RTLD_DEFAULT, name + (*name == '\1'));
 }
 
-/* Symbols */
-
-static void bind_address(LLVMValueRef global, uintptr_t address) {
-    if (global && LLVMIsDeclaration(global))
-        LLVMReplaceAllUsesWith(global, jitscope_ir_pointer(LLVMGlobalGetValueType(global), address));
+/* The module's variables, then its functions. `global` is NULL to start. */
+static LLVMValueRef next_global(LLVMModuleRef module, LLVMValueRef global) {
+    if (global && LLVMIsAFunction(global))
+        return LLVMGetNextFunction(global);
+    LLVMValueRef variable = global ? LLVMGetNextGlobal(global) : LLVMGetFirstGlobal(module);
+    return variable ? variable : LLVMGetFirstFunction(module);
 }
 
-/* JIT code emulates thread-local storage, and so cannot reach a library's, which std::call_once must. dlsym
- * gives the calling thread's copy. */
-static void bind_thread_local(LLVMValueRef variable) {
-    LLVMContextRef context = jitscope_ir_context(variable);
-    LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
-    jitscope_thread_local_redirect(builder, variable);
-    LLVMValueRef arguments[] = {jitscope_ir_word(context, (uintptr_t)RTLD_DEFAULT),
-                                LLVMBuildGlobalString(builder, jitscope_ir_name(variable), "")};
-    LLVMTypeRef parameters[] = {LLVMTypeOf(arguments[0]), LLVMTypeOf(arguments[1])};
-    LLVMTypeRef type =
-        LLVMFunctionType(LLVMTypeOf(variable), parameters, JITSCOPE_COUNT_OF(parameters), false);
-    LLVMBuildRet(builder, LLVMBuildCall2(builder, type, jitscope_ir_pointer(type, (uintptr_t)dlsym),
-                                         arguments, JITSCOPE_COUNT_OF(arguments), ""));
-    LLVMDisposeBuilder(builder);
+/* Whether it is defined elsewhere, though the module may know its body. LLVM supplies its own names. */
+static bool is_import(LLVMValueRef global) {
+    return (LLVMIsDeclaration(global) || LLVMGetLinkage(global) == LLVMAvailableExternallyLinkage) &&
+           !jitscope_text_starts_with(name_of(global), "llvm.");
+}
+
+static void bind_address(LLVMValueRef global, uintptr_t address) {
+    if (!global || !LLVMIsDeclaration(global))
+        return;
+    LLVMTypeRef word = LLVMInt64TypeInContext(LLVMGetTypeContext(LLVMTypeOf(global)));
+    LLVMReplaceAllUsesWith(global, LLVMConstIntToPtr(LLVMConstInt(word, address, false), LLVMTypeOf(global)));
 }
 
 void jitscope_jit_bind_to_host(LLVMModuleRef module, void (*exit_function)(int)) {
@@ -50,32 +56,27 @@ void jitscope_jit_bind_to_host(LLVMModuleRef module, void (*exit_function)(int))
     static char library_handle; /* any address inside this program */
     bind_address(LLVMGetNamedGlobal(module, "__dso_handle"), (uintptr_t)&library_handle);
 
-    JITSCOPE_EACH_GLOBAL (global, module) {
-        if (!LLVMIsDeclaration(global) || jitscope_ir_is_reserved(global))
-            continue;
-        if (LLVMGetLinkage(global) == LLVMExternalWeakLinkage && !is_in_process(global))
+    for (LLVMValueRef global = NULL; (global = next_global(module, global));)
+        if (is_import(global) && LLVMGetLinkage(global) == LLVMExternalWeakLinkage && !is_in_process(global))
             bind_address(global, 0);
-        else if (!jitscope_ir_has_address(global) && is_in_process(global))
-            bind_thread_local(global);
-    }
+    jitscope_llvm_bind_thread_locals(module);
 }
 
-int jitscope_jit_check_imports(LLVMModuleRef module, const struct jitscope_llvm_log *log) {
+int jitscope_jit_check_imports(LLVMModuleRef module) {
     bool is_whole = true;
-    JITSCOPE_EACH_GLOBAL (global, module) {
-        if (!jitscope_ir_is_import(global) || jitscope_ir_is_reserved(global) || !LLVMGetFirstUse(global))
+    for (LLVMValueRef global = NULL; (global = next_global(module, global));) {
+        if (!is_import(global) || !LLVMGetFirstUse(global))
             continue;
-        if (jitscope_ir_has_address(global) && is_in_process(global))
+        if ((LLVMIsAFunction(global) || !LLVMIsThreadLocal(global)) && is_in_process(global))
             continue;
-        char *spelling = jitscope_demangle(jitscope_ir_name(global));
-        jitscope_llvm_say(log, JITSCOPE_LLVM_ERROR, "unresolved symbol: %s",
-                          spelling ? spelling : jitscope_ir_name(global));
+        char *spelling = cplus_demangle(name_of(global), DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+        jitscope_cli_say("unresolved symbol: %s", spelling ? spelling : name_of(global));
         free(spelling);
         is_whole = false;
     }
     return is_whole ? 0
-                    : JITSCOPE_LLVM_FAIL(log, -ENOENT,
-                                         "name a shared library with --load, or join more IR with llvm-link");
+                    : jitscope_cli_fail(-ENOENT,
+                                        "name a shared library with --load, or join more IR with llvm-link");
 }
 
 /* Constructors */
@@ -105,14 +106,21 @@ static void make_table(LLVMModuleRef module, const char *list_name, const char *
     }
     JITSCOPE_ARRAY_SORT(&constructors, compare_constructors);
 
-    jitscope_ir_values table = {0};
+    LLVMTypeRef pointer = LLVMPointerType(LLVMInt8TypeInContext(LLVMGetModuleContext(module)), 0);
+    LLVMValueRef *functions = jitscope_must_allocate(constructors.count + 1, sizeof(LLVMValueRef));
     for (size_t i = 0; i < constructors.count; i++)
-        JITSCOPE_MUST_APPEND(&table, constructors.items[backwards ? constructors.count - 1 - i : i].function);
-    JITSCOPE_MUST_APPEND(&table, jitscope_ir_pointer(LLVMInt8TypeInContext(LLVMGetModuleContext(module)), 0));
-    jitscope_ir_add_table(module, table_name, &table);
-    if (list)
-        jitscope_ir_delete(list);
-    free(table.items);
+        functions[backwards ? constructors.count - 1 - i : i] =
+            LLVMConstPointerCast(constructors.items[i].function, pointer);
+    functions[constructors.count] = LLVMConstNull(pointer);
+    LLVMValueRef elements = LLVMConstArray(pointer, functions, constructors.count + 1);
+    LLVMValueRef table = LLVMAddGlobal(module, LLVMTypeOf(elements), table_name);
+    LLVMSetInitializer(table, elements);
+    LLVMSetGlobalConstant(table, true);
+    if (list) {
+        LLVMReplaceAllUsesWith(list, LLVMConstNull(LLVMTypeOf(list)));
+        LLVMDeleteGlobal(list);
+    }
+    free(functions);
     free(constructors.items);
 }
 

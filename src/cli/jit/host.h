@@ -3,6 +3,7 @@
 #define JITSCOPE_CLI_JIT_HOST_H
 
 #include <jitscope/llvm.h>
+#include <llvm-c/Core.h>
 
 /* Tables of functions in the order in which to call them, each ending with NULL. */
 #define JITSCOPE_JIT_CONSTRUCTORS "jitscope.constructors"
@@ -15,6 +16,6 @@ void jitscope_jit_bind_to_host(LLVMModuleRef module, void (*exit_function)(int))
 void jitscope_jit_list_constructors(LLVMModuleRef module);
 
 /* Names every symbol that is needed and missing. Returns 0 or -ENOENT. */
-int jitscope_jit_check_imports(LLVMModuleRef module, const struct jitscope_llvm_log *log);
+int jitscope_jit_check_imports(LLVMModuleRef module);
 
 #endif

@@ -2,15 +2,17 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <llvm-c/Analysis.h>
 #include <llvm-c/IRReader.h>
+#include <llvm/Config/llvm-config.h>
 
 #include "base/file.h"
+#include "cli/jit/log.h"
 #include "cli/jit/options.h"
-#include "pgo/llvm/ir.h"
-#include "pgo/llvm/log.h"
 
 #define BITCODE_MAGIC "BC\xc0\xde"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -31,25 +33,32 @@ static void report_crash(int signal_number) {
     _exit(JITSCOPE_JIT_FAILED);
 }
 
+static int verify(const char *path, LLVMModuleRef module) {
+    char *reason = NULL;
+    int result = 0;
+    if (LLVMVerifyModule(module, LLVMReturnStatusAction, &reason))
+        result = JITSCOPE_JIT_FAIL("%s is not valid IR: %s", path, reason);
+    LLVMDisposeMessage(reason);
+    return result;
+}
+
 static int parse(const char *path, const struct jitscope_input *input, LLVMContextRef context,
-                 const struct jitscope_llvm_log *log, LLVMModuleRef *module_out) {
+                 LLVMModuleRef *module_out) {
     size_t start = starts_with(input, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
         input->size ? (const char *)input->data + start : "", input->size - start, path);
     char *reason;
     if (!LLVMParseIRInContext(context, buffer, module_out, &reason))
-        return jitscope_llvm_verify(log, *module_out, path);
+        return verify(path, *module_out);
 
-    jitscope_llvm_say(log, JITSCOPE_LLVM_ERROR, "%s", reason);
+    jitscope_jit_say(JITSCOPE_LLVM_ERROR, "%s", reason);
     LLVMDisposeMessage(reason);
     if (starts_with(input, BITCODE_MAGIC))
-        return JITSCOPE_LLVM_FAIL(log, -EINVAL,
-                                  "%s is damaged, or is bitcode from an LLVM newer than this one, %d; "
-                                  "make it again with clang %d or older",
-                                  path, LLVM_VERSION_MAJOR, LLVM_VERSION_MAJOR);
-    return JITSCOPE_LLVM_FAIL(log, -EINVAL,
-                              "%s is not IR that LLVM %d reads; `clang -c -emit-llvm` makes some", path,
-                              LLVM_VERSION_MAJOR);
+        return JITSCOPE_JIT_FAIL("%s is damaged, or is bitcode from an LLVM newer than this one, %d; "
+                                 "make it again with clang %d or older",
+                                 path, LLVM_VERSION_MAJOR, LLVM_VERSION_MAJOR);
+    return JITSCOPE_JIT_FAIL("%s is not IR that LLVM %d reads; `clang -c -emit-llvm` makes some", path,
+                             LLVM_VERSION_MAJOR);
 }
 
 /* A damaged count can make LLVM's reader fill all the machine's memory. Returns the limit to put back. */
@@ -70,40 +79,42 @@ static struct rlimit limit_memory(size_t file_size) {
 }
 
 static int parse_guarded(const char *path, const struct jitscope_input *input, LLVMContextRef context,
-                         const struct jitscope_llvm_log *log, LLVMModuleRef *module_out) {
+                         LLVMModuleRef *module_out) {
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE};
     struct sigaction action = {.sa_handler = report_crash}, old[JITSCOPE_COUNT_OF(crashes)];
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(crashes); i++)
         sigaction(crashes[i], &action, &old[i]);
     struct rlimit old_limit = limit_memory(input->size);
-    int result = parse(path, input, context, log, module_out);
+    int result = parse(path, input, context, module_out);
     setrlimit(RLIMIT_AS, &old_limit);
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(crashes); i++)
         sigaction(crashes[i], &old[i], NULL);
     return result;
 }
 
-static int check_program(const char *path, LLVMModuleRef module, const struct jitscope_llvm_log *log) {
+static bool is_exported(LLVMValueRef function) {
+    LLVMLinkage linkage = LLVMGetLinkage(function);
+    return !LLVMIsDeclaration(function) &&
+           (linkage == LLVMExternalLinkage || linkage == LLVMWeakAnyLinkage || linkage == LLVMWeakODRLinkage);
+}
+
+static int check_program(const char *path, LLVMModuleRef module) {
     const char *triple = LLVMGetTarget(module);
     size_t processor_length = strcspn(LLVM_HOST_TRIPLE, "-") + 1;
     if (*triple && (strncmp(triple, LLVM_HOST_TRIPLE, processor_length) != 0 || !strstr(triple, "linux")))
-        return JITSCOPE_LLVM_FAIL(log, -EINVAL, "%s was made for %s, and this machine is " LLVM_HOST_TRIPLE,
-                                  path, triple);
+        return JITSCOPE_JIT_FAIL("%s was made for %s, and this machine is " LLVM_HOST_TRIPLE, path, triple);
     LLVMValueRef entry = LLVMGetNamedFunction(module, "main");
-    if (!entry || jitscope_ir_is_import(entry) || jitscope_ir_is_discardable(entry))
-        return JITSCOPE_LLVM_FAIL(log, -EINVAL,
-                                  "%s has no main function; join a program's files with llvm-link", path);
+    if (!entry || !is_exported(entry))
+        return JITSCOPE_JIT_FAIL("%s has no main function; join a program's files with llvm-link", path);
     return 0;
 }
 
-int jitscope_jit_load(const char *path, LLVMContextRef context, const struct jitscope_llvm_log *log,
-                      LLVMModuleRef *module_out) {
+int jitscope_jit_load(const char *path, LLVMContextRef context, LLVMModuleRef *module_out) {
     struct jitscope_error error;
     struct jitscope_input input;
-    int result = jitscope_input_open(path, &error, &input);
-    if (result < 0)
-        return JITSCOPE_LLVM_FAIL(log, result, "%s", error.message);
-    result = parse_guarded(path, &input, context, log, module_out);
+    if (jitscope_input_open(path, &error, &input) < 0)
+        return JITSCOPE_JIT_FAIL("%s", error.message);
+    int result = parse_guarded(path, &input, context, module_out);
     jitscope_input_close(&input);
-    return result < 0 ? result : check_program(path, *module_out, log);
+    return result < 0 ? result : check_program(path, *module_out);
 }

@@ -1,7 +1,9 @@
 #include "cli/jit/log.h"
 
-#include <string.h>
+#include <stdarg.h>
+#include <stdio.h>
 
+#include "base/must.h"
 #include "cli/command/messages.h"
 
 static void print_problem(void *context, enum jitscope_llvm_severity severity, const char *text) {
@@ -27,4 +29,17 @@ static void print_all(void *context, enum jitscope_llvm_severity severity, const
 
 struct jitscope_llvm_log jitscope_jit_log(bool with_remarks) {
     return (struct jitscope_llvm_log){.message = with_remarks ? print_all : print_problem};
+}
+
+void jitscope_jit_say(enum jitscope_llvm_severity severity, const char *format, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    jitscope_must_succeed(length);
+    while (length > 0 && text[length - 1] == '\n')
+        text[--length] = 0;
+    print_problem(NULL, severity, text);
+    free(text);
 }

@@ -1,4 +1,8 @@
-/* The program behind `jitscope jit`. */
+/* The program behind `jitscope jit`. It is a host like any other, and knows the libraries only by their
+ * public headers.
+ *
+ * It reads a module (load.h), instruments or optimises it, does a linker's work (host.h), compiles it
+ * (engine.h), and then becomes the program: main() runs on this thread, and its exit is ours. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -18,7 +22,6 @@
 #include "cli/jit/log.h"
 #include "cli/jit/options.h"
 #include "format/file_guard.h"
-#include "pgo/llvm/target.h"
 
 typedef int main_function(int argc, char **argv, char **environment);
 typedef void constructor(int argc, char **argv, char **environment);
@@ -106,7 +109,7 @@ static void choose_profile_path(const char *path) {
     if (jitscope_output_check_input(path, run.options.argv[0], &error) < 0 ||
         jitscope_output_check_kind(path, JITSCOPE_FILE_RAW_PROFILE, &error) < 0 ||
         jitscope_output_open(path, &error, &output) < 0)
-        require(JITSCOPE_LLVM_FAIL(&run.log, -EIO, "%s", error.message));
+        require(JITSCOPE_JIT_FAIL("%s", error.message));
     jitscope_output_abandon(&output);
     char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
     run.profile_path = jitscope_must_format("%s%s%s", folder ? folder : "", folder ? "/" : "", path);
@@ -139,19 +142,25 @@ static void make_first_tier(void) {
 /* The code generator knows the sizes, and warns when a function has this attribute. */
 static void limit_frames(uint64_t bytes) {
     char *limit = jitscope_must_format("%" PRIu64, bytes);
-    JITSCOPE_EACH_FUNCTION (function, run.module)
+    for (LLVMValueRef function = LLVMGetFirstFunction(run.module); function;
+         function = LLVMGetNextFunction(function))
         LLVMAddTargetDependentFunctionAttr(function, "warn-stack-size", limit);
     free(limit);
+}
+
+static bool forbids_optimising(LLVMValueRef function) {
+    static const char name[] = "optnone";
+    return LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                       LLVMGetEnumAttributeKindForName(name, sizeof name - 1));
 }
 
 static void transform(void) {
     const struct jitscope_jit_options *options = &run.options;
     bool optimizes_by_profile = options->profile_use || options->reoptimize;
-    if (optimizes_by_profile &&
-        jitscope_ir_has_attribute(LLVMGetNamedFunction(run.module, "main"), "optnone"))
-        jitscope_llvm_say(&run.log, JITSCOPE_LLVM_WARNING,
-                          "%s was made at -O0, which forbids optimising it; see `jitscope jit --help`",
-                          run.name);
+    if (optimizes_by_profile && forbids_optimising(LLVMGetNamedFunction(run.module, "main")))
+        jitscope_jit_say(JITSCOPE_LLVM_WARNING,
+                         "%s was made at -O0, which forbids optimising it; see `jitscope jit --help`",
+                         run.name);
 
     bool keeps_probes =
         options->profile_generate && !options->entry_only && jitscope_llvm_has_probes(run.module);
@@ -166,9 +175,7 @@ static void transform(void) {
 
     /* Only now, because what a function calls can decide where LLVM puts its counters. */
     jitscope_jit_bind_to_host(run.module, exit_program);
-    /* MCJIT would compile for a generic CPU, and so give other answers than ORC. */
-    jitscope_target_name_host(run.module);
-    jitscope_target_settle_vector_width(run.module);
+    jitscope_llvm_target_host(run.module);
     if (options->has_frame_limit)
         limit_frames(options->frame_limit);
     if (options->reoptimize)
@@ -187,11 +194,11 @@ static uint64_t look_up(const char *name) {
 static void load_libraries(void) {
     for (size_t i = 0; i < run.options.libraries.count; i++)
         if (!dlopen(run.options.libraries.items[i], RTLD_NOW | RTLD_GLOBAL))
-            require(JITSCOPE_LLVM_FAIL(&run.log, -ENOENT, "cannot load %s", dlerror()));
+            require(JITSCOPE_JIT_FAIL("cannot load %s", dlerror()));
 }
 
 static void compile(void) {
-    require(jitscope_jit_check_imports(run.module, &run.log));
+    require(jitscope_jit_check_imports(run.module));
     struct jitscope_llvm_attach_options options = {
         sizeof options, .tier = run.tiers || run.lowered ? "instrumented" : NULL, .log = run.log};
     require(jitscope_jit_engine_add(&run.engine, run.options.mcjit, run.module, run.agent, &options));
@@ -238,7 +245,7 @@ int main(int argc, char **argv) {
 
     load_libraries();
     jitscope_jit_engine_open(&run.engine, &run.log);
-    require(jitscope_jit_load(path, run.engine.context, &run.log, &run.module));
+    require(jitscope_jit_load(path, run.engine.context, &run.module));
     transform();
     compile();
     start_program(run.options.argc, run.options.argv);

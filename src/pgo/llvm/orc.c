@@ -17,7 +17,7 @@ static LLVMOrcObjectLayerRef create_runtime_dyld(void *context, LLVMOrcExecution
 }
 #endif
 
-int jitscope_orc_create_jit(const struct jitscope_llvm_log *log, LLVMOrcLLJITRef *jit_out) {
+int jitscope_llvm_create_lljit(const struct jitscope_llvm_log *log, LLVMOrcLLJITRef *jit_out) {
     LLVMOrcLLJITRef jit;
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
 #if LLVM_VERSION_MAJOR < 18

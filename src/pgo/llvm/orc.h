@@ -4,9 +4,6 @@
 
 #include <jitscope/llvm.h>
 
-/* It finds the process's symbols, and tells the log, which it keeps, why linking failed. */
-int jitscope_orc_create_jit(const struct jitscope_llvm_log *log, LLVMOrcLLJITRef *jit_out);
-
 /* A context, and the handle through which ORC owns it. */
 LLVMOrcThreadSafeContextRef jitscope_orc_create_context(LLVMContextRef *context_out);
 

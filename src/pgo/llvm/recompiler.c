@@ -27,7 +27,7 @@ static int define_imports(const struct jitscope_recompiler *recompiler) {
 }
 
 static int open_jit(struct jitscope_recompiler *recompiler) {
-    int result = jitscope_orc_create_jit(&recompiler->options.log, &recompiler->jit);
+    int result = jitscope_llvm_create_lljit(&recompiler->options.log, &recompiler->jit);
     if (result == 0)
         result = define_imports(recompiler);
     if (result == 0 && recompiler->agent)

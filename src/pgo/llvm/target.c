@@ -46,7 +46,8 @@ LLVMTargetMachineRef jitscope_target_create_host_machine(const struct jitscope_l
     return machine;
 }
 
-void jitscope_target_name_host(LLVMModuleRef module) {
+/* Closes every function's target with this machine's CPU and features, as a default LLJIT would. */
+static void name_host(LLVMModuleRef module) {
     char *cpu = LLVMGetHostCPUName(), *features = LLVMGetHostCPUFeatures();
     JITSCOPE_EACH_FUNCTION (function, module) {
         if (LLVMIsDeclaration(function))
@@ -86,6 +87,11 @@ void jitscope_target_settle_vector_width(LLVMModuleRef module) {
     JITSCOPE_EACH_FUNCTION (function, module)
         if (find_attribute(function, name) && passes_wide_vector(function, LLVMGetModuleDataLayout(module)))
             LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, name, sizeof name - 1);
+}
+
+void jitscope_llvm_target_host(LLVMModuleRef module) {
+    name_host(module);
+    jitscope_target_settle_vector_width(module);
 }
 
 static LLVMModuleRef create_multiply_add(struct jitscope_target target, LLVMContextRef context) {

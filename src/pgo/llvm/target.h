@@ -36,9 +36,6 @@ bool jitscope_target_changes_at(LLVMValueRef call);
 /* NULL, once the log has been told why. */
 LLVMTargetMachineRef jitscope_target_create_host_machine(const struct jitscope_llvm_log *log);
 
-/* Closes every function's target with this machine's CPU and features, as a default LLJIT would. */
-void jitscope_target_name_host(LLVMModuleRef module);
-
 /* A function's `min-legal-vector-width` decides whether it passes a 512-bit vector whole or in halves, and
  * inlining changes it. This takes it from the functions that pass one. */
 void jitscope_target_settle_vector_width(LLVMModuleRef module);

@@ -1,5 +1,9 @@
 #include "pgo/llvm/thread_local.h"
 
+#include <dlfcn.h>
+
+#include <jitscope/llvm.h>
+
 #include "base/text.h"
 #include "pgo/llvm/ir.h"
 
@@ -65,4 +69,28 @@ void jitscope_thread_local_redirect(LLVMBuilderRef builder, LLVMValueRef variabl
     LLVMPositionBuilderAtEnd(builder,
                              LLVMAppendBasicBlockInContext(jitscope_ir_context(variable), accessor, ""));
     LLVMSetCurrentDebugLocation2(builder, NULL);
+}
+
+/* dlsym gives the calling thread's copy. */
+static void bind_to_process(LLVMValueRef variable) {
+    LLVMContextRef context = jitscope_ir_context(variable);
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
+    jitscope_thread_local_redirect(builder, variable);
+    LLVMValueRef arguments[] = {jitscope_ir_word(context, (uintptr_t)RTLD_DEFAULT),
+                                LLVMBuildGlobalString(builder, jitscope_ir_name(variable), "")};
+    LLVMTypeRef parameters[] = {LLVMTypeOf(arguments[0]), LLVMTypeOf(arguments[1])};
+    LLVMTypeRef type =
+        LLVMFunctionType(LLVMTypeOf(variable), parameters, JITSCOPE_COUNT_OF(parameters), false);
+    LLVMBuildRet(builder, LLVMBuildCall2(builder, type, jitscope_ir_pointer(type, (uintptr_t)dlsym),
+                                         arguments, JITSCOPE_COUNT_OF(arguments), ""));
+    LLVMDisposeBuilder(builder);
+}
+
+void jitscope_llvm_bind_thread_locals(LLVMModuleRef module) {
+    JITSCOPE_EACH_VARIABLE (variable, module) {
+        const char *name = jitscope_ir_name(variable);
+        if (LLVMIsDeclaration(variable) && LLVMIsThreadLocal(variable) &&
+            dlsym(RTLD_DEFAULT, name + (*name == '\1')))
+            bind_to_process(variable);
+    }
 }
