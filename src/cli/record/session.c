@@ -9,8 +9,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/record/command_line.h"
-#include "profiler/report/summary.h"
-#include "profiler/session/source_files.h"
+#include "cli/record/presentation.h"
 
 #define UPDATE_INTERVAL (20 * JITSCOPE_MILLISECOND)
 
@@ -124,51 +123,6 @@ void jitscope_session_step(struct jitscope_session *session) {
                          session->destination.file.path);
 }
 
-static void tell_of_variable(const char *runtime, const char *variable, const char *added) {
-    jitscope_cli_say("for %s, added to %s: %s (--no-runtime-flags leaves this out)", runtime, variable,
-                     added);
-}
-
-static void summarise(const struct jitscope_session *session, const struct jitscope_recording *recording,
-                      const char *place) {
-    jitscope_runtimes_tell(session->runtimes, tell_of_variable);
-    jitscope_report_summary(recording, stderr);
-    bool is_default = strcmp(place, JITSCOPE_DEFAULT_RECORDING) == 0;
-    jitscope_cli_say("recorded in %s; `jitscope report%s%s` shows more", place, is_default ? "" : " ",
-                     is_default ? "" : place);
-}
-
-/* NULL, after saying why, if the file cannot be read. */
-static struct jitscope_recording *read_back(const struct jitscope_session *session) {
-    struct jitscope_error error;
-    struct jitscope_recording *recording = NULL;
-    if (jitscope_recording_load_open(session->destination.file.fd, 0, &error, &recording) < 0)
-        jitscope_cli_say("%s", error.message);
-    return recording;
-}
-
-static void open_page(const struct jitscope_session *session, const char *place) {
-    struct jitscope_error error;
-    struct jitscope_recording *recording = read_back(session);
-    if (recording && jitscope_report_open_page(recording, place, &error) < 0)
-        jitscope_cli_say("%s", error.message);
-    jitscope_recording_free(recording);
-}
-
-static void present(const struct jitscope_session *session, const char *place, bool is_whole) {
-    struct jitscope_recording *recording = read_back(session);
-    if (!recording)
-        return;
-    if (!session->quiet)
-        summarise(session, recording, place);
-    if (is_whole)
-        jitscope_source_files_append(session->destination.file.fd, recording);
-    jitscope_recording_free(recording);
-    /* The page reads the file afresh, since it shows only source files whose checksums are there. */
-    if (session->open_page)
-        open_page(session, place);
-}
-
 /* `result` tells whether the recorder wrote all of it. Returns whether the file holds all. */
 static bool finish_file(struct jitscope_session *session, int result) {
     char *last_told = place_of_recording(session);
@@ -190,7 +144,12 @@ static bool finish_file(struct jitscope_session *session, int result) {
                          strerror(-result));
     if (session->quiet && strcmp(place, last_told) != 0)
         jitscope_cli_say("recorded in %s", place);
-    present(session, place, result == 0);
+    jitscope_presentation_give(&(struct jitscope_presentation){.fd = session->destination.file.fd,
+                                                               .place = place,
+                                                               .runtimes = session->runtimes,
+                                                               .is_whole = result == 0,
+                                                               .quiet = session->quiet,
+                                                               .open_page = session->open_page});
     free(place);
     free(last_told);
     return result == 0;

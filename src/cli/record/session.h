@@ -1,4 +1,8 @@
-/* What the commands that record have in common: their options, the file, and the summary at the end. */
+/* What run, attach and import have in common: their options, the file, and what they tell the user.
+ *
+ * The work is profiler/'s. A command begins a session, follows a process, steps until that is over, and
+ * finishes. An earlier file is set aside only once there is something to record. presentation.h then shows
+ * the result. */
 #ifndef JITSCOPE_CLI_RECORD_SESSION_H
 #define JITSCOPE_CLI_RECORD_SESSION_H
 

@@ -1,4 +1,7 @@
-/* What the commands that read recordings share. Unless said otherwise, a function here prints its own message
+/* What the commands that read recordings share. Each checks its request, opens and filters its inputs, and
+ * has a view of profiler/report write to an output that replaces the named file only once it is whole.
+ *
+ * Unless said otherwise, a function here prints its own message
  * and returns an exit status. */
 #ifndef JITSCOPE_CLI_VIEWS_COMMON_H
 #define JITSCOPE_CLI_VIEWS_COMMON_H
