@@ -151,6 +151,10 @@ unsigned jitscope_elf_shortfalls(const struct jitscope_elf *image) {
     return image->shortfalls | (image->units.lacks_split_unit ? JITSCOPE_ELF_NO_SPLIT_UNIT : 0);
 }
 
+uint16_t jitscope_elf_machine(const struct jitscope_elf *image) {
+    return image->layout.header.e_machine;
+}
+
 bool jitscope_elf_is_program(const struct jitscope_elf *image) {
     return image->layout.header.e_type == ET_EXEC || image->layout.has_interpreter;
 }

@@ -54,8 +54,8 @@ void jitscope_elf_close_descriptor(struct jitscope_elf *image);
 /* Whether the file has been written to since it was opened. Any thread may ask. */
 bool jitscope_elf_was_overwritten(const struct jitscope_elf *image);
 
-/* Gives how many bytes of x86-64 code belong to the function that starts there: from 1 to `size`. */
-typedef size_t jitscope_code_measure(const uint8_t *code, size_t size);
+/* Gives how many bytes of a machine's code belong to the function that starts there: from 1 to `size`. */
+typedef size_t jitscope_code_measure(uint16_t machine, const uint8_t *code, size_t size);
 
 /* Lends the image a decoder, so that a symbol with no size stops short of code that has no symbol. */
 void jitscope_elf_set_measure(struct jitscope_elf *image, jitscope_code_measure *measure);
@@ -72,6 +72,8 @@ enum jitscope_elf_shortfall {
 };
 
 unsigned jitscope_elf_shortfalls(const struct jitscope_elf *image);
+
+uint16_t jitscope_elf_machine(const struct jitscope_elf *image);
 
 /* Whether it is a program, which unlike a library is never unloaded. */
 bool jitscope_elf_is_program(const struct jitscope_elf *image);

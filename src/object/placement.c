@@ -6,14 +6,7 @@
 
 #include "base/reader.h"
 #include "base/table.h"
-
-#if defined __x86_64__
-enum { NATIVE_MACHINE = EM_X86_64 };
-#elif defined __aarch64__
-enum { NATIVE_MACHINE = EM_AARCH64 };
-#else
-enum { NATIVE_MACHINE = EM_NONE };
-#endif
+#include "object/arch/arch.h"
 
 struct section {
     Elf64_Shdr header;
@@ -51,10 +44,11 @@ static int read_file_header(struct parse *parse) {
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB)
         return jitscope_error_set(parse->error, -ENOEXEC,
                                   "for another architecture: not 64-bit and little-endian");
-    if (header->e_machine != NATIVE_MACHINE)
+    uint16_t native = jitscope_elf_arch_native()->machine;
+    if (header->e_machine != native)
         return jitscope_error_set(parse->error, -ENOEXEC,
                                   "for another architecture: its e_machine is %u, and this machine's is %u",
-                                  header->e_machine, NATIVE_MACHINE);
+                                  header->e_machine, native);
     if (header->e_type != ET_REL && header->e_type != ET_EXEC && header->e_type != ET_DYN)
         return jitscope_error_set(parse->error, -ENOEXEC, "neither relocatable nor linked: its e_type is %u",
                                   header->e_type);

@@ -1,13 +1,15 @@
-/* The stubs through which an x86-64 binary calls other libraries, as GNU ld, gold, lld and mold write them.
- * They have no symbols, and with some linkers no unwind data. Zero it to start. */
+/* The stubs through which a binary calls other libraries. They have no symbols, and with some linkers no
+ * unwind data. Zero it to start. */
 #ifndef JITSCOPE_OBJECT_PLT_H
 #define JITSCOPE_OBJECT_PLT_H
 
 #include "base/table.h"
+#include "object/arch/arch.h"
 #include "object/symbols.h"
 
 struct jitscope_plt {
     const struct jitscope_layout *layout;
+    const struct jitscope_stub_reader *stubs; /* or NULL */
     JITSCOPE_ARRAY(struct jitscope_plt_section) sections;
     bool has_slots;
     struct jitscope_table slots; /* by address: the section and the index of its relocation */

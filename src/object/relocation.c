@@ -3,20 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "object/arch/arch.h"
 #include "object/symbols.h"
-
-static const struct kind {
-    uint16_t machine;
-    uint16_t type;
-    uint8_t size;
-    bool pc_relative;
-} kinds[] = {
-    {EM_X86_64, R_X86_64_64, 8, false},      {EM_X86_64, R_X86_64_32, 4, false},
-    {EM_X86_64, R_X86_64_32S, 4, false},     {EM_X86_64, R_X86_64_PC32, 4, true},
-    {EM_X86_64, R_X86_64_PLT32, 4, true},    {EM_X86_64, R_X86_64_PC64, 8, true},
-    {EM_AARCH64, R_AARCH64_ABS64, 8, false}, {EM_AARCH64, R_AARCH64_ABS32, 4, false},
-    {EM_AARCH64, R_AARCH64_PREL32, 4, true}, {EM_AARCH64, R_AARCH64_PREL64, 8, true},
-};
 
 static void set_address(uint8_t *bytes, uint64_t table_offset, size_t index, uint64_t address) {
     memcpy(bytes + table_offset + index * sizeof(Elf64_Shdr) + offsetof(Elf64_Shdr, sh_addr), &address,
@@ -41,10 +29,11 @@ void jitscope_relocation_place(void *bytes, const struct jitscope_placement *pla
         set_address(bytes, header.e_shoff, placement->unloaded_eh_frame, code_address);
 }
 
-static const struct kind *kind_of(uint16_t machine, const GElf_Rela *relocation) {
-    for (size_t i = 0; i < JITSCOPE_COUNT_OF(kinds); i++)
-        if (kinds[i].machine == machine && kinds[i].type == GELF_R_TYPE(relocation->r_info))
-            return &kinds[i];
+static const struct jitscope_relocation_kind *kind_of(const struct jitscope_elf_arch *arch,
+                                                      const GElf_Rela *relocation) {
+    for (size_t i = 0; i < arch->relocation_count; i++)
+        if (arch->relocations[i].type == GELF_R_TYPE(relocation->r_info))
+            return &arch->relocations[i];
     return NULL;
 }
 
@@ -60,10 +49,11 @@ static bool relocate_section(const struct jitscope_layout *layout, Elf_Scn *list
         !jitscope_symbol_table_open(layout->elf, elf_getscn(layout->elf, list_header->sh_link), &symbols))
         return false;
 
+    const struct jitscope_elf_arch *arch = jitscope_elf_arch_find(layout->header.e_machine);
     GElf_Rela relocation;
     for (int i = 0; gelf_getrela(entries, i, &relocation); i++) {
         /* The other kinds locate thread-local variables, which no reader of ours looks at. */
-        const struct kind *kind = kind_of(layout->header.e_machine, &relocation);
+        const struct jitscope_relocation_kind *kind = kind_of(arch, &relocation);
         if (!kind)
             continue;
         GElf_Sym symbol;

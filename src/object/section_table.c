@@ -1,10 +1,10 @@
 #include "object/section_table.h"
 
-void jitscope_section_table_begin(struct jitscope_buffer *file) {
+void jitscope_section_table_begin(struct jitscope_buffer *file, uint16_t machine) {
     const Elf64_Ehdr header = {
         .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
         .e_type = ET_EXEC,
-        .e_machine = EM_X86_64,
+        .e_machine = machine,
         .e_version = EV_CURRENT,
         .e_ehsize = sizeof header};
     jitscope_buffer_bytes(file, &header, sizeof header);

@@ -11,8 +11,8 @@ struct jitscope_made_section {
     Elf64_Shdr header; /* but for `sh_name`; a type of 0 means SHT_PROGBITS */
 };
 
-/* Begins a file with its ELF header. */
-void jitscope_section_table_begin(struct jitscope_buffer *file);
+/* Begins a file with its ELF header. Only unwind data needs a `machine` other than EM_NONE. */
+void jitscope_section_table_begin(struct jitscope_buffer *file, uint16_t machine);
 
 /* Appends a section's bytes to the file, and describes them. */
 struct jitscope_made_section jitscope_section_table_add(struct jitscope_buffer *file, const char *name,

@@ -124,7 +124,7 @@ static void copy_used_strings(struct jitscope_reader old_offsets, struct jitscop
 
 static bool write_file(struct jitscope_buffer *file, const struct jitscope_reader *contents) {
     struct jitscope_made_section sections[PART_COUNT];
-    jitscope_section_table_begin(file);
+    jitscope_section_table_begin(file, EM_NONE);
     for (size_t i = 0; i < PART_COUNT; i++)
         sections[i] = jitscope_section_table_add(file, parts[i].name, contents[i].data, contents[i].size);
     jitscope_section_table_end(file, sections, PART_COUNT);

@@ -99,7 +99,7 @@ static void write_unit(struct entry_writer *writer, Dwarf_Die *skeleton,
 static void open_skeleton(struct jitscope_split_unit *unit, const struct entry_writer *writer, Elf *binary) {
     enum { SHARED_COUNT = JITSCOPE_COUNT_OF(shared_sections) };
     struct jitscope_made_section sections[SHARED_COUNT + 2];
-    jitscope_section_table_begin(&unit->file);
+    jitscope_section_table_begin(&unit->file, EM_NONE);
     for (size_t i = 0; i < SHARED_COUNT; i++)
         sections[i] = jitscope_section_table_add(&unit->file, shared_sections[i], "", 1);
     sections[SHARED_COUNT] =

@@ -17,8 +17,8 @@ static uint64_t find_end(const struct jitscope_frame_entries *frames, jitscope_c
         return JITSCOPE_MIN(jitscope_interval_end(most), jitscope_interval_end(entry));
     most.size = JITSCOPE_MIN(most.size, jitscope_frame_entries_next(frames, most.start) - most.start);
     const uint8_t *code = jitscope_layout_code(frames->layout, most);
-    bool can_measure = measure && code && frames->layout->header.e_machine == EM_X86_64;
-    return most.start + (can_measure ? measure(code, most.size) : most.size);
+    return most.start +
+           (measure && code ? measure(frames->layout->header.e_machine, code, most.size) : most.size);
 }
 
 void jitscope_symbol_sizes_settle(struct jitscope_symbols *symbols,

@@ -23,15 +23,20 @@ set_source_files_properties(process/installation.c PROPERTIES
 
 find_package(ZLIB QUIET)
 find_package(zydis 4 QUIET)
+set(native_thread ${CMAKE_CURRENT_SOURCE_DIR}/arch/${CMAKE_SYSTEM_PROCESSOR}/thread.c)
 if(zydis_FOUND)
-  jitscope_profiler_layer(jitscope-arch arch LINK jitscope-elf Zydis::Zydis)
+  # Every CPU's code is built, except what steers a live thread: the recorder takes that of our own.
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS arch/*.c)
+  list(FILTER sources EXCLUDE REGEX "/thread\\.c$")
+  jitscope_layer(jitscope-arch ${sources} LINK jitscope-elf Zydis::Zydis)
 endif()
 
 set(built OFF)
-if(TARGET jitscope-arch AND ZLIB_FOUND AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+if(TARGET jitscope-arch AND ZLIB_FOUND AND EXISTS ${native_thread})
   set(built ON)
   jitscope_profiler_layer(jitscope-recorder unwind symbols resolve recorder sources samplers session
                           LINK jitscope-store jitscope-arch ZLIB::ZLIB)
+  target_sources(jitscope-recorder PRIVATE ${native_thread})
 endif()
 jitscope_part("the recorder" ${built} "needs x86-64, zlib, Zydis 4 and recordings")
 

@@ -23,8 +23,8 @@ static void examine(struct jitscope_elf *image, const struct jitscope_code *code
     struct jitscope_frame_rule rule;
     for (uint64_t step = 0; step < JITSCOPE_MIN(range->size, RULES_PER_FUNCTION); step++)
         jitscope_frame_rule_in_image(image, range->address + step, &rule);
-    jitscope_frame_rule_in_data(code->eh_frame, code->eh_frame_size, code->eh_frame_address, range->address,
-                                &rule);
+    jitscope_frame_rule_in_data(jitscope_elf_machine(image), code->eh_frame, code->eh_frame_size,
+                                code->eh_frame_address, range->address, &rule);
 
     uint8_t bytes[RULES_PER_FUNCTION];
     const struct jitscope_code *neighbour;

@@ -1,5 +1,6 @@
 /* The unwinder on a process of which nothing can be trusted. The input is at once its unwind data, its code,
  * and, after a change that makes many of its words point somewhere, its stack and registers. */
+#include <elf.h>
 #include <stdlib.h>
 
 #include "base/array.h"
@@ -30,9 +31,11 @@ static struct jitscope_code_place locate(void *context, uint64_t address) {
                                         process->serial, address};
 }
 
-static bool read_rule(void *context, uint64_t address, struct jitscope_frame_rule *rule_out) {
+static bool read_rule(void *context, uint16_t machine, uint64_t address,
+                      struct jitscope_frame_rule *rule_out) {
     const struct process *process = context;
-    return jitscope_frame_rule_in_data(process->data, process->size, CODE_ADDRESS, address, rule_out) == 0;
+    return jitscope_frame_rule_in_data(machine, process->data, process->size, CODE_ADDRESS, address,
+                                       rule_out) == 0;
 }
 
 static size_t read_code(void *context, uint64_t address, uint8_t *bytes, size_t size) {
@@ -64,7 +67,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     struct process process = {data, size, serial};
     uint64_t stack[STACK_WORDS], chain[CHAIN_LENGTH];
-    struct jitscope_trace_sample sample = {.known_registers = size % CHAIN_LENGTH ? UINT32_MAX : 0,
+    struct jitscope_trace_sample sample = {.machine = EM_X86_64,
+                                           .known_registers = size % CHAIN_LENGTH ? UINT32_MAX : 0,
                                            .chain = chain,
                                            .chain_length = CHAIN_LENGTH,
                                            .stack = (const uint8_t *)stack,
@@ -73,7 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fill_words(&process, &taken, sample.registers, JITSCOPE_REGISTER_COUNT);
     fill_words(&process, &taken, chain, CHAIN_LENGTH);
     fill_words(&process, &taken, stack, STACK_WORDS);
-    sample.registers[JITSCOPE_RSP] = STACK_ADDRESS;
+    sample.registers[JITSCOPE_REGISTER_SP] = STACK_ADDRESS;
 
     struct jitscope_code_view view = {&process, locate, read_rule, read_code};
     jitscope_unwind(table, &view, &sample, JITSCOPE_SECOND, &none, &result);

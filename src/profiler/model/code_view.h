@@ -18,7 +18,8 @@ struct jitscope_code_view {
     void *context;
     struct jitscope_code_place (*locate)(void *context, uint64_t address);
     /* Fails if there is no unwind data for the address, or it cannot be followed. */
-    bool (*read_rule)(void *context, uint64_t address, struct jitscope_frame_rule *rule_out);
+    bool (*read_rule)(void *context, uint16_t machine, uint64_t address,
+                      struct jitscope_frame_rule *rule_out);
     /* Returns how many of the bytes it could read. */
     size_t (*read_code)(void *context, uint64_t address, uint8_t *bytes, size_t size);
 };

@@ -2,18 +2,13 @@
 #ifndef JITSCOPE_PROFILER_MODEL_TRACE_H
 #define JITSCOPE_PROFILER_MODEL_TRACE_H
 
-#include "profiler/recorder/source.h"
-
-/* x86-64's general registers and then its instruction pointer, in DWARF's numbering. */
-enum {
-    JITSCOPE_REGISTER_FP = 6,
-    JITSCOPE_REGISTER_SP = 7,
-    JITSCOPE_REGISTER_IP = 16,
-    JITSCOPE_REGISTER_COUNT = 17,
-};
+#include "object/arch/arch.h"
+#include "profiler/model/mapping.h"
+#include "profiler/model/terms.h"
 
 struct jitscope_trace_sample {
     uint32_t weight;
+    uint16_t machine;         /* ELF's number for a CPU that profiler/arch knows, or 0 for our own */
     uint32_t known_registers; /* a bit for each of `registers` that was read */
     uint64_t registers[JITSCOPE_REGISTER_COUNT];
     /* The sampled address, then the return addresses that frame pointers lead to. At least one. */

@@ -3,7 +3,6 @@
 #define JITSCOPE_PROFILER_PROCESS_ENVIRONMENT_H
 
 #include "base/array.h"
-#include "profiler/recorder/source.h"
 
 struct jitscope_environment {
     JITSCOPE_ARRAY(char *) entries; /* "NAME=value", and a last NULL */
@@ -15,5 +14,7 @@ void jitscope_environment_free(struct jitscope_environment *environment);
 
 /* NULL if it is not set. */
 const char *jitscope_environment_get(const struct jitscope_environment *environment, const char *name);
+
+void jitscope_environment_set(struct jitscope_environment *environment, const char *name, const char *value);
 
 #endif

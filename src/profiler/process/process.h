@@ -1,12 +1,27 @@
-/* What the kernel tells of a profiled process, which may be gone by the time we look. */
+/* What the kernel tells of a profiled process, which may be gone by the time we look.
+ *
+ * This folder only reads: a process's identity and files here, its threads and mappings in procfs.h, and its
+ * code in memory.h. Each read may fail, and none stops the process. environment.h and installation.h are for
+ * a program that is yet to be launched.
+ */
 #ifndef JITSCOPE_PROFILER_PROCESS_PROCESS_H
 #define JITSCOPE_PROFILER_PROCESS_PROCESS_H
 
-#include <fnmatch.h>
+#include <sys/stat.h>
 
 #include "base/buffer.h"
-#include "base/text.h"
-#include "profiler/recorder/source.h"
+#include "profiler/model/mapping.h"
+
+enum jitscope_caused_file { JITSCOPE_CAUSED_MAP = 1 << 0, JITSCOPE_CAUSED_DUMP = 1 << 1 };
+
+struct jitscope_process {
+    pid_t pid;
+    pid_t inner_pid; /* in its own PID namespace */
+    uid_t owner;
+    unsigned caused_files;   /* what it writes only because we asked, for us to remove */
+    bool outlives_recording; /* it is being ended only because the recording is */
+    uint64_t started;        /* its fork or latest exec; if that was not seen, some time before it */
+};
 
 /* Replaces `contents` with /proc/PID/NAME, followed by a NUL. Returns 0 or a negative errno. */
 int jitscope_process_read(pid_t pid, const char *name, struct jitscope_buffer *contents);
@@ -20,13 +35,13 @@ void jitscope_process_refresh(struct jitscope_process *process);
 /* Opens a folder as the process sees it, for use with openat. Returns it, or a negative errno. */
 int jitscope_process_open_folder(const struct jitscope_process *process, const char *path);
 
-static inline bool jitscope_mapping_has_file(const struct jitscope_mapping *mapping) {
-    return mapping->path[0] == '/' && mapping->path[1] != '/';
-}
+/* Opens the regular file behind a mapping for reading, across mount namespaces. Returns it, or a negative
+ * errno. */
+int jitscope_process_open_mapping(const struct jitscope_process *process,
+                                  const struct jitscope_mapping *mapping);
 
-/* A JIT announces its jitdump by mapping it. */
-static inline bool jitscope_mapping_is_jitdump(const struct jitscope_mapping *mapping) {
-    return fnmatch("jit-[0-9]*.dump*", jitscope_text_base_name(mapping->path), 0) == 0;
-}
+/* Whether the profiled user owns a file, so that it can be trusted although anyone may write to its folder.
+ */
+bool jitscope_process_owns(const struct jitscope_process *process, const struct stat *status);
 
 #endif

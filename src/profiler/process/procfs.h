@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/buffer.h"
-#include "profiler/recorder/source.h"
+#include "profiler/model/mapping.h"
 
 struct jitscope_thread_ids {
     JITSCOPE_ARRAY(pid_t) list;

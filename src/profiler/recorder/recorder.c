@@ -1,7 +1,5 @@
 #include "profiler/recorder/recorder_state.h"
 
-#include <elf.h>
-
 #include "base/clock.h"
 #include "base/must.h"
 
@@ -11,7 +9,7 @@ static struct jitscope_writer *start_writing(int fd, const char *command, const 
     struct jitscope_recording_start start = {.command = command,
                                              .public_command = public_command,
                                              .sampler = sampler->name,
-                                             .machine = EM_X86_64,
+                                             .machine = jitscope_elf_arch_native()->machine,
                                              .frequency = sampler->frequency,
                                              .time = past ? past->start : jitscope_clock_now(),
                                              .wall_time = past ? past->wall_start

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "profiler/model/trace.h"
+#include "profiler/recorder/source.h"
 
 enum {
     /* In a virtual machine a sample can cost the program 35 microseconds, and this keeps that under 3%. */

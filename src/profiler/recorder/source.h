@@ -8,47 +8,16 @@
 #ifndef JITSCOPE_PROFILER_RECORDER_SOURCE_H
 #define JITSCOPE_PROFILER_RECORDER_SOURCE_H
 
-#include <stdbool.h>
-#include <sys/stat.h>
-
 #include <jitscope/object.h>
 
 #include "profiler/model/terms.h"
+#include "profiler/process/environment.h"
+#include "profiler/process/process.h"
 
 struct jitscope_recorder;
-struct jitscope_environment;
 
-enum jitscope_caused_file { JITSCOPE_CAUSED_MAP = 1 << 0, JITSCOPE_CAUSED_DUMP = 1 << 1 };
-
-/* Lasts until a source's `process_ended` returns with `exited` set. */
-struct jitscope_process {
-    pid_t pid;
-    pid_t inner_pid; /* in its own PID namespace */
-    uid_t owner;
-    unsigned caused_files;   /* `enum jitscope_caused_file`: what it writes only because we asked, for us to
-                                remove */
-    bool outlives_recording; /* it is being ended only because the recording is */
-    uint64_t started;        /* its fork or latest exec; if that was not seen, some time before it */
-};
-
-/* An executable mapping. One that mprotect touches is reported again. */
-struct jitscope_mapping {
-    uint64_t start;
-    uint64_t size;
-    uint64_t file_offset;
-    dev_t device;
-    ino_t inode;      /* 0 for anonymous memory, or if unknown */
-    const char *path; /* as the process sees it; for anonymous memory, does not start with a single slash */
-    /* If not NULL, a file to read in place of `path`, known to be the same; "" if there is no such file. */
-    const char *stand_in;
-    bool is_shared;
-
-    /* Only /proc tells these. */
-    uint64_t load_address;  /* of the file's start */
-    bool is_anonymous_part; /* anonymous memory between two mappings of the file that is described */
-};
-
-/* Any member but `create` and `destroy` may be NULL. */
+/* Any member but `create` and `destroy` may be NULL. A process lasts until `process_ended` returns with
+ * `exited` set. */
 struct jitscope_source_type {
     /* Returns the source's state, or NULL if it cannot work here. */
     void *(*create)(struct jitscope_recorder *recorder);
@@ -72,8 +41,6 @@ struct jitscope_source_type {
 /* profiler/sources/list.c; ends with NULL. */
 extern const struct jitscope_source_type *const jitscope_source_types[];
 
-void jitscope_environment_set(struct jitscope_environment *environment, const char *name, const char *value);
-
 /* Asks for a poll whenever `fd` is readable, until it is closed. */
 void jitscope_recorder_watch(struct jitscope_recorder *recorder, int fd);
 
@@ -87,15 +54,6 @@ struct jitscope_wakening jitscope_recorder_wakening(const struct jitscope_record
 
 /* NULL if the process is not being profiled, has gone, or has not been seen yet. */
 const struct jitscope_process *jitscope_recorder_find_process(struct jitscope_recorder *recorder, pid_t pid);
-
-/* Opens the regular file behind a mapping for reading, across mount namespaces. Returns it, or a negative
- * errno. */
-int jitscope_process_open_mapping(const struct jitscope_process *process,
-                                  const struct jitscope_mapping *mapping);
-
-/* Whether the profiled user owns a file, so that it can be trusted although anyone may write to its folder.
- */
-bool jitscope_process_owns(const struct jitscope_process *process, const struct stat *status);
 
 /* Adds a sentence to the report. The same sentence is kept once, and there is a limit to their number. */
 __attribute__((format(printf, 2, 3))) void jitscope_recorder_note(struct jitscope_recorder *recorder,

@@ -2,7 +2,6 @@
 
 #include "base/must.h"
 #include "format/profiler/code.h"
-#include "profiler/arch/x86_64/decoding.h"
 
 enum {
     CLAIMED = JITSCOPE_LAYOUT_STARTS | JITSCOPE_LAYOUT_CONTINUES,
@@ -12,6 +11,7 @@ enum {
 enum { SHORTEST_CREDIBLE_RUN = 16 };
 
 struct survey {
+    const struct jitscope_arch *arch;
     const struct jitscope_code *code;
     uint8_t *layout;
     uint32_t size;
@@ -22,63 +22,54 @@ struct survey {
     uint32_t refuted_until; /* the end of the last run that did not read as code */
 };
 
-static bool branches_directly(const struct jitscope_decoded *decoded) {
-    return jitscope_decoded_branches(decoded) && decoded->operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+struct jitscope_range jitscope_code_layout_rest(const struct jitscope_code *code, uint32_t offset) {
+    for (const struct jitscope_range *range = code->ranges; range < code->ranges + code->range_count;
+         range++) {
+        if (offset < range->size)
+            return (struct jitscope_range){range->address + offset, range->size - offset,
+                                           (const uint8_t *)range->bytes + offset};
+        offset -= (uint32_t)range->size;
+    }
+    return (struct jitscope_range){0};
+}
+
+static bool decode(const struct survey *survey, uint32_t offset, struct jitscope_decoded *decoded_out) {
+    struct jitscope_range rest = jitscope_code_layout_rest(survey->code, offset);
+    return rest.size && survey->arch->decode(&rest, decoded_out);
 }
 
 static bool ends_flow(const struct jitscope_decoded *decoded) {
-    ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
-    return mnemonic == ZYDIS_MNEMONIC_JMP || mnemonic == ZYDIS_MNEMONIC_RET ||
-           mnemonic == ZYDIS_MNEMONIC_UD2 || mnemonic == ZYDIS_MNEMONIC_INT3 ||
-           mnemonic == ZYDIS_MNEMONIC_HLT;
-}
-
-static bool is_padding(const struct jitscope_decoded *decoded) {
-    return decoded->instruction.mnemonic == ZYDIS_MNEMONIC_NOP;
+    return decoded->flow == JITSCOPE_FLOW_JUMP || decoded->flow == JITSCOPE_FLOW_END;
 }
 
 /* The offset of the address in the instruction, if that is in this code. */
 static bool refers_inside(const struct survey *survey, const struct jitscope_decoded *decoded,
                           uint32_t *offset_out) {
-    uint64_t address = jitscope_decoded_address_in(decoded);
-    return address && jitscope_code_offset_of(survey->code, address, offset_out);
+    return decoded->address && jitscope_code_offset_of(survey->code, decoded->address, offset_out);
 }
 
 /* How many bytes are the instruction's own: 0 if it would swallow the start of another. A branch may skip a
-   `lock` prefix, though, and then the two share their end. */
+   prefix, though, and then the two share their end. */
 static uint32_t own_size(const struct survey *survey, uint32_t offset,
                          const struct jitscope_decoded *decoded) {
-    for (uint32_t i = 1; i < decoded->instruction.length; i++) {
-        if (!(survey->layout[offset + i] & (BOUNDARY | CLAIMED)))
-            continue;
-        bool skips_lock = i == 1 && decoded->instruction.attributes & ZYDIS_ATTRIB_HAS_LOCK;
-        return skips_lock ? i : 0;
-    }
-    return decoded->instruction.length;
-}
-
-/* Zeros decode as `add [rax], al`. */
-static bool is_zeros(const struct jitscope_decoded *decoded) {
-    return decoded->instruction.mnemonic == ZYDIS_MNEMONIC_ADD && decoded->instruction.opcode == 0 &&
-           decoded->instruction.raw.modrm.mod == 0 && decoded->instruction.raw.modrm.reg == 0 &&
-           decoded->instruction.raw.modrm.rm == 0;
+    for (uint32_t i = 1; i < decoded->size; i++)
+        if (survey->layout[offset + i] & (BOUNDARY | CLAIMED))
+            return i == decoded->skippable_size ? i : 0;
+    return decoded->size;
 }
 
 static void note_references(struct survey *survey, const struct jitscope_decoded *decoded) {
-    bool is_direct = branches_directly(decoded);
-    survey->has_computed_jump |= decoded->instruction.mnemonic == ZYDIS_MNEMONIC_JMP && !is_direct;
+    static const uint8_t flags[] = {[JITSCOPE_REFERENCE_TARGET] = JITSCOPE_LAYOUT_BRANCHED_TO,
+                                    [JITSCOPE_REFERENCE_READ] = JITSCOPE_LAYOUT_READ,
+                                    [JITSCOPE_REFERENCE_POINTER] = JITSCOPE_LAYOUT_POINTED_TO};
+    bool is_direct = decoded->reference == JITSCOPE_REFERENCE_TARGET;
+    survey->has_computed_jump |= decoded->flow == JITSCOPE_FLOW_JUMP && !is_direct;
     uint32_t target;
     if (!refers_inside(survey, decoded, &target))
         return;
-    if (is_direct) {
-        survey->layout[target] |= JITSCOPE_LAYOUT_BRANCHED_TO;
+    survey->layout[target] |= flags[decoded->reference];
+    if (is_direct)
         JITSCOPE_MUST_APPEND(&survey->targets, target);
-    } else if (decoded->instruction.attributes & ZYDIS_ATTRIB_IS_RELATIVE) {
-        bool takes_address = decoded->instruction.mnemonic == ZYDIS_MNEMONIC_LEA;
-        survey->layout[target] |= takes_address ? JITSCOPE_LAYOUT_POINTED_TO : JITSCOPE_LAYOUT_READ;
-    } else if (decoded->instruction.raw.imm[0].size == 64) {
-        survey->layout[target] |= JITSCOPE_LAYOUT_POINTED_TO;
-    }
 }
 
 static void claim(struct survey *survey, uint32_t offset, uint32_t size) {
@@ -88,27 +79,26 @@ static void claim(struct survey *survey, uint32_t offset, uint32_t size) {
 }
 
 /* The first sign of a skipped prefix may be a branch that is found after the whole instruction. */
-static void split_off_lock(struct survey *survey, uint32_t offset) {
-    struct jitscope_decoded locked;
+static void split_off_prefix(struct survey *survey, uint32_t offset) {
+    struct jitscope_decoded whole;
     if (survey->layout[offset] & JITSCOPE_LAYOUT_CONTINUES &&
-        survey->layout[offset - 1] & JITSCOPE_LAYOUT_STARTS &&
-        jitscope_code_decode(survey->code, offset - 1, &locked) &&
-        locked.instruction.attributes & ZYDIS_ATTRIB_HAS_LOCK)
+        survey->layout[offset - 1] & JITSCOPE_LAYOUT_STARTS && decode(survey, offset - 1, &whole) &&
+        whole.skippable_size == 1)
         survey->layout[offset] ^= CLAIMED;
 }
 
 /* Claims the instructions that run one after another from a place where one starts. */
 static void follow_run(struct survey *survey, uint32_t offset) {
-    split_off_lock(survey, offset);
+    split_off_prefix(survey, offset);
     struct jitscope_decoded decoded;
-    while (!(survey->layout[offset] & CLAIMED) && jitscope_code_decode(survey->code, offset, &decoded)) {
+    while (!(survey->layout[offset] & CLAIMED) && decode(survey, offset, &decoded)) {
         uint32_t size = own_size(survey, offset, &decoded);
-        if (!size || (is_zeros(&decoded) && !(survey->layout[offset] & JITSCOPE_LAYOUT_SAMPLED)))
+        if (!size || (decoded.is_zeros && !(survey->layout[offset] & JITSCOPE_LAYOUT_SAMPLED)))
             return;
         claim(survey, offset, size);
         note_references(survey, &decoded);
         offset += size;
-        if (decoded.instruction.meta.category == ZYDIS_CATEGORY_CALL) {
+        if (decoded.flow == JITSCOPE_FLOW_CALL) {
             survey->has_call = true;
             JITSCOPE_MUST_APPEND(&survey->after_calls, offset);
             return;
@@ -120,14 +110,10 @@ static void follow_run(struct survey *survey, uint32_t offset) {
 
 /* Compilers emit none of these, while data is full of them. */
 static bool is_implausible(const struct survey *survey, const struct jitscope_decoded *decoded) {
-    const ZydisDecodedInstruction *instruction = &decoded->instruction;
-    ZydisInstructionCategory category = instruction->meta.category;
-    if (is_zeros(decoded) || category == ZYDIS_CATEGORY_IO || category == ZYDIS_CATEGORY_IOSTRINGOP ||
-        instruction->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
-        (instruction->attributes & ZYDIS_ATTRIB_IS_PRIVILEGED && instruction->mnemonic != ZYDIS_MNEMONIC_HLT))
+    if (decoded->is_zeros || decoded->is_implausible)
         return true;
     uint32_t target;
-    return branches_directly(decoded) && refers_inside(survey, decoded, &target) &&
+    return decoded->reference == JITSCOPE_REFERENCE_TARGET && refers_inside(survey, decoded, &target) &&
            survey->layout[target] & JITSCOPE_LAYOUT_CONTINUES;
 }
 
@@ -141,17 +127,17 @@ static uint32_t end_of_likely_run(struct survey *survey, uint32_t start, bool is
     while (offset < survey->size && !(survey->layout[offset] & CLAIMED)) {
         struct jitscope_decoded decoded;
         uint32_t size = 0;
-        if (!(survey->layout[offset] & data) && jitscope_code_decode(survey->code, offset, &decoded) &&
+        if (!(survey->layout[offset] & data) && decode(survey, offset, &decoded) &&
             !is_implausible(survey, &decoded))
             size = own_size(survey, offset, &decoded);
         if (!size) {
             survey->refuted_until = offset;
             return is_expected ? start : padding_end;
         }
-        padding_end += padding_end == offset && is_padding(&decoded) ? size : 0;
+        padding_end += padding_end == offset && decoded.is_padding ? size : 0;
         offset += size;
-        if (!is_padding(&decoded))
-            ends_in_call = decoded.instruction.meta.category == ZYDIS_CATEGORY_CALL;
+        if (!decoded.is_padding)
+            ends_in_call = decoded.flow == JITSCOPE_FLOW_CALL;
         if (ends_flow(&decoded) || (is_expected && ends_in_call))
             return offset;
     }
@@ -203,14 +189,13 @@ static void follow_hints(struct survey *survey) {
 
 static void claim_run(struct survey *survey, uint32_t start, uint32_t end) {
     struct jitscope_decoded decoded;
-    for (uint32_t at = start, size; at < end && jitscope_code_decode(survey->code, at, &decoded);
-         at += size) {
+    for (uint32_t at = start, size; at < end && decode(survey, at, &decoded); at += size) {
         size = own_size(survey, at, &decoded);
         claim(survey, at, size);
     }
 }
 
-/* HotSpot leaves zeros where it will patch an instruction in, and its code goes on after them. */
+/* A JIT may leave zeros where it will patch an instruction in, and go on after them. */
 static void fill_gap_after_zeros(struct survey *survey, uint32_t offset) {
     enum { FEWEST_ZEROS = 4 };
     const struct jitscope_range *range = survey->code->ranges;
@@ -234,7 +219,7 @@ static void fill_gaps(struct survey *survey) {
     }
 }
 
-/* HotSpot reports its interpreter with a header before the code. */
+/* A JIT may report a whole blob, such as its interpreter, with a header before the code. */
 static bool starts_with_header(struct survey *survey) {
     enum { LOOKED_AT = 32 };
     const struct jitscope_range *range = survey->code->ranges;
@@ -245,8 +230,10 @@ static bool starts_with_header(struct survey *survey) {
     return blank > LOOKED_AT / 2 && !reads_as_code(survey, 0);
 }
 
-void jitscope_code_layout_find(const struct jitscope_code *code, uint8_t *layout) {
-    struct survey survey = {.code = code, .layout = layout, .size = (uint32_t)jitscope_code_total_size(code)};
+void jitscope_code_layout_find(const struct jitscope_arch *arch, const struct jitscope_code *code,
+                               uint8_t *layout) {
+    struct survey survey = {
+        .arch = arch, .code = code, .layout = layout, .size = (uint32_t)jitscope_code_total_size(code)};
     if (!starts_with_header(&survey))
         follow_all(&survey, 0);
     for (uint32_t offset = 0; offset < survey.size; offset++)

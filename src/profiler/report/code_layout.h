@@ -1,4 +1,4 @@
-/* Tells a compilation's x86-64 instructions from the data between them.
+/* Tells a compilation's instructions from the data between them.
  *
  * Nearly any bytes decode as something, so decoding starts only where an instruction is known to, and follows
  * the branches from there. What they do not reach is taken for code only if it reads as code to its end.
@@ -6,7 +6,7 @@
 #ifndef JITSCOPE_PROFILER_REPORT_CODE_LAYOUT_H
 #define JITSCOPE_PROFILER_REPORT_CODE_LAYOUT_H
 
-#include <jitscope/code.h>
+#include "profiler/arch/arch.h"
 
 /* A layout is a byte of these flags for each byte of the code, and one more. */
 enum {
@@ -22,6 +22,10 @@ enum {
 };
 
 /* Fills in the other flags. Every range must have its bytes. */
-void jitscope_code_layout_find(const struct jitscope_code *code, uint8_t *layout);
+void jitscope_code_layout_find(const struct jitscope_arch *arch, const struct jitscope_code *code,
+                               uint8_t *layout);
+
+/* The code from an offset to the end of its range; empty past the last. */
+struct jitscope_range jitscope_code_layout_rest(const struct jitscope_code *code, uint32_t offset);
 
 #endif

@@ -1,12 +1,10 @@
 #include "profiler/report/listing.h"
 
-#include <elf.h>
 #include <inttypes.h>
 
 #include "base/buffer.h"
 #include "base/must.h"
 #include "format/profiler/code.h"
-#include "profiler/arch/x86_64/instruction_text.h"
 #include "profiler/report/code_layout.h"
 #include "profiler/report/redaction.h"
 
@@ -21,7 +19,8 @@ struct boundary {
 
 struct jitscope_disassembler {
     const struct jitscope_recording *recording;
-    struct jitscope_instruction_printer printer;
+    const struct jitscope_arch *arch; /* NULL if it is not known */
+    bool att_syntax;
     JITSCOPE_ARRAY(struct boundary) boundaries; /* by compilation */
 
     /* JIT compilations by entry point, as chains of numbers from 1. */
@@ -83,7 +82,8 @@ struct jitscope_disassembler *jitscope_disassembler_create(const struct jitscope
                                                            bool att_syntax) {
     struct jitscope_disassembler *it = jitscope_must_allocate(1, sizeof *it);
     it->recording = recording;
-    jitscope_instruction_printer_init(&it->printer, att_syntax);
+    it->arch = jitscope_arch_find(recording->machine);
+    it->att_syntax = att_syntax;
     find_boundaries(it);
     find_sampled_callees(recording, &it->sampled_callees);
     it->earlier_at = jitscope_must_allocate(recording->compilations.count, sizeof *it->earlier_at);
@@ -136,7 +136,7 @@ static const char *target_of(const struct jitscope_disassembler *disassembler,
                              const struct jitscope_compilation *compilation,
                              const struct jitscope_decoded *decoded, struct jitscope_listing *listing) {
     const struct jitscope_details *details = compilation->details;
-    uint64_t address = jitscope_decoded_address_in(decoded);
+    uint64_t address = decoded->address;
     bool branches = jitscope_decoded_branches(decoded);
     /* A binary's addresses are those of its file, and small enough to be mistaken for constants. */
     if (!address || (!branches && compilation->route == JITSCOPE_ROUTE_BINARY))
@@ -196,7 +196,7 @@ static uint8_t *layout_of(const struct jitscope_disassembler *disassembler,
     for (; one && one < all + count && one->compilation == key.compilation; one++)
         if (one->offset < size)
             layout[one->offset] |= one->flag;
-    jitscope_code_layout_find(code, layout);
+    jitscope_code_layout_find(disassembler->arch, code, layout);
     return layout;
 }
 
@@ -204,10 +204,11 @@ static void describe_instruction(const struct jitscope_disassembler *disassemble
                                  const struct jitscope_compilation *compilation, const uint8_t *layout,
                                  struct jitscope_instruction *row, struct jitscope_listing *listing) {
     struct jitscope_decoded decoded;
-    jitscope_code_decode(&compilation->details->code, row->offset, &decoded);
+    struct jitscope_range rest = jitscope_code_layout_rest(&compilation->details->code, row->offset);
+    disassembler->arch->decode(&rest, &decoded);
     while (layout[row->offset + row->size] & JITSCOPE_LAYOUT_CONTINUES)
         row->size++;
-    row->text = keep(listing, jitscope_instruction_printer_text(&disassembler->printer, &decoded));
+    row->text = keep(listing, disassembler->arch->spell(&rest, disassembler->att_syntax));
     row->target = target_of(disassembler, compilation, &decoded, listing);
     if (!*row->target)
         row->target = sampled_target_of(disassembler, compilation, row, listing);
@@ -248,11 +249,11 @@ static void list_range(const struct jitscope_disassembler *disassembler,
     }
 }
 
-static const char *obstacle_to(const struct jitscope_recording *recording,
+static const char *obstacle_to(const struct jitscope_disassembler *disassembler,
                                const struct jitscope_compilation *compilation) {
     const struct jitscope_code *code = compilation->details ? &compilation->details->code : NULL;
-    if (recording->machine != EM_X86_64)
-        return "Only x86-64 code can be disassembled.";
+    if (!disassembler->arch)
+        return "Only " JITSCOPE_ARCH_TITLES " code can be disassembled.";
     bool has_bytes = code && code->range_count;
     for (size_t i = 0; has_bytes && i < code->range_count; i++)
         has_bytes = code->ranges[i].bytes;
@@ -265,7 +266,7 @@ static const char *obstacle_to(const struct jitscope_recording *recording,
 
 struct jitscope_listing jitscope_listing_make(struct jitscope_disassembler *disassembler,
                                               const struct jitscope_compilation *compilation) {
-    struct jitscope_listing listing = {.problem = obstacle_to(disassembler->recording, compilation)};
+    struct jitscope_listing listing = {.problem = obstacle_to(disassembler, compilation)};
     if (listing.problem)
         return listing;
     const struct jitscope_code *code = &compilation->details->code;

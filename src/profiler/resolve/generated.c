@@ -59,8 +59,8 @@ struct jitscope_generated *jitscope_generated_moved(const struct jitscope_genera
     return moved;
 }
 
-bool jitscope_generated_rule(const struct jitscope_generated *code, uint64_t address,
+bool jitscope_generated_rule(const struct jitscope_generated *code, uint16_t machine, uint64_t address,
                              struct jitscope_frame_rule *rule_out) {
-    return jitscope_frame_rule_in_data(code->eh_frame, code->eh_frame_size, code->eh_frame_address,
+    return jitscope_frame_rule_in_data(machine, code->eh_frame, code->eh_frame_size, code->eh_frame_address,
                                        address - code->distance, rule_out) == 0;
 }

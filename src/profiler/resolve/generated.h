@@ -41,7 +41,7 @@ struct jitscope_generated *jitscope_generated_from_code(uint64_t id, enum jitsco
 struct jitscope_generated *jitscope_generated_moved(const struct jitscope_generated *code,
                                                     const struct jitscope_generated *place);
 
-bool jitscope_generated_rule(const struct jitscope_generated *code, uint64_t address,
+bool jitscope_generated_rule(const struct jitscope_generated *code, uint16_t machine, uint64_t address,
                              struct jitscope_frame_rule *rule_out);
 
 #endif

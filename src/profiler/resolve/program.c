@@ -92,7 +92,8 @@ static struct jitscope_elf *image_of(struct jitscope_file_place place, uint64_t 
     return jitscope_elf_address_of_offset(image, place.offset, address_out) ? image : NULL;
 }
 
-static bool read_rule(void *context, uint64_t address, struct jitscope_frame_rule *rule_out) {
+static bool read_rule(void *context, uint16_t machine, uint64_t address,
+                      struct jitscope_frame_rule *rule_out) {
     struct jitscope_program *program = context;
     const struct jitscope_region *region = jitscope_address_space_find(&program->space, address);
     const struct jitscope_generated *code = region ? find_generated(program, address) : NULL;
@@ -103,7 +104,7 @@ static bool read_rule(void *context, uint64_t address, struct jitscope_frame_rul
     else if (code && code->object)
         image = jitscope_binary_object_image(code->object, program->writer);
     else if (code)
-        return jitscope_generated_rule(code, address, rule_out);
+        return jitscope_generated_rule(code, machine, address, rule_out);
     return image && jitscope_frame_rule_in_image(image, address, rule_out) == 0;
 }
 

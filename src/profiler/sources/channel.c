@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/must.h"
+#include "profiler/recorder/source.h"
 #include "profiler/sources/channel_stream.h"
 
 enum {

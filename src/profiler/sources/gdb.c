@@ -8,6 +8,7 @@
 #include "base/must.h"
 #include "object/variable.h"
 #include "profiler/process/process.h"
+#include "profiler/recorder/source.h"
 #include "profiler/sources/gdb_list.h"
 
 #define DESCRIPTOR_NAME "__jit_debug_descriptor"

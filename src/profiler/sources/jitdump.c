@@ -7,6 +7,7 @@
 #include "base/must.h"
 #include "base/text.h"
 #include "profiler/process/process.h"
+#include "profiler/recorder/source.h"
 #include "profiler/sources/dump_reader.h"
 
 /* A dump carries its own times, so there is no hurry. */

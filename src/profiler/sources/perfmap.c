@@ -10,6 +10,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "profiler/process/process.h"
+#include "profiler/recorder/source.h"
 #include "profiler/sources/map_reader.h"
 
 /* How often a process that maps code is checked for having entered another mount namespace. */

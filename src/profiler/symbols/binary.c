@@ -3,7 +3,7 @@
 #include "base/must.h"
 #include "base/text.h"
 #include "object/interval.h"
-#include "profiler/arch/x86_64/function_end.h"
+#include "profiler/arch/arch.h"
 #include "profiler/symbols/machine_code.h"
 #include "profiler/symbols/shortfalls.h"
 
@@ -50,7 +50,7 @@ static struct jitscope_binary *create(const char *module) {
 struct jitscope_binary *jitscope_binary_from_image(struct jitscope_elf *image, const char *path,
                                                    uint64_t serial) {
     struct jitscope_binary *binary = create(path);
-    jitscope_elf_set_measure(image, jitscope_function_end_find);
+    jitscope_elf_set_measure(image, jitscope_arch_measure_function);
     binary->image = image;
     binary->serial = serial;
     return binary;

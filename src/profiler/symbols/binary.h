@@ -9,7 +9,7 @@
 #include "object/image.h"
 #include "object/placement.h"
 #include "profiler/process/memory.h"
-#include "profiler/recorder/source.h"
+#include "profiler/process/process.h"
 #include "profiler/store/writer.h"
 
 struct jitscope_binary;

@@ -6,7 +6,7 @@
 
 #include "base/array.h"
 #include "base/table.h"
-#include "profiler/recorder/source.h"
+#include "profiler/process/process.h"
 #include "profiler/symbols/binary.h"
 #include "profiler/symbols/space.h"
 

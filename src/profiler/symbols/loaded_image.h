@@ -4,7 +4,7 @@
 #define JITSCOPE_PROFILER_SYMBOLS_LOADED_IMAGE_H
 
 #include "object/image.h"
-#include "profiler/recorder/source.h"
+#include "profiler/model/mapping.h"
 
 /* Returns 0, -ENOEXEC if the file is no ELF image, or another negative errno if the process does not tell. */
 int jitscope_loaded_image_read(pid_t pid, const struct jitscope_mapping *mapping,

@@ -1,6 +1,7 @@
 #include "profiler/symbols/machine_code.h"
 
 #include "base/must.h"
+#include "profiler/arch/arch.h"
 
 struct labels {
     JITSCOPE_ARRAY(struct jitscope_label) list;
@@ -8,18 +9,12 @@ struct labels {
     struct jitscope_arena names;
 };
 
-/* Tries every byte that could start a call or a jump. A false one is harmless: it hardly ever lands on a
-   symbol, and only the targets of real instructions are looked up. */
+/* A false target is harmless: it hardly ever lands on a symbol, and only those of real instructions are
+   looked up. */
 static void find_labels(struct jitscope_elf *image, const struct jitscope_range *range,
                         struct labels *labels) {
-    enum { CALL = 0xe8, JUMP = 0xe9, LENGTH = 5 };
-    const uint8_t *bytes = range->bytes;
-    for (uint64_t i = 0; bytes && i + LENGTH <= range->size; i++) {
-        if (bytes[i] != CALL && bytes[i] != JUMP)
-            continue;
-        int32_t distance;
-        memcpy(&distance, &bytes[i + 1], sizeof distance);
-        uint64_t target = range->address + i + LENGTH + (uint64_t)(int64_t)distance;
+    const struct jitscope_arch *arch = jitscope_arch_find(jitscope_elf_machine(image));
+    for (uint64_t offset = 0, target; arch && range->bytes && arch->next_target(range, &offset, &target);) {
         const char *name =
             jitscope_table_get(&labels->seen, target) ? NULL : jitscope_elf_symbol_at(image, target);
         if (!name)

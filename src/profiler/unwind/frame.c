@@ -1,14 +1,5 @@
 #include "profiler/unwind/frame.h"
 
-enum { WORD = sizeof(uint64_t) };
-
-const struct jitscope_frame_rule jitscope_frame_pointer_rule = {
-    .cfa = {.base = JITSCOPE_RBP, .offset = 2 * WORD},
-    .values = {[JITSCOPE_RBP] = {.base = JITSCOPE_RBP, .loaded = true},
-               [JITSCOPE_RIP] = {.base = JITSCOPE_RBP, .offset = WORD, .loaded = true}},
-    .restored = 1U << JITSCOPE_RBP | 1U << JITSCOPE_RIP,
-};
-
 /* `cfa` is used only by values that count from it. */
 static bool place_of(const struct jitscope_frame_state *frame, struct jitscope_frame_value value,
                      uint64_t cfa, uint64_t *place_out) {
@@ -28,13 +19,13 @@ static bool fetch(const struct jitscope_stack_copy *stack, struct jitscope_frame
 
 bool jitscope_frame_step(const struct jitscope_frame_state *frame, const struct jitscope_frame_rule *rule,
                          const struct jitscope_stack_copy *stack, struct jitscope_frame_state *caller_out) {
-    uint64_t place, cfa, stack_pointer = frame->registers[JITSCOPE_RSP];
+    uint64_t place, cfa, stack_pointer = frame->registers[JITSCOPE_REGISTER_SP];
     if (!place_of(frame, rule->cfa, 0, &place) || !fetch(stack, rule->cfa, place, &cfa))
         return false;
     *caller_out = *frame;
     caller_out->interrupted = rule->is_signal;
-    caller_out->known = (frame->known & rule->kept) | 1U << JITSCOPE_RSP;
-    caller_out->registers[JITSCOPE_RSP] = cfa;
+    caller_out->known = (frame->known & rule->kept) | 1U << JITSCOPE_REGISTER_SP;
+    caller_out->registers[JITSCOPE_REGISTER_SP] = cfa;
 
     for (uint32_t left = rule->restored; left; left &= left - 1) {
         unsigned number = __builtin_ctz(left);
@@ -44,11 +35,11 @@ bool jitscope_frame_step(const struct jitscope_frame_state *frame, const struct 
         /* Compilers do not note that an epilogue has popped a register: its rule then points below the stack.
          */
         if (value.loaded && place < stack_pointer && !rule->is_signal)
-            caller_out->known |= frame->known & JITSCOPE_CALLEE_SAVED_REGISTERS & 1U << number;
+            caller_out->known |= frame->known & stack->callee_saved & 1U << number;
         else if (fetch(stack, value, place, &caller_out->registers[number]))
             caller_out->known |= 1U << number;
     }
     /* A signal's handler may run on a stack of its own. */
-    return jitscope_frame_knows(caller_out, JITSCOPE_RIP) &&
-           (rule->is_signal || caller_out->registers[JITSCOPE_RSP] > stack_pointer);
+    return jitscope_frame_knows(caller_out, JITSCOPE_REGISTER_IP) &&
+           (rule->is_signal || caller_out->registers[JITSCOPE_REGISTER_SP] > stack_pointer);
 }

@@ -10,16 +10,14 @@ struct jitscope_stack_copy {
     uint64_t start;
     const uint8_t *bytes;
     size_t size;
+    uint32_t callee_saved; /* a bit for each register that frames on it preserve */
 };
 
 struct jitscope_frame_state {
-    uint64_t registers[JITSCOPE_FRAME_REGISTERS];
+    uint64_t registers[JITSCOPE_REGISTER_COUNT];
     uint32_t known;   /* a bit for each register */
-    bool interrupted; /* RIP is the next instruction to run, and not a return address */
+    bool interrupted; /* IP is the next instruction to run, and not a return address */
 };
-
-/* The rule of code that keeps a frame pointer, between its prologue and its epilogue. */
-extern const struct jitscope_frame_rule jitscope_frame_pointer_rule;
 
 static inline bool jitscope_stack_copy_read(const struct jitscope_stack_copy *stack, uint64_t address,
                                             uint64_t *word_out) {
@@ -32,7 +30,7 @@ static inline bool jitscope_stack_copy_read(const struct jitscope_stack_copy *st
 
 /* An address within the instruction that the frame is at: for a caller, its call. */
 static inline uint64_t jitscope_frame_address(const struct jitscope_frame_state *frame) {
-    return frame->registers[JITSCOPE_RIP] - !frame->interrupted;
+    return frame->registers[JITSCOPE_REGISTER_IP] - !frame->interrupted;
 }
 
 static inline bool jitscope_frame_knows(const struct jitscope_frame_state *frame, unsigned number) {

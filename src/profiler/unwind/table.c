@@ -28,14 +28,14 @@ struct entry {
     uint8_t origin;
     uint8_t facts;
     uint8_t call; /* the one whose last byte this is */
-    uint8_t outlook;
+    uint8_t exit;
     bool guessed_when_interrupted;
 };
 
 struct jitscope_unwind_table {
+    const struct jitscope_arch *arch;
     const struct jitscope_code_view *view;
     uint64_t time;
-    struct jitscope_lookahead *lookahead;
     size_t allowance;
     struct jitscope_strings rules;
     unsigned rules_era;
@@ -54,13 +54,13 @@ struct jitscope_unwind_table *jitscope_unwind_table_create(void) {
 }
 
 void jitscope_unwind_table_destroy(struct jitscope_unwind_table *table) {
-    jitscope_lookahead_destroy(table->lookahead);
     jitscope_strings_free(&table->rules);
     free(table);
 }
 
-unsigned jitscope_unwind_table_begin(struct jitscope_unwind_table *table,
+unsigned jitscope_unwind_table_begin(struct jitscope_unwind_table *table, const struct jitscope_arch *arch,
                                      const struct jitscope_code_view *view, uint64_t time) {
+    table->arch = arch;
     table->view = view;
     table->time = time;
     table->last_entry = NULL;
@@ -110,7 +110,8 @@ const struct jitscope_frame_rule *jitscope_unwind_table_rule(struct jitscope_unw
                                                              uint64_t address) {
     struct entry *entry = entry_for(table, address);
     struct jitscope_frame_rule rule;
-    if (!(entry->facts & KNOWS_RULE) && table->view->read_rule(table->view->context, address, &rule))
+    if (!(entry->facts & KNOWS_RULE) &&
+        table->view->read_rule(table->view->context, table->arch->elf->machine, address, &rule))
         entry->rule = keep(table, &rule);
     entry->facts |= KNOWS_RULE;
     return entry->rule;
@@ -122,27 +123,25 @@ static void set_guess(struct entry *entry, const struct jitscope_frame_state *fr
         return;
     entry->facts |= KNOWS_GUESS;
     entry->guessed_when_interrupted = frame->interrupted;
-    entry->outlook = guess.outlook;
+    entry->exit = guess.exit;
     entry->guessed_rule = guess.rule;
 }
 
 struct jitscope_guess jitscope_unwind_table_guess(struct jitscope_unwind_table *table,
                                                   const struct jitscope_frame_state *frame) {
     struct entry *entry = entry_for(table, jitscope_frame_address(frame));
-    struct jitscope_guess last = {entry->outlook, entry->guessed_rule};
+    struct jitscope_guess last = {entry->exit, entry->guessed_rule};
     bool same_position = entry->guessed_when_interrupted == frame->interrupted;
     if ((entry->facts & KNOWS_GUESS) && same_position)
         return last;
-    struct jitscope_guess guess = {JITSCOPE_OUTLOOK_UNKNOWN, NULL};
+    struct jitscope_guess guess = {JITSCOPE_FRAME_EXIT_UNKNOWN, NULL};
     /* With nothing to spend, what was last read is better than no answer. */
     if (table->allowance < USEFUL_ALLOWANCE)
         return same_position ? last : guess;
-    if (!table->lookahead)
-        table->lookahead = jitscope_must_have(jitscope_lookahead_create());
     struct jitscope_frame_rule rule;
-    guess.outlook = jitscope_lookahead_run(table->lookahead, table->view, frame->registers[JITSCOPE_RIP],
-                                           &table->allowance, &rule);
-    if (guess.outlook != JITSCOPE_OUTLOOK_UNKNOWN)
+    guess.exit = table->arch->look_ahead(table->view, frame->registers[JITSCOPE_REGISTER_IP],
+                                         &table->allowance, &rule);
+    if (guess.exit != JITSCOPE_FRAME_EXIT_UNKNOWN)
         guess.rule = keep(table, &rule);
     set_guess(entry, frame, guess);
     return guess;
@@ -150,54 +149,15 @@ struct jitscope_guess jitscope_unwind_table_guess(struct jitscope_unwind_table *
 
 void jitscope_unwind_table_note_frame_pointer(struct jitscope_unwind_table *table,
                                               const struct jitscope_frame_state *frame) {
-    struct jitscope_guess guess = {JITSCOPE_OUTLOOK_RETURNS, &jitscope_frame_pointer_rule};
+    struct jitscope_guess guess = {JITSCOPE_FRAME_EXIT_RETURN, &table->arch->frame_pointer_rule};
     set_guess(entry_for(table, jitscope_frame_address(frame)), frame, guess);
-}
-
-/* The length of an indirect call from its opcode on, or 0 if the bytes are not one. Intel's manual, "ModR/M
-   and SIB Bytes". */
-static size_t indirect_call_length(const uint8_t *bytes, size_t size) {
-    enum { OPCODE = 0xff, EXTENSION = 2, HAS_INDEX = 4, NO_BASE = 5, FIELD_MASK = 7 };
-    enum { PLAIN, SHORT_DISPLACEMENT, LONG_DISPLACEMENT, REGISTER };
-    unsigned mode = bytes[1] >> 6, base = bytes[1] & FIELD_MASK;
-    size_t length = 2;
-    if (bytes[0] != OPCODE || (bytes[1] >> 3 & FIELD_MASK) != EXTENSION)
-        return 0;
-    if (mode != REGISTER && base == HAS_INDEX) {
-        if (size == length)
-            return 0;
-        base = bytes[length++] & FIELD_MASK;
-    }
-    if (mode == LONG_DISPLACEMENT || (mode == PLAIN && base == NO_BASE))
-        return length + sizeof(int32_t);
-    return length + (mode == SHORT_DISPLACEMENT);
-}
-
-static enum jitscope_call_kind read_call(const struct jitscope_code_view *view, uint64_t return_address) {
-    enum { DIRECT_CALL = 0xe8, DIRECT_LENGTH = 5, SHORTEST = 2, LONGEST = 7 };
-    static const uint8_t call_rcx[SHORTEST] = {0xff, 0xd1};
-    uint8_t bytes[LONGEST], *end = bytes + LONGEST;
-    /* A call may be the first instruction of its mapping. */
-    size_t size = LONGEST;
-    while (view->read_code(view->context, return_address - size, end - size, size) != size)
-        if (--size < SHORTEST)
-            return JITSCOPE_CALL_UNREADABLE;
-
-    if (memcmp(end - SHORTEST, call_rcx, SHORTEST) == 0)
-        return JITSCOPE_CALL_THROUGH_RCX;
-    if (size >= DIRECT_LENGTH && end[-DIRECT_LENGTH] == DIRECT_CALL)
-        return JITSCOPE_CALL_OTHER;
-    for (size_t length = SHORTEST; length <= size; length++)
-        if (indirect_call_length(end - length, length) == length)
-            return JITSCOPE_CALL_OTHER;
-    return JITSCOPE_CALL_NONE;
 }
 
 enum jitscope_call_kind jitscope_unwind_table_call_before(struct jitscope_unwind_table *table,
                                                           uint64_t return_address) {
     struct entry *entry = entry_for(table, return_address - 1);
     if (!(entry->facts & KNOWS_CALL))
-        entry->call = read_call(table->view, return_address);
+        entry->call = table->arch->read_call(table->view, return_address);
     entry->facts |= KNOWS_CALL;
     return entry->call;
 }

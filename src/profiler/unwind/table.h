@@ -2,19 +2,12 @@
 #ifndef JITSCOPE_PROFILER_UNWIND_TABLE_H
 #define JITSCOPE_PROFILER_UNWIND_TABLE_H
 
-#include "profiler/arch/x86_64/lookahead.h"
+#include "profiler/arch/arch.h"
 #include "profiler/unwind/frame.h"
 
-enum jitscope_call_kind {
-    JITSCOPE_CALL_UNREADABLE,
-    JITSCOPE_CALL_NONE,
-    JITSCOPE_CALL_THROUGH_RCX,
-    JITSCOPE_CALL_OTHER,
-};
-
 struct jitscope_guess {
-    enum jitscope_outlook outlook;
-    const struct jitscope_frame_rule *rule; /* NULL if the outlook is unknown */
+    enum jitscope_frame_exit exit;
+    const struct jitscope_frame_rule *rule; /* NULL if the exit is unknown */
 };
 
 struct jitscope_unwind_table;
@@ -22,9 +15,9 @@ struct jitscope_unwind_table;
 struct jitscope_unwind_table *jitscope_unwind_table_create(void);
 void jitscope_unwind_table_destroy(struct jitscope_unwind_table *table);
 
-/* Sets the process and the time that the questions below are about. Returns a number that changes when the
- * rules given so far cease to exist. */
-unsigned jitscope_unwind_table_begin(struct jitscope_unwind_table *table,
+/* Sets the CPU, the process and the time that the questions below are about. Returns a number that changes
+ * when the rules given so far cease to exist. */
+unsigned jitscope_unwind_table_begin(struct jitscope_unwind_table *table, const struct jitscope_arch *arch,
                                      const struct jitscope_code_view *view, uint64_t time);
 
 enum jitscope_code_origin jitscope_unwind_table_origin(struct jitscope_unwind_table *table, uint64_t address);

@@ -2,12 +2,10 @@
 
 enum { WORD = sizeof(uint64_t) };
 
-_Static_assert((int)JITSCOPE_REGISTER_COUNT == (int)JITSCOPE_FRAME_REGISTERS,
-               "samples and rules number registers alike");
-
 enum step { STEP_FAILED, STEP_TAKEN, STEP_AT_START };
 
 struct walk {
+    const struct jitscope_arch *arch;
     struct jitscope_unwind_table *table;
     const struct jitscope_trace_sample *sample;
     struct jitscope_stack_copy stack;
@@ -30,7 +28,7 @@ static bool is_return_address(const struct walk *walk, uint64_t address) {
             is_signal_return(walk, address));
 }
 
-/* In generated code any address will do: interpreters such as the JVM's choose where calls return. */
+/* In generated code any address will do: some interpreters choose where calls return. */
 static bool may_follow_frame_pointer(const struct walk *walk, uint64_t address) {
     return origin_of(walk, address - 1) == JITSCOPE_CODE_GENERATED || is_return_address(walk, address);
 }
@@ -54,16 +52,16 @@ static enum step take(const struct walk *walk, const struct jitscope_frame_rule 
 
 static bool step_by_frame_pointer(const struct walk *walk, const struct jitscope_frame_state *frame,
                                   struct jitscope_frame_state *caller_out) {
-    return frame->registers[JITSCOPE_RBP] >= frame->registers[JITSCOPE_RSP] &&
-           jitscope_frame_step(frame, &jitscope_frame_pointer_rule, &walk->stack, caller_out) &&
-           may_follow_frame_pointer(walk, caller_out->registers[JITSCOPE_RIP]);
+    return frame->registers[JITSCOPE_REGISTER_FP] >= frame->registers[JITSCOPE_REGISTER_SP] &&
+           jitscope_frame_step(frame, &walk->arch->frame_pointer_rule, &walk->stack, caller_out) &&
+           may_follow_frame_pointer(walk, caller_out->registers[JITSCOPE_REGISTER_IP]);
 }
 
 /* If the frame pointer were a caller's, this frame's own return address would lie on the way to it. */
 static bool owns_frame_pointer(const struct walk *walk, const struct jitscope_frame_state *frame) {
     uint64_t word;
-    for (uint64_t place = frame->registers[JITSCOPE_RSP]; place < frame->registers[JITSCOPE_RBP];
-         place += WORD)
+    for (uint64_t place = frame->registers[JITSCOPE_REGISTER_SP];
+         place < frame->registers[JITSCOPE_REGISTER_FP]; place += WORD)
         if (!jitscope_stack_copy_read(&walk->stack, place, &word) || is_return_address(walk, word))
             return false;
     return true;
@@ -73,17 +71,17 @@ static bool step_by_guess(const struct walk *walk, const struct jitscope_frame_s
                           struct jitscope_guess guess, struct jitscope_frame_state *caller_out) {
     if (!guess.rule || !jitscope_frame_step(frame, guess.rule, &walk->stack, caller_out))
         return false;
-    uint64_t address = caller_out->registers[JITSCOPE_RIP];
-    if (guess.rule->cfa.base == JITSCOPE_RBP)
+    uint64_t address = caller_out->registers[JITSCOPE_REGISTER_IP];
+    if (guess.rule->cfa.base == JITSCOPE_REGISTER_FP)
         return may_follow_frame_pointer(walk, address);
     return is_return_address(walk, address) &&
-           (guess.outlook == JITSCOPE_OUTLOOK_RETURNS ||
-            jitscope_unwind_table_call_before(walk->table, address) == JITSCOPE_CALL_THROUGH_RCX);
+           (guess.exit == JITSCOPE_FRAME_EXIT_RETURN ||
+            jitscope_unwind_table_call_before(walk->table, address) == JITSCOPE_CALL_DISPATCH);
 }
 
 /* Whether the code is known to return without having touched the frame pointer, which is then a caller's. */
 static bool leaves_frame_pointer_alone(struct jitscope_guess guess) {
-    return guess.outlook == JITSCOPE_OUTLOOK_RETURNS && (guess.rule->kept & 1U << JITSCOPE_RBP);
+    return guess.exit == JITSCOPE_FRAME_EXIT_RETURN && (guess.rule->kept & 1U << JITSCOPE_REGISTER_FP);
 }
 
 static enum step step_without_data(const struct walk *walk, const struct jitscope_frame_state *frame,
@@ -94,7 +92,7 @@ static enum step step_without_data(const struct walk *walk, const struct jitscop
     if (has_chain && owns_frame_pointer(walk, frame)) {
         jitscope_unwind_table_note_frame_pointer(walk->table, frame);
         *caller_out = by_frame_pointer;
-        return take(walk, &jitscope_frame_pointer_rule);
+        return take(walk, &walk->arch->frame_pointer_rule);
     }
     struct jitscope_guess guess = jitscope_unwind_table_guess(walk->table, frame);
     if (step_by_guess(walk, frame, guess, caller_out))
@@ -107,19 +105,20 @@ static enum step step_without_data(const struct walk *walk, const struct jitscop
     }
     /* The ABI has a thread's first frame clear the frame pointer. */
     bool is_first = origin == JITSCOPE_CODE_IN_FILE && !guess.rule && !frame->interrupted &&
-                    jitscope_frame_knows(frame, JITSCOPE_RBP) && frame->registers[JITSCOPE_RBP] == 0;
+                    jitscope_frame_knows(frame, JITSCOPE_REGISTER_FP) &&
+                    frame->registers[JITSCOPE_REGISTER_FP] == 0;
     return is_first ? STEP_AT_START : STEP_FAILED;
 }
 
 static bool starts_thread(const struct jitscope_frame_rule *rule) {
-    return !(rule->restored & 1U << JITSCOPE_RIP);
+    return !(rule->restored & 1U << JITSCOPE_REGISTER_IP);
 }
 
 /* A caller that the earlier sample had in the same place, and whose rule leads to the same caller again,
  * needs no second look. */
 static bool step_as_earlier(struct walk *walk, const struct jitscope_frame_state *frame,
                             struct jitscope_frame_state *caller_out) {
-    uint64_t stack_pointer = frame->registers[JITSCOPE_RSP];
+    uint64_t stack_pointer = frame->registers[JITSCOPE_REGISTER_SP];
     while (walk->earlier < walk->earlier_end && walk->earlier->stack_pointer < stack_pointer)
         walk->earlier++;
     const struct jitscope_unwound_frame *earlier = walk->earlier;
@@ -127,13 +126,13 @@ static bool step_as_earlier(struct walk *walk, const struct jitscope_frame_state
            earlier->stack_pointer == stack_pointer && earlier->address == jitscope_frame_address(frame) &&
            jitscope_frame_step(frame, earlier->rule, &walk->stack, caller_out) &&
            earlier[1].address == jitscope_frame_address(caller_out) &&
-           earlier[1].stack_pointer == caller_out->registers[JITSCOPE_RSP];
+           earlier[1].stack_pointer == caller_out->registers[JITSCOPE_REGISTER_SP];
 }
 
 /* A binary's unwind data is trusted. A JIT's may be wrong, or describe code that has been replaced. */
 static enum step step(struct walk *walk, const struct jitscope_frame_state *frame,
                       struct jitscope_frame_state *caller_out) {
-    last_frame(walk)->stack_pointer = frame->registers[JITSCOPE_RSP];
+    last_frame(walk)->stack_pointer = frame->registers[JITSCOPE_REGISTER_SP];
     if (step_as_earlier(walk, frame, caller_out))
         return take(walk, walk->earlier->rule);
 
@@ -142,13 +141,13 @@ static enum step step(struct walk *walk, const struct jitscope_frame_state *fram
     const struct jitscope_frame_rule *rule = jitscope_unwind_table_rule(walk->table, address);
     bool stepped = rule && jitscope_frame_step(frame, rule, &walk->stack, caller_out);
     if (rule && origin == JITSCOPE_CODE_IN_FILE) {
-        if (starts_thread(rule) || (stepped && caller_out->registers[JITSCOPE_RIP] == 0))
+        if (starts_thread(rule) || (stepped && caller_out->registers[JITSCOPE_REGISTER_IP] == 0))
             return STEP_AT_START;
         return stepped && origin_of(walk, jitscope_frame_address(caller_out)) != JITSCOPE_NOT_CODE
                    ? take(walk, rule)
                    : STEP_FAILED;
     }
-    if (stepped && is_return_address(walk, caller_out->registers[JITSCOPE_RIP]))
+    if (stepped && is_return_address(walk, caller_out->registers[JITSCOPE_REGISTER_IP]))
         return take(walk, rule);
     return step_without_data(walk, frame, origin, caller_out);
 }
@@ -157,21 +156,22 @@ static bool keeps_frame_pointer(const struct walk *walk, const struct jitscope_f
     const struct jitscope_frame_rule *rule =
         jitscope_unwind_table_rule(walk->table, jitscope_frame_address(frame));
     if (rule)
-        return rule->cfa.base == JITSCOPE_RBP && !rule->cfa.loaded &&
-               rule->cfa.offset == jitscope_frame_pointer_rule.cfa.offset;
+        return rule->cfa.base == JITSCOPE_REGISTER_FP && !rule->cfa.loaded &&
+               rule->cfa.offset == walk->arch->frame_pointer_rule.cfa.offset;
     return !leaves_frame_pointer_alone(jitscope_unwind_table_guess(walk->table, frame));
 }
 
 /* Where the kernel's chain leaves the copy, if it does so at this frame's frame pointer; otherwise 0. */
 static size_t find_in_chain(const struct walk *walk, const struct jitscope_frame_state *frame) {
     const struct jitscope_trace_sample *sample = walk->sample;
-    uint64_t frame_pointer = sample->registers[JITSCOPE_RBP], return_address;
+    uint64_t frame_pointer = sample->registers[JITSCOPE_REGISTER_FP], return_address;
     size_t index = 1;
     for (; jitscope_stack_copy_read(&walk->stack, frame_pointer + WORD, &return_address); index++)
         if (index == sample->chain_length || sample->chain[index] != return_address ||
             !jitscope_stack_copy_read(&walk->stack, frame_pointer, &frame_pointer))
             return 0;
-    return jitscope_frame_knows(frame, JITSCOPE_RBP) && frame->registers[JITSCOPE_RBP] == frame_pointer
+    return jitscope_frame_knows(frame, JITSCOPE_REGISTER_FP) &&
+                   frame->registers[JITSCOPE_REGISTER_FP] == frame_pointer
                ? index
                : 0;
 }
@@ -180,9 +180,9 @@ static size_t find_in_chain(const struct walk *walk, const struct jitscope_frame
 static void continue_by_chain(const struct walk *walk, struct jitscope_frame_state frame) {
     size_t index = find_in_chain(walk, &frame);
     for (; index > 0 && index < walk->sample->chain_length && keeps_frame_pointer(walk, &frame); index++) {
-        frame.registers[JITSCOPE_RIP] = walk->sample->chain[index];
+        frame.registers[JITSCOPE_REGISTER_IP] = walk->sample->chain[index];
         frame.interrupted = false;
-        if (!may_follow_frame_pointer(walk, frame.registers[JITSCOPE_RIP]) ||
+        if (!may_follow_frame_pointer(walk, frame.registers[JITSCOPE_REGISTER_IP]) ||
             !add_frame(walk, jitscope_frame_address(&frame)))
             return;
     }
@@ -190,10 +190,10 @@ static void continue_by_chain(const struct walk *walk, struct jitscope_frame_sta
 
 static void walk_copy(struct walk *walk) {
     struct jitscope_frame_state caller, frame = {.interrupted = true};
-    frame.known = walk->sample->known_registers | 1U << JITSCOPE_RIP;
+    frame.known = walk->sample->known_registers | 1U << JITSCOPE_REGISTER_IP;
     memcpy(frame.registers, walk->sample->registers, sizeof frame.registers);
-    if (!(walk->sample->known_registers & 1U << JITSCOPE_RIP))
-        frame.registers[JITSCOPE_RIP] = walk->sample->chain[0];
+    if (!(walk->sample->known_registers & 1U << JITSCOPE_REGISTER_IP))
+        frame.registers[JITSCOPE_REGISTER_IP] = walk->sample->chain[0];
 
     enum step outcome;
     while ((outcome = step(walk, &frame, &caller)) == STEP_TAKEN) {
@@ -222,13 +222,17 @@ static void walk_chain(const struct walk *walk) {
 void jitscope_unwind(struct jitscope_unwind_table *table, const struct jitscope_code_view *view,
                      const struct jitscope_trace_sample *sample, uint64_t time,
                      const struct jitscope_unwound *earlier, struct jitscope_unwound *result_out) {
-    struct walk walk = {.table = table,
+    const struct jitscope_arch *arch =
+        sample->machine ? jitscope_arch_find(sample->machine) : jitscope_arch_native();
+    struct walk walk = {.arch = arch,
+                        .table = table,
                         .sample = sample,
-                        .stack = {sample->registers[JITSCOPE_RSP], sample->stack, sample->stack_size},
+                        .stack = {sample->registers[JITSCOPE_REGISTER_SP], sample->stack, sample->stack_size,
+                                  arch->elf->callee_saved},
                         .result = result_out,
                         .earlier = earlier->frames,
                         .earlier_end = earlier->frames};
-    result_out->rules_era = jitscope_unwind_table_begin(table, view, time);
+    result_out->rules_era = jitscope_unwind_table_begin(table, arch, view, time);
     if (earlier->rules_era == result_out->rules_era)
         walk.earlier_end += earlier->count;
     result_out->count = 0;
@@ -237,7 +241,7 @@ void jitscope_unwind(struct jitscope_unwind_table *table, const struct jitscope_
     if (sample->chain_length == 0)
         return;
     add_frame(&walk, sample->chain[0]);
-    if (sample->known_registers & 1U << JITSCOPE_RSP)
+    if (sample->known_registers & 1U << JITSCOPE_REGISTER_SP)
         walk_copy(&walk);
     else
         walk_chain(&walk);

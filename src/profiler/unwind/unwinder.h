@@ -1,5 +1,13 @@
 /* Turns a sample's registers and stack copy into the addresses of its frames. docs/stacks.md gives the
- * method. */
+ * method.
+ *
+ * unwinder.c chooses a rule for each frame: from unwind data, from the frame pointer, or from the coming
+ * instructions. frame.c follows one rule. table.c remembers what was learnt of each instruction, so that a
+ * known frame costs one look-up. Code is seen only through a `jitscope_code_view`, and the CPU only through
+ * its `jitscope_arch`.
+ *
+ * This runs for every sample, on the resolver's thread. A table is for one thread at a time.
+ */
 #ifndef JITSCOPE_PROFILER_UNWIND_UNWINDER_H
 #define JITSCOPE_PROFILER_UNWIND_UNWINDER_H
 

@@ -4,7 +4,8 @@
 
 #include <stdio.h>
 
-#include "profiler/recorder/source.h"
+#include "profiler/process/environment.h"
+#include "profiler/process/process.h"
 
 struct jitscope_runtimes;
 

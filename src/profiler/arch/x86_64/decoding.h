@@ -1,27 +1,24 @@
-/* One x86-64 instruction of a compilation. */
+/* One x86-64 instruction, as Zydis sees it. */
 #ifndef JITSCOPE_PROFILER_ARCH_X86_64_DECODING_H
 #define JITSCOPE_PROFILER_ARCH_X86_64_DECODING_H
 
-#include <stdbool.h>
-
 #include <Zydis/Zydis.h>
-#include <jitscope/code.h>
 
-struct jitscope_decoded {
-    uint64_t address;
+#include "profiler/arch/arch.h"
+
+struct jitscope_x86_instruction {
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-/* Fails where no range has a whole instruction at the offset. */
-bool jitscope_code_decode(const struct jitscope_code *code, uint32_t offset,
-                          struct jitscope_decoded *decoded_out);
+/* Fails unless the bytes start with a whole instruction. It is quicker with NULL for `operands_out`. */
+bool jitscope_x86_instruction_decode(const void *bytes, size_t size, ZydisDecodedInstruction *instruction_out,
+                                     ZydisDecodedOperand *operands_out);
 
-/* The address in the instruction: a branch's target, a place relative to the instruction, or a constant. 0 if
-   it has none. */
-uint64_t jitscope_decoded_address_in(const struct jitscope_decoded *decoded);
+enum jitscope_flow jitscope_x86_instruction_flow(const ZydisDecodedInstruction *instruction);
 
-/* Whether it is a jump or a call. */
-bool jitscope_decoded_branches(const struct jitscope_decoded *decoded);
+/* `decode` of struct jitscope_arch. */
+bool jitscope_x86_instruction_describe(const struct jitscope_range *code,
+                                       struct jitscope_decoded *decoded_out);
 
 #endif

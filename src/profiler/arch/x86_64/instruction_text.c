@@ -2,10 +2,11 @@
 
 #include "base/must.h"
 #include "base/text.h"
+#include "profiler/arch/x86_64/decoding.h"
 
 enum { MNEMONIC_WIDTH = 7, TOKENS_SIZE = 512 };
 
-void jitscope_instruction_printer_init(struct jitscope_instruction_printer *printer, bool att_syntax) {
+static void set_up(ZydisFormatter *formatter, bool att_syntax) {
     static const struct {
         ZydisFormatterProperty property;
         ZyanUPointer value;
@@ -17,12 +18,10 @@ void jitscope_instruction_printer_init(struct jitscope_instruction_printer *prin
         {ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED},
         {ZYDIS_FORMATTER_PROP_IMM_SIGNEDNESS, ZYDIS_SIGNEDNESS_AUTO},
     };
-    printer->att_syntax = att_syntax;
-    ZydisFormatterInit(&printer->formatter,
-                       att_syntax ? ZYDIS_FORMATTER_STYLE_ATT : ZYDIS_FORMATTER_STYLE_INTEL);
+    ZydisFormatterInit(formatter, att_syntax ? ZYDIS_FORMATTER_STYLE_ATT : ZYDIS_FORMATTER_STYLE_INTEL);
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(settings); i++)
-        ZydisFormatterSetProperty(&printer->formatter, settings[i].property, settings[i].value);
-    ZydisFormatterSetProperty(&printer->formatter, ZYDIS_FORMATTER_PROP_FORCE_SIZE, !att_syntax);
+        ZydisFormatterSetProperty(formatter, settings[i].property, settings[i].value);
+    ZydisFormatterSetProperty(formatter, ZYDIS_FORMATTER_PROP_FORCE_SIZE, !att_syntax);
 }
 
 /* Zydis says `jnbe` where compilers, objdump and perf say `ja`. */
@@ -56,7 +55,7 @@ static bool takes_size_suffix(const ZydisDecodedInstruction *instruction) {
 }
 
 /* Zydis puts a size after any mnemonic with a memory operand, even `setz` and `movss`; only x87's need it. */
-static void append_att_mnemonic(struct jitscope_buffer *text, const struct jitscope_decoded *decoded,
+static void append_att_mnemonic(struct jitscope_buffer *text, const struct jitscope_x86_instruction *decoded,
                                 const char *token) {
     ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
     const char *plain = ZydisMnemonicGetString(mnemonic);
@@ -72,20 +71,21 @@ static void append_att_mnemonic(struct jitscope_buffer *text, const struct jitsc
                                     decoded->instruction.meta.isa_ext == ZYDIS_ISA_EXT_X87 ? token : plain);
 }
 
-static void append_mnemonic(const struct jitscope_instruction_printer *printer, struct jitscope_buffer *text,
-                            const struct jitscope_decoded *decoded, const char *token) {
+static void append_mnemonic(bool att_syntax, struct jitscope_buffer *text,
+                            const struct jitscope_x86_instruction *decoded, const char *token) {
     if (decoded->instruction.mnemonic == ZYDIS_MNEMONIC_MOV && decoded->instruction.raw.imm[0].size == 64)
         jitscope_buffer_printf(text, "movabs");
-    else if (printer->att_syntax)
+    else if (att_syntax)
         append_att_mnemonic(text, decoded, token);
     else
         append_with_usual_condition(text, token);
     if (!decoded->instruction.operand_count_visible)
         return;
-    bool is_computed =
-        jitscope_decoded_branches(decoded) && decoded->operands[0].type != ZYDIS_OPERAND_TYPE_IMMEDIATE;
+    enum jitscope_flow flow = jitscope_x86_instruction_flow(&decoded->instruction);
+    bool is_computed = (flow == JITSCOPE_FLOW_JUMP || flow == JITSCOPE_FLOW_CALL) &&
+                       decoded->operands[0].type != ZYDIS_OPERAND_TYPE_IMMEDIATE;
     jitscope_buffer_printf(text, "%*s %s", (int)(MNEMONIC_WIDTH - JITSCOPE_MIN(text->size, MNEMONIC_WIDTH)),
-                           "", printer->att_syntax && is_computed ? "*" : "");
+                           "", att_syntax && is_computed ? "*" : "");
 }
 
 /* A number below ten needs no base. */
@@ -97,17 +97,18 @@ static void append_number(struct jitscope_buffer *text, const char *token) {
         jitscope_buffer_printf(text, "%s", token);
 }
 
-char *jitscope_instruction_printer_text(const struct jitscope_instruction_printer *printer,
-                                        const struct jitscope_decoded *decoded) {
+static char *spell(const struct jitscope_x86_instruction *decoded, uint64_t address, bool att_syntax) {
+    ZydisFormatter formatter;
+    set_up(&formatter, att_syntax);
     /* Zydis shows a long nop's unused register field as an operand. */
     ZydisDecodedInstruction shown = decoded->instruction;
     if (shown.mnemonic == ZYDIS_MNEMONIC_NOP)
         shown.operand_count_visible = JITSCOPE_MIN(shown.operand_count_visible, 1);
     char tokens[TOKENS_SIZE];
     const ZydisFormatterToken *token;
-    ZyanStatus status = ZydisFormatterTokenizeInstruction(&printer->formatter, &shown, decoded->operands,
-                                                          shown.operand_count_visible, tokens, sizeof tokens,
-                                                          decoded->address, &token, NULL);
+    ZyanStatus status =
+        ZydisFormatterTokenizeInstruction(&formatter, &shown, decoded->operands, shown.operand_count_visible,
+                                          tokens, sizeof tokens, address, &token, NULL);
     if (ZYAN_FAILED(status))
         return jitscope_must_format("%s", ZydisMnemonicGetString(decoded->instruction.mnemonic));
     struct jitscope_buffer text = {0};
@@ -117,13 +118,19 @@ char *jitscope_instruction_printer_text(const struct jitscope_instruction_printe
         const char *value;
         ZydisFormatterTokenGetValue(token, &type, &value);
         if (type == ZYDIS_TOKEN_MNEMONIC)
-            append_mnemonic(printer, &text, decoded, value);
+            append_mnemonic(att_syntax, &text, decoded, value);
         else if (type == ZYDIS_TOKEN_IMMEDIATE || type == ZYDIS_TOKEN_DISPLACEMENT)
             append_number(&text, value);
-        else if (type == ZYDIS_TOKEN_DELIMITER && !printer->att_syntax && (*value == '+' || *value == '-'))
+        else if (type == ZYDIS_TOKEN_DELIMITER && !att_syntax && (*value == '+' || *value == '-'))
             jitscope_buffer_printf(&text, " %s ", value);
         else if (type != ZYDIS_TOKEN_WHITESPACE || !follows_mnemonic)
             jitscope_buffer_printf(&text, "%s", value);
     }
     return jitscope_must_have(text.failed ? NULL : text.data);
+}
+
+char *jitscope_x86_instruction_spell(const struct jitscope_range *code, bool att_syntax) {
+    struct jitscope_x86_instruction decoded;
+    jitscope_x86_instruction_decode(code->bytes, code->size, &decoded.instruction, decoded.operands);
+    return spell(&decoded, code->address, att_syntax);
 }

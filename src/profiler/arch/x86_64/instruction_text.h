@@ -2,17 +2,9 @@
 #ifndef JITSCOPE_PROFILER_ARCH_X86_64_INSTRUCTION_TEXT_H
 #define JITSCOPE_PROFILER_ARCH_X86_64_INSTRUCTION_TEXT_H
 
-#include "profiler/arch/x86_64/decoding.h"
+#include "profiler/arch/arch.h"
 
-struct jitscope_instruction_printer {
-    ZydisFormatter formatter;
-    bool att_syntax;
-};
-
-void jitscope_instruction_printer_init(struct jitscope_instruction_printer *printer, bool att_syntax);
-
-/* To be freed. */
-char *jitscope_instruction_printer_text(const struct jitscope_instruction_printer *printer,
-                                        const struct jitscope_decoded *decoded);
+/* `spell` of struct jitscope_arch. */
+char *jitscope_x86_instruction_spell(const struct jitscope_range *code, bool att_syntax);
 
 #endif

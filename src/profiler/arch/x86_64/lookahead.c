@@ -1,7 +1,8 @@
 #include "profiler/arch/x86_64/lookahead.h"
 
-#include "base/must.h"
-#include "profiler/arch/x86_64/machine.h"
+#include "base/array.h"
+#include "profiler/arch/x86_64/decoding.h"
+#include "profiler/arch/x86_64/emulation.h"
 
 enum { MAX_INSTRUCTIONS = 512, MAX_PATHS = 64, WINDOW_SIZE = 512 };
 
@@ -9,11 +10,10 @@ struct path {
     uint64_t start;
     bool passed_a_call; /* which may not return, so that what follows it is another function */
     bool followed;
-    struct jitscope_machine machine;
+    struct jitscope_x86_emulation emulation;
 };
 
-struct jitscope_lookahead {
-    ZydisDecoder decoder;
+struct lookahead {
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 
@@ -25,22 +25,12 @@ struct jitscope_lookahead {
     struct path paths[MAX_PATHS];
     size_t path_count;
     size_t instructions_left;
-    enum jitscope_outlook result;
-    struct jitscope_frame_rule rule;
+    enum jitscope_frame_exit result;
+    struct jitscope_frame_rule *rule;
 };
 
-struct jitscope_lookahead *jitscope_lookahead_create(void) {
-    struct jitscope_lookahead *lookahead = jitscope_must_allocate(1, sizeof *lookahead);
-    ZydisDecoderInit(&lookahead->decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return lookahead;
-}
-
-void jitscope_lookahead_destroy(struct jitscope_lookahead *lookahead) {
-    free(lookahead);
-}
-
 /* Moves `*address` past the instruction. Zeroed memory would decode as additions. */
-static bool decode(struct jitscope_lookahead *lookahead, uint64_t *address) {
+static bool decode(struct lookahead *lookahead, uint64_t *address) {
     if (lookahead->instructions_left == 0)
         return false;
     lookahead->instructions_left--;
@@ -54,25 +44,24 @@ static bool decode(struct jitscope_lookahead *lookahead, uint64_t *address) {
     const uint8_t *bytes = lookahead->window + offset;
     size_t size = lookahead->window_size - offset;
     if ((size >= 2 && bytes[0] == 0 && bytes[1] == 0) ||
-        ZYAN_FAILED(ZydisDecoderDecodeFull(&lookahead->decoder, bytes, size, &lookahead->instruction,
-                                           lookahead->operands)))
+        !jitscope_x86_instruction_decode(bytes, size, &lookahead->instruction, lookahead->operands))
         return false;
     *address += lookahead->instruction.length;
     return true;
 }
 
-static void add_path(struct jitscope_lookahead *lookahead, const struct path *from, uint64_t start) {
+static void add_path(struct lookahead *lookahead, const struct path *from, uint64_t start) {
     for (size_t i = 0; i < lookahead->path_count; i++)
         if (lookahead->paths[i].start == start)
             return;
     if (lookahead->path_count < MAX_PATHS)
         lookahead->paths[lookahead->path_count++] =
-            (struct path){start, from->passed_a_call, false, from->machine};
+            (struct path){start, from->passed_a_call, false, from->emulation};
 }
 
-static void conclude(struct jitscope_lookahead *lookahead, const struct path *path,
-                     enum jitscope_outlook result, int32_t argument_size) {
-    if (jitscope_machine_return(&path->machine, argument_size, &lookahead->rule))
+static void conclude(struct lookahead *lookahead, const struct path *path, enum jitscope_frame_exit result,
+                     int32_t argument_size) {
+    if (jitscope_x86_emulation_return(&path->emulation, argument_size, lookahead->rule))
         lookahead->result = result;
 }
 
@@ -80,14 +69,14 @@ static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister name) 
     return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == name;
 }
 
-static void follow_jump(struct jitscope_lookahead *lookahead, const struct path *path,
+static void follow_jump(struct lookahead *lookahead, const struct path *path,
                         const ZydisDecodedOperand *target, uint64_t next) {
     if (target->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
         add_path(lookahead, path, next + target->imm.value.u);
-    else if (jitscope_machine_has_left_frame(&path->machine))
-        conclude(lookahead, path, JITSCOPE_OUTLOOK_RETURNS, 0);
+    else if (jitscope_x86_emulation_has_left_frame(&path->emulation))
+        conclude(lookahead, path, JITSCOPE_FRAME_EXIT_RETURN, 0);
     else if (is_register(target, ZYDIS_REGISTER_RCX))
-        conclude(lookahead, path, JITSCOPE_OUTLOOK_DISPATCHES, 0);
+        conclude(lookahead, path, JITSCOPE_FRAME_EXIT_DISPATCH, 0);
 }
 
 static bool is_dead_end(const ZydisDecodedInstruction *instruction) {
@@ -97,13 +86,13 @@ static bool is_dead_end(const ZydisDecodedInstruction *instruction) {
 }
 
 /* Returns whether the path goes straight on to `next`. */
-static bool follow_instruction(struct jitscope_lookahead *lookahead, struct path *path, uint64_t next) {
+static bool follow_instruction(struct lookahead *lookahead, struct path *path, uint64_t next) {
     const ZydisDecodedInstruction *instruction = &lookahead->instruction;
     const ZydisDecodedOperand *operands = lookahead->operands;
     if (is_dead_end(instruction))
         return false;
     if (instruction->mnemonic == ZYDIS_MNEMONIC_RET) {
-        conclude(lookahead, path, JITSCOPE_OUTLOOK_RETURNS,
+        conclude(lookahead, path, JITSCOPE_FRAME_EXIT_RETURN,
                  instruction->operand_count_visible ? (uint16_t)operands[0].imm.value.u : 0);
     } else if (instruction->mnemonic == ZYDIS_MNEMONIC_CALL) {
         path->passed_a_call = true;
@@ -117,17 +106,17 @@ static bool follow_instruction(struct jitscope_lookahead *lookahead, struct path
     } else if (instruction->mnemonic == ZYDIS_MNEMONIC_MOV && is_register(&operands[0], ZYDIS_REGISTER_RBP) &&
                is_register(&operands[1], ZYDIS_REGISTER_RSP)) {
         /* A prologue: the stack holds the caller's frame pointer, then the return address. */
-        jitscope_machine_pop(&path->machine, JITSCOPE_RBP);
+        jitscope_x86_emulation_pop(&path->emulation, JITSCOPE_RBP);
         if (!path->passed_a_call)
-            conclude(lookahead, path, JITSCOPE_OUTLOOK_RETURNS, 0);
+            conclude(lookahead, path, JITSCOPE_FRAME_EXIT_RETURN, 0);
     } else {
-        return jitscope_machine_step(&path->machine, instruction, operands);
+        return jitscope_x86_emulation_step(&path->emulation, instruction, operands);
     }
     return false;
 }
 
 /* Paths with no call on them are the surer, so they go first. */
-static struct path *next_path(struct jitscope_lookahead *lookahead) {
+static struct path *next_path(struct lookahead *lookahead) {
     struct path *best = NULL;
     for (struct path *path = lookahead->paths; path < lookahead->paths + lookahead->path_count; path++)
         if (!path->followed && (!best || (best->passed_a_call && !path->passed_a_call)))
@@ -135,25 +124,26 @@ static struct path *next_path(struct jitscope_lookahead *lookahead) {
     return best;
 }
 
-enum jitscope_outlook jitscope_lookahead_run(struct jitscope_lookahead *lookahead,
-                                             const struct jitscope_code_view *view, uint64_t address,
-                                             size_t *allowance, struct jitscope_frame_rule *rule_out) {
+enum jitscope_frame_exit jitscope_x86_lookahead_run(const struct jitscope_code_view *view, uint64_t address,
+                                                    size_t *allowance, struct jitscope_frame_rule *rule_out) {
+    struct lookahead unzeroed, *lookahead = &unzeroed; /* it is large, and few of its paths are used */
     size_t granted = JITSCOPE_MIN(*allowance, MAX_INSTRUCTIONS);
     lookahead->view = view;
-    lookahead->window_size = 0;
+    lookahead->window_address = lookahead->window_size = 0;
+    lookahead->rule = rule_out;
     lookahead->instructions_left = granted;
-    lookahead->result = JITSCOPE_OUTLOOK_UNKNOWN;
+    lookahead->result = JITSCOPE_FRAME_EXIT_UNKNOWN;
     lookahead->paths[0] = (struct path){.start = address};
-    jitscope_machine_init(&lookahead->paths[0].machine);
+    jitscope_x86_emulation_init(&lookahead->paths[0].emulation);
     lookahead->path_count = 1;
 
-    for (struct path *path; lookahead->result == JITSCOPE_OUTLOOK_UNKNOWN && (path = next_path(lookahead));) {
+    for (struct path *path;
+         lookahead->result == JITSCOPE_FRAME_EXIT_UNKNOWN && (path = next_path(lookahead));) {
         path->followed = true;
         uint64_t position = path->start;
         while (decode(lookahead, &position) && follow_instruction(lookahead, path, position))
             continue;
     }
     *allowance -= granted - lookahead->instructions_left;
-    *rule_out = lookahead->rule;
     return lookahead->result;
 }

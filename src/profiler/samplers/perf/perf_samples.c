@@ -1,25 +1,16 @@
 /* PERF_RECORD_SAMPLE. */
-#include <asm/perf_regs.h>
-
 #include "base/array.h"
+#include "profiler/arch/arch.h"
 #include "profiler/samplers/perf/perf_fields.h"
 
 /* Newer than some systems' headers. */
 enum { BRANCH_HAS_INDEX = 1 << 17, BRANCH_HAS_COUNTERS = 1 << 19 };
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
-/* perf's number for each register, in DWARF's order. */
-static const uint8_t perf_registers[JITSCOPE_REGISTER_COUNT] = {
-    PERF_REG_X86_AX,  PERF_REG_X86_DX,  PERF_REG_X86_CX,  PERF_REG_X86_BX,  PERF_REG_X86_SI,
-    PERF_REG_X86_DI,  PERF_REG_X86_BP,  PERF_REG_X86_SP,  PERF_REG_X86_R8,  PERF_REG_X86_R9,
-    PERF_REG_X86_R10, PERF_REG_X86_R11, PERF_REG_X86_R12, PERF_REG_X86_R13, PERF_REG_X86_R14,
-    PERF_REG_X86_R15, PERF_REG_X86_IP,
-};
-
 uint64_t jitscope_perf_register_mask(void) {
     uint64_t mask = 0;
     for (size_t i = 0; i < JITSCOPE_REGISTER_COUNT; i++)
-        mask |= UINT64_C(1) << perf_registers[i];
+        mask |= UINT64_C(1) << jitscope_arch_native()->perf_registers[i];
     return mask;
 }
 
@@ -94,7 +85,7 @@ static void read_registers(struct jitscope_reader *body, const struct perf_event
     sample->chain_is_cut |= abi == PERF_SAMPLE_REGS_ABI_32 && attributes->exclude_callchain_user;
     const uint64_t *words = jitscope_perf_read_words(body, abi ? (uint64_t)__builtin_popcountll(mask) : 0);
     for (size_t i = 0; words && abi == PERF_SAMPLE_REGS_ABI_64 && i < JITSCOPE_REGISTER_COUNT; i++) {
-        uint64_t bit = UINT64_C(1) << perf_registers[i];
+        uint64_t bit = UINT64_C(1) << jitscope_arch_native()->perf_registers[i];
         if (mask & bit) {
             const uint64_t *word = &words[__builtin_popcountll(mask & (bit - 1))];
             sample->registers[i] = *word;
@@ -122,6 +113,7 @@ void jitscope_perf_read_sample(struct jitscope_reader *body, const struct perf_e
     record->has_callers = type & PERF_SAMPLE_STACK_USER ||
                           (type & PERF_SAMPLE_CALLCHAIN && !attributes->exclude_callchain_user);
     sample->weight = 1;
+    sample->machine = jitscope_elf_arch_native()->machine;
     const uint64_t *address = jitscope_perf_read_sample_head(body, attributes, record);
     record->address = address ? *address : 0;
     if (address && record->mode == PERF_RECORD_MISC_USER) {

@@ -33,21 +33,16 @@ static void follow_frame_pointers(struct jitscope_capture *capture, pid_t tid,
 }
 
 struct jitscope_trace_sample jitscope_capture_sample(struct jitscope_capture *capture, pid_t tid,
-                                                     const struct user_regs_struct *registers) {
+                                                     const struct jitscope_thread_state *state) {
     struct jitscope_trace_sample sample = {
-        .registers = {registers->rax, registers->rdx, registers->rcx, registers->rbx, registers->rsi,
-                      registers->rdi, registers->rbp, registers->rsp, registers->r8, registers->r9,
-                      registers->r10, registers->r11, registers->r12, registers->r13, registers->r14,
-                      registers->r15, registers->rip},
-        .chain = capture->chain,
-        .chain_length = 1,
-        .stack = capture->stack};
-    capture->chain[0] = registers->rip;
-    if (!jitscope_registers_are_64_bit(registers))
+        .chain = capture->chain, .chain_length = 1, .stack = capture->stack};
+    memcpy(sample.registers, state->registers, sizeof sample.registers);
+    capture->chain[0] = state->registers[JITSCOPE_REGISTER_IP];
+    if (!state->is_native)
         return sample;
-    sample.known_registers = (1U << JITSCOPE_REGISTER_COUNT) - 1;
-    sample.stack_size =
-        jitscope_process_read_memory(tid, registers->rsp, capture->stack, sizeof capture->stack);
+    sample.known_registers = (1U << jitscope_elf_arch_native()->register_count) - 1;
+    sample.stack_size = jitscope_process_read_memory(tid, state->registers[JITSCOPE_REGISTER_SP],
+                                                     capture->stack, sizeof capture->stack);
     /* The chain is of use only where the copy does not reach. */
     if (sample.stack_size == sizeof capture->stack)
         follow_frame_pointers(capture, tid, &sample);

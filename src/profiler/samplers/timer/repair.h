@@ -7,10 +7,7 @@
 #ifndef JITSCOPE_PROFILER_SAMPLERS_TIMER_REPAIR_H
 #define JITSCOPE_PROFILER_SAMPLERS_TIMER_REPAIR_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
-#include <sys/user.h>
+#include "profiler/arch/thread.h"
 
 enum jitscope_repair_stage {
     JITSCOPE_REPAIR_NONE,
@@ -21,22 +18,22 @@ enum jitscope_repair_stage {
 /* Zero it to start. */
 struct jitscope_repair {
     enum jitscope_repair_stage stage;
-    struct user_regs_struct own; /* the thread's registers, with the result so far */
-    uint64_t piece_size;         /* what the call of ours is to move; 0 if it is a wait */
-    uint64_t deadline;           /* of a wait, while it is being repaired; or 0 */
+    struct jitscope_thread_state own; /* as the thread was stopped, with the result so far */
+    uint64_t piece_size;              /* what the call of ours is to move; 0 if it is a wait */
+    uint64_t deadline;                /* of a wait, while it is being repaired; or 0 */
 };
 
 /* Whether the thread is returning from a call with what an interruption may have caused. */
-bool jitscope_repair_may_be_needed(const struct user_regs_struct *registers);
+bool jitscope_repair_may_be_needed(const struct jitscope_thread_state *state);
 
 /* For a stop that the thread would not have had untraced. A wait has had `time_asleep` of its timeout. */
 void jitscope_repair_begin(struct jitscope_repair *repair, pid_t tid,
-                           const struct user_regs_struct *registers, uint64_t time_asleep);
+                           const struct jitscope_thread_state *state, uint64_t time_asleep);
 
 /* The same for a tracer that is leaving: a wait starts again with its whole timeout, and needs no more stops.
  */
 void jitscope_repair_begin_unattended(struct jitscope_repair *repair, pid_t tid,
-                                      const struct user_regs_struct *registers);
+                                      const struct jitscope_thread_state *state);
 
 /* For a system-call stop. */
 void jitscope_repair_step(struct jitscope_repair *repair, pid_t tid);

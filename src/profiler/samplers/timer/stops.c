@@ -15,11 +15,11 @@ static void resume(const struct jitscope_tracee *tracee, int signal) {
 }
 
 static void repair(const struct jitscope_tracees *tracees, struct jitscope_tracee *tracee,
-                   const struct user_regs_struct *registers) {
+                   const struct jitscope_thread_state *state) {
     if (tracees->is_leaving)
-        jitscope_repair_begin_unattended(&tracee->repair, tracee->tid, registers);
+        jitscope_repair_begin_unattended(&tracee->repair, tracee->tid, state);
     else
-        jitscope_repair_begin(&tracee->repair, tracee->tid, registers,
+        jitscope_repair_begin(&tracee->repair, tracee->tid, state,
                               jitscope_meter_time_asleep(&tracee->meter));
 }
 
@@ -37,12 +37,12 @@ static void keep_if_young(struct jitscope_tracee *tracee, const struct jitscope_
 
 /* All that can wait is done after the thread has been let go. */
 static void sample_and_resume(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee,
-                              const struct user_regs_struct *registers, uint32_t weight) {
+                              const struct jitscope_thread_state *state, uint32_t weight) {
     struct jitscope_trace_event event = jitscope_tracee_event(tracee, JITSCOPE_TRACE_SAMPLE);
-    event.sample = jitscope_capture_sample(&tracees->capture, tracee->tid, registers);
+    event.sample = jitscope_capture_sample(&tracees->capture, tracee->tid, state);
     event.sample.weight = weight;
     struct jitscope_survey *survey = &tracee->process->survey;
-    bool is_due = jitscope_survey_is_due(survey, registers->rip, event.time);
+    bool is_due = jitscope_survey_is_due(survey, state->registers[JITSCOPE_REGISTER_IP], event.time);
     int maps_fd = is_due ? jitscope_procfs_open(event.pid, event.tid, "maps") : -1;
     resume(tracee, 0);
     if (is_due)
@@ -54,16 +54,15 @@ static void sample_and_resume(struct jitscope_tracees *tracees, struct jitscope_
 /* Besides a tick, a thread's birth and any SIGCONT bring it here. */
 static void on_interruption(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee,
                             bool was_called) {
-    struct user_regs_struct registers;
-    if (ptrace(PTRACE_GETREGS, tracee->tid, NULL, &registers) < 0)
+    struct jitscope_thread_state state;
+    if (!jitscope_thread_state_read(tracee->tid, &state))
         return;
-    if (jitscope_repair_may_be_needed(&registers))
-        repair(tracees, tracee, &registers);
-    uint32_t weight = was_called ? jitscope_meter_weigh(&tracee->meter, tracees->period,
-                                                        jitscope_registers_in_system_call(&registers))
-                                 : 0;
+    if (jitscope_repair_may_be_needed(&state))
+        repair(tracees, tracee, &state);
+    uint32_t weight =
+        was_called ? jitscope_meter_weigh(&tracee->meter, tracees->period, state.in_system_call) : 0;
     if (weight > 0)
-        sample_and_resume(tracees, tracee, &registers, weight);
+        sample_and_resume(tracees, tracee, &state, weight);
     else
         resume(tracee, 0);
 }
@@ -79,10 +78,10 @@ static bool is_ignored(pid_t tid, int signal) {
 
 /* A signal that the program ignores wakes it only because it is traced. */
 static void on_signal(const struct jitscope_tracees *tracees, struct jitscope_tracee *tracee, int signal) {
-    struct user_regs_struct registers;
-    if (ptrace(PTRACE_GETREGS, tracee->tid, NULL, &registers) == 0 &&
-        jitscope_repair_may_be_needed(&registers) && is_ignored(tracee->tid, signal))
-        repair(tracees, tracee, &registers);
+    struct jitscope_thread_state state;
+    if (jitscope_thread_state_read(tracee->tid, &state) && jitscope_repair_may_be_needed(&state) &&
+        is_ignored(tracee->tid, signal))
+        repair(tracees, tracee, &state);
     else
         tracee->repair.deadline = 0;
     resume(tracee, signal);

@@ -16,6 +16,10 @@
 /* The kernel moves no more than this in one call. */
 enum { LARGEST_TRANSFER = 0x7ffff000 };
 
+/* The places of the calls' arguments. */
+enum { DESCRIPTOR, BUFFERS, BUFFERS_SIZE, FLAGS, PEER, PEER_SIZE };
+enum { MESSAGE_FLAGS = 2, RANDOM_BUFFER = 0, RANDOM_SIZE = 1, SENDFILE_SIZE = 3 };
+
 enum buffers { ONE_BUFFER, VECTOR, MESSAGE };
 
 /* Each takes a descriptor, and then its buffers. */
@@ -52,14 +56,15 @@ static struct piece rest_of_vector(pid_t tid, uint64_t address, uint64_t count, 
     return (struct piece){0};
 }
 
-static struct piece next_piece(pid_t tid, const struct user_regs_struct *call, enum buffers buffers) {
+static struct piece next_piece(pid_t tid, const struct jitscope_system_call *call, uint64_t done,
+                               enum buffers buffers) {
     if (buffers == ONE_BUFFER)
-        return rest_of(call->rsi, call->rdx, call->rax);
+        return rest_of(call->arguments[BUFFERS], call->arguments[BUFFERS_SIZE], done);
     if (buffers == VECTOR)
-        return rest_of_vector(tid, call->rsi, call->rdx, call->rax);
+        return rest_of_vector(tid, call->arguments[BUFFERS], call->arguments[BUFFERS_SIZE], done);
     struct msghdr message = {0};
-    jitscope_process_read_memory(tid, call->rsi, &message, sizeof message);
-    return rest_of_vector(tid, (uintptr_t)message.msg_iov, message.msg_iovlen, call->rax);
+    jitscope_process_read_memory(tid, call->arguments[BUFFERS], &message, sizeof message);
+    return rest_of_vector(tid, (uintptr_t)message.msg_iov, message.msg_iovlen, done);
 }
 
 static bool is_stream_socket(const char *path) {
@@ -92,37 +97,37 @@ static bool moves_all_or_waits(pid_t tid, uint64_t fd, uint64_t number, uint64_t
     }
 }
 
-static uint64_t continue_with_buffers(pid_t tid, const struct user_regs_struct *call,
-                                      const struct transfer *transfer, struct user_regs_struct *next) {
-    struct piece piece = next_piece(tid, call, transfer->buffers);
-    uint64_t flags = transfer->buffers == MESSAGE ? call->rdx : call->r10;
-    if (piece.size == 0 || !moves_all_or_waits(tid, call->rdi, transfer->continued_by, flags))
+static uint64_t continue_with_buffers(pid_t tid, const struct jitscope_system_call *call, uint64_t done,
+                                      const struct transfer *transfer, struct jitscope_system_call *next) {
+    struct piece piece = next_piece(tid, call, done, transfer->buffers);
+    uint64_t flags = transfer->buffers == MESSAGE ? call->arguments[MESSAGE_FLAGS] : call->arguments[FLAGS];
+    if (piece.size == 0 ||
+        !moves_all_or_waits(tid, call->arguments[DESCRIPTOR], transfer->continued_by, flags))
         return 0;
-    next->rax = transfer->continued_by;
-    next->rsi = piece.address;
-    next->rdx = piece.size;
+    next->number = transfer->continued_by;
+    next->arguments[BUFFERS] = piece.address;
+    next->arguments[BUFFERS_SIZE] = piece.size;
     /* A send that has moved some bytes raises no SIGPIPE. */
-    next->r10 =
+    next->arguments[FLAGS] =
         transfer->continued_by == SYS_sendto ? (flags | MSG_NOSIGNAL) & ~(uint64_t)MSG_FASTOPEN : flags;
-    next->r8 = next->r9 = 0; /* the peer's address */
+    next->arguments[PEER] = next->arguments[PEER_SIZE] = 0;
     return piece.size;
 }
 
-uint64_t jitscope_transfer_continue(pid_t tid, const struct user_regs_struct *call,
-                                    struct user_regs_struct *next_out) {
+uint64_t jitscope_transfer_continue(pid_t tid, const struct jitscope_system_call *call, uint64_t done,
+                                    struct jitscope_system_call *next_out) {
     *next_out = *call;
-    next_out->rax = call->orig_rax;
-    if (call->rax >= LARGEST_TRANSFER)
+    if (done >= LARGEST_TRANSFER)
         return 0;
-    if (call->orig_rax == SYS_getrandom) {
-        struct piece piece = rest_of(call->rdi, call->rsi, call->rax);
-        next_out->rdi = piece.address;
-        return next_out->rsi = piece.size;
+    if (call->number == SYS_getrandom) {
+        struct piece piece = rest_of(call->arguments[RANDOM_BUFFER], call->arguments[RANDOM_SIZE], done);
+        next_out->arguments[RANDOM_BUFFER] = piece.address;
+        return next_out->arguments[RANDOM_SIZE] = piece.size;
     }
-    if (call->orig_rax == SYS_sendfile) /* which keeps its own place */
-        return next_out->r10 = rest_of(0, call->r10, call->rax).size;
+    if (call->number == SYS_sendfile) /* which keeps its own place */
+        return next_out->arguments[SENDFILE_SIZE] = rest_of(0, call->arguments[SENDFILE_SIZE], done).size;
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(transfers); i++)
-        if (transfers[i].number == call->orig_rax)
-            return continue_with_buffers(tid, call, &transfers[i], next_out);
+        if (transfers[i].number == call->number)
+            return continue_with_buffers(tid, call, done, &transfers[i], next_out);
     return 0;
 }

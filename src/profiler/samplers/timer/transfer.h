@@ -3,14 +3,11 @@
 #ifndef JITSCOPE_PROFILER_SAMPLERS_TIMER_TRANSFER_H
 #define JITSCOPE_PROFILER_SAMPLERS_TIMER_TRANSFER_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
-#include <sys/user.h>
+#include "profiler/arch/thread.h"
 
-/* `call` is a thread as a system call returns a count. If the call would have gone on, this fills in the
-   number and arguments of one that moves the next piece, and returns that piece's size; otherwise 0. */
-uint64_t jitscope_transfer_continue(pid_t tid, const struct user_regs_struct *call,
-                                    struct user_regs_struct *next_out);
+/* `call` has moved `done` bytes. If it would have gone on, this fills in a call that moves the next piece,
+   and returns that piece's size; otherwise 0. */
+uint64_t jitscope_transfer_continue(pid_t tid, const struct jitscope_system_call *call, uint64_t done,
+                                    struct jitscope_system_call *next_out);
 
 #endif

@@ -1,0 +1,108 @@
+/* All that the profiler knows of particular CPUs.
+ *
+ * Each CPU is one folder that fills in a `struct jitscope_arch`, and one row of arch.c. A recording or a
+ * perf.data may come from another CPU than ours, so every row is built on every machine, and is chosen by its
+ * ELF machine number. Only thread.h, which stops and steers a live thread, is for our own CPU alone. What a
+ * CPU changes in an ELF image lies lower, in object/arch, and so does the numbering of registers.
+ *
+ * Nothing here keeps state, so any thread may call.
+ */
+#ifndef JITSCOPE_PROFILER_ARCH_ARCH_H
+#define JITSCOPE_PROFILER_ARCH_ARCH_H
+
+#include "profiler/model/code_view.h"
+
+/* The CPUs in arch.c, for messages. */
+#define JITSCOPE_ARCH_TITLES "x86-64"
+
+/* ---- For the unwinder ---- */
+
+/* What ends at a return address. */
+enum jitscope_call_kind {
+    JITSCOPE_CALL_UNREADABLE,
+    JITSCOPE_CALL_NONE,
+    JITSCOPE_CALL_DISPATCH, /* the call by which a threaded interpreter enters its first handler */
+    JITSCOPE_CALL_OTHER,
+};
+
+/* How a frame's coming instructions leave it. */
+enum jitscope_frame_exit {
+    JITSCOPE_FRAME_EXIT_UNKNOWN,
+    JITSCOPE_FRAME_EXIT_RETURN,
+    /* By the jump from one handler of a threaded interpreter to the next. The rule holds only if the return
+       address that it gives follows a JITSCOPE_CALL_DISPATCH. */
+    JITSCOPE_FRAME_EXIT_DISPATCH,
+};
+
+/* ---- For listings ---- */
+
+enum jitscope_flow {
+    JITSCOPE_FLOW_ONWARD,
+    JITSCOPE_FLOW_BRANCH, /* onward, or elsewhere */
+    JITSCOPE_FLOW_JUMP,
+    JITSCOPE_FLOW_CALL,
+    JITSCOPE_FLOW_END, /* a return or a trap */
+};
+
+/* What an instruction does with the address in it. */
+enum jitscope_reference {
+    JITSCOPE_REFERENCE_CONSTANT, /* it may be no address at all */
+    JITSCOPE_REFERENCE_TARGET,
+    JITSCOPE_REFERENCE_READ,
+    JITSCOPE_REFERENCE_POINTER,
+};
+
+struct jitscope_decoded {
+    uint32_t size;
+    uint32_t skippable_size; /* of a prefix that a branch may jump over, or 0 */
+    enum jitscope_flow flow;
+    enum jitscope_reference reference;
+    uint64_t address; /* 0 if it holds none */
+    bool is_padding;
+    bool is_zeros;
+    bool is_implausible; /* no compiler emits it */
+};
+
+static inline bool jitscope_decoded_branches(const struct jitscope_decoded *decoded) {
+    return decoded->flow != JITSCOPE_FLOW_ONWARD && decoded->flow != JITSCOPE_FLOW_END;
+}
+
+/* ---- A CPU ---- */
+
+struct jitscope_arch {
+    const struct jitscope_elf_arch *elf;
+    const char *name; /* as uname and perf give it */
+    const uint8_t
+        *perf_registers; /* perf's number for each of ours, of which there are as many as in `elf` */
+
+    /* The rule of code that keeps a frame pointer, between its prologue and its epilogue. */
+    struct jitscope_frame_rule frame_pointer_rule;
+    enum jitscope_call_kind (*read_call)(const struct jitscope_code_view *view, uint64_t return_address);
+    /* Works out a rule for code with no unwind data, by following its instructions until they leave the
+       frame.
+       `*allowance` is how many it may decode, and is counted down. */
+    enum jitscope_frame_exit (*look_ahead)(const struct jitscope_code_view *view, uint64_t address,
+                                           size_t *allowance, struct jitscope_frame_rule *rule_out);
+
+    /* The rest take the code from some instruction on, with its bytes. */
+
+    /* How many bytes belong to the function that starts there; all, where it cannot tell. */
+    size_t (*measure_function)(const uint8_t *code, size_t size);
+    /* Finds the next direct call or jump from `*offset` on, and moves that past its start. It need not know
+       where instructions start, so some targets may be false. */
+    bool (*next_target)(const struct jitscope_range *code, uint64_t *offset, uint64_t *target_out);
+    /* Fails unless there is a whole instruction. */
+    bool (*decode)(const struct jitscope_range *code, struct jitscope_decoded *decoded_out);
+    /* An instruction that decodes, as assemblers take it. To be freed. */
+    char *(*spell)(const struct jitscope_range *code, bool att_syntax);
+};
+
+/* These give NULL for a CPU that is not known. */
+const struct jitscope_arch *jitscope_arch_find(uint32_t machine);
+const struct jitscope_arch *jitscope_arch_named(const char *name);
+const struct jitscope_arch *jitscope_arch_native(void);
+
+/* For jitscope_elf_set_measure. */
+jitscope_code_measure jitscope_arch_measure_function;
+
+#endif

@@ -1,0 +1,37 @@
+/* The registers of a thread that ptrace has stopped, in terms that hold on any CPU.
+ *
+ * Each CPU's folder has a thread.c, and only that of our own is built.
+ */
+#ifndef JITSCOPE_PROFILER_ARCH_THREAD_H
+#define JITSCOPE_PROFILER_ARCH_THREAD_H
+
+#include <sys/types.h>
+#include <sys/user.h>
+
+#include "object/arch/arch.h"
+
+struct jitscope_system_call {
+    uint64_t number;
+    uint64_t arguments[6];
+};
+
+struct jitscope_thread_state {
+    uint64_t registers[JITSCOPE_REGISTER_COUNT];
+    bool is_native;      /* not a 32-bit program, of which only IP and `in_system_call` are of use */
+    bool in_system_call; /* it is returning from `call`, with `result` */
+    struct jitscope_system_call call;
+    int64_t result;
+    uint64_t unused_stack; /* what lies below this is free, and a signal's frame would go there */
+    struct user_regs_struct saved;
+};
+
+bool jitscope_thread_state_read(pid_t tid, struct jitscope_thread_state *state_out);
+
+/* For a thread that was `in_system_call`: once resumed, it makes this call from the same place. */
+void jitscope_thread_state_repeat_call(pid_t tid, const struct jitscope_thread_state *state,
+                                       const struct jitscope_system_call *call);
+
+/* Gives such a thread back the registers that were read, with whatever `result` now is. */
+void jitscope_thread_state_restore(pid_t tid, const struct jitscope_thread_state *state);
+
+#endif

@@ -1,0 +1,34 @@
+#include "profiler/arch/x86_64/x86_64.h"
+
+#include "object/arch/x86_64.h"
+#include "profiler/arch/x86_64/decoding.h"
+#include "profiler/arch/x86_64/flow.h"
+#include "profiler/arch/x86_64/instruction_text.h"
+#include "profiler/arch/x86_64/lookahead.h"
+
+enum { WORD = sizeof(uint64_t) };
+
+/* As in x86's <asm/perf_regs.h>, which another CPU's system does not have. */
+static const uint8_t perf_registers[JITSCOPE_REGISTER_COUNT] = {
+    [JITSCOPE_RAX] = 0,  [JITSCOPE_RBX] = 1,  [JITSCOPE_RCX] = 2,  [JITSCOPE_RDX] = 3,  [JITSCOPE_RSI] = 4,
+    [JITSCOPE_RDI] = 5,  [JITSCOPE_RBP] = 6,  [JITSCOPE_RSP] = 7,  [JITSCOPE_RIP] = 8,  [JITSCOPE_R8] = 16,
+    [JITSCOPE_R9] = 17,  [JITSCOPE_R10] = 18, [JITSCOPE_R11] = 19, [JITSCOPE_R12] = 20, [JITSCOPE_R13] = 21,
+    [JITSCOPE_R14] = 22, [JITSCOPE_R15] = 23,
+};
+
+const struct jitscope_arch jitscope_arch_x86_64 = {
+    .elf = &jitscope_elf_arch_x86_64,
+    .name = "x86_64",
+    .perf_registers = perf_registers,
+    .frame_pointer_rule =
+        {.cfa = {.base = JITSCOPE_RBP, .offset = 2 * WORD},
+         .values = {[JITSCOPE_RBP] = {.base = JITSCOPE_RBP, .loaded = true},
+                    [JITSCOPE_RIP] = {.base = JITSCOPE_RBP, .offset = WORD, .loaded = true}},
+         .restored = 1U << JITSCOPE_RBP | 1U << JITSCOPE_RIP},
+    .read_call = jitscope_x86_flow_read_call,
+    .look_ahead = jitscope_x86_lookahead_run,
+    .measure_function = jitscope_x86_flow_measure_function,
+    .next_target = jitscope_x86_flow_next_target,
+    .decode = jitscope_x86_instruction_describe,
+    .spell = jitscope_x86_instruction_spell,
+};
