@@ -108,7 +108,7 @@ class ComparisonTest(harness.TestCase):
 
     def test_the_outputs_are_found(self):
         with_outputs = {page.name for page in PAGES if any(expected for _, expected in steps_of(page))}
-        self.assertLessEqual({"README.md", "library.md", "llvm.md", "runtime.md"}, with_outputs)
+        self.assertLessEqual({"README.md", "tutorial.md", "library.md", "llvm.md", "runtime.md"}, with_outputs)
 
 
 class DocsTest(ReleaseTest):
