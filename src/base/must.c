@@ -5,8 +5,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* Process-wide, as memory is. */
+static void (*last_resort)(void);
+
+void jitscope_must_set_last_resort(void (*function)(void)) {
+    last_resort = function;
+}
+
 void jitscope_must_give_up(void) {
     fputs("jitscope: out of memory; raise the memory limit or use a smaller input\n", stderr);
+    if (last_resort)
+        last_resort();
     _exit(EXIT_FAILURE);
 }
 

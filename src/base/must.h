@@ -14,6 +14,10 @@
 
 _Noreturn void jitscope_must_give_up(void);
 
+/* Has the thread that gives up call this, which may end the process in its own way. Set it before any thread
+ * starts. */
+void jitscope_must_set_last_resort(void (*function)(void));
+
 __attribute__((returns_nonnull)) static inline void *jitscope_must_check(void *memory) {
     if (!memory)
         jitscope_must_give_up();

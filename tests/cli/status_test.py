@@ -85,5 +85,25 @@ class SummaryTest(TestCase):
         self.report()
 
 
+class RecorderTest(TestCase):
+    def exhaust(self, sampler, then):
+        """Leaves the recorder enough memory for a fresh start, but less than it has, and gives it code to record."""
+        self.start(f"{harness.PROGRAMS}/oversize bytes {8 << 20}; {then}", ["--sampler", sampler])
+        resource.prlimit(self.run_command.pid, resource.RLIMIT_DATA, (2 << 20, 2 << 20))
+        print(file=self.run_command.stdin, flush=True)
+        self.wait_for(lambda: "--await" in Path(f"/proc/{self.run_command.pid}/cmdline").read_text())
+
+    def test_the_program_outlives_a_recorder_that_runs_out_of_memory(self):
+        for sampler in "auto", "timer":
+            self.exhaust(sampler, f"read line; exit {STATUS}")
+            self.run_command.stdin.close()
+            self.assertIn("the recording ends here", self.finish())
+
+    def test_signals_are_still_passed_on(self):
+        self.exhaust("auto", "read line")
+        self.run_command.terminate()
+        self.finish(-signal.SIGTERM)
+
+
 if __name__ == "__main__":
     harness.main()

@@ -2,21 +2,21 @@
 #include "base/must.h"
 #include "cli/commands.h"
 #include "cli/record/command_line.h"
+#include "cli/record/last_resort.h"
 #include "cli/record/session.h"
 #include "format/file_guard.h"
 #include "profiler/session/launch.h"
 
-/* As env and timeout have it, to stand apart from the program's own statuses. */
-enum { EXIT_CANNOT_RECORD = 125 };
-
 static struct {
     struct jitscope_session session;
     bool no_runtime_flags;
+    bool only_awaits;
 } settings;
 
 static const struct jitscope_option options[] = {
     JITSCOPE_SAMPLING_OPTIONS(settings.session),
     {"no-runtime-flags", NULL, "leave the variables below alone", .on = &settings.no_runtime_flags},
+    {JITSCOPE_AWAIT_OPTION, .on = &settings.only_awaits},
 };
 
 static int start_program(struct jitscope_session *session, struct jitscope_launch *launch, char **command,
@@ -30,13 +30,13 @@ static int start_program(struct jitscope_session *session, struct jitscope_launc
     int result = jitscope_launch_fork(launch, command, &environment, &error);
     jitscope_environment_free(&environment);
     if (result < 0)
-        return jitscope_cli_fail(EXIT_CANNOT_RECORD, "%s", error.message);
+        return jitscope_cli_fail(JITSCOPE_EXIT_CANNOT_RECORD, "%s", error.message);
     if (jitscope_session_follow(session, launch->pid, JITSCOPE_FOLLOW_FROM_EXEC) < 0 ||
         jitscope_session_publish(session) < 0) {
         jitscope_launch_abandon(launch);
-        return EXIT_CANNOT_RECORD;
+        return JITSCOPE_EXIT_CANNOT_RECORD;
     }
-    if (jitscope_launch_release(launch, command[0], &error) < 0)
+    if (jitscope_last_resort_release(command[0], &error) < 0)
         return jitscope_cli_fail(jitscope_launch_pass_on_status(launch), "%s", error.message);
     return 0;
 }
@@ -70,8 +70,9 @@ static int begin_session(struct jitscope_session *session, char **command, struc
 static int record(struct jitscope_session *session, char **command, bool runtime_flags) {
     struct jitscope_error error;
     struct jitscope_launch launch;
+    jitscope_last_resort_prepare(&launch);
     if (jitscope_launch_init(&launch, &error) < 0 || begin_session(session, command, &error) < 0)
-        return jitscope_cli_fail(EXIT_CANNOT_RECORD, "%s", error.message);
+        return jitscope_cli_fail(JITSCOPE_EXIT_CANNOT_RECORD, "%s", error.message);
     int status = start_program(session, &launch, command, runtime_flags);
     if (status != 0) {
         jitscope_session_abandon(session);
@@ -81,13 +82,15 @@ static int record(struct jitscope_session *session, char **command, bool runtime
     jitscope_recorder_watch(session->recorder, launch.signal_fd);
     do
         jitscope_session_step(session);
-    while (!jitscope_launch_poll(&launch));
+    while (!jitscope_last_resort_poll());
     jitscope_session_finish(session);
     return jitscope_launch_pass_on_status(&launch);
 }
 
 static int run(int count, char **command) {
     (void)count;
+    if (settings.only_awaits)
+        return jitscope_last_resort_await(command[0]);
     jitscope_session_init(&settings.session);
     return record(&settings.session, command, !settings.no_runtime_flags);
 }
