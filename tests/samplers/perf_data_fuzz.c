@@ -1,38 +1,42 @@
 /* Any bytes as a perf.data: opened, and walked twice as an import does. */
+#include "format/profiler/perf/walk.h"
+#include "profiler/samplers/perf/perf_trace.h"
+#include "profiler/samplers/replay/event_choice.h"
 #include "profiler/samplers/replay/kernel.h"
-#include "profiler/samplers/replay/overview.h"
 
-struct walk {
-    const struct jitscope_overview *overview;
-    struct jitscope_kernel kernel;
-};
-
-static int touch_sample(void *context, size_t event, struct jitscope_perf_record *record) {
-    const struct walk *walk = context;
-    const struct jitscope_overview *overview = walk->overview;
-    const struct jitscope_trace_sample *sample = &record->event.sample;
-    if (!jitscope_perf_record_is_sample(record))
-        return 0;
-    if (event >= overview->events.count || overview->events.items[event].samples == 0)
+static void touch_sample(const struct jitscope_replay_index *index, size_t event,
+                         const struct jitscope_perf_record *record) {
+    struct jitscope_trace_event converted;
+    const struct jitscope_trace_sample *sample = &converted.sample;
+    if (event >= index->events.count || index->events.items[event].samples == 0 ||
+        !jitscope_perf_trace_convert(index->arch, record, &converted))
         abort();
-    if (jitscope_overview_deferred_chain(overview, record).size % sizeof *sample->chain != 0)
+    if (jitscope_replay_index_deferred_chain(index, record).size % sizeof *sample->chain != 0)
         abort();
-    jitscope_kernel_module_at(&walk->kernel, record->address);
     if (sample->chain_length > 0)
         jitscope_hash_bytes(sample->chain, sample->chain_length * sizeof *sample->chain);
     if (sample->stack_size > 0)
         jitscope_hash_bytes(sample->stack, sample->stack_size);
-    return 0;
 }
 
-static void walk_again(struct jitscope_perf_file *file, const struct jitscope_overview *overview) {
-    struct walk walk = {overview, {.image_name = "[kernel.kallsyms]"}};
-    for (size_t i = 0; i < overview->news.count; i++)
-        if (overview->news.items[i].subject != JITSCOPE_PERF_TRACE_EVENT)
-            jitscope_kernel_take(&walk.kernel, &overview->news.items[i]);
-    if (jitscope_perf_file_walk(file, touch_sample, &walk, NULL) < 0)
-        abort();
-    jitscope_kernel_free(&walk.kernel);
+static void walk_again(struct jitscope_perf_file *file, const struct jitscope_replay_index *index) {
+    struct jitscope_kernel kernel = {.image_name = "[kernel.kallsyms]"};
+    for (size_t i = 0; i < index->side_band.count; i++)
+        if (jitscope_perf_record_maps_kernel(&index->side_band.items[i]))
+            jitscope_kernel_take(&kernel, &index->side_band.items[i]);
+    struct jitscope_perf_walk *walk = jitscope_perf_walk_begin(file);
+    struct jitscope_perf_record record;
+    size_t event;
+    for (int result; (result = jitscope_perf_walk_next(walk, NULL, &event, &record)) != 0;) {
+        if (result < 0)
+            abort();
+        if (record.kind == JITSCOPE_PERF_SAMPLE) {
+            touch_sample(index, event, &record);
+            jitscope_kernel_module_at(&kernel, record.sample.address);
+        }
+    }
+    jitscope_perf_walk_end(walk);
+    jitscope_kernel_free(&kernel);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -40,12 +44,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct jitscope_error error;
     struct jitscope_perf_file file;
-    struct jitscope_overview overview = {0};
+    struct jitscope_replay_index index = {0};
     if (jitscope_perf_file_open(data, size, &error, &file) == 0 &&
-        jitscope_overview_read(&file, &error, &overview) == 0 &&
-        jitscope_overview_choose_event(&overview, &file, NULL, &error) == 0)
-        walk_again(&file, &overview);
-    jitscope_overview_free(&overview);
+        jitscope_replay_index_read(&file, &error, &index) == 0 &&
+        jitscope_replay_index_choose_event(&index, &file, NULL, &error) == 0)
+        walk_again(&file, &index);
+    jitscope_replay_index_free(&index);
     jitscope_perf_file_close(&file);
     return 0;
 }

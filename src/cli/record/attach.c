@@ -79,7 +79,7 @@ static int record(struct jitscope_session *session, pid_t pid, uint64_t duration
     if (!session->quiet)
         jitscope_cli_say("attached to process %d; Ctrl-C ends the recording", pid);
     record_until_the_end(session, &launch, pid, duration);
-    return jitscope_session_finish(session) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return jitscope_session_finish_sampling(session) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int attach(int count, char **operands) {

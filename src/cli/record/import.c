@@ -1,8 +1,8 @@
 /* jitscope import */
-#include "profiler/samplers/replay/import.h"
 #include "cli/commands.h"
 #include "cli/record/session.h"
 #include "format/file_guard.h"
+#include "profiler/samplers/replay/replay.h"
 #include "profiler/session/launch.h"
 
 static struct jitscope_session session;
@@ -14,18 +14,24 @@ static const struct jitscope_option options[] = {
 };
 
 static int import(int count, char **operands) {
-    const char *path = count ? operands[0] : "perf.data", *command;
+    const char *path = count ? operands[0] : "perf.data";
     jitscope_session_init(&session);
     struct jitscope_error error;
-    struct jitscope_sampler *sampler;
+    struct jitscope_replay *replay;
     jitscope_launch_raise_file_limit();
     /* Naming one file twice is a mistake in the command line. The importer guards the files of a folder. */
     if (jitscope_output_check_input(session.path, path, &error) < 0)
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "%s", error.message);
-    if (jitscope_import_open(path, event, session.path, &error, &command, &sampler) < 0 ||
-        jitscope_session_begin(&session, command, sampler, &error) < 0)
+    if (jitscope_replay_open(path, event, session.path, &error, &replay) < 0)
         return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
-    return jitscope_session_finish(&session) ? EXIT_SUCCESS : EXIT_FAILURE;
+    int result = jitscope_session_begin(&session, jitscope_replay_describe(replay), NULL, &error);
+    while (result == 0 && jitscope_replay_step(replay, session.recorder))
+        continue;
+    uint64_t end = jitscope_replay_end(replay);
+    jitscope_replay_close(replay);
+    if (result < 0)
+        return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
+    return jitscope_session_finish(&session, end) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct jitscope_command jitscope_import_command = {

@@ -26,7 +26,7 @@ static int start_program(struct jitscope_session *session, struct jitscope_launc
     jitscope_environment_init(&environment);
     if (runtime_flags)
         jitscope_runtimes_switch_on(session->runtimes, &environment);
-    jitscope_recorder_prepare(session->recorder, &environment);
+    jitscope_sampler_prepare(session->sampler, session->recorder, &environment);
     int result = jitscope_launch_fork(launch, command, &environment, &error);
     jitscope_environment_free(&environment);
     if (result < 0)
@@ -83,7 +83,7 @@ static int record(struct jitscope_session *session, char **command, bool runtime
     do
         jitscope_session_step(session);
     while (!jitscope_last_resort_poll());
-    jitscope_session_finish(session);
+    jitscope_session_finish_sampling(session);
     return jitscope_launch_pass_on_status(&launch);
 }
 

@@ -10,6 +10,7 @@
 #include "cli/commands.h"
 #include "cli/record/command_line.h"
 #include "cli/record/presentation.h"
+#include "profiler/sources/sources.h"
 
 #define UPDATE_INTERVAL (20 * JITSCOPE_MILLISECOND)
 
@@ -23,19 +24,16 @@ static void close_session(struct jitscope_session *session) {
     jitscope_destination_close(&session->destination);
 }
 
-int jitscope_session_begin(struct jitscope_session *session, const char *command,
-                           struct jitscope_sampler *sampler, struct jitscope_error *error) {
+int jitscope_session_begin(struct jitscope_session *session, struct jitscope_recording_start start,
+                           const struct jitscope_source_type *const *sources, struct jitscope_error *error) {
     int result = jitscope_destination_open(session->path, error, &session->destination);
-    if (result < 0) {
-        sampler->finish(sampler, NULL);
+    if (result < 0)
         return result;
-    }
-    session->sampler = sampler;
-    session->runtimes = jitscope_runtimes_create(command);
-    char *worked_out = session->public_command ? NULL : jitscope_command_line_public_of_text(command);
-    result = jitscope_recorder_create(session->destination.fd, command,
-                                      worked_out ? worked_out : session->public_command, sampler,
-                                      session->runtimes, error, &session->recorder);
+    session->runtimes = jitscope_runtimes_create(start.command);
+    char *worked_out = session->public_command ? NULL : jitscope_command_line_public_of_text(start.command);
+    start.public_command = worked_out ? worked_out : session->public_command;
+    result = jitscope_recorder_create(session->destination.fd, &start, sources, session->runtimes, error,
+                                      &session->recorder);
     free(worked_out);
     if (result < 0)
         close_session(session);
@@ -52,7 +50,15 @@ int jitscope_session_begin_sampling(struct jitscope_session *session, const char
     else if (session->choice == JITSCOPE_SAMPLER_TIMER ||
              jitscope_perf_sampler_create(frequency, &session->perf_refusal, &sampler) < 0)
         result = jitscope_timer_sampler_create(frequency, error, &sampler);
-    return result < 0 ? result : jitscope_session_begin(session, command, sampler, error);
+    if (result < 0)
+        return result;
+    struct jitscope_recording_start start = jitscope_sampler_describe(sampler);
+    start.command = command;
+    session->sampler = sampler;
+    result = jitscope_session_begin(session, start, jitscope_source_types, error);
+    if (result < 0)
+        sampler->finish(sampler, NULL);
+    return result;
 }
 
 int jitscope_session_follow(struct jitscope_session *session, pid_t pid, enum jitscope_following following) {
@@ -107,13 +113,14 @@ void jitscope_session_confirm(struct jitscope_session *session) {
 }
 
 void jitscope_session_abandon(struct jitscope_session *session) {
-    jitscope_recorder_finish(session->recorder);
+    session->sampler->finish(session->sampler, session->recorder);
+    jitscope_recorder_finish(session->recorder, jitscope_clock_now());
     jitscope_destination_withdraw(&session->destination);
     close_session(session);
 }
 
 void jitscope_session_step(struct jitscope_session *session) {
-    jitscope_recorder_step(session->recorder);
+    jitscope_sampler_step(session->sampler, session->recorder);
     uint64_t now = jitscope_clock_now();
     if (now - session->last_update < UPDATE_INTERVAL)
         return;
@@ -155,8 +162,8 @@ static bool finish_file(struct jitscope_session *session, int result) {
     return result == 0;
 }
 
-bool jitscope_session_finish(struct jitscope_session *session) {
-    int result = jitscope_recorder_finish(session->recorder);
+bool jitscope_session_finish(struct jitscope_session *session, uint64_t end) {
+    int result = jitscope_recorder_finish(session->recorder, end);
     /* So that the recorder's memory and the report's do not add up. */
     malloc_trim(0);
     if (!session->destination.file.path) {
@@ -168,4 +175,9 @@ bool jitscope_session_finish(struct jitscope_session *session) {
     bool is_whole = session->destination.file.path && finish_file(session, result);
     close_session(session);
     return is_whole;
+}
+
+bool jitscope_session_finish_sampling(struct jitscope_session *session) {
+    session->sampler->finish(session->sampler, session->recorder);
+    return jitscope_session_finish(session, jitscope_clock_now());
 }

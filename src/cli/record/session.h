@@ -7,7 +7,7 @@
 #define JITSCOPE_CLI_RECORD_SESSION_H
 
 #include "cli/commands.h"
-#include "profiler/recorder/recorder.h"
+#include "profiler/samplers/sampler.h"
 #include "profiler/session/destination.h"
 
 /* The rows that fill in a session: for all three commands, and then for the two that take samples themselves.
@@ -50,9 +50,9 @@ struct jitscope_session {
 /* Call it first, once the options are in. */
 void jitscope_session_init(struct jitscope_session *session);
 
-/* Opens the file and makes the recorder. Takes over `sampler`, also on failure. */
-int jitscope_session_begin(struct jitscope_session *session, const char *command,
-                           struct jitscope_sampler *sampler, struct jitscope_error *error);
+/* Opens the file and makes the recorder. `sources` are as for jitscope_recorder_create. */
+int jitscope_session_begin(struct jitscope_session *session, struct jitscope_recording_start start,
+                           const struct jitscope_source_type *const *sources, struct jitscope_error *error);
 
 /* The same with the sampler that the options ask for. Call it before starting any thread. */
 int jitscope_session_begin_sampling(struct jitscope_session *session, const char *command,
@@ -76,6 +76,9 @@ void jitscope_session_step(struct jitscope_session *session);
 
 /* Ends the recording and prints its summary. Returns whether all of it was written; one that was not
    published yet is kept only then. */
-bool jitscope_session_finish(struct jitscope_session *session);
+bool jitscope_session_finish(struct jitscope_session *session, uint64_t end);
+
+/* The same now, once the sampler has handed over the rest. */
+bool jitscope_session_finish_sampling(struct jitscope_session *session);
 
 #endif

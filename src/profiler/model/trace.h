@@ -2,6 +2,7 @@
 #ifndef JITSCOPE_PROFILER_MODEL_TRACE_H
 #define JITSCOPE_PROFILER_MODEL_TRACE_H
 
+#include "base/array.h"
 #include "object/arch/arch.h"
 #include "profiler/model/mapping.h"
 #include "profiler/model/terms.h"
@@ -50,6 +51,15 @@ struct jitscope_trace_event {
         uint64_t lost_samples;
         const char *sentence;
     };
+};
+
+struct jitscope_known_thread {
+    pid_t pid;
+    pid_t tid;
+};
+
+struct jitscope_known_threads {
+    JITSCOPE_ARRAY(struct jitscope_known_thread) list; /* those of one process are together */
 };
 
 #endif

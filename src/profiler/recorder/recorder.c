@@ -1,53 +1,53 @@
-#include "profiler/recorder/recorder_state.h"
+#include "profiler/recorder/recorder.h"
 
-#include "base/clock.h"
+#include <stdarg.h>
+
 #include "base/must.h"
+#include "profiler/recorder/tracking.h"
+#include "profiler/recorder/waiter.h"
 
-static struct jitscope_writer *start_writing(int fd, const char *command, const char *public_command,
-                                             const struct jitscope_sampler *sampler) {
-    const struct jitscope_past *past = sampler->past;
-    struct jitscope_recording_start start = {.command = command,
-                                             .public_command = public_command,
-                                             .sampler = sampler->name,
-                                             .machine = jitscope_elf_arch_native()->machine,
-                                             .frequency = sampler->frequency,
-                                             .time = past ? past->start : jitscope_clock_now(),
-                                             .wall_time = past ? past->wall_start
-                                                               : jitscope_clock_read(CLOCK_REALTIME)};
-    if (past) {
-        start.mean_weight = past->mean_weight;
-        start.mean_period = past->mean_period;
-    }
-    return jitscope_writer_create(fd, &start);
-}
+struct jitscope_recorder {
+    struct jitscope_writer *writer;
+    struct jitscope_queue *queue;
+    struct jitscope_waiter waiter;
+    struct jitscope_source_list sources;
+    struct jitscope_code_events code;
+    struct jitscope_tracker tracker;
+};
 
-static void start_sources(struct jitscope_recorder *recorder) {
-    for (const struct jitscope_source_type *const *type = jitscope_source_types; *type; type++) {
-        void *state = (*type)->create(recorder);
+/* ---- For whoever drives it ---- */
+
+static void start_sources(struct jitscope_recorder *recorder,
+                          const struct jitscope_source_type *const *types) {
+    for (; types && *types; types++) {
+        void *state = (*types)->create(recorder);
         if (state)
-            JITSCOPE_MUST_APPEND(&recorder->sources, (struct jitscope_source){*type, state});
+            JITSCOPE_MUST_APPEND(&recorder->sources.list, (struct jitscope_source){*types, state});
     }
 }
 
-int jitscope_recorder_create(int fd, const char *command, const char *public_command,
-                             struct jitscope_sampler *sampler, struct jitscope_runtimes *runtimes,
-                             struct jitscope_error *error, struct jitscope_recorder **recorder_out) {
+int jitscope_recorder_create(int fd, const struct jitscope_recording_start *start,
+                             const struct jitscope_source_type *const *sources,
+                             struct jitscope_runtimes *runtimes, struct jitscope_error *error,
+                             struct jitscope_recorder **recorder_out) {
     struct jitscope_recorder *recorder = jitscope_must_allocate(1, sizeof *recorder);
     int result = jitscope_waiter_open(&recorder->waiter);
     if (result < 0) {
-        sampler->finish(sampler, NULL);
         free(recorder);
         return jitscope_error_set(error, result, "cannot start recording: %s", strerror(-result));
     }
-    recorder->sampler = sampler;
-    recorder->runtimes = runtimes;
-    recorder->writer = start_writing(fd, command, public_command, sampler);
+    recorder->writer = jitscope_writer_create(fd, start);
     recorder->queue = jitscope_queue_start(recorder->writer);
-    if (!sampler->past)
-        start_sources(recorder);
+    recorder->code = (struct jitscope_code_events){.writer = recorder->writer, .queue = recorder->queue};
+    recorder->tracker = (struct jitscope_tracker){.writer = recorder->writer,
+                                                  .queue = recorder->queue,
+                                                  .code = &recorder->code,
+                                                  .sources = &recorder->sources,
+                                                  .runtimes = runtimes};
+    start_sources(recorder, sources);
     result = jitscope_writer_flush(recorder->writer);
     if (result < 0) {
-        jitscope_recorder_finish(recorder);
+        jitscope_recorder_finish(recorder, start->time);
         return jitscope_error_set(error, result, "cannot write the recording: %s; free some space or use -o",
                                   strerror(-result));
     }
@@ -55,38 +55,36 @@ int jitscope_recorder_create(int fd, const char *command, const char *public_com
     return 0;
 }
 
-int jitscope_recorder_finish(struct jitscope_recorder *recorder) {
-    uint64_t end = recorder->sampler->past ? recorder->sampler->past->end : 0;
-    recorder->sampler->finish(recorder->sampler, recorder);
-    if (end == 0)
-        end = jitscope_clock_now();
-    JITSCOPE_TELL_SOURCES(recorder, poll, end)
-    jitscope_recorder_forget_processes(recorder, end);
-    for (size_t i = 0; i < recorder->sources.count; i++)
-        recorder->sources.items[i].type->destroy(recorder->sources.items[i].state);
+int jitscope_recorder_finish(struct jitscope_recorder *recorder, uint64_t end) {
+    JITSCOPE_TELL_SOURCES(&recorder->sources, poll, end)
+    jitscope_tracker_end_processes(&recorder->tracker, end);
+    for (size_t i = 0; i < recorder->sources.list.count; i++)
+        recorder->sources.list.items[i].type->destroy(recorder->sources.list.items[i].state);
     jitscope_queue_finish(recorder->queue);
     int result = jitscope_writer_finish(recorder->writer, end);
 
-    jitscope_binary_files_free(&recorder->binaries);
-    jitscope_objects_free(&recorder->objects);
+    jitscope_tracker_free(&recorder->tracker);
+    jitscope_code_events_free(&recorder->code);
     jitscope_waiter_close(&recorder->waiter);
-    jitscope_strings_free(&recorder->names);
-    free(recorder->sources.items);
+    free(recorder->sources.list.items);
     free(recorder);
     return result;
 }
 
-void jitscope_recorder_prepare(struct jitscope_recorder *recorder, struct jitscope_environment *environment) {
-    if (recorder->sampler->prepare)
-        recorder->sampler->prepare(environment);
-    JITSCOPE_TELL_SOURCES(recorder, prepare, environment)
+void jitscope_recorder_prepare(struct jitscope_recorder *recorder, struct jitscope_environment *environment){
+    JITSCOPE_TELL_SOURCES(&recorder->sources, prepare, environment)}
+
+uint64_t jitscope_recorder_wait(struct jitscope_recorder *recorder) {
+    return jitscope_waiter_wait(&recorder->waiter);
 }
 
-void jitscope_recorder_step(struct jitscope_recorder *recorder) {
-    uint64_t now = jitscope_waiter_wait(&recorder->waiter);
-    recorder->sampler->drain(recorder->sampler, recorder, now);
-    JITSCOPE_TELL_SOURCES(recorder, poll, now)
-    jitscope_queue_advance(recorder->queue, now);
+void jitscope_recorder_trace(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event) {
+    jitscope_tracker_take(&recorder->tracker, event);
+}
+
+void jitscope_recorder_advance(struct jitscope_recorder *recorder, uint64_t time) {
+    JITSCOPE_TELL_SOURCES(&recorder->sources, poll, time)
+    jitscope_queue_advance(recorder->queue, time);
 }
 
 void jitscope_recorder_settle(struct jitscope_recorder *recorder, uint64_t time) {
@@ -101,10 +99,65 @@ uint64_t jitscope_recorder_add_kernel(struct jitscope_recorder *recorder, const 
                                 &code, 0);
 }
 
+struct jitscope_known_threads jitscope_recorder_list_threads(const struct jitscope_recorder *recorder) {
+    return jitscope_tracker_list_threads(&recorder->tracker);
+}
+
+/* ---- For the sources ---- */
+
 void jitscope_recorder_watch(struct jitscope_recorder *recorder, int fd) {
     jitscope_waiter_watch(&recorder->waiter, fd);
 }
 
-struct jitscope_wakening jitscope_recorder_wakening(const struct jitscope_recorder *recorder) {
-    return recorder->waiter.wakening;
+struct jitscope_readiness jitscope_recorder_readiness(const struct jitscope_recorder *recorder) {
+    return recorder->waiter.readiness;
+}
+
+const struct jitscope_process *jitscope_recorder_find_process(struct jitscope_recorder *recorder, pid_t pid) {
+    return jitscope_tracker_find_process(&recorder->tracker, pid);
+}
+
+void jitscope_recorder_note(struct jitscope_recorder *recorder, const char *format, ...) {
+    char *sentence;
+    va_list arguments;
+    va_start(arguments, format);
+    jitscope_must_succeed(vasprintf(&sentence, format, arguments));
+    va_end(arguments);
+    jitscope_writer_note(recorder->writer, sentence);
+    free(sentence);
+}
+
+uint64_t jitscope_recorder_load_code(struct jitscope_recorder *recorder, const struct jitscope_stamp *stamp,
+                                     const struct jitscope_code *code) {
+    return jitscope_code_events_load_code(&recorder->code, stamp, code);
+}
+
+void jitscope_recorder_move_code(struct jitscope_recorder *recorder, const struct jitscope_stamp *stamp,
+                                 uint64_t id, const uint64_t *addresses, size_t count) {
+    jitscope_code_events_move_code(&recorder->code, stamp, id, addresses, count);
+}
+
+/* The resolver forgets all code at an exec, so a report must not seem to have come before the latest. */
+static struct jitscope_stamp within_process(struct jitscope_recorder *recorder, struct jitscope_stamp stamp) {
+    const struct jitscope_process *process = jitscope_recorder_find_process(recorder, stamp.pid);
+    if (process && stamp.time >= process->started)
+        stamp.uncertainty = JITSCOPE_MIN(stamp.uncertainty, stamp.time - process->started);
+    return stamp;
+}
+
+uint64_t jitscope_recorder_load_object(struct jitscope_recorder *recorder, const struct jitscope_stamp *stamp,
+                                       const char *name, const struct jitscope_object *object) {
+    struct jitscope_error error;
+    struct jitscope_stamp bounded = within_process(recorder, *stamp);
+    uint64_t id = jitscope_code_events_load_object(&recorder->code, &bounded, name, object, &error);
+    if (id == 0)
+        jitscope_recorder_note(
+            recorder, "An object that came by way of %s was refused (%s), so its code may be unnamed.",
+            jitscope_route_name(stamp->route), error.message);
+    return id;
+}
+
+void jitscope_recorder_unload(struct jitscope_recorder *recorder, const struct jitscope_stamp *stamp,
+                              uint64_t id) {
+    jitscope_code_events_unload(&recorder->code, stamp, id);
 }

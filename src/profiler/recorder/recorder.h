@@ -1,39 +1,52 @@
-/* The recorder joins a sampler, the sources of code events and the recording file. One thread drives it. */
+/* The recorder turns what is seen of some processes into a recording.
+ *
+ * It is fed from two sides, and knows neither. A sampler or a replay gives it trace events, below. The
+ * sources that it is handed give it code events, through source.h. tracking.c follows the processes and tells
+ * the sources of them. code_events.c files the code. Both pass on to the resolver's thread whatever is slow.
+ *
+ * One thread drives it, in steps: give all that happened up to some time, then advance to that time. It never
+ * reads the clock for this, so a run that is long over is recorded in the same way as a live one.
+ */
 #ifndef JITSCOPE_PROFILER_RECORDER_RECORDER_H
 #define JITSCOPE_PROFILER_RECORDER_RECORDER_H
 
-#include "profiler/recorder/sampler.h"
+#include "profiler/model/trace.h"
+#include "profiler/recorder/source.h"
+#include "profiler/store/writer.h"
 #include "profiler/vm/runtimes.h"
 
-/* Takes over `sampler`, also on failure. `fd` and `runtimes` stay the caller's. */
-int jitscope_recorder_create(int fd, const char *command, const char *public_command,
-                             struct jitscope_sampler *sampler, struct jitscope_runtimes *runtimes,
-                             struct jitscope_error *error, struct jitscope_recorder **recorder_out);
+/* `sources` ends with NULL, or is NULL. `fd` and `runtimes` stay the caller's. */
+int jitscope_recorder_create(int fd, const struct jitscope_recording_start *start,
+                             const struct jitscope_source_type *const *sources,
+                             struct jitscope_runtimes *runtimes, struct jitscope_error *error,
+                             struct jitscope_recorder **recorder_out);
 
-/* Takes what is left, ends the recording and frees the recorder. Returns 0, or the negative errno of a failed
-   write. */
-int jitscope_recorder_finish(struct jitscope_recorder *recorder);
+/* Takes what the sources have left, ends the recording at `end` and frees the recorder. Returns 0, or the
+   negative errno of a failed write. */
+int jitscope_recorder_finish(struct jitscope_recorder *recorder, uint64_t end);
 
-/* Lets the sampler and the sources set the variables of a program that is about to be launched. */
+/* Lets the sources set the variables of a program that is about to be launched. */
 void jitscope_recorder_prepare(struct jitscope_recorder *recorder, struct jitscope_environment *environment);
 
-/* Waits until a watched descriptor is readable, for 25 ms at most, and records what is new. */
-void jitscope_recorder_step(struct jitscope_recorder *recorder);
+/* Waits until a watched descriptor is readable, for 25 ms at most. Returns the time at which it woke. */
+uint64_t jitscope_recorder_wait(struct jitscope_recorder *recorder);
 
-/* For samplers. The event is borrowed. */
+/* The event is borrowed. */
 void jitscope_recorder_trace(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event);
 
-/* Reads a process's threads and mappings from /proc, and takes the mappings to have been there `since`. */
-void jitscope_recorder_reread(struct jitscope_recorder *recorder, pid_t pid, uint64_t since);
+/* Says that all trace events up to `time` have been given. Polls the sources, and lets the resolver follow a
+   little behind. */
+void jitscope_recorder_advance(struct jitscope_recorder *recorder, uint64_t time);
 
-/* The same for every known process, after news was lost; and ends the threads that have gone. */
-void jitscope_recorder_mend_gap(struct jitscope_recorder *recorder, uint64_t since);
-
-/* For a sampler of the past, which has given all it has up to `time`. Waits for the resolver. */
+/* The same for a caller that has given the code events too, and can afford to wait: returns once all up to
+   `time` is resolved, which bounds the memory in between. */
 void jitscope_recorder_settle(struct jitscope_recorder *recorder, uint64_t time);
 
 /* Records a function that has only a name, for `kernel_code`. Returns its id. */
 uint64_t jitscope_recorder_add_kernel(struct jitscope_recorder *recorder, const char *name,
                                       const char *module);
+
+/* Free `list.items`. */
+struct jitscope_known_threads jitscope_recorder_list_threads(const struct jitscope_recorder *recorder);
 
 #endif

@@ -1,8 +1,8 @@
-/* Learns from /proc what no event has told of: a process that was there first, or news that was lost. */
+#include "profiler/recorder/rereading.h"
+
 #include "base/clock.h"
 #include "base/must.h"
 #include "profiler/process/procfs.h"
-#include "profiler/recorder/recorder_state.h"
 
 static void reread_mappings(struct jitscope_recorder *recorder, pid_t pid, pid_t tid, uint64_t time) {
     struct jitscope_mappings mappings = jitscope_procfs_read_mappings(jitscope_procfs_open(pid, tid, "maps"));

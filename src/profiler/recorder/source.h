@@ -38,19 +38,16 @@ struct jitscope_source_type {
     void (*poll)(void *source, uint64_t now);
 };
 
-/* profiler/sources/list.c; ends with NULL. */
-extern const struct jitscope_source_type *const jitscope_source_types[];
-
 /* Asks for a poll whenever `fd` is readable, until it is closed. */
 void jitscope_recorder_watch(struct jitscope_recorder *recorder, int fd);
 
 /* When the watched descriptors became readable, for a source whose protocol has no times. */
-struct jitscope_wakening {
+struct jitscope_readiness {
     uint64_t quiet_until; /* none was readable before this */
     uint64_t readable_by; /* all that are readable had been written to at least once by this time */
 };
 
-struct jitscope_wakening jitscope_recorder_wakening(const struct jitscope_recorder *recorder);
+struct jitscope_readiness jitscope_recorder_readiness(const struct jitscope_recorder *recorder);
 
 /* NULL if the process is not being profiled, has gone, or has not been seen yet. */
 const struct jitscope_process *jitscope_recorder_find_process(struct jitscope_recorder *recorder, pid_t pid);
@@ -69,7 +66,7 @@ void jitscope_recorder_move_code(struct jitscope_recorder *recorder, const struc
                                  uint64_t id, const uint64_t *addresses, size_t count);
 
 /* Records an ELF image, of which the recorder takes a copy; its `key` and `struct_size` are not used. Returns
-   its id, which a twin from another route shares; or 0, after a note, if it is refused. */
+   its id, which a duplicate from another route shares; or 0, after a note, if it is refused. */
 uint64_t jitscope_recorder_load_object(struct jitscope_recorder *recorder, const struct jitscope_stamp *stamp,
                                        const char *name, const struct jitscope_object *object);
 

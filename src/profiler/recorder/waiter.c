@@ -66,14 +66,14 @@ static int sleep_until_readable(struct jitscope_waiter *waiter) {
         return count;
     uint64_t now = jitscope_clock_now();
     uint64_t ready = now - JITSCOPE_MIN(time_kept_waiting(waiter) - kept_waiting, now - fell_asleep);
-    waiter->wakening.quiet_until = JITSCOPE_MAX(waiter->wakening.quiet_until, ready - WAKING_TIME);
+    waiter->readiness.quiet_until = JITSCOPE_MAX(waiter->readiness.quiet_until, ready - WAKING_TIME);
     if (count == 1 && ready < fell_asleep + TICK_MILLISECONDS * JITSCOPE_MILLISECOND)
-        waiter->wakening.readable_by = ready;
+        waiter->readiness.readable_by = ready;
     return count;
 }
 
 uint64_t jitscope_waiter_wait(struct jitscope_waiter *waiter) {
-    waiter->wakening = (struct jitscope_wakening){waiter->woken, UINT64_MAX};
+    waiter->readiness = (struct jitscope_readiness){waiter->woken, UINT64_MAX};
     int count = wait_for_events(waiter, 0);
     if (count == 0)
         count = sleep_until_readable(waiter);

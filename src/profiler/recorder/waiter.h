@@ -9,7 +9,7 @@ struct jitscope_waiter {
     int schedule_fd; /* the thread's scheduler statistics, or -1 */
     uint64_t woken;
     uint64_t not_before;
-    struct jitscope_wakening wakening;
+    struct jitscope_readiness readiness;
 };
 
 /* Returns 0 or a negative errno. */

@@ -23,7 +23,7 @@ static void start_over(struct jitscope_dump_reader *reader) {
     jitscope_dump_lines_free(&reader->lines);
     jitscope_buffer_free(&reader->eh_frame);
     jitscope_table_free(&reader->ids);
-    reader->has_header = reader->refused = reader->adrift = false;
+    reader->has_header = reader->refused = reader->is_out_of_sync = false;
 }
 
 void jitscope_dump_reader_free(struct jitscope_dump_reader *reader) {
@@ -142,9 +142,9 @@ static bool find_next_load(struct jitscope_dump_reader *reader, struct piece *pi
     return false;
 }
 
-static void go_adrift(struct jitscope_dump_reader *reader, struct piece *piece, const char *cause) {
+static void lose_sync(struct jitscope_dump_reader *reader, struct piece *piece, const char *cause) {
     note_damage(reader, piece, cause);
-    reader->adrift = true;
+    reader->is_out_of_sync = true;
     jitscope_buffer_clear(&reader->eh_frame);
     piece->bytes.position++;
 }
@@ -157,13 +157,14 @@ static bool handle_partial(struct jitscope_dump_reader *reader, struct piece *pi
     if (size <= left_in_file)
         piece->needed = size;
     else if (piece->is_final)
-        go_adrift(reader, piece,
+        lose_sync(reader, piece,
                   "the file ends inside a record, as when the program is killed while writing");
     return size > left_in_file && piece->is_final;
 }
 
 static bool take_next(struct jitscope_dump_reader *reader, struct piece *piece) {
-    if (jitscope_reader_left(&piece->bytes) == 0 || (reader->adrift && !find_next_load(reader, piece)))
+    if (jitscope_reader_left(&piece->bytes) == 0 ||
+        (reader->is_out_of_sync && !find_next_load(reader, piece)))
         return false;
     struct jitscope_error error;
     struct jitscope_jitdump_record record;
@@ -173,19 +174,19 @@ static bool take_next(struct jitscope_dump_reader *reader, struct piece *piece) 
         return handle_partial(reader, piece);
     /* Room that a writer has set aside is the end, unless records turn out to follow it. */
     if (result == -ENODATA) {
-        reader->adrift = piece->is_final;
+        reader->is_out_of_sync = piece->is_final;
         return piece->is_final && jitscope_reader_bytes(&piece->bytes, 1);
     }
     if (result < 0) {
-        go_adrift(reader, piece, error.message);
+        lose_sync(reader, piece, error.message);
         return true;
     }
     /* Its process may be one whose fork the recorder has yet to see. */
     if (record.time > piece->now && record.time - piece->now < JITSCOPE_SECOND)
         return false;
-    if (reader->adrift)
+    if (reader->is_out_of_sync)
         note_damage(reader, piece, "expected a record before this one, but found zeros");
-    reader->adrift = false;
+    reader->is_out_of_sync = false;
     take_record(reader, &record);
     piece->bytes.position += record.size;
     return true;

@@ -18,8 +18,8 @@ struct jitscope_dump_reader {
     char *path;
     struct jitscope_tail tail;
     bool has_header;
-    bool refused; /* its header is bad */
-    bool adrift;  /* after damage, until the next load is found */
+    bool refused;        /* its header is bad */
+    bool is_out_of_sync; /* after damage, until the next load is found */
     struct jitscope_jitdump_header header;
     struct jitscope_dump_lines lines;
     struct jitscope_buffer eh_frame; /* for the next load */

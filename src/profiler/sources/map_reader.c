@@ -43,7 +43,7 @@ static struct batch date_batch(struct jitscope_map_reader *reader, const struct 
     reader->is_buffered |= looks_buffered(reader, batch.end);
     if (reader->is_buffered)
         return batch;
-    uint64_t quiet_until = jitscope_recorder_wakening(reader->lines.recorder).quiet_until;
+    uint64_t quiet_until = jitscope_recorder_readiness(reader->lines.recorder).quiet_until;
     if (reader->is_watched && reader->looked && quiet_until < batch.first_latest)
         batch.earliest = JITSCOPE_MAX(batch.earliest, quiet_until);
     batch.last_earliest = JITSCOPE_MAX(batch.earliest, tick);

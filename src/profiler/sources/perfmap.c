@@ -240,7 +240,7 @@ static void poll_maps(void *source, uint64_t now) {
     ssize_t size = read(maps->inotify_fd, events, sizeof events);
     /* If all that woke the recorder was writes to one map, the first of them did. */
     uint64_t first_by = size == sizeof(struct inotify_event)
-                            ? jitscope_recorder_wakening(maps->recorder).readable_by
+                            ? jitscope_recorder_readiness(maps->recorder).readable_by
                             : UINT64_MAX;
     for (const char *next = events; next < events + JITSCOPE_MAX(size, 0);) {
         const struct inotify_event *event = (const void *)next;

@@ -301,8 +301,8 @@ static char *advice_for(const struct runtime *runtime, bool is_on) {
 }
 
 bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, pid_t pid, const char *path,
-                                 struct jitscope_runtime_sighting *sighting_out) {
-    *sighting_out = (struct jitscope_runtime_sighting){0};
+                                 struct jitscope_runtime_match *match_out) {
+    *match_out = (struct jitscope_runtime_match){0};
     for (size_t i = 0; i < RUNTIME_COUNT && path[0] == '/' && path[1] != '/'; i++) {
         const struct runtime *runtime = &known_runtimes[i];
         struct runtime_state *state = &runtimes->states[i];
@@ -312,10 +312,10 @@ bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, pid_t pid, 
             state->advice = advice_for(runtime, state->added);
         state->seen = true;
         if (runtime->caused_files && state->added && !state->user_asked && !has_own_flag(runtime, pid))
-            sighting_out->caused_files |= runtime->caused_files;
-        sighting_out->advice = state->advice;
+            match_out->caused_files |= runtime->caused_files;
+        match_out->advice = state->advice;
     }
-    return sighting_out->caused_files || sighting_out->advice;
+    return match_out->caused_files || match_out->advice;
 }
 
 void jitscope_runtimes_tell(const struct jitscope_runtimes *runtimes,

@@ -19,14 +19,14 @@ void jitscope_runtimes_destroy(struct jitscope_runtimes *runtimes);
 void jitscope_runtimes_switch_on(struct jitscope_runtimes *runtimes,
                                  struct jitscope_environment *environment);
 
-struct jitscope_runtime_sighting {
+struct jitscope_runtime_match {
     unsigned caused_files;
     const char *advice; /* for when much of its code is unnamed; lasts as long as `runtimes` */
 };
 
 /* Whether mapping this file shows a process to be a runtime that we have files of, or advice for. */
 bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, pid_t pid, const char *path,
-                                 struct jitscope_runtime_sighting *sighting_out);
+                                 struct jitscope_runtime_match *match_out);
 
 /* Calls `say` for each runtime that was seen to run with a variable of ours. */
 void jitscope_runtimes_tell(const struct jitscope_runtimes *runtimes,

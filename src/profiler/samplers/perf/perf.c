@@ -5,23 +5,24 @@
 #include "base/clock.h"
 #include "base/must.h"
 #include "profiler/process/procfs.h"
-#include "profiler/recorder/recorder.h"
+#include "profiler/recorder/rereading.h"
 #include "profiler/samplers/perf/perf_events.h"
-#include "profiler/samplers/perf/perf_records.h"
-#include "profiler/samplers/promptness.h"
+#include "profiler/samplers/perf/perf_trace.h"
+#include "profiler/samplers/scheduling.h"
 
 enum {
     /* Each pass finds the threads that were started during the one before by a thread not yet reached. */
     ATTACH_PASSES = 4,
-    LONGEST_NEWS = PATH_MAX + 128,
+    LONGEST_SIDE_BAND = PATH_MAX + 128,
 };
 
 struct perf_sampler {
     struct jitscope_sampler sampler;
+    const struct jitscope_arch *arch;
     struct jitscope_perf_events events;
     uint64_t lost_samples; /* those already reported */
-    uint64_t whole_until;  /* no news from before this time is missing */
-    uint64_t missed_since; /* the start of the latest gap in the news, or 0 */
+    uint64_t whole_until;  /* no side-band record from before this time is missing */
+    uint64_t missed_since; /* the start of the latest gap in the side-band records, or 0 */
 
     /* A thread that starts during an attach may both inherit events and be given its own. Only the first to
        be heard from counts: for each CPU, its id by thread and role. NULL unless attached. */
@@ -60,7 +61,7 @@ static int attach(struct perf_sampler *perf, struct jitscope_recorder *recorder,
 static int follow(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, pid_t pid,
                   enum jitscope_following following, struct jitscope_error *error) {
     struct perf_sampler *perf = (struct perf_sampler *)sampler;
-    jitscope_promptness_request();
+    jitscope_scheduling_request_low_latency();
     perf->whole_until = jitscope_clock_now();
     int result = following == JITSCOPE_FOLLOW_FROM_NOW
                      ? attach(perf, recorder, pid)
@@ -69,8 +70,8 @@ static int follow(struct jitscope_sampler *sampler, struct jitscope_recorder *re
         return jitscope_error_set(error, result, "cannot sample process %d: %s%s", pid, strerror(-result),
                                   result == -EMFILE ? "; raise `ulimit -n`, or use --sampler timer" : "");
     for (int i = 0; i < perf->events.cpu_count; i++) {
-        if (perf->events.cpus[i].news.fd >= 0) {
-            jitscope_recorder_watch(recorder, perf->events.cpus[i].news.fd);
+        if (perf->events.cpus[i].side_band.fd >= 0) {
+            jitscope_recorder_watch(recorder, perf->events.cpus[i].side_band.fd);
             jitscope_recorder_watch(recorder, perf->events.cpus[i].samples.fd);
         }
     }
@@ -78,7 +79,7 @@ static int follow(struct jitscope_sampler *sampler, struct jitscope_recorder *re
 }
 
 static bool is_duplicate(struct perf_sampler *perf, int cpu, const struct jitscope_perf_record *record) {
-    if (!perf->chosen || record->event.kind == JITSCOPE_TRACE_LOST)
+    if (!perf->chosen || record->kind == JITSCOPE_PERF_LOSS_IN_RING)
         return false;
     uint64_t key =
         jitscope_table_pair((uint32_t)record->reporter, jitscope_perf_events_role(&perf->events, record->id));
@@ -94,32 +95,39 @@ static void forget_choices(struct perf_sampler *perf, pid_t tid) {
             jitscope_table_remove(&perf->chosen[cpu], jitscope_table_pair((uint32_t)tid, role));
 }
 
-/* Returns the CPU's oldest news that is of use, leaving it in the ring. */
-static const struct perf_event_header *peek_news(struct perf_sampler *perf, int cpu,
-                                                 struct jitscope_perf_record *record_out) {
-    struct jitscope_perf_ring *ring = &perf->events.cpus[cpu].news.ring;
+/* Fails for a record that is of no use. */
+static bool read_event(struct perf_sampler *perf, int cpu, const struct perf_event_attr *attributes,
+                       const struct perf_event_header *header, struct jitscope_trace_event *event_out) {
+    struct jitscope_perf_record record;
+    return jitscope_perf_record_parse(attributes, header, &record) > 0 && !is_duplicate(perf, cpu, &record) &&
+           jitscope_perf_trace_convert(perf->arch, &record, event_out);
+}
+
+/* Returns the CPU's oldest side-band record that is of use, leaving it in the ring. */
+static const struct perf_event_header *peek_side_band(struct perf_sampler *perf, int cpu,
+                                                      struct jitscope_trace_event *event_out) {
+    struct jitscope_perf_ring *ring = &perf->events.cpus[cpu].side_band.ring;
     const struct perf_event_header *header;
     while ((header = jitscope_perf_ring_peek(ring)) &&
-           (jitscope_perf_record_parse(&perf->events.news, header, record_out) <= 0 ||
-            is_duplicate(perf, cpu, record_out)))
+           !read_event(perf, cpu, &perf->events.side_band, header, event_out))
         jitscope_perf_ring_drop(ring, header);
     return header;
 }
 
 /* Merges the CPUs' rings by time. What came after `now` waits, since its cause may be in a ring already
  * passed. Returns whether the kernel told of a loss. */
-static bool drain_news(struct perf_sampler *perf, struct jitscope_recorder *recorder, uint64_t now) {
+static bool drain_side_band(struct perf_sampler *perf, struct jitscope_recorder *recorder, uint64_t now) {
     for (bool has_gap = false;;) {
         struct jitscope_perf_ring *oldest_ring = NULL;
         const struct perf_event_header *oldest_header = NULL;
         struct jitscope_trace_event oldest = {.time = now};
         for (int i = 0; i < perf->events.cpu_count; i++) {
-            struct jitscope_perf_record record;
-            const struct perf_event_header *header = peek_news(perf, i, &record);
-            if (header && record.event.time <= oldest.time) {
-                oldest_ring = &perf->events.cpus[i].news.ring;
+            struct jitscope_trace_event event;
+            const struct perf_event_header *header = peek_side_band(perf, i, &event);
+            if (header && event.time <= oldest.time) {
+                oldest_ring = &perf->events.cpus[i].side_band.ring;
                 oldest_header = header;
-                oldest = record.event;
+                oldest = event;
             }
         }
         if (!oldest_ring)
@@ -135,10 +143,10 @@ static bool drain_news(struct perf_sampler *perf, struct jitscope_recorder *reco
 }
 
 /* The kernel tells of a loss only with the next record that fits, which may never come. */
-static bool has_full_news_ring(const struct perf_sampler *perf) {
+static bool has_full_side_band_ring(const struct perf_sampler *perf) {
     for (int i = 0; i < perf->events.cpu_count; i++) {
-        const struct jitscope_perf_outlet *news = &perf->events.cpus[i].news;
-        if (news->fd >= 0 && jitscope_perf_ring_room(&news->ring) < LONGEST_NEWS)
+        const struct jitscope_perf_output *side_band = &perf->events.cpus[i].side_band;
+        if (side_band->fd >= 0 && jitscope_perf_ring_room(&side_band->ring) < LONGEST_SIDE_BAND)
             return true;
     }
     return false;
@@ -160,20 +168,19 @@ static void drain_samples(struct perf_sampler *perf, struct jitscope_recorder *r
                           uint64_t now) {
     struct jitscope_perf_ring *ring = &perf->events.cpus[cpu].samples.ring;
     for (const struct perf_event_header *header; (header = jitscope_perf_ring_peek(ring));) {
-        struct jitscope_perf_record record;
+        struct jitscope_trace_event event;
         if (header->type == PERF_RECORD_THROTTLE)
             jitscope_recorder_note(recorder, "The kernel throttled sampling. Try a lower rate (-F).");
-        if (jitscope_perf_record_parse(&perf->events.sampling, header, &record) > 0 &&
-            !is_duplicate(perf, cpu, &record))
-            take_sample(perf, recorder, &record.event, now);
+        if (read_event(perf, cpu, &perf->events.sampling, header, &event))
+            take_sample(perf, recorder, &event, now);
         jitscope_perf_ring_drop(ring, header);
     }
 }
 
 static void drain(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, uint64_t now) {
     struct perf_sampler *perf = (struct perf_sampler *)sampler;
-    bool was_full = has_full_news_ring(perf);
-    if (drain_news(perf, recorder, now) || was_full) {
+    bool was_full = has_full_side_band_ring(perf);
+    if (drain_side_band(perf, recorder, now) || was_full) {
         perf->missed_since = perf->whole_until;
         jitscope_recorder_mend_gap(recorder, perf->missed_since);
     }
@@ -213,6 +220,7 @@ int jitscope_perf_sampler_create(unsigned frequency, struct jitscope_error *erro
         finish(&perf->sampler, NULL);
         return result;
     }
+    perf->arch = jitscope_arch_native();
     perf->sampler = (struct jitscope_sampler){.name = "cpu-clock",
                                               .frequency = perf->events.frequency,
                                               .follow = follow,

@@ -8,10 +8,10 @@
 
 #include "base/clock.h"
 #include "base/must.h"
-#include "profiler/samplers/perf/perf_records.h"
+#include "profiler/samplers/perf/perf_trace.h"
 
 enum {
-    NEWS_RING_SIZE = 128 * 1024,
+    SIDE_BAND_RING_SIZE = 128 * 1024,
     /* An ordinary user may lock 512 KB for each CPU, and usually 8 MB more. */
     LARGEST_SAMPLE_RING = 4 << 20,
     SMALLEST_SAMPLE_RING = 256 * 1024,
@@ -47,8 +47,8 @@ static struct perf_event_attr idle_attributes(void) {
 
 static struct perf_event_attr attributes_for(const struct jitscope_perf_events *events,
                                              enum jitscope_perf_role role) {
-    if (role == JITSCOPE_PERF_NEWS)
-        return events->news;
+    if (role == JITSCOPE_PERF_SIDE_BAND)
+        return events->side_band;
     struct perf_event_attr attributes = events->sampling;
     double rate = events->frequency * clock_shares[role];
     attributes.sample_period = (uint64_t)((double)JITSCOPE_SECOND / rate);
@@ -84,21 +84,22 @@ static int choose_clock(struct jitscope_perf_events *events) {
 }
 
 /* With no watermark of ours, a ring of samples wakes the recorder when it is half full. */
-static int open_outlets(struct jitscope_perf_cpu *cpu, int number) {
+static int open_outputs(struct jitscope_perf_cpu *cpu, int number) {
     struct perf_event_attr eager = idle_attributes();
     eager.wakeup_watermark = 1;
-    cpu->news.fd = open_event(eager, 0, number);
-    if (cpu->news.fd < 0)
-        return is_offline(cpu->news.fd) ? 0 : cpu->news.fd;
+    cpu->side_band.fd = open_event(eager, 0, number);
+    if (cpu->side_band.fd < 0)
+        return is_offline(cpu->side_band.fd) ? 0 : cpu->side_band.fd;
     cpu->samples.fd = open_event(idle_attributes(), 0, number);
-    return cpu->samples.fd < 0 ? cpu->samples.fd
-                               : jitscope_perf_ring_map(&cpu->news.ring, cpu->news.fd, NEWS_RING_SIZE);
+    return cpu->samples.fd < 0
+               ? cpu->samples.fd
+               : jitscope_perf_ring_map(&cpu->side_band.ring, cpu->side_band.fd, SIDE_BAND_RING_SIZE);
 }
 
-static void close_outlet(struct jitscope_perf_outlet *outlet) {
-    jitscope_perf_ring_unmap(&outlet->ring);
-    if (outlet->fd >= 0)
-        close(outlet->fd);
+static void close_output(struct jitscope_perf_output *output) {
+    jitscope_perf_ring_unmap(&output->ring);
+    if (output->fd >= 0)
+        close(output->fd);
 }
 
 static int map_sample_rings(struct jitscope_perf_events *events, size_t size) {
@@ -113,7 +114,7 @@ static int map_sample_rings(struct jitscope_perf_events *events, size_t size) {
 
 static int map_rings(struct jitscope_perf_events *events) {
     for (int i = 0; i < events->cpu_count; i++) {
-        int result = open_outlets(&events->cpus[i], i);
+        int result = open_outputs(&events->cpus[i], i);
         if (result < 0)
             return result;
     }
@@ -128,18 +129,18 @@ int jitscope_perf_events_open(struct jitscope_perf_events *events, unsigned freq
                               struct jitscope_error *error) {
     *events = (struct jitscope_perf_events){.frequency = frequency,
                                             .sampling = idle_attributes(),
-                                            .news = idle_attributes(),
+                                            .side_band = idle_attributes(),
                                             .cpu_count = get_nprocs_conf()};
     events->cpus = jitscope_must_allocate((size_t)events->cpu_count, sizeof *events->cpus);
     for (int i = 0; i < events->cpu_count; i++)
-        events->cpus[i].news.fd = events->cpus[i].samples.fd = -1;
+        events->cpus[i].side_band.fd = events->cpus[i].samples.fd = -1;
 
-    events->news.inherit = events->sampling.inherit = 1;
-    events->news.mmap = events->news.mmap2 = events->news.comm = events->news.comm_exec = events->news.task =
-        1;
+    events->side_band.inherit = events->sampling.inherit = 1;
+    events->side_band.mmap = events->side_band.mmap2 = events->side_band.comm = events->side_band.comm_exec =
+        events->side_band.task = 1;
     events->sampling.sample_type |=
         PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-    events->sampling.sample_regs_user = jitscope_perf_register_mask();
+    events->sampling.sample_regs_user = jitscope_perf_trace_register_mask(jitscope_arch_native());
     events->sampling.sample_stack_user = JITSCOPE_STACK_COPY_SIZE;
 
     int result = choose_clock(events);
@@ -160,8 +161,8 @@ void jitscope_perf_events_close(struct jitscope_perf_events *events) {
     for (size_t i = 0; i < events->open.count; i++)
         close(events->open.items[i].fd);
     for (int i = 0; i < events->cpu_count; i++) {
-        close_outlet(&events->cpus[i].news);
-        close_outlet(&events->cpus[i].samples);
+        close_output(&events->cpus[i].side_band);
+        close_output(&events->cpus[i].samples);
     }
     jitscope_table_free(&events->index_by_id);
     free(events->open.items);
@@ -176,9 +177,10 @@ static int add_event(struct jitscope_perf_events *events, pid_t tid, int cpu, en
     if (fd < 0)
         return fd;
     JITSCOPE_MUST_APPEND(&events->open, (struct jitscope_perf_event){fd, role});
-    int outlet_fd = role == JITSCOPE_PERF_NEWS ? events->cpus[cpu].news.fd : events->cpus[cpu].samples.fd;
+    int output_fd =
+        role == JITSCOPE_PERF_SIDE_BAND ? events->cpus[cpu].side_band.fd : events->cpus[cpu].samples.fd;
     uint64_t id;
-    if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, outlet_fd) < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0)
+    if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, output_fd) < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0)
         return -errno;
     jitscope_must_succeed(jitscope_table_put(&events->index_by_id, id, events->open.count));
     return 0;
@@ -189,14 +191,14 @@ int jitscope_perf_events_add(struct jitscope_perf_events *events, pid_t tid,
     int result = 0;
     for (unsigned role = 0; role < JITSCOPE_PERF_ROLES; role++)
         for (int cpu = 0; cpu < events->cpu_count && result == 0; cpu++)
-            if (events->cpus[cpu].news.fd >= 0)
+            if (events->cpus[cpu].side_band.fd >= 0)
                 result = add_event(events, tid, cpu, role, following);
     return result;
 }
 
 enum jitscope_perf_role jitscope_perf_events_role(const struct jitscope_perf_events *events, uint64_t id) {
     uint64_t number = jitscope_table_get(&events->index_by_id, id);
-    return number ? events->open.items[number - 1].role : JITSCOPE_PERF_NEWS;
+    return number ? events->open.items[number - 1].role : JITSCOPE_PERF_SIDE_BAND;
 }
 
 void jitscope_perf_events_disable(const struct jitscope_perf_events *events) {
@@ -211,7 +213,8 @@ uint64_t jitscope_perf_events_count_lost(const struct jitscope_perf_events *even
             uint64_t count, lost;
         } totals;
         const struct jitscope_perf_event *event = &events->open.items[i];
-        if (event->role != JITSCOPE_PERF_NEWS && read(event->fd, &totals, sizeof totals) == sizeof totals)
+        if (event->role != JITSCOPE_PERF_SIDE_BAND &&
+            read(event->fd, &totals, sizeof totals) == sizeof totals)
             lost += totals.lost;
     }
     return lost;

@@ -1,34 +1,34 @@
 /* The events of the perf sampler, and their rings.
  *
  * The kernel maps a ring for an inherited event only if it is bound to one CPU, so each CPU has two: one for
- * samples, and one for news of mappings, forks and exits, which must wake the recorder at once while the
- * process can still be looked at.
+ * samples, and one for side-band records of mappings, forks and exits, which must wake the recorder at once
+ * while the process can still be looked at.
  */
 #ifndef JITSCOPE_PROFILER_SAMPLERS_PERF_PERF_EVENTS_H
 #define JITSCOPE_PROFILER_SAMPLERS_PERF_PERF_EVENTS_H
 
 #include "base/array.h"
 #include "base/table.h"
-#include "profiler/recorder/sampler.h"
 #include "profiler/samplers/perf/perf_ring.h"
+#include "profiler/samplers/sampler.h"
 
 /* What a thread has on each CPU. */
 enum jitscope_perf_role {
-    JITSCOPE_PERF_NEWS,
+    JITSCOPE_PERF_SIDE_BAND,
     JITSCOPE_PERF_FIRST_CLOCK,
     JITSCOPE_PERF_SECOND_CLOCK,
     JITSCOPE_PERF_ROLES
 };
 
 /* A ring belongs to an idle event of our own, so that it outlasts any one of the program's threads. */
-struct jitscope_perf_outlet {
+struct jitscope_perf_output {
     int fd; /* -1 for a CPU that is offline */
     struct jitscope_perf_ring ring;
 };
 
 struct jitscope_perf_cpu {
-    struct jitscope_perf_outlet news;
-    struct jitscope_perf_outlet samples;
+    struct jitscope_perf_output side_band;
+    struct jitscope_perf_output samples;
 };
 
 struct jitscope_perf_event {
@@ -39,7 +39,7 @@ struct jitscope_perf_event {
 struct jitscope_perf_events {
     unsigned frequency;
     struct perf_event_attr sampling;
-    struct perf_event_attr news;
+    struct perf_event_attr side_band;
     struct jitscope_perf_cpu *cpus;
     int cpu_count;
     JITSCOPE_ARRAY(struct jitscope_perf_event) open;

@@ -48,22 +48,22 @@ static const char *name_module(struct jitscope_kernel *kernel, const char *path)
 }
 
 void jitscope_kernel_take(struct jitscope_kernel *kernel, const struct jitscope_perf_record *record) {
-    const struct jitscope_mapping *mapping = &record->event.mapping;
+    const struct jitscope_perf_mapping *mapping = &record->mapping;
     struct jitscope_kernel_range range = {
         mapping->start, mapping->start + JITSCOPE_MIN(mapping->size - 1, UINT64_MAX - mapping->start),
         mapping->path};
-    if (record->subject == JITSCOPE_PERF_KERNEL_MAPPING &&
+    if (record->kind == JITSCOPE_PERF_KERNEL_MAPPING &&
         jitscope_text_starts_with(mapping->path, "[kernel.kallsyms")) {
         /* Where addresses were hidden from perf, this has neither a start nor a size, and covers all. */
         kernel->image = range;
         kernel->image.module = kernel->image_name;
     } else if (mapping->size == 0) {
         return;
-    } else if (record->subject == JITSCOPE_PERF_KERNEL_MAPPING) {
+    } else if (record->kind == JITSCOPE_PERF_KERNEL_MAPPING) {
         bool is_module = *mapping->path == '/' || *mapping->path == '['; /* not a copy of the entry code */
         range.module = is_module ? name_module(kernel, mapping->path) : kernel->image_name;
         add_other(kernel, range);
-    } else if (record->subject == JITSCOPE_PERF_KERNEL_SYMBOL) {
+    } else if (record->kind == JITSCOPE_PERF_KERNEL_SYMBOL) {
         if (!jitscope_kernel_module_at(kernel, range.first))
             add_other(kernel, range);
     } else if (jitscope_kernel_module_at(kernel, range.first) == mapping->path) {

@@ -3,7 +3,7 @@
 #define JITSCOPE_PROFILER_SAMPLERS_REPLAY_KERNEL_H
 
 #include "base/strings.h"
-#include "profiler/samplers/perf/perf_records.h"
+#include "format/profiler/perf/record.h"
 
 struct jitscope_kernel_range {
     uint64_t first;

@@ -1,13 +1,26 @@
-/* The second pass over a perf.data, which hands its samples to the recorder with the side-band records
- * between them. */
-#include "base/must.h"
-#include "profiler/samplers/replay/kernel.h"
-#include "profiler/samplers/replay/state.h"
+#include "profiler/samplers/replay/replay.h"
 
-struct replay {
-    struct jitscope_import *import;
-    uint64_t sample_count; /* of all events */
-    size_t news_count;
+#include "base/clock.h"
+#include "base/must.h"
+#include "format/profiler/perf/sample.h"
+#include "format/profiler/perf/walk.h"
+#include "profiler/samplers/perf/perf_trace.h"
+#include "profiler/samplers/replay/binaries.h"
+#include "profiler/samplers/replay/jit_files.h"
+#include "profiler/samplers/replay/kernel.h"
+#include "profiler/samplers/replay/notes.h"
+
+/* The first keeps each share within 0.01 points of perf's. The page holds sums of weights in 32 bits. */
+enum { FINEST_MEAN_WEIGHT = 1 << 14, MAX_TOTAL_WEIGHT = INT32_MAX };
+
+struct jitscope_replay {
+    struct jitscope_replay_input input;
+    struct jitscope_recording_start start;
+    struct jitscope_perf_walk *walk;
+    size_t stretch;         /* of the samples, for the next step */
+    size_t side_band_count; /* of those given */
+    struct jitscope_replay_binaries binaries;
+    struct jitscope_table dumps; /* those that have been read, by their path in the index */
     struct jitscope_kernel kernel;
     struct jitscope_table kernel_codes; /* ids, by name and module */
     JITSCOPE_ARRAY(uint64_t) chain;
@@ -19,34 +32,108 @@ struct replay {
     uint64_t idle_weight;
 };
 
-static void replay_news_until(struct replay *replay, uint64_t time) {
-    struct jitscope_import *import = replay->import;
-    for (; replay->news_count < import->overview.news.count; replay->news_count++) {
-        const struct jitscope_perf_record *record = &import->overview.news.items[replay->news_count];
-        struct jitscope_trace_event event = record->event;
-        if (event.time > time)
+/* ---- Opening ---- */
+
+static void choose_units(const struct jitscope_replay_input *input, struct jitscope_recording_start *start) {
+    const struct jitscope_event_totals *chosen = &input->index.chosen;
+    start->mean_period = chosen->samples ? chosen->periods / (double)chosen->samples : 0;
+    start->mean_weight = chosen->has_unequal_periods ? FINEST_MEAN_WEIGHT : 1;
+    while (start->mean_weight > 1 && chosen->samples > MAX_TOTAL_WEIGHT / start->mean_weight)
+        start->mean_weight /= 2;
+    /* Only a clock's periods are time: the rate that was asked of `cycles` is a goal, which the kernel misses
+     * by far whenever a thread starts or wakes. */
+    if (jitscope_perf_event_is_clock(jitscope_replay_input_event(input)) && start->mean_period >= 1)
+        start->frequency = (unsigned)JITSCOPE_MAX((double)JITSCOPE_SECOND / start->mean_period + 0.5, 1);
+}
+
+int jitscope_replay_open(const char *path, const char *event_name, const char *output_path,
+                         struct jitscope_error *error, struct jitscope_replay **replay_out) {
+    struct jitscope_replay *replay = jitscope_must_allocate(1, sizeof *replay);
+    struct jitscope_replay_input *input = &replay->input;
+    int result = jitscope_replay_input_open(path, event_name, output_path, error, input);
+    if (result < 0) {
+        jitscope_replay_close(replay);
+        return result;
+    }
+    const struct jitscope_perf_features *features = &input->file.features;
+    replay->start =
+        (struct jitscope_recording_start){.command = features->command ? features->command : input->path,
+                                          .sampler = input->index.chosen.name,
+                                          .machine = input->index.arch->elf->machine,
+                                          .time = input->index.start,
+                                          .wall_time = input->wall_start};
+    choose_units(input, &replay->start);
+    replay->walk = jitscope_must_have(jitscope_perf_walk_begin(&input->file));
+    replay->binaries.input = input;
+    replay->kernel.image_name = features->kernel_is_vmlinux ? "[kernel.vmlinux]" : "[kernel.kallsyms]";
+    *replay_out = replay;
+    return 0;
+}
+
+void jitscope_replay_close(struct jitscope_replay *replay) {
+    jitscope_perf_walk_end(replay->walk);
+    jitscope_replay_binaries_free(&replay->binaries);
+    jitscope_table_free(&replay->dumps);
+    jitscope_kernel_free(&replay->kernel);
+    jitscope_table_free(&replay->kernel_codes);
+    free(replay->chain.items);
+    jitscope_replay_input_close(&replay->input);
+    free(replay);
+}
+
+struct jitscope_recording_start jitscope_replay_describe(const struct jitscope_replay *replay) {
+    return replay->start;
+}
+
+uint64_t jitscope_replay_end(const struct jitscope_replay *replay) {
+    return replay->input.index.end;
+}
+
+/* ---- Side-band records ---- */
+
+static void read_if_new_dump(struct jitscope_replay *replay, struct jitscope_recorder *recorder,
+                             const struct jitscope_trace_event *event) {
+    const char *path = event->mapping.path;
+    if (!jitscope_mapping_is_jitdump(&event->mapping) || jitscope_table_get(&replay->dumps, (uintptr_t)path))
+        return;
+    jitscope_must_succeed(jitscope_table_put(&replay->dumps, (uintptr_t)path, true));
+    jitscope_jit_files_read_dump(&replay->input, recorder, path, event->pid);
+}
+
+static void give_side_band_until(struct jitscope_replay *replay, struct jitscope_recorder *recorder,
+                                 uint64_t time) {
+    const struct jitscope_replay_index *index = &replay->input.index;
+    for (; replay->side_band_count < index->side_band.count; replay->side_band_count++) {
+        const struct jitscope_perf_record *record = &index->side_band.items[replay->side_band_count];
+        if (record->time > time)
             return;
-        if (record->subject != JITSCOPE_PERF_TRACE_EVENT) {
+        struct jitscope_trace_event event;
+        if (!jitscope_perf_trace_convert(index->arch, record, &event)) {
             jitscope_kernel_take(&replay->kernel, record);
             continue;
         }
+        /* perf describes the threads that were there before it with records of time 0. */
+        if (event.kind == JITSCOPE_TRACE_RENAME && event.time == 0)
+            event.kind = JITSCOPE_TRACE_PRESENT;
         if (event.kind == JITSCOPE_TRACE_MAPPING) {
-            jitscope_import_read_dump(import, &event);
-            event.mapping = jitscope_import_check_binary(import, record);
+            read_if_new_dump(replay, recorder, &event);
+            jitscope_replay_binaries_check(&replay->binaries, record, &event.mapping);
         }
-        jitscope_recorder_trace(import->recorder, &event);
+        jitscope_recorder_trace(recorder, &event);
     }
 }
 
+/* ---- Samples ---- */
+
 /* Each sample gets at least 1, and what rounding gives or takes is passed on to the next. So the weights add
  * up to the mean weight for each sample. */
-static uint32_t weigh(struct replay *replay, uint64_t period) {
-    const struct jitscope_event_totals *all = &replay->import->overview.chosen;
-    uint64_t whole = all->samples * replay->import->past.mean_weight;
+static uint32_t weigh(struct jitscope_replay *replay, uint64_t period) {
+    const struct jitscope_event_totals *all = &replay->input.index.chosen;
+    uint64_t whole = all->samples * replay->start.mean_weight;
     replay->samples++;
     replay->periods += (double)period;
     uint64_t reached = replay->weight + 1;
-    if (replay->import->past.mean_weight > 1) {
+    if (replay->start.mean_weight > 1) {
         double due = JITSCOPE_MIN(replay->periods / all->periods, 1) * (double)whole + 0.5;
         reached =
             JITSCOPE_MAX(reached, JITSCOPE_MIN((uint64_t)due, whole - (all->samples - replay->samples)));
@@ -57,73 +144,87 @@ static uint32_t weigh(struct replay *replay, uint64_t period) {
 }
 
 static bool is_idle(const struct jitscope_perf_record *record) {
-    return record->event.pid == 0 && record->mode == PERF_RECORD_MISC_KERNEL;
+    return record->pid == 0 && record->mode == PERF_RECORD_MISC_KERNEL;
 }
 
 /* The one frame that stands for all that is not the program's own code. */
-static uint64_t kernel_code_of(struct replay *replay, const struct jitscope_perf_record *record) {
+static uint64_t kernel_code_of(struct jitscope_replay *replay, struct jitscope_recorder *recorder,
+                               const struct jitscope_perf_record *record) {
     const char *name = is_idle(record) ? "[idle]" : "[kernel]", *module = NULL;
     if (jitscope_perf_record_is_of_guest(record))
         name = module = "[guest]";
     else if (record->mode == PERF_RECORD_MISC_KERNEL)
-        module = jitscope_kernel_module_at(&replay->kernel, record->address);
+        module = jitscope_kernel_module_at(&replay->kernel, record->sample.address);
     uint64_t key = jitscope_hash_u64((uintptr_t)module) + (uintptr_t)name;
     uint64_t code = jitscope_table_get(&replay->kernel_codes, key);
     if (!code) {
-        code = jitscope_recorder_add_kernel(replay->import->recorder, name, module ? module : "[unknown]");
+        code = jitscope_recorder_add_kernel(recorder, name, module ? module : "[unknown]");
         jitscope_must_succeed(jitscope_table_put(&replay->kernel_codes, key, code));
     }
     return code;
 }
 
-static void complete_chain(struct replay *replay, const struct perf_event_attr *event,
-                           struct jitscope_perf_record *record) {
-    struct jitscope_trace_sample *sample = &record->event.sample;
+static void complete_chain(struct jitscope_replay *replay, const struct perf_event_attr *attributes,
+                           const struct jitscope_perf_record *record, struct jitscope_trace_sample *sample) {
     struct jitscope_string words = {(const char *)sample->chain,
                                     sample->chain_length * sizeof *sample->chain};
-    if (record->is_deferred)
-        words = jitscope_overview_deferred_chain(&replay->import->overview, record);
+    if (record->sample.is_deferred)
+        words = jitscope_replay_index_deferred_chain(&replay->input.index, record);
     size_t count = words.size / sizeof *sample->chain;
     jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&replay->chain, count + 1));
     if (count > 0)
         memcpy(replay->chain.items, words.text, words.size);
-    jitscope_perf_take_chain(replay->chain.items, count, event, sample);
-    sample->chain_is_cut |= record->is_deferred && count == 0;
+    sample->chain = replay->chain.items;
+    sample->chain_length = count;
+    sample->chain_is_cut |=
+        jitscope_perf_chain_is_cut(attributes, count) || (record->sample.is_deferred && count == 0);
     /* A precise event's chain starts where the interrupt came, which is later than the sampled instruction.
      */
-    if (record->mode == PERF_RECORD_MISC_USER && (record->address || count == 0)) {
-        replay->chain.items[0] = record->address;
+    if (record->mode == PERF_RECORD_MISC_USER && (record->sample.address || count == 0)) {
+        replay->chain.items[0] = record->sample.address;
         sample->chain_length = JITSCOPE_MAX(count, 1);
     }
 }
 
-static int replay_record(void *context, size_t event, struct jitscope_perf_record *record) {
-    struct replay *replay = context;
-    struct jitscope_import *import = replay->import;
-    const struct jitscope_overview *overview = &import->overview;
-    size_t stretch = replay->sample_count / JITSCOPE_OVERVIEW_STRETCH;
-    /* The bound holds unless the file has changed since it was first read. */
-    if (!jitscope_perf_record_is_sample(record) || stretch >= overview->horizons.count)
-        return 0;
-    if (replay->sample_count++ % JITSCOPE_OVERVIEW_STRETCH == 0 && overview->horizons.items[stretch] > 0) {
-        replay_news_until(replay, overview->horizons.items[stretch]);
-        jitscope_recorder_settle(import->recorder, overview->horizons.items[stretch] - 1);
-    }
-    if (!overview->events.items[event].is_chosen)
-        return 0;
-    record->event.time = JITSCOPE_MAX(record->event.time, import->past.start);
-    replay_news_until(replay, record->event.time);
-    struct jitscope_trace_sample *sample = &record->event.sample;
-    complete_chain(replay, &import->file.events.items[event], record);
-    sample->kernel_code = record->mode == PERF_RECORD_MISC_USER ? 0 : kernel_code_of(replay, record);
-    sample->weight = weigh(replay, record->period);
+static void give_sample(struct jitscope_replay *replay, struct jitscope_recorder *recorder,
+                        const struct perf_event_attr *attributes, const struct jitscope_perf_record *record) {
+    struct jitscope_trace_event event;
+    struct jitscope_trace_sample *sample = &event.sample;
+    jitscope_perf_trace_convert(replay->input.index.arch, record, &event);
+    event.time = JITSCOPE_MAX(event.time, replay->start.time);
+    give_side_band_until(replay, recorder, event.time);
+    complete_chain(replay, attributes, record, sample);
+    sample->kernel_code =
+        record->mode == PERF_RECORD_MISC_USER ? 0 : kernel_code_of(replay, recorder, record);
+    sample->weight = weigh(replay, record->sample.period);
     replay->idle_weight += is_idle(record) ? sample->weight : 0;
-    jitscope_recorder_trace(import->recorder, &record->event);
-    return 0;
+    jitscope_recorder_trace(recorder, &event);
 }
 
-static void tell_of_idleness(const struct replay *replay) {
-    struct jitscope_recorder *recorder = replay->import->recorder;
+/* Returns whether the file went on to the end of the stretch. */
+static bool give_stretch(struct jitscope_replay *replay, struct jitscope_recorder *recorder) {
+    const struct jitscope_replay_input *input = &replay->input;
+    struct jitscope_error error;
+    struct jitscope_perf_record record;
+    for (size_t event, left = JITSCOPE_REPLAY_STRETCH; left > 0;) {
+        int result = jitscope_perf_walk_next(replay->walk, &error, &event, &record);
+        if (result < 0)
+            jitscope_recorder_note(recorder, "The perf.data changed while it was read, and is now %s.",
+                                   error.message);
+        if (result <= 0)
+            return false;
+        if (record.kind != JITSCOPE_PERF_SAMPLE)
+            continue;
+        left--;
+        if (input->index.events.items[event].is_chosen)
+            give_sample(replay, recorder, &input->file.events.items[event], &record);
+    }
+    return true;
+}
+
+/* ---- Steps ---- */
+
+static void tell_of_idleness(const struct jitscope_replay *replay, struct jitscope_recorder *recorder) {
     jitscope_recorder_trace(recorder,
                             &(struct jitscope_trace_event){.kind = JITSCOPE_TRACE_RENAME, .name = "swapper"});
     jitscope_recorder_note(recorder,
@@ -131,24 +232,31 @@ static void tell_of_idleness(const struct replay *replay) {
                            100 * (double)replay->idle_weight / (double)replay->weight);
 }
 
-void jitscope_import_replay(struct jitscope_import *import) {
-    struct jitscope_error error;
-    struct replay replay = {.import = import,
-                            .kernel.image_name = import->file.features.kernel_is_vmlinux
-                                                     ? "[kernel.vmlinux]"
-                                                     : "[kernel.kallsyms]"};
-    if (jitscope_perf_file_walk(&import->file, replay_record, &replay, &error) < 0)
-        jitscope_recorder_note(import->recorder, "The perf.data changed while it was read, and is now %s.",
-                               error.message);
-    replay_news_until(&replay, UINT64_MAX);
-    if (replay.idle_weight)
-        tell_of_idleness(&replay);
+static void give_rest(struct jitscope_replay *replay, struct jitscope_recorder *recorder) {
+    const struct jitscope_replay_index *index = &replay->input.index;
+    give_side_band_until(replay, recorder, UINT64_MAX);
+    if (replay->idle_weight)
+        tell_of_idleness(replay, recorder);
     /* Since Linux 6.0, perf ends with each event's part of what the kernel had said was lost. */
-    uint64_t lost = JITSCOPE_MAX(import->overview.lost_records, import->overview.chosen.lost_samples);
+    uint64_t lost = JITSCOPE_MAX(index->lost_records, index->chosen.lost_samples);
     if (lost)
-        jitscope_recorder_trace(import->recorder, &(struct jitscope_trace_event){.kind = JITSCOPE_TRACE_LOST,
-                                                                                 .lost_samples = lost});
-    jitscope_kernel_free(&replay.kernel);
-    jitscope_table_free(&replay.kernel_codes);
-    free(replay.chain.items);
+        jitscope_recorder_trace(
+            recorder, &(struct jitscope_trace_event){.kind = JITSCOPE_TRACE_LOST, .lost_samples = lost});
+    jitscope_jit_files_read_maps(&replay->input, recorder);
+    jitscope_replay_notes_add(&replay->input, &replay->start, recorder);
+}
+
+bool jitscope_replay_step(struct jitscope_replay *replay, struct jitscope_recorder *recorder) {
+    const struct jitscope_replay_index *index = &replay->input.index;
+    if (replay->stretch < index->watermarks.count) {
+        uint64_t watermark = index->watermarks.items[replay->stretch++];
+        if (watermark > 0) {
+            give_side_band_until(replay, recorder, watermark);
+            jitscope_recorder_settle(recorder, watermark - 1);
+        }
+        if (give_stretch(replay, recorder))
+            return true;
+    }
+    give_rest(replay, recorder);
+    return false;
 }

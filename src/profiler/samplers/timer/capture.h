@@ -3,7 +3,7 @@
 #define JITSCOPE_PROFILER_SAMPLERS_TIMER_CAPTURE_H
 
 #include "profiler/arch/thread.h"
-#include "profiler/recorder/sampler.h"
+#include "profiler/samplers/sampler.h"
 
 struct jitscope_capture {
     uint64_t chain[JITSCOPE_MAX_STACK_DEPTH];

@@ -7,7 +7,7 @@
 
 enum {
     RING_SIZE = 8 << 20,
-    ROOM_KEPT_FOR_NEWS = RING_SIZE / 4,
+    ROOM_KEPT_FOR_SIDE_BAND = RING_SIZE / 4,
     ROOM_WORTH_WAKING_FOR = RING_SIZE / 4 * 3,
     LONGEST_TEXT = 8192,
 };
@@ -69,7 +69,7 @@ static void count_loss(struct jitscope_link_losses *losses, const struct jitscop
     if (event->kind == JITSCOPE_TRACE_SAMPLE)
         losses->samples += event->sample.weight;
     else
-        atomic_compare_exchange_strong(&losses->news_since, &none, event->time);
+        atomic_compare_exchange_strong(&losses->side_band_since, &none, event->time);
 }
 
 void jitscope_link_send(struct jitscope_link *link, const struct jitscope_trace_event *event) {
@@ -89,7 +89,7 @@ void jitscope_link_send(struct jitscope_link *link, const struct jitscope_trace_
     record.header.size = (uint16_t)(size + -size % sizeof(uint64_t));
 
     size_t room = jitscope_perf_ring_room(&link->ring);
-    if (room < record.header.size + (is_sample ? ROOM_KEPT_FOR_NEWS : 0U)) {
+    if (room < record.header.size + (is_sample ? ROOM_KEPT_FOR_SIDE_BAND : 0U)) {
         count_loss(link->losses, event);
         return;
     }

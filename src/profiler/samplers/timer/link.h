@@ -6,8 +6,8 @@
 
 #include <stdatomic.h>
 
-#include "profiler/recorder/sampler.h"
 #include "profiler/samplers/perf/perf_ring.h"
+#include "profiler/samplers/sampler.h"
 
 /* It is answered with an int: 0 or a negative errno. */
 struct jitscope_link_request {
@@ -17,7 +17,7 @@ struct jitscope_link_request {
 
 struct jitscope_link_losses {
     _Atomic uint64_t samples;
-    _Atomic uint64_t news_since; /* the time of the first other event that did not fit, or 0 */
+    _Atomic uint64_t side_band_since; /* the time of the first other event that did not fit, or 0 */
 };
 
 struct jitscope_link {

@@ -13,7 +13,7 @@
 #include "base/must.h"
 #include "profiler/process/environment.h"
 #include "profiler/process/procfs.h"
-#include "profiler/recorder/recorder.h"
+#include "profiler/recorder/rereading.h"
 #include "profiler/samplers/timer/tracer.h"
 
 /* It takes longer only while it is finishing a system call for the program, and then needs nothing from us.
@@ -24,7 +24,7 @@ struct timer_sampler {
     struct jitscope_sampler sampler;
     struct jitscope_link link;
     pid_t tracer;
-    uint64_t missed_since; /* the start of the latest gap in the news, or 0 */
+    uint64_t missed_since; /* the start of the latest gap in the side-band records, or 0 */
 };
 
 /* LeakSanitizer traces its program at exit, and makes it fail if that is being traced already. */
@@ -73,7 +73,7 @@ static int follow(struct jitscope_sampler *sampler, struct jitscope_recorder *re
 }
 
 /* Returns whether the tracer is still there. */
-static bool clear_wakenings(const struct timer_sampler *timer) {
+static bool clear_wake_ups(const struct timer_sampler *timer) {
     char bytes[256];
     ssize_t count;
     while ((count = recv(timer->link.socket, bytes, sizeof bytes, MSG_DONTWAIT)) > 0)
@@ -99,7 +99,7 @@ static void take_losses(struct timer_sampler *timer, struct jitscope_recorder *r
                                         .lost_samples = atomic_exchange(&timer->link.losses->samples, 0)};
     if (lost.lost_samples)
         jitscope_recorder_trace(recorder, &lost);
-    uint64_t since = atomic_exchange(&timer->link.losses->news_since, 0);
+    uint64_t since = atomic_exchange(&timer->link.losses->side_band_since, 0);
     if (since) {
         timer->missed_since = since;
         jitscope_recorder_mend_gap(recorder, since);
@@ -108,7 +108,7 @@ static void take_losses(struct timer_sampler *timer, struct jitscope_recorder *r
 
 static void drain(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, uint64_t now) {
     struct timer_sampler *timer = (struct timer_sampler *)sampler;
-    if (!clear_wakenings(timer))
+    if (!clear_wake_ups(timer))
         jitscope_recorder_note(recorder, "The timer sampler's process was killed, so the samples end early.");
     take_events(timer, recorder, now);
     take_losses(timer, recorder);

@@ -41,26 +41,26 @@ static void sample_and_resume(struct jitscope_tracees *tracees, struct jitscope_
     struct jitscope_trace_event event = jitscope_tracee_event(tracee, JITSCOPE_TRACE_SAMPLE);
     event.sample = jitscope_capture_sample(&tracees->capture, tracee->tid, state);
     event.sample.weight = weight;
-    struct jitscope_survey *survey = &tracee->process->survey;
-    bool is_due = jitscope_survey_is_due(survey, state->registers[JITSCOPE_REGISTER_IP], event.time);
+    struct jitscope_maps_scan *scan = &tracee->process->scan;
+    bool is_due = jitscope_maps_scan_is_due(scan, state->registers[JITSCOPE_REGISTER_IP], event.time);
     int maps_fd = is_due ? jitscope_procfs_open(event.pid, event.tid, "maps") : -1;
     resume(tracee, 0);
     if (is_due)
-        jitscope_survey_take(survey, maps_fd, &event, &tracees->link);
+        jitscope_maps_scan_take(scan, maps_fd, &event, &tracees->link);
     jitscope_link_send(&tracees->link, &event);
     keep_if_young(tracee, &event);
 }
 
 /* Besides a tick, a thread's birth and any SIGCONT bring it here. */
 static void on_interruption(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee,
-                            bool was_called) {
+                            bool was_interrupted) {
     struct jitscope_thread_state state;
     if (!jitscope_thread_state_read(tracee->tid, &state))
         return;
     if (jitscope_repair_may_be_needed(&state))
         repair(tracees, tracee, &state);
     uint32_t weight =
-        was_called ? jitscope_meter_weigh(&tracee->meter, tracees->period, state.in_system_call) : 0;
+        was_interrupted ? jitscope_meter_weigh(&tracee->meter, tracees->period, state.in_system_call) : 0;
     if (weight > 0)
         sample_and_resume(tracees, tracee, &state, weight);
     else
@@ -90,7 +90,7 @@ static void on_signal(const struct jitscope_tracees *tracees, struct jitscope_tr
 static void on_creation(struct jitscope_tracees *tracees, const struct jitscope_tracee *creator) {
     unsigned long tid;
     if (ptrace(PTRACE_GETEVENTMSG, creator->tid, NULL, &tid) == 0)
-        jitscope_tracees_welcome(tracees, (pid_t)tid, creator);
+        jitscope_tracees_adopt(tracees, (pid_t)tid, creator);
     resume(creator, 0);
 }
 
@@ -106,19 +106,19 @@ static void on_exiting(struct jitscope_tracees *tracees, struct jitscope_tracee 
     }
     jitscope_tracees_notice(tracees, tracee);
     if (tracee->tid == tracee->process->pid)
-        jitscope_tracees_survey(tracees, tracee);
+        jitscope_tracees_scan_maps(tracees, tracee);
     resume(tracee, 0);
 }
 
 static void on_stop(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee, int event, int signal) {
-    bool was_called = tracee->is_called;
-    tracee->is_called = false;
+    bool was_interrupted = tracee->is_interrupted;
+    tracee->is_interrupted = false;
     if (signal == SYSTEM_CALL_STOP) {
         jitscope_repair_step(&tracee->repair, tracee->tid);
-        /* This stop has used up the call, and only a stop of the other kind can restart a wait. */
-        if (was_called) {
+        /* This stop has used up the interruption, and only a stop of the other kind can restart a wait. */
+        if (was_interrupted) {
             ptrace(PTRACE_INTERRUPT, tracee->tid, NULL, NULL);
-            tracee->is_called = true;
+            tracee->is_interrupted = true;
         }
         resume(tracee, 0);
         return;
@@ -127,7 +127,7 @@ static void on_stop(struct jitscope_tracees *tracees, struct jitscope_tracee *tr
     if (event == 0)
         on_signal(tracees, tracee, signal);
     else if (event == PTRACE_EVENT_STOP && signal == SIGTRAP)
-        on_interruption(tracees, tracee, was_called);
+        on_interruption(tracees, tracee, was_interrupted);
     else if (event == PTRACE_EVENT_STOP) /* by job control, which lasts until a SIGCONT */
         ptrace(PTRACE_LISTEN, tracee->tid, NULL, NULL);
     else if (event == PTRACE_EVENT_EXIT)
@@ -141,12 +141,12 @@ void jitscope_tracees_serve(struct jitscope_tracees *tracees, pid_t tid, int sta
     if (WIFSTOPPED(status) && event == PTRACE_EVENT_EXEC) {
         resume(jitscope_tracees_restart(tracees, tid), 0);
     } else if (WIFSTOPPED(status)) {
-        struct jitscope_tracee *tracee = jitscope_tracees_welcome(tracees, tid, NULL);
+        struct jitscope_tracee *tracee = jitscope_tracees_adopt(tracees, tid, NULL);
         if (tracee)
             on_stop(tracees, tracee, event, WSTOPSIG(status));
         else /* /proc could not be read */
             ptrace(PTRACE_DETACH, tid, NULL, event ? 0 : WSTOPSIG(status));
     } else if (jitscope_tracees_find(tracees, tid)) {
-        jitscope_tracees_bury(tracees, jitscope_tracees_find(tracees, tid));
+        jitscope_tracees_remove(tracees, jitscope_tracees_find(tracees, tid));
     }
 }

@@ -58,7 +58,7 @@ static void forget(struct jitscope_tracees *tracees, struct jitscope_tracee *tra
     struct jitscope_traced_process *process = tracee->process;
     if (--process->thread_count == 0) {
         jitscope_table_remove(&tracees->processes, (uint32_t)process->pid);
-        jitscope_mappings_free(&process->survey.known);
+        jitscope_mappings_free(&process->scan.known);
         free(process);
     }
     struct jitscope_tracee *last = tracees->list.items[--tracees->list.count];
@@ -111,8 +111,8 @@ static void send_name(struct jitscope_tracees *tracees, const struct jitscope_tr
     jitscope_link_send(&tracees->link, &event);
 }
 
-struct jitscope_tracee *jitscope_tracees_welcome(struct jitscope_tracees *tracees, pid_t tid,
-                                                 const struct jitscope_tracee *creator) {
+struct jitscope_tracee *jitscope_tracees_adopt(struct jitscope_tracees *tracees, pid_t tid,
+                                               const struct jitscope_tracee *creator) {
     struct jitscope_tracee *tracee = jitscope_tracees_find(tracees, tid);
     struct jitscope_thread_status status;
     if (tracee || !is_ours(tid, &status))
@@ -122,7 +122,7 @@ struct jitscope_tracee *jitscope_tracees_welcome(struct jitscope_tracees *tracee
         creator = jitscope_tracees_find(tracees, is_process ? status.parent : status.pid);
     /* The child inherits the parent's jitdump, which the recorder must therefore know of by now. */
     if (creator && is_process)
-        jitscope_tracees_survey(tracees, creator);
+        jitscope_tracees_scan_maps(tracees, creator);
     tracee = add(tracees, status.pid, tid);
     if (creator) {
         struct jitscope_trace_event fork = jitscope_tracee_event(tracee, JITSCOPE_TRACE_FORK);
@@ -154,7 +154,7 @@ struct jitscope_tracee *jitscope_tracees_restart(struct jitscope_tracees *tracee
     return tracee;
 }
 
-void jitscope_tracees_bury(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee) {
+void jitscope_tracees_remove(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee) {
     struct jitscope_trace_event exit = jitscope_tracee_event(tracee, JITSCOPE_TRACE_EXIT);
     jitscope_link_send(&tracees->link, &exit);
     forget(tracees, tracee);
@@ -165,13 +165,13 @@ void jitscope_tracees_notice(struct jitscope_tracees *tracees, struct jitscope_t
     if (strcmp(stat->name, tracee->noticed.name) != 0)
         send_name(tracees, tracee, JITSCOPE_TRACE_RENAME);
     if (stat->mapped_size != tracee->noticed.mapped_size || stat->page_faults != tracee->noticed.page_faults)
-        tracee->process->survey.may_be_stale = true;
+        tracee->process->scan.may_be_stale = true;
     tracee->noticed = *stat;
 }
 
-void jitscope_tracees_survey(struct jitscope_tracees *tracees, const struct jitscope_tracee *tracee) {
+void jitscope_tracees_scan_maps(struct jitscope_tracees *tracees, const struct jitscope_tracee *tracee) {
     struct jitscope_trace_event cause = jitscope_tracee_event(tracee, JITSCOPE_TRACE_MAPPING);
     if (!tracee->process->awaits_exec)
-        jitscope_survey_take(&tracee->process->survey, jitscope_procfs_open(cause.pid, cause.tid, "maps"),
-                             &cause, &tracees->link);
+        jitscope_maps_scan_take(&tracee->process->scan, jitscope_procfs_open(cause.pid, cause.tid, "maps"),
+                                &cause, &tracees->link);
 }

@@ -4,15 +4,15 @@
 
 #include "base/table.h"
 #include "profiler/samplers/timer/capture.h"
+#include "profiler/samplers/timer/maps_scan.h"
 #include "profiler/samplers/timer/meter.h"
 #include "profiler/samplers/timer/repair.h"
-#include "profiler/samplers/timer/survey.h"
 
 struct jitscope_traced_process {
     pid_t pid;
     size_t thread_count;
     bool awaits_exec; /* it is still a copy of jitscope */
-    struct jitscope_survey survey;
+    struct jitscope_maps_scan scan;
 };
 
 struct jitscope_kept_sample {
@@ -28,7 +28,7 @@ struct jitscope_tracee {
     struct jitscope_repair repair;
     struct jitscope_kept_sample *last_sample; /* while it is young; or NULL */
     struct jitscope_thread_stat noticed;      /* the latest that has been acted on */
-    bool is_called;                           /* it has been told to stop, and has not yet */
+    bool is_interrupted;                      /* it has been told to stop, and has not yet */
     bool is_dormant;                          /* at the latest look, it had not run for a long time */
 };
 
@@ -49,19 +49,19 @@ struct jitscope_tracee *jitscope_tracees_find(const struct jitscope_tracees *tra
 
 /* Adds a thread that the kernel has begun to trace for us, unless it is known or has gone. Its `creator` is
    NULL if it has stopped before its creator has. */
-struct jitscope_tracee *jitscope_tracees_welcome(struct jitscope_tracees *tracees, pid_t tid,
-                                                 const struct jitscope_tracee *creator);
+struct jitscope_tracee *jitscope_tracees_adopt(struct jitscope_tracees *tracees, pid_t tid,
+                                               const struct jitscope_tracee *creator);
 
 /* An exec leaves a process one thread, whose id is the pid. */
 struct jitscope_tracee *jitscope_tracees_restart(struct jitscope_tracees *tracees, pid_t pid);
 
-void jitscope_tracees_bury(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee);
+void jitscope_tracees_remove(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee);
 
 /* Acts on what the thread's meter has last read: a new name, or signs of new mappings. */
 void jitscope_tracees_notice(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee);
 
 /* Reads the mappings of a stopped thread's process. */
-void jitscope_tracees_survey(struct jitscope_tracees *tracees, const struct jitscope_tracee *tracee);
+void jitscope_tracees_scan_maps(struct jitscope_tracees *tracees, const struct jitscope_tracee *tracee);
 
 /* An event of this thread, at this moment. */
 struct jitscope_trace_event jitscope_tracee_event(const struct jitscope_tracee *tracee,

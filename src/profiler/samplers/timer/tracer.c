@@ -13,7 +13,7 @@
 
 #include "base/clock.h"
 #include "base/must.h"
-#include "profiler/samplers/promptness.h"
+#include "profiler/samplers/scheduling.h"
 #include "profiler/samplers/timer/tracees.h"
 
 /* Threads that have slept this long are looked at in turn, a few at each tick. */
@@ -52,15 +52,16 @@ static void stand_apart(struct tracer *tracer) {
     tracer->signal_fd = signalfd(-1, &signals, SFD_NONBLOCK);
 }
 
-static void call(struct jitscope_tracee *tracee) {
-    tracee->is_called = ptrace(PTRACE_INTERRUPT, tracee->tid, NULL, NULL) == 0;
+static void interrupt(struct jitscope_tracee *tracee) {
+    tracee->is_interrupted = ptrace(PTRACE_INTERRUPT, tracee->tid, NULL, NULL) == 0;
 }
 
 static void look_at(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee, uint64_t now) {
-    if (tracee->is_called || tracee->repair.stage != JITSCOPE_REPAIR_NONE || tracee->process->awaits_exec)
+    if (tracee->is_interrupted || tracee->repair.stage != JITSCOPE_REPAIR_NONE ||
+        tracee->process->awaits_exec)
         return;
     if (jitscope_meter_is_running(&tracee->meter, now))
-        call(tracee);
+        interrupt(tracee);
     /* Judged only at a look, or a late tick would take every busy thread for a sleeping one. */
     tracee->is_dormant = tracee->meter.last_active + DORMANT_AFTER <= now;
     jitscope_tracees_notice(tracees, tracee);
@@ -105,7 +106,7 @@ static bool serve_stops(struct tracer *tracer) {
 
 static bool is_awaited(const struct jitscope_tracees *tracees) {
     for (size_t i = 0; i < tracees->list.count; i++)
-        if (tracees->list.items[i]->is_called)
+        if (tracees->list.items[i]->is_interrupted)
             return true;
     return false;
 }
@@ -138,7 +139,8 @@ static void sample_until_dismissed(struct tracer *tracer) {
 
 static bool is_needed(const struct jitscope_tracees *tracees) {
     for (size_t i = 0; i < tracees->list.count; i++)
-        if (tracees->list.items[i]->is_called || tracees->list.items[i]->repair.stage != JITSCOPE_REPAIR_NONE)
+        if (tracees->list.items[i]->is_interrupted ||
+            tracees->list.items[i]->repair.stage != JITSCOPE_REPAIR_NONE)
             return true;
     return false;
 }
@@ -151,7 +153,7 @@ static void leave(struct tracer *tracer) {
         struct jitscope_tracee *tracee = tracees->list.items[i];
         tracees->link.losses->samples += jitscope_meter_count_missed(&tracee->meter, tracees->period);
         if (jitscope_repair_is_waiting(&tracee->repair))
-            call(tracee);
+            interrupt(tracee);
     }
     for (bool is_idle = serve_stops(tracer); is_needed(tracees); is_idle = serve_stops(tracer))
         poll(&(struct pollfd){tracer->signal_fd, POLLIN, 0}, 1, is_idle ? -1 : 0);
@@ -162,7 +164,7 @@ _Noreturn void jitscope_timer_trace(struct jitscope_link link, unsigned frequenc
     tracer->tracees.link = link;
     tracer->tracees.period = JITSCOPE_SECOND / frequency;
     stand_apart(tracer);
-    jitscope_promptness_request();
+    jitscope_scheduling_request_low_latency();
 
     struct jitscope_link_request request;
     int socket = tracer->tracees.link.socket;

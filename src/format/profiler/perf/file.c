@@ -1,10 +1,9 @@
-#include "profiler/samplers/replay/perf_file.h"
+#include "format/profiler/perf/file.h"
 
 #include <errno.h>
 
-#include "base/must.h"
 #include "format/profiler/magic.h"
-#include "profiler/samplers/replay/perf_stream.h"
+#include "format/profiler/perf/stream.h"
 
 enum { STREAM_HEADER_SIZE = 16, FEATURE_WORDS = 4, WORD_BITS = 64, SECTION_SIZE = 16, MAX_EVENTS = 4096 };
 
@@ -18,17 +17,19 @@ static struct jitscope_reader read_section(const struct jitscope_perf_file *file
     return jitscope_reader_slice(&whole, size);
 }
 
-bool jitscope_perf_file_add_event(struct jitscope_perf_file *file, struct jitscope_reader attributes,
-                                  struct jitscope_reader ids) {
-    struct perf_event_attr event = {0};
+int jitscope_perf_file_add_event(struct jitscope_perf_file *file, struct jitscope_reader attributes,
+                                 struct jitscope_reader ids) {
     if (attributes.size < PERF_ATTR_SIZE_VER0 || ids.failed || file->events.count == MAX_EVENTS)
-        return false;
-    jitscope_reader_copy(&attributes, &event, JITSCOPE_MIN(attributes.size, sizeof event));
-    JITSCOPE_MUST_APPEND(&file->events, event);
-    while (jitscope_reader_left(&ids) >= sizeof(uint64_t))
-        jitscope_must_succeed(
-            jitscope_table_put(&file->event_by_id, jitscope_reader_u64(&ids), file->events.count));
-    return true;
+        return -EINVAL;
+    struct perf_event_attr *event = JITSCOPE_ARRAY_PUSH(&file->events);
+    if (!event)
+        return -ENOMEM;
+    *event = (struct perf_event_attr){0};
+    jitscope_reader_copy(&attributes, event, JITSCOPE_MIN(attributes.size, sizeof *event));
+    int result = 0;
+    while (result == 0 && jitscope_reader_left(&ids) >= sizeof(uint64_t))
+        result = jitscope_table_put(&file->event_by_id, jitscope_reader_u64(&ids), file->events.count);
+    return result;
 }
 
 static int read_events(struct jitscope_perf_file *file, struct jitscope_reader *header,
@@ -40,8 +41,11 @@ static int read_events(struct jitscope_perf_file *file, struct jitscope_reader *
         struct jitscope_reader attributes = jitscope_reader_slice(&entries, entry_size - SECTION_SIZE);
         struct jitscope_reader ids = read_section(file, &entries);
         id_bytes += ids.size;
-        if (id_bytes > file->bytes.size || !jitscope_perf_file_add_event(file, attributes, ids))
-            return jitscope_perf_damaged(error, offset, "a table of 1 to 4096 events");
+        int result =
+            id_bytes > file->bytes.size ? -EINVAL : jitscope_perf_file_add_event(file, attributes, ids);
+        if (result < 0)
+            return result == -ENOMEM ? jitscope_perf_out_of_memory(error)
+                                     : jitscope_perf_damaged(error, offset, "a table of 1 to 4096 events");
     } while (jitscope_reader_left(&entries) > 0);
     return 0;
 }
@@ -55,22 +59,25 @@ static void read_features(struct jitscope_perf_file *file, size_t data_end, stru
                                         read_section(file, &sections));
 }
 
-void jitscope_perf_file_add_part(struct jitscope_perf_file *file, const char *name, const void *bytes,
-                                 size_t size) {
-    JITSCOPE_MUST_APPEND(&file->parts, (struct jitscope_perf_part){name, jitscope_reader_over(bytes, size)});
+int jitscope_perf_file_add_part(struct jitscope_perf_file *file, const char *name, const void *bytes,
+                                size_t size) {
+    struct jitscope_perf_part *part = JITSCOPE_ARRAY_PUSH(&file->parts);
+    if (part)
+        *part = (struct jitscope_perf_part){name, jitscope_reader_over(bytes, size)};
+    return part ? 0 : -ENOMEM;
 }
 
 int jitscope_perf_file_open(const void *bytes, size_t size, struct jitscope_error *error,
                             struct jitscope_perf_file *file_out) {
     struct jitscope_perf_file *file = file_out;
     *file = (struct jitscope_perf_file){.bytes = jitscope_reader_over(bytes, size)};
-    jitscope_perf_file_add_part(file, NULL, bytes, size);
+    if (jitscope_perf_file_add_part(file, NULL, bytes, size) < 0)
+        return jitscope_perf_out_of_memory(error);
     struct jitscope_reader *records = &file->parts.items[0].records;
     struct jitscope_reader header = file->bytes;
     uint64_t magic = jitscope_reader_u64(&header);
     if (magic == __builtin_bswap64(JITSCOPE_PERF_DATA_MAGIC))
-        return jitscope_error_set(error, -ENOTSUP,
-                                  "it is from a big-endian machine, and only x86-64 is supported");
+        return jitscope_error_set(error, -ENOTSUP, "it is from a big-endian machine, which is not supported");
     if (magic != JITSCOPE_PERF_DATA_MAGIC && magic != JITSCOPE_PERF_DATA_OLD_MAGIC)
         return jitscope_error_set(error, -EINVAL,
                                   "expected \"PERFILE2\" at offset 0; give a file that `perf record` wrote");
@@ -93,7 +100,7 @@ int jitscope_perf_file_open(const void *bytes, size_t size, struct jitscope_erro
         if (header_size > header.position) /* the oldest headers end here */
             read_features(file, records->size, &header);
     }
-    return 0;
+    return file->features.lacked_memory ? jitscope_perf_out_of_memory(error) : 0;
 }
 
 void jitscope_perf_file_close(struct jitscope_perf_file *file) {

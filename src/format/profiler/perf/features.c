@@ -1,9 +1,10 @@
-#include "profiler/samplers/replay/perf_features.h"
+#include "format/profiler/perf/features.h"
 
 #include <limits.h>
 #include <linux/perf_event.h>
+#include <stdio.h>
 
-#include "base/must.h"
+#include "base/array.h"
 
 enum feature {
     TRACEPOINTS = 1,
@@ -26,8 +27,15 @@ void jitscope_perf_features_free(struct jitscope_perf_features *features) {
     jitscope_arena_free(&features->arena);
 }
 
-static const char *keep(struct jitscope_perf_features *features, const char *text) {
-    return jitscope_must_have(jitscope_strings_intern(&features->texts, text));
+const char *jitscope_perf_features_keep(struct jitscope_perf_features *features, const char *text) {
+    const char *kept = jitscope_strings_intern(&features->texts, text);
+    features->lacked_memory |= !kept;
+    return kept ? kept : "";
+}
+
+static void put(struct jitscope_perf_features *features, struct jitscope_table *table, uint64_t key,
+                const void *value) {
+    features->lacked_memory |= !value || jitscope_table_put(table, key, (uintptr_t)value) < 0;
 }
 
 static const char *read_text(struct jitscope_reader *section) {
@@ -47,8 +55,9 @@ static void read_command(struct jitscope_perf_features *features, struct jitscop
             jitscope_buffer_printf(&line, "%s%s", line.size ? " " : "", word);
         }
     }
-    if (line.size)
-        features->command = keep(features, (const char *)line.data);
+    features->lacked_memory |= line.failed;
+    if (line.size && !line.failed)
+        features->command = jitscope_perf_features_keep(features, (const char *)line.data);
     jitscope_buffer_free(&line);
 }
 
@@ -57,7 +66,11 @@ static void read_event_names(struct jitscope_perf_features *features, struct jit
     features->event_names.count = 0;
     for (; count > 0 && jitscope_reader_bytes(section, attributes_size); count--) {
         uint64_t id_count = jitscope_reader_u32(section);
-        JITSCOPE_MUST_APPEND(&features->event_names, keep(features, read_text(section)));
+        const char **name = JITSCOPE_ARRAY_PUSH(&features->event_names);
+        features->lacked_memory |= !name;
+        if (!name)
+            return;
+        *name = jitscope_perf_features_keep(features, read_text(section));
         jitscope_reader_bytes(section, id_count * sizeof(uint64_t));
     }
 }
@@ -67,16 +80,14 @@ static void read_formats(struct jitscope_perf_features *features, const char *sy
                          struct jitscope_reader *data) {
     for (uint32_t left = jitscope_reader_u32(data); left > 0 && !data->failed; left--) {
         struct jitscope_reader format = jitscope_reader_slice(data, jitscope_reader_u64(data));
-        char start[2 * NAME_MAX] = "";
+        char start[2 * NAME_MAX] = "", whole[NAME_MAX + 1 + sizeof start];
         jitscope_reader_copy(&format, start, JITSCOPE_MIN(format.size, sizeof start - 1));
         const char *name = strchr(start, ' '), *id = strstr(start, "\nID: ");
         if (!name || !id || name > id)
             continue;
-        char *whole = jitscope_must_format("%.*s:%.*s", NAME_MAX, system, (int)(id - name - 1), name + 1);
-        jitscope_must_succeed(jitscope_table_put(&features->tracepoint_names,
-                                                 strtoull(strchr(id, ' '), NULL, 10),
-                                                 (uintptr_t)keep(features, whole)));
-        free(whole);
+        snprintf(whole, sizeof whole, "%.*s:%.*s", NAME_MAX, system, (int)(id - name - 1), name + 1);
+        put(features, &features->tracepoint_names, strtoull(strchr(id, ' '), NULL, 10),
+            jitscope_perf_features_keep(features, whole));
     }
 }
 
@@ -101,7 +112,7 @@ void jitscope_perf_features_read_build_ids(struct jitscope_perf_features *featur
         struct perf_event_header header;
         jitscope_reader_copy(&records, &header, sizeof header);
         struct jitscope_reader body = jitscope_reader_slice(&records, header.size - sizeof header);
-        struct jitscope_build_id id;
+        struct jitscope_perf_build_id id;
         jitscope_reader_u32(&body); /* the pid of a virtual machine */
         jitscope_reader_copy(&body, id.bytes, sizeof id.bytes);
         uint8_t size = (uint8_t)jitscope_reader_u32(&body);
@@ -112,17 +123,19 @@ void jitscope_perf_features_read_build_ids(struct jitscope_perf_features *featur
         if ((header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL &&
             strstr(path, "vmlinux"))
             features->kernel_is_vmlinux = true;
-        const void *copy = jitscope_must_have(jitscope_arena_copy(&features->arena, &id, sizeof id));
-        jitscope_must_succeed(
-            jitscope_table_put(&features->build_ids, (uintptr_t)keep(features, path), (uintptr_t)copy));
+        put(features, &features->build_ids, (uintptr_t)jitscope_perf_features_keep(features, path),
+            jitscope_arena_copy(&features->arena, &id, sizeof id));
     }
 }
 
-struct jitscope_build_id jitscope_perf_features_build_id(struct jitscope_perf_features *features,
-                                                         const char *path) {
-    const struct jitscope_build_id *id =
-        jitscope_table_get_pointer(&features->build_ids, (uintptr_t)keep(features, path));
-    return id ? *id : (struct jitscope_build_id){0};
+struct jitscope_perf_build_id jitscope_perf_features_build_id(const struct jitscope_perf_features *features,
+                                                              const char *path) {
+    uint32_t number = jitscope_strings_find(&features->texts, path, strlen(path));
+    const struct jitscope_perf_build_id *id =
+        number ? jitscope_table_get_pointer(&features->build_ids,
+                                            (uintptr_t)jitscope_strings_text(&features->texts, number))
+               : NULL;
+    return id ? *id : (struct jitscope_perf_build_id){0};
 }
 
 void jitscope_perf_features_read(struct jitscope_perf_features *features, uint64_t number,
@@ -137,10 +150,10 @@ void jitscope_perf_features_read(struct jitscope_perf_features *features, uint64
         jitscope_perf_features_read_build_ids(features, section);
         break;
     case KERNEL_RELEASE:
-        features->kernel_release = keep(features, read_text(&section));
+        features->kernel_release = jitscope_perf_features_keep(features, read_text(&section));
         break;
     case MACHINE:
-        features->machine = keep(features, read_text(&section));
+        features->machine = jitscope_perf_features_keep(features, read_text(&section));
         break;
     case COMMAND_LINE:
         read_command(features, &section);

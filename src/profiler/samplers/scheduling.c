@@ -1,4 +1,4 @@
-#include "profiler/samplers/promptness.h"
+#include "profiler/samplers/scheduling.h"
 
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -9,7 +9,7 @@
 enum { SHORTEST_SLICE = 100 * JITSCOPE_MICROSECOND, RAISED_PRIORITY = -10 };
 
 /* Anyone may ask for short slices, from Linux 6.12. Only root is granted the priority. */
-void jitscope_promptness_request(void) {
+void jitscope_scheduling_request_low_latency(void) {
     struct { /* the kernel's sched_attr */
         uint32_t size, policy;
         uint64_t flags;

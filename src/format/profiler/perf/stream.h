@@ -1,6 +1,6 @@
 /* Cuts a run of perf.data's bytes into records, and expands those that are compressed. */
-#ifndef JITSCOPE_PROFILER_SAMPLERS_REPLAY_PERF_STREAM_H
-#define JITSCOPE_PROFILER_SAMPLERS_REPLAY_PERF_STREAM_H
+#ifndef JITSCOPE_FORMAT_PROFILER_PERF_STREAM_H
+#define JITSCOPE_FORMAT_PROFILER_PERF_STREAM_H
 
 #include <linux/perf_event.h>
 #include <zstd.h>
@@ -47,7 +47,8 @@ void jitscope_perf_stream_free(struct jitscope_perf_stream *stream);
 int jitscope_perf_stream_next(struct jitscope_perf_stream *stream, struct jitscope_error *error,
                               struct jitscope_perf_raw_record *record_out);
 
-/* Fills in the error, and returns -EINVAL. */
+/* These fill in the error, and return -EINVAL and -ENOMEM. */
 int jitscope_perf_damaged(struct jitscope_error *error, size_t offset, const char *expected);
+int jitscope_perf_out_of_memory(struct jitscope_error *error);
 
 #endif

@@ -1,18 +1,11 @@
-/* PERF_RECORD_SAMPLE. */
+#include "format/profiler/perf/sample.h"
+
 #include "base/array.h"
-#include "profiler/arch/arch.h"
-#include "profiler/samplers/perf/perf_fields.h"
+#include "format/profiler/perf/fields.h"
 
 /* Newer than some systems' headers. */
 enum { BRANCH_HAS_INDEX = 1 << 17, BRANCH_HAS_COUNTERS = 1 << 19 };
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
-
-uint64_t jitscope_perf_register_mask(void) {
-    uint64_t mask = 0;
-    for (size_t i = 0; i < JITSCOPE_REGISTER_COUNT; i++)
-        mask |= UINT64_C(1) << jitscope_arch_native()->perf_registers[i];
-    return mask;
-}
 
 const uint64_t *jitscope_perf_read_sample_head(struct jitscope_reader *body,
                                                const struct perf_event_attr *attributes,
@@ -54,51 +47,40 @@ static void skip_branches(struct jitscope_reader *body, uint64_t type) {
 }
 
 void jitscope_perf_take_chain(const uint64_t *words, size_t count, const struct perf_event_attr *attributes,
-                              struct jitscope_trace_sample *sample) {
-    size_t limit = attributes->sample_max_stack ? attributes->sample_max_stack : PERF_MAX_STACK_DEPTH;
+                              struct jitscope_perf_sample *sample) {
     sample->chain = words;
     sample->chain_length = count;
-    sample->chain_is_cut |= count >= limit;
+    sample->chain_is_cut |= jitscope_perf_chain_is_cut(attributes, count);
 }
 
 static void read_chain(struct jitscope_reader *body, const struct perf_event_attr *attributes,
-                       struct jitscope_perf_record *record) {
+                       struct jitscope_perf_sample *sample) {
     uint64_t count = jitscope_reader_u64(body);
     const uint64_t *words = jitscope_perf_read_words(body, count);
     if (words && count >= 2 && words[count - 2] == CONTEXT_USER_DEFERRED) {
-        record->is_deferred = true;
-        record->cookie = words[count - 1];
+        sample->is_deferred = true;
+        sample->cookie = words[count - 1];
         return;
     }
     for (uint64_t i = 0; words && i + 1 < count; i++) {
         if (words[i] == PERF_CONTEXT_USER) {
-            jitscope_perf_take_chain(&words[i + 1], count - i - 1, attributes, &record->event.sample);
+            jitscope_perf_take_chain(&words[i + 1], count - i - 1, attributes, sample);
             return;
         }
     }
 }
 
 static void read_registers(struct jitscope_reader *body, const struct perf_event_attr *attributes,
-                           struct jitscope_trace_sample *sample) {
+                           struct jitscope_perf_sample *sample) {
     uint64_t mask = attributes->sample_regs_user, abi = jitscope_reader_u64(body);
     /* Only frame pointers lead to a 32-bit program's callers. */
     sample->chain_is_cut |= abi == PERF_SAMPLE_REGS_ABI_32 && attributes->exclude_callchain_user;
     const uint64_t *words = jitscope_perf_read_words(body, abi ? (uint64_t)__builtin_popcountll(mask) : 0);
-    for (size_t i = 0; words && abi == PERF_SAMPLE_REGS_ABI_64 && i < JITSCOPE_REGISTER_COUNT; i++) {
-        uint64_t bit = UINT64_C(1) << jitscope_arch_native()->perf_registers[i];
-        if (mask & bit) {
-            const uint64_t *word = &words[__builtin_popcountll(mask & (bit - 1))];
-            sample->registers[i] = *word;
-            sample->known_registers |= 1U << i;
-            if (i == JITSCOPE_REGISTER_IP && sample->chain_length == 0) {
-                sample->chain = word;
-                sample->chain_length = 1;
-            }
-        }
-    }
+    sample->registers = words;
+    sample->register_mask = words && abi == PERF_SAMPLE_REGS_ABI_64 ? mask : 0;
 }
 
-static void read_stack(struct jitscope_reader *body, struct jitscope_trace_sample *sample) {
+static void read_stack(struct jitscope_reader *body, struct jitscope_perf_sample *sample) {
     uint64_t room = jitscope_reader_u64(body);
     sample->stack = jitscope_reader_bytes(body, room);
     uint64_t used = room ? jitscope_reader_u64(body) : 0;
@@ -107,34 +89,31 @@ static void read_stack(struct jitscope_reader *body, struct jitscope_trace_sampl
 
 void jitscope_perf_read_sample(struct jitscope_reader *body, const struct perf_event_attr *attributes,
                                struct jitscope_perf_record *record) {
-    struct jitscope_trace_sample *sample = &record->event.sample;
+    struct jitscope_perf_sample *sample = &record->sample;
     uint64_t type = attributes->sample_type;
-    record->event.kind = JITSCOPE_TRACE_SAMPLE;
-    record->has_callers = type & PERF_SAMPLE_STACK_USER ||
+    record->kind = JITSCOPE_PERF_SAMPLE;
+    sample->has_callers = type & PERF_SAMPLE_STACK_USER ||
                           (type & PERF_SAMPLE_CALLCHAIN && !attributes->exclude_callchain_user);
-    sample->weight = 1;
-    sample->machine = jitscope_elf_arch_native()->machine;
+    sample->has_stack = type & PERF_SAMPLE_STACK_USER;
     const uint64_t *address = jitscope_perf_read_sample_head(body, attributes, record);
-    record->address = address ? *address : 0;
+    sample->address = address ? *address : 0;
     if (address && record->mode == PERF_RECORD_MISC_USER) {
         sample->chain = address;
         sample->chain_length = 1;
     }
     jitscope_perf_read_field(body, attributes, PERF_SAMPLE_STREAM_ID);
     jitscope_perf_read_field(body, attributes, PERF_SAMPLE_CPU);
-    record->period = type & PERF_SAMPLE_PERIOD ? jitscope_reader_u64(body) : attributes->sample_period;
+    sample->period = type & PERF_SAMPLE_PERIOD ? jitscope_reader_u64(body) : attributes->sample_period;
     if (type & PERF_SAMPLE_READ)
-        read_counts(body, attributes->read_format, &record->counts);
+        read_counts(body, attributes->read_format, &sample->counts);
     if (type & PERF_SAMPLE_CALLCHAIN)
-        read_chain(body, attributes, record);
+        read_chain(body, attributes, sample);
     if (type & PERF_SAMPLE_RAW)
         jitscope_reader_bytes(body, jitscope_reader_u32(body));
     if (type & PERF_SAMPLE_BRANCH_STACK)
         skip_branches(body, attributes->branch_sample_type);
     if (type & PERF_SAMPLE_REGS_USER)
         read_registers(body, attributes, sample);
-    if (type & PERF_SAMPLE_STACK_USER)
+    if (sample->has_stack)
         read_stack(body, sample);
-    else
-        sample->known_registers = 0; /* they lead nowhere without a stack */
 }

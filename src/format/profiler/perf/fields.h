@@ -1,9 +1,9 @@
 /* The fields that samples and side-band records share. */
-#ifndef JITSCOPE_PROFILER_SAMPLERS_PERF_PERF_FIELDS_H
-#define JITSCOPE_PROFILER_SAMPLERS_PERF_PERF_FIELDS_H
+#ifndef JITSCOPE_FORMAT_PROFILER_PERF_FIELDS_H
+#define JITSCOPE_FORMAT_PROFILER_PERF_FIELDS_H
 
 #include "base/reader.h"
-#include "profiler/samplers/perf/perf_records.h"
+#include "format/profiler/perf/record.h"
 
 static inline const uint64_t *jitscope_perf_read_words(struct jitscope_reader *body, uint64_t count) {
     body->failed |= body->position % sizeof(uint64_t) != 0;
@@ -23,17 +23,10 @@ static inline void jitscope_perf_read_origin(struct jitscope_reader *body,
                                              const struct perf_event_attr *attributes,
                                              struct jitscope_perf_record *record) {
     bool has_thread = attributes->sample_type & PERF_SAMPLE_TID;
-    record->event.pid = has_thread ? (pid_t)jitscope_reader_u32(body) : -1;
-    record->reporter = record->event.tid = has_thread ? (pid_t)jitscope_reader_u32(body) : -1;
-    record->event.time = jitscope_perf_read_field(body, attributes, PERF_SAMPLE_TIME);
+    record->pid = has_thread ? (pid_t)jitscope_reader_u32(body) : -1;
+    record->reporter = record->tid = has_thread ? (pid_t)jitscope_reader_u32(body) : -1;
+    record->time = jitscope_perf_read_field(body, attributes, PERF_SAMPLE_TIME);
     record->has_time = attributes->sample_type & PERF_SAMPLE_TIME;
 }
-
-/* The fields that come first in a sample, up to its id. Returns its address, if it has one. */
-const uint64_t *jitscope_perf_read_sample_head(struct jitscope_reader *body,
-                                               const struct perf_event_attr *attributes,
-                                               struct jitscope_perf_record *record);
-void jitscope_perf_read_sample(struct jitscope_reader *body, const struct perf_event_attr *attributes,
-                               struct jitscope_perf_record *record);
 
 #endif

@@ -2,9 +2,9 @@
  * does. */
 #include <inttypes.h>
 #include <linux/hw_breakpoint.h>
+#include <stdio.h>
 
-#include "base/must.h"
-#include "profiler/samplers/replay/perf_file.h"
+#include "format/profiler/perf/file.h"
 
 static const char *const hardware_names[] = {
     "cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
@@ -29,14 +29,13 @@ static void spell_cache_event(struct jitscope_buffer *name, uint64_t config) {
 static void spell_modifiers(struct jitscope_buffer *name, const struct perf_event_attr *event) {
     bool has_modes = event->exclude_kernel || event->exclude_user || event->exclude_hv;
     bool has_sides = event->exclude_host || event->exclude_guest == (has_modes || event->precise_ip);
-    char *letters = jitscope_must_format("%s%s%s%.*s%s%s", has_modes && !event->exclude_kernel ? "k" : "",
-                                         has_modes && !event->exclude_user ? "u" : "",
-                                         has_modes && !event->exclude_hv ? "h" : "", (int)event->precise_ip,
-                                         "ppp", has_sides && !event->exclude_host ? "H" : "",
-                                         has_sides && !event->exclude_guest ? "G" : "");
+    char letters[sizeof "kuhpppHG"];
+    snprintf(letters, sizeof letters, "%s%s%s%.*s%s%s", has_modes && !event->exclude_kernel ? "k" : "",
+             has_modes && !event->exclude_user ? "u" : "", has_modes && !event->exclude_hv ? "h" : "",
+             (int)event->precise_ip, "ppp", has_sides && !event->exclude_host ? "H" : "",
+             has_sides && !event->exclude_guest ? "G" : "");
     if (*letters)
         jitscope_buffer_printf(name, ":%s", letters);
-    free(letters);
 }
 
 static void spell(struct jitscope_buffer *name, const struct perf_event_attr *event) {
@@ -82,7 +81,7 @@ const char *jitscope_perf_file_name_event(struct jitscope_perf_file *file, size_
         return name;
     struct jitscope_buffer spelled = {0};
     spell(&spelled, attributes);
-    name = jitscope_must_have(jitscope_strings_intern(&features->texts, jitscope_must_have(spelled.data)));
+    name = spelled.failed ? NULL : jitscope_strings_intern(&features->texts, (const char *)spelled.data);
     jitscope_buffer_free(&spelled);
     return name;
 }

@@ -1,13 +1,13 @@
 /* What a perf.data says about its run, apart from the records. */
-#ifndef JITSCOPE_PROFILER_SAMPLERS_REPLAY_PERF_FEATURES_H
-#define JITSCOPE_PROFILER_SAMPLERS_REPLAY_PERF_FEATURES_H
+#ifndef JITSCOPE_FORMAT_PROFILER_PERF_FEATURES_H
+#define JITSCOPE_FORMAT_PROFILER_PERF_FEATURES_H
 
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/reader.h"
 #include "base/strings.h"
 
-struct jitscope_build_id {
+struct jitscope_perf_build_id {
     uint8_t bytes[20];
     size_t size; /* 0 if it is unknown */
 };
@@ -27,9 +27,13 @@ struct jitscope_perf_features {
     struct jitscope_table build_ids; /* by the address of a path in `texts` */
     struct jitscope_strings texts;
     struct jitscope_arena arena;
+    bool lacked_memory; /* so some of the above is missing */
 };
 
 void jitscope_perf_features_free(struct jitscope_perf_features *features);
+
+/* A copy that lasts as long as the features; "" if there is no memory for it. */
+const char *jitscope_perf_features_keep(struct jitscope_perf_features *features, const char *text);
 
 /* Takes one feature's section. What is damaged is left unknown. */
 void jitscope_perf_features_read(struct jitscope_perf_features *features, uint64_t number,
@@ -43,7 +47,7 @@ void jitscope_perf_features_read_tracepoints(struct jitscope_perf_features *feat
 void jitscope_perf_features_read_build_ids(struct jitscope_perf_features *features,
                                            struct jitscope_reader records);
 
-struct jitscope_build_id jitscope_perf_features_build_id(struct jitscope_perf_features *features,
-                                                         const char *path);
+struct jitscope_perf_build_id jitscope_perf_features_build_id(const struct jitscope_perf_features *features,
+                                                              const char *path);
 
 #endif

@@ -1,8 +1,6 @@
-#include "profiler/samplers/replay/perf_stream.h"
+#include "format/profiler/perf/stream.h"
 
 #include <errno.h>
-
-#include "base/must.h"
 
 /* Stack copies that are mostly unused compress a few hundred times. */
 enum { MAX_EXPANSION = 4096 };
@@ -10,6 +8,10 @@ enum { MAX_EXPANSION = 4096 };
 int jitscope_perf_damaged(struct jitscope_error *error, size_t offset, const char *expected) {
     return jitscope_error_set(error, -EINVAL, "damaged at offset %zu: expected %s; record it again", offset,
                               expected);
+}
+
+int jitscope_perf_out_of_memory(struct jitscope_error *error) {
+    return jitscope_error_set(error, -ENOMEM, "out of memory");
 }
 
 void jitscope_perf_stream_free(struct jitscope_perf_stream *stream) {
@@ -36,7 +38,9 @@ static int expand_more(struct jitscope_perf_stream *stream, struct jitscope_erro
     jitscope_buffer_consume(&stream->expanded, stream->expanded_position);
     stream->expanded_position = 0;
     size_t room = ZSTD_DStreamOutSize();
-    ZSTD_outBuffer output = {jitscope_must_have(jitscope_buffer_extend(&stream->expanded, room)), room, 0};
+    ZSTD_outBuffer output = {jitscope_buffer_extend(&stream->expanded, room), room, 0};
+    if (!output.dst)
+        return jitscope_perf_out_of_memory(error);
     if (ZSTD_isError(ZSTD_decompressStream(stream->decompressor, &output, &stream->compressed)))
         return jitscope_perf_damaged(error, stream->offset, "records compressed with zstd");
     stream->expanded.size -= room - output.pos;
@@ -81,8 +85,8 @@ static int open_record(struct jitscope_perf_stream *stream, struct jitscope_erro
     }
     if (body->failed)
         return jitscope_perf_damaged(error, stream->offset, "records compressed with zstd");
-    if (!stream->decompressor)
-        stream->decompressor = jitscope_must_have(ZSTD_createDCtx());
+    if (!stream->decompressor && !(stream->decompressor = ZSTD_createDCtx()))
+        return jitscope_perf_out_of_memory(error);
     stream->compressed = (ZSTD_inBuffer){body->data, body->size, 0};
     stream->has_more_to_expand = body->size > 0;
     return 0;

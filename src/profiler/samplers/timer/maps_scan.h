@@ -1,13 +1,13 @@
 /* Keeps up with a process's mappings, of which ptrace tells nothing, by reading them again when they may have
  * changed. */
-#ifndef JITSCOPE_PROFILER_SAMPLERS_TIMER_SURVEY_H
-#define JITSCOPE_PROFILER_SAMPLERS_TIMER_SURVEY_H
+#ifndef JITSCOPE_PROFILER_SAMPLERS_TIMER_MAPS_SCAN_H
+#define JITSCOPE_PROFILER_SAMPLERS_TIMER_MAPS_SCAN_H
 
 #include "profiler/process/procfs.h"
 #include "profiler/samplers/timer/link.h"
 
 /* Zero it to start. */
-struct jitscope_survey {
+struct jitscope_maps_scan {
     struct jitscope_mappings known;
     uint64_t taken;
     uint64_t cost;     /* the CPU time that it took */
@@ -15,11 +15,11 @@ struct jitscope_survey {
 };
 
 /* Whether the mappings should be read for a sample at this address. */
-bool jitscope_survey_is_due(const struct jitscope_survey *survey, uint64_t address, uint64_t now);
+bool jitscope_maps_scan_is_due(const struct jitscope_maps_scan *scan, uint64_t address, uint64_t now);
 
 /* Sends the mappings that are new, with the time and thread of `cause`. Takes over `maps_fd`, which may be
    -1. Open it while the thread is stopped: it then shows that program or nothing, even after an exec. */
-void jitscope_survey_take(struct jitscope_survey *survey, int maps_fd,
-                          const struct jitscope_trace_event *cause, struct jitscope_link *link);
+void jitscope_maps_scan_take(struct jitscope_maps_scan *scan, int maps_fd,
+                             const struct jitscope_trace_event *cause, struct jitscope_link *link);
 
 #endif

@@ -1,10 +1,17 @@
-/* A way to take samples, and to follow the threads, processes and mappings that they need. */
-#ifndef JITSCOPE_PROFILER_RECORDER_SAMPLER_H
-#define JITSCOPE_PROFILER_RECORDER_SAMPLER_H
+/* A sampler takes a live process's samples, and follows the threads, processes and mappings that they need.
+ *
+ * There are two. perf/ has the kernel do it, through perf_event_open. timer/ stops threads with ptrace, for
+ * where that is refused. Both turn what they see into trace events for the recorder, which knows of neither.
+ * replay/ gives the recorder the same events from a perf.data; it follows no process, and is no sampler.
+ *
+ * One thread drives a sampler, and must come back within some milliseconds, or the sampler's rings overflow.
+ */
+#ifndef JITSCOPE_PROFILER_SAMPLERS_SAMPLER_H
+#define JITSCOPE_PROFILER_SAMPLERS_SAMPLER_H
 
 #include "base/error.h"
 #include "profiler/model/trace.h"
-#include "profiler/recorder/source.h"
+#include "profiler/recorder/recorder.h"
 
 enum {
     /* In a virtual machine a sample can cost the program 35 microseconds, and this keeps that under 3%. */
@@ -19,21 +26,10 @@ enum jitscope_following {
     JITSCOPE_FOLLOW_FROM_NOW,
 };
 
-/* A run that is already over. Its times are on the clock of its samples. */
-struct jitscope_past {
-    uint64_t start;
-    uint64_t end;
-    uint64_t wall_start;  /* in nanoseconds since 1970 */
-    uint32_t mean_weight; /* of its samples */
-    double mean_period;
-};
-
 /* Each kind of sampler starts its own struct with this. */
 struct jitscope_sampler {
     const char *name; /* what it counts, for the recording */
     unsigned frequency;
-    /* If set, the sampler has only `finish`, and brings its own code events: no source is started. */
-    const struct jitscope_past *past;
     /* Sets the variables of a program that is about to be launched. May be NULL. */
     void (*prepare)(struct jitscope_environment *environment);
     /* Follows a process, and the threads and children that it goes on to make. */
@@ -45,6 +41,16 @@ struct jitscope_sampler {
     /* Hands over the rest, and frees the sampler. `recorder` is NULL if nothing was followed. */
     void (*finish)(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder);
 };
+
+/* How a recording of it starts now, but for the command. */
+struct jitscope_recording_start jitscope_sampler_describe(const struct jitscope_sampler *sampler);
+
+/* Lets the sampler and the recorder's sources set the variables of a program that is about to be launched. */
+void jitscope_sampler_prepare(const struct jitscope_sampler *sampler, struct jitscope_recorder *recorder,
+                              struct jitscope_environment *environment);
+
+/* Waits until a watched descriptor is readable, for 25 ms at most, and records what is new. */
+void jitscope_sampler_step(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder);
 
 /* In both, a `frequency` of 0 stands for the sampler's default. */
 

@@ -1,10 +1,15 @@
 /* perf.data, as a file, a folder or a piped stream, compressed or not. See
- * tools/perf/Documentation/perf.data-file-format.txt in the Linux source. */
-#ifndef JITSCOPE_PROFILER_SAMPLERS_REPLAY_PERF_FILE_H
-#define JITSCOPE_PROFILER_SAMPLERS_REPLAY_PERF_FILE_H
+ * tools/perf/Documentation/perf.data-file-format.txt in the Linux source.
+ *
+ * file.c reads the header, and features.c the sections that describe the run. walk.h then yields the records:
+ * stream.c cuts and expands them, and record.c parses each, as it does those of a live ring. All work on
+ * borrowed bytes, and none knows a CPU. They need zstd, and so are a library apart from the other formats.
+ */
+#ifndef JITSCOPE_FORMAT_PROFILER_PERF_FILE_H
+#define JITSCOPE_FORMAT_PROFILER_PERF_FILE_H
 
-#include "profiler/samplers/perf/perf_records.h"
-#include "profiler/samplers/replay/perf_features.h"
+#include "format/profiler/perf/features.h"
+#include "format/profiler/perf/record.h"
 
 /* A run of records. `perf record --threads` writes one more for each thread, in a file of its own. */
 struct jitscope_perf_part {
@@ -30,24 +35,16 @@ int jitscope_perf_file_open(const void *bytes, size_t size, struct jitscope_erro
                             struct jitscope_perf_file *file_out);
 void jitscope_perf_file_close(struct jitscope_perf_file *file);
 
-/* Borrows `name` and `bytes` likewise. */
-void jitscope_perf_file_add_part(struct jitscope_perf_file *file, const char *name, const void *bytes,
-                                 size_t size);
+/* Borrows `name` and `bytes` likewise. Returns 0 or -ENOMEM. */
+int jitscope_perf_file_add_part(struct jitscope_perf_file *file, const char *name, const void *bytes,
+                                size_t size);
 
-/* Fails if the event is malformed, or one too many. */
-bool jitscope_perf_file_add_event(struct jitscope_perf_file *file, struct jitscope_reader attributes,
-                                  struct jitscope_reader ids);
+/* Returns 0, -EINVAL if the event is malformed or one too many, or -ENOMEM. */
+int jitscope_perf_file_add_event(struct jitscope_perf_file *file, struct jitscope_reader attributes,
+                                 struct jitscope_reader ids);
 
-/* The record is lent for the call, and `event` is an index. A negative result ends the walk. */
-typedef int jitscope_perf_visitor(void *context, size_t event, struct jitscope_perf_record *record);
-
-/* Visits the records that are of use in the file's order, which is not quite that of time. One that has no
-   time gets one that keeps its place. A sample with a group's counts is visited for each event that has
-   counted since the last. */
-int jitscope_perf_file_walk(struct jitscope_perf_file *file, jitscope_perf_visitor *visit, void *context,
-                            struct jitscope_error *error);
-
-/* What perf calls an event, once the file has been walked. The name lasts as long as the file. */
+/* What perf calls an event, once the file has been walked. The name lasts as long as the file; it is NULL if
+ * memory runs out. */
 const char *jitscope_perf_file_name_event(struct jitscope_perf_file *file, size_t event);
 
 /* Whether the event's periods are nanoseconds of CPU time. */

@@ -1,11 +1,12 @@
-#include "profiler/samplers/perf/perf_records.h"
+#include "format/profiler/perf/record.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
 #include "base/array.h"
-#include "profiler/samplers/perf/perf_fields.h"
+#include "format/profiler/perf/fields.h"
+#include "format/profiler/perf/sample.h"
 
 /* Newer than some systems' headers. */
 enum { RECORD_CALLCHAIN_DEFERRED = 22, MAX_BUILD_ID_SIZE = 20 };
@@ -13,9 +14,9 @@ enum { RECORD_CALLCHAIN_DEFERRED = 22, MAX_BUILD_ID_SIZE = 20 };
 /* perf's mark on the count of samples that its own filter dropped. */
 enum { MISC_LOST_TO_FILTER = 1 << 15 };
 
-static void read_thread(struct jitscope_reader *body, struct jitscope_trace_event *event) {
-    event->pid = (pid_t)jitscope_reader_u32(body);
-    event->tid = (pid_t)jitscope_reader_u32(body);
+static void read_thread(struct jitscope_reader *body, struct jitscope_perf_record *record) {
+    record->pid = (pid_t)jitscope_reader_u32(body);
+    record->tid = (pid_t)jitscope_reader_u32(body);
 }
 
 /* Every record but a sample ends with these, which are taken off `body`. */
@@ -40,14 +41,14 @@ static void read_file_identity(struct jitscope_reader *body, uint16_t misc,
                                struct jitscope_perf_record *record) {
     if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
         uint8_t size = (uint8_t)jitscope_reader_u32(body);
-        record->build_id_size = JITSCOPE_MIN(size, MAX_BUILD_ID_SIZE);
-        record->build_id = jitscope_reader_bytes(body, MAX_BUILD_ID_SIZE);
+        record->mapping.build_id_size = JITSCOPE_MIN(size, MAX_BUILD_ID_SIZE);
+        record->mapping.build_id = jitscope_reader_bytes(body, MAX_BUILD_ID_SIZE);
         return;
     }
     uint32_t major = jitscope_reader_u32(body);
-    record->event.mapping.device = makedev(major, jitscope_reader_u32(body));
-    record->event.mapping.inode = jitscope_reader_u64(body);
-    record->inode_generation = jitscope_reader_u64(body);
+    record->mapping.device = makedev(major, jitscope_reader_u32(body));
+    record->mapping.inode = jitscope_reader_u64(body);
+    record->mapping.inode_generation = jitscope_reader_u64(body);
 }
 
 /* Before Linux 3.16 the path came straight after the inode. Protection bits never look like its first letter.
@@ -63,9 +64,9 @@ static uint32_t read_mmap_flags(struct jitscope_reader *body) {
 
 static bool read_mapping(struct jitscope_reader *body, const struct perf_event_header *header,
                          struct jitscope_perf_record *record) {
-    struct jitscope_mapping *mapping = &record->event.mapping;
-    record->event.kind = JITSCOPE_TRACE_MAPPING;
-    read_thread(body, &record->event);
+    struct jitscope_perf_mapping *mapping = &record->mapping;
+    record->kind = JITSCOPE_PERF_MAPPING;
+    read_thread(body, record);
     mapping->start = jitscope_reader_u64(body);
     mapping->size = jitscope_reader_u64(body);
     mapping->file_offset = jitscope_reader_u64(body);
@@ -75,7 +76,7 @@ static bool read_mapping(struct jitscope_reader *body, const struct perf_event_h
     }
     mapping->path = jitscope_reader_string(body);
     if (record->mode == PERF_RECORD_MISC_KERNEL) {
-        record->subject = JITSCOPE_PERF_KERNEL_MAPPING;
+        record->kind = JITSCOPE_PERF_KERNEL_MAPPING;
         return true;
     }
     return !(header->misc & PERF_RECORD_MISC_MMAP_DATA) && !jitscope_perf_record_is_of_guest(record) &&
@@ -83,54 +84,51 @@ static bool read_mapping(struct jitscope_reader *body, const struct perf_event_h
 }
 
 static bool read_kernel_symbol(struct jitscope_reader *body, struct jitscope_perf_record *record) {
-    struct jitscope_mapping *mapping = &record->event.mapping;
-    record->event.kind = JITSCOPE_TRACE_MAPPING;
+    struct jitscope_perf_mapping *mapping = &record->mapping;
     mapping->start = jitscope_reader_u64(body);
     mapping->size = jitscope_reader_u32(body);
     jitscope_reader_u16(body); /* its type */
-    record->subject = jitscope_reader_u16(body) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER
-                          ? JITSCOPE_PERF_KERNEL_SYMBOL_GONE
-                          : JITSCOPE_PERF_KERNEL_SYMBOL;
+    record->kind = jitscope_reader_u16(body) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER
+                       ? JITSCOPE_PERF_KERNEL_SYMBOL_GONE
+                       : JITSCOPE_PERF_KERNEL_SYMBOL;
     mapping->path = jitscope_reader_string(body);
     return true;
 }
 
-static bool read_name(struct jitscope_reader *body, uint16_t misc, struct jitscope_trace_event *event) {
-    event->kind = misc & PERF_RECORD_MISC_COMM_EXEC ? JITSCOPE_TRACE_EXEC : JITSCOPE_TRACE_RENAME;
-    read_thread(body, event);
-    event->name = jitscope_reader_string(body);
+static bool read_name(struct jitscope_reader *body, uint16_t misc, struct jitscope_perf_record *record) {
+    record->kind = misc & PERF_RECORD_MISC_COMM_EXEC ? JITSCOPE_PERF_EXEC : JITSCOPE_PERF_RENAME;
+    read_thread(body, record);
+    record->name = jitscope_reader_string(body);
     return true;
 }
 
 /* perf describes the threads that were there before it with forks that never happened. */
 static bool read_task(struct jitscope_reader *body, const struct perf_event_header *header,
                       struct jitscope_perf_record *record) {
-    struct jitscope_trace_event *event = &record->event;
-    event->kind = header->type == PERF_RECORD_FORK ? JITSCOPE_TRACE_FORK : JITSCOPE_TRACE_EXIT;
-    event->pid = (pid_t)jitscope_reader_u32(body);
-    event->parent.pid = (pid_t)jitscope_reader_u32(body);
-    event->tid = (pid_t)jitscope_reader_u32(body);
-    event->parent.tid = (pid_t)jitscope_reader_u32(body);
-    return !(header->misc & PERF_RECORD_MISC_FORK_EXEC) && !(record->has_time && event->time == 0);
+    record->kind = header->type == PERF_RECORD_FORK ? JITSCOPE_PERF_FORK : JITSCOPE_PERF_EXIT;
+    record->pid = (pid_t)jitscope_reader_u32(body);
+    record->parent.pid = (pid_t)jitscope_reader_u32(body);
+    record->tid = (pid_t)jitscope_reader_u32(body);
+    record->parent.tid = (pid_t)jitscope_reader_u32(body);
+    return !(header->misc & PERF_RECORD_MISC_FORK_EXEC) && !(record->has_time && record->time == 0);
 }
 
 static bool read_loss(struct jitscope_reader *body, const struct perf_event_header *header,
                       struct jitscope_perf_record *record) {
-    record->event.kind = JITSCOPE_TRACE_LOST;
+    record->kind =
+        header->type == PERF_RECORD_LOST ? JITSCOPE_PERF_LOSS_IN_RING : JITSCOPE_PERF_LOSS_OF_EVENT;
     if (header->type == PERF_RECORD_LOST)
         jitscope_reader_u64(body); /* the event's id */
-    else
-        record->subject = JITSCOPE_PERF_LOSS_OF_EVENT;
-    record->event.lost_samples = jitscope_reader_u64(body);
+    record->lost = jitscope_reader_u64(body);
     return !(header->misc & MISC_LOST_TO_FILTER);
 }
 
 static bool read_deferred_chain(struct jitscope_reader *body, const struct perf_event_attr *attributes,
                                 struct jitscope_perf_record *record) {
-    record->subject = JITSCOPE_PERF_DEFERRED_CHAIN;
-    record->cookie = jitscope_reader_u64(body);
+    record->kind = JITSCOPE_PERF_DEFERRED_CHAIN;
+    record->sample.cookie = jitscope_reader_u64(body);
     uint64_t count = jitscope_reader_u64(body);
-    jitscope_perf_take_chain(jitscope_perf_read_words(body, count), count, attributes, &record->event.sample);
+    jitscope_perf_take_chain(jitscope_perf_read_words(body, count), count, attributes, &record->sample);
     return count > 0;
 }
 
@@ -145,7 +143,7 @@ static bool read_side_band(struct jitscope_reader *body, const struct perf_event
     case PERF_RECORD_KSYMBOL:
         return read_kernel_symbol(body, record);
     case PERF_RECORD_COMM:
-        return read_name(body, header->misc, &record->event);
+        return read_name(body, header->misc, record);
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
         return read_task(body, header, record);

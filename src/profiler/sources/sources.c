@@ -1,4 +1,4 @@
-#include "profiler/recorder/source.h"
+#include "profiler/sources/sources.h"
 
 extern const struct jitscope_source_type jitscope_channel_source;
 extern const struct jitscope_source_type jitscope_gdb_source;
