@@ -3,8 +3,6 @@
 #include "base/must.h"
 
 enum { LINE_BIAS = 0x40, MAX_WAITING = 1 << 20 };
-#define V8_HEADER_PAD 0xdeadbeefU
-#define LLVM_FOLDER "/llvm-IR-jit-"
 
 struct jitscope_waiting_rows {
     struct jitscope_jitdump_lines lines;
@@ -14,8 +12,8 @@ struct jitscope_waiting_rows {
 
 void jitscope_dump_lines_init(struct jitscope_dump_lines *lines, const struct jitscope_jitdump_header *header,
                               const char *path) {
-    *lines = (struct jitscope_dump_lines){.from_v8 = header->pad == V8_HEADER_PAD};
-    if (lines->from_v8 || strstr(path, LLVM_FOLDER))
+    *lines = (struct jitscope_dump_lines){.producer = jitscope_vm_dump_recognise(header, path)};
+    if (lines->producer.biases_rows)
         lines->bias = JITSCOPE_BIAS_PRESENT;
 }
 
@@ -27,15 +25,15 @@ static void drop_earlier(struct jitscope_dump_lines *lines) {
 
 void jitscope_dump_lines_free(struct jitscope_dump_lines *lines) {
     drop_earlier(lines);
-    jitscope_v8_scripts_free(&lines->scripts);
+    jitscope_vm_dump_free(&lines->producer);
     free(lines->latest);
     free(lines->raw_rows.items);
     free(lines->rows.items);
-    free(lines->seem_inlined.items);
+    free(lines->origins.items);
     *lines = (struct jitscope_dump_lines){0};
 }
 
-/* llvm-jitlink writes the rows of all an object's functions before any of their loads. */
+/* A JIT linker may write the rows of all an object's functions before any of their loads. */
 static void set_latest_aside(struct jitscope_dump_lines *lines) {
     struct jitscope_waiting_rows *latest = lines->latest;
     lines->latest = NULL;
@@ -98,15 +96,6 @@ static int compare_rows(const void *left, const void *right) {
                                   : JITSCOPE_COMPARE(a->inline_call, b->inline_call);
 }
 
-/* Whether the name in this row or the next has another length than the first row's. The last row's name may
- * run on into padding, and so is passed over. */
-static bool differs_from_first(const struct jitscope_dump_lines *lines, size_t index) {
-    const struct jitscope_jitdump_row *raw = lines->raw_rows.items;
-    size_t last = JITSCOPE_MAX(lines->raw_rows.count, 2) - 2;
-    return raw[JITSCOPE_MIN(index, last)].file_size != raw->file_size ||
-           raw[JITSCOPE_MIN(index + 1, last)].file_size != raw->file_size;
-}
-
 static void convert_rows(struct jitscope_dump_lines *lines, const struct jitscope_range *range) {
     uint64_t origin = range->address + (lines->bias == JITSCOPE_BIAS_PRESENT ? LINE_BIAS : 0);
     bool sorted = true;
@@ -116,38 +105,35 @@ static void convert_rows(struct jitscope_dump_lines *lines, const struct jitscop
         int64_t offset = (int64_t)(raw->address - origin);
         if (offset >= (int64_t)range->size)
             continue;
-        /* Erlang's first row can come before the code. */
-        struct jitscope_line row = {(uint32_t)JITSCOPE_MAX(offset, 0), raw->line,
-                                    lines->from_v8 ? raw->discriminator : 0, (uint32_t)i, raw->file};
+        /* The first row can come before the code. */
+        struct jitscope_line row = {(uint32_t)JITSCOPE_MAX(offset, 0), raw->line, 0, (uint32_t)i, raw->file};
         sorted &= lines->rows.count == 0 || lines->rows.items[lines->rows.count - 1].offset <= row.offset;
         JITSCOPE_MUST_APPEND(&lines->rows, row);
     }
     if (!sorted)
         JITSCOPE_ARRAY_SORT(&lines->rows, compare_rows);
-    lines->seem_inlined.count = 0;
+    lines->origins.count = 0;
     for (size_t i = 0; i < lines->rows.count; i++) {
-        JITSCOPE_MUST_APPEND(&lines->seem_inlined,
-                             differs_from_first(lines, lines->rows.items[i].inline_call));
+        JITSCOPE_MUST_APPEND(&lines->origins, lines->rows.items[i].inline_call);
         lines->rows.items[i].inline_call = 0;
     }
 }
 
 void jitscope_dump_lines_attach(struct jitscope_dump_lines *lines, struct jitscope_code *code) {
     struct jitscope_waiting_rows *waiting = take_rows_for(lines, code->ranges->address);
-    if (lines->from_v8)
-        jitscope_v8_scripts_note(&lines->scripts, code->name);
-    if (!waiting)
+    if (!waiting) {
+        jitscope_vm_dump_mend(&lines->producer, code->name, NULL);
         return;
+    }
     lines->raw_rows.count = 0;
     for (struct jitscope_jitdump_row row = {0}; jitscope_jitdump_next_row(&waiting->lines, &row);)
         JITSCOPE_MUST_APPEND(&lines->raw_rows, row);
     weigh_bias(lines, code->ranges);
     convert_rows(lines, code->ranges);
-    code->lines = lines->rows.items;
-    code->line_count = lines->rows.count;
-    if (lines->from_v8)
-        code->line_count = jitscope_v8_rows_mend(&lines->scripts, code->name, lines->rows.items,
-                                                 lines->seem_inlined.items, lines->rows.count);
-    else if (code->line_count)
-        code->file = code->lines[0].file;
+    struct jitscope_vm_rows rows = {lines->rows.items, lines->rows.count, lines->raw_rows.items,
+                                    lines->raw_rows.count, lines->origins.items};
+    if (!jitscope_vm_dump_mend(&lines->producer, code->name, &rows) && rows.count)
+        code->file = rows.items[0].file;
+    code->lines = rows.items;
+    code->line_count = rows.count;
 }

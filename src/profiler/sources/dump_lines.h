@@ -1,13 +1,13 @@
-/* Gives each load of a jitdump its line rows, undoing the quirks of the dump's producer. */
+/* Gives each load of a jitdump its line rows. */
 #ifndef JITSCOPE_PROFILER_SOURCES_DUMP_LINES_H
 #define JITSCOPE_PROFILER_SOURCES_DUMP_LINES_H
 
 #include "base/array.h"
 #include "base/table.h"
 #include "format/profiler/jitdump.h"
-#include "profiler/vm/v8/rows.h"
+#include "profiler/vm/dump.h"
 
-/* V8 and LLVM add 0x40 to the address of every row, to suit an old perf. */
+/* Some producers add 0x40 to the address of every row, to suit an old perf. */
 enum jitscope_line_bias {
     JITSCOPE_BIAS_UNKNOWN,
     JITSCOPE_BIAS_PRESENT,
@@ -16,13 +16,12 @@ enum jitscope_line_bias {
 
 struct jitscope_dump_lines {
     enum jitscope_line_bias bias;
-    bool from_v8;
-    struct jitscope_v8_scripts scripts;
+    struct jitscope_vm_dump producer;
     struct jitscope_waiting_rows *latest;
     struct jitscope_table earlier; /* rows still waiting for their load, by address */
     JITSCOPE_ARRAY(struct jitscope_jitdump_row) raw_rows;
     JITSCOPE_ARRAY(struct jitscope_line) rows;
-    JITSCOPE_ARRAY(bool) seem_inlined; /* for each of `rows` */
+    JITSCOPE_ARRAY(uint32_t) origins; /* for each of `rows`, its index in `raw_rows` */
 };
 
 void jitscope_dump_lines_init(struct jitscope_dump_lines *lines, const struct jitscope_jitdump_header *header,

@@ -1,6 +1,5 @@
 /* Follows the jitdumps that processes announce, as perf asks, by mapping them. */
 #include <fcntl.h>
-#include <glob.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -160,24 +159,12 @@ static void forked(void *source, const struct jitscope_process *process,
             add_writer(dumps->open.items[i], process);
 }
 
-/* V8 also opens a log for each isolate beside its dump, and cannot be told not to through node's variable. */
-static void remove_v8_logs(const struct dump *dump) {
-    char *pattern = jitscope_must_format("/proc/self/fd/%d/isolate-0x*-%d-v8.log", dump->folder_fd,
-                                         dump->opener.inner_pid);
-    glob_t logs = {0};
-    glob(pattern, GLOB_NOSORT, NULL, &logs);
-    for (size_t i = 0; i < logs.gl_pathc; i++)
-        unlink(logs.gl_pathv[i]);
-    globfree(&logs);
-    free(pattern);
-}
-
 static void close_dump(struct dump *dump) {
     if (dump->reader.damage)
         jitscope_recorder_note(dump->dumps->recorder, "%s", dump->reader.damage);
     if (dump->folder_fd >= 0) {
         jitscope_tail_unlink(&dump->reader.tail, dump->folder_fd, jitscope_text_base_name(dump->reader.path));
-        remove_v8_logs(dump);
+        jitscope_vm_remove_side_files(dump->folder_fd, dump->opener.inner_pid);
         close(dump->folder_fd);
     }
     jitscope_dump_reader_free(&dump->reader);

@@ -1,8 +1,8 @@
 /* Recognises a binary's code in anonymous memory, page by page, by its bytes. Zero it to start.
  *
  * A program may copy its code in place, to get huge pages; but a JIT may also be given the place of a library
- * that was unloaded. And V8, which usually maps its builtins a second time from its file, copies them instead
- * once their first place is anonymous.
+ * that was unloaded. And a VM that usually maps its builtins a second time from its file may copy them
+ * instead once their first place is anonymous.
  */
 #ifndef JITSCOPE_PROFILER_SYMBOLS_COPIED_TEXT_H
 #define JITSCOPE_PROFILER_SYMBOLS_COPIED_TEXT_H

@@ -27,8 +27,20 @@ static bool parse_symbol(const char *symbol, const char *module, struct jitscope
     return parsed->is_runtime;
 }
 
+static const struct jitscope_vm_setting settings[] = {
+    {.name = "Erlang",
+     .files = "beam.*",
+     .variable = "ERL_AFLAGS",
+     .value = "+JPperf true",
+     .placing = JITSCOPE_VM_IN_FRONT,
+     .caused_files = JITSCOPE_CAUSED_MAP | JITSCOPE_CAUSED_DUMP,
+     .own_flag = "*+JPperf*"},
+    {0},
+};
+
 const struct jitscope_vm jitscope_vm_beam = {
     .binaries = "beam?(.*)",
+    .settings = settings,
     .parse_symbol = parse_symbol,
     .perf_map_prefix = MAP_PREFIX,
 };

@@ -15,7 +15,19 @@ static bool parse_symbol(const char *symbol, const char *module, struct jitscope
     return true;
 }
 
+static const struct jitscope_vm_setting settings[] = {
+    {.name = "Python",
+     .files = "?(lib)python3.@(1[2-9]|[2-9][0-9])*",
+     .variable = "PYTHONPERFSUPPORT",
+     .value = "1",
+     .placing = JITSCOPE_VM_UNLESS_SET,
+     .caused_files = JITSCOPE_CAUSED_MAP,
+     .own_flag = "*-X?( )perf*"},
+    {0},
+};
+
 const struct jitscope_vm jitscope_vm_cpython = {
     .binaries = "@(python|python[23]|?(lib)python[23].[0-9]*|libpython3.so)",
+    .settings = settings,
     .parse_symbol = parse_symbol,
 };

@@ -1,12 +1,58 @@
-/* What a VM's module gives to the table, and the helpers that modules share. Only this folder includes it. */
+/* What a VM's module gives to the table. Only this folder includes it. Patterns are those of fnmatch, with
+ * FNM_EXTMATCH. */
 #ifndef JITSCOPE_PROFILER_VM_MODULE_H
 #define JITSCOPE_PROFILER_VM_MODULE_H
 
+#include "profiler/process/process.h"
+#include "profiler/vm/dump.h"
 #include "profiler/vm/vm.h"
 
-/* Any member may be NULL. Patterns are those of fnmatch, with FNM_EXTMATCH. */
+/* In a setting's value, these stand for the folder that lasts for one run, and for the path of its
+ * `collector`. */
+#define JITSCOPE_VM_SCRATCH "<a scratch folder>"
+#define JITSCOPE_VM_COLLECTOR "<collector>"
+
+enum jitscope_vm_placing {
+    JITSCOPE_VM_IN_FRONT, /* before the user's own flags, so that those win */
+    JITSCOPE_VM_UNLESS_SET,
+    JITSCOPE_VM_AFTER_FOLDERS,
+    JITSCOPE_VM_AFTER_FOLDERS_OR_DEFAULT, /* an empty first folder stands for the default */
+};
+
+/* A way to make a VM describe its code. Of several for one variable, the first that can be used counts. */
+struct jitscope_vm_setting {
+    const char *name;     /* of the runtime, for the user */
+    const char *files;    /* a pattern for the name of a binary that shows a process to be this runtime */
+    const char *variable; /* NULL if there is only advice */
+    const char *value;
+    enum jitscope_vm_placing placing;
+    const char *yields_to; /* another variable, by which the user has already chosen */
+    const char *collector; /* in lib/jitscope; the setting cannot be used without it */
+    const char *reserved;  /* characters that the variable cannot hold in the collector's path */
+    unsigned caused_files;
+    const char *own_flag;        /* a pattern for a command or value that asks for the same files */
+    const char *advice;          /* for unnamed code although its support is on */
+    const char *without_restart; /* how to get names from a process whose support is off */
+};
+
+/* How a VM's jitdump departs from perf's specification. */
+struct jitscope_vm_dialect {
+    bool (*wrote)(const struct jitscope_jitdump_header *header, const char *path);
+    bool biases_rows;
+    /* If its rows need mending: the state for one dump, and jitscope_vm_dump_mend with that state. */
+    void *(*create)(void);
+    void (*destroy)(void *state);
+    void (*mend)(void *state, const char *symbol, struct jitscope_vm_rows *rows);
+};
+
+/* Any member may be NULL. */
 struct jitscope_vm {
     const char *binaries; /* a pattern for the base names of its own binaries */
+
+    const struct jitscope_vm_setting *settings; /* ends with one that has no name */
+    void (*fill_scratch)(const char *folder);
+    void (*remove_side_files)(int folder_fd, pid_t inner_pid); /* as jitscope_vm_remove_side_files */
+    const struct jitscope_vm_dialect *dialect;
 
     /* Says whether the symbol is spelled as this VM does, and only then changes `parsed`, which starts with
        the whole symbol for a name. It sees every symbol, so it must refuse those of others at a glance. */

@@ -1,4 +1,5 @@
 /* PHP, whose JIT is part of the opcache extension. */
+#include "base/must.h"
 #include "profiler/vm/module.h"
 #include "profiler/vm/spelling.h"
 
@@ -31,7 +32,31 @@ static bool parse_symbol(const char *symbol, const char *module, struct jitscope
     return true;
 }
 
+/* No variable sets an option, but one names folders of .ini files. 48 asks for a perf map and a jitdump. */
+static void fill_scratch(const char *folder) {
+    char *path = jitscope_must_format("%s/jitscope.ini", folder);
+    FILE *file = fopen(path, "wxe");
+    if (file) {
+        fputs("opcache.jit_debug=48\n", file);
+        fclose(file);
+    }
+    free(path);
+}
+
+static const struct jitscope_vm_setting settings[] = {
+    {.name = "PHP",
+     .files = "@(php|php[0-9]*|php-@(cgi|fpm)*|libphp*)",
+     .variable = "PHP_INI_SCAN_DIR",
+     .value = JITSCOPE_VM_SCRATCH,
+     .placing = JITSCOPE_VM_AFTER_FOLDERS_OR_DEFAULT,
+     .caused_files = JITSCOPE_CAUSED_MAP | JITSCOPE_CAUSED_DUMP,
+     .own_flag = "*jit_debug*"},
+    {0},
+};
+
 const struct jitscope_vm jitscope_vm_php = {
     .binaries = "@(php|php[0-9]*|php-@(cgi|fpm)*|libphp*|opcache.so)",
+    .settings = settings,
+    .fill_scratch = fill_scratch,
     .parse_symbol = parse_symbol,
 };

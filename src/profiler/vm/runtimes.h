@@ -1,4 +1,5 @@
-/* Switches on the profiling support of the runtimes that we know, and recognises them when they run. */
+/* What one run does with the VMs' settings: switches on their profiling support, and recognises their
+ * processes. It is for the recorder's thread. */
 #ifndef JITSCOPE_PROFILER_VM_RUNTIMES_H
 #define JITSCOPE_PROFILER_VM_RUNTIMES_H
 

@@ -4,15 +4,18 @@
 #define FOR_EACH_VM(ROW)                                                                                     \
     ROW(v8)                                                                                                  \
     ROW(cpython)                                                                                             \
+    ROW(hotspot)                                                                                             \
     ROW(beam)                                                                                                \
     ROW(php)                                                                                                 \
-    ROW(javascriptcore)                                                                                      \
-    ROW(hotspot)                                                                                             \
     ROW(llvm)                                                                                                \
+    ROW(numba)                                                                                               \
+    ROW(intel)                                                                                               \
+    ROW(oprofile)                                                                                            \
     ROW(luajit)                                                                                              \
     ROW(julia)                                                                                               \
     ROW(dotnet)                                                                                              \
-    ROW(ruby)
+    ROW(ruby)                                                                                                \
+    ROW(javascriptcore)
 
 #define DECLARE(name) extern const struct jitscope_vm jitscope_vm_##name;
 #define LIST(name) &jitscope_vm_##name,

@@ -1,10 +1,15 @@
 /* All that jitscope knows of particular language runtimes, which this folder calls VMs.
  *
  * Each VM is one file or folder that fills in a `struct jitscope_vm` (module.h), and one row of table.c. The
- * rest of the profiler never names one: it asks the questions below, and the table is searched for a VM that
- * has an answer.
+ * rest of the profiler never names one. It asks a question, and the table is searched for a VM with an
+ * answer:
  *
- * Nothing here keeps state, so any thread may call.
+ * - runtimes.h: which variables make it describe its code, and whether a process is one of its own;
+ * - dump.h: what is wrong with the jitdump that it wrote, and what else it left behind;
+ * - this file: what its symbols mean, and which binaries are its own;
+ * - script_name.h: how much of a script's name is safe to show.
+ *
+ * The functions in this file keep no state, so any thread may call them.
  */
 #ifndef JITSCOPE_PROFILER_VM_VM_H
 #define JITSCOPE_PROFILER_VM_VM_H

@@ -10,28 +10,11 @@
 #ifndef JITSCOPE_PROFILER_VM_V8_ROWS_H
 #define JITSCOPE_PROFILER_VM_V8_ROWS_H
 
-#include <jitscope/code.h>
+#include "profiler/vm/dump.h"
 
-#include "base/strings.h"
-
-/* Zero it to start. */
-struct jitscope_v8_scripts {
-    struct jitscope_strings names;
-    struct jitscope_table
-        owners; /* by line and column: the one script with code there, or that there are several */
-    struct jitscope_table positions; /* the scripts of those that have several */
-    struct jitscope_table listed;    /* the functions whose positions are known */
-    bool names_inlined_scripts;      /* some row has named another script than its function's */
-};
-
-void jitscope_v8_scripts_free(struct jitscope_v8_scripts *scripts);
-
-/* For every load, with or without rows. */
-void jitscope_v8_scripts_note(struct jitscope_v8_scripts *scripts, const char *symbol);
-
-/* `seem_inlined` marks the rows that the length of a name shows to be in, or next to, another script. Returns
- * how many of the rows of this load remain. */
-size_t jitscope_v8_rows_mend(struct jitscope_v8_scripts *scripts, const char *symbol,
-                             struct jitscope_line *rows, const bool *seem_inlined, size_t count);
+/* These are members of `struct jitscope_vm_dialect`. */
+void *jitscope_v8_rows_create(void);
+void jitscope_v8_rows_destroy(void *state);
+void jitscope_v8_rows_mend(void *state, const char *symbol, struct jitscope_vm_rows *rows);
 
 #endif

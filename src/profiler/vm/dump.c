@@ -1,0 +1,32 @@
+#include "profiler/vm/dump.h"
+
+#include "profiler/vm/module.h"
+
+struct jitscope_vm_dump jitscope_vm_dump_recognise(const struct jitscope_jitdump_header *header,
+                                                   const char *path) {
+    for (const struct jitscope_vm *const *vm = jitscope_vms; *vm; vm++) {
+        const struct jitscope_vm_dialect *dialect = (*vm)->dialect;
+        if (dialect && dialect->wrote(header, path))
+            return (struct jitscope_vm_dump){dialect, dialect->create ? dialect->create() : NULL,
+                                             dialect->biases_rows};
+    }
+    return (struct jitscope_vm_dump){0};
+}
+
+void jitscope_vm_dump_free(struct jitscope_vm_dump *dump) {
+    if (dump->state)
+        dump->dialect->destroy(dump->state);
+}
+
+bool jitscope_vm_dump_mend(struct jitscope_vm_dump *dump, const char *symbol, struct jitscope_vm_rows *rows) {
+    if (dump->state)
+        dump->dialect->mend(dump->state, symbol, rows);
+    return dump->state;
+}
+
+/* Every VM is asked, since one that buffers its dump may have been killed before it wrote even a header. */
+void jitscope_vm_remove_side_files(int folder_fd, pid_t inner_pid) {
+    for (const struct jitscope_vm *const *vm = jitscope_vms; *vm; vm++)
+        if ((*vm)->remove_side_files)
+            (*vm)->remove_side_files(folder_fd, inner_pid);
+}
