@@ -50,6 +50,8 @@ static void symbols_tell_whose_code_they_are(void **state) {
         {"JS:*fib /srv/app.js:3:13", "", ""},
         {"Builtin:ArrayMap", "", "r"},
         {"BytecodeHandler:LdaZero", "", "r"},
+        {"JS:wasm-to-js:i:i-0-turbofan", "", "r"},
+        {"JS:wasm-function[1]-1-liftoff", "", ""},
         {"Builtin::call", "", ""},
         {"RegExp:a+b", "", "p"},
         {"RegExp.> src: 'a", "", "pt"},

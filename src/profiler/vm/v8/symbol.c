@@ -25,9 +25,10 @@ static const char *after_function_tag(const char *symbol) {
     return after_any(symbol, tags, JITSCOPE_COUNT_OF(tags));
 }
 
-/* A second colon would make it a name in C++. */
+/* The last two are the wrappers around WebAssembly. A second colon would make it a name in C++. */
 static bool is_stub(const char *symbol) {
-    static const char *const tags[] = {"Builtin:", "BytecodeHandler:", "Stub:", "Handler:"};
+    static const char *const tags[] = {
+        "Builtin:", "BytecodeHandler:", "Stub:", "Handler:", "JS:js-to-wasm:", "JS:wasm-to-js:"};
     const char *name = after_any(symbol, tags, JITSCOPE_COUNT_OF(tags));
     return name && *name != ':';
 }
@@ -107,8 +108,8 @@ static bool parse_pattern(const char *text, struct jitscope_vm_symbol *parsed) {
 bool jitscope_v8_symbol_parse(const char *symbol, const char *module, struct jitscope_vm_symbol *parsed) {
     (void)module;
     const char *text = after_function_tag(symbol);
-    if (text)
-        return parse_function(text, parsed);
+    if (text && parse_function(text, parsed))
+        return true;
     text = jitscope_spelling_after(symbol, "RegExp");
     if (text)
         return parse_pattern(text, parsed);
