@@ -174,3 +174,11 @@ void jitscope_output_abandon(struct jitscope_output *output) {
     free(output->path);
     *output = (struct jitscope_output){0};
 }
+
+void jitscope_file_make_parents(char *path, mode_t mode) {
+    for (char *slash = strchr(path + strspn(path, "/"), '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = 0;
+        mkdir(path, mode);
+        *slash = '/';
+    }
+}

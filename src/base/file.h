@@ -16,6 +16,10 @@ int jitscope_file_read_all(int fd, struct jitscope_buffer *buffer);
 /* Writes all the bytes, going on after a short write. Returns 0 or a negative errno. */
 int jitscope_file_write_all(int fd, const void *bytes, size_t size);
 
+/* Makes the folders that lead to `path`, which is changed meanwhile. A failure shows when the file is opened.
+ */
+void jitscope_file_make_parents(char *path, mode_t mode);
+
 struct jitscope_input {
     const uint8_t *data;
     size_t size;

@@ -203,16 +203,8 @@ bool jitscope_destination_update(struct jitscope_destination *destination) {
     return has_moved;
 }
 
-static void make_folders(char *path) {
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = 0;
-        mkdir(path, ACCESSPERMS);
-        *slash = '/';
-    }
-}
-
 static int bring_back(struct jitscope_destination *destination) {
-    make_folders(destination->wanted_path);
+    jitscope_file_make_parents(destination->wanted_path, ACCESSPERMS);
     struct jitscope_recording_file copy;
     int result = make_copy(destination, destination->wanted_path, "", &copy);
     return result < 0 ? result : adopt_under_wanted_name(destination, &copy);

@@ -1,6 +1,4 @@
-#include "pgo/runtime/module/folders.h"
-
-#include <string.h>
+/* The permissions of the folders that are made for a module's profile. */
 #include <sys/stat.h>
 
 #include "pgo/runtime/module/interface.h"
@@ -15,12 +13,4 @@ __attribute__((weak)) void __llvm_profile_set_dir_mode(unsigned mode) {
 
 __attribute__((weak)) unsigned __llvm_profile_get_dir_mode(void) {
     return folder_mode;
-}
-
-void jitscope_file_make_parents(char *path) {
-    for (char *slash = strchr(path + strspn(path, "/"), '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = 0;
-        mkdir(path, __llvm_profile_get_dir_mode());
-        *slash = '/';
-    }
 }

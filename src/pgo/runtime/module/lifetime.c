@@ -5,12 +5,12 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "pgo/runtime/kernel.h"
 #include "pgo/runtime/module/continuous.h"
 #include "pgo/runtime/module/counting.h"
 #include "pgo/runtime/module/empty.h"
 #include "pgo/runtime/module/file_name.h"
-#include "pgo/runtime/module/folders.h"
 #include "pgo/runtime/module/interface.h"
 #include "pgo/runtime/module/job.h"
 #include "pgo/runtime/module/sum.h"
@@ -51,7 +51,7 @@ static int find_path(struct jitscope_job *job, pid_t pid, bool unshared) {
     job->path = NULL;
     int result = expand_name(&job->sections, pid, unshared, &job->path);
     if (result == 0)
-        jitscope_file_make_parents(job->path);
+        jitscope_file_make_parents(job->path, __llvm_profile_get_dir_mode());
     return jitscope_job_check(job, "of the profile", result);
 }
 
