@@ -1,4 +1,6 @@
-/* What a sampler sees of the profiled processes. */
+/* What a sampler sees of the profiled processes: raw samples, and the side-band events that give their
+ * addresses a meaning. Every sampler and the replay speak in these, so that nothing after them knows which
+ * one was used. An event borrows all that it points to. */
 #ifndef JITSCOPE_PROFILER_MODEL_TRACE_H
 #define JITSCOPE_PROFILER_MODEL_TRACE_H
 

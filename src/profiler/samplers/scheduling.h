@@ -1,3 +1,4 @@
+/* How the kernel schedules a sampler's own thread. */
 #ifndef JITSCOPE_PROFILER_SAMPLERS_SCHEDULING_H
 #define JITSCOPE_PROFILER_SAMPLERS_SCHEDULING_H
 

@@ -1,5 +1,11 @@
 /* Starts the program so that it cannot tell jitscope from its shell: the same descriptors, signals and
- * limits. */
+ * limits.
+ *
+ * This folder holds what surrounds a recording, for a command to put together. Before it, a program is
+ * launched here, or target.h checks one to attach to. During it, destination.h keeps the file safe from that
+ * program. After it, source_files.h notes what the sources were. jitdump_file.h makes a recording from a dump
+ * alone. All of it runs on the command's own thread, and none of it prints.
+ */
 #ifndef JITSCOPE_PROFILER_SESSION_LAUNCH_H
 #define JITSCOPE_PROFILER_SESSION_LAUNCH_H
 

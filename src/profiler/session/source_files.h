@@ -1,3 +1,4 @@
+/* The source files that a recording's lines refer to. */
 #ifndef JITSCOPE_PROFILER_SESSION_SOURCE_FILES_H
 #define JITSCOPE_PROFILER_SESSION_SOURCE_FILES_H
 

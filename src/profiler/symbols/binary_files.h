@@ -1,6 +1,13 @@
-/* The binaries that the profiled processes map. Each is opened as soon as it is seen, on the recorder's
- * thread, since it may soon be deleted or its mount namespace gone; the resolver reads it later, if it has
- * samples. One that nothing maps any more is closed a little later, unless it is run again. */
+/* The binaries that the profiled processes map, and the way from an address to a function in one.
+ *
+ * Each file is opened here as soon as it is seen, on the recorder's thread, since it may soon be deleted or
+ * its mount namespace gone; loaded_image.h reads it from the process if it already is. One that nothing maps
+ * any more is closed a little later, unless it is run again.
+ *
+ * The rest is for the resolver's thread, since reading DWARF can take seconds. space.h finds the binary at an
+ * address, and copied_text.h one that was copied to anonymous memory. binary.h reads it only if it has
+ * samples, and writes each sampled function, with its machine_code.h and any shortfalls.h.
+ */
 #ifndef JITSCOPE_PROFILER_SYMBOLS_BINARY_FILES_H
 #define JITSCOPE_PROFILER_SYMBOLS_BINARY_FILES_H
 
