@@ -1,13 +1,10 @@
 """What the tests of the samplers share."""
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import harness
-
-sys.path.append(str(harness.ROOT / "tests/record"))
-from shares import SharesTest  # noqa: E402
+from shares import SharesTest
 
 CHURN = harness.PROGRAMS / "churn"
 CROWD = harness.PROGRAMS / "crowd"

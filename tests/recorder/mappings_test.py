@@ -6,7 +6,7 @@ import subprocess
 
 import harness
 
-SOURCE = harness.ROOT / "tests/record/programs/mappings.c"
+SOURCE = harness.ROOT / "tests/recorder/programs/mappings.c"
 # Root may open any mapped file.
 AS_USER = ("setpriv", "--bounding-set=-sys_admin,-checkpoint_restore") if os.geteuid() == 0 else ()
 

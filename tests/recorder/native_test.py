@@ -3,7 +3,7 @@ import re
 
 import harness
 
-SOURCE = harness.ROOT / "tests/record/programs/native.cpp"
+SOURCE = harness.ROOT / "tests/recorder/programs/native.cpp"
 HOT_LINE = next(number for number, line in enumerate(SOURCE.read_text().split("\n"), 1) if "HOT" in line)
 
 
