@@ -10,12 +10,11 @@
 #ifndef JITSCOPE_PROFILER_ARCH_ARCH_H
 #define JITSCOPE_PROFILER_ARCH_ARCH_H
 
+#include "profiler/arch/decoded.h"
 #include "profiler/model/code_view.h"
 
 /* The CPUs in arch.c, for messages. */
 #define JITSCOPE_ARCH_TITLES "x86-64"
-
-/* ---- For the unwinder ---- */
 
 /* What ends at a return address. */
 enum jitscope_call_kind {
@@ -33,41 +32,6 @@ enum jitscope_frame_exit {
        address that it gives follows a JITSCOPE_CALL_DISPATCH. */
     JITSCOPE_FRAME_EXIT_DISPATCH,
 };
-
-/* ---- For listings ---- */
-
-enum jitscope_flow {
-    JITSCOPE_FLOW_ONWARD,
-    JITSCOPE_FLOW_BRANCH, /* onward, or elsewhere */
-    JITSCOPE_FLOW_JUMP,
-    JITSCOPE_FLOW_CALL,
-    JITSCOPE_FLOW_END, /* a return or a trap */
-};
-
-/* What an instruction does with the address in it. */
-enum jitscope_reference {
-    JITSCOPE_REFERENCE_CONSTANT, /* it may be no address at all */
-    JITSCOPE_REFERENCE_TARGET,
-    JITSCOPE_REFERENCE_READ,
-    JITSCOPE_REFERENCE_POINTER,
-};
-
-struct jitscope_decoded {
-    uint32_t size;
-    uint32_t skippable_size; /* of a prefix that a branch may jump over, or 0 */
-    enum jitscope_flow flow;
-    enum jitscope_reference reference;
-    uint64_t address; /* 0 if it holds none */
-    bool is_padding;
-    bool is_zeros;
-    bool is_implausible; /* no compiler emits it */
-};
-
-static inline bool jitscope_decoded_branches(const struct jitscope_decoded *decoded) {
-    return decoded->flow != JITSCOPE_FLOW_ONWARD && decoded->flow != JITSCOPE_FLOW_END;
-}
-
-/* ---- A CPU ---- */
 
 struct jitscope_arch {
     const struct jitscope_elf_arch *elf;

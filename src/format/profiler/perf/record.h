@@ -95,11 +95,6 @@ static inline bool jitscope_perf_record_maps_kernel(const struct jitscope_perf_r
            record->kind == JITSCOPE_PERF_KERNEL_SYMBOL_GONE;
 }
 
-/* Whether a call chain of this length has reached its event's limit. */
-static inline bool jitscope_perf_chain_is_cut(const struct perf_event_attr *attributes, size_t length) {
-    return length >= (attributes->sample_max_stack ? attributes->sample_max_stack : PERF_MAX_STACK_DEPTH);
-}
-
 /* Reads one whole record, which is 8-aligned, of an event opened with `attributes`.
    The result points into the record. Returns 1; 0 for a record of no use; or -EINVAL for a malformed one. */
 int jitscope_perf_record_parse(const struct perf_event_attr *attributes,

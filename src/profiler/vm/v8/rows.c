@@ -54,11 +54,15 @@ static bool has_position(const struct scripts *scripts, uint32_t script, uint64_
 
 /* Gives 0 for a symbol with no script, as in WebAssembly. */
 static uint32_t add_script(struct scripts *scripts, const char *symbol, struct jitscope_line *start_out) {
-    struct jitscope_vm_symbol parsed = jitscope_vm_symbol_parse(symbol, "");
-    uint32_t script =
-        parsed.file ? jitscope_strings_add(&scripts->names, parsed.file, parsed.file_length) : 0;
+    struct jitscope_vm_symbol parsed = {0};
+    jitscope_v8_symbol_parse(symbol, "", &parsed);
     *start_out = (struct jitscope_line){.line = parsed.line, .column = parsed.column};
-    jitscope_vm_symbol_free(&parsed);
+    if (!parsed.file)
+        return 0;
+    char *path = jitscope_spelling_url_path(parsed.file, parsed.file_length);
+    uint32_t script = path ? jitscope_strings_add(&scripts->names, path, strlen(path))
+                           : jitscope_strings_add(&scripts->names, parsed.file, parsed.file_length);
+    free(path);
     return script;
 }
 
