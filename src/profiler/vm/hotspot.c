@@ -12,7 +12,7 @@ struct affix {
 };
 
 // clang-format off
-#define AFFIX(text) {text, sizeof text - 1}
+#define AFFIX(text) {text, sizeof(text) - 1}
 // clang-format on
 
 /* A perf map does not say who wrote it, so only the names that no other JIT would choose are known. */
