@@ -57,8 +57,8 @@ struct jitscope_arch {
     bool (*next_target)(const struct jitscope_range *code, uint64_t *offset, uint64_t *target_out);
     /* Fails unless there is a whole instruction. */
     bool (*decode)(const struct jitscope_range *code, struct jitscope_decoded *decoded_out);
-    /* An instruction that decodes, as assemblers take it. To be freed. */
-    char *(*spell)(const struct jitscope_range *code, bool att_syntax);
+    /* The same for one that is known to decode. Returns it as assemblers take it, to be freed. */
+    char *(*spell)(const struct jitscope_range *code, bool att_syntax, struct jitscope_decoded *decoded_out);
 };
 
 /* These give NULL for a CPU that is not known. */

@@ -205,10 +205,9 @@ static void describe_instruction(const struct jitscope_disassembler *disassemble
                                  struct jitscope_instruction *row, struct jitscope_listing *listing) {
     struct jitscope_decoded decoded;
     struct jitscope_range rest = jitscope_code_layout_rest(&compilation->details->code, row->offset);
-    disassembler->arch->decode(&rest, &decoded);
     while (layout[row->offset + row->size] & JITSCOPE_LAYOUT_CONTINUES)
         row->size++;
-    row->text = keep(listing, disassembler->arch->spell(&rest, disassembler->att_syntax));
+    row->text = keep(listing, disassembler->arch->spell(&rest, disassembler->att_syntax, &decoded));
     row->target = target_of(disassembler, compilation, &decoded, listing);
     if (!*row->target)
         row->target = sampled_target_of(disassembler, compilation, row, listing);

@@ -70,21 +70,27 @@ static bool is_implausible(const ZydisDecodedInstruction *instruction) {
             instruction->mnemonic != ZYDIS_MNEMONIC_HLT);
 }
 
+struct jitscope_decoded jitscope_x86_instruction_summarise(const struct jitscope_x86_instruction *it,
+                                                           uint64_t address) {
+    const ZydisDecodedInstruction *instruction = &it->instruction;
+    struct jitscope_decoded decoded = {.size = instruction->length,
+                                       .skippable_size =
+                                           instruction->attributes & ZYDIS_ATTRIB_HAS_LOCK ? 1 : 0,
+                                       .flow = jitscope_x86_instruction_flow(instruction),
+                                       .address = address_in(it, address),
+                                       .is_padding = instruction->mnemonic == ZYDIS_MNEMONIC_NOP,
+                                       .is_zeros = is_zeros(instruction),
+                                       .is_implausible = is_implausible(instruction)};
+    decoded.reference = reference_of(it, jitscope_decoded_branches(&decoded));
+    return decoded;
+}
+
 bool jitscope_x86_instruction_describe(const struct jitscope_range *code,
                                        struct jitscope_decoded *decoded_out) {
     struct jitscope_x86_instruction it;
-    const ZydisDecodedInstruction *instruction = &it.instruction;
     if (!jitscope_x86_instruction_decode(code->bytes, code->size, &it.instruction, it.operands) ||
-        instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_MVEX) /* Knights Corner's */
+        it.instruction.encoding == ZYDIS_INSTRUCTION_ENCODING_MVEX) /* Knights Corner's */
         return false;
-    *decoded_out =
-        (struct jitscope_decoded){.size = instruction->length,
-                                  .skippable_size = instruction->attributes & ZYDIS_ATTRIB_HAS_LOCK ? 1 : 0,
-                                  .flow = jitscope_x86_instruction_flow(instruction),
-                                  .address = address_in(&it, code->address),
-                                  .is_padding = instruction->mnemonic == ZYDIS_MNEMONIC_NOP,
-                                  .is_zeros = is_zeros(instruction),
-                                  .is_implausible = is_implausible(instruction)};
-    decoded_out->reference = reference_of(&it, jitscope_decoded_branches(decoded_out));
+    *decoded_out = jitscope_x86_instruction_summarise(&it, code->address);
     return true;
 }

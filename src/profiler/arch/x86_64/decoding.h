@@ -16,6 +16,8 @@ bool jitscope_x86_instruction_decode(const void *bytes, size_t size, ZydisDecode
                                      ZydisDecodedOperand *operands_out);
 
 enum jitscope_flow jitscope_x86_instruction_flow(const ZydisDecodedInstruction *instruction);
+struct jitscope_decoded jitscope_x86_instruction_summarise(const struct jitscope_x86_instruction *it,
+                                                           uint64_t address);
 
 /* `decode` of struct jitscope_arch. */
 bool jitscope_x86_instruction_describe(const struct jitscope_range *code,

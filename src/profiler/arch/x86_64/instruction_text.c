@@ -129,8 +129,10 @@ static char *spell(const struct jitscope_x86_instruction *decoded, uint64_t addr
     return jitscope_must_have(text.failed ? NULL : text.data);
 }
 
-char *jitscope_x86_instruction_spell(const struct jitscope_range *code, bool att_syntax) {
+char *jitscope_x86_instruction_spell(const struct jitscope_range *code, bool att_syntax,
+                                     struct jitscope_decoded *decoded_out) {
     struct jitscope_x86_instruction decoded;
     jitscope_x86_instruction_decode(code->bytes, code->size, &decoded.instruction, decoded.operands);
+    *decoded_out = jitscope_x86_instruction_summarise(&decoded, code->address);
     return spell(&decoded, code->address, att_syntax);
 }

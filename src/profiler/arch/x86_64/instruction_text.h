@@ -5,6 +5,7 @@
 #include "profiler/arch/arch.h"
 
 /* `spell` of struct jitscope_arch. */
-char *jitscope_x86_instruction_spell(const struct jitscope_range *code, bool att_syntax);
+char *jitscope_x86_instruction_spell(const struct jitscope_range *code, bool att_syntax,
+                                     struct jitscope_decoded *decoded_out);
 
 #endif
