@@ -9,10 +9,15 @@ enum { MAX_RANGES = 4096 };
 /* Of one function's inlined calls and their ranges together. */
 enum { MAX_INLINED = 1 << 20 };
 
+/* DW_AT_GNU_discriminator, which our <dwarf.h> lacks. */
+enum { GNU_DISCRIMINATOR = 0x2136 };
+
 void jitscope_description_free(struct jitscope_description *description) {
     jitscope_naming_free(&description->naming);
     free(description->ranges.items);
     free(description->calls.items);
+    free(description->call_infos.items);
+    free(description->discriminators.items);
     free(description->inlined.items);
     free(description->table_rows.items);
     free(description->rows.items);
@@ -20,9 +25,12 @@ void jitscope_description_free(struct jitscope_description *description) {
 
 void jitscope_description_begin(struct jitscope_description *description) {
     description->code = (struct jitscope_code){.struct_size = sizeof description->code};
+    description->info = (struct jitscope_compiler_info){0};
     description->naming.failed = false;
     description->ranges.count = 0;
     description->calls.count = 0;
+    description->call_infos.count = 0;
+    description->discriminators.count = 0;
     description->inlined.count = 0;
     description->table_rows.count = 0;
     description->rows.count = 0;
@@ -84,9 +92,12 @@ static int add_call(const struct walk *walk, Dwarf_Die *entry) {
     struct jitscope_description *description = walk->description;
     struct jitscope_naming *naming = &description->naming;
     struct jitscope_inline_call *call = JITSCOPE_ARRAY_PUSH(&description->calls);
-    if (!call)
+    struct jitscope_call_info *info = JITSCOPE_ARRAY_PUSH(&description->call_infos);
+    if (!call || !info)
         return -ENOMEM;
     const char *name = jitscope_naming_function(naming, walk->units->symbols, walk->unit, entry);
+    *info = (struct jitscope_call_info){jitscope_naming_linkage_name(entry, name),
+                                        number_attribute(entry, GNU_DISCRIMINATOR)};
     *call = (struct jitscope_inline_call){
         .name = name ? name : "[inlined]",
         .file = jitscope_naming_file(naming, entry, DW_AT_decl_file),
@@ -127,6 +138,7 @@ int jitscope_description_add_function(struct jitscope_description *description,
                                       Dwarf_Die *function) {
     struct jitscope_code *code = &description->code;
     code->name = jitscope_naming_function(&description->naming, units->symbols, unit, function);
+    description->info.linkage_name = jitscope_naming_linkage_name(function, code->name);
     code->file = jitscope_naming_file(&description->naming, function, DW_AT_decl_file);
     code->line = number_attribute(function, DW_AT_decl_line);
 
@@ -150,6 +162,9 @@ int jitscope_description_finish(struct jitscope_description *description, uint64
     code->line_count = description->rows.count;
     code->inline_calls = description->calls.items;
     code->inline_call_count = description->calls.count;
+    description->info.calls = description->call_infos.items;
+    description->info.rows = description->discriminators.items;
+    description->info.row_count = description->discriminators.count;
     /* Julia does not say where its functions are defined, and an inlined one would pass for its caller's. */
     for (size_t i = 0; i < code->line_count; i++) {
         const struct jitscope_line *row = &code->lines[i];

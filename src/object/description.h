@@ -5,6 +5,7 @@
 
 #include <jitscope/code.h>
 
+#include "object/compiler_info.h"
 #include "object/naming.h"
 
 /* Code that belongs to an inlined call, as offsets of line rows. */
@@ -16,9 +17,12 @@ struct jitscope_inlined_span {
 
 struct jitscope_description {
     struct jitscope_code code;
+    struct jitscope_compiler_info info;
     struct jitscope_naming naming;
     JITSCOPE_ARRAY(struct jitscope_range) ranges;
     JITSCOPE_ARRAY(struct jitscope_inline_call) calls;
+    JITSCOPE_ARRAY(struct jitscope_call_info) call_infos;
+    JITSCOPE_ARRAY(struct jitscope_discriminator_row) discriminators;
     JITSCOPE_ARRAY(struct jitscope_inlined_span) inlined; /* callers first */
     JITSCOPE_ARRAY(struct jitscope_line) table_rows; /* the line table's, before inlined calls split them */
     JITSCOPE_ARRAY(struct jitscope_line) rows;
@@ -39,7 +43,7 @@ int jitscope_description_add_function(struct jitscope_description *description,
 /* Adds line rows for the ranges and inlined calls so far. */
 int jitscope_description_add_lines(struct jitscope_description *description, struct jitscope_unit *unit);
 
-/* Points `code` at the arrays, and moves its ranges by `bias`. */
+/* Points `code` and `info` at the arrays, and moves its ranges by `bias`. */
 int jitscope_description_finish(struct jitscope_description *description, uint64_t bias);
 
 #endif

@@ -10,6 +10,13 @@ static const char *name_of(struct jitscope_elf *image, const struct jitscope_sym
     return folded ? folded : jitscope_naming_symbol(naming, jitscope_symbols_name(&image->symbols, symbol));
 }
 
+static void take_linkage_name(struct jitscope_elf *image, const struct jitscope_symbol *symbol) {
+    const char *linkage_name = jitscope_symbols_name(&image->symbols, symbol),
+               *name = image->description.code.name;
+    if (name && strcmp(linkage_name, name) != 0)
+        image->description.info.linkage_name = linkage_name;
+}
+
 static const char *name_stub(struct jitscope_elf *image, const struct jitscope_stub *stub) {
     const struct jitscope_symbol *resolver =
         stub->resolver ? jitscope_symbols_at(&image->symbols, stub->resolver) : NULL;
@@ -35,6 +42,7 @@ static int describe_without_dwarf(struct jitscope_elf *image, uint64_t address) 
     struct jitscope_interval span;
     if (symbol) {
         image->description.code.name = name_of(image, symbol);
+        take_linkage_name(image, symbol);
         span = symbol->span;
     } else if (!jitscope_frame_entries_find(&image->frame_entries, address, &span)) {
         return -ENOENT;
@@ -55,6 +63,8 @@ static int describe_body(struct jitscope_elf *image, struct jitscope_unit *unit,
         code->name = folded;
     else if (!code->name && symbol)
         code->name = name_of(image, symbol);
+    if (symbol && !description->info.linkage_name)
+        take_linkage_name(image, symbol);
     return result;
 }
 
@@ -96,6 +106,10 @@ int jitscope_elf_describe(struct jitscope_elf *image, uint64_t address,
     if (result == 0)
         *code_out = &image->description.code;
     return result;
+}
+
+const struct jitscope_compiler_info *jitscope_elf_compiler_info(const struct jitscope_elf *image) {
+    return &image->description.info;
 }
 
 const char *jitscope_elf_symbol_at(struct jitscope_elf *image, uint64_t address) {

@@ -22,6 +22,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "object/compiler_info.h"
 
 struct jitscope_elf;
 struct jitscope_placement;
@@ -97,6 +98,9 @@ bool jitscope_elf_offset_at_distance(const struct jitscope_elf *image, uint64_t 
  */
 int jitscope_elf_describe(struct jitscope_elf *image, uint64_t address,
                           const struct jitscope_code **code_out);
+
+/* More about the function that was described last, lent for as long as that description. */
+const struct jitscope_compiler_info *jitscope_elf_compiler_info(const struct jitscope_elf *image);
 
 /* The demangled name of the function or PLT entry that starts at an address, lent until the next call; or
  * NULL. */

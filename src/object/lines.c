@@ -45,6 +45,20 @@ static int add_table_row(struct jitscope_description *description, struct jitsco
     return 0;
 }
 
+/* Most rows have none, so only the changes are kept. `source` may be NULL. */
+static int add_discriminator(struct jitscope_description *description, Dwarf_Line *source, uint64_t offset) {
+    unsigned discriminator = 0;
+    dwarf_linediscriminator(source, &discriminator);
+    size_t count = description->discriminators.count;
+    if (discriminator == (count ? description->discriminators.items[count - 1].discriminator : 0))
+        return 0;
+    struct jitscope_discriminator_row *row = JITSCOPE_ARRAY_PUSH(&description->discriminators);
+    if (!row)
+        return -ENOMEM;
+    *row = (struct jitscope_discriminator_row){offset, discriminator};
+    return 0;
+}
+
 static int add_table_rows(struct jitscope_description *description, struct jitscope_unit *unit) {
     Dwarf_Lines *table;
     size_t count;
@@ -55,12 +69,17 @@ static int add_table_rows(struct jitscope_description *description, struct jitsc
         const struct jitscope_range *range = &description->ranges.items[i];
         /* The previous range's last row must not run on into this one. */
         int result = add_table_row(description, (struct jitscope_line){0}, offset);
+        if (result == 0)
+            result = add_discriminator(description, NULL, offset);
         for (size_t row = first_row_for(table, count, range->address); result == 0 && row < count; row++) {
             uint64_t distance = JITSCOPE_MAX(row_address(table, row), range->address) - range->address;
             if (distance >= range->size)
                 break;
-            struct jitscope_line found = read_row(&description->naming, unit, dwarf_onesrcline(table, row));
-            result = add_table_row(description, found, offset + distance);
+            Dwarf_Line *source = dwarf_onesrcline(table, row);
+            result =
+                add_table_row(description, read_row(&description->naming, unit, source), offset + distance);
+            if (result == 0)
+                result = add_discriminator(description, source, offset + distance);
         }
         if (result < 0)
             return result;

@@ -54,11 +54,19 @@ static const char *text_attribute(Dwarf_Die *entry, unsigned name) {
     return text && *text ? text : NULL;
 }
 
-static const char *mangled_name(Dwarf_Die *entry) {
+static const char *linkage_name(Dwarf_Die *entry) {
     const char *name = text_attribute(entry, DW_AT_linkage_name);
-    if (!name)
-        name = text_attribute(entry, DW_AT_MIPS_linkage_name);
+    return name ? name : text_attribute(entry, DW_AT_MIPS_linkage_name);
+}
+
+static const char *mangled_name(Dwarf_Die *entry) {
+    const char *name = linkage_name(entry);
     return name && jitscope_demangle_applies(name) ? name : NULL;
+}
+
+const char *jitscope_naming_linkage_name(Dwarf_Die *entry, const char *name) {
+    const char *symbol = linkage_name(entry);
+    return symbol && name && strcmp(symbol, name) == 0 ? NULL : symbol;
 }
 
 static bool has_scoped_names(const struct jitscope_unit *unit) {

@@ -32,6 +32,9 @@ const char *jitscope_naming_stub(struct jitscope_naming *naming, const char *sym
 const char *jitscope_naming_function(struct jitscope_naming *naming, const struct jitscope_symbols *symbols,
                                      const struct jitscope_unit *unit, Dwarf_Die *entry);
 
+/* The symbol that DWARF gives for such an entry, or NULL if it has none or that is the same as `name`. */
+const char *jitscope_naming_linkage_name(Dwarf_Die *entry, const char *name);
+
 /* A path from a unit's line table, which may be NULL, joined to the folder of the compilation. */
 const char *jitscope_naming_path(struct jitscope_naming *naming, Dwarf_Die *unit_entry, const char *path);
 
