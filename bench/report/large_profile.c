@@ -17,6 +17,7 @@ enum {
     SAMPLES = 1000000,
     THREADS = 8,
     FREQUENCY = 1000,
+    PERIOD = JITSCOPE_SECOND / FREQUENCY,
     FUNCTION_SIZE = 64,
     INSTRUCTIONS = 8,
     CALLEES = 4,
@@ -91,7 +92,7 @@ static void write_function(FILE *map, uint32_t index) {
         .line = first_line, .lines = lines, .line_count = INSTRUCTIONS};
     jitscope_writer_code(
         writer, &(struct jitscope_stamp){pid, JITSCOPE_ROUTE_LIBRARY, index * JITSCOPE_MICROSECOND, 0}, &code,
-        0);
+        NULL);
     fprintf(map, "%" PRIx64 " %x %s\n", range.address, FUNCTION_SIZE, name);
     free(file);
     free(name);
@@ -105,7 +106,8 @@ static void write_sample(uint64_t time, pid_t tid, uint64_t function) {
     for (; function; function = (function - 1) / CALLEES)
         frames[count++] = (struct jitscope_raw_frame){
             .position = address_of((function - 1) / CALLEES, (function - 1) % CALLEES)};
-    jitscope_writer_sample(writer, &(struct jitscope_raw_sample){time, pid, tid, 1, false, frames, count});
+    jitscope_writer_sample(
+        writer, &(struct jitscope_raw_sample){time, pid, tid, {.duration = PERIOD}, false, frames, count});
 
     uint64_t record[JITSCOPE_MAX_STACK_DEPTH] = {frames[0].position, jitscope_table_pair(tid, pid), time,
                                                  count + 1, PERF_CONTEXT_USER};
@@ -126,7 +128,8 @@ int main(int argc, char **argv) {
                                     &(struct jitscope_recording_start){.command = "large_profile",
                                                                        .sampler = "cpu-clock",
                                                                        .machine = EM_X86_64,
-                                                                       .frequency = FREQUENCY});
+                                                                       .frequency = FREQUENCY,
+                                                                       .period = PERIOD});
     start_perf_data();
     for (int i = 0; i < THREADS; i++)
         jitscope_writer_thread(writer, pid, pid + i, "worker");
@@ -139,6 +142,8 @@ int main(int argc, char **argv) {
         uint64_t bound = next_random() % FUNCTIONS + 1;
         uint64_t function = i < FUNCTIONS ? i : next_random() % bound;
         write_sample(time, pid + (pid_t)(next_random() % THREADS), function);
+        if (jitscope_writer_is_segment_full(writer))
+            jitscope_writer_begin_segment(writer, time);
     }
     return jitscope_writer_finish(writer, time) < 0 || fclose(recording) || fclose(map) || fclose(perf_data);
 }

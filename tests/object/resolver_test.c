@@ -75,28 +75,30 @@ static bool unload(struct fixture *fixture, unsigned time, enum jitscope_route r
 /* In the first function of the object. */
 static void sample(struct fixture *fixture, unsigned time, pid_t pid) {
     const uint64_t address = TEXT_ADDRESS;
-    struct jitscope_queue_item item = {JITSCOPE_QUEUE_SAMPLE, at(time), pid, pid,
-                                       .sample = {.weight = 1, .chain = &address, .chain_length = 1}};
+    struct jitscope_queue_item item = {
+        JITSCOPE_QUEUE_SAMPLE, at(time), pid, pid,
+        .sample = {.measure.duration = 1, .chain = &address, .chain_length = 1}};
     jitscope_queue_add(fixture->queue, &item);
 }
 
 static const struct jitscope_recording *finish(struct fixture *fixture) {
-    struct jitscope_buffer file = {0};
     jitscope_queue_finish(fixture->queue);
     assert_int_equal(jitscope_writer_finish(fixture->writer, at(1000)), 0);
-    lseek(fixture->fd, 0, SEEK_SET);
-    assert_int_equal(jitscope_file_read_all(fixture->fd, &file), 0);
     assert_int_equal(
-        jitscope_recording_parse(file.data, file.size, JITSCOPE_LOAD_EVENTS, NULL, &fixture->recording), 0);
-    jitscope_buffer_free(&file);
+        jitscope_recording_load_open(fixture->fd, JITSCOPE_LOAD_EVENTS, NULL, &fixture->recording), 0);
     return fixture->recording;
 }
 
 static const struct jitscope_function *function_of(const struct jitscope_recording *recording,
                                                    size_t sample_index) {
-    const struct jitscope_site *site =
-        &recording->sites.items[recording->stacks.items[recording->samples.items[sample_index].stack].site];
-    return &recording->functions.items[recording->frames.items[site->first_frame].function];
+    struct jitscope_sample_cursor cursor = {0};
+    uint32_t site = JITSCOPE_NONE;
+    size_t count = 0;
+    for (const struct jitscope_sample *it; (it = jitscope_recording_next_sample(recording, &cursor));)
+        site = count++ == sample_index ? jitscope_sample_leaf(it) : site;
+    assert_int_not_equal(site, JITSCOPE_NONE);
+    return &recording->functions
+                .items[recording->frames.items[recording->sites.items[site].first_frame].function];
 }
 
 static void only_sampled_functions_are_written(void **state) {

@@ -32,7 +32,7 @@ class Page(recordings.TestCase):
             recompiled.code(name)
         self.use(recompiled)
         self.page("recompiled", "report")
-        self.use(recordings.flat({"faulting": 28}, frequency=0, mean_weight=4))
+        self.use(recordings.flat({"faulting": 28}, frequency=0, period=4))
         self.page("untimed", "report")
         self.use(recordings.flat({"slower": 200, "steady": 290, "faster": 400, "gone": 50}), "old.rec")
         self.use(recordings.flat({"slower": 600, "steady": 300, "faster": 100}), "new.rec")

@@ -48,8 +48,10 @@ def encode(value):
 class Recording:
     """Each step comes a millisecond after the one before."""
 
-    def __init__(self, command="demo app.js", frequency=1000, machine=X86_64, mean_weight=1):
-        self.head = {"command": command, "frequency": frequency, "machine": machine, "mean_weight": mean_weight}
+    def __init__(self, command="demo app.js", frequency=1000, machine=X86_64, period=0):
+        """With no frequency, samples count events, of which a usual one has `period`."""
+        self.head = {"command": command, "frequency": frequency, "machine": machine,
+                     "period": 10 ** 9 // frequency if frequency else period}
         self.steps = []
         self.time = 0
         self.last_id = 0
@@ -75,7 +77,8 @@ class Recording:
 
     def sample(self, count, *addresses, tid=PID, cut_short=False):
         """The addresses go from the root to the leaf."""
-        self.add("sample", weight=count, addresses=list(addresses[::-1]), tid=tid, cut_short=int(cut_short))
+        measure = {"duration": round(count * self.head["period"])} if self.head["frequency"] else {"events": count}
+        self.add("sample", **measure, addresses=list(addresses[::-1]), tid=tid, cut_short=int(cut_short))
 
     def source(self, path, content):
         path.write_bytes(content)

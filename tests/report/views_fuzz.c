@@ -39,7 +39,7 @@ static void write_code(struct jitscope_writer *writer, const struct jitscope_sta
     code.name = jitscope_reader_string(input);
     code.tier = jitscope_reader_string(input);
     code.file = jitscope_reader_string(input);
-    jitscope_writer_code(writer, stamp, &code, 0);
+    jitscope_writer_code(writer, stamp, &code, NULL);
 }
 
 static void write_sample(struct jitscope_writer *writer, const struct jitscope_stamp *stamp,
@@ -49,7 +49,7 @@ static void write_sample(struct jitscope_writer *writer, const struct jitscope_s
     struct jitscope_raw_sample sample = {stamp->time,
                                          stamp->pid,
                                          shape % 3,
-                                         jitscope_reader_u32(input),
+                                         {.duration = jitscope_reader_u32(input)},
                                          shape > INT8_MAX,
                                          frames,
                                          shape % MOST_FRAMES + 1U};
@@ -62,6 +62,7 @@ static struct jitscope_recording *make_recording(struct jitscope_reader *input) 
     int fd = memfd_create("recording", 0);
     struct jitscope_recording_start start = {jitscope_reader_string(input), "timer", .frequency = 0};
     start.frequency = jitscope_reader_u8(input);
+    start.period = start.frequency;
     start.machine = start.frequency % 8 == 1 ? EM_AARCH64 : EM_X86_64;
     struct jitscope_writer *writer = jitscope_writer_create(fd, &start);
     struct jitscope_stamp stamp = {.pid = 1, .route = JITSCOPE_ROUTE_LIBRARY};

@@ -67,7 +67,8 @@ static void write_code(const json_t *step) {
         .inline_call_count = json_array_size(calls),
     };
     struct jitscope_stamp stamp = stamp_of(step);
-    jitscope_writer_code(writer, &stamp, &code, number(step, "object"));
+    jitscope_writer_code(writer, &stamp, &code,
+                         &(struct jitscope_code_extras){.object = number(step, "object")});
 }
 
 static void write_sample(const json_t *step) {
@@ -75,13 +76,15 @@ static void write_sample(const json_t *step) {
     struct jitscope_raw_frame *frames = allocate(json_array_size(addresses), sizeof *frames);
     for (size_t i = 0; i < json_array_size(addresses); i++)
         frames[i].position = (uint64_t)json_integer_value(json_array_get(addresses, i));
-    jitscope_writer_sample(writer, &(struct jitscope_raw_sample){.time = number(step, "time"),
-                                                                 .pid = (pid_t)number(step, "pid"),
-                                                                 .tid = (pid_t)number(step, "tid"),
-                                                                 .weight = number(step, "weight"),
-                                                                 .cut_short = number(step, "cut_short"),
-                                                                 .frames = frames,
-                                                                 .frame_count = json_array_size(addresses)});
+    jitscope_writer_sample(writer,
+                           &(struct jitscope_raw_sample){.time = number(step, "time"),
+                                                         .pid = (pid_t)number(step, "pid"),
+                                                         .tid = (pid_t)number(step, "tid"),
+                                                         .measure = {.duration = number(step, "duration"),
+                                                                     .events = number(step, "events")},
+                                                         .cut_short = number(step, "cut_short"),
+                                                         .frames = frames,
+                                                         .frame_count = json_array_size(addresses)});
 }
 
 static void write_step(const json_t *step) {
@@ -116,7 +119,7 @@ int main(void) {
                                                           .sampler = "cpu-clock",
                                                           .machine = number(description, "machine"),
                                                           .frequency = number(description, "frequency"),
-                                                          .mean_weight = number(description, "mean_weight")});
+                                                          .period = (double)number(description, "period")});
     size_t i;
     json_array_foreach(json_object_get(description, "steps"), i, step) {
         write_step(step);

@@ -6,6 +6,9 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* For an index that points at nothing. */
+#define JITSCOPE_NONE UINT32_MAX
+
 /* The most frames that one stack keeps. */
 enum { JITSCOPE_MAX_STACK_DEPTH = 1024 };
 

@@ -7,10 +7,11 @@
 #include "base/array.h"
 #include "object/arch/arch.h"
 #include "profiler/model/mapping.h"
+#include "profiler/model/sample.h"
 #include "profiler/model/terms.h"
 
 struct jitscope_trace_sample {
-    uint32_t weight;
+    struct jitscope_measure measure;
     uint16_t machine;         /* ELF's number for a CPU that profiler/arch knows, or 0 for our own */
     uint32_t known_registers; /* a bit for each of `registers` that was read */
     uint64_t registers[JITSCOPE_REGISTER_COUNT];

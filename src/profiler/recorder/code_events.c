@@ -14,12 +14,12 @@ static bool concerns_resolver(const struct jitscope_code_events *events, const s
 uint64_t jitscope_code_events_load_code(struct jitscope_code_events *events,
                                         const struct jitscope_stamp *stamp,
                                         const struct jitscope_code *code) {
-    uint64_t id = jitscope_writer_code(events->writer, stamp, code, 0);
+    uint64_t id = jitscope_writer_code(events->writer, stamp, code, NULL);
     if (code->eh_frame_size > 0)
         events->routes_with_unwind_data |= 1U << stamp->route;
     if (concerns_resolver(events, stamp))
         jitscope_queue_add_code(events->queue, JITSCOPE_QUEUE_LOAD, stamp,
-                                jitscope_generated_from_code(id, stamp->route, code));
+                                jitscope_generated_from_code(id, code));
     return id;
 }
 
@@ -28,9 +28,9 @@ void jitscope_code_events_move_code(struct jitscope_code_events *events, const s
     jitscope_writer_move(events->writer, stamp, id, addresses, count);
     if (!concerns_resolver(events, stamp))
         return;
-    struct jitscope_generated *place = jitscope_generated_create(id, stamp->route, count);
+    struct jitscope_generated *place = jitscope_generated_create(id, count);
     for (size_t i = 0; i < count; i++)
-        place->ranges[i].span.start = addresses[i];
+        place->ranges[i].address = addresses[i];
     jitscope_queue_add_code(events->queue, JITSCOPE_QUEUE_MOVE, stamp, place);
 }
 
@@ -48,7 +48,7 @@ void jitscope_code_events_unload(struct jitscope_code_events *events, const stru
     jitscope_writer_unload(events->writer, stamp, id);
     if (concerns_resolver(events, stamp))
         jitscope_queue_add_code(events->queue, JITSCOPE_QUEUE_UNLOAD, stamp,
-                                jitscope_generated_create(id, stamp->route, 0));
+                                jitscope_generated_create(id, 0));
 }
 
 void jitscope_code_events_forget_process(struct jitscope_code_events *events, pid_t pid) {

@@ -71,8 +71,9 @@ int jitscope_recorder_finish(struct jitscope_recorder *recorder, uint64_t end) {
     return result;
 }
 
-void jitscope_recorder_prepare(struct jitscope_recorder *recorder, struct jitscope_environment *environment){
-    JITSCOPE_TELL_SOURCES(&recorder->sources, prepare, environment)}
+void jitscope_recorder_prepare(struct jitscope_recorder *recorder, struct jitscope_environment *environment) {
+    JITSCOPE_TELL_SOURCES(&recorder->sources, prepare, environment);
+}
 
 uint64_t jitscope_recorder_wait(struct jitscope_recorder *recorder) {
     return jitscope_waiter_wait(&recorder->waiter);
@@ -96,7 +97,7 @@ uint64_t jitscope_recorder_add_kernel(struct jitscope_recorder *recorder, const 
     const struct jitscope_range somewhere = {.size = 1};
     struct jitscope_code code = {.name = name, .module = module, .ranges = &somewhere, .range_count = 1};
     return jitscope_writer_code(recorder->writer, &(struct jitscope_stamp){.route = JITSCOPE_ROUTE_BINARY},
-                                &code, 0);
+                                &code, &(struct jitscope_code_extras){.flags = JITSCOPE_CODE_IS_KERNEL});
 }
 
 struct jitscope_known_threads jitscope_recorder_list_threads(const struct jitscope_recorder *recorder) {

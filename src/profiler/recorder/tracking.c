@@ -27,6 +27,8 @@ const struct jitscope_process *jitscope_tracker_find_process(const struct jitsco
 
 static void end_process(struct jitscope_tracker *tracker, struct tracked_process *tracked, uint64_t time) {
     JITSCOPE_TELL_SOURCES(tracker->sources, process_ended, &tracked->process, time, true)
+    if (!tracked->process.outlives_recording)
+        jitscope_writer_exit(tracker->writer, time, tracked->process.pid, 0);
     jitscope_queue_add(tracker->queue, &(struct jitscope_queue_item){.kind = JITSCOPE_QUEUE_EXIT,
                                                                      .time = time,
                                                                      .pid = tracked->process.pid});
@@ -147,9 +149,12 @@ static void on_exec(struct jitscope_tracker *tracker, const struct jitscope_trac
 
 static void on_thread_exit(struct jitscope_tracker *tracker, const struct jitscope_trace_event *event) {
     struct tracked_process *tracked = find(tracker, event->pid);
-    if (tracked && jitscope_table_remove(&tracked->threads, (uint32_t)event->tid) &&
-        tracked->threads.count == 0)
+    if (!tracked || !jitscope_table_remove(&tracked->threads, (uint32_t)event->tid))
+        return;
+    if (tracked->threads.count == 0)
         end_process(tracker, tracked, event->time);
+    else if (event->tid != 0)
+        jitscope_writer_exit(tracker->writer, event->time, event->pid, event->tid);
 }
 
 static void on_mapping(struct jitscope_tracker *tracker, const struct jitscope_trace_event *event) {

@@ -29,7 +29,7 @@ jitscope_layer(jitscope-report
   annotation.c annotation_json.c annotation_text.c branches.c browser.c code_layout.c comparison.c counts.c
   describe.c diff.c events.c folded.c grid.c gzip.c history.c listing.c lookup.c
   page_data.c page_diff.c page_profile.c pprof.c ranking.c recompiled.c redaction.c redaction_arguments.c
-  selection.c sources.c speedscope.c summary.c tally.c terminal.c tree.c
+  selection.c sources.c speedscope.c stack_tree.c summary.c tally.c terminal.c timeline.c tree.c
   embedded_html.c embedded_script.c embedded_style.c pprof.pb-c.c
   LINK jitscope-store jitscope-arch jitscope-format jitscope-json jitscope-profile-static
        PkgConfig::REPORT_LIBRARIES m resolv)

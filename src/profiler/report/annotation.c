@@ -26,19 +26,25 @@ static const struct jitscope_compilation *hottest_code(const struct jitscope_ann
     const struct jitscope_selection *selection = annotation->selection;
     const struct jitscope_recording *recording = selection->recording;
     struct jitscope_row *heat = jitscope_must_allocate(recording->compilations.count, sizeof *heat);
-    uint32_t best = JITSCOPE_NONE;
-    for (uint32_t i = 0; i < selection->node_count; i++) {
-        if (jitscope_selection_function_of(selection, i) != annotation->row.subject)
-            continue;
-        uint32_t code = recording->sites.items[selection->nodes[i].site].compilation;
-        if (code == JITSCOPE_NONE)
-            continue;
-        heat[code].self += selection->nodes[i].self;
-        heat[code].total += selection->nodes[i].total;
-        if (best == JITSCOPE_NONE || heat[code].self > heat[best].self ||
-            (heat[code].self == heat[best].self && heat[code].total > heat[best].total))
-            best = code;
+    struct jitscope_sample_cursor cursor = {0};
+    for (const struct jitscope_sample *sample; (sample = jitscope_selection_next(selection, &cursor));) {
+        for (uint32_t i = 0; i < sample->depth; i++) {
+            const struct jitscope_site *site = &recording->sites.items[sample->sites[i]];
+            for (uint32_t level = 0; site->compilation != JITSCOPE_NONE && level < site->frame_count;
+                 level++) {
+                if (recording->frames.items[site->first_frame + level].function != annotation->row.subject)
+                    continue;
+                heat[site->compilation].total += jitscope_sample_weight(sample);
+                if (i + 1 == sample->depth && level + 1 == site->frame_count)
+                    heat[site->compilation].self += jitscope_sample_weight(sample);
+            }
+        }
     }
+    uint32_t best = JITSCOPE_NONE;
+    for (uint32_t code = 0; code < recording->compilations.count; code++)
+        if (heat[code].total && (best == JITSCOPE_NONE || heat[code].self > heat[best].self ||
+                                 (heat[code].self == heat[best].self && heat[code].total > heat[best].total)))
+            best = code;
     free(heat);
     if (best != JITSCOPE_NONE)
         return &recording->compilations.items[best];
@@ -78,43 +84,48 @@ static void choose_codes(struct jitscope_annotation *annotation) {
     jitscope_disassembler_destroy(disassembler);
 }
 
-/* False for a node below an earlier one with the same key, whose total already holds this one's. */
-static bool is_outermost(struct jitscope_table *counted_until, uint64_t key, uint32_t node, uint32_t end) {
-    if (node < jitscope_table_get(counted_until, key))
+/* False if the sample has been counted under this key, as it is by an outer call under recursion. */
+static bool is_outermost(struct jitscope_table *counted, uint64_t key, uint64_t sample_number) {
+    if (jitscope_table_get(counted, key) == sample_number)
         return false;
-    jitscope_must_succeed(jitscope_table_put(counted_until, key, end));
+    jitscope_must_succeed(jitscope_table_put(counted, key, sample_number));
     return true;
 }
 
 static void weigh_instructions(struct jitscope_annotation *annotation) {
     const struct jitscope_selection *selection = annotation->selection;
     const struct jitscope_recording *recording = selection->recording;
-    struct jitscope_table codes = {0}, counted_until = {0};
-    for (size_t i = 0; i < annotation->codes.count; i++) {
-        struct jitscope_annotated_code *code = &annotation->codes.items[i];
-        jitscope_must_succeed(jitscope_table_put(
-            &codes, (uint64_t)(code->compilation - recording->compilations.items), (uintptr_t)code));
+    struct jitscope_annotated_code **codes =
+        jitscope_must_allocate(recording->compilations.count, sizeof *codes);
+    for (size_t i = 0; i < annotation->codes.count; i++)
+        codes[annotation->codes.items[i].compilation - recording->compilations.items] =
+            &annotation->codes.items[i];
+    struct jitscope_table counted = {0};
+    uint64_t number = 0;
+    struct jitscope_sample_cursor cursor = {0};
+    for (const struct jitscope_sample *sample; (sample = jitscope_selection_next(selection, &cursor));) {
+        uint64_t weight = jitscope_sample_weight(sample);
+        number++;
+        for (uint32_t i = 0; i < sample->depth; i++) {
+            const struct jitscope_site *site = &recording->sites.items[sample->sites[i]];
+            struct jitscope_annotated_code *code =
+                site->compilation == JITSCOPE_NONE ? NULL : codes[site->compilation];
+            if (!code)
+                continue;
+            uint64_t self = i + 1 == sample->depth ? weight : 0;
+            code->self += self;
+            if (is_outermost(&counted, jitscope_table_pair(site->compilation, JITSCOPE_NONE), number))
+                code->total += weight;
+            uint32_t index = jitscope_listing_find(&code->listing, site->offset);
+            if (index == JITSCOPE_NONE)
+                continue;
+            code->samples[index].self += self;
+            if (is_outermost(&counted, jitscope_table_pair(site->compilation, index), number))
+                code->samples[index].calls += weight - self;
+        }
     }
-    for (uint32_t i = 0; i < selection->node_count; i++) {
-        const struct jitscope_node *node = &selection->nodes[i];
-        const struct jitscope_site *site =
-            node->site == JITSCOPE_NONE ? NULL : &recording->sites.items[node->site];
-        struct jitscope_annotated_code *code =
-            site ? jitscope_table_get_pointer(&codes, site->compilation) : NULL;
-        if (!code || node->frame != site->first_frame + site->frame_count - 1)
-            continue;
-        code->self += node->self;
-        if (is_outermost(&counted_until, jitscope_table_pair(site->compilation, JITSCOPE_NONE), i, node->end))
-            code->total += node->total;
-        uint32_t index = jitscope_listing_find(&code->listing, site->offset);
-        if (index == JITSCOPE_NONE)
-            continue;
-        code->samples[index].self += node->self;
-        if (is_outermost(&counted_until, jitscope_table_pair(site->compilation, index), i, node->end))
-            code->samples[index].calls += node->total - node->self;
-    }
-    jitscope_table_free(&counted_until);
-    jitscope_table_free(&codes);
+    jitscope_table_free(&counted);
+    free(codes);
 }
 
 int jitscope_annotation_make(const struct jitscope_selection *selection, uint32_t function,

@@ -117,8 +117,9 @@ static double samples_of(const struct jitscope_comparison *comparison, enum jits
 }
 
 double jitscope_comparison_amount(const struct jitscope_comparison *comparison, enum jitscope_side side,
-                                  uint64_t samples) {
-    return samples_of(comparison, side, samples) / comparison->samples_per_unit[side];
+                                  uint64_t weight) {
+    return comparison->by_share ? samples_of(comparison, side, weight) / comparison->samples_per_unit[side]
+                                : jitscope_recording_seconds(comparison->selections[side]->recording, weight);
 }
 
 /* If nothing changed, each of the function's samples falls in the new recording with a chance that depends

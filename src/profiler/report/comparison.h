@@ -36,7 +36,7 @@ struct jitscope_comparison jitscope_comparison_make(const struct jitscope_select
 void jitscope_comparison_free(struct jitscope_comparison *comparison);
 
 double jitscope_comparison_amount(const struct jitscope_comparison *comparison, enum jitscope_side side,
-                                  uint64_t samples);
+                                  uint64_t weight);
 struct jitscope_change jitscope_comparison_change(const struct jitscope_comparison *comparison,
                                                   const uint64_t samples[JITSCOPE_SIDES]);
 

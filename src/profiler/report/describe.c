@@ -19,16 +19,6 @@ const char *jitscope_kind_name(enum jitscope_function_kind kind) {
     return names[kind];
 }
 
-double jitscope_cpu_seconds(const struct jitscope_recording *recording, uint64_t weight) {
-    return recording->frequency > 0 ? jitscope_recording_samples(recording, weight) / recording->frequency
-                                    : 0;
-}
-
-uint64_t jitscope_event_count(const struct jitscope_recording *recording, uint64_t weight) {
-    double events = round(jitscope_recording_samples(recording, weight) * recording->mean_period);
-    return (uint64_t)fmin(fmax(events, weight > 0), (double)(INT64_MAX / 2));
-}
-
 double jitscope_seconds(uint64_t nanoseconds) {
     return (double)nanoseconds / JITSCOPE_SECOND;
 }
@@ -44,9 +34,9 @@ void jitscope_describe_selection(const struct jitscope_selection *selection,
     uint64_t all = jitscope_recording_whole_samples(recording, recording->total_weight);
     uint64_t whole = jitscope_recording_whole_samples(recording, selection->whole);
     uint64_t named = jitscope_recording_whole_samples(recording, selection->weight);
-    char *measure = recording->frequency > 0
+    char *measure = jitscope_recording_is_timed(recording)
                         ? jitscope_must_format(", %.2f s of CPU time",
-                                               jitscope_cpu_seconds(recording, recording->total_weight))
+                                               jitscope_recording_seconds(recording, recording->total_weight))
                         : jitscope_must_format(" of %s", recording->sampler);
     jitscope_terminal_say(terminal, JITSCOPE_STYLE_HEADING, "%.*s%s: %" PRIu64 " sample%s%s in %.2f s",
                           (int)shown, recording->command, recording->command[shown] ? JITSCOPE_ELLIPSIS : "",
@@ -104,7 +94,10 @@ static json_t *number_json(double number) {
 
 void jitscope_describe_samples_json(json_t *object, const char *key,
                                     const struct jitscope_recording *recording, uint64_t weight) {
-    jitscope_json_set(object, key, number_json(jitscope_recording_samples(recording, weight)));
+    const double parts = 1e6; /* so that all samples add up to a whole number, whatever their mean period */
+    double samples = jitscope_recording_samples(recording, weight), nearest = round(samples);
+    bool is_whole = nearest > 0 && fabs(samples - nearest) * parts < 1;
+    jitscope_json_set(object, key, number_json(is_whole ? nearest : samples));
 }
 
 json_t *jitscope_describe_notes_json(const struct jitscope_recording *recording) {

@@ -9,10 +9,6 @@
 /* "native", "jit", "unnamed" or "ambiguous". */
 const char *jitscope_kind_name(enum jitscope_function_kind kind);
 
-/* The CPU time that a sum of weights stands for. */
-double jitscope_cpu_seconds(const struct jitscope_recording *recording, uint64_t weight);
-/* The events that it stands for, if the recording has a `mean_period`. */
-uint64_t jitscope_event_count(const struct jitscope_recording *recording, uint64_t weight);
 double jitscope_seconds(uint64_t nanoseconds);
 
 /* "s" unless the count is 1. */

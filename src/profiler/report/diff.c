@@ -85,15 +85,15 @@ void jitscope_diff_write_text(const struct jitscope_comparison *comparison, bool
     for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++) {
         const struct jitscope_selection *selection = comparison->selections[side];
         uint64_t samples = jitscope_recording_whole_samples(selection->recording, selection->whole);
-        if (selection->recording->frequency == 0)
+        if (!jitscope_recording_is_timed(selection->recording))
             jitscope_terminal_line(&terminal, JITSCOPE_STYLE_HEADING, "%s: %" PRIu64 " samples of %s: %s",
                                    side_names[side], samples, selection->recording->sampler,
                                    selection->recording->command);
         else
             jitscope_terminal_line(&terminal, JITSCOPE_STYLE_HEADING,
                                    "%s: %.2f s of CPU time in %" PRIu64 " samples: %s", side_names[side],
-                                   jitscope_cpu_seconds(selection->recording, selection->whole), samples,
-                                   selection->recording->command);
+                                   jitscope_recording_seconds(selection->recording, selection->whole),
+                                   samples, selection->recording->command);
     }
     fputc('\n', stream);
 

@@ -28,7 +28,7 @@ static void append_name(struct jitscope_buffer *path, const char *name) {
 /* The format has only whole numbers, so samples of unequal periods are counted in events, as perf's own
  * scripts do. */
 static uint64_t count_of(const struct jitscope_recording *recording, uint64_t weight) {
-    return recording->mean_weight > 1 ? jitscope_event_count(recording, weight) : weight;
+    return recording->has_unequal_periods ? weight : jitscope_recording_whole_samples(recording, weight);
 }
 
 static void fold(void *context, const struct jitscope_row *row, uint32_t depth) {

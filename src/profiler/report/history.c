@@ -4,8 +4,8 @@
 #include "profiler/report/numbering.h"
 
 static int compare_bodies(const void *left, const void *right) {
-    const struct jitscope_compilation *a = ((const struct jitscope_body *)left)->compilation;
-    const struct jitscope_compilation *b = ((const struct jitscope_body *)right)->compilation;
+    const struct jitscope_compilation *a = ((const struct jitscope_compiled_body *)left)->compilation;
+    const struct jitscope_compilation *b = ((const struct jitscope_compiled_body *)right)->compilation;
     if (a->function != b->function)
         return JITSCOPE_COMPARE(a->function, b->function);
     return a->loaded != b->loaded ? JITSCOPE_COMPARE(a->loaded, b->loaded) : JITSCOPE_COMPARE(a, b);
@@ -19,19 +19,22 @@ struct jitscope_history jitscope_history_make(const struct jitscope_selection *s
         jitscope_must_allocate(function_count + 1, sizeof *history.starts),
         jitscope_must_allocate(function_count, sizeof *history.inlined_self),
     };
-    for (uint32_t i = 0; i < selection->node_count; i++) {
-        const struct jitscope_node *node = &selection->nodes[i];
-        if (!node->self)
-            continue;
-        const struct jitscope_frame *frame = &recording->frames.items[node->frame];
-        uint32_t compilation = recording->sites.items[node->site].compilation;
+    uint64_t *weights = jitscope_must_allocate(recording->sites.count, sizeof *weights);
+    struct jitscope_sample_cursor cursor = {0};
+    for (const struct jitscope_sample *sample; (sample = jitscope_selection_next(selection, &cursor));)
+        weights[jitscope_sample_leaf(sample)] += jitscope_sample_weight(sample);
+    for (uint32_t site = 0; site < recording->sites.count; site++) {
+        const struct jitscope_frame *frame = jitscope_site_leaf(recording, site);
+        uint32_t compilation = recording->sites.items[site].compilation;
         if (frame->inlined)
-            history.inlined_self[frame->function] += node->self;
+            history.inlined_self[frame->function] += weights[site];
         if (compilation != JITSCOPE_NONE) {
-            history.bodies[compilation].samples += node->self;
-            history.bodies[compilation].self += frame->inlined ? 0 : node->self;
+            history.bodies[compilation].samples += weights[site];
+            history.bodies[compilation].self += frame->inlined ? 0 : weights[site];
         }
     }
+    free(weights);
+
     for (size_t i = 0; i < body_count; i++) {
         history.bodies[i].compilation = &recording->compilations.items[i];
         history.starts[recording->compilations.items[i].function + 1]++;
@@ -60,7 +63,7 @@ size_t jitscope_bodies_compiled(struct jitscope_bodies bodies) {
 }
 
 /* Numbers each tier from 1, in order of first use. */
-static uint32_t tier_number(struct jitscope_table *numbers, const struct jitscope_body *body) {
+static uint32_t tier_number(struct jitscope_table *numbers, const struct jitscope_compiled_body *body) {
     return jitscope_number_of(numbers, (uintptr_t)body->compilation->tier);
 }
 
@@ -83,7 +86,7 @@ jitscope_tiers jitscope_bodies_tiers(struct jitscope_bodies bodies) {
     struct jitscope_table numbers = {0};
     jitscope_tiers tiers = {0};
     for (size_t i = 0; i < jitscope_bodies_compiled(bodies); i++) {
-        const struct jitscope_body *body = &bodies.items[i];
+        const struct jitscope_compiled_body *body = &bodies.items[i];
         uint32_t index = tier_number(&numbers, body) - 1;
         if (index >= tiers.count)
             JITSCOPE_MUST_APPEND(&tiers, (struct jitscope_tier){.name = body->compilation->tier});

@@ -8,7 +8,7 @@
  */
 enum { JITSCOPE_RECOMPILED_OFTEN = 3 };
 
-struct jitscope_body {
+struct jitscope_compiled_body {
     const struct jitscope_compilation *compilation;
     uint64_t self;    /* samples in the function's own code */
     uint64_t samples; /* those, and the ones in the calls that it inlined */
@@ -16,7 +16,7 @@ struct jitscope_body {
 
 /* Users number a function's bodies from 1, in the order of this list. */
 struct jitscope_bodies {
-    const struct jitscope_body *items;
+    const struct jitscope_compiled_body *items;
     size_t count;
 };
 
@@ -30,9 +30,9 @@ struct jitscope_tier {
 typedef JITSCOPE_ARRAY(struct jitscope_tier) jitscope_tiers;
 
 struct jitscope_history {
-    struct jitscope_body *bodies; /* by function, then by time */
-    uint32_t *starts;             /* each function's first body, and one more at the end */
-    uint64_t *inlined_self;       /* each function's self samples in other functions' code */
+    struct jitscope_compiled_body *bodies; /* by function, then by time */
+    uint32_t *starts;                      /* each function's first body, and one more at the end */
+    uint64_t *inlined_self;                /* each function's self samples in other functions' code */
 };
 
 struct jitscope_history jitscope_history_make(const struct jitscope_selection *selection);

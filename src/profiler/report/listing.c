@@ -32,22 +32,28 @@ struct jitscope_disassembler {
     struct jitscope_table sampled_callees;
 };
 
-#define OTHER_CALLEES (UINT64_C(1) << 32)
+/* What the samples show of a site: for a call, its first callee counted from 1, below these bits. */
+#define OTHER_CALLEES (UINT32_C(1) << 31)
+#define IS_SAMPLED (UINT32_C(1) << 30)
+#define FIRST_CALLEE (IS_SAMPLED - 1)
 
-static void find_sampled_callees(const struct jitscope_recording *recording, struct jitscope_table *callees) {
-    for (size_t i = 0; i < recording->stacks.count; i++) {
-        const struct jitscope_stack *stack = &recording->stacks.items[i];
-        if (stack->caller == JITSCOPE_NONE)
-            continue;
-        const struct jitscope_site *call =
-            &recording->sites.items[recording->stacks.items[stack->caller].site];
-        uint64_t callee =
-            recording->frames.items[recording->sites.items[stack->site].first_frame].function + 1;
-        uint64_t key = jitscope_table_pair(call->compilation, call->offset),
-                 known = jitscope_table_get(callees, key);
-        if (known != callee)
-            jitscope_must_succeed(jitscope_table_put(callees, key, known ? known | OTHER_CALLEES : callee));
+static uint32_t *find_uses(const struct jitscope_recording *recording) {
+    uint32_t *uses = jitscope_must_allocate(recording->sites.count, sizeof *uses);
+    uint32_t *functions = jitscope_must_allocate(recording->sites.count, sizeof *functions);
+    for (size_t i = 0; i < recording->sites.count; i++)
+        functions[i] = recording->frames.items[recording->sites.items[i].first_frame].function + 1;
+    struct jitscope_sample_cursor cursor = {0};
+    for (const struct jitscope_sample *sample;
+         (sample = jitscope_recording_next_sample(recording, &cursor));) {
+        uses[jitscope_sample_leaf(sample)] |= IS_SAMPLED;
+        for (uint32_t i = 0; i + 1 < sample->depth; i++) {
+            uint32_t *call = &uses[sample->sites[i]], callee = functions[sample->sites[i + 1]];
+            uint32_t first = *call & FIRST_CALLEE ? *call & FIRST_CALLEE : callee;
+            *call |= first | (first != callee ? OTHER_CALLEES : 0);
+        }
     }
+    free(functions);
+    return uses;
 }
 
 static int compare_boundaries(const void *left, const void *right) {
@@ -55,26 +61,24 @@ static int compare_boundaries(const void *left, const void *right) {
                             ((const struct boundary *)right)->compilation);
 }
 
-static void find_boundaries(struct jitscope_disassembler *disassembler) {
+static void learn_from_samples(struct jitscope_disassembler *disassembler) {
     const struct jitscope_recording *recording = disassembler->recording;
-    const struct jitscope_stack *stacks = recording->stacks.items;
-    uint8_t *roles = jitscope_must_allocate(recording->sites.count, sizeof *roles);
-    for (size_t i = 0; i < recording->samples.count; i++)
-        roles[stacks[recording->samples.items[i].stack].site] |= JITSCOPE_LAYOUT_SAMPLED;
-    for (size_t i = 0; i < recording->stacks.count; i++)
-        if (stacks[i].caller != JITSCOPE_NONE)
-            roles[stacks[stacks[i].caller].site] |= JITSCOPE_LAYOUT_RETURNED_TO;
+    uint32_t *uses = find_uses(recording);
     for (size_t i = 0; i < recording->sites.count; i++) {
         const struct jitscope_site *site = &recording->sites.items[i];
-        if (roles[i] & JITSCOPE_LAYOUT_SAMPLED)
+        if (uses[i] & FIRST_CALLEE)
+            jitscope_must_succeed(jitscope_table_put(&disassembler->sampled_callees,
+                                                     jitscope_table_pair(site->compilation, site->offset),
+                                                     uses[i] & ~IS_SAMPLED));
+        if (uses[i] & IS_SAMPLED)
             JITSCOPE_MUST_APPEND(&disassembler->boundaries,
                                  (struct boundary){site->compilation, site->offset, JITSCOPE_LAYOUT_SAMPLED});
-        if (roles[i] & JITSCOPE_LAYOUT_RETURNED_TO)
+        if (uses[i] & FIRST_CALLEE)
             JITSCOPE_MUST_APPEND(
                 &disassembler->boundaries,
                 (struct boundary){site->compilation, site->offset + 1, JITSCOPE_LAYOUT_RETURNED_TO});
     }
-    free(roles);
+    free(uses);
     JITSCOPE_ARRAY_SORT(&disassembler->boundaries, compare_boundaries);
 }
 
@@ -84,8 +88,7 @@ struct jitscope_disassembler *jitscope_disassembler_create(const struct jitscope
     it->recording = recording;
     it->arch = jitscope_arch_find(recording->machine);
     it->att_syntax = att_syntax;
-    find_boundaries(it);
-    find_sampled_callees(recording, &it->sampled_callees);
+    learn_from_samples(it);
     it->earlier_at = jitscope_must_allocate(recording->compilations.count, sizeof *it->earlier_at);
     for (uint32_t i = 0; i < recording->compilations.count; i++) {
         const struct jitscope_compilation *compilation = &recording->compilations.items[i];
@@ -165,9 +168,9 @@ static const char *sampled_target_of(const struct jitscope_disassembler *disasse
                                        jitscope_table_pair(index, call->offset + call->size - 1));
     if (!seen)
         return "";
-    return keep(listing,
-                jitscope_must_format("sampled in %s%s", recording->functions.items[(uint32_t)seen - 1].name,
-                                     seen & OTHER_CALLEES ? " and others" : ""));
+    return keep(listing, jitscope_must_format("sampled in %s%s",
+                                              recording->functions.items[(seen & FIRST_CALLEE) - 1].name,
+                                              seen & OTHER_CALLEES ? " and others" : ""));
 }
 
 /* ---- Instructions ---- */

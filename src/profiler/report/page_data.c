@@ -2,8 +2,8 @@
 
 #include <resolv.h>
 
+#include "profiler/report/describe.h"
 #include "profiler/report/gzip.h"
-#include "profiler/report/numbering.h"
 
 #define COLUMN_ROW(constant, name, as_differences) {name, as_differences},
 static const struct {
@@ -15,7 +15,8 @@ static const struct {
 extern const char jitscope_page_html[], jitscope_page_style[], jitscope_page_script[];
 
 struct jitscope_page_data jitscope_page_data_start(const char *kind) {
-    struct jitscope_page_data data = {.head = jitscope_must_have(json_pack("{s:s}", "kind", kind))};
+    struct jitscope_page_data data = {.head =
+                                          jitscope_must_have(json_pack("{s:s,s:[]}", "kind", kind, "runs"))};
     jitscope_text_table_index(&data.texts, "");
     return data;
 }
@@ -23,7 +24,7 @@ struct jitscope_page_data jitscope_page_data_start(const char *kind) {
 void jitscope_page_data_add(struct jitscope_page_data *data, enum jitscope_page_column column,
                             int64_t value) {
     int64_t base = column_kinds[column].as_differences ? data->columns[column].last : 0;
-    jitscope_buffer_sleb(&data->columns[column].bytes, value - base);
+    jitscope_buffer_sleb(&data->columns[column].bytes, (int64_t)((uint64_t)value - (uint64_t)base));
     data->columns[column].last = value;
     data->columns[column].count++;
 }
@@ -50,6 +51,15 @@ void jitscope_page_data_add_sample(struct jitscope_page_data *data, int64_t time
     jitscope_page_data_add(data, JITSCOPE_PAGE_SAMPLE_WEIGHT, (int64_t)weight);
 }
 
+void jitscope_page_data_add_run(struct jitscope_page_data *data, const struct jitscope_selection *selection) {
+    const struct jitscope_recording *recording = selection->recording;
+    json_t *run = jitscope_describe_selection_json(selection);
+    jitscope_json_set(run, "period", json_real(JITSCOPE_MAX(recording->period, 1)));
+    jitscope_json_set(run, "second",
+                      json_real(jitscope_recording_is_timed(recording) ? recording->second : 0));
+    jitscope_json_append(json_object_get(data->head, "runs"), run);
+}
+
 /* ---- The tree ---- */
 
 struct used_site {
@@ -67,67 +77,75 @@ static int compare_sites(const void *left, const void *right) {
     return a->body != b->body ? JITSCOPE_COMPARE(a->body, b->body) : JITSCOPE_COMPARE(a->offset, b->offset);
 }
 
+static uint32_t function_of(const struct jitscope_recording *recording, const uint32_t *functions,
+                            const struct jitscope_frame *frame) {
+    return functions[JITSCOPE_MIN(frame->function, recording->functions.count)];
+}
+
 static void add_site(struct jitscope_page_data *data, const struct jitscope_recording *recording,
                      const uint32_t *functions, const struct used_site *used) {
-    const struct jitscope_frame cut_short = {.file = "", .function = (uint32_t)recording->functions.count};
-    const struct jitscope_site *site =
-        used->site == JITSCOPE_NONE ? NULL : &recording->sites.items[used->site];
-    const struct jitscope_frame *frames = site ? &recording->frames.items[site->first_frame] : &cut_short;
-    uint32_t frame_count = site ? site->frame_count : 1;
+    struct jitscope_frames frames = jitscope_frames_at(recording, used->site);
     jitscope_page_data_add(data, JITSCOPE_PAGE_SITE_BODY,
                            used->body == JITSCOPE_NONE ? -1 : (int64_t)used->body);
     jitscope_page_data_add(data, JITSCOPE_PAGE_SITE_OFFSET, used->offset);
-    jitscope_page_data_add(data, JITSCOPE_PAGE_SITE_FRAMES, frame_count);
-    for (const struct jitscope_frame *frame = frames; frame < frames + frame_count; frame++) {
-        jitscope_page_data_add(data, JITSCOPE_PAGE_FRAME_FUNCTION, functions[frame->function]);
+    jitscope_page_data_add(data, JITSCOPE_PAGE_SITE_FRAMES, frames.count);
+    for (const struct jitscope_frame *frame = frames.items; frame < frames.items + frames.count; frame++) {
+        jitscope_page_data_add(data, JITSCOPE_PAGE_FRAME_FUNCTION, function_of(recording, functions, frame));
         jitscope_page_data_add_text(data, JITSCOPE_PAGE_FRAME_FILE, jitscope_frame_file(recording, frame));
         jitscope_page_data_add(data, JITSCOPE_PAGE_FRAME_LINE, frame->line);
     }
 }
 
-/* Fills `numbers` with each site's place in the page, counted from 1. */
-static void add_sites(struct jitscope_page_data *data, const struct jitscope_selection *selection,
-                      const uint32_t *functions, const uint32_t *bodies, struct jitscope_table *numbers) {
-    const struct jitscope_recording *recording = selection->recording;
+/* Returns each site's place in the page, by the site plus one, so that JITSCOPE_NONE comes first. */
+static uint32_t *add_sites(struct jitscope_page_data *data, const struct jitscope_recording *recording,
+                           const struct jitscope_stack_tree *stacks, const uint32_t *functions,
+                           const uint32_t *bodies) {
+    uint32_t *places = jitscope_must_allocate(recording->sites.count + 1, sizeof *places);
+    for (size_t i = 0; i < stacks->items.count; i++)
+        places[stacks->items.items[i] + 1] = true;
     JITSCOPE_ARRAY(struct used_site) sites = {0};
-    for (uint32_t i = 0; i < selection->node_count; i++) {
-        uint32_t index = selection->nodes[i].site;
-        if (jitscope_number_of(numbers, index) <= sites.count)
+    for (uint32_t i = 0; i <= recording->sites.count; i++) {
+        uint32_t site = i - 1;
+        if (!places[i])
             continue;
-        struct used_site used = {functions[jitscope_selection_function_of(selection, i)], JITSCOPE_NONE, 0,
-                                 index};
-        if (bodies && index != JITSCOPE_NONE && recording->sites.items[index].compilation != JITSCOPE_NONE) {
-            used.body = bodies[recording->sites.items[index].compilation];
-            used.offset = recording->sites.items[index].offset;
+        struct used_site used = {function_of(recording, functions, jitscope_frames_at(recording, site).items),
+                                 JITSCOPE_NONE, 0, site};
+        if (bodies && site != JITSCOPE_NONE && recording->sites.items[site].compilation != JITSCOPE_NONE) {
+            used.body = bodies[recording->sites.items[site].compilation];
+            used.offset = recording->sites.items[site].offset;
         }
         JITSCOPE_MUST_APPEND(&sites, used);
     }
     JITSCOPE_ARRAY_SORT(&sites, compare_sites);
     for (size_t i = 0; i < sites.count; i++) {
+        places[sites.items[i].site + 1] = (uint32_t)data->columns[JITSCOPE_PAGE_SITE_BODY].count;
         add_site(data, recording, functions, &sites.items[i]);
-        jitscope_must_succeed(
-            jitscope_table_put(numbers, sites.items[i].site, data->columns[JITSCOPE_PAGE_SITE_BODY].count));
     }
     free(sites.items);
+    return places;
 }
 
-void jitscope_page_data_add_tree(struct jitscope_page_data *data, const struct jitscope_selection *selection,
-                                 const uint32_t *functions, const uint32_t *bodies) {
-    struct jitscope_table numbers = {0};
-    add_sites(data, selection, functions, bodies, &numbers);
-    uint32_t *depths = jitscope_must_allocate(selection->node_count, sizeof *depths);
-    for (uint32_t i = 0; i < selection->node_count; i++) {
-        const struct jitscope_node *node = &selection->nodes[i];
-        bool starts = jitscope_selection_starts_site(selection, i);
-        depths[i] = node->parent == JITSCOPE_NONE ? 0 : depths[node->parent] + starts;
-        if (starts) {
-            jitscope_page_data_add(data, JITSCOPE_PAGE_STACK_DEPTH, depths[i]);
-            jitscope_page_data_add(data, JITSCOPE_PAGE_STACK_SITE,
-                                   (int64_t)jitscope_table_get(&numbers, node->site) - 1);
+uint32_t *jitscope_page_data_add_tree(struct jitscope_page_data *data,
+                                      const struct jitscope_recording *recording,
+                                      const struct jitscope_stack_tree *stacks, const uint32_t *functions,
+                                      const uint32_t *bodies) {
+    uint32_t *places = add_sites(data, recording, stacks, functions, bodies);
+    uint32_t *depths = jitscope_must_allocate(stacks->nodes.count, sizeof *depths);
+    uint32_t *ends = jitscope_must_allocate(stacks->nodes.count, sizeof *ends);
+    for (size_t i = 0; i < stacks->nodes.count; i++) {
+        const struct jitscope_stack_node *node = &stacks->nodes.items[i];
+        depths[i] = node->parent == JITSCOPE_NONE ? 0 : depths[node->parent];
+        for (uint32_t item = node->first; item < node->first + node->length; item++) {
+            uint32_t site = stacks->items.items[item];
+            jitscope_page_data_add(data, JITSCOPE_PAGE_STACK_DEPTH, depths[i]++);
+            jitscope_page_data_add(data, JITSCOPE_PAGE_STACK_SITE, places[site + 1]);
+            data->node_count += jitscope_frames_at(recording, site).count;
         }
+        ends[i] = data->node_count - 1;
     }
     free(depths);
-    jitscope_table_free(&numbers);
+    free(places);
+    return ends;
 }
 
 /* ---- The page ---- */

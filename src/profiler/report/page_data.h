@@ -6,6 +6,7 @@
 
 #include "base/json.h"
 #include "profiler/report/selection.h"
+#include "profiler/report/stack_tree.h"
 #include "profiler/report/text_table.h"
 
 #define JITSCOPE_PAGE_DATA_TAG "<script id=\"data\" type=\"application/octet-stream\">"
@@ -34,7 +35,7 @@
     X(SAMPLE_TIME, "sampleTime", true)                                                                       \
     X(SAMPLE_THREAD, "sampleThread", false)                                                                  \
     X(SAMPLE_NODE, "sampleNode", false)                                                                      \
-    X(SAMPLE_WEIGHT, "sampleWeight", false)
+    X(SAMPLE_WEIGHT, "sampleWeight", true)
 
 #define JITSCOPE_PAGE_CONSTANT(constant, name, as_differences) JITSCOPE_PAGE_##constant,
 enum jitscope_page_column { JITSCOPE_PAGE_COLUMNS(JITSCOPE_PAGE_CONSTANT) JITSCOPE_PAGE_COLUMN_COUNT };
@@ -47,6 +48,7 @@ struct jitscope_page_data {
         size_t count;
         int64_t last;
     } columns[JITSCOPE_PAGE_COLUMN_COUNT];
+    uint32_t node_count; /* the page has one for each frame of each stack */
 };
 
 /* `kind` is "profile" or "diff". */
@@ -60,12 +62,16 @@ void jitscope_page_data_add_text(struct jitscope_page_data *data, enum jitscope_
 void jitscope_page_data_add_function(struct jitscope_page_data *data,
                                      const struct jitscope_function *function);
 
-/* Adds a selection's nodes, in their order, after any that are there. `functions` gives the page's index for
- * each of the recording's functions and for the one past the last. `bodies` does so for each compilation, or
- * is NULL. */
-void jitscope_page_data_add_tree(struct jitscope_page_data *data, const struct jitscope_selection *selection,
-                                 const uint32_t *functions, const uint32_t *bodies);
+/* Adds a finished tree of sites, after any that is there. `functions` gives the page's index for each of the
+ * recording's functions and for the one past the last. `bodies` does so for each compilation, or is NULL.
+ * Returns the page's node for the end of each of the tree's, to be freed. */
+uint32_t *jitscope_page_data_add_tree(struct jitscope_page_data *data,
+                                      const struct jitscope_recording *recording,
+                                      const struct jitscope_stack_tree *stacks, const uint32_t *functions,
+                                      const uint32_t *bodies);
 
+/* Adds a run to the head, with the units of its weights. */
+void jitscope_page_data_add_run(struct jitscope_page_data *data, const struct jitscope_selection *selection);
 void jitscope_page_data_add_sample(struct jitscope_page_data *data, int64_t time, uint32_t thread,
                                    uint32_t node, uint64_t weight);
 

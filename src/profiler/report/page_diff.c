@@ -4,34 +4,35 @@
 #include "profiler/report/page_data.h"
 
 static void add_side(struct jitscope_page_data *data, const struct jitscope_comparison *comparison,
-                     enum jitscope_side side, uint32_t first_node) {
+                     enum jitscope_side side) {
     const struct jitscope_selection *selection = comparison->selections[side];
     size_t count = selection->recording->functions.count;
     uint32_t *functions = jitscope_must_allocate(count + 1, sizeof *functions);
     memcpy(functions, comparison->pair_of[side], count * sizeof *functions);
     functions[count] = (uint32_t)comparison->pairs.count;
-    jitscope_page_data_add_tree(data, selection, functions, NULL);
+    struct jitscope_stack_tree stacks = {0};
+    struct jitscope_sample_cursor cursor = {0};
+    for (const struct jitscope_sample *sample; (sample = jitscope_selection_next(selection, &cursor));)
+        jitscope_stack_tree_add_sample(&stacks, sample);
+    jitscope_stack_tree_finish(&stacks);
+    uint32_t *nodes = jitscope_page_data_add_tree(data, selection->recording, &stacks, functions, NULL);
+    for (size_t i = 0; i < stacks.nodes.count; i++)
+        if (stacks.nodes.items[i].self)
+            jitscope_page_data_add_sample(data, 0, side, nodes[i], stacks.nodes.items[i].self);
+    jitscope_page_data_add_run(data, selection);
+    jitscope_stack_tree_free(&stacks);
+    free(nodes);
     free(functions);
-    for (uint32_t i = 0; i < selection->node_count; i++)
-        if (selection->nodes[i].self)
-            jitscope_page_data_add_sample(data, 0, side, first_node + i, selection->nodes[i].self);
 }
 
 void jitscope_diff_write_page(const struct jitscope_comparison *comparison, FILE *stream) {
-    const struct jitscope_selection *old = comparison->selections[JITSCOPE_OLD],
-                                    *new = comparison->selections[JITSCOPE_NEW];
+    const struct jitscope_selection *old = comparison->selections[JITSCOPE_OLD];
     struct jitscope_page_data data = jitscope_page_data_start("diff");
     for (size_t i = 0; i < comparison->pairs.count; i++)
         jitscope_page_data_add_function(&data, comparison->pairs.items[i].function);
     jitscope_page_data_add_function(&data, jitscope_function_at(old->recording, JITSCOPE_NONE));
-    add_side(&data, comparison, JITSCOPE_OLD, 0);
-    add_side(&data, comparison, JITSCOPE_NEW, old->node_count);
-    jitscope_json_set(
-        data.head, "runs",
-        json_pack("[o,o]", jitscope_describe_selection_json(old), jitscope_describe_selection_json(new)));
-    jitscope_json_set(data.head, "meanWeights",
-                      json_pack("[I,I]", (json_int_t)old->recording->mean_weight,
-                                (json_int_t) new->recording->mean_weight));
+    add_side(&data, comparison, JITSCOPE_OLD);
+    add_side(&data, comparison, JITSCOPE_NEW);
     jitscope_json_set(data.head, "filtered", json_boolean(old->filter));
     jitscope_json_set(data.head, "byShare", json_boolean(comparison->by_share));
     jitscope_json_set(data.head, "samplesPerUnit",

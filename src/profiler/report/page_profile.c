@@ -7,6 +7,7 @@
 #include "profiler/report/listing.h"
 #include "profiler/report/page_data.h"
 #include "profiler/report/sources.h"
+#include "profiler/report/timeline.h"
 #include "profiler/report/views.h"
 
 /* Code and source are added from the hottest down, until these are spent. That keeps any page small. */
@@ -37,7 +38,8 @@ static void set_numbered(json_t *object, uint64_t number, json_t *value) {
     free(key);
 }
 
-static void add_functions_and_tree(struct page *page) {
+/* Returns the page's node for each of the tree's. */
+static uint32_t *add_functions_and_tree(struct page *page, const struct jitscope_stack_tree *stacks) {
     const struct jitscope_recording *recording = page->recording;
     struct jitscope_page_data *data = &page->data;
     uint32_t *functions = jitscope_must_allocate(recording->functions.count + 1, sizeof *functions);
@@ -65,12 +67,13 @@ static void add_functions_and_tree(struct page *page) {
                                body->unloaded == JITSCOPE_NEVER ? -1 : ticks(page, body->unloaded));
     }
     jitscope_json_set(data->head, "counts", counts);
-    jitscope_page_data_add_tree(data, page->view->selection, functions, bodies);
+    uint32_t *nodes = jitscope_page_data_add_tree(data, recording, stacks, functions, bodies);
     free(bodies);
     free(functions);
+    return nodes;
 }
 
-static void add_samples(struct page *page) {
+static void add_threads(struct page *page) {
     json_t *threads = json_array();
     for (size_t i = 0; i < page->recording->threads.count; i++) {
         const struct jitscope_thread *thread = &page->recording->threads.items[i];
@@ -79,13 +82,18 @@ static void add_samples(struct page *page) {
                                                 (json_int_t)thread->tid, "pid", (json_int_t)thread->pid));
     }
     jitscope_json_set(page->data.head, "threads", threads);
-    for (size_t i = 0; i < page->recording->samples.count; i++) {
-        const struct jitscope_sample *sample = &page->recording->samples.items[i];
-        uint32_t node = jitscope_selection_node_of(page->view->selection, sample);
-        if (node != JITSCOPE_NONE)
-            jitscope_page_data_add_sample(&page->data, ticks(page, sample->time), sample->thread, node,
-                                          sample->weight);
+}
+
+static void add_samples(struct page *page) {
+    struct jitscope_timeline timeline = jitscope_timeline_make(page->view->selection);
+    uint32_t *nodes = add_functions_and_tree(page, &timeline.stacks);
+    for (size_t i = 0; i < timeline.samples.count; i++) {
+        const struct jitscope_timed_sample *sample = &timeline.samples.items[i];
+        jitscope_page_data_add_sample(&page->data, ticks(page, sample->time), sample->thread,
+                                      nodes[sample->node], sample->weight);
     }
+    free(nodes);
+    jitscope_timeline_free(&timeline);
 }
 
 /* ---- Source ---- */
@@ -158,13 +166,13 @@ static json_t *listing_json(struct page *page, const struct jitscope_compilation
 }
 
 static int compare_heat(const void *left, const void *right) {
-    const struct jitscope_body *a = *(const struct jitscope_body *const *)left,
-                               *b = *(const struct jitscope_body *const *)right;
+    const struct jitscope_compiled_body *a = *(const struct jitscope_compiled_body *const *)left,
+                                        *b = *(const struct jitscope_compiled_body *const *)right;
     return a->samples != b->samples ? JITSCOPE_COMPARE(b->samples, a->samples) : JITSCOPE_COMPARE(a, b);
 }
 
 static json_t *listings_json(struct page *page) {
-    JITSCOPE_ARRAY(const struct jitscope_body *) bodies = {0};
+    JITSCOPE_ARRAY(const struct jitscope_compiled_body *) bodies = {0};
     for (size_t i = 0; i < page->recording->compilations.count; i++)
         if (page->history.bodies[i].compilation->details)
             JITSCOPE_MUST_APPEND(&bodies, &page->history.bodies[i]);
@@ -198,11 +206,10 @@ void jitscope_view_page(const struct jitscope_view *view) {
         .source_lines = json_object(),
     };
     json_t *head = page.data.head;
-    add_functions_and_tree(&page);
+    add_threads(&page);
     add_samples(&page);
     add_sampled_source(&page);
-    jitscope_json_set(head, "runs", json_pack("[o]", jitscope_describe_selection_json(view->selection)));
-    jitscope_json_set(head, "meanWeights", json_pack("[I]", (json_int_t)recording->mean_weight));
+    jitscope_page_data_add_run(&page.data, view->selection);
     jitscope_json_set(head, "filtered", json_boolean(view->selection->filter));
     jitscope_json_set(head, "tick", jitscope_json_seconds(page.tick));
     jitscope_json_set_count(head, "recompiledOften", JITSCOPE_RECOMPILED_OFTEN);

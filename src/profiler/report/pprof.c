@@ -1,11 +1,13 @@
 /* pprof's format. Protocol buffers that are laid end to end merge, so each sample, location and function is
  * packed as a small profile of its own as soon as it is known. */
-#include "base/clock.h"
+#include <math.h>
+
 #include "format/profiler/code.h"
 #include "pprof.pb-c.h"
 #include "profiler/report/describe.h"
 #include "profiler/report/gzip.h"
 #include "profiler/report/numbering.h"
+#include "profiler/report/stack_tree.h"
 #include "profiler/report/text_table.h"
 #include "profiler/report/views.h"
 
@@ -14,11 +16,11 @@ struct exporter {
     int64_t period;
     struct jitscope_buffer packed;
     struct jitscope_text_table texts;
-    struct jitscope_table mappings; /* ids by module */
+    struct jitscope_table mappings; /* ids by module and build */
     struct jitscope_table
         functions; /* ids by function and file, since pprof's lines have no file of their own */
     struct jitscope_table locations; /* ids by site */
-    JITSCOPE_ARRAY(uint64_t) stack;
+    struct jitscope_stack_tree stacks;
 };
 
 static void pack(struct exporter *exporter, const Jitscope__Pprof__Profile *part) {
@@ -51,10 +53,11 @@ static bool is_new(struct jitscope_table *ids, uint64_t key, uint64_t *id_out) {
     return *id_out > known;
 }
 
-static uint64_t mapping_id(struct exporter *exporter, const char *module) {
+static uint64_t mapping_id(struct exporter *exporter, const char *module, const char *build_id) {
     Jitscope__Pprof__Mapping mapping = JITSCOPE__PPROF__MAPPING__INIT;
-    if (is_new(&exporter->mappings, (uintptr_t)module, &mapping.id)) {
-        mapping.filename = text(exporter, module);
+    mapping.filename = text(exporter, module);
+    mapping.build_id = text(exporter, build_id);
+    if (is_new(&exporter->mappings, jitscope_table_pair(mapping.filename, mapping.build_id), &mapping.id)) {
         /* These tell pprof not to look for the binary. */
         mapping.has_functions = mapping.has_filenames = mapping.has_line_numbers = mapping.has_inline_frames =
             true;
@@ -70,6 +73,7 @@ static uint64_t function_id(struct exporter *exporter, const struct jitscope_fra
     uint32_t file = text(exporter, jitscope_frame_file(exporter->selection->recording, frame));
     if (is_new(&exporter->functions, jitscope_table_pair(frame->function, file), &function.id)) {
         function.name = text(exporter, source->name);
+        function.system_name = text(exporter, source->linkage_name);
         function.filename = file;
         function.start_line = source->line;
         PACK_ONE(exporter, function, function);
@@ -86,6 +90,7 @@ static void pack_location(struct exporter *exporter, Jitscope__Pprof__Location *
         jitscope__pprof__line__init(&lines[i]);
         lines[i].function_id = function_id(exporter, &frames[i]);
         lines[i].line = frames[i].line;
+        lines[i].column = frames[i].column;
         location->line[count - 1 - i] = &lines[i];
     }
     PACK_ONE(exporter, location, *location);
@@ -105,20 +110,13 @@ static uint64_t location_id(struct exporter *exporter, uint32_t site_index) {
     }
     const struct jitscope_site *site = &recording->sites.items[site_index];
     const struct jitscope_frame *frames = &recording->frames.items[site->first_frame];
-    const struct jitscope_details *details =
-        site->compilation == JITSCOPE_NONE ? NULL : recording->compilations.items[site->compilation].details;
-    location.mapping_id = mapping_id(exporter, recording->functions.items[frames->function].module);
-    location.address = details ? jitscope_code_address_of(&details->code, site->offset) : 0;
+    const struct jitscope_compilation *compilation =
+        site->compilation == JITSCOPE_NONE ? NULL : &recording->compilations.items[site->compilation];
+    location.mapping_id = mapping_id(exporter, recording->functions.items[frames->function].module,
+                                     compilation ? compilation->build_id : "");
+    location.address = compilation ? jitscope_code_address_of(&compilation->details->code, site->offset) : 0;
     pack_location(exporter, &location, frames, site->frame_count);
     return location.id;
-}
-
-static void find_stack(struct exporter *exporter, uint32_t leaf) {
-    const struct jitscope_selection *selection = exporter->selection;
-    exporter->stack.count = 0;
-    for (uint32_t node = leaf; node != JITSCOPE_NONE; node = selection->nodes[node].parent)
-        if (jitscope_selection_starts_site(selection, node))
-            JITSCOPE_MUST_APPEND(&exporter->stack, location_id(exporter, selection->nodes[node].site));
 }
 
 static void pack_sample(struct exporter *exporter, const struct jitscope_thread *thread, uint32_t node,
@@ -132,14 +130,17 @@ static void pack_sample(struct exporter *exporter, const struct jitscope_thread 
     pid.num = thread->pid;
     Jitscope__Pprof__Label *labels[] = {&name, &tid, &pid};
     const struct jitscope_recording *recording = exporter->selection->recording;
-    uint64_t amount = recording->mean_period > 0 ? jitscope_event_count(recording, weight)
-                                                 : weight * (uint64_t)exporter->period;
-    int64_t values[] = {(int64_t)(recording->mean_weight > 1 ? count : weight), (int64_t)amount};
-    find_stack(exporter, node);
+    if (!recording->has_unequal_periods)
+        count = jitscope_recording_whole_samples(recording, weight);
+    int64_t values[] = {(int64_t)count, (int64_t)weight};
 
+    uint32_t sites[JITSCOPE_MAX_SAMPLE_ITEMS];
+    uint64_t locations[JITSCOPE_MAX_SAMPLE_ITEMS];
     Jitscope__Pprof__Sample sample = JITSCOPE__PPROF__SAMPLE__INIT;
-    sample.location_id = exporter->stack.items;
-    sample.n_location_id = exporter->stack.count;
+    sample.n_location_id = jitscope_stack_tree_read(&exporter->stacks, node, sites);
+    for (size_t i = 0; i < sample.n_location_id; i++)
+        locations[i] = location_id(exporter, sites[i]);
+    sample.location_id = locations;
     sample.value = values;
     sample.n_value = value_count(exporter);
     sample.label = labels;
@@ -159,16 +160,15 @@ static void pack_samples(struct exporter *exporter) {
     const struct jitscope_recording *recording = exporter->selection->recording;
     struct jitscope_table numbers = {0};
     JITSCOPE_ARRAY(struct merged) merged = {0};
-    for (size_t i = 0; i < recording->samples.count; i++) {
-        const struct jitscope_sample *sample = &recording->samples.items[i];
-        uint32_t node = jitscope_selection_node_of(exporter->selection, sample);
-        if (node == JITSCOPE_NONE)
-            continue;
+    struct jitscope_sample_cursor cursor = {0};
+    for (const struct jitscope_sample *sample;
+         (sample = jitscope_selection_next(exporter->selection, &cursor));) {
+        uint32_t node = jitscope_stack_tree_add_sample(&exporter->stacks, sample);
         uint32_t index = jitscope_number_of(&numbers, jitscope_table_pair(sample->thread, node)) - 1;
         if (index >= merged.count)
             JITSCOPE_MUST_APPEND(&merged, (struct merged){sample->thread, node, 0, 0});
         merged.items[index].count++;
-        merged.items[index].weight += sample->weight;
+        merged.items[index].weight += jitscope_sample_weight(sample);
     }
     for (size_t i = 0; i < merged.count; i++)
         pack_sample(exporter, &recording->threads.items[merged.items[i].thread], merged.items[i].node,
@@ -183,8 +183,8 @@ static void pack_header(struct exporter *exporter) {
     Jitscope__Pprof__ValueType count = JITSCOPE__PPROF__VALUE_TYPE__INIT, amount = count;
     count.type = text(exporter, "samples");
     count.unit = text(exporter, "count");
-    amount.type = text(exporter, recording->frequency > 0 ? "cpu" : recording->sampler);
-    amount.unit = text(exporter, recording->frequency > 0 ? "nanoseconds" : "count");
+    amount.type = text(exporter, jitscope_recording_is_timed(recording) ? "cpu" : recording->sampler);
+    amount.unit = text(exporter, jitscope_recording_is_timed(recording) ? "nanoseconds" : "count");
     Jitscope__Pprof__ValueType *types[] = {&count, &amount};
 
     Jitscope__Pprof__Profile profile = JITSCOPE__PPROF__PROFILE__INIT;
@@ -210,9 +210,8 @@ static void pack_header(struct exporter *exporter) {
 
 void jitscope_view_pprof(const struct jitscope_view *view) {
     const struct jitscope_recording *recording = view->selection->recording;
-    double period =
-        recording->frequency > 0 ? (double)JITSCOPE_SECOND / recording->frequency : recording->mean_period;
-    struct exporter exporter = {.selection = view->selection, .period = (int64_t)period};
+    struct exporter exporter = {.selection = view->selection,
+                                .period = (int64_t)fmin(recording->period, INT32_MAX * 1e9)};
     text(&exporter, ""); /* the format wants it at index 0 */
     pack_samples(&exporter);
     pack_header(&exporter);
@@ -224,5 +223,5 @@ void jitscope_view_pprof(const struct jitscope_view *view) {
     jitscope_table_free(&exporter.mappings);
     jitscope_table_free(&exporter.functions);
     jitscope_table_free(&exporter.locations);
-    free(exporter.stack.items);
+    jitscope_stack_tree_free(&exporter.stacks);
 }

@@ -52,7 +52,7 @@ static void add_split(struct jitscope_grid *grid, const struct jitscope_view *vi
             add_part(grid, view, tier->self, tier->compilations, tier->code_size,
                      jitscope_must_format("  %s", *tier->name ? tier->name : "no tier"));
         for (size_t i = 0; bodies.count > 1 && i < bodies.count; i++) {
-            const struct jitscope_body *body = &bodies.items[i];
+            const struct jitscope_compiled_body *body = &bodies.items[i];
             if (body->compilation->tier == tier->name &&
                 (body->self || tier->compilations <= ALL_BODIES_UP_TO))
                 add_part(grid, view, body->self, 0, body->compilation->size,

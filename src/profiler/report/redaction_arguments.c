@@ -58,22 +58,23 @@ static void find_files(struct evidence *evidence) {
 /* From the last sample, since the first ones are in the loader, or before an exec. */
 static void find_programs(struct evidence *evidence) {
     const struct jitscope_recording *recording = evidence->recording;
-    for (size_t i = recording->samples.count; i-- > 0;) {
-        const struct jitscope_sample *sample = &recording->samples.items[i];
+    uint64_t *times = jitscope_must_allocate(recording->threads.count, sizeof *times);
+    struct jitscope_sample_cursor cursor = {0};
+    for (const struct jitscope_sample *sample;
+         (sample = jitscope_recording_next_sample(recording, &cursor));) {
         const struct jitscope_thread *thread = &recording->threads.items[sample->thread];
-        if (sample->cut_short || thread->tid != thread->pid ||
-            jitscope_table_get(&evidence->programs, thread->pid))
+        if (sample->cut_short || thread->tid != thread->pid || sample->time < times[sample->thread])
             continue;
-        const struct jitscope_stack *root = &recording->stacks.items[sample->stack];
-        while (root->caller != JITSCOPE_NONE)
-            root = &recording->stacks.items[root->caller];
-        const struct jitscope_frame *frame =
-            &recording->frames.items[recording->sites.items[root->site].first_frame];
-        const struct jitscope_function *function = &recording->functions.items[frame->function];
-        if (function->kind == JITSCOPE_FUNCTION_NATIVE)
-            jitscope_must_succeed(
-                jitscope_table_put(&evidence->programs, thread->pid, (uintptr_t)function->module));
+        const struct jitscope_frame *root =
+            &recording->frames.items[recording->sites.items[sample->sites[0]].first_frame];
+        const struct jitscope_function *function = &recording->functions.items[root->function];
+        if (function->kind != JITSCOPE_FUNCTION_NATIVE)
+            continue;
+        times[sample->thread] = sample->time;
+        jitscope_must_succeed(
+            jitscope_table_put(&evidence->programs, thread->pid, (uintptr_t)function->module));
     }
+    free(times);
 }
 
 typedef JITSCOPE_ARRAY(const char *) word_list;

@@ -1,4 +1,9 @@
-/* The samples that a view shows, as a tree of their frames. Every view of time starts here. */
+/* The samples that a view shows. Every view of time starts here.
+ *
+ * A view goes through the selected samples, as often as it likes, and adds up their weights under what it
+ * shows: tally.h for tables, history.h for compilations, annotation.h for instructions. Nothing holds all
+ * samples or all stacks, except for a view whose output has them all (stack_tree.h, timeline.h). views.h
+ * lists the views, describe.h words what they share, and page/ is the browser's part. */
 #ifndef JITSCOPE_PROFILER_REPORT_SELECTION_H
 #define JITSCOPE_PROFILER_REPORT_SELECTION_H
 
@@ -14,29 +19,17 @@ struct jitscope_filter {
     uint64_t to; /* exclusive; 0 for the end */
 };
 
-/* One frame of one stack. Nodes are in preorder: those below node N are N + 1 up to its `end`. Siblings can
- * be the same function, at different instructions. */
-struct jitscope_node {
-    uint32_t parent; /* or JITSCOPE_NONE */
-    uint32_t end;
-    uint32_t site;  /* JITSCOPE_NONE for the root of all stacks that were cut short */
-    uint32_t frame; /* likewise */
-    uint64_t self;
-    uint64_t total;
-};
-
 struct jitscope_selection {
     const struct jitscope_recording *recording;
     const struct jitscope_filter *filter; /* NULL if nothing is filtered */
     /* What shares are taken of: the samples of the chosen threads and time, whatever their names. */
     uint64_t whole;
-    uint64_t weight; /* the samples in the tree */
-    struct jitscope_node *nodes;
-    uint32_t node_count;
+    uint64_t weight; /* of those that are selected */
 
-    uint32_t *stack_nodes; /* for each stack, whole and then cut short: its last node, or JITSCOPE_NONE */
+    /* NULL where all are. */
     bool *threads_chosen;
     bool *functions_chosen;
+    bool *sites_chosen;
 };
 
 /* `filter` may be NULL, and must outlive the selection. Fails if a name or a thread matches nothing. */
@@ -44,34 +37,29 @@ int jitscope_selection_make(const struct jitscope_recording *recording, const st
                             struct jitscope_error *error, struct jitscope_selection *selection_out);
 void jitscope_selection_free(struct jitscope_selection *selection);
 
-/* The node in which a sample was taken, or JITSCOPE_NONE if the sample is not selected. */
-uint32_t jitscope_selection_node_of(const struct jitscope_selection *selection,
-                                    const struct jitscope_sample *sample);
+/* As `jitscope_recording_next_sample`, for the samples that are selected. */
+const struct jitscope_sample *jitscope_selection_next(const struct jitscope_selection *selection,
+                                                      struct jitscope_sample_cursor *cursor);
 
 bool jitscope_selection_covers_time(const struct jitscope_selection *selection, uint64_t time);
 
-/* The function of a node. The root of the stacks that were cut short counts as one past the last function. */
-static inline uint32_t jitscope_selection_function_of(const struct jitscope_selection *selection,
-                                                      uint32_t node) {
-    const struct jitscope_recording *recording = selection->recording;
-    uint32_t frame = selection->nodes[node].frame;
-    return frame == JITSCOPE_NONE ? (uint32_t)recording->functions.count
-                                  : recording->frames.items[frame].function;
-}
-
-/* Like indexing `functions`, but knows the one past the last. */
+/* Like indexing `functions`, but any index past the last gives the root of the stacks that were cut short. */
 const struct jitscope_function *jitscope_function_at(const struct jitscope_recording *recording,
                                                      uint32_t function);
 
-static inline bool jitscope_selection_is_inlined(const struct jitscope_selection *selection, uint32_t node) {
-    uint32_t frame = selection->nodes[node].frame;
-    return frame != JITSCOPE_NONE && selection->recording->frames.items[frame].inlined;
-}
+struct jitscope_frames {
+    const struct jitscope_frame *items; /* outermost first */
+    uint32_t count;
+};
 
-/* Whether a node is the outermost frame of its instruction, rather than a call inlined there. */
-static inline bool jitscope_selection_starts_site(const struct jitscope_selection *selection, uint32_t node) {
-    const struct jitscope_node *it = &selection->nodes[node];
-    return it->site == JITSCOPE_NONE || it->frame == selection->recording->sites.items[it->site].first_frame;
+/* The frames of a site. JITSCOPE_NONE gives that root's, whose function is JITSCOPE_NONE too. */
+static inline struct jitscope_frames jitscope_frames_at(const struct jitscope_recording *recording,
+                                                        uint32_t site) {
+    static const struct jitscope_frame cut_short = {.file = "", .function = JITSCOPE_NONE};
+    if (site == JITSCOPE_NONE)
+        return (struct jitscope_frames){&cut_short, 1};
+    const struct jitscope_site *it = &recording->sites.items[site];
+    return (struct jitscope_frames){&recording->frames.items[it->first_frame], it->frame_count};
 }
 
 /* The file of a frame's line, or else of its function. */

@@ -5,12 +5,33 @@
 #include "base/must.h"
 #include "profiler/report/numbering.h"
 
+/* A row's weights, kept apart from its texts so that more of them fit in the processor's cache. */
+struct sums {
+    uint64_t self;
+    uint64_t total;
+    uint64_t inlined;
+    uint64_t counted; /* the last sample in its total, from 1 */
+};
+
+/* How a frame counts: towards the row above these bits, if it is listed. A site of one frame counts as that.
+ */
+enum { LISTED = 1 << 0, INLINED = 1 << 1, SEVERAL_FRAMES = 1 << 2, ROW_SHIFT = 3 };
+
+struct waiting_sample {
+    uint64_t number; /* from 1 */
+    uint64_t weight;
+    uint32_t depth;
+    uint32_t sites[JITSCOPE_MAX_STACK_DEPTH];
+    uint32_t rows[JITSCOPE_MAX_STACK_DEPTH];
+};
+
 struct tally {
     const struct jitscope_selection *selection;
     enum jitscope_grouping grouping;
     jitscope_rows rows;
-    /* For each row, the end of the last subtree in its total. A node before that is a recursive call. */
-    JITSCOPE_ARRAY(uint32_t) counted_until;
+    JITSCOPE_ARRAY(struct sums) sums;
+    uint32_t *frame_rows;
+    uint32_t *site_rows;
     struct jitscope_table rows_by_key; /* row numbers, from 1 */
     struct jitscope_table sources;     /* numbers for pairs of a function and a file */
     struct jitscope_table files;
@@ -61,36 +82,107 @@ static struct jitscope_row new_row(const struct tally *tally, const struct jitsc
 }
 
 static uint32_t row_of(struct tally *tally, const struct jitscope_frame *frame) {
+    const bool *listed = tally->grouping <= JITSCOPE_BY_LINE ? tally->selection->functions_chosen : NULL;
+    if (listed && !listed[frame->function])
+        return 0;
     uint32_t row = jitscope_number_of(&tally->rows_by_key, key_of(tally, frame)) - 1;
     if (row >= tally->rows.count) {
         JITSCOPE_MUST_APPEND(&tally->rows, new_row(tally, frame));
-        JITSCOPE_MUST_APPEND(&tally->counted_until, 0);
+        JITSCOPE_MUST_APPEND(&tally->sums, (struct sums){0});
     }
-    return row;
+    return row << ROW_SHIFT | (frame->inlined ? INLINED : 0) | LISTED;
+}
+
+static void find_rows(struct tally *tally) {
+    const struct jitscope_recording *recording = tally->selection->recording;
+    tally->frame_rows = jitscope_must_allocate(recording->frames.count, sizeof *tally->frame_rows);
+    tally->site_rows = jitscope_must_allocate(recording->sites.count, sizeof *tally->site_rows);
+    for (size_t i = 0; i < recording->frames.count; i++)
+        tally->frame_rows[i] = row_of(tally, &recording->frames.items[i]);
+    for (size_t i = 0; i < recording->sites.count; i++) {
+        const struct jitscope_site *site = &recording->sites.items[i];
+        tally->site_rows[i] = site->frame_count > 1 ? SEVERAL_FRAMES : tally->frame_rows[site->first_frame];
+    }
+}
+
+static void add_to_total(struct tally *tally, uint32_t row, uint64_t weight, uint64_t sample_number) {
+    struct sums *sums = row & LISTED ? &tally->sums.items[row >> ROW_SHIFT] : NULL;
+    if (!sums || sums->counted == sample_number)
+        return;
+    sums->counted = sample_number;
+    sums->total += weight;
+    sums->inlined += row & INLINED ? weight : 0;
+}
+
+static void add_sample(struct tally *tally, const struct waiting_sample *sample) {
+    uint32_t row = 0;
+    for (uint32_t i = 0; i < sample->depth; i++) {
+        row = sample->rows[i];
+        add_to_total(tally, row, sample->weight, sample->number);
+        if (row != SEVERAL_FRAMES)
+            continue;
+        const struct jitscope_site *site = &tally->selection->recording->sites.items[sample->sites[i]];
+        for (uint32_t level = 0; level < site->frame_count; level++)
+            add_to_total(tally, row = tally->frame_rows[site->first_frame + level], sample->weight,
+                         sample->number);
+    }
+    if (row & LISTED)
+        tally->sums.items[row >> ROW_SHIFT].self += sample->weight;
+}
+
+static void take_sample(const struct tally *tally, const struct jitscope_sample *sample, uint64_t number,
+                        struct waiting_sample *waiting) {
+    waiting->number = number;
+    waiting->weight = jitscope_sample_weight(sample);
+    waiting->depth = sample->depth;
+    for (uint32_t i = 0; i < sample->depth; i++)
+        __builtin_prefetch(&tally->site_rows[waiting->sites[i] = sample->sites[i]]);
+}
+
+static void look_up_rows(const struct tally *tally, struct waiting_sample *waiting) {
+    for (uint32_t i = 0; i < waiting->depth; i++)
+        __builtin_prefetch(
+            &tally->sums.items[(waiting->rows[i] = tally->site_rows[waiting->sites[i]]) >> ROW_SHIFT]);
+}
+
+/* In a large program nearly every sample misses the processor's cache twice. So each is taken, given its rows
+ * and added in three steps, with other samples' steps in between. */
+static void add_samples(struct tally *tally) {
+    enum { WAITING = 8 };
+    struct waiting_sample *waiting = jitscope_must_allocate(WAITING, sizeof *waiting);
+    struct jitscope_sample_cursor cursor = {0};
+    uint64_t count = 0;
+    for (const struct jitscope_sample *sample;
+         (sample = jitscope_selection_next(tally->selection, &cursor));) {
+        count++;
+        add_sample(tally, &waiting[count % WAITING]);
+        take_sample(tally, sample, count, &waiting[count % WAITING]);
+        look_up_rows(tally, &waiting[(count + WAITING / 2) % WAITING]);
+    }
+    for (size_t i = 0; i < WAITING; i++) {
+        look_up_rows(tally, &waiting[i]);
+        add_sample(tally, &waiting[i]);
+    }
+    free(waiting);
 }
 
 static jitscope_rows tally_frames(const struct jitscope_selection *selection,
                                   enum jitscope_grouping grouping) {
-    const struct jitscope_recording *recording = selection->recording;
     struct tally tally = {.selection = selection, .grouping = grouping};
-    const bool *listed = grouping <= JITSCOPE_BY_LINE ? selection->functions_chosen : NULL;
-    for (uint32_t i = 0; i < selection->node_count; i++) {
-        const struct jitscope_node *node = &selection->nodes[i];
-        if (node->frame == JITSCOPE_NONE)
-            continue;
-        const struct jitscope_frame *frame = &recording->frames.items[node->frame];
-        if (listed && !listed[frame->function])
-            continue;
-        uint32_t index = row_of(&tally, frame);
-        struct jitscope_row *row = &tally.rows.items[index];
-        row->self += node->self;
-        if (i >= tally.counted_until.items[index]) {
-            tally.counted_until.items[index] = node->end;
-            row->total += node->total;
-            row->inlined += frame->inlined ? node->total : 0;
-        }
+    find_rows(&tally);
+    add_samples(&tally);
+    tally.rows.count = 0;
+    for (size_t i = 0; i < tally.sums.count; i++) {
+        struct jitscope_row row = tally.rows.items[i];
+        row.self = tally.sums.items[i].self;
+        row.total = tally.sums.items[i].total;
+        row.inlined = tally.sums.items[i].inlined;
+        if (row.total)
+            tally.rows.items[tally.rows.count++] = row;
     }
-    free(tally.counted_until.items);
+    free(tally.site_rows);
+    free(tally.sums.items);
+    free(tally.frame_rows);
     jitscope_table_free(&tally.rows_by_key);
     jitscope_table_free(&tally.sources);
     jitscope_table_free(&tally.files);
@@ -100,11 +192,9 @@ static jitscope_rows tally_frames(const struct jitscope_selection *selection,
 static jitscope_rows tally_threads(const struct jitscope_selection *selection) {
     const struct jitscope_recording *recording = selection->recording;
     uint64_t *weights = jitscope_must_allocate(recording->threads.count, sizeof *weights);
-    for (size_t i = 0; i < recording->samples.count; i++) {
-        const struct jitscope_sample *sample = &recording->samples.items[i];
-        if (jitscope_selection_node_of(selection, sample) != JITSCOPE_NONE)
-            weights[sample->thread] += sample->weight;
-    }
+    struct jitscope_sample_cursor cursor = {0};
+    for (const struct jitscope_sample *sample; (sample = jitscope_selection_next(selection, &cursor));)
+        weights[sample->thread] += jitscope_sample_weight(sample);
     jitscope_rows rows = {0};
     for (uint32_t i = 0; i < recording->threads.count; i++)
         if (weights[i])

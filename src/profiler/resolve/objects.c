@@ -62,12 +62,12 @@ static void send_to_resolver(struct jitscope_queue *queue, const struct jitscope
         count += jitscope_placement_is_code(&placement->sections.items[i]);
     if (count == 0)
         return;
-    struct jitscope_generated *code = jitscope_generated_create(id, stamp->route, count);
-    struct jitscope_generated_range *range = code->ranges;
+    struct jitscope_generated *code = jitscope_generated_create(id, count);
+    struct jitscope_range *range = code->ranges;
     for (size_t i = 0; i < placement->sections.count; i++) {
         const struct jitscope_image_section *section = &placement->sections.items[i];
         if (jitscope_placement_is_code(section))
-            range++->span = (struct jitscope_interval){section->address, section->size};
+            *range++ = (struct jitscope_range){section->address, section->size, NULL};
     }
     code->object = jitscope_binary_from_object(object, placement, stamp, id);
     jitscope_queue_add_code(queue, JITSCOPE_QUEUE_LOAD, stamp, code);
@@ -83,8 +83,8 @@ uint64_t jitscope_objects_load(struct jitscope_objects *objects, struct jitscope
     uint64_t identity = identity_of(stamp->pid, object, &placement);
     unsigned route = 1U << stamp->route;
     struct known_object *known = jitscope_table_get_pointer(&objects->by_identity, identity);
-    bool is_twin = known && !(known->routes & route);
-    if (!is_twin) {
+    bool is_duplicate = known && !(known->routes & route);
+    if (!is_duplicate) {
         known = jitscope_must_allocate(1, sizeof *known);
         *known = (struct known_object){.identity = identity, .pid = stamp->pid};
         known->id = write_object(writer, stamp, name, object->size, &placement);
@@ -92,7 +92,7 @@ uint64_t jitscope_objects_load(struct jitscope_objects *objects, struct jitscope
         jitscope_must_succeed(jitscope_table_put(&objects->by_identity, identity, (uintptr_t)known));
     }
     known->routes |= route;
-    if (!is_twin || stamp->route == JITSCOPE_ROUTE_LIBRARY)
+    if (!is_duplicate || stamp->route == JITSCOPE_ROUTE_LIBRARY)
         send_to_resolver(queue, stamp, known->id, object, &placement);
     jitscope_placement_deinit(&placement);
     return known->id;
@@ -117,8 +117,7 @@ bool jitscope_objects_unload(struct jitscope_objects *objects, struct jitscope_w
         return false;
     if (!known->ended) {
         jitscope_writer_unload(writer, stamp, id);
-        jitscope_queue_add_code(queue, JITSCOPE_QUEUE_UNLOAD, stamp,
-                                jitscope_generated_create(id, stamp->route, 0));
+        jitscope_queue_add_code(queue, JITSCOPE_QUEUE_UNLOAD, stamp, jitscope_generated_create(id, 0));
     }
     /* A forked child unloads only its copy. */
     if (known->pid != stamp->pid)

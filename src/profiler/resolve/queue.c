@@ -4,13 +4,14 @@
 
 #include "base/clock.h"
 #include "base/must.h"
+#include "profiler/resolve/generated.h"
 #include "profiler/resolve/resolver.h"
 #include "profiler/resolve/sample_copy.h"
 
 /* Samples wait this long, so that code which a source finds by polling is known before they are resolved. */
 #define HOLD_BACK (50 * JITSCOPE_MILLISECOND)
 #define BATCH_INTERVAL (50 * JITSCOPE_MILLISECOND)
-/* With the two above, this is the most that a killed recorder loses. */
+/* With the two above, this is what a killed recorder loses, unless samples wait or the resolver is behind. */
 #define FLUSH_INTERVAL (250 * JITSCOPE_MILLISECOND)
 
 /* While the resolver is this far behind, samples keep their frame-pointer chains but not their stacks. */
@@ -152,7 +153,8 @@ void jitscope_queue_add(struct jitscope_queue *queue, const struct jitscope_queu
 
 void jitscope_queue_add_code(struct jitscope_queue *queue, enum jitscope_queue_kind kind,
                              const struct jitscope_stamp *stamp, struct jitscope_generated *code) {
-    /* Code is kept for all the time at which it may have been there. */
+    code->stamp = *stamp;
+    /* Code is known for all the time at which it may have been there. */
     uint64_t early = kind == JITSCOPE_QUEUE_UNLOAD ? 0 : JITSCOPE_MIN(stamp->uncertainty, stamp->time);
     jitscope_queue_add(queue,
                        &(struct jitscope_queue_item){

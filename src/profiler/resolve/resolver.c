@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/must.h"
-#include "profiler/resolve/program.h"
+#include "profiler/resolve/running_program.h"
 #include "profiler/resolve/sample_copy.h"
 #include "profiler/unwind/unwinder.h"
 
@@ -25,7 +25,7 @@ struct waiting_sample {
 TAILQ_HEAD(waiting_samples, waiting_sample); /* oldest first */
 
 struct process {
-    struct jitscope_program program;
+    struct jitscope_running_program program;
     struct waiting_samples waiting;
 };
 
@@ -38,6 +38,7 @@ struct jitscope_resolver {
     struct jitscope_writer *writer;
     struct jitscope_unwind_table *table;
     struct jitscope_table processes; /* by pid */
+    struct jitscope_generated_maps generated;
     uint64_t last_serial;
     struct waiting_samples waiting;
     size_t waiting_bytes;
@@ -50,7 +51,7 @@ struct jitscope_resolver {
 /* The result lasts until the next call. */
 static const struct jitscope_unwound *unwind(struct jitscope_resolver *resolver, struct process *process,
                                              const struct jitscope_queue_item *item) {
-    struct jitscope_code_view view = jitscope_program_view(&process->program, item->time);
+    struct jitscope_code_view view = jitscope_running_program_view(&process->program, item->time);
     struct remembered *slot = &resolver->remembered[(uint32_t)item->tid % REMEMBERED_THREADS];
     struct jitscope_unwound *earlier =
         slot->unwound ? slot->unwound : jitscope_must_allocate(1, sizeof *earlier);
@@ -69,9 +70,9 @@ static void write_unwound(struct jitscope_resolver *resolver, struct process *pr
         resolver->frames[count++] = (struct jitscope_raw_frame){item->sample.kernel_code, 0};
     for (size_t i = 0; i < unwound->count && count < JITSCOPE_MAX_STACK_DEPTH; i++, count++)
         resolver->frames[count] =
-            jitscope_program_frame(&process->program, unwound->frames[i].address, count == 0);
-    struct jitscope_raw_sample sample = {item->time,         item->pid,        item->tid, item->sample.weight,
-                                         unwound->cut_short, resolver->frames, count};
+            jitscope_running_program_frame(&process->program, unwound->frames[i].address, count == 0);
+    struct jitscope_raw_sample sample = {
+        item->time, item->pid, item->tid, item->sample.measure, unwound->cut_short, resolver->frames, count};
     jitscope_writer_sample(resolver->writer, &sample);
 }
 
@@ -114,7 +115,7 @@ static void free_process(struct jitscope_resolver *resolver, struct process *pro
     if (!process)
         return;
     stop_waiting_before(resolver, &process->waiting, UINT64_MAX);
-    jitscope_program_deinit(&process->program);
+    jitscope_running_program_deinit(&process->program);
     free(process);
 }
 
@@ -126,8 +127,10 @@ static struct process *process_of(struct jitscope_resolver *resolver, pid_t pid)
     struct process *process = jitscope_table_get_pointer(&resolver->processes, (uint32_t)pid);
     if (!process) {
         process = jitscope_must_allocate(1, sizeof *process);
-        process->program = (struct jitscope_program){
-            .writer = resolver->writer, .serial = ++resolver->last_serial, .memory.pid = pid};
+        process->program = (struct jitscope_running_program){.writer = resolver->writer,
+                                                             .serial = ++resolver->last_serial,
+                                                             .generated = &resolver->generated,
+                                                             .memory.pid = pid};
         TAILQ_INIT(&process->waiting);
         jitscope_must_succeed(jitscope_table_put(&resolver->processes, (uint32_t)pid, (uintptr_t)process));
     }
@@ -137,32 +140,41 @@ static struct process *process_of(struct jitscope_resolver *resolver, pid_t pid)
 static void start_process(struct jitscope_resolver *resolver, const struct jitscope_queue_item *item) {
     end_process(resolver, item->pid);
     const struct process *parent = jitscope_table_get_pointer(&resolver->processes, (uint32_t)item->parent);
-    struct jitscope_program *program = &process_of(resolver, item->pid)->program;
+    struct jitscope_running_program *program = &process_of(resolver, item->pid)->program;
     program->started = item->time;
+    jitscope_generated_maps_start(&resolver->generated, item->pid, item->parent, item->time);
     if (parent)
-        jitscope_program_inherit(program, &parent->program);
+        jitscope_running_program_inherit(program, &parent->program);
 }
 
 static void take_region(struct jitscope_resolver *resolver, struct process *process,
                         struct jitscope_region region) {
     if (jitscope_address_space_would_change_a_binary(&process->program.space, region))
         stop_waiting_before(resolver, &process->waiting, UINT64_MAX);
-    jitscope_program_map(&process->program, region);
+    jitscope_running_program_map(&process->program, region);
 }
 
 /* Samples from before the event must not see its effect; and if it is from a jitdump, all they waited for has
  * come. */
 static void take_code(struct jitscope_resolver *resolver, struct process *process,
                       const struct jitscope_queue_item *item) {
-    if (item->time < process->program.started)
+    if (item->time < process->program.started) {
+        jitscope_generated_destroy(item->code);
         return;
+    }
     stop_waiting_before(resolver, &process->waiting, item->time);
     if (item->kind == JITSCOPE_QUEUE_LOAD)
-        jitscope_program_load(&process->program, item->code);
+        jitscope_generated_maps_load(&resolver->generated, item->code);
     else if (item->kind == JITSCOPE_QUEUE_MOVE)
-        jitscope_program_move(&process->program, item->code);
+        jitscope_generated_maps_move(&resolver->generated, item->code);
     else
-        jitscope_program_unload(&process->program, item->code->id);
+        jitscope_generated_maps_unload(&resolver->generated, item->code);
+}
+
+/* The time of the oldest sample that is still to be written, given that no other is older than `time`. */
+static uint64_t oldest_unwritten(const struct jitscope_resolver *resolver, uint64_t time) {
+    return TAILQ_EMPTY(&resolver->waiting) ? time
+                                           : JITSCOPE_MIN(time, TAILQ_FIRST(&resolver->waiting)->item.time);
 }
 
 void jitscope_resolver_take(struct jitscope_resolver *resolver, const struct jitscope_queue_item *item) {
@@ -177,20 +189,28 @@ void jitscope_resolver_take(struct jitscope_resolver *resolver, const struct jit
     case JITSCOPE_QUEUE_MOVE:
     case JITSCOPE_QUEUE_UNLOAD:
         take_code(resolver, process_of(resolver, item->pid), item);
-        jitscope_generated_release(item->code);
         break;
     case JITSCOPE_QUEUE_SAMPLE:
         take_sample(resolver, process_of(resolver, item->pid), item);
         break;
     case JITSCOPE_QUEUE_EXIT:
         end_process(resolver, item->pid);
+        jitscope_generated_maps_exit(&resolver->generated, item->pid, item->time);
         break;
     }
+    /* A JIT may load and unload megabytes of objects between two advances. */
+    if (item->kind == JITSCOPE_QUEUE_UNLOAD)
+        jitscope_generated_maps_trim(&resolver->generated, oldest_unwritten(resolver, item->time));
 }
 
 void jitscope_resolver_advance(struct jitscope_resolver *resolver, uint64_t time) {
     if (time > MAX_WAIT)
         stop_waiting_before(resolver, &resolver->waiting, time - MAX_WAIT);
+    if (time == UINT64_MAX)
+        return;
+    jitscope_generated_maps_trim(&resolver->generated, oldest_unwritten(resolver, time));
+    if (jitscope_writer_is_segment_full(resolver->writer))
+        jitscope_writer_begin_segment(resolver->writer, oldest_unwritten(resolver, time));
 }
 
 struct jitscope_resolver *jitscope_resolver_create(struct jitscope_writer *writer) {
@@ -206,6 +226,7 @@ void jitscope_resolver_destroy(struct jitscope_resolver *resolver) {
     for (size_t i = 0; i < resolver->processes.capacity; i++)
         free_process(resolver, (void *)(uintptr_t)resolver->processes.entries[i].value);
     jitscope_table_free(&resolver->processes);
+    jitscope_generated_maps_free(&resolver->generated);
     for (size_t i = 0; i < REMEMBERED_THREADS; i++)
         free(resolver->remembered[i].unwound);
     free(resolver->spare);

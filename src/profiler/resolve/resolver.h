@@ -11,7 +11,8 @@ struct jitscope_resolver;
 struct jitscope_resolver *jitscope_resolver_create(struct jitscope_writer *writer);
 void jitscope_resolver_destroy(struct jitscope_resolver *resolver);
 
-/* Stops waiting for unwind data for samples that are too old by `time`. */
+/* Says that no item older than `time` is to come. Stops waiting for unwind data for samples that are too old,
+ * forgets code that has gone, and begins a new segment if one is due. */
 void jitscope_resolver_advance(struct jitscope_resolver *resolver, uint64_t time);
 
 /* Items come in order of time, except for code that was reported late. Takes over their `code`, and their

@@ -9,6 +9,7 @@
 #ifndef JITSCOPE_PROFILER_SAMPLERS_SAMPLER_H
 #define JITSCOPE_PROFILER_SAMPLERS_SAMPLER_H
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "profiler/model/trace.h"
 #include "profiler/recorder/recorder.h"
@@ -48,6 +49,11 @@ struct jitscope_recording_start jitscope_sampler_describe(const struct jitscope_
 /* Lets the sampler and the recorder's sources set the variables of a program that is about to be launched. */
 void jitscope_sampler_prepare(const struct jitscope_sampler *sampler, struct jitscope_recorder *recorder,
                               struct jitscope_environment *environment);
+
+/* The CPU time from one sample to the next, in nanoseconds. */
+static inline uint64_t jitscope_sampler_period(const struct jitscope_sampler *sampler) {
+    return JITSCOPE_SECOND / sampler->frequency;
+}
 
 /* Waits until a watched descriptor is readable, for 25 ms at most, and records what is new. */
 void jitscope_sampler_step(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder);

@@ -28,7 +28,7 @@ static struct jitscope_writer *writer_at(struct conversion *conversion, uint64_t
 
 static uint64_t on_load(void *context, uint32_t pid, uint64_t time, const struct jitscope_code *code) {
     struct jitscope_stamp stamp = {(pid_t)pid, JITSCOPE_ROUTE_JITDUMP, time, 0};
-    return jitscope_writer_code(writer_at(context, time), &stamp, code, 0);
+    return jitscope_writer_code(writer_at(context, time), &stamp, code, NULL);
 }
 
 static void on_move(void *context, uint32_t pid, uint64_t time, uint64_t id, uint64_t address) {

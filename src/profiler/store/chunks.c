@@ -60,12 +60,12 @@ int jitscope_chunks_read_header(struct jitscope_reader *file, struct jitscope_er
         return jitscope_error_set(error, -EINVAL,
                                   "not a jitscope recording (expected \"%s\" at offset 0); %s",
                                   JITSCOPE_RECORDING_MAGIC, advice_for(magic));
-    if (version != JITSCOPE_RECORDING_VERSION)
+    if (version < JITSCOPE_OLDEST_RECORDING_VERSION || version > JITSCOPE_RECORDING_VERSION)
         return jitscope_error_set(error, -ENOTSUP,
                                   "the format version at offset %d is %" PRIu64
-                                  ", but this jitscope reads version %d; use a newer jitscope",
+                                  ", but this jitscope reads up to version %d; use a newer jitscope",
                                   MAGIC_SIZE, version, JITSCOPE_RECORDING_VERSION);
-    return 0;
+    return (int)version;
 }
 
 bool jitscope_chunks_next(struct jitscope_reader *file, struct jitscope_chunk *chunk_out) {
@@ -86,6 +86,12 @@ size_t jitscope_chunks_unpacked_size(const struct jitscope_chunk *chunk) {
     unsigned long long size = ZSTD_getFrameContentSize(chunk->packed.data, chunk->packed.size);
     uint64_t most = (uint64_t)chunk->packed.size / SMALLEST_ZSTD_BLOCK * ZSTD_BLOCKSIZE_MAX;
     return size <= JITSCOPE_MAX_CHUNK_SIZE && size <= most ? size : 0;
+}
+
+uint32_t jitscope_chunks_checksum(const struct jitscope_chunk *chunk) {
+    struct jitscope_reader frame = chunk->packed;
+    frame.position = frame.size - JITSCOPE_MIN(frame.size, sizeof(uint32_t));
+    return jitscope_reader_u32(&frame);
 }
 
 bool jitscope_chunks_unpack(const struct jitscope_chunk *chunk, ZSTD_DCtx *decompressor,

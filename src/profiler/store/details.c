@@ -5,7 +5,7 @@
 #include "profiler/store/texts.h"
 
 /* The least that each item takes, to check a count before allocating for it. */
-enum { MIN_CALL_SIZE = 7, MIN_ROW_SIZE = 4, MIN_LABEL_SIZE = 2 };
+enum { MIN_CALL_SIZE = 7, MIN_ROW_SIZE = 4, MIN_LABEL_SIZE = 2, MIN_DISCRIMINATOR_SIZE = 2 };
 
 /* A row's inline call is stored shifted left, above a bit that says the row spells out a new file. */
 enum { ROW_HAS_FILE = 1 };
@@ -14,7 +14,21 @@ static bool same_text(const char *first, const char *second) {
     return first == second || (first && second && strcmp(first, second) == 0);
 }
 
-void jitscope_details_write_lines(struct jitscope_buffer *body, const struct jitscope_code *code) {
+static void write_compiler_info(struct jitscope_buffer *body, const struct jitscope_compiler_info *info,
+                                size_t call_count) {
+    for (size_t i = 0; i < call_count; i++) {
+        jitscope_record_put_text(body, info->calls ? info->calls[i].linkage_name : NULL);
+        jitscope_buffer_uleb(body, info->calls ? info->calls[i].discriminator : 0);
+    }
+    jitscope_buffer_uleb(body, info->row_count);
+    for (size_t i = 0; i < info->row_count; i++) {
+        jitscope_buffer_uleb(body, info->rows[i].offset - (i ? info->rows[i - 1].offset : 0));
+        jitscope_buffer_uleb(body, info->rows[i].discriminator);
+    }
+}
+
+void jitscope_details_write_lines(struct jitscope_buffer *body, const struct jitscope_code *code,
+                                  const struct jitscope_compiler_info *info) {
     jitscope_buffer_uleb(body, code->inline_call_count);
     for (size_t i = 0; i < code->inline_call_count; i++) {
         const struct jitscope_inline_call *call = &code->inline_calls[i];
@@ -38,6 +52,8 @@ void jitscope_details_write_lines(struct jitscope_buffer *body, const struct jit
         if (new_file)
             jitscope_record_put_text(body, row->file);
     }
+    if (info)
+        write_compiler_info(body, info, code->inline_call_count);
 }
 
 void jitscope_details_write_bytes(struct jitscope_buffer *body, const struct jitscope_code *code,
@@ -51,7 +67,7 @@ void jitscope_details_write_bytes(struct jitscope_buffer *body, const struct jit
     }
 }
 
-static const char *read_file_name(struct jitscope_reader *body, struct jitscope_recording *recording) {
+static const char *read_text_or_null(struct jitscope_reader *body, struct jitscope_recording *recording) {
     const char *text = jitscope_reader_string(body);
     return *text ? jitscope_recording_text(recording, text) : NULL;
 }
@@ -62,10 +78,10 @@ static void read_inline_calls(struct jitscope_reader *body, struct jitscope_reco
         recording, body, MIN_CALL_SIZE, sizeof *calls, &code->inline_call_count);
     for (size_t i = 0; i < code->inline_call_count; i++) {
         calls[i].name = jitscope_recording_read_text(recording, body);
-        calls[i].file = read_file_name(body, recording);
+        calls[i].file = read_text_or_null(body, recording);
         calls[i].line = jitscope_record_u32(body);
         calls[i].parent = jitscope_record_u32(body);
-        calls[i].call_file = read_file_name(body, recording);
+        calls[i].call_file = read_text_or_null(body, recording);
         calls[i].call_line = jitscope_record_u32(body);
         calls[i].call_column = jitscope_record_u32(body);
         body->failed |= calls[i].parent > i;
@@ -86,19 +102,40 @@ static void read_rows(struct jitscope_reader *body, struct jitscope_recording *r
         body->failed |= call_and_flag >> 1 > code->inline_call_count;
         row.inline_call = (uint32_t)(call_and_flag >> 1);
         if (call_and_flag & ROW_HAS_FILE)
-            row.file = read_file_name(body, recording);
+            row.file = read_text_or_null(body, recording);
         rows[i] = row;
     }
     code->lines = rows;
 }
 
+static void read_compiler_info(struct jitscope_reader *body, struct jitscope_recording *recording,
+                               size_t call_count, struct jitscope_compiler_info *info) {
+    struct jitscope_call_info *calls = jitscope_recording_allocate(recording, call_count, sizeof *calls);
+    for (size_t i = 0; i < call_count; i++) {
+        calls[i].linkage_name = read_text_or_null(body, recording);
+        calls[i].discriminator = jitscope_record_u32(body);
+    }
+    struct jitscope_discriminator_row *rows = jitscope_recording_read_array(
+        recording, body, MIN_DISCRIMINATOR_SIZE, sizeof *rows, &info->row_count);
+    for (size_t i = 0; i < info->row_count; i++) {
+        body->failed |=
+            __builtin_add_overflow(i ? rows[i - 1].offset : 0, jitscope_reader_uleb(body), &rows[i].offset);
+        rows[i].discriminator = jitscope_record_u32(body);
+    }
+    info->calls = calls;
+    info->rows = rows;
+}
+
 void jitscope_details_read_lines(struct jitscope_reader *body, struct jitscope_recording *recording,
                                  struct jitscope_details *details) {
-    struct jitscope_code code = details->code;
-    read_inline_calls(body, recording, &code);
-    read_rows(body, recording, &code);
+    struct jitscope_details read = *details;
+    read_inline_calls(body, recording, &read.code);
+    read_rows(body, recording, &read.code);
+    read.info = (struct jitscope_compiler_info){.linkage_name = details->info.linkage_name};
+    if (jitscope_reader_left(body))
+        read_compiler_info(body, recording, read.code.inline_call_count, &read.info);
     if (!body->failed)
-        details->code = code;
+        *details = read;
 }
 
 void jitscope_details_read_bytes(struct jitscope_reader *body, struct jitscope_recording *recording,

@@ -5,7 +5,9 @@
 #include "profiler/store/layout.h"
 #include "profiler/store/recording.h"
 
-void jitscope_details_write_lines(struct jitscope_buffer *body, const struct jitscope_code *code);
+/* `info` may be NULL. */
+void jitscope_details_write_lines(struct jitscope_buffer *body, const struct jitscope_code *code,
+                                  const struct jitscope_compiler_info *info);
 void jitscope_details_write_bytes(struct jitscope_buffer *body, const struct jitscope_code *code,
                                   const struct jitscope_label *labels, size_t label_count);
 

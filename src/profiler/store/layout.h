@@ -6,13 +6,13 @@
 #include "base/reader.h"
 #include "format/profiler/magic.h"
 
-enum { JITSCOPE_RECORDING_VERSION = 1 };
+enum { JITSCOPE_OLDEST_RECORDING_VERSION = 1, JITSCOPE_RECORDING_VERSION = 2 };
 
 enum jitscope_stream {
     JITSCOPE_STREAM_DETAILS,
     JITSCOPE_STREAM_EVENTS,
     JITSCOPE_STREAM_SAMPLES,
-    JITSCOPE_STREAM_COUNT
+    JITSCOPE_STREAM_RESTATED, /* events that a reader of the previous segment already has */
 };
 
 enum jitscope_record_type {
@@ -29,6 +29,7 @@ enum jitscope_record_type {
     JITSCOPE_RECORD_UNLOAD = 10,
     JITSCOPE_RECORD_OBJECT = 11,
     JITSCOPE_RECORD_SOURCE_FILE = 12,
+    JITSCOPE_RECORD_EXIT = 13,
     /* In the details stream. */
     JITSCOPE_RECORD_LINES = 32,
     JITSCOPE_RECORD_BYTES = 33,
@@ -45,12 +46,19 @@ enum {
     JITSCOPE_CODE_RICHNESS = (1 << 3) - 1,
     JITSCOPE_CODE_IS_LATE = 1 << 3,
     JITSCOPE_CODE_IS_UNREAD_FILE = 1 << 4,
+    JITSCOPE_CODE_IS_KERNEL = 1 << 5,
+    JITSCOPE_CODE_IS_INTERPRETED = 1 << 6,
 };
 
-/* The start record's mean period is in this many parts of an event. */
+/* Version 1's period is in this many parts of an event. */
 enum { JITSCOPE_PERIOD_PARTS = 1000 };
 
-enum { JITSCOPE_SAMPLE_CUT_SHORT = 1 << 0 };
+/* The flags of a sample. Its state is in the two bits above them. */
+enum {
+    JITSCOPE_SAMPLE_CUT_SHORT = 1 << 0,
+    JITSCOPE_SAMPLE_COUNTS_EVENTS = 1 << 1,
+    JITSCOPE_SAMPLE_STATE_SHIFT = 2
+};
 
 static inline void jitscope_record_put_text(struct jitscope_buffer *body, const char *text) {
     jitscope_buffer_string(body, text ? text : "");
@@ -60,6 +68,13 @@ static inline uint32_t jitscope_record_u32(struct jitscope_reader *body) {
     uint64_t value = jitscope_reader_uleb(body);
     body->failed |= value > UINT32_MAX;
     return (uint32_t)value;
+}
+
+static inline void jitscope_record_append(struct jitscope_buffer *records, enum jitscope_record_type type,
+                                          const void *body, size_t size) {
+    jitscope_buffer_u8(records, (uint8_t)type);
+    jitscope_buffer_uleb(records, size);
+    jitscope_buffer_bytes(records, body, size);
 }
 
 /* Gives the body of a chunk's next record, and returns its type; 0 at the end or on failure. */

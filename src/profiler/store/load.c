@@ -1,197 +1,237 @@
-/* Reads a recording in three passes: the events, which say what code there was; the samples, which say what
+/* Opens a recording in three passes: the events, which say what code there was; the samples, which say what
  * code matters; and the details of that code alone. */
 #include <errno.h>
 
-#include "base/file.h"
-#include "profiler/store/chunks.h"
+#include "base/clock.h"
+#include "profiler/store/compilations.h"
 #include "profiler/store/details.h"
-#include "profiler/store/loader.h"
+#include "profiler/store/events.h"
+#include "profiler/store/frames.h"
+#include "profiler/store/segments.h"
+#include "profiler/store/stream.h"
 #include "profiler/store/texts.h"
 
-/* Real recordings expand some ten times. */
-enum { MAX_EXPANSION = 1024 };
+#define NOWHERE SIZE_MAX
 
-struct passes {
-    struct jitscope_loader loader;
-    struct jitscope_reader chunks; /* at the first chunk */
-    size_t damage;                 /* the offset of the first chunk that could not be read, or SIZE_MAX */
-    size_t end;                    /* of the last whole chunk */
-    uint64_t room_for_details;
-    ZSTD_DCtx *decompressor;
-    struct jitscope_buffer records;
-    struct jitscope_stack_reader *stacks;
+struct loader {
+    struct jitscope_recording *recording;
+    struct jitscope_sample_stream *stream;
+    struct jitscope_catalog *catalog;
+    struct jitscope_segments segments;
+    struct jitscope_doubts doubts;
+
+    struct jitscope_segment_facts first, last; /* of the segments that have a start */
+    size_t end;                                /* of the last one's last whole chunk */
+    /* The offsets of the first of each. */
+    size_t damage;
+    size_t gap;
+    size_t foreign_segment;
 };
 
-static struct jitscope_details *details_of(const struct jitscope_loader *loader, uint64_t id) {
-    if (id == 0 || id > loader->descriptions.count)
-        return NULL;
-    const struct jitscope_description *code = &loader->descriptions.items[id - 1];
-    if (code->range_count == 0 || code->subject == JITSCOPE_NONE)
-        return NULL;
-    return (struct jitscope_details *)loader->recording->compilations.items[code->subject].details;
+static void note_offset(size_t *first, size_t offset) {
+    *first = JITSCOPE_MIN(*first, offset);
 }
 
-static bool is_wanted(const struct jitscope_loader *loader, const struct jitscope_chunk *chunk) {
-    if (chunk->stream != JITSCOPE_STREAM_DETAILS)
+/* ---- Events ---- */
+
+static bool follows(const struct jitscope_segment_facts *segment, const struct jitscope_segment_facts *last) {
+    return last->has_end && segment->number == last->number + 1;
+}
+
+static bool read_events(struct loader *loader, const struct jitscope_chunk *chunk,
+                        struct jitscope_segment_facts *facts) {
+    struct jitscope_reader records, body;
+    if (!jitscope_sample_stream_unpack(loader->stream, chunk, &records))
+        return false;
+    for (unsigned type; (type = jitscope_record_next(&records, &body)); records.failed |= body.failed) {
+        jitscope_events_read(loader->catalog, facts, type, &body);
+        /* As when a recording is joined to itself. */
+        facts->is_foreign |=
+            facts->has_start && loader->last.has_start && facts->number <= loader->last.number;
+    }
+    return !records.failed && !facts->is_foreign;
+}
+
+/* Without some of its events, a segment's later samples would get wrong names, so it is cut off there. */
+static void read_events_of(struct loader *loader, struct jitscope_segment *segment) {
+    struct jitscope_segment_facts facts = {0};
+    struct jitscope_reader file = segment->chunks;
+    struct jitscope_chunk chunk;
+    for (size_t offset = file.position; jitscope_chunks_next(&file, &chunk); offset = file.position) {
+        bool is_wanted = chunk.stream == JITSCOPE_STREAM_EVENTS ||
+                         (chunk.stream == JITSCOPE_STREAM_RESTATED && !follows(&facts, &loader->last));
+        if (!is_wanted || read_events(loader, &chunk, &facts))
+            continue;
+        note_offset(facts.is_foreign ? &loader->foreign_segment : &loader->damage,
+                    facts.is_foreign ? segment->start : offset);
+        segment->chunks.size = offset;
+        break;
+    }
+    if (!facts.has_start || facts.is_foreign) {
+        segment->chunks.size = segment->chunks.position;
+        return;
+    }
+    if (!loader->first.has_start)
+        loader->first = facts;
+    else if (!follows(&facts, &loader->last))
+        note_offset(&loader->gap, loader->end);
+    loader->last = facts;
+    loader->end = segment->chunks.size;
+}
+
+/* ---- Samples and details ---- */
+
+static bool read_samples(struct loader *loader, const struct jitscope_chunk *chunk) {
+    return jitscope_sample_stream_add(loader->stream, chunk);
+}
+
+static struct jitscope_details *details_of(const struct jitscope_catalog *catalog, uint32_t code) {
+    if (code == JITSCOPE_NONE || catalog->map.codes.items[code].range_count == 0)
+        return NULL;
+    uint32_t compilation = catalog->entries.items[code].subject;
+    return compilation == JITSCOPE_NONE
+               ? NULL
+               : (struct jitscope_details *)catalog->recording->compilations.items[compilation].details;
+}
+
+static bool has_wanted_details(const struct jitscope_catalog *catalog, const struct jitscope_chunk *chunk) {
+    if (chunk->highest_id - chunk->lowest_id >= catalog->map.codes.count)
         return true;
-    for (uint64_t id = chunk->lowest_id; id <= chunk->highest_id && id <= loader->descriptions.count; id++)
-        if (details_of(loader, id))
+    for (uint64_t i = 0; i <= chunk->highest_id - chunk->lowest_id; i++)
+        if (details_of(catalog, jitscope_code_map_code(&catalog->map, chunk->lowest_id + i)))
             return true;
     return false;
 }
 
-static void read_details(struct jitscope_loader *loader, unsigned type, struct jitscope_reader *body) {
-    struct jitscope_details *details = details_of(loader, jitscope_reader_uleb(body));
-    if (details && type == JITSCOPE_RECORD_LINES)
-        jitscope_details_read_lines(body, loader->recording, details);
-    else if (details && type == JITSCOPE_RECORD_BYTES)
-        jitscope_details_read_bytes(body, loader->recording, details);
-}
-
-/* A JIT may report a vast region of zeros as code. That must cost a recording no more than its details. */
-static bool take_room(struct passes *passes, const struct jitscope_chunk *chunk) {
-    size_t size = chunk->stream == JITSCOPE_STREAM_DETAILS ? jitscope_chunks_unpacked_size(chunk) : 0;
-    if (size > passes->room_for_details)
+static bool read_details(struct loader *loader, const struct jitscope_chunk *chunk) {
+    const struct jitscope_catalog *catalog = loader->catalog;
+    if (!has_wanted_details(catalog, chunk))
+        return true;
+    /* A JIT may report a vast region of zeros as code. That must cost a recording no more than its details.
+     */
+    size_t size = jitscope_chunks_unpacked_size(chunk);
+    if (size > loader->segments.room)
         return false;
-    passes->room_for_details -= size;
-    return true;
-}
+    loader->segments.room -= size;
 
-static bool read_chunk(struct passes *passes, const struct jitscope_chunk *chunk) {
-    if (!take_room(passes, chunk) || !jitscope_chunks_unpack(chunk, passes->decompressor, &passes->records))
+    struct jitscope_reader records, body;
+    if (!jitscope_sample_stream_unpack(loader->stream, chunk, &records))
         return false;
-    if (chunk->stream == JITSCOPE_STREAM_SAMPLES)
-        jitscope_stack_reader_begin_chunk(passes->stacks);
-    struct jitscope_reader records = jitscope_reader_over(passes->records.data, passes->records.size), body;
-    for (unsigned type; (type = jitscope_record_next(&records, &body));) {
-        if (chunk->stream == JITSCOPE_STREAM_EVENTS)
-            jitscope_loader_read_event(&passes->loader, type, &body);
-        else if (chunk->stream == JITSCOPE_STREAM_DETAILS)
-            read_details(&passes->loader, type, &body);
-        else if (type == JITSCOPE_RECORD_SAMPLE)
-            jitscope_stack_reader_take(passes->stacks, &body);
-        records.failed |= body.failed;
+    for (unsigned type; (type = jitscope_record_next(&records, &body)); records.failed |= body.failed) {
+        /* Each segment has the details of its live code. */
+        struct jitscope_details *details =
+            details_of(catalog, jitscope_code_map_code(&catalog->map, jitscope_reader_uleb(&body)));
+        if (details && type == JITSCOPE_RECORD_LINES && !details->code.lines)
+            jitscope_details_read_lines(&body, loader->recording, details);
+        else if (details && type == JITSCOPE_RECORD_BYTES && !details->code.ranges[0].bytes)
+            jitscope_details_read_bytes(&body, loader->recording, details);
     }
     return !records.failed;
 }
 
-static void read_stream(struct passes *passes, enum jitscope_stream stream) {
-    struct jitscope_reader file = passes->chunks;
-    struct jitscope_chunk chunk;
-    for (size_t offset = file.position; jitscope_chunks_next(&file, &chunk); offset = file.position) {
-        if (chunk.stream != stream || !is_wanted(&passes->loader, &chunk) || read_chunk(passes, &chunk))
-            continue;
-        passes->damage = JITSCOPE_MIN(passes->damage, offset);
-        /* Without these events later samples would get wrong names. Other chunks stand alone. */
-        if (stream == JITSCOPE_STREAM_EVENTS) {
-            passes->chunks.size = offset;
-            return;
-        }
+/* These chunks stand alone, so a damaged one costs only itself. */
+static void read_stream(struct loader *loader, enum jitscope_stream stream,
+                        bool (*read)(struct loader *loader, const struct jitscope_chunk *chunk)) {
+    for (size_t i = 0; i < loader->segments.list.count; i++) {
+        struct jitscope_reader file = loader->segments.list.items[i].chunks;
+        struct jitscope_chunk chunk;
+        for (size_t offset = file.position; jitscope_chunks_next(&file, &chunk); offset = file.position)
+            if (chunk.stream == stream && !read(loader, &chunk))
+                note_offset(&loader->damage, offset);
     }
-    passes->end = file.position;
 }
 
-static void read_streams(struct passes *passes) {
-    struct jitscope_loader *loader = &passes->loader;
-    jitscope_loader_add_compilations(loader);
-    passes->stacks = jitscope_stack_reader_create(loader);
-    read_stream(passes, JITSCOPE_STREAM_SAMPLES);
-    jitscope_stack_reader_finish(passes->stacks);
-    jitscope_loader_name_samples(loader);
-    read_stream(passes, JITSCOPE_STREAM_DETAILS);
-    jitscope_loader_add_frames(loader);
-    jitscope_loader_finish_events(loader);
+/* ---- The whole ---- */
 
-    if (passes->damage != SIZE_MAX)
-        jitscope_loader_note(loader,
-                             "The recording is damaged at offset %zu. This is what could still be read.",
-                             passes->damage);
-    else if (!loader->ended)
-        jitscope_loader_note(
-            loader,
+static void tell_what_is_missing(const struct loader *loader) {
+    struct jitscope_recording *recording = loader->recording;
+    if (loader->damage != NOWHERE)
+        jitscope_notes_add(recording,
+                           "The recording is damaged at offset %zu. This is what could still be read.",
+                           loader->damage);
+    else if (loader->gap != NOWHERE)
+        jitscope_notes_add(
+            recording,
+            "Part of the recording is missing or damaged at offset %zu. This is what came before "
+            "and after.",
+            loader->gap);
+    else if (!loader->last.has_end)
+        jitscope_notes_add(
+            recording,
             "The recording ends early, at offset %zu: the recorder was killed, ran out of disk space or is "
             "still running, or the file is damaged there. This is what came before.",
-            passes->end);
-    jitscope_loader_review(loader);
+            loader->end);
+    if (loader->first.number > 1 || loader->last.is_continued)
+        jitscope_notes_add(
+            recording, "This file holds only part of a recording, from about %.2f s to %.2f s.",
+            (double)loader->first.from / JITSCOPE_SECOND, (double)recording->duration / JITSCOPE_SECOND);
+    if (loader->foreign_segment != NOWHERE)
+        jitscope_notes_add(
+            recording,
+            "What starts at offset %zu is another recording, or is out of order, and was not read.",
+            loader->foreign_segment);
 }
 
-static void free_passes(struct passes *passes) {
-    struct jitscope_loader *loader = &passes->loader;
-    free(loader->descriptions.items);
-    free(loader->binary_ranges.items);
-    jitscope_code_map_free(&loader->map);
-    jitscope_table_free(&loader->unload_times);
-    jitscope_table_free(&loader->thread_names);
-    jitscope_table_free(&loader->advice);
-    jitscope_table_free(&loader->unread_weights);
-    free(loader->unnamed_stacks.items);
-    jitscope_table_free(&loader->functions_by_name);
-    jitscope_table_free(&loader->functions_by_place);
-    ZSTD_freeDCtx(passes->decompressor);
-    jitscope_buffer_free(&passes->records);
-}
-
-static uint64_t room_for(const struct jitscope_reader *file) {
-    return JITSCOPE_MAX_CHUNK_SIZE + (uint64_t)MAX_EXPANSION * file->size;
-}
-
-static int check_expansion(struct jitscope_reader file, struct jitscope_error *error) {
-    uint64_t size = 0;
-    for (struct jitscope_chunk chunk; jitscope_chunks_next(&file, &chunk);) {
-        if (chunk.stream == JITSCOPE_STREAM_EVENTS || chunk.stream == JITSCOPE_STREAM_SAMPLES)
-            size += jitscope_chunks_unpacked_size(&chunk);
-        if (size > room_for(&file))
-            return jitscope_error_set(
-                error, -EFBIG,
-                "by offset %zu the events and samples pass the limit of 256 MiB plus %d "
-                "times the file's size, which no real run does; record again",
-                file.position, MAX_EXPANSION);
-    }
+static int read_segments(struct loader *loader, struct jitscope_error *error) {
+    loader->catalog->reader.version = loader->segments.version;
+    for (size_t i = 0; i < loader->segments.list.count; i++)
+        read_events_of(loader, &loader->segments.list.items[i]);
+    if (!loader->first.has_start)
+        return jitscope_error_set(
+            error, -EINVAL,
+            "expected the recording's first chunk at offset %zu, but it is cut short or "
+            "damaged; record again",
+            loader->segments.list.items[0].chunks.position);
+    jitscope_compilations_add_generated(loader->catalog);
+    read_stream(loader, JITSCOPE_STREAM_SAMPLES, read_samples);
+    jitscope_sample_stream_name(loader->stream, &loader->doubts);
+    read_stream(loader, JITSCOPE_STREAM_DETAILS, read_details);
+    jitscope_frames_add(loader->catalog);
+    jitscope_events_finish(loader->catalog);
+    tell_what_is_missing(loader);
+    jitscope_notes_review(loader->catalog, &loader->doubts);
+    jitscope_sample_stream_seal(loader->stream);
     return 0;
+}
+
+/* Takes over `file`, which holds the bytes or is zeroed. */
+static int open_bytes(const void *bytes, size_t size, struct jitscope_input file, unsigned flags,
+                      struct jitscope_error *error, struct jitscope_recording **recording_out) {
+    struct jitscope_recording *recording = jitscope_must_allocate(1, sizeof *recording);
+    recording->samples = jitscope_sample_stream_create(recording, flags, file);
+    struct loader loader = {.recording = recording,
+                            .stream = recording->samples,
+                            .catalog = &recording->samples->catalog,
+                            .damage = NOWHERE,
+                            .gap = NOWHERE,
+                            .foreign_segment = NOWHERE};
+    int result = jitscope_segments_find(bytes, size, error, &loader.segments);
+    if (result == 0)
+        result = read_segments(&loader, error);
+    free(loader.segments.list.items);
+    jitscope_doubts_free(&loader.doubts);
+    if (result < 0)
+        jitscope_recording_free(recording);
+    else
+        *recording_out = recording;
+    return result;
 }
 
 int jitscope_recording_parse(const void *bytes, size_t size, unsigned flags, struct jitscope_error *error,
                              struct jitscope_recording **recording_out) {
-    struct jitscope_reader file = jitscope_reader_over(bytes, size);
-    int result = jitscope_chunks_read_header(&file, error);
-    if (result == 0)
-        result = check_expansion(file, error);
-    if (result < 0)
-        return result;
-
-    struct jitscope_recording *recording = jitscope_must_allocate(1, sizeof *recording);
-    struct passes passes = {.loader = {.recording = recording, .flags = flags},
-                            .chunks = file,
-                            .damage = SIZE_MAX,
-                            .room_for_details = room_for(&file),
-                            .decompressor = jitscope_must_have(ZSTD_createDCtx())};
-    read_stream(&passes, JITSCOPE_STREAM_EVENTS);
-    if (passes.loader.started) {
-        read_streams(&passes);
-        *recording_out = recording;
-    } else {
-        jitscope_recording_free(recording);
-        result =
-            jitscope_error_set(error, -EINVAL,
-                               "expected the recording's first chunk at offset %zu, but it is cut short or "
-                               "damaged; record again",
-                               file.position);
-    }
-    free_passes(&passes);
-    return result;
+    return open_bytes(bytes, size, (struct jitscope_input){0}, flags, error, recording_out);
 }
 
 int jitscope_recording_load(const char *path, unsigned flags, struct jitscope_error *error,
                             struct jitscope_recording **recording_out) {
-    struct jitscope_input input;
-    int result = jitscope_input_open(path, error, &input);
+    struct jitscope_input file;
+    int result = jitscope_input_open(path, error, &file);
     if (result == -ENOENT)
         return jitscope_error_set(error, result,
                                   "there is no %s; make a recording with `jitscope run -- COMMAND`", path);
     if (result < 0)
         return result;
-    result = jitscope_recording_parse(input.data, input.size, flags, error, recording_out);
-    jitscope_input_close(&input);
+    result = open_bytes(file.data, file.size, file, flags, error, recording_out);
     return result < 0 ? jitscope_error_prefix(error, result, path) : 0;
 }
 
@@ -206,10 +246,9 @@ int jitscope_recording_load_open(int fd, unsigned flags, struct jitscope_error *
 void jitscope_recording_free(struct jitscope_recording *recording) {
     if (!recording)
         return;
+    jitscope_sample_stream_destroy(recording->samples);
     free(recording->notes.items);
-    free(recording->samples.items);
     free(recording->threads.items);
-    free(recording->stacks.items);
     free(recording->sites.items);
     free(recording->frames.items);
     free(recording->functions.items);

@@ -6,6 +6,20 @@ struct previous_stack {
     JITSCOPE_ARRAY(struct jitscope_raw_frame) frames; /* outermost first */
 };
 
+void jitscope_sample_put_head(struct jitscope_buffer *body, const struct jitscope_sample_head *head,
+                              const struct jitscope_sample_head *previous) {
+    jitscope_buffer_sleb(body, (int64_t)(head->time - previous->time));
+    jitscope_buffer_uleb(body, head->pid);
+    jitscope_buffer_uleb(body, head->tid);
+    jitscope_buffer_sleb(
+        body, (int64_t)(jitscope_measure_weight(head->measure) - jitscope_measure_weight(previous->measure)));
+    jitscope_buffer_uleb(body, (head->cut_short ? JITSCOPE_SAMPLE_CUT_SHORT : 0) |
+                                   (head->measure.events ? JITSCOPE_SAMPLE_COUNTS_EVENTS : 0) |
+                                   head->measure.state << JITSCOPE_SAMPLE_STATE_SHIFT);
+    jitscope_buffer_uleb(body, head->shared_count);
+    jitscope_buffer_uleb(body, head->new_count);
+}
+
 void jitscope_sample_encoder_reset(struct jitscope_sample_encoder *encoder) {
     for (size_t i = 0; i < encoder->previous_stacks.capacity; i++) {
         struct previous_stack *stack = (void *)(uintptr_t)encoder->previous_stacks.entries[i].value;
@@ -14,7 +28,7 @@ void jitscope_sample_encoder_reset(struct jitscope_sample_encoder *encoder) {
         free(stack);
     }
     jitscope_table_free(&encoder->previous_stacks);
-    encoder->previous_time = 0;
+    encoder->previous = (struct jitscope_sample_head){0};
 }
 
 static struct previous_stack *previous_stack_of(struct jitscope_sample_encoder *encoder,
@@ -37,33 +51,21 @@ void jitscope_sample_encode(struct jitscope_buffer *body, struct jitscope_sample
                   sizeof *sample->frames) == 0)
         shared++;
 
-    jitscope_buffer_sleb(body, (int64_t)(sample->time - encoder->previous_time));
-    jitscope_buffer_uleb(body, (uint32_t)sample->pid);
-    jitscope_buffer_uleb(body, (uint32_t)sample->tid);
-    jitscope_buffer_uleb(body, sample->weight);
-    jitscope_buffer_uleb(body, sample->cut_short ? JITSCOPE_SAMPLE_CUT_SHORT : 0);
-    jitscope_buffer_uleb(body, shared);
-    jitscope_buffer_uleb(body, count - shared);
+    struct jitscope_sample_head head = {.time = sample->time,
+                                        .pid = (uint32_t)sample->pid,
+                                        .tid = (uint32_t)sample->tid,
+                                        .measure = sample->measure,
+                                        .cut_short = sample->cut_short,
+                                        .shared_count = (uint32_t)shared,
+                                        .new_count = (uint32_t)(count - shared)};
+    head.measure.duration = JITSCOPE_MIN(head.measure.duration, JITSCOPE_MAX_WEIGHT);
+    head.measure.events = JITSCOPE_MIN(head.measure.events, JITSCOPE_MAX_WEIGHT);
+    jitscope_sample_put_head(body, &head, &encoder->previous);
     stack->frames.count = shared;
     for (size_t i = count - shared; i-- > 0;) {
         jitscope_buffer_uleb(body, sample->frames[i].code);
         jitscope_buffer_uleb(body, sample->frames[i].position);
         JITSCOPE_MUST_APPEND(&stack->frames, sample->frames[i]);
     }
-    encoder->previous_time = sample->time;
-}
-
-struct jitscope_sample_head jitscope_sample_read_head(struct jitscope_reader *body, uint64_t previous_time) {
-    struct jitscope_sample_head head;
-    head.time = previous_time + (uint64_t)jitscope_reader_sleb(body);
-    head.pid = jitscope_record_u32(body);
-    head.tid = jitscope_record_u32(body);
-    head.weight = jitscope_record_u32(body);
-    head.cut_short = jitscope_reader_uleb(body) & JITSCOPE_SAMPLE_CUT_SHORT;
-    head.shared_count = jitscope_record_u32(body);
-    head.new_count = jitscope_record_u32(body);
-    uint64_t depth = (uint64_t)head.shared_count + head.new_count;
-    body->failed |=
-        depth == 0 || depth > JITSCOPE_MAX_STACK_DEPTH || head.weight == 0 || head.time >= INT64_MAX;
-    return head;
+    encoder->previous = head;
 }

@@ -6,6 +6,7 @@
 #define JITSCOPE_PROFILER_STORE_WRITER_H
 
 #include "profiler/store/recording.h"
+#include "profiler/store/samples.h"
 
 struct jitscope_writer;
 
@@ -14,27 +15,10 @@ struct jitscope_recording_start {
     const char *public_command; /* or NULL */
     const char *sampler;
     uint32_t machine;
-    uint32_t frequency;
+    uint32_t frequency; /* 0 if the samples count events */
     uint64_t time;
-    uint64_t wall_time;   /* the same moment, in nanoseconds since 1970 */
-    uint32_t mean_weight; /* of a sample; 0 stands for 1 */
-    double mean_period;   /* the events, or nanoseconds of CPU time, for each sample; 0 if unknown */
-};
-
-/* One frame of a sample. A caller's address is that of its call: the return address less one. */
-struct jitscope_raw_frame {
-    uint64_t code;     /* the id of a binary's function, or 0 for code that is named by address and time */
-    uint64_t position; /* the offset in that function, or the address */
-};
-
-struct jitscope_raw_sample {
-    uint64_t time;
-    pid_t pid;
-    pid_t tid;
-    uint32_t weight;
-    bool cut_short;
-    const struct jitscope_raw_frame *frames; /* innermost first */
-    size_t frame_count;                      /* from 1 to JITSCOPE_MAX_STACK_DEPTH */
+    uint64_t wall_time; /* the same moment, in nanoseconds since 1970 */
+    double period;      /* the weight of a usual sample; 0 if unknown */
 };
 
 /* `fd` stays the caller's. */
@@ -46,6 +30,17 @@ int jitscope_writer_finish(struct jitscope_writer *writer, uint64_t time);
 
 /* Puts all that has been written so far in the file. Returns as above. */
 int jitscope_writer_flush(struct jitscope_writer *writer);
+
+/* Whether the segment is long enough to end. */
+bool jitscope_writer_is_segment_full(struct jitscope_writer *writer);
+
+/* Begins a new segment, for samples from `time` on. Only the thread that writes the samples may call it;
+   others go on writing meanwhile. */
+void jitscope_writer_begin_segment(struct jitscope_writer *writer, uint64_t time);
+
+/* The number of the current segment, from 1, for that same thread. A sample may refer by id only to a
+   function that was written in it, or to one of the kernel's. */
+uint32_t jitscope_writer_segment(const struct jitscope_writer *writer);
 
 /* The same sentence is kept once, and there is a limit to their number. */
 void jitscope_writer_note(struct jitscope_writer *writer, const char *sentence);
@@ -59,15 +54,25 @@ void jitscope_writer_lost(struct jitscope_writer *writer, uint64_t sample_count)
 void jitscope_writer_process(struct jitscope_writer *writer, uint64_t time, pid_t pid, pid_t parent);
 void jitscope_writer_thread(struct jitscope_writer *writer, pid_t pid, pid_t tid, const char *name);
 
-/* Writes a function, given with `ranges`, and its bytes if all ranges have them. It ends with `object`, if
-   that is not 0. A function of a binary has pid 0, and may lack a name. Returns its id. */
-uint64_t jitscope_writer_code(struct jitscope_writer *writer, const struct jitscope_stamp *stamp,
-                              const struct jitscope_code *code, uint64_t object);
+/* Of one thread or, with `tid` 0, of the process. */
+void jitscope_writer_exit(struct jitscope_writer *writer, uint64_t time, pid_t pid, pid_t tid);
 
-/* Stands for the mapping of a file that could not be read. A frame in it is named as an address is, and after
-   the file if nothing described that address. Returns its id. */
-uint64_t jitscope_writer_unread_file(struct jitscope_writer *writer, const char *name, const char *path,
-                                     const struct jitscope_range *mapping);
+/* What else there may be to say of a function. Zero is for none of it. */
+struct jitscope_code_extras {
+    uint64_t id;     /* if it was written in an earlier segment */
+    uint64_t object; /* that it ends with */
+    const struct jitscope_compiler_info *info;
+    const char *build_id; /* of its module, in hexadecimal */
+    /* JITSCOPE_CODE_IS_KERNEL, JITSCOPE_CODE_IS_INTERPRETED or JITSCOPE_CODE_IS_UNREAD_FILE. The last stands
+       for the mapping of a file that could not be read: a frame in it is named as an address is, and after
+       the file if nothing described that address. */
+    unsigned flags;
+};
+
+/* Writes a function, given with `ranges`, and its bytes if all ranges have them. One that samples refer to by
+   id has the route of binaries and pid 0, and may lack a name. `extras` may be NULL. Returns its id. */
+uint64_t jitscope_writer_code(struct jitscope_writer *writer, const struct jitscope_stamp *stamp,
+                              const struct jitscope_code *code, const struct jitscope_code_extras *extras);
 
 /* Adds the bytes and call targets of a function written earlier. */
 void jitscope_writer_bytes(struct jitscope_writer *writer, uint64_t id, const struct jitscope_code *code,

@@ -2,10 +2,13 @@
 
 #include "base/must.h"
 #include "base/text.h"
+#include "format/profiler/code.h"
 #include "object/interval.h"
 #include "profiler/arch/arch.h"
 #include "profiler/symbols/machine_code.h"
 #include "profiler/symbols/shortfalls.h"
+
+enum { MAX_BUILD_ID_SIZE = 64 };
 
 /* One range of a function that is in the recording. */
 struct known_range {
@@ -13,12 +16,14 @@ struct known_range {
     uint64_t id;           /* 0 for an object's code that has no name, which is left to other routes */
     uint64_t offset;       /* of the range in the function */
     uint64_t described_at; /* where functions overlap, another address could give another one */
+    uint32_t segment;      /* the last that has the function */
 };
 
 struct jitscope_binary {
     _Atomic size_t references;
     uint64_t serial;
     char *module;
+    char *build_id;                  /* in hexadecimal; NULL until a function is written */
     struct jitscope_interval unread; /* the mapping, for a file that cannot be read */
 
     struct jitscope_stamp stamp;
@@ -30,8 +35,9 @@ struct jitscope_binary {
 
     struct jitscope_elf *image;               /* NULL if it could not be read */
     JITSCOPE_ARRAY(struct known_range) known; /* by start */
-    struct jitscope_table saved;              /* the ids of functions whose bytes are in the recording */
+    struct jitscope_table saved;              /* by a function's id: the last segment that has its bytes */
     uint64_t leftovers;                       /* the id that stands for all code outside any function, or 0 */
+    uint32_t leftovers_segment;
     unsigned noted_shortfalls;
 };
 
@@ -92,6 +98,7 @@ void jitscope_binary_release(struct jitscope_binary *binary) {
     free(binary->object_bytes);
     free(binary->tier);
     free(binary->module);
+    free(binary->build_id);
     free(binary);
 }
 
@@ -129,9 +136,21 @@ static void add_known(struct jitscope_binary *binary, struct known_range range) 
     *place = range;
 }
 
-/* An object's function comes with its bytes, so that it is not judged poorer than its twin in a jitdump. */
-static uint64_t write_function(const struct jitscope_binary *binary, struct jitscope_writer *writer,
-                               struct jitscope_code code) {
+static const char *build_id_of(struct jitscope_binary *binary) {
+    const void *bytes;
+    size_t size = binary->image && !binary->build_id ? jitscope_elf_build_id(binary->image, &bytes) : 0;
+    struct jitscope_buffer text = {0};
+    for (size_t i = 0; i < JITSCOPE_MIN(size, MAX_BUILD_ID_SIZE); i++)
+        jitscope_buffer_printf(&text, "%02x", ((const uint8_t *)bytes)[i]);
+    if (text.data)
+        binary->build_id = (char *)text.data;
+    return binary->build_id;
+}
+
+/* An object's function comes with its bytes, so that it is not judged poorer than its duplicate in a jitdump.
+ */
+static uint64_t write_function(struct jitscope_binary *binary, struct jitscope_writer *writer,
+                               struct jitscope_code code, struct jitscope_code_extras extras) {
     if (binary->object_id && !code.name)
         return 0;
     struct jitscope_range *ranges = jitscope_must_allocate(code.range_count, sizeof *ranges);
@@ -143,31 +162,59 @@ static uint64_t write_function(const struct jitscope_binary *binary, struct jits
     code.ranges = ranges;
     code.module = binary->module;
     code.tier = binary->tier;
-    uint64_t id = jitscope_writer_code(writer, &binary->stamp, &code, binary->object_id);
+    extras.object = binary->object_id;
+    extras.build_id = build_id_of(binary);
+    uint64_t id = jitscope_writer_code(writer, &binary->stamp, &code, &extras);
     free(ranges);
     return id;
 }
 
-static const struct known_range *learn_function(struct jitscope_binary *binary,
-                                                struct jitscope_writer *writer, uint64_t address) {
+/* The segment that a function has to be in. The writer itself restates those of objects, as all JIT code. */
+static uint32_t segment_for(const struct jitscope_binary *binary, const struct jitscope_writer *writer) {
+    return binary->object_id ? 1 : jitscope_writer_segment(writer);
+}
+
+static struct known_range *learn_function(struct jitscope_binary *binary, struct jitscope_writer *writer,
+                                          uint64_t address) {
     const struct jitscope_code *code;
     if (jitscope_elf_describe(binary->image, address, &code) < 0)
         return NULL;
-    uint64_t id = write_function(binary, writer, *code), offset = 0;
+    struct jitscope_code_extras extras = {.info = jitscope_elf_compiler_info(binary->image)};
+    uint64_t id = write_function(binary, writer, *code, extras), offset = 0;
     for (size_t i = 0; i < code->range_count; offset += code->ranges[i++].size)
-        add_known(binary,
-                  (struct known_range){{code->ranges[i].address, code->ranges[i].size}, id, offset, address});
+        add_known(binary, (struct known_range){{code->ranges[i].address, code->ranges[i].size},
+                                               id,
+                                               offset,
+                                               address,
+                                               segment_for(binary, writer)});
     return JITSCOPE_INTERVALS_FIND(&binary->known, address);
+}
+
+/* Fails if the file no longer tells what it did, as when it has been overwritten. */
+static bool write_again(struct jitscope_binary *binary, struct jitscope_writer *writer,
+                        struct known_range *range) {
+    const struct jitscope_code *code;
+    if (jitscope_elf_describe(binary->image, range->described_at, &code) < 0 ||
+        jitscope_code_total_size(code) < range->offset + range->span.size)
+        return false;
+    write_function(
+        binary, writer, *code,
+        (struct jitscope_code_extras){.id = range->id, .info = jitscope_elf_compiler_info(binary->image)});
+    range->segment = segment_for(binary, writer);
+    return true;
 }
 
 static const struct known_range *find_function(struct jitscope_binary *binary, struct jitscope_writer *writer,
                                                uint64_t address, bool sampled,
                                                struct jitscope_memory *memory) {
-    const struct known_range *range = JITSCOPE_INTERVALS_FIND(&binary->known, address);
+    uint32_t segment = segment_for(binary, writer);
+    struct known_range *range = JITSCOPE_INTERVALS_FIND(&binary->known, address);
     if (!range)
         range = learn_function(binary, writer, address);
-    if (range && range->id && sampled && !jitscope_table_get(&binary->saved, range->id)) {
-        jitscope_must_succeed(jitscope_table_put(&binary->saved, range->id, true));
+    if (!range || (range->segment != segment && !write_again(binary, writer, range)))
+        return NULL;
+    if (range->id && sampled && jitscope_table_get(&binary->saved, range->id) != segment) {
+        jitscope_must_succeed(jitscope_table_put(&binary->saved, range->id, segment));
         jitscope_machine_code_save(writer, range->id, binary->image, range->described_at, memory);
     }
     return range;
@@ -179,12 +226,14 @@ static char *name_after_module(const struct jitscope_binary *binary) {
                                 jitscope_text_base_name(binary->module));
 }
 
-static uint64_t leftovers_of(struct jitscope_binary *binary, struct jitscope_writer *writer) {
-    if (!binary->leftovers) {
+static uint64_t leftovers_of(struct jitscope_binary *binary, struct jitscope_writer *writer,
+                             struct jitscope_range range, unsigned flags) {
+    if (binary->leftovers_segment != segment_for(binary, writer)) {
         char *name = name_after_module(binary);
-        const struct jitscope_range somewhere = {.size = 1};
         binary->leftovers = write_function(
-            binary, writer, (struct jitscope_code){.name = name, .ranges = &somewhere, .range_count = 1});
+            binary, writer, (struct jitscope_code){.name = name, .ranges = &range, .range_count = 1},
+            (struct jitscope_code_extras){.id = binary->leftovers, .flags = flags});
+        binary->leftovers_segment = segment_for(binary, writer);
         free(name);
     }
     return binary->leftovers;
@@ -199,7 +248,8 @@ bool jitscope_binary_frame(struct jitscope_binary *binary, struct jitscope_write
     if (range)
         *frame_out = (struct jitscope_raw_frame){range->id, range->offset + address - range->span.start};
     else
-        *frame_out = (struct jitscope_raw_frame){leftovers_of(binary, writer), 0};
+        *frame_out = (struct jitscope_raw_frame){
+            leftovers_of(binary, writer, (struct jitscope_range){.size = 1}, 0), 0};
     unsigned shortfalls = jitscope_elf_shortfalls(binary->image) & ~binary->noted_shortfalls;
     if (shortfalls)
         jitscope_shortfalls_note(writer, binary->module, shortfalls);
@@ -211,13 +261,9 @@ struct jitscope_raw_frame jitscope_binary_unread_frame(struct jitscope_binary *b
                                                        struct jitscope_writer *writer, uint64_t address) {
     if (!jitscope_interval_holds(binary->unread, address))
         return (struct jitscope_raw_frame){0, address};
-    if (!binary->leftovers) {
-        char *name = name_after_module(binary);
-        const struct jitscope_range mapping = {binary->unread.start, binary->unread.size, NULL};
-        binary->leftovers = jitscope_writer_unread_file(writer, name, binary->module, &mapping);
-        free(name);
-    }
-    return (struct jitscope_raw_frame){binary->leftovers, address - binary->unread.start};
+    const struct jitscope_range mapping = {binary->unread.start, binary->unread.size, NULL};
+    return (struct jitscope_raw_frame){leftovers_of(binary, writer, mapping, JITSCOPE_CODE_IS_UNREAD_FILE),
+                                       address - binary->unread.start};
 }
 
 void jitscope_binary_report(struct jitscope_binary *object, struct jitscope_writer *writer, uint64_t address,

@@ -2,7 +2,8 @@
 
 /**
  * @typedef {{command: string, samples: number, frequency: number, duration: number, sampler: string,
- *   notes: string[]}} Run
+ *   notes: string[], period: number, second: number}} Run with the weights of a usual sample and of a second,
+ *   which is 0 if the samples count events
  * @typedef {[file: number, line: number, inlined: string]} Origin
  * @typedef {[size: number, text: string, target: string, origin?: Origin]} Instruction
  * @typedef {{problem: string | null, instructions: Instruction[]}} Listing
@@ -15,7 +16,6 @@
  * @property {string[]} texts
  * @property {{name: string, count: number, asDifferences: boolean}[]} columns
  * @property {Run[]} runs
- * @property {number[]} meanWeights for each run, the weight that counts as one sample
  * @property {boolean} filtered whether the command line left samples out
  */
 
@@ -78,6 +78,36 @@ function readColumn(bytes, position, column, asDifferences) {
   return position;
 }
 
+/**
+ * Fills the column of weights, which are differences too large for 32 bits, and returns where they end.
+ * @param {Uint8Array} bytes
+ * @param {number} position
+ * @param {Float64Array} weights
+ */
+function readWeights(bytes, position, weights) {
+  for (let i = 0, weight = 0; i < weights.length; i++) {
+    let scale = 1;
+    let byte;
+    do {
+      byte = bytes[position++];
+      weight += (byte & 0x7f) * scale;
+      scale *= 0x80;
+    } while (byte & 0x80);
+    if (byte & 0x40) weight -= scale;
+    weights[i] = weight;
+  }
+  return position;
+}
+
+/**
+ * The time that so many of a run's usual samples stand for.
+ * @param {Run} run
+ * @param {number} samples
+ */
+function secondsOf(run, samples) {
+  return (samples * run.period) / run.second;
+}
+
 async function loadData() {
   const bytes = await inflate(byId("data").textContent ?? "");
   let position = bytes.indexOf(0);
@@ -85,9 +115,15 @@ async function loadData() {
   const head = JSON.parse(new TextDecoder().decode(bytes.subarray(0, position++)));
   /** @type {Columns} */
   const columns = {};
+  let weights = new Float64Array(0);
   for (const { name, count, asDifferences } of head.columns) {
+    if (name === "sampleWeight") {
+      weights = new Float64Array(count);
+      position = readWeights(bytes, position, weights);
+      continue;
+    }
     columns[name] = new Int32Array(count);
     position = readColumn(bytes, position, columns[name], asDifferences);
   }
-  return { head, columns };
+  return { head, columns, weights };
 }

@@ -53,8 +53,8 @@ class DiffPage {
     const [old, now] = this.head.runs;
     /** @type {(run: Run, when: string) => [string, string]} */
     const fact = (run, when) =>
-      run.frequency
-        ? [formatTime(run.samples / run.frequency), `of CPU time ${when}, in ${formatAmount(run.samples, "sample")}`]
+      run.second
+        ? [formatTime(secondsOf(run, run.samples)), `of CPU time ${when}, in ${formatAmount(run.samples, "sample")}`]
         : [formatCount(run.samples), `samples of ${run.sampler} ${when}`];
     showHeader(
       old.command === now.command ? now.command : `${old.command} → ${now.command}`,

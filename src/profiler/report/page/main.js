@@ -1,6 +1,6 @@
 async function start() {
-  const { head, columns } = await loadData();
-  const model = new Model(head, columns);
+  const { head, columns, weights } = await loadData();
+  const model = new Model(head, columns, weights);
   const main = /** @type {HTMLElement} */ (document.querySelector("main"));
   main.className = head.kind;
   main.hidden = false;

@@ -34,15 +34,13 @@ class Model {
   /**
    * @param {ProfileHead | DiffHead} head
    * @param {Columns} columns
+   * @param {Float64Array} weights
    */
-  constructor({ kind, texts, meanWeights }, columns) {
+  constructor({ kind, texts, runs }, columns, weights) {
     this.texts = texts;
     this.columns = columns;
-    /** What each sample counts for. In a diff, its thread stands for its run. */
-    this.sampleWeight = Float64Array.from(
-      columns.sampleWeight,
-      (weight, i) => weight / meanWeights[kind === "diff" ? columns.sampleThread[i] : 0],
-    );
+    /** How many usual samples each one counts for. In a diff, its thread stands for its run. */
+    this.sampleWeight = weights.map((weight, i) => weight / runs[kind === "diff" ? columns.sampleThread[i] : 0].period);
     this.functionCount = columns.functionName.length;
     /** The root of the stacks that were cut short, which is no real function. */
     this.cutShort = this.functionCount - 1;

@@ -41,7 +41,7 @@ class ProfilePage {
       [formatTime(run.duration), "elapsed"],
       [formatCount(this.weights.whole), `samples of ${run.sampler}${rate}`],
     ];
-    if (run.frequency) facts.unshift([formatTime(this.weights.whole / run.frequency), "of CPU time"]);
+    if (run.second) facts.unshift([formatTime(secondsOf(run, this.weights.whole)), "of CPU time"]);
     const { bodyLoaded, bodySize } = this.model.columns;
     const sizes = bodySize.filter((_, body) => bodyLoaded[body] !== NONE);
     if (sizes.length) {
@@ -72,8 +72,8 @@ class ProfilePage {
 
   /** @param {Box} box */
   #describe(box) {
-    const { frequency } = this.head.runs[0];
-    const time = frequency ? `${formatTime(box.weight / frequency)}, ` : "";
+    const [run] = this.head.runs;
+    const time = run.second ? `${formatTime(secondsOf(run, box.weight))}, ` : "";
     const lines = [`${formatShare(box.weight, this.weights.whole)}, ${time}${formatAmount(box.weight, "sample")}`];
     if (box.inlined)
       lines.push(box.inlined < box.weight ? `${formatShare(box.inlined, box.weight)} inlined` : "inlined");

@@ -99,8 +99,14 @@ static void forget_choices(struct perf_sampler *perf, pid_t tid) {
 static bool read_event(struct perf_sampler *perf, int cpu, const struct perf_event_attr *attributes,
                        const struct perf_event_header *header, struct jitscope_trace_event *event_out) {
     struct jitscope_perf_record record;
-    return jitscope_perf_record_parse(attributes, header, &record) > 0 && !is_duplicate(perf, cpu, &record) &&
-           jitscope_perf_trace_convert(perf->arch, &record, event_out);
+    if (jitscope_perf_record_parse(attributes, header, &record) <= 0 || is_duplicate(perf, cpu, &record) ||
+        !jitscope_perf_trace_convert(perf->arch, &record, event_out))
+        return false;
+    /* Two clocks share the sampling, so neither's own period is what a sample stands for. */
+    if (event_out->kind == JITSCOPE_TRACE_SAMPLE)
+        event_out->sample.measure = (struct jitscope_measure){
+            JITSCOPE_STATE_USER, .duration = jitscope_sampler_period(&perf->sampler)};
+    return true;
 }
 
 /* Returns the CPU's oldest side-band record that is of use, leaving it in the ring. */

@@ -18,8 +18,7 @@ static const uint64_t *find_register(const struct jitscope_arch *arch,
 
 static void convert_sample(const struct jitscope_arch *arch, const struct jitscope_perf_sample *given,
                            struct jitscope_trace_sample *sample) {
-    *sample = (struct jitscope_trace_sample){.weight = 1,
-                                             .machine = arch->elf->machine,
+    *sample = (struct jitscope_trace_sample){.machine = arch->elf->machine,
                                              .chain = given->chain,
                                              .chain_length = given->chain_length,
                                              .chain_is_cut = given->chain_is_cut,

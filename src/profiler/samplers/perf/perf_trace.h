@@ -9,7 +9,8 @@
 /* The `sample_regs_user` that covers the registers of a trace sample. */
 uint64_t jitscope_perf_trace_register_mask(const struct jitscope_arch *arch);
 
-/* Fails for a record that says what no trace event does. The event points where the record does. */
+/* Fails for a record that says what no trace event does. The event points where the record does. A
+ * sample's measure is left to the caller, who knows what was counted. */
 bool jitscope_perf_trace_convert(const struct jitscope_arch *arch, const struct jitscope_perf_record *record,
                                  struct jitscope_trace_event *event_out);
 

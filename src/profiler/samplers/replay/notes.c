@@ -11,7 +11,7 @@ static void tell_of_samples(const struct jitscope_replay_input *input,
     if (chosen->has_unequal_periods)
         jitscope_recorder_note(
             recorder, "The samples had unequal periods, so counts are in units of the mean period, %.0f.",
-            start->mean_period);
+            start->period);
     if (!chosen->has_callers)
         jitscope_recorder_note(
             recorder, "The samples have no stacks. Record with `-g` or `--call-graph dwarf` to see callers.");

@@ -10,9 +10,6 @@
 #include "profiler/samplers/replay/kernel.h"
 #include "profiler/samplers/replay/notes.h"
 
-/* The first keeps each share within 0.01 points of perf's. The page holds sums of weights in 32 bits. */
-enum { FINEST_MEAN_WEIGHT = 1 << 14, MAX_TOTAL_WEIGHT = INT32_MAX };
-
 struct jitscope_replay {
     struct jitscope_replay_input input;
     struct jitscope_recording_start start;
@@ -26,8 +23,6 @@ struct jitscope_replay {
     JITSCOPE_ARRAY(uint64_t) chain;
 
     /* Of the chosen events so far. */
-    uint64_t samples;
-    double periods;
     uint64_t weight;
     uint64_t idle_weight;
 };
@@ -36,14 +31,11 @@ struct jitscope_replay {
 
 static void choose_units(const struct jitscope_replay_input *input, struct jitscope_recording_start *start) {
     const struct jitscope_event_totals *chosen = &input->index.chosen;
-    start->mean_period = chosen->samples ? chosen->periods / (double)chosen->samples : 0;
-    start->mean_weight = chosen->has_unequal_periods ? FINEST_MEAN_WEIGHT : 1;
-    while (start->mean_weight > 1 && chosen->samples > MAX_TOTAL_WEIGHT / start->mean_weight)
-        start->mean_weight /= 2;
+    start->period = chosen->samples ? chosen->periods / (double)chosen->samples : 0;
     /* Only a clock's periods are time: the rate that was asked of `cycles` is a goal, which the kernel misses
      * by far whenever a thread starts or wakes. */
-    if (jitscope_perf_event_is_clock(jitscope_replay_input_event(input)) && start->mean_period >= 1)
-        start->frequency = (unsigned)JITSCOPE_MAX((double)JITSCOPE_SECOND / start->mean_period + 0.5, 1);
+    if (jitscope_perf_event_is_clock(jitscope_replay_input_event(input)) && start->period >= 1)
+        start->frequency = (unsigned)JITSCOPE_MAX((double)JITSCOPE_SECOND / start->period + 0.5, 1);
 }
 
 int jitscope_replay_open(const char *path, const char *event_name, const char *output_path,
@@ -125,22 +117,13 @@ static void give_side_band_until(struct jitscope_replay *replay, struct jitscope
 
 /* ---- Samples ---- */
 
-/* Each sample gets at least 1, and what rounding gives or takes is passed on to the next. So the weights add
- * up to the mean weight for each sample. */
-static uint32_t weigh(struct jitscope_replay *replay, uint64_t period) {
-    const struct jitscope_event_totals *all = &replay->input.index.chosen;
-    uint64_t whole = all->samples * replay->start.mean_weight;
-    replay->samples++;
-    replay->periods += (double)period;
-    uint64_t reached = replay->weight + 1;
-    if (replay->start.mean_weight > 1) {
-        double due = JITSCOPE_MIN(replay->periods / all->periods, 1) * (double)whole + 0.5;
-        reached =
-            JITSCOPE_MAX(reached, JITSCOPE_MIN((uint64_t)due, whole - (all->samples - replay->samples)));
-    }
-    uint32_t weight = (uint32_t)JITSCOPE_MIN(reached - replay->weight, UINT32_MAX);
-    replay->weight = reached;
-    return weight;
+static struct jitscope_measure measure_of(const struct jitscope_replay *replay,
+                                          const struct jitscope_perf_record *record) {
+    uint64_t period = JITSCOPE_MAX(record->sample.period, 1);
+    bool is_time = replay->start.frequency > 0;
+    return (struct jitscope_measure){record->mode == PERF_RECORD_MISC_USER ? JITSCOPE_STATE_USER
+                                                                           : JITSCOPE_STATE_KERNEL,
+                                     is_time ? period : 0, is_time ? 0 : period};
 }
 
 static bool is_idle(const struct jitscope_perf_record *record) {
@@ -196,8 +179,9 @@ static void give_sample(struct jitscope_replay *replay, struct jitscope_recorder
     complete_chain(replay, attributes, record, sample);
     sample->kernel_code =
         record->mode == PERF_RECORD_MISC_USER ? 0 : kernel_code_of(replay, recorder, record);
-    sample->weight = weigh(replay, record->sample.period);
-    replay->idle_weight += is_idle(record) ? sample->weight : 0;
+    sample->measure = measure_of(replay, record);
+    replay->weight += jitscope_measure_weight(sample->measure);
+    replay->idle_weight += is_idle(record) ? jitscope_measure_weight(sample->measure) : 0;
     jitscope_recorder_trace(recorder, &event);
 }
 

@@ -64,10 +64,11 @@ static void copy_in(struct shared *shared, uint64_t position, struct iovec part)
     memcpy(shared->data, (const char *)part.iov_base + first, part.iov_len - first);
 }
 
-static void count_loss(struct jitscope_link_losses *losses, const struct jitscope_trace_event *event) {
+static void count_loss(const struct jitscope_link *link, const struct jitscope_trace_event *event) {
+    struct jitscope_link_losses *losses = link->losses;
     uint64_t none = 0;
     if (event->kind == JITSCOPE_TRACE_SAMPLE)
-        losses->samples += event->sample.weight;
+        losses->samples += event->sample.measure.duration / link->period;
     else
         atomic_compare_exchange_strong(&losses->side_band_since, &none, event->time);
 }
@@ -90,7 +91,7 @@ void jitscope_link_send(struct jitscope_link *link, const struct jitscope_trace_
 
     size_t room = jitscope_perf_ring_room(&link->ring);
     if (room < record.header.size + (is_sample ? ROOM_KEPT_FOR_SIDE_BAND : 0U)) {
-        count_loss(link->losses, event);
+        count_loss(link, event);
         return;
     }
     uint64_t head = shared->control.data_head, position = head;

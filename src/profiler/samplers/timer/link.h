@@ -24,6 +24,7 @@ struct jitscope_link {
     struct jitscope_perf_ring ring;
     struct jitscope_link_losses *losses; /* shared */
     int socket;
+    uint64_t period; /* the duration that counts as one lost sample */
 };
 
 /* Makes the shared memory, before the fork. Unmap `ring` to free it. */

@@ -140,7 +140,8 @@ static int start_tracer(struct timer_sampler *timer) {
     timer->tracer = fork();
     if (timer->tracer == 0) {
         timer->link.socket = ends[1];
-        jitscope_timer_trace(timer->link, timer->sampler.frequency);
+        timer->link.period = jitscope_sampler_period(&timer->sampler);
+        jitscope_timer_trace(timer->link);
     }
     int result = timer->tracer < 0 ? -errno : 0;
     close(ends[1]);

@@ -37,10 +37,11 @@ static void keep_if_young(struct jitscope_tracee *tracee, const struct jitscope_
 
 /* All that can wait is done after the thread has been let go. */
 static void sample_and_resume(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee,
-                              const struct jitscope_thread_state *state, uint32_t weight) {
+                              const struct jitscope_thread_state *state, uint32_t periods) {
     struct jitscope_trace_event event = jitscope_tracee_event(tracee, JITSCOPE_TRACE_SAMPLE);
     event.sample = jitscope_capture_sample(&tracees->capture, tracee->tid, state);
-    event.sample.weight = weight;
+    event.sample.measure =
+        (struct jitscope_measure){JITSCOPE_STATE_USER, .duration = periods * tracees->period};
     struct jitscope_maps_scan *scan = &tracee->process->scan;
     bool is_due = jitscope_maps_scan_is_due(scan, state->registers[JITSCOPE_REGISTER_IP], event.time);
     int maps_fd = is_due ? jitscope_procfs_open(event.pid, event.tid, "maps") : -1;
@@ -59,10 +60,10 @@ static void on_interruption(struct jitscope_tracees *tracees, struct jitscope_tr
         return;
     if (jitscope_repair_may_be_needed(&state))
         repair(tracees, tracee, &state);
-    uint32_t weight =
+    uint32_t periods =
         was_interrupted ? jitscope_meter_weigh(&tracee->meter, tracees->period, state.in_system_call) : 0;
-    if (weight > 0)
-        sample_and_resume(tracees, tracee, &state, weight);
+    if (periods > 0)
+        sample_and_resume(tracees, tracee, &state, periods);
     else
         resume(tracee, 0);
 }
@@ -99,7 +100,7 @@ static void on_exiting(struct jitscope_tracees *tracees, struct jitscope_tracee 
     uint32_t rest = jitscope_meter_weigh_rest(&tracee->meter, tracees->period);
     /* When ticks come late, short threads would otherwise count for less than long ones. */
     if (rest > 0 && tracee->last_sample) {
-        tracee->last_sample->event.sample.weight = rest;
+        tracee->last_sample->event.sample.measure.duration = rest * tracees->period;
         jitscope_link_send(&tracees->link, &tracee->last_sample->event);
     } else if (rest > 1) {
         tracees->link.losses->samples += rest;

@@ -159,10 +159,10 @@ static void leave(struct tracer *tracer) {
         poll(&(struct pollfd){tracer->signal_fd, POLLIN, 0}, 1, is_idle ? -1 : 0);
 }
 
-_Noreturn void jitscope_timer_trace(struct jitscope_link link, unsigned frequency) {
+_Noreturn void jitscope_timer_trace(struct jitscope_link link) {
     struct tracer *tracer = jitscope_must_allocate(1, sizeof *tracer);
     tracer->tracees.link = link;
-    tracer->tracees.period = JITSCOPE_SECOND / frequency;
+    tracer->tracees.period = link.period;
     stand_apart(tracer);
     jitscope_scheduling_request_low_latency();
 

@@ -5,6 +5,6 @@
 #include "profiler/samplers/timer/link.h"
 
 /* Serves one request in a newly forked process, until the recorder shuts its end of the socket or dies. */
-_Noreturn void jitscope_timer_trace(struct jitscope_link link, unsigned frequency);
+_Noreturn void jitscope_timer_trace(struct jitscope_link link);
 
 #endif

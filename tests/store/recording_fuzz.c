@@ -1,21 +1,26 @@
 /* Any bytes as a recording; and, since a checksum would stop nearly all of those, any bytes as the records
- * inside one: runs of a stream number, a 16-bit size and that many bytes. */
+ * inside one: runs of a stream number, a 16-bit size and that many bytes. Those are read as either
+ * version, and restated. */
 #include "profiler/store/chunks.h"
 #include "profiler/store/recording.h"
+#include "profiler/store/restate.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Views index with these and do not check. */
 static void check_indexes(const struct jitscope_recording *recording) {
-    for (size_t i = 0; i < recording->samples.count; i++) {
-        const struct jitscope_sample *sample = &recording->samples.items[i];
-        if (sample->thread >= recording->threads.count || sample->stack >= recording->stacks.count)
-            abort();
+    struct jitscope_sample_cursor cursor = {0};
+    uint64_t weight = 0;
+    for (const struct jitscope_sample *sample;
+         (sample = jitscope_recording_next_sample(recording, &cursor));) {
+        weight += jitscope_sample_weight(sample);
+        for (uint32_t i = 0; i < sample->depth; i++)
+            if (sample->thread >= recording->threads.count || sample->sites[i] >= recording->sites.count ||
+                recording->sites.items[sample->sites[i]].frame_count == 0)
+                abort();
     }
-    for (size_t i = 0; i < recording->stacks.count; i++)
-        if (recording->stacks.items[i].caller + 1 > i ||
-            recording->stacks.items[i].site >= recording->sites.count)
-            abort();
+    if (weight != recording->total_weight)
+        abort();
     for (size_t i = 0; i < recording->frames.count; i++)
         if (recording->frames.items[i].function >= recording->functions.count)
             abort();
@@ -51,7 +56,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         records.data = (uint8_t *)jitscope_reader_bytes(&input, records.size);
         jitscope_chunks_write(&file, compressor, &chunk, &records);
     }
-    parse(file.data, file.size, size % 4);
+    size_t header_size = sizeof JITSCOPE_RECORDING_MAGIC;
+    parse(file.data, file.size, size % 8);
+    file.data[header_size - 1] = JITSCOPE_OLDEST_RECORDING_VERSION;
+    parse(file.data, file.size, size % 8);
+
+    struct jitscope_buffer restated = {0};
+    jitscope_restate(&(struct jitscope_buffer){file.data + header_size, file.size - header_size}, size % 64,
+                     &restated);
+    jitscope_buffer_free(&restated);
     jitscope_buffer_free(&file);
     return 0;
 }

@@ -8,12 +8,17 @@
 #include "base/file.h"
 #include "profiler/store/writer.h"
 
-enum { PID = 5, ADDRESS = 0x1000, SIZE = 0x100, START = 1000 };
+enum { PID = 5, ADDRESS = 0x1000, SIZE = 0x100, START = 1000, MOST_SAMPLES = 16 };
 
 static int fd;
 static struct jitscope_writer *writer;
 static struct jitscope_recording *recording;
 static struct jitscope_buffer file, text;
+
+/* What `named_samples` last went through. */
+static struct jitscope_sample samples[MOST_SAMPLES];
+static const struct jitscope_frame *leaves[MOST_SAMPLES];
+static size_t sample_count;
 
 static int begin(void **state) {
     (void)state;
@@ -46,7 +51,7 @@ static uint64_t describe(struct jitscope_stamp stamp, struct jitscope_code code,
         code.ranges = &whole;
         code.range_count = 1;
     }
-    return jitscope_writer_code(writer, &stamp, &code, object);
+    return jitscope_writer_code(writer, &stamp, &code, &(struct jitscope_code_extras){.object = object});
 }
 
 static uint64_t load(struct jitscope_stamp stamp, const char *name) {
@@ -56,7 +61,8 @@ static uint64_t load(struct jitscope_stamp stamp, const char *name) {
 
 static void sample_at(int time, uint64_t address) {
     const struct jitscope_raw_frame frame = {0, address};
-    jitscope_writer_sample(writer, &(struct jitscope_raw_sample){at(time), PID, PID, 1, false, &frame, 1});
+    jitscope_writer_sample(
+        writer, &(struct jitscope_raw_sample){at(time), PID, PID, {.duration = 1}, false, &frame, 1});
 }
 
 static void finish(void) {
@@ -71,9 +77,14 @@ static void finish(void) {
 static const char *named_samples(void) {
     jitscope_buffer_clear(&text);
     jitscope_buffer_printf(&text, "%s", "");
-    for (size_t i = 0; i < recording->samples.count; i++) {
-        const struct jitscope_site *site =
-            &recording->sites.items[recording->stacks.items[recording->samples.items[i].stack].site];
+    struct jitscope_sample_cursor cursor = {0};
+    sample_count = 0;
+    for (const struct jitscope_sample *sample;
+         (sample = jitscope_recording_next_sample(recording, &cursor));) {
+        const struct jitscope_site *site = &recording->sites.items[jitscope_sample_leaf(sample)];
+        size_t i = sample_count++;
+        samples[i] = *sample;
+        leaves[i] = jitscope_site_leaf(recording, jitscope_sample_leaf(sample));
         for (uint32_t level = 0; level < site->frame_count; level++) {
             const struct jitscope_frame *frame = &recording->frames.items[site->first_frame + level];
             const char *separator = i ? "," : "";
@@ -144,7 +155,7 @@ static void namesakes_at_one_address_are_doubted_too(void **state) {
     assert_string_equal(named_samples(), "[ambiguous: (anonymous)@a.js:2 | (anonymous)@a.js:9]");
 }
 
-static void twins_count_once_with_the_richer_description_and_the_better_time(void **state) {
+static void duplicates_count_once_with_the_richer_description_and_the_better_time(void **state) {
     (void)state;
     const struct jitscope_line row = {.line = 7, .file = "f.c"};
     load(by(JITSCOPE_ROUTE_JITDUMP, 0, 0), "earlier");
@@ -185,6 +196,100 @@ static void tiers_are_one_function_and_namesakes_are_not(void **state) {
     assert_string_equal(recording->compilations.items[1].tier, "optimised");
 }
 
+static void a_sample_keeps_its_state_and_its_duration(void **state) {
+    (void)state;
+    const struct jitscope_measure measures[] = {{JITSCOPE_STATE_USER, 1428571, 0},
+                                                {JITSCOPE_STATE_WAITING, 3600 * JITSCOPE_SECOND, 0},
+                                                {JITSCOPE_STATE_RUNNABLE, 1, 0},
+                                                {JITSCOPE_STATE_KERNEL, 50000, 0}};
+    const struct jitscope_raw_frame frame = {0, ADDRESS};
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(measures); i++)
+        jitscope_writer_sample(
+            writer, &(struct jitscope_raw_sample){at(1), PID, PID, measures[i], i == 1, &frame, 1});
+    finish();
+    named_samples();
+    assert_int_equal(sample_count, JITSCOPE_COUNT_OF(measures));
+    for (size_t i = 0; i < sample_count; i++) {
+        assert_int_equal(samples[i].measure.state, measures[i].state);
+        assert_int_equal(samples[i].measure.duration, measures[i].duration);
+        assert_int_equal(samples[i].cut_short, i == 1);
+    }
+}
+
+static void sample_function(const char *name, const char *module, struct jitscope_code_extras extras) {
+    const struct jitscope_range range = {ADDRESS, SIZE, NULL};
+    struct jitscope_code code = {.name = name, .module = module, .ranges = &range, .range_count = 1};
+    struct jitscope_raw_frame frame = {
+        jitscope_writer_code(writer, &(struct jitscope_stamp){0}, &code, &extras), 0};
+    jitscope_writer_sample(writer,
+                           &(struct jitscope_raw_sample){at(0), PID, PID, {.duration = 1}, false, &frame, 1});
+}
+
+static void a_frame_knows_its_kind_and_its_owner(void **state) {
+    (void)state;
+    sample_function("main", "/usr/bin/app", (struct jitscope_code_extras){0});
+    sample_function("Scavenge", "/usr/bin/node", (struct jitscope_code_extras){0});
+    sample_function("schedule", "[kernel]", (struct jitscope_code_extras){.flags = JITSCOPE_CODE_IS_KERNEL});
+    sample_function("f", "/usr/bin/node",
+                    (struct jitscope_code_extras){.flags = JITSCOPE_CODE_IS_INTERPRETED});
+    const char *const symbols[] = {"JS:*g /a.js:1:1", "JS:~g /a.js:1:1", "Builtin:ArrayPush"};
+    for (int i = 0; i < (int)JITSCOPE_COUNT_OF(symbols); i++) {
+        load(by(JITSCOPE_ROUTE_JITDUMP, i, 0), symbols[i]);
+        sample_at(i, ADDRESS);
+    }
+    finish();
+    const struct {
+        enum jitscope_frame_kind kind;
+        enum jitscope_frame_owner owner;
+    } expected[] = {
+        {JITSCOPE_FRAME_NATIVE, JITSCOPE_OWNER_PROGRAM}, {JITSCOPE_FRAME_NATIVE, JITSCOPE_OWNER_RUNTIME},
+        {JITSCOPE_FRAME_KERNEL, JITSCOPE_OWNER_RUNTIME}, {JITSCOPE_FRAME_INTERPRETED, JITSCOPE_OWNER_PROGRAM},
+        {JITSCOPE_FRAME_JIT, JITSCOPE_OWNER_PROGRAM},    {JITSCOPE_FRAME_INTERPRETED, JITSCOPE_OWNER_PROGRAM},
+        {JITSCOPE_FRAME_JIT, JITSCOPE_OWNER_RUNTIME},
+    };
+    assert_string_equal(named_samples(), "main,Scavenge,schedule,f,g,g,Builtin:ArrayPush");
+    for (size_t i = 0; i < sample_count; i++) {
+        assert_int_equal(leaves[i]->kind, expected[i].kind);
+        assert_int_equal(leaves[i]->owner, expected[i].owner);
+    }
+}
+
+static void a_place_keeps_what_a_compiler_needs(void **state) {
+    (void)state;
+    const struct jitscope_range range = {ADDRESS, SIZE, NULL};
+    const struct jitscope_inline_call call = {"inner()", "b.h", 10, 0, NULL, 3, 17};
+    const struct jitscope_line rows[] = {{0, 2, 5, 0, NULL}, {8, 11, 9, 1, NULL}};
+    const struct jitscope_discriminator_row discriminators[] = {{4, 2}, {12, 0}};
+    struct jitscope_compiler_info info = {"_Z5outerv", &(struct jitscope_call_info){"_Z5innerv", 6},
+                                          discriminators, 2};
+    struct jitscope_code code = {.name = "outer()",
+                                 .file = "a.cpp",
+                                 .ranges = &range,
+                                 .range_count = 1,
+                                 .lines = rows,
+                                 .line_count = 2,
+                                 .inline_calls = &call,
+                                 .inline_call_count = 1};
+    struct jitscope_stamp stamp = by(JITSCOPE_ROUTE_LIBRARY, 0, 0);
+    jitscope_writer_code(writer, &stamp, &code,
+                         &(struct jitscope_code_extras){.info = &info, .build_id = "c0ffee"});
+    for (int offset = 0; offset < 16; offset += 4)
+        sample_at(1, ADDRESS + offset);
+    finish();
+    named_samples();
+    const uint32_t expected[][2] = {{5, 0}, {5, 2}, {9, 2}, {9, 0}};
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(expected); i++) {
+        assert_int_equal(leaves[i]->column, expected[i][0]);
+        assert_int_equal(leaves[i]->discriminator, expected[i][1]);
+    }
+    const struct jitscope_frame *inner = leaves[3], *outer = inner - 1;
+    assert_int_equal(outer->column, 17);
+    assert_int_equal(outer->discriminator, 6);
+    assert_string_equal(recording->functions.items[outer->function].linkage_name, "_Z5outerv");
+    assert_string_equal(recording->functions.items[inner->function].linkage_name, "_Z5innerv");
+    assert_string_equal(recording->compilations.items[0].build_id, "c0ffee");
+}
+
 static void a_cut_or_a_flipped_bit_never_gives_a_wrong_name(void **state) {
     (void)state;
     const char *const names[] = {"a", "b", "c"};
@@ -204,10 +309,9 @@ static void a_cut_or_a_flipped_bit_never_gives_a_wrong_name(void **state) {
         if (result < 0)
             continue;
         assert_non_null(strstr("a,b,c|a,c", named_samples()));
-        for (size_t i = 0; i < recording->samples.count; i++)
-            assert_int_equal(text.data[2 * i],
-                             'a' + recording->samples.items[i].time / (10 * JITSCOPE_MILLISECOND));
-        assert_true(recording->samples.count == 3 || recording->notes.count > 0);
+        for (size_t i = 0; i < sample_count; i++)
+            assert_int_equal(text.data[2 * i], 'a' + samples[i].time / (10 * JITSCOPE_MILLISECOND));
+        assert_true(sample_count == 3 || recording->notes.count > 0);
     }
 }
 
@@ -218,9 +322,12 @@ int main(void) {
         TEST(inlined_calls_in_several_ranges_survive_a_move),
         TEST(a_map_line_is_doubted_only_within_its_span),
         TEST(namesakes_at_one_address_are_doubted_too),
-        TEST(twins_count_once_with_the_richer_description_and_the_better_time),
+        TEST(duplicates_count_once_with_the_richer_description_and_the_better_time),
         TEST(a_map_goes_on_where_its_dump_was_lost),
         TEST(tiers_are_one_function_and_namesakes_are_not),
+        TEST(a_sample_keeps_its_state_and_its_duration),
+        TEST(a_frame_knows_its_kind_and_its_owner),
+        TEST(a_place_keeps_what_a_compiler_needs),
         TEST(a_cut_or_a_flipped_bit_never_gives_a_wrong_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

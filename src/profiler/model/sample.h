@@ -1,0 +1,47 @@
+/* A sample: what one thread was doing at one time, and for how long that is taken to hold. */
+#ifndef JITSCOPE_PROFILER_MODEL_SAMPLE_H
+#define JITSCOPE_PROFILER_MODEL_SAMPLE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The numbers are stored. */
+enum jitscope_sample_state {
+    JITSCOPE_STATE_USER = 0,     /* running its own code */
+    JITSCOPE_STATE_KERNEL = 1,   /* running in the kernel */
+    JITSCOPE_STATE_RUNNABLE = 2, /* waiting for a CPU */
+    JITSCOPE_STATE_WAITING = 3,  /* for anything else */
+};
+
+/* What a sample stands for. All samples of a recording have a duration, or all have events. */
+struct jitscope_measure {
+    enum jitscope_sample_state state;
+    uint64_t duration; /* in nanoseconds */
+    uint64_t events;   /* for an imported event that is no clock, such as cache misses */
+};
+
+/* What views add up. */
+static inline uint64_t jitscope_measure_weight(struct jitscope_measure measure) {
+    return measure.duration + measure.events;
+}
+
+/* A sample as views see it, with its frames named. Numbers are indexes in the recording's tables. */
+struct jitscope_sample {
+    uint64_t time;
+    struct jitscope_measure measure;
+    uint32_t thread;
+    const uint32_t *sites; /* outermost first */
+    uint32_t depth;        /* at least 1 */
+    bool cut_short;        /* the stack does not reach the thread's start */
+};
+
+static inline uint64_t jitscope_sample_weight(const struct jitscope_sample *sample) {
+    return jitscope_measure_weight(sample->measure);
+}
+
+/* The site in which it was taken. */
+static inline uint32_t jitscope_sample_leaf(const struct jitscope_sample *sample) {
+    return sample->sites[sample->depth - 1];
+}
+
+#endif

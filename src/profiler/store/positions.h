@@ -1,0 +1,36 @@
+/* The distinct raw frames of a recording, each with its latest name. Zero it to start.
+ *
+ * Samples visit addresses in no order, and naming one reaches into several large tables. So frames are first
+ * only numbered, and then named all at once in the order of their addresses, which is several times faster.
+ */
+#ifndef JITSCOPE_PROFILER_STORE_POSITIONS_H
+#define JITSCOPE_PROFILER_STORE_POSITIONS_H
+
+#include "profiler/store/sites.h"
+
+struct jitscope_positions {
+    JITSCOPE_ARRAY(struct jitscope_position) list;
+    JITSCOPE_ARRAY(struct jitscope_site_answer) answers; /* for each; until it is named, just a time */
+    uint32_t *slots;                                     /* a hash table of numbers plus one */
+    size_t slot_count;
+};
+
+void jitscope_positions_free(struct jitscope_positions *positions);
+
+/* Gives each position its number, adding those that are new. `times` are those of their samples. */
+void jitscope_positions_number(struct jitscope_positions *positions, const struct jitscope_position *wanted,
+                               const int64_t *times, size_t count, uint32_t *numbers_out);
+
+/* Names each as it was when it was first sampled. */
+void jitscope_positions_name_all(struct jitscope_positions *positions, struct jitscope_namer *namer);
+
+static inline const struct jitscope_site_answer *
+jitscope_positions_answer(struct jitscope_positions *positions, struct jitscope_namer *namer, uint32_t number,
+                          int64_t time) {
+    struct jitscope_site_answer *answer = &positions->answers.items[number];
+    if (!jitscope_site_answer_holds(answer, time))
+        *answer = jitscope_namer_name(namer, &positions->list.items[number], time);
+    return answer;
+}
+
+#endif
