@@ -24,8 +24,16 @@ class LayersTest(unittest.TestCase):
             self.assertIn("base/", {self.tree.layer_of(use.used) for use in uses if use.user.startswith("agent/")})
 
     def test_no_file_uses_a_later_layer(self):
-        self.assertEqual([use for use in self.tree.uses_of_later_layers()
-                          if not (use.user.startswith("profiler/") and use.used.startswith("profiler/"))], [])
+        self.assertEqual(self.tree.uses_of_later_layers(), [])
+
+    def test_no_files_call_each_other_in_a_circle(self):
+        self.assertEqual(self.tree.circles_of_files(), [])
+
+    def test_no_sibling_folders_use_each_other_in_a_circle(self):
+        self.assertEqual(self.tree.circles_of_folders(), [])
+
+    def test_no_tag_is_defined_twice(self):
+        self.assertEqual(self.tree.tags_defined_twice(), {})
 
     def test_the_formats_of_the_two_halves_do_not_use_each_other(self):
         self.assertEqual(self.tree.uses_between(*HALVES), [])
