@@ -53,7 +53,7 @@ static bool read_events(struct loader *loader, const struct jitscope_chunk *chun
 }
 
 /* Without some of its events, a segment's later samples would get wrong names, so it is cut off there. */
-static void read_events_of(struct loader *loader, struct jitscope_segment *segment) {
+static void read_events_of(struct loader *loader, struct jitscope_file_segment *segment) {
     struct jitscope_segment_facts facts = {0};
     struct jitscope_reader file = segment->chunks;
     struct jitscope_chunk chunk;

@@ -24,7 +24,7 @@ static bool is_at_header(struct jitscope_reader file, unsigned version) {
 
 /* Moves from a segment's first chunk to the next header, and returns how far the chunks expand. */
 static uint64_t read_segment(struct jitscope_reader *file, unsigned version,
-                             struct jitscope_segment *segment) {
+                             struct jitscope_file_segment *segment) {
     uint64_t expanded = 0;
     struct jitscope_reader last = *file;
     segment->chunks = *file;
@@ -52,7 +52,7 @@ int jitscope_segments_find(const void *bytes, size_t size, struct jitscope_error
     struct jitscope_segments segments = {.room = JITSCOPE_MAX_CHUNK_SIZE + (uint64_t)MAX_EXPANSION * size};
     uint64_t expanded = 0;
     do {
-        struct jitscope_segment segment = {.start = file.position};
+        struct jitscope_file_segment segment = {.start = file.position};
         int result = jitscope_chunks_read_header(&file, error);
         if (result > 0) {
             segments.version = (unsigned)result;

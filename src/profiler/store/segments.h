@@ -5,7 +5,7 @@
 #include "base/array.h"
 #include "profiler/store/chunks.h"
 
-struct jitscope_segment {
+struct jitscope_file_segment {
     size_t start; /* the offset of its header */
     /* At its first chunk, and ending with its last whole one. Positions are offsets in the file. */
     struct jitscope_reader chunks;
@@ -13,7 +13,7 @@ struct jitscope_segment {
 
 struct jitscope_segments {
     unsigned version;
-    JITSCOPE_ARRAY(struct jitscope_segment) list; /* at least one; free `items` */
+    JITSCOPE_ARRAY(struct jitscope_file_segment) list; /* at least one; free `items` */
     uint64_t room; /* how far the events and samples may expand, and how far the details */
 };
 
