@@ -41,8 +41,10 @@ void jitscope_recorder_note(struct jitscope_recorder *recorder, const char *form
 }
 
 uint64_t jitscope_recorder_load_code(struct jitscope_recorder *recorder, const struct jitscope_stamp *stamp,
-                                     const struct jitscope_code *code) {
+                                     const struct jitscope_code *code,
+                                     const struct jitscope_compiler_info *info) {
     (void)recorder;
+    assert_null(info);
     assert_int_equal(stamp->pid, getpid());
     seen.time = stamp->time;
     seen.addresses[0] = code->ranges[0].address;

@@ -126,6 +126,23 @@ static void rows_outside_the_code_or_out_of_order(void **state) {
     assert_int_equal(line_at(0, SIZE - 1), 3);
 }
 
+static void discriminators_are_kept_unless_they_are_columns(void **state) {
+    (void)state;
+    ADD_LINES(BASE, "/a.js", {BIAS + 32, 2, 0}, {BIAS, 1, 0}, {BIAS + 8, 2, 4}, {BIAS + 16, 3, 4});
+    add_load(BASE, "JS:*f /a.js:1:1");
+    load_as("./llvm-IR-jit-3.dump");
+    const struct jitscope_compiler_info *info = &recording->compilations.items[0].details->info;
+    const struct jitscope_discriminator_row expected[] = {{8, 4}, {32, 0}};
+    assert_int_equal(info->row_count, JITSCOPE_COUNT_OF(expected));
+    assert_memory_equal(info->rows, expected, sizeof expected);
+    assert_int_equal(jitscope_code_line_at(code_of(0), 8)->column, 0);
+
+    claim_to_be_v8();
+    load_as("v8.dump");
+    assert_int_equal(recording->compilations.items[0].details->info.row_count, 0);
+    assert_int_equal(jitscope_code_line_at(code_of(0), 8)->column, 4);
+}
+
 static void v8_rows_get_their_own_script_or_no_line(void **state) {
     (void)state;
     claim_to_be_v8();
@@ -247,6 +264,7 @@ int main(void) {
         TEST(true_addresses_overrule_the_producers_reputation),
         TEST(rows_find_their_load_by_address),
         TEST(rows_outside_the_code_or_out_of_order),
+        TEST(discriminators_are_kept_unless_they_are_columns),
         TEST(v8_rows_get_their_own_script_or_no_line),
         TEST(v8_names_the_script_of_the_row_before),
         TEST(v8_without_baseline_code_needs_two_rows_of_another_script),

@@ -12,9 +12,10 @@ static bool concerns_resolver(const struct jitscope_code_events *events, const s
 }
 
 uint64_t jitscope_code_events_load_code(struct jitscope_code_events *events,
-                                        const struct jitscope_stamp *stamp,
-                                        const struct jitscope_code *code) {
-    uint64_t id = jitscope_writer_code(events->writer, stamp, code, NULL);
+                                        const struct jitscope_stamp *stamp, const struct jitscope_code *code,
+                                        const struct jitscope_compiler_info *info) {
+    uint64_t id =
+        jitscope_writer_code(events->writer, stamp, code, &(struct jitscope_code_extras){.info = info});
     if (code->eh_frame_size > 0)
         events->routes_with_unwind_data |= 1U << stamp->route;
     if (concerns_resolver(events, stamp))

@@ -19,7 +19,8 @@ void jitscope_code_events_free(struct jitscope_code_events *events);
 
 /* These four are as their namesakes in source.h. A refused object gives 0 and fills in `error`. */
 uint64_t jitscope_code_events_load_code(struct jitscope_code_events *events,
-                                        const struct jitscope_stamp *stamp, const struct jitscope_code *code);
+                                        const struct jitscope_stamp *stamp, const struct jitscope_code *code,
+                                        const struct jitscope_compiler_info *info);
 void jitscope_code_events_move_code(struct jitscope_code_events *events, const struct jitscope_stamp *stamp,
                                     uint64_t id, const uint64_t *addresses, size_t count);
 uint64_t jitscope_code_events_load_object(struct jitscope_code_events *events,

@@ -129,8 +129,9 @@ void jitscope_recorder_note(struct jitscope_recorder *recorder, const char *form
 }
 
 uint64_t jitscope_recorder_load_code(struct jitscope_recorder *recorder, const struct jitscope_stamp *stamp,
-                                     const struct jitscope_code *code) {
-    return jitscope_code_events_load_code(&recorder->code, stamp, code);
+                                     const struct jitscope_code *code,
+                                     const struct jitscope_compiler_info *info) {
+    return jitscope_code_events_load_code(&recorder->code, stamp, code, info);
 }
 
 void jitscope_recorder_move_code(struct jitscope_recorder *recorder, const struct jitscope_stamp *stamp,

@@ -10,6 +10,8 @@
 
 #include <jitscope/object.h>
 
+#include "object/compiler_info.h"
+#include "object/compiler_info.h"
 #include "profiler/model/terms.h"
 #include "profiler/process/environment.h"
 #include "profiler/process/process.h"
@@ -57,9 +59,10 @@ __attribute__((format(printf, 2, 3))) void jitscope_recorder_note(struct jitscop
                                                                   const char *format, ...);
 
 /* Records a function, given with `ranges` whose `bytes` are our own copy or NULL, and with a description that
-   is consistent as <jitscope/code.h> says. Returns its id, which is not 0. */
+   is consistent as <jitscope/code.h> says. `info` may be NULL. Returns its id, which is not 0. */
 uint64_t jitscope_recorder_load_code(struct jitscope_recorder *recorder, const struct jitscope_stamp *stamp,
-                                     const struct jitscope_code *code);
+                                     const struct jitscope_code *code,
+                                     const struct jitscope_compiler_info *info);
 
 /* `addresses` are the new starts of the function's `count` ranges. */
 void jitscope_recorder_move_code(struct jitscope_recorder *recorder, const struct jitscope_stamp *stamp,

@@ -26,9 +26,11 @@ static struct jitscope_writer *writer_at(struct conversion *conversion, uint64_t
     return conversion->writer;
 }
 
-static uint64_t on_load(void *context, uint32_t pid, uint64_t time, const struct jitscope_code *code) {
+static uint64_t on_load(void *context, uint32_t pid, uint64_t time, const struct jitscope_code *code,
+                        const struct jitscope_compiler_info *info) {
     struct jitscope_stamp stamp = {(pid_t)pid, JITSCOPE_ROUTE_JITDUMP, time, 0};
-    return jitscope_writer_code(writer_at(context, time), &stamp, code, NULL);
+    return jitscope_writer_code(writer_at(context, time), &stamp, code,
+                                &(struct jitscope_code_extras){.info = info});
 }
 
 static void on_move(void *context, uint32_t pid, uint64_t time, uint64_t id, uint64_t address) {

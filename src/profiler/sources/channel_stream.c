@@ -94,7 +94,7 @@ static uint64_t load_code(struct jitscope_channel_stream *stream, const struct j
             layout->addresses[layout->count] = code->ranges[layout->count].address;
         jitscope_must_succeed(jitscope_table_put(&stream->layouts, id, (uintptr_t)layout));
     }
-    return jitscope_recorder_load_code(stream->recorder, stamp, code);
+    return jitscope_recorder_load_code(stream->recorder, stamp, code, NULL);
 }
 
 static void move_code(struct jitscope_channel_stream *stream, const struct jitscope_stamp *stamp,

@@ -30,6 +30,7 @@ void jitscope_dump_lines_free(struct jitscope_dump_lines *lines) {
     free(lines->raw_rows.items);
     free(lines->rows.items);
     free(lines->origins.items);
+    free(lines->discriminators.items);
     *lines = (struct jitscope_dump_lines){0};
 }
 
@@ -119,11 +120,27 @@ static void convert_rows(struct jitscope_dump_lines *lines, const struct jitscop
     }
 }
 
-void jitscope_dump_lines_attach(struct jitscope_dump_lines *lines, struct jitscope_code *code) {
+static const struct jitscope_compiler_info *collect_discriminators(struct jitscope_dump_lines *lines) {
+    uint32_t current = 0;
+    lines->discriminators.count = 0;
+    for (size_t i = 0; i < lines->rows.count; i++) {
+        struct jitscope_discriminator_row row = {
+            lines->rows.items[i].offset, lines->raw_rows.items[lines->origins.items[i]].discriminator};
+        if (row.discriminator != current)
+            JITSCOPE_MUST_APPEND(&lines->discriminators, row);
+        current = row.discriminator;
+    }
+    lines->info = (struct jitscope_compiler_info){.rows = lines->discriminators.items,
+                                                  .row_count = lines->discriminators.count};
+    return lines->info.row_count ? &lines->info : NULL;
+}
+
+const struct jitscope_compiler_info *jitscope_dump_lines_attach(struct jitscope_dump_lines *lines,
+                                                                struct jitscope_code *code) {
     struct jitscope_waiting_rows *waiting = take_rows_for(lines, code->ranges->address);
     if (!waiting) {
         jitscope_vm_dump_mend(&lines->producer, code->name, NULL);
-        return;
+        return NULL;
     }
     lines->raw_rows.count = 0;
     for (struct jitscope_jitdump_row row = {0}; jitscope_jitdump_next_row(&waiting->lines, &row);)
@@ -132,8 +149,10 @@ void jitscope_dump_lines_attach(struct jitscope_dump_lines *lines, struct jitsco
     convert_rows(lines, code->ranges);
     struct jitscope_vm_rows rows = {lines->rows.items, lines->rows.count, lines->raw_rows.items,
                                     lines->raw_rows.count, lines->origins.items};
-    if (!jitscope_vm_dump_mend(&lines->producer, code->name, &rows) && rows.count)
+    bool is_mended = jitscope_vm_dump_mend(&lines->producer, code->name, &rows);
+    if (!is_mended && rows.count)
         code->file = rows.items[0].file;
     code->lines = rows.items;
     code->line_count = rows.count;
+    return is_mended ? NULL : collect_discriminators(lines);
 }

@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/table.h"
 #include "format/profiler/jitdump.h"
+#include "object/compiler_info.h"
 #include "profiler/vm/dump.h"
 
 /* Some producers add 0x40 to the address of every row, to suit an old perf. */
@@ -22,6 +23,8 @@ struct jitscope_dump_lines {
     JITSCOPE_ARRAY(struct jitscope_jitdump_row) raw_rows;
     JITSCOPE_ARRAY(struct jitscope_line) rows;
     JITSCOPE_ARRAY(uint32_t) origins; /* for each of `rows`, its index in `raw_rows` */
+    JITSCOPE_ARRAY(struct jitscope_discriminator_row) discriminators;
+    struct jitscope_compiler_info info;
 };
 
 void jitscope_dump_lines_init(struct jitscope_dump_lines *lines, const struct jitscope_jitdump_header *header,
@@ -31,7 +34,9 @@ void jitscope_dump_lines_free(struct jitscope_dump_lines *lines);
 /* Keeps a copy of a lines record until its load comes. */
 void jitscope_dump_lines_hold(struct jitscope_dump_lines *lines, const struct jitscope_jitdump_lines *record);
 
-/* Sets the rows and the file of a function with one range. They last until the next call. */
-void jitscope_dump_lines_attach(struct jitscope_dump_lines *lines, struct jitscope_code *code);
+/* Sets the rows and the file of a function with one range, and returns its discriminators or NULL. All
+ * last until the next call. */
+const struct jitscope_compiler_info *jitscope_dump_lines_attach(struct jitscope_dump_lines *lines,
+                                                                struct jitscope_code *code);
 
 #endif

@@ -62,8 +62,8 @@ static void take_load(struct jitscope_dump_reader *reader, const struct jitscope
         code.eh_frame = reader->eh_frame.data;
         code.eh_frame_address = jitscope_jitdump_eh_frame_address(range.address, range.size);
     }
-    jitscope_dump_lines_attach(&reader->lines, &code);
-    uint64_t id = reader->listener->load(reader->context, record->load.pid, record->time, &code);
+    const struct jitscope_compiler_info *info = jitscope_dump_lines_attach(&reader->lines, &code);
+    uint64_t id = reader->listener->load(reader->context, record->load.pid, record->time, &code, info);
     jitscope_must_succeed(jitscope_table_put(&reader->ids, record->load.index, id));
 }
 

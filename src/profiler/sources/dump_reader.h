@@ -7,8 +7,9 @@
 
 /* Pids and times are as the dump has them. */
 struct jitscope_dump_listener {
-    /* Returns an id, which is not 0. */
-    uint64_t (*load)(void *context, uint32_t pid, uint64_t time, const struct jitscope_code *code);
+    /* `info` may be NULL. Returns an id, which is not 0. */
+    uint64_t (*load)(void *context, uint32_t pid, uint64_t time, const struct jitscope_code *code,
+                     const struct jitscope_compiler_info *info);
     void (*move)(void *context, uint32_t pid, uint64_t time, uint64_t id, uint64_t address);
 };
 

@@ -34,6 +34,6 @@ void jitscope_map_line_load(struct jitscope_map_lines *lines, const struct jitsc
                                  .ranges = &range,
                                  .range_count = 1,
                                  .flags = JITSCOPE_CODE_REPORTED_LATE};
-    jitscope_recorder_load_code(lines->recorder, stamp, &code);
+    jitscope_recorder_load_code(lines->recorder, stamp, &code, NULL);
     free(name);
 }

@@ -29,7 +29,8 @@ struct jitscope_vm_dump jitscope_vm_dump_recognise(const struct jitscope_jitdump
 void jitscope_vm_dump_free(struct jitscope_vm_dump *dump);
 
 /* For every load, in order; `rows` is NULL if it came with no record of lines. Changes the rows and may lower
-   their count, and then returns true: a row with no file is in that of the symbol. */
+   their count, and then returns true: a row with no file is in that of the symbol, and what stood
+   in the discriminators' place has been used. */
 bool jitscope_vm_dump_mend(struct jitscope_vm_dump *dump, const char *symbol, struct jitscope_vm_rows *rows);
 
 /* Removes what else a process left in the folder of a dump that it wrote only because we asked. */

@@ -76,10 +76,11 @@ static struct jitscope_stamp stamp_of(struct dump *dump, uint32_t pid, uint64_t 
                          : undated(input, writer, JITSCOPE_ROUTE_JITDUMP);
 }
 
-static uint64_t on_load(void *context, uint32_t pid, uint64_t time, const struct jitscope_code *code) {
+static uint64_t on_load(void *context, uint32_t pid, uint64_t time, const struct jitscope_code *code,
+                        const struct jitscope_compiler_info *info) {
     struct dump *dump = context;
     struct jitscope_stamp stamp = stamp_of(dump, pid, time);
-    return jitscope_recorder_load_code(dump->recorder, &stamp, code);
+    return jitscope_recorder_load_code(dump->recorder, &stamp, code, info);
 }
 
 static void on_move(void *context, uint32_t pid, uint64_t time, uint64_t id, uint64_t address) {
