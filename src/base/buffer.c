@@ -61,6 +61,11 @@ void jitscope_buffer_printf(struct jitscope_buffer *buffer, const char *format, 
     }
 }
 
+void jitscope_buffer_hex(struct jitscope_buffer *buffer, const void *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        jitscope_buffer_printf(buffer, "%02x", ((const uint8_t *)bytes)[i]);
+}
+
 void jitscope_buffer_consume(struct jitscope_buffer *buffer, size_t count) {
     buffer->size -= count;
     if (count && buffer->size)

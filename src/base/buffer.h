@@ -77,6 +77,9 @@ void jitscope_buffer_patch(struct jitscope_buffer *buffer, size_t offset, const 
 __attribute__((format(printf, 2, 3))) void jitscope_buffer_printf(struct jitscope_buffer *buffer,
                                                                   const char *format, ...);
 
+/* Appends two hexadecimal digits for each byte, as text. */
+void jitscope_buffer_hex(struct jitscope_buffer *buffer, const void *bytes, size_t size);
+
 /* Drops the first `count` bytes. */
 void jitscope_buffer_consume(struct jitscope_buffer *buffer, size_t count);
 

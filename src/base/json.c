@@ -39,7 +39,11 @@ void jitscope_json_append(json_t *array, json_t *value) {
     jitscope_must_succeed(json_array_append_new(array, value));
 }
 
-void jitscope_json_write(FILE *stream, json_t *value) {
+char *jitscope_json_format(const json_t *value) {
+    return jitscope_must_have(json_dumps(value, DUMP_FLAGS));
+}
+
+static void write_value(FILE *stream, json_t *value) {
     /* A failed write stays on the stream, for whoever closes it. */
     json_dumpf(jitscope_must_have(value), stream, DUMP_FLAGS);
     json_decref(value);
@@ -91,7 +95,7 @@ struct jitscope_json_list jitscope_json_list_nest(struct jitscope_json_list *lis
 
 void jitscope_json_list_put(struct jitscope_json_list *list, const char *key, json_t *value) {
     start_value(list, key);
-    jitscope_json_write(list->stream, value);
+    write_value(list->stream, value);
 }
 
 void jitscope_json_list_put_count(struct jitscope_json_list *list, const char *key, uint64_t count) {

@@ -32,18 +32,4 @@ struct jitscope_show {
 void jitscope_show_print_text(const void *context, FILE *out);
 void jitscope_show_print_json(const void *context, FILE *out);
 
-/* Two digits for each byte. Free it. */
-static inline char *jitscope_show_hex(const struct jitscope_string *bytes) {
-    char *digits = jitscope_must_allocate(2 * bytes->size + 1, 1);
-    for (size_t i = 0; i < bytes->size; i++)
-        snprintf(digits + 2 * i, sizeof "ff", "%02x", (unsigned char)bytes->text[i]);
-    return digits;
-}
-
-/* The name of the function at a position of a trace, or NULL. */
-static inline const char *jitscope_show_traced_name(const struct jitscope_show *show,
-                                                    const struct jitscope_proftrace *trace, size_t index) {
-    return jitscope_profile_name_of(show->profile, ((const uint64_t *)trace->name_hashes)[index]);
-}
-
 #endif

@@ -7,9 +7,11 @@ static json_t *name_json(const char *name) {
 }
 
 static json_t *hex_json(const struct jitscope_string *bytes) {
-    char *digits = jitscope_show_hex(bytes);
-    json_t *string = json_string_nocheck(digits);
-    free(digits);
+    struct jitscope_buffer digits = {0};
+    jitscope_buffer_hex(&digits, bytes->text, bytes->size);
+    jitscope_buffer_string(&digits, "");
+    json_t *string = json_string_nocheck(jitscope_must_have(digits.data));
+    jitscope_buffer_free(&digits);
     return string;
 }
 
@@ -129,8 +131,10 @@ static void put_traces(struct jitscope_json_list *root, const struct jitscope_sh
         struct jitscope_json_list object = jitscope_json_list_nest(&traces, NULL, JITSCOPE_JSON_OBJECT);
         jitscope_json_list_put_count(&object, "weight", trace->weight);
         struct jitscope_json_list names = jitscope_json_list_nest(&object, "functions", JITSCOPE_JSON_ARRAY);
+        const uint64_t *name_hashes = trace->name_hashes;
         for (size_t j = 0; j < trace->length; j++)
-            jitscope_json_list_add(&names, name_json(jitscope_show_traced_name(show, trace, j)));
+            jitscope_json_list_add(&names,
+                                   name_json(jitscope_profile_name_of(show->profile, name_hashes[j])));
         jitscope_json_list_end(&names);
         jitscope_json_list_end(&object);
     }

@@ -179,10 +179,11 @@ static void print_binary_ids(const struct jitscope_profile *profile, FILE *out) 
     struct jitscope_string *ids = jitscope_must_have(jitscope_profile_sorted_ids(profile));
     fputs("Binary IDs: \n", out);
     for (size_t i = 0; i < profile->binary_ids.list.count; i++) {
-        char *digits = jitscope_show_hex(&ids[i]);
-        fputs(digits, out);
-        free(digits);
-        fputc('\n', out);
+        struct jitscope_buffer digits = {0};
+        jitscope_buffer_hex(&digits, ids[i].text, ids[i].size);
+        jitscope_buffer_string(&digits, "\n");
+        fputs(jitscope_must_have(digits.data), out);
+        jitscope_buffer_free(&digits);
     }
     free(ids);
 }
@@ -195,8 +196,9 @@ static void print_traces(const struct jitscope_show *show, FILE *out) {
         const struct jitscope_proftrace *trace = &traces->kept.items[i];
         fprintf(out, "  Temporal Profile Trace %zu (weight=%" PRIu64 " count=%zu):\n", i, trace->weight,
                 trace->length);
+        const uint64_t *name_hashes = trace->name_hashes;
         for (size_t j = 0; j < trace->length; j++)
-            print_name(out, "    ", jitscope_show_traced_name(show, trace, j), "\n");
+            print_name(out, "    ", jitscope_profile_name_of(show->profile, name_hashes[j]), "\n");
     }
 }
 

@@ -44,9 +44,9 @@ if(NOT built)
   return()
 endif()
 
-set(sources annotate.c apply.c attach.c attachment.c calibration.c cxx_abi.c emit.c first_tier.c handover.c ir.c
+set(sources annotate.c apply.c attach.c attachment.c calibration.c cxx_abi.c emit.c first_tier.c tier_up.c ir.c
     jitlink.c log.c loop_resume.c loops.c lower.c next_tier.c orc.c passes.c probes.c probes_scan.c program.c promote.c
-    recompiler.c rounding.c survey.c target.c thread_local.c tiers.c)
+    recompiler.c rounding.c roles.c target.c thread_local.c tiers.c)
 set(libraries jitscope-base jitscope-rt Threads::Threads ${CMAKE_DL_LIBS})
 set(static_libraries jitscope-object-static jitscope-profile-static jitscope-rt)
 

@@ -5,13 +5,13 @@
 #include <llvm-c/BitWriter.h>
 
 #include "pgo/llvm/calibration.h"
-#include "pgo/llvm/handover.h"
 #include "pgo/llvm/log.h"
 #include "pgo/llvm/loops.h"
 #include "pgo/llvm/lower.h"
+#include "pgo/llvm/roles.h"
 #include "pgo/llvm/rounding.h"
-#include "pgo/llvm/survey.h"
 #include "pgo/llvm/target.h"
+#include "pgo/llvm/tier_up.h"
 
 static int mark_loops(LLVMModuleRef module, struct jitscope_program *program) {
     JITSCOPE_EACH_FUNCTION (body, module) {
@@ -65,10 +65,10 @@ static int instrument(LLVMModuleRef module, struct jitscope_program *program,
     return result;
 }
 
-static int add_handovers(LLVMModuleRef module, struct jitscope_program *program) {
+static int add_tier_up_checks(LLVMModuleRef module, struct jitscope_program *program) {
     JITSCOPE_EACH_FUNCTION (body, module) {
         struct jitscope_program_function *function = jitscope_program_find_function(program, body);
-        if (function && jitscope_handover_add(body, function, program) < 0)
+        if (function && jitscope_tier_up_add_checks(body, function, program) < 0)
             return -ENOMEM;
     }
     return 0;
@@ -135,7 +135,7 @@ int jitscope_first_tier_build(LLVMModuleRef module, const char *passes, const st
         result = jitscope_rounding_settle(module, log);
     }
     if (result == 0)
-        result = jitscope_survey_module(module, program);
+        result = jitscope_roles_assign(module, program);
     if (result == 0)
         result = mark_loops(module, program);
     if (result < 0)
@@ -147,7 +147,7 @@ int jitscope_first_tier_build(LLVMModuleRef module, const char *passes, const st
     if (result == 0)
         result = instrument(module, program, log);
     if (result == 0)
-        result = add_handovers(module, program);
+        result = add_tier_up_checks(module, program);
     jitscope_rounding_leave_to_engine(module);
     return result < 0 ? result : optimize_with_table(module, passes, log, program);
 }

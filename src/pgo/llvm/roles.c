@@ -1,4 +1,4 @@
-#include "pgo/llvm/survey.h"
+#include "pgo/llvm/roles.h"
 
 #include <errno.h>
 
@@ -125,7 +125,7 @@ static int give_role(struct jitscope_program *program, LLVMValueRef global, bool
     return is_listed ? jitscope_program_add_symbol(program, global, JITSCOPE_ROLE_VISIBLE) : 0;
 }
 
-int jitscope_survey_module(LLVMModuleRef module, struct jitscope_program *program) {
+int jitscope_roles_assign(LLVMModuleRef module, struct jitscope_program *program) {
     struct jitscope_table pinned = {0};
     int result = find_pinned(&pinned, module);
     JITSCOPE_EACH_GLOBAL (global, module)

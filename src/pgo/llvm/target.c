@@ -13,7 +13,7 @@ struct jitscope_target jitscope_target_of(LLVMValueRef function) {
                                     find_attribute(function, JITSCOPE_TARGET_FEATURES)};
 }
 
-void jitscope_target_give(struct jitscope_target target, LLVMValueRef function) {
+static void give_target(struct jitscope_target target, LLVMValueRef function) {
     if (target.cpu)
         LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, target.cpu);
     if (target.features)
@@ -101,7 +101,7 @@ static LLVMModuleRef create_multiply_add(struct jitscope_target target, LLVMCont
     LLVMValueRef operands[JITSCOPE_COUNT_OF(parameters)];
     LLVMValueRef function = LLVMAddFunction(
         module, "f", LLVMFunctionType(real, parameters, JITSCOPE_COUNT_OF(parameters), false));
-    jitscope_target_give(target, function);
+    give_target(target, function);
     LLVMGetParams(function, operands);
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
     LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, function, ""));

@@ -19,7 +19,6 @@ struct jitscope_target {
 };
 
 struct jitscope_target jitscope_target_of(LLVMValueRef function);
-void jitscope_target_give(struct jitscope_target target, LLVMValueRef function);
 
 static inline bool jitscope_target_is_open(struct jitscope_target target) {
     return !target.cpu || !target.features;

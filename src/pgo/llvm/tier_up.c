@@ -1,4 +1,4 @@
-#include "pgo/llvm/handover.h"
+#include "pgo/llvm/tier_up.h"
 
 #include <errno.h>
 
@@ -74,7 +74,7 @@ static LLVMBasicBlockRef split_off_phis(LLVMBuilderRef builder, LLVMBasicBlockRe
     return top;
 }
 
-/* Threads may lose each other's trips, which only delays the handover. */
+/* Threads may lose each other's trips, which only delays the tier-up. */
 static void build_trip_count(LLVMBuilderRef builder, LLVMContextRef context,
                              struct jitscope_program_loop *loop) {
     LLVMValueRef one = jitscope_ir_word(context, 1);
@@ -107,8 +107,8 @@ static void check_at_loop(LLVMBuilderRef builder, LLVMValueRef marker, struct ji
     LLVMInstructionEraseFromParent(marker);
 }
 
-int jitscope_handover_add(LLVMValueRef body, struct jitscope_program_function *function,
-                          struct jitscope_program *program) {
+int jitscope_tier_up_add_checks(LLVMValueRef body, struct jitscope_program_function *function,
+                                struct jitscope_program *program) {
     /* The later tier goes on using this frame's variables, whenever their lives were to begin. */
     if (function->loop_count > 0)
         jitscope_ir_erase_calls(body, "llvm.lifetime.");

@@ -16,7 +16,7 @@ struct place {
     uint32_t position;
 };
 
-struct sighting {
+struct lookup {
     struct place place;
     struct jitscope_profile_record shape;
     bool pseudo, empty;
@@ -29,7 +29,7 @@ struct indexed_input {
     struct jitscope_profdata file;
     struct jitscope_evidence evidence;
     struct jitscope_name_list vtable_names;
-    struct sighting batch[BATCH_SIZE];
+    struct lookup batch[BATCH_SIZE];
     size_t batch_size;
     struct jitscope_order_cache *cache;
     enum cache_use cache_use;
@@ -83,12 +83,12 @@ static int leave_order_cache(struct indexed_input *indexed) {
     return 0;
 }
 
-static int look_up(struct indexed_input *indexed, struct sighting *sighting) {
-    struct place *place = &sighting->place;
+static int look_up(struct indexed_input *indexed, struct lookup *lookup) {
+    struct place *place = &lookup->place;
     struct jitscope_order_cache *cache = indexed->cache;
     uint64_t digest = indexed->cache_use == IGNORING
                           ? 0
-                          : jitscope_order_cache_digest(&place->name, &sighting->shape, sighting->pseudo);
+                          : jitscope_order_cache_digest(&place->name, &lookup->shape, lookup->pseudo);
     if (indexed->cache_use == FOLLOWING) {
         const struct jitscope_order_cache_entry *entry = cache->entries.items + indexed->followed;
         if (indexed->followed < cache->entries.count && entry->name_hash == place->name.hash &&
@@ -103,8 +103,8 @@ static int look_up(struct indexed_input *indexed, struct sighting *sighting) {
     if (JITSCOPE_ARRAY_RESERVE(&indexed->claims, indexed->claims.count + 1) < 0 ||
         JITSCOPE_ARRAY_RESERVE(&cache->entries, cache->entries.count + 1) < 0)
         return -ENOMEM;
-    place->claimed = jitscope_sums_claim(&indexed->input->profile->store, &place->name, &sighting->shape,
-                                         sighting->pseudo);
+    place->claimed =
+        jitscope_sums_claim(&indexed->input->profile->store, &place->name, &lookup->shape, lookup->pseudo);
     if (place->claimed)
         indexed->claims.items[indexed->claims.count++] = place->claimed;
     else
@@ -120,11 +120,11 @@ static int look_up_batch(struct indexed_input *indexed) {
     indexed->batch_size = 0;
     if (JITSCOPE_ARRAY_RESERVE(&indexed->to_add, indexed->to_add.count + count) < 0)
         return -ENOMEM;
-    for (struct sighting *sighting = indexed->batch; sighting < indexed->batch + count; sighting++) {
-        if (look_up(indexed, sighting) < 0)
+    for (struct lookup *lookup = indexed->batch; lookup < indexed->batch + count; lookup++) {
+        if (look_up(indexed, lookup) < 0)
             return -ENOMEM;
-        if (!sighting->place.claimed || !sighting->empty)
-            indexed->to_add.items[indexed->to_add.count++] = sighting->place;
+        if (!lookup->place.claimed || !lookup->empty)
+            indexed->to_add.items[indexed->to_add.count++] = lookup->place;
     }
     return 0;
 }
@@ -133,19 +133,19 @@ static uint64_t counter_at(const struct jitscope_profdata_record *record, size_t
     return jitscope_profraw_load(record->counters + index * sizeof(uint64_t), sizeof(uint64_t), false);
 }
 
-static void describe(const struct jitscope_profdata_record *record, struct sighting *sighting) {
+static void describe(const struct jitscope_profdata_record *record, struct lookup *lookup) {
     uint64_t contents = record->bitmap_size;
     for (size_t i = 0; i < record->counter_count; i++)
         contents |= counter_at(record, i);
-    sighting->shape.hash = record->hash;
-    sighting->shape.counter_count = record->counter_count;
-    sighting->shape.bitmap_size = record->bitmap_size;
+    lookup->shape.hash = record->hash;
+    lookup->shape.counter_count = record->counter_count;
+    lookup->shape.bitmap_size = record->bitmap_size;
     for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++) {
-        sighting->shape.kinds[kind].site_count = record->values.kinds[kind].site_count;
+        lookup->shape.kinds[kind].site_count = record->values.kinds[kind].site_count;
         contents |= record->values.kinds[kind].value_count;
     }
-    sighting->pseudo = counter_at(record, 0) > JITSCOPE_PROFILE_MAX_COUNT;
-    sighting->empty = !contents;
+    lookup->pseudo = counter_at(record, 0) > JITSCOPE_PROFILE_MAX_COUNT;
+    lookup->empty = !contents;
 }
 
 static int check_record(struct indexed_input *indexed, struct jitscope_profdata_item *item) {
@@ -154,12 +154,12 @@ static int check_record(struct indexed_input *indexed, struct jitscope_profdata_
     int result = jitscope_profdata_read_record(item, indexed->file.version, &indexed->input->error, &record);
     if (result < 0)
         return result;
-    struct sighting *sighting = &indexed->batch[indexed->batch_size++];
-    sighting->place = (struct place){{item->name, item->name_size, item->name_hash},
-                                     offset,
-                                     item->records.size,
-                                     .position = indexed->evidence.records};
-    describe(&record, sighting);
+    struct lookup *lookup = &indexed->batch[indexed->batch_size++];
+    lookup->place = (struct place){{item->name, item->name_size, item->name_hash},
+                                   offset,
+                                   item->records.size,
+                                   .position = indexed->evidence.records};
+    describe(&record, lookup);
     jitscope_evidence_add(&indexed->evidence, item->name, item->name_size, record.hash, record.bitmap_size);
     indexed->has_uniformity |= record.has_uniformity;
     return indexed->batch_size == BATCH_SIZE ? look_up_batch(indexed) : 0;

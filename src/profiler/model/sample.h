@@ -1,4 +1,11 @@
-/* A sample: what one thread was doing at one time, and for how long that is taken to hold. */
+/* The profiler's model: the types that its other folders pass to each other. It has no code of its own.
+ *
+ * A sampler sees registers and addresses (trace.h, mapping.h). The unwinder asks what lay at those
+ * (code_view.h), and the store keeps the answers (terms.h). A view gets samples, below, whose stacks are
+ * sites in functions (location.h).
+ *
+ * A sample is what one thread was doing at one time, and for how long that is taken to hold. Views add up
+ * those durations, and never multiply a count by a rate. */
 #ifndef JITSCOPE_PROFILER_MODEL_SAMPLE_H
 #define JITSCOPE_PROFILER_MODEL_SAMPLE_H
 

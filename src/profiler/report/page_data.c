@@ -162,7 +162,7 @@ static struct jitscope_buffer pack(struct jitscope_page_data *data) {
     jitscope_json_set(data->head, "columns", columns);
 
     struct jitscope_buffer packed = {0};
-    char *head = jitscope_must_have(json_dumps(data->head, JSON_COMPACT));
+    char *head = jitscope_json_format(data->head);
     jitscope_buffer_string(&packed, head);
     free(head);
     for (size_t i = 0; i < JITSCOPE_PAGE_COLUMN_COUNT; i++) {

@@ -1,5 +1,11 @@
-/* Turns samples into frames and writes them. Native frames are named here, while their binaries are at hand;
- * JIT frames stay addresses, since their names may come much later. */
+/* Turns raw samples into frames and writes them, on a thread of its own.
+ *
+ * The recorder's thread puts samples and changes of address space in a queue (queue.h), which hands them over
+ * in order of time. The resolver keeps each process's mappings and generated code as they were then
+ * (running_program.h), and unwinds each stack against those.
+ *
+ * Native frames, and those in a JIT's ELF objects (objects.h), are named here, while their binaries are at
+ * hand. Other JIT frames stay addresses, since their names may come much later. */
 #ifndef JITSCOPE_PROFILER_RESOLVE_RESOLVER_H
 #define JITSCOPE_PROFILER_RESOLVE_RESOLVER_H
 

@@ -137,11 +137,10 @@ static void add_known(struct jitscope_binary *binary, struct known_range range) 
 }
 
 static const char *build_id_of(struct jitscope_binary *binary) {
-    const void *bytes;
+    const void *bytes = NULL;
     size_t size = binary->image && !binary->build_id ? jitscope_elf_build_id(binary->image, &bytes) : 0;
     struct jitscope_buffer text = {0};
-    for (size_t i = 0; i < JITSCOPE_MIN(size, MAX_BUILD_ID_SIZE); i++)
-        jitscope_buffer_printf(&text, "%02x", ((const uint8_t *)bytes)[i]);
+    jitscope_buffer_hex(&text, bytes, JITSCOPE_MIN(size, MAX_BUILD_ID_SIZE));
     if (text.data)
         binary->build_id = (char *)text.data;
     return binary->build_id;

@@ -1,5 +1,5 @@
 /* Cases for tiering. `tiers wait` keeps each loop turning until its code has been replaced, and prints the
- * same as `tiers`, however many turns that takes. A mistake in the handover aborts. */
+ * same as `tiers`, however many turns that takes. A mistake in the tier-up aborts. */
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>

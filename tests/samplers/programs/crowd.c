@@ -3,8 +3,8 @@
  *   crowd threads N MS   N threads at once, in thread_0 and so on
  *   crowd together N MS  the same, but all of them run until MS of real time after the last has begun
  *   crowd children N MS  N programs in turn, in child_0 and so on; odd ones write a map, even ones a dump
- *   crowd flood          stops its recorder, maps more than the kernel will keep news of, then starts a child
- *   crowd serve OUTPUT   reports `dead` and then `early` at one address, by `map` or `dump`, and prints
+ *   crowd flood          stops its recorder, maps more than the kernel has room to report, then starts a
+ * child crowd serve OUTPUT   reports `dead` and then `early` at one address, by `map` or `dump`, and prints
  *                        "ready". For each `w` on its input it then runs `early` in an old thread and `late`
  *                        in a new one, and prints "done".
  */
@@ -111,7 +111,7 @@ static void be_child(int number) {
     printf("%d\n", getpid());
 }
 
-/* A ring of news belongs to one CPU, so all of this stays on one. */
+/* A ring of side-band events belongs to one CPU, so all of this stays on one. */
 static void flood(const char *program) {
     cpu_set_t here;
     CPU_ZERO(&here);

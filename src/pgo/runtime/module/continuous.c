@@ -163,41 +163,41 @@ static int write_bytes(void *context, struct jitscope_byte_stream *stream) {
     return stream->result;
 }
 
-struct handover {
+struct pool_merge {
     struct jitscope_sum sum;
     const struct jitscope_turn *live_turn;
     void *live_mapping;
 };
 
 /* By a system call where possible, as a death cannot split that. */
-static int set_first_block(const struct handover *handover, const struct jitscope_cell_chunk *block) {
-    if (handover->live_turn->fd >= 0)
-        return jitscope_turn_write_at(handover->live_turn, 0, block, sizeof *block);
-    memcpy(handover->live_mapping, block, sizeof *block);
+static int set_first_block(const struct pool_merge *merge, const struct jitscope_cell_chunk *block) {
+    if (merge->live_turn->fd >= 0)
+        return jitscope_turn_write_at(merge->live_turn, 0, block, sizeof *block);
+    memcpy(merge->live_mapping, block, sizeof *block);
     return 0;
 }
 
 /* No one step can both replace the pool and remove the live file. Replacing is the slow one, so the live file
  * is made to read as empty just before it: a process that is killed meanwhile is then not counted twice. */
 static int write_sum_and_hide_live_file(void *context, struct jitscope_byte_stream *stream) {
-    struct handover *handover = context;
-    struct jitscope_cell_chunk skip = jitscope_cell_chunk_to_skip(handover->live_turn->status.st_size);
-    int result = jitscope_sum_write(&handover->sum, stream);
-    return result < 0 ? result : set_first_block(handover, &skip);
+    struct pool_merge *merge = context;
+    struct jitscope_cell_chunk skip = jitscope_cell_chunk_to_skip(merge->live_turn->status.st_size);
+    int result = jitscope_sum_write(&merge->sum, stream);
+    return result < 0 ? result : set_first_block(merge, &skip);
 }
 
 static int move_to_pool(const struct jitscope_raw_image *image, const struct jitscope_buffer *raw,
                         const struct jitscope_turn *turn, void *live, const char *pool) {
-    struct handover handover = {.live_turn = turn, .live_mapping = live};
+    struct pool_merge merge = {.live_turn = turn, .live_mapping = live};
     struct jitscope_cell_chunk first_block = *(const struct jitscope_cell_chunk *)live;
-    int result = jitscope_sum_start_empty(image, &handover.sum);
+    int result = jitscope_sum_start_empty(image, &merge.sum);
     if (result == 0)
-        result = jitscope_sum_add(&handover.sum, raw->data, raw->size);
+        result = jitscope_sum_add(&merge.sum, raw->data, raw->size);
     if (result == 0)
-        result = jitscope_sum_merge_into(&handover.sum, pool, write_sum_and_hide_live_file, &handover);
+        result = jitscope_sum_merge_into(&merge.sum, pool, write_sum_and_hide_live_file, &merge);
     if (result < 0)
-        set_first_block(&handover, &first_block);
-    jitscope_sum_free(&handover.sum);
+        set_first_block(&merge, &first_block);
+    jitscope_sum_free(&merge.sum);
     return result < 0 ? result : 0;
 }
 

@@ -79,8 +79,8 @@ static void append_fact(struct jitscope_buffer *path, char letter, const struct 
         jitscope_buffer_printf(path, "%s", system.nodename);
     else if (letter == 't')
         jitscope_buffer_printf(path, "%s/", name->temporary_folder);
-    for (size_t i = 0; letter == 'b' && i < sections->build_id.size; i++)
-        jitscope_buffer_printf(path, "%02x", sections->build_id.bytes[i]);
+    else if (letter == 'b')
+        jitscope_buffer_hex(path, sections->build_id.bytes, sections->build_id.size);
 }
 
 int jitscope_file_name_expand(const struct jitscope_file_name *name, const struct jitscope_sections *sections,
