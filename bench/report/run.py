@@ -5,7 +5,9 @@ recording and as a perf.data with a perf map. Both tools list every function as 
 times are CPU time. perf is run three ways: as it comes, which also prints call graphs; for self and total time, which
 is what jitscope gives; and for self time alone. The page is opened in headless Chromium without a GPU, and timed by the
 clock from navigation, or from a key, to the next frame, in the median of three runs. Reports by line and by function
-are compared on a real recording of node running the TypeScript compiler on its own declarations.
+are compared on a real recording of node running the TypeScript compiler on its own declarations. For stacks that all
+differ, each tool records ten seconds of a random recursive descent at 20,000 Hz, perf by frame pointers, and then gives
+self and total time.
 """
 import json
 import shutil
@@ -70,12 +72,28 @@ def lines() -> None:
                 "at most 2x", by_line <= 2 * by_function)
 
 
+def distinct_stacks() -> None:
+    descent: measure.Command = [PROGRAMS / "descent", 60, 10]
+    recorded = measure.run([JITSCOPE, "run", "-F", 20000, "-o", "descent.rec", *descent], FOLDER, check=False)
+    measure.run(["perf", "record", "-N", "-g", "-e", "cpu-clock:u", "-F", 20000, "-o", "descent.data", *descent], FOLDER,
+                check=False)
+    ours = measure.best_of(3, [JITSCOPE, "report", "descent.rec"], FOLDER)
+    tree = measure.best_of(3, [JITSCOPE, "report", "descent.rec", "--tree"], FOLDER)
+    perf = measure.run(["perf", "report", "--stdio", "-i", "descent.data", "-g", "none", "--children"], FOLDER)
+    measure.row("200,000 distinct stacks of depth 60",
+                f"run: {recorded.peak_mb:.0f} MB; report: {ours.cpu:.2f} s, {ours.peak_mb:.0f} MB; "
+                f"tree: {tree.cpu:.2f} s, {tree.peak_mb:.0f} MB",
+                f"perf report: {perf.cpu:.2f} s, {perf.peak_mb:.0f} MB", f"{perf.cpu / ours.cpu:.1f}x faster",
+                "under 120 MB", max(recorded.peak_mb, ours.peak_mb) < 120)
+
+
 def main() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     measure.heading("Reports")
     text_report()
     page()
     lines()
+    distinct_stacks()
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 /* usage: object_describe FILE [SECTION=ADDRESS...]
  *
  * For each hex address on standard input, prints a line of JSON: null, or the function's ranges and its
- * frames from the innermost. With sections, the file is opened as an object that a JIT loaded there.
+ * frames from the innermost, once by name, file and line and once by symbol, column and discriminator. With
+ * sections, the file is opened as an object that a JIT loaded there.
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -40,14 +41,36 @@ static void print_frame(const char *name, const char *file, uint32_t line, const
     printf("[\"%s\", \"%s\", %u]%s", name ? name : "", file && line ? file : "", line, after);
 }
 
-static void print_function(const struct jitscope_code *code, uint64_t address) {
+static void print_blocks(const struct jitscope_code *code, const struct jitscope_compiler_info *info,
+                         uint32_t offset) {
+    const struct jitscope_line *row = jitscope_code_line_at(code, offset);
+    uint32_t column = row ? row->column : 0, discriminator = 0;
+    for (size_t i = 0; i < info->row_count && info->rows[i].offset <= offset; i++)
+        discriminator = info->rows[i].discriminator;
+    printf("\"blocks\": [");
+    for (uint32_t number = row ? row->inline_call : 0; number;) {
+        const struct jitscope_inline_call *call = &code->inline_calls[number - 1];
+        struct jitscope_call_info more =
+            info->calls ? info->calls[number - 1] : (struct jitscope_call_info){0};
+        printf("[\"%s\", %u, %u], ", more.linkage_name ? more.linkage_name : "", column, discriminator);
+        column = call->call_column;
+        discriminator = more.discriminator;
+        number = call->parent;
+    }
+    printf("[\"%s\", %u, %u]], ", info->linkage_name ? info->linkage_name : "", column, discriminator);
+}
+
+static void print_function(const struct jitscope_code *code, const struct jitscope_compiler_info *info,
+                           uint64_t address) {
     printf("{\"ranges\": [");
     for (size_t i = 0; i < code->range_count; i++)
         printf("%s[%" PRIu64 ", %" PRIu64 "]", i ? ", " : "", code->ranges[i].address, code->ranges[i].size);
-    printf("], \"file\": \"%s\", \"line\": %u, \"frames\": [", code->file ? code->file : "", code->line);
+    printf("], \"file\": \"%s\", \"line\": %u, ", code->file ? code->file : "", code->line);
 
     uint32_t offset = 0;
     jitscope_code_offset_of(code, address, &offset);
+    print_blocks(code, info, offset);
+    printf("\"frames\": [");
     const struct jitscope_line *row = jitscope_code_line_at(code, offset);
     const char *file = row ? row->file : NULL;
     uint32_t line = row ? row->line : 0;
@@ -73,7 +96,7 @@ int main(int argc, char **argv) {
         if (jitscope_elf_describe(image, address, &code) < 0)
             puts("null");
         else if (!code->name || (result = jitscope_code_check(code, &error)) == 0)
-            print_function(code, address);
+            print_function(code, jitscope_elf_compiler_info(image), address);
     }
     jitscope_elf_close(image);
     if (result < 0)

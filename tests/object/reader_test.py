@@ -1,4 +1,5 @@
 """The ELF and DWARF reader, on every byte of real compilers' output, against llvm-symbolizer."""
+import json
 import re
 
 import binaries
@@ -43,6 +44,19 @@ class ReaderTest(binaries.TestCase):
                 places = [f"{name}={base}" for name, base in bases.items()]
                 self.assertEqual(self.frames(kernel, [loaded for loaded, _ in pairs], *places),
                                  self.expected_frames("program", [address for _, address in pairs]))
+
+    def test_symbols_columns_and_discriminators_agree_with_llvm(self):
+        for compiler, *flags in ("gcc", "-xc++"), ("clang-19", "-xc++", "-fdebug-info-for-profiling"):
+            with self.subTest(compiler=compiler):
+                self.call(compiler, "-O2", "-g", "-shared", "-fPIC", *flags, KERNEL, "-o", "kernel.so")
+                addresses = self.bytes_of("kernel.so", ("_Z5outerml", "_Z5entrylPFvvE"))
+                answer = self.call("llvm-symbolizer-19", "--output-style=JSON", "--no-demangle", "--obj=kernel.so",
+                                   *map(hex, addresses))
+                expected = [[[frame["FunctionName"] if frame["FunctionName"].startswith("_Z") else "",
+                              frame["Line"] and frame["Column"], frame["Discriminator"]] for frame in place["Symbol"]]
+                            for place in json.loads(answer.stdout)]
+                self.assertEqual([function["blocks"] for function in self.describe("kernel.so", addresses)], expected)
+                self.assertTrue(any(column and discriminator for (_, column, discriminator), *_ in expected))
 
     def test_a_linked_image_moves_as_a_whole(self):
         program, distance = self.link(), 0x7000_0000_0000

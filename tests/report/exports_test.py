@@ -33,6 +33,15 @@ class Exports(recordings.TestCase):
         for name in recordings.SHOWN_NAMES:
             self.assertIn(name, top)
 
+    @harness.counts_samples
+    def test_pprof_has_symbols_and_build_ids(self):
+        self.call("g++", "-O2", "-g", "-Wl,--build-id=0x00c0ffee", harness.ROOT / "tests/recorder/programs/native.cpp",
+                  "-o", "native")
+        self.record("./native")
+        raw = self.pprof("-raw")
+        self.assertRegex(raw, r"/native 00c0ffee \[FN\]")
+        self.assertRegex(raw, r"shapes::Mixer::mix\(unsigned int\) \S+ s=\d+\(_ZN6shapes5Mixer3mixEj\)")
+
     def test_samples_that_do_not_measure_time_are_never_shown_as_time(self):
         self.use(recordings.flat({"faulting": 7}, frequency=0))
         self.assertIn("Total samples = 7 ", self.pprof("-top"))

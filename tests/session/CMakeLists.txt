@@ -4,3 +4,7 @@ endif()
 
 jitscope_script_test(launch)
 jitscope_script_test(file)
+
+jitscope_test_program(descent ../workloads/descent.c)
+target_compile_options(descent PRIVATE -g -fno-omit-frame-pointer)
+jitscope_script_test(long_run LABELS threads)
