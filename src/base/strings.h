@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/array.h"
+#include "base/hash_index.h"
 #include "base/table.h"
 
 struct jitscope_string {
@@ -15,7 +16,7 @@ struct jitscope_string {
 
 struct jitscope_strings {
     JITSCOPE_ARRAY(struct jitscope_string) list; /* number N is item N - 1 */
-    struct jitscope_table numbers;
+    struct jitscope_hash_index numbers;
     struct jitscope_arena arena;
 };
 

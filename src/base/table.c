@@ -13,7 +13,7 @@ void jitscope_table_free(struct jitscope_table *table) {
 
 static struct jitscope_table_entry *slot_for(const struct jitscope_table *table, uint64_t key) {
     size_t mask = table->capacity - 1;
-    size_t index = (size_t)(jitscope_table_home(table, key) - table->entries);
+    size_t index = jitscope_hash_u64(key) & mask;
     while (table->entries[index].value && table->entries[index].key != key)
         index = (index + 1) & mask;
     return &table->entries[index];

@@ -43,12 +43,6 @@ static inline uint64_t jitscope_hash_u64(uint64_t value) {
     return value ^ value >> 32;
 }
 
-/* Where the search for a key starts, in a table that is not empty. For prefetching. */
-static inline struct jitscope_table_entry *jitscope_table_home(const struct jitscope_table *table,
-                                                               uint64_t key) {
-    return &table->entries[jitscope_hash_u64(key) & (table->capacity - 1)];
-}
-
 /* Not stable between releases: never store it. */
 uint64_t jitscope_hash_bytes(const void *bytes, size_t size);
 

@@ -53,6 +53,31 @@ static void table_agrees_with_an_array(void **state) {
     jitscope_table_free(&table);
 }
 
+static struct jitscope_hash_slot *slot_of(const struct jitscope_hash_index *index, uint32_t hash,
+                                          uint32_t number) {
+    struct jitscope_hash_slot *slot = jitscope_hash_index_first(index, hash);
+    while (slot->number && slot->number != number)
+        slot = jitscope_hash_index_next(index, slot);
+    return slot;
+}
+
+/* The hashes are few, and point at the last slots, so that searches wrap around. */
+static void items_with_one_hash_are_all_found(void **state) {
+    (void)state;
+    struct jitscope_hash_index index = {0};
+    for (uint32_t number = 1; number <= 500; number++) {
+        assert_int_equal(jitscope_hash_index_make_room(&index), 0);
+        struct jitscope_hash_slot *slot = slot_of(&index, ~(number % 7), number);
+        assert_int_equal(slot->number, 0);
+        jitscope_hash_index_fill(&index, slot, ~(number % 7), number);
+    }
+    for (uint32_t number = 1; number <= 500; number++) {
+        assert_int_equal(slot_of(&index, ~(number % 7), number)->number, number);
+        assert_int_equal(slot_of(&index, ~((number + 1) % 7), number)->number, 0);
+    }
+    jitscope_hash_index_free(&index);
+}
+
 static void equal_strings_share_a_number(void **state) {
     (void)state;
     struct jitscope_strings strings = {0};
@@ -126,6 +151,7 @@ int main(void) {
         cmocka_unit_test(numbers_round_trip),
         cmocka_unit_test(a_short_read_fails_for_good_and_keeps_its_position),
         cmocka_unit_test(table_agrees_with_an_array),
+        cmocka_unit_test(items_with_one_hash_are_all_found),
         cmocka_unit_test(pooled_records_keep_apart_and_their_room_is_reused),
         cmocka_unit_test(equal_strings_share_a_number),
         cmocka_unit_test(escapes_and_invalid_utf8_are_spelled_out),

@@ -212,14 +212,26 @@ static void merge_duplicates(struct group *group, uint32_t last) {
 
 /* ---- Both ---- */
 
+static void link_placement(struct jitscope_code_placement *placements, uint32_t number,
+                           struct jitscope_hash_index *latest) {
+    struct jitscope_code_placement *placement = &placements[number];
+    uint32_t hash = (uint32_t)jitscope_hash_u64(placement->start);
+    jitscope_must_succeed(jitscope_hash_index_make_room(latest));
+    struct jitscope_hash_slot *slot = jitscope_hash_index_first(latest, hash);
+    while (slot->number && placements[slot->number - 1].start != placement->start)
+        slot = jitscope_hash_index_next(latest, slot);
+    placement->previous = slot->number - 1;
+    placement->has_next = false;
+    if (slot->number)
+        placements[placement->previous].has_next = true;
+    jitscope_hash_index_fill(latest, slot, hash, number + 1);
+}
+
 static void link_placements(struct jitscope_code_map *map, struct jitscope_space *space) {
     for (; space->linked_count < space->placements.count; space->linked_count++) {
         uint32_t number = space->placements.items[space->linked_count];
-        struct jitscope_code_placement *placement = &map->placements.items[number];
-        if (placement->size == 0)
-            continue;
-        placement->previous = (uint32_t)jitscope_table_get(&space->latest, placement->start) - 1;
-        jitscope_must_succeed(jitscope_table_put(&space->latest, placement->start, (uint64_t)number + 1));
+        if (map->placements.items[number].size)
+            link_placement(map->placements.items, number, &space->latest);
     }
 }
 
@@ -236,8 +248,7 @@ void jitscope_duplicates_merge(struct jitscope_code_map *map, struct jitscope_sp
         merge_amendment(&group, *number);
     for (const uint32_t *number = first; has_several(space->routes) && number < end; number++) {
         const struct jitscope_code_placement *placement = &map->placements.items[*number];
-        if (placement->previous != JITSCOPE_NONE &&
-            jitscope_table_get(&space->latest, placement->start) == (uint64_t)*number + 1)
+        if (placement->previous != JITSCOPE_NONE && !placement->has_next)
             merge_duplicates(&group, *number);
     }
     free(group.members.items);

@@ -3,6 +3,7 @@
 #define JITSCOPE_PROFILER_CODE_ENTRIES_H
 
 #include "base/array.h"
+#include "base/hash_index.h"
 #include "base/table.h"
 #include "profiler/model/terms.h"
 
@@ -34,6 +35,7 @@ struct jitscope_code_placement {
     uint32_t code;
     uint32_t pid;
     uint32_t previous; /* the last one before it that has its space and start, where that is worked out */
+    bool has_next;     /* it is the `previous` of another */
     uint8_t routes;    /* a bit for its own and for those of the duplicates it superseded; 0 if superseded */
     bool late;         /* it may have been there at any time at which nothing else was */
 };
@@ -64,10 +66,10 @@ struct jitscope_space {
     size_t indexed_count; /* the rest are searched one by one */
     size_t search_cost;   /* of those, since the index was built */
 
-    uint8_t routes;               /* a bit for each that has reported code here */
-    bool has_late_report;         /* through libjitscope, which may be an amendment */
-    struct jitscope_table latest; /* by start: the last placement there, plus one */
-    size_t linked_count;          /* the placements that `latest` knows of */
+    uint8_t routes;                    /* a bit for each that has reported code here */
+    bool has_late_report;              /* through libjitscope, which may be an amendment */
+    struct jitscope_hash_index latest; /* by start: the last placement there, plus one */
+    size_t linked_count;               /* the placements that `latest` knows of */
 };
 
 /* The spaces of one pid, by time. */

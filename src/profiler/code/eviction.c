@@ -230,7 +230,7 @@ static void drop_spaces(const struct eviction *eviction, const uint32_t *placeme
                 space->placements.items[count++] = placement_numbers[space->placements.items[position]];
         space->placements.count = count;
         jitscope_code_index_drop(space);
-        jitscope_table_free(&space->latest);
+        jitscope_hash_index_free(&space->latest);
         space->linked_count = 0;
         map->spaces.items[kept++] = space;
     }

@@ -7,7 +7,7 @@
 
 void jitscope_code_map_free_space(struct jitscope_space *space) {
     jitscope_code_index_drop(space);
-    jitscope_table_free(&space->latest);
+    jitscope_hash_index_free(&space->latest);
     free(space->placements.items);
     free(space);
 }

@@ -6,19 +6,23 @@
 #include "profiler/store/code_records.h"
 #include "profiler/store/recording.h"
 
-/* What the code map does not keep of a code or object record. Texts are numbers in the recording's `texts`.
- */
+/* Where a function came from. A JIT's neighbouring reports mostly share one. Texts are the recording's. */
+struct jitscope_provenance {
+    const char *module;
+    const char *tier;
+    const char *file;
+    const char *linkage_name;
+    const char *build_id;
+    uint32_t first_range; /* in `binary_ranges`, for a binary's function */
+    unsigned flags;
+};
+
+/* What the code map does not keep of a code or object record. An object has only a subject. */
 struct jitscope_catalog_entry {
-    uint32_t module;
-    uint32_t tier;
-    uint32_t file;
-    uint32_t linkage_name;
-    uint32_t build_id;
+    uint32_t provenance;
     uint32_t line;
     uint32_t size;
-    uint32_t first_range; /* in `binary_ranges`, for a binary's function */
-    uint32_t subject;     /* its compilation or its recorded object, or JITSCOPE_NONE */
-    uint8_t flags;
+    uint32_t subject; /* its compilation or its recorded object, or JITSCOPE_NONE */
 };
 
 /* Set `recording`, `flags` and the reader's version, and zero the rest. */
@@ -31,14 +35,15 @@ struct jitscope_catalog {
        that are far older than itself. */
     struct jitscope_code_map map;
     JITSCOPE_ARRAY(struct jitscope_catalog_entry) entries;
+    JITSCOPE_ARRAY(struct jitscope_provenance) provenances;
     JITSCOPE_ARRAY(struct jitscope_range) binary_ranges;
 
     struct jitscope_table thread_names; /* by pid and tid */
     struct jitscope_table advice;       /* by pid */
     double old_weight_unit;             /* what each of version 1's counts weighs */
 
-    struct jitscope_table functions_by_name;
-    struct jitscope_table functions_by_place;
+    struct jitscope_hash_index functions_by_name;
+    struct jitscope_hash_index functions_by_place;
     struct jitscope_table module_owners; /* `enum jitscope_frame_owner` plus one, by path */
 };
 
@@ -46,16 +51,18 @@ static inline void jitscope_catalog_free(struct jitscope_catalog *catalog) {
     jitscope_code_record_reader_free(&catalog->reader);
     jitscope_code_map_free(&catalog->map, NULL);
     free(catalog->entries.items);
+    free(catalog->provenances.items);
     free(catalog->binary_ranges.items);
     jitscope_table_free(&catalog->thread_names);
     jitscope_table_free(&catalog->advice);
-    jitscope_table_free(&catalog->functions_by_name);
-    jitscope_table_free(&catalog->functions_by_place);
+    jitscope_hash_index_free(&catalog->functions_by_name);
+    jitscope_hash_index_free(&catalog->functions_by_place);
     jitscope_table_free(&catalog->module_owners);
 }
 
-static inline const char *jitscope_catalog_text(const struct jitscope_catalog *catalog, uint32_t number) {
-    return jitscope_strings_text(&catalog->recording->texts, number);
+static inline const struct jitscope_provenance *
+jitscope_catalog_provenance(const struct jitscope_catalog *catalog, uint32_t code) {
+    return &catalog->provenances.items[catalog->entries.items[code].provenance];
 }
 
 /* One of a function's ranges, as it was first loaded. */
@@ -63,7 +70,7 @@ static inline struct jitscope_range jitscope_catalog_range(const struct jitscope
                                                            uint32_t code, uint32_t index) {
     uint32_t first = catalog->map.codes.items[code].first;
     if (first == JITSCOPE_NONE)
-        return catalog->binary_ranges.items[catalog->entries.items[code].first_range + index];
+        return catalog->binary_ranges.items[jitscope_catalog_provenance(catalog, code)->first_range + index];
     const struct jitscope_code_placement *placement = &catalog->map.placements.items[first + index];
     return (struct jitscope_range){placement->start, placement->size, NULL};
 }

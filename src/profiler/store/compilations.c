@@ -9,8 +9,8 @@
 
 /* ---- Functions ---- */
 
-static uint64_t hash_pointers(const void *first, const void *second) {
-    return jitscope_hash_u64(jitscope_hash_u64((uintptr_t)first) ^ (uintptr_t)second);
+static uint32_t hash_pointers(const void *first, const void *second) {
+    return (uint32_t)jitscope_hash_u64(jitscope_hash_u64((uintptr_t)first) ^ (uintptr_t)second);
 }
 
 static bool has_same_name(const struct jitscope_function *a, const struct jitscope_function *b) {
@@ -21,29 +21,30 @@ static bool is_same(const struct jitscope_function *a, const struct jitscope_fun
     return has_same_name(a, b) && a->file == b->file && a->line == b->line;
 }
 
-/* Returns the function that `matches`, adding this one if there is none. Equal keys take neighbouring ones.
- */
-static uint32_t find_or_add(struct jitscope_catalog *catalog, struct jitscope_table *table, uint64_t key,
-                            const struct jitscope_function *function,
+/* Returns the function that `matches`, adding this one if there is none. */
+static uint32_t find_or_add(struct jitscope_catalog *catalog, struct jitscope_hash_index *index,
+                            uint32_t hash, const struct jitscope_function *function,
                             bool (*matches)(const struct jitscope_function *,
                                             const struct jitscope_function *)) {
     struct jitscope_recording *recording = catalog->recording;
-    for (uint64_t number; (number = jitscope_table_get(table, key)); key++)
-        if (matches(&recording->functions.items[number - 1], function))
-            return (uint32_t)(number - 1);
+    jitscope_must_succeed(jitscope_hash_index_make_room(index));
+    struct jitscope_hash_slot *slot = jitscope_hash_index_first(index, hash);
+    for (; slot->number; slot = jitscope_hash_index_next(index, slot))
+        if (matches(&recording->functions.items[slot->number - 1], function))
+            return slot->number - 1;
     JITSCOPE_MUST_APPEND(&recording->functions, *function);
-    jitscope_must_succeed(jitscope_table_put(table, key, recording->functions.count));
+    jitscope_hash_index_fill(index, slot, hash, (uint32_t)recording->functions.count);
     return (uint32_t)(recording->functions.count - 1);
 }
 
 uint32_t jitscope_compilations_find_function(struct jitscope_catalog *catalog,
                                              struct jitscope_function function) {
-    uint64_t key = hash_pointers(function.name, function.module);
-    uint32_t index = find_or_add(catalog, &catalog->functions_by_name, key, &function, has_same_name);
+    uint32_t hash = hash_pointers(function.name, function.module);
+    uint32_t index = find_or_add(catalog, &catalog->functions_by_name, hash, &function, has_same_name);
     struct jitscope_function *first = &catalog->recording->functions.items[index];
     if (jitscope_function_places_differ(first, &function)) {
-        key ^= hash_pointers(function.file, (const void *)(uintptr_t)function.line);
-        return find_or_add(catalog, &catalog->functions_by_place, key, &function, is_same);
+        hash ^= hash_pointers(function.file, (const void *)(uintptr_t)function.line);
+        return find_or_add(catalog, &catalog->functions_by_place, hash, &function, is_same);
     }
     if (!*first->file)
         first->file = function.file;
@@ -105,29 +106,30 @@ uint32_t jitscope_compilations_find(struct jitscope_catalog *catalog, uint32_t c
         return entry->subject;
 
     const struct jitscope_mapped_code *mapped = &catalog->map.codes.items[code];
+    const struct jitscope_provenance *provenance = jitscope_catalog_provenance(catalog, code);
     struct jitscope_compilation compilation = {.symbol = mapped->name,
-                                               .tier = jitscope_catalog_text(catalog, entry->tier),
-                                               .build_id = jitscope_catalog_text(catalog, entry->build_id),
+                                               .tier = provenance->tier,
+                                               .build_id = provenance->build_id,
                                                .address = jitscope_catalog_range(catalog, code, 0).address,
                                                .unloaded = JITSCOPE_NEVER,
                                                .size = entry->size,
                                                .pid = mapped->pid,
                                                .route = mapped->route};
     struct jitscope_function function = {.name = mapped->name,
-                                         .module = jitscope_catalog_text(catalog, entry->module),
-                                         .file = jitscope_catalog_text(catalog, entry->file),
+                                         .module = provenance->module,
+                                         .file = provenance->file,
                                          .line = entry->line,
-                                         .linkage_name = jitscope_catalog_text(catalog, entry->linkage_name)};
+                                         .linkage_name = provenance->linkage_name};
     if (mapped->route != JITSCOPE_ROUTE_BINARY) {
         take_lifetime(&catalog->map, mapped, &compilation);
         unpack_jit_symbol(recording, &compilation, &function);
-    } else if (entry->flags & JITSCOPE_CODE_IS_KERNEL) {
+    } else if (provenance->flags & JITSCOPE_CODE_IS_KERNEL) {
         compilation.frame_kind = JITSCOPE_FRAME_KERNEL;
         compilation.owner = JITSCOPE_OWNER_RUNTIME;
     } else {
         compilation.owner = jitscope_compilations_owner_of(catalog, function.module);
     }
-    if (entry->flags & JITSCOPE_CODE_IS_INTERPRETED) {
+    if (provenance->flags & JITSCOPE_CODE_IS_INTERPRETED) {
         compilation.frame_kind = JITSCOPE_FRAME_INTERPRETED;
         compilation.owner = JITSCOPE_OWNER_PROGRAM;
         function.kind = JITSCOPE_FUNCTION_JIT;

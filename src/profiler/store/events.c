@@ -121,10 +121,6 @@ static void read_lost(struct jitscope_catalog *catalog, struct jitscope_reader *
 
 /* ---- Code ---- */
 
-static uint32_t text_number(struct jitscope_catalog *catalog, const char *text) {
-    return jitscope_recording_text_number(catalog->recording, text, strlen(text));
-}
-
 /* Version 1 knew the kernel's frames only by their names. */
 static bool is_old_kernel_frame(const struct jitscope_catalog *catalog,
                                 const struct jitscope_code_record *record) {
@@ -133,20 +129,38 @@ static bool is_old_kernel_frame(const struct jitscope_catalog *catalog,
            (strcmp(name, "[kernel]") == 0 || strcmp(name, "[idle]") == 0 || strcmp(name, "[guest]") == 0);
 }
 
+static bool has_provenance(const struct jitscope_code_record *record,
+                           const struct jitscope_provenance *known) {
+    const struct jitscope_code *code = &record->code;
+    return record->stamp.route != JITSCOPE_ROUTE_BINARY && record->flags == known->flags &&
+           strcmp(code->file, known->file) == 0 && strcmp(code->module, known->module) == 0 &&
+           strcmp(code->tier, known->tier) == 0 && strcmp(record->linkage_name, known->linkage_name) == 0 &&
+           strcmp(record->build_id, known->build_id) == 0;
+}
+
+static uint32_t provenance_of(struct jitscope_catalog *catalog, const struct jitscope_code_record *record) {
+    struct jitscope_recording *recording = catalog->recording;
+    uint32_t count = (uint32_t)catalog->provenances.count;
+    if (count > 0 && has_provenance(record, &catalog->provenances.items[count - 1]))
+        return count - 1;
+    unsigned flags = record->flags | (is_old_kernel_frame(catalog, record) ? JITSCOPE_CODE_IS_KERNEL : 0);
+    struct jitscope_provenance provenance = {
+        .module = jitscope_recording_text(recording, record->code.module),
+        .tier = jitscope_recording_text(recording, record->code.tier),
+        .file = jitscope_recording_text(recording, record->code.file),
+        .linkage_name = jitscope_recording_text(recording, record->linkage_name),
+        .build_id = jitscope_recording_text(recording, record->build_id),
+        .first_range = (uint32_t)catalog->binary_ranges.count,
+        .flags = flags};
+    JITSCOPE_MUST_APPEND(&catalog->provenances, provenance);
+    return count;
+}
+
 static void add_function(struct jitscope_catalog *catalog, const struct jitscope_code_record *record) {
     const struct jitscope_code *code = &record->code;
-    unsigned flags = record->flags | (is_old_kernel_frame(catalog, record) ? JITSCOPE_CODE_IS_KERNEL : 0);
-    JITSCOPE_MUST_APPEND(&catalog->entries, (struct jitscope_catalog_entry){
-                                                .module = text_number(catalog, code->module),
-                                                .tier = text_number(catalog, code->tier),
-                                                .file = text_number(catalog, code->file),
-                                                .linkage_name = text_number(catalog, record->linkage_name),
-                                                .build_id = text_number(catalog, record->build_id),
-                                                .line = code->line,
-                                                .size = record->size,
-                                                .first_range = (uint32_t)catalog->binary_ranges.count,
-                                                .subject = JITSCOPE_NONE,
-                                                .flags = (uint8_t)flags});
+    struct jitscope_catalog_entry entry = {provenance_of(catalog, record), code->line, record->size,
+                                           JITSCOPE_NONE};
+    JITSCOPE_MUST_APPEND(&catalog->entries, entry);
     for (size_t i = 0; record->stamp.route == JITSCOPE_ROUTE_BINARY && i < code->range_count; i++)
         JITSCOPE_MUST_APPEND(&catalog->binary_ranges, code->ranges[i]);
 }

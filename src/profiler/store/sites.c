@@ -97,8 +97,7 @@ static uint32_t site_of_undescribed(struct jitscope_namer *namer, uint32_t file)
         file == JITSCOPE_NONE
             ? site_without_code(namer, "[unknown]", "[unknown]", JITSCOPE_FUNCTION_UNNAMED)
             : site_without_code(namer, catalog->map.codes.items[file].name,
-                                jitscope_catalog_text(catalog, catalog->entries.items[file].module),
-                                JITSCOPE_FUNCTION_NATIVE);
+                                jitscope_catalog_provenance(catalog, file)->module, JITSCOPE_FUNCTION_NATIVE);
     jitscope_must_succeed(jitscope_table_put(&namer->sites_without_code, key, (uint64_t)site + 1));
     return site;
 }

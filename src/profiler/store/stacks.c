@@ -100,7 +100,7 @@ static inline struct jitscope_position read_position(const struct jitscope_catal
         return (struct jitscope_position){frame.position, space, JITSCOPE_NONE, true};
     uint32_t code = jitscope_code_map_code(&catalog->map, frame.code);
     body->failed |= code == JITSCOPE_NONE || frame.position >= catalog->entries.items[code].size;
-    if (body->failed || !(catalog->entries.items[code].flags & JITSCOPE_CODE_IS_UNREAD_FILE))
+    if (body->failed || !(jitscope_catalog_provenance(catalog, code)->flags & JITSCOPE_CODE_IS_UNREAD_FILE))
         return (struct jitscope_position){frame.position, NULL, code, false};
     return (struct jitscope_position){jitscope_catalog_range(catalog, code, 0).address + frame.position,
                                       space, code, true};

@@ -6,17 +6,12 @@
 #include "base/reader.h"
 #include "profiler/store/recording.h"
 
-static inline uint32_t jitscope_recording_text_number(struct jitscope_recording *recording, const char *text,
-                                                      size_t length) {
+static inline const char *jitscope_recording_text_part(struct jitscope_recording *recording, const char *text,
+                                                       size_t length) {
     uint32_t number = jitscope_strings_add(&recording->texts, text, length);
     if (!number)
         jitscope_must_give_up();
-    return number;
-}
-
-static inline const char *jitscope_recording_text_part(struct jitscope_recording *recording, const char *text,
-                                                       size_t length) {
-    return jitscope_strings_text(&recording->texts, jitscope_recording_text_number(recording, text, length));
+    return jitscope_strings_text(&recording->texts, number);
 }
 
 static inline const char *jitscope_recording_text(struct jitscope_recording *recording, const char *text) {
