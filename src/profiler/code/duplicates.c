@@ -235,6 +235,11 @@ static void link_placements(struct jitscope_code_map *map, struct jitscope_space
     }
 }
 
+void jitscope_duplicates_unlink(struct jitscope_space *space) {
+    jitscope_hash_index_free(&space->latest);
+    space->linked_count = 0;
+}
+
 void jitscope_duplicates_merge(struct jitscope_code_map *map, struct jitscope_space *space,
                                uint32_t first_new) {
     if (!space->has_late_report && !has_several(space->routes))
@@ -252,4 +257,7 @@ void jitscope_duplicates_merge(struct jitscope_code_map *map, struct jitscope_sp
             merge_duplicates(&group, *number);
     }
     free(group.members.items);
+    /* A reader gives all of its events at once, and needs no more links. */
+    if (first == space->placements.items)
+        jitscope_duplicates_unlink(space);
 }

@@ -16,4 +16,7 @@
 void jitscope_duplicates_merge(struct jitscope_code_map *map, struct jitscope_space *space,
                                uint32_t first_new);
 
+/* Frees what finds the placements at one address. The next merge works it out again. */
+void jitscope_duplicates_unlink(struct jitscope_space *space);
+
 #endif

@@ -1,6 +1,7 @@
 #include "profiler/code/eviction.h"
 
 #include "base/must.h"
+#include "profiler/code/duplicates.h"
 #include "profiler/code/index.h"
 
 /* A space that is still asked about: for its own sake, or at the forks of its descendants. */
@@ -230,8 +231,7 @@ static void drop_spaces(const struct eviction *eviction, const uint32_t *placeme
                 space->placements.items[count++] = placement_numbers[space->placements.items[position]];
         space->placements.count = count;
         jitscope_code_index_drop(space);
-        jitscope_hash_index_free(&space->latest);
-        space->linked_count = 0;
+        jitscope_duplicates_unlink(space);
         map->spaces.items[kept++] = space;
     }
     map->spaces.count = map->settled_spaces = kept;

@@ -7,7 +7,7 @@
 
 void jitscope_code_map_free_space(struct jitscope_space *space) {
     jitscope_code_index_drop(space);
-    jitscope_hash_index_free(&space->latest);
+    jitscope_duplicates_unlink(space);
     free(space->placements.items);
     free(space);
 }
