@@ -11,7 +11,6 @@
 #include <jitscope/object.h>
 
 #include "object/compiler_info.h"
-#include "object/compiler_info.h"
 #include "profiler/model/terms.h"
 #include "profiler/process/environment.h"
 #include "profiler/process/process.h"
