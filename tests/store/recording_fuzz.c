@@ -62,8 +62,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     parse(file.data, file.size, size % 8);
 
     struct jitscope_buffer restated = {0};
-    jitscope_restate(&(struct jitscope_buffer){file.data + header_size, file.size - header_size}, size % 64,
-                     &restated);
+    struct jitscope_buffer chunks = {.data = file.data + header_size, .size = file.size - header_size};
+    jitscope_restate(&chunks, size % 64, &restated);
     jitscope_buffer_free(&restated);
     jitscope_buffer_free(&file);
     return 0;

@@ -177,7 +177,7 @@ static void read_sample(struct jitscope_sample_pass *pass) {
     jitscope_sample_read_head(&pass->heads, JITSCOPE_RECORDING_VERSION, &pass->head);
     struct stack *stack = &pass->stacks[head->tid];
     uint32_t depth = head->shared_count + head->new_count;
-    if (!stack->sites.items)
+    if (stack->sites.capacity == 0)
         JITSCOPE_MUST_APPEND(&pass->active, head->tid);
     jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&stack->sites, depth));
     memcpy(stack->sites.items + head->shared_count, pass->sites, head->new_count * sizeof *pass->sites);
