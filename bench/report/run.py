@@ -75,8 +75,8 @@ def lines() -> None:
 def distinct_stacks() -> None:
     descent: measure.Command = [PROGRAMS / "descent", 60, 10]
     recorded = measure.run([JITSCOPE, "run", "-F", 20000, "-o", "descent.rec", *descent], FOLDER, check=False)
-    measure.run(["perf", "record", "-N", "-g", "-e", "cpu-clock:u", "-F", 20000, "-o", "descent.data", *descent], FOLDER,
-                check=False)
+    measure.run(["perf", "record", "-N", "-g", "-e", "cpu-clock:u", "-F", 20000, "-o", "descent.data", *descent],
+                FOLDER, check=False)
     ours = measure.best_of(3, [JITSCOPE, "report", "descent.rec"], FOLDER)
     tree = measure.best_of(3, [JITSCOPE, "report", "descent.rec", "--tree"], FOLDER)
     perf = measure.run(["perf", "report", "--stdio", "-i", "descent.data", "-g", "none", "--children"], FOLDER)

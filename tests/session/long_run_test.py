@@ -33,7 +33,8 @@ class LongRunTest(harness.TestCase):
             (self.dir / "part.rec").write_bytes(segment)
             part = self.report("part.rec", "--by", "line")
             self.assertEqual((part["rows"][0]["name"], part["rows"][0]["line"]), ("token", HOT_LINE))
-            self.assertLessEqual({"main", "expression", "term", "factor", "call"}, {row["name"] for row in part["rows"]})
+            names = {row["name"] for row in part["rows"]}
+            self.assertLessEqual({"main", "expression", "term", "factor", "call"}, names)
             self.assertIn("only part of a recording", " ".join(part["notes"]))
             self.assertEqual([row["name"] for row in self.report("part.rec", "--by", "thread")["rows"]], ["descent"])
             parts.append(part["samples"])
