@@ -39,10 +39,6 @@ void jitscope_json_append(json_t *array, json_t *value) {
     jitscope_must_succeed(json_array_append_new(array, value));
 }
 
-char *jitscope_json_format(const json_t *value) {
-    return jitscope_must_have(json_dumps(value, DUMP_FLAGS));
-}
-
 static void write_value(FILE *stream, json_t *value) {
     /* A failed write stays on the stream, for whoever closes it. */
     json_dumpf(jitscope_must_have(value), stream, DUMP_FLAGS);

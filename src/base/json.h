@@ -22,9 +22,6 @@ void jitscope_json_set(json_t *object, const char *key, json_t *value);
 void jitscope_json_set_count(json_t *object, const char *key, uint64_t count);
 void jitscope_json_append(json_t *array, json_t *value);
 
-/* Borrows `value`. Free the text. */
-char *jitscope_json_format(const json_t *value);
-
 /* The items of an array, or the members of an object, while they are being written. */
 struct jitscope_json_list {
     FILE *stream;

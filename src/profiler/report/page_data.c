@@ -14,11 +14,12 @@ static const struct {
 /* The files of page/, as embed.cmake joins them. */
 extern const char jitscope_page_html[], jitscope_page_style[], jitscope_page_script[];
 
-struct jitscope_page_data jitscope_page_data_start(const char *kind) {
-    struct jitscope_page_data data = {.head =
-                                          jitscope_must_have(json_pack("{s:s,s:[]}", "kind", kind, "runs"))};
-    jitscope_text_table_index(&data.texts, "");
-    return data;
+void jitscope_page_data_start(struct jitscope_page_data *data, const char *kind) {
+    *data = (struct jitscope_page_data){
+        .head = jitscope_must_have(json_pack("{s:s,s:[]}", "kind", kind, "runs"))};
+    data->written = jitscope_json_list_begin_object(
+        jitscope_must_have(open_memstream(&data->written_text, &data->written_size)));
+    jitscope_text_table_index(&data->texts, "");
 }
 
 void jitscope_page_data_add(struct jitscope_page_data *data, enum jitscope_page_column column,
@@ -150,21 +151,33 @@ uint32_t *jitscope_page_data_add_tree(struct jitscope_page_data *data,
 
 /* ---- The page ---- */
 
-static struct jitscope_buffer pack(struct jitscope_page_data *data) {
-    json_t *texts = json_array(), *columns = json_array();
+static void finish_head(struct jitscope_page_data *data) {
+    struct jitscope_json_list texts = jitscope_json_list_nest(&data->written, "texts", JITSCOPE_JSON_ARRAY);
     for (size_t i = 0; i < data->texts.strings.list.count; i++)
-        jitscope_json_append(texts, json_string_nocheck(data->texts.strings.list.items[i].text));
+        jitscope_json_list_add(&texts, json_string_nocheck(data->texts.strings.list.items[i].text));
+    jitscope_json_list_end(&texts);
+    json_t *columns = json_array();
     for (size_t i = 0; i < JITSCOPE_PAGE_COLUMN_COUNT; i++)
         jitscope_json_append(columns, json_pack("{s:s,s:b,s:I}", "name", column_kinds[i].name,
                                                 "asDifferences", column_kinds[i].as_differences, "count",
                                                 (json_int_t)data->columns[i].count));
-    jitscope_json_set(data->head, "texts", texts);
     jitscope_json_set(data->head, "columns", columns);
 
+    const char *key;
+    json_t *value;
+    json_object_foreach(data->head, key, value) {
+        jitscope_json_list_put(&data->written, key, json_incref(value));
+    }
+    jitscope_json_list_end(&data->written);
+    if (ferror(data->written.stream) || fclose(data->written.stream) != 0)
+        jitscope_must_give_up();
+}
+
+static struct jitscope_buffer pack(struct jitscope_page_data *data) {
+    finish_head(data);
     struct jitscope_buffer packed = {0};
-    char *head = jitscope_json_format(data->head);
-    jitscope_buffer_string(&packed, head);
-    free(head);
+    jitscope_buffer_string(&packed, data->written_text);
+    free(data->written_text);
     for (size_t i = 0; i < JITSCOPE_PAGE_COLUMN_COUNT; i++) {
         jitscope_buffer_bytes(&packed, data->columns[i].bytes.data, data->columns[i].bytes.size);
         packed.failed |= data->columns[i].bytes.failed;

@@ -42,6 +42,10 @@ enum jitscope_page_column { JITSCOPE_PAGE_COLUMNS(JITSCOPE_PAGE_CONSTANT) JITSCO
 
 struct jitscope_page_data {
     json_t *head;
+    /* The head's long members are written here as they are made, and the rest of it at the end. */
+    struct jitscope_json_list written;
+    char *written_text;
+    size_t written_size;
     struct jitscope_text_table texts;
     struct {
         struct jitscope_buffer bytes;
@@ -51,8 +55,8 @@ struct jitscope_page_data {
     uint32_t node_count; /* the page has one for each frame of each stack */
 };
 
-/* `kind` is "profile" or "diff". */
-struct jitscope_page_data jitscope_page_data_start(const char *kind);
+/* `kind` is "profile" or "diff". The data must stay where it is until it is finished. */
+void jitscope_page_data_start(struct jitscope_page_data *data, const char *kind);
 
 void jitscope_page_data_add(struct jitscope_page_data *data, enum jitscope_page_column column, int64_t value);
 void jitscope_page_data_add_text(struct jitscope_page_data *data, enum jitscope_page_column column,

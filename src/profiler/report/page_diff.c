@@ -27,7 +27,8 @@ static void add_side(struct jitscope_page_data *data, const struct jitscope_comp
 
 void jitscope_diff_write_page(const struct jitscope_comparison *comparison, FILE *stream) {
     const struct jitscope_selection *old = comparison->selections[JITSCOPE_OLD];
-    struct jitscope_page_data data = jitscope_page_data_start("diff");
+    struct jitscope_page_data data;
+    jitscope_page_data_start(&data, "diff");
     for (size_t i = 0; i < comparison->pairs.count; i++)
         jitscope_page_data_add_function(&data, comparison->pairs.items[i].function);
     jitscope_page_data_add_function(&data, jitscope_function_at(old->recording, JITSCOPE_NONE));

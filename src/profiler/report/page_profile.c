@@ -171,27 +171,30 @@ static int compare_heat(const void *left, const void *right) {
     return a->samples != b->samples ? JITSCOPE_COMPARE(b->samples, a->samples) : JITSCOPE_COMPARE(a, b);
 }
 
-static json_t *listings_json(struct page *page) {
+static void add_listings(struct page *page) {
     JITSCOPE_ARRAY(const struct jitscope_compiled_body *) bodies = {0};
     for (size_t i = 0; i < page->recording->compilations.count; i++)
         if (page->history.bodies[i].compilation->details)
             JITSCOPE_MUST_APPEND(&bodies, &page->history.bodies[i]);
     JITSCOPE_ARRAY_SORT(&bodies, compare_heat);
 
-    json_t *listings = json_object();
+    struct jitscope_json_list listings =
+        jitscope_json_list_nest(&page->data.written, "listings", JITSCOPE_JSON_OBJECT);
     struct jitscope_disassembler *disassembler = jitscope_disassembler_create(page->recording, false);
     for (size_t i = 0, spent = 0; i < bodies.count && spent < INSTRUCTION_BUDGET; i++) {
         const struct jitscope_compilation *compilation = bodies.items[i]->compilation;
         struct jitscope_listing listing = jitscope_listing_make(disassembler, compilation);
-        if (listing.instructions.count <= INSTRUCTION_BUDGET)
-            set_numbered(listings, (uint64_t)(bodies.items[i] - page->history.bodies),
-                         listing_json(page, compilation, &listing));
-        spent += listing.instructions.count <= INSTRUCTION_BUDGET ? listing.instructions.count + 1 : 0;
+        if (listing.instructions.count <= INSTRUCTION_BUDGET) {
+            char *key = jitscope_must_format("%td", bodies.items[i] - page->history.bodies);
+            jitscope_json_list_put(&listings, key, listing_json(page, compilation, &listing));
+            free(key);
+            spent += listing.instructions.count + 1;
+        }
         jitscope_listing_free(&listing);
     }
     jitscope_disassembler_destroy(disassembler);
     free(bodies.items);
-    return listings;
+    jitscope_json_list_end(&listings);
 }
 
 void jitscope_view_page(const struct jitscope_view *view) {
@@ -199,12 +202,12 @@ void jitscope_view_page(const struct jitscope_view *view) {
     struct page page = {
         .view = view,
         .recording = recording,
-        .data = jitscope_page_data_start("profile"),
         .history = jitscope_history_make(view->selection),
         .tick = JITSCOPE_MAX(FINEST_TICK, recording->duration / INT32_MAX + 1),
         .sources = {.recording = recording, .folder = view->source_folder},
         .source_lines = json_object(),
     };
+    jitscope_page_data_start(&page.data, "profile");
     json_t *head = page.data.head;
     add_threads(&page);
     add_samples(&page);
@@ -213,7 +216,7 @@ void jitscope_view_page(const struct jitscope_view *view) {
     jitscope_json_set(head, "filtered", json_boolean(view->selection->filter));
     jitscope_json_set(head, "tick", jitscope_json_seconds(page.tick));
     jitscope_json_set_count(head, "recompiledOften", JITSCOPE_RECOMPILED_OFTEN);
-    jitscope_json_set(head, "listings", listings_json(&page));
+    add_listings(&page);
     jitscope_json_set(head, "withSource", json_boolean(!view->no_source));
     jitscope_json_set(head, "sourceLines", page.source_lines);
     jitscope_json_set(head, "sourceProblems", source_problems(&page));
