@@ -23,12 +23,16 @@ void *jitscope_must_allocate(size_t count, size_t item_size) {
     return jitscope_must_have(calloc(count ? count : 1, item_size));
 }
 
-char *jitscope_must_format(const char *format, ...) {
+char *jitscope_must_vformat(const char *format, va_list arguments) {
     char *text;
+    jitscope_must_succeed(vasprintf(&text, format, arguments));
+    return text;
+}
+
+char *jitscope_must_format(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = jitscope_must_vformat(format, arguments);
     va_end(arguments);
-    jitscope_must_succeed(length);
     return text;
 }

@@ -6,6 +6,7 @@
 #ifndef JITSCOPE_BASE_MUST_H
 #define JITSCOPE_BASE_MUST_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
@@ -38,6 +39,8 @@ __attribute__((returns_nonnull)) void *jitscope_must_allocate(size_t count, size
 
 /* A new string, to be freed. */
 __attribute__((format(printf, 1, 2), returns_nonnull)) char *jitscope_must_format(const char *format, ...);
+__attribute__((format(printf, 1, 0), returns_nonnull)) char *jitscope_must_vformat(const char *format,
+                                                                                   va_list arguments);
 
 /* Appends a value to a JITSCOPE_ARRAY. The value may be a compound literal, and may read the array. */
 #define JITSCOPE_MUST_APPEND(array, ...)                                                                     \

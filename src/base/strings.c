@@ -41,7 +41,11 @@ uint32_t jitscope_strings_add(struct jitscope_strings *strings, const void *byte
     return (uint32_t)number;
 }
 
-const char *jitscope_strings_intern(struct jitscope_strings *strings, const char *text) {
-    uint32_t number = jitscope_strings_add(strings, text, strlen(text));
+const char *jitscope_strings_intern_bytes(struct jitscope_strings *strings, const void *bytes, size_t size) {
+    uint32_t number = jitscope_strings_add(strings, bytes, size);
     return number ? jitscope_strings_text(strings, number) : NULL;
+}
+
+const char *jitscope_strings_intern(struct jitscope_strings *strings, const char *text) {
+    return jitscope_strings_intern_bytes(strings, text, strlen(text));
 }

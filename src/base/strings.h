@@ -28,7 +28,8 @@ uint32_t jitscope_strings_add(struct jitscope_strings *strings, const void *byte
 /* Returns their number, or 0 if they are not in the set. */
 uint32_t jitscope_strings_find(const struct jitscope_strings *strings, const void *bytes, size_t size);
 
-/* Returns the set's own copy of a text, so that equal texts are equal pointers; NULL when memory runs out. */
+/* These return the set's own copy, so that equal texts are equal pointers; NULL when memory runs out. */
+const char *jitscope_strings_intern_bytes(struct jitscope_strings *strings, const void *bytes, size_t size);
 const char *jitscope_strings_intern(struct jitscope_strings *strings, const char *text);
 
 static inline const char *jitscope_strings_text(const struct jitscope_strings *strings, uint32_t number) {

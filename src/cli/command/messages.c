@@ -7,8 +7,7 @@
 #include "base/text.h"
 
 __attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments) {
-    char *message;
-    jitscope_must_succeed(vasprintf(&message, format, arguments));
+    char *message = jitscope_must_vformat(format, arguments);
     fputs("jitscope: ", stderr);
     jitscope_text_print(stderr, message);
     fputc('\n', stderr);

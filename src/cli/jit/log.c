@@ -32,12 +32,11 @@ struct jitscope_llvm_log jitscope_jit_log(bool with_remarks) {
 }
 
 void jitscope_jit_say(enum jitscope_llvm_severity severity, const char *format, ...) {
-    char *text;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = jitscope_must_vformat(format, arguments);
     va_end(arguments);
-    jitscope_must_succeed(length);
+    size_t length = strlen(text);
     while (length > 0 && text[length - 1] == '\n')
         text[--length] = 0;
     print_problem(NULL, severity, text);

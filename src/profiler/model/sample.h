@@ -32,6 +32,10 @@ static inline uint64_t jitscope_measure_weight(struct jitscope_measure measure) 
     return measure.duration + measure.events;
 }
 
+static inline double jitscope_percent(uint64_t part, uint64_t whole) {
+    return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
 /* A sample as views see it, with its frames named. Numbers are indexes in the recording's tables. */
 struct jitscope_sample {
     uint64_t time;

@@ -119,10 +119,9 @@ const struct jitscope_process *jitscope_recorder_find_process(struct jitscope_re
 }
 
 void jitscope_recorder_note(struct jitscope_recorder *recorder, const char *format, ...) {
-    char *sentence;
     va_list arguments;
     va_start(arguments, format);
-    jitscope_must_succeed(vasprintf(&sentence, format, arguments));
+    char *sentence = jitscope_must_vformat(format, arguments);
     va_end(arguments);
     jitscope_writer_note(recorder->writer, sentence);
     free(sentence);

@@ -5,6 +5,7 @@
 
 #include "base/must.h"
 #include "base/text.h"
+#include "profiler/model/sample.h"
 
 enum {
     GAP = 2,
@@ -26,8 +27,7 @@ void jitscope_grid_text(struct jitscope_grid *grid, enum jitscope_style style, c
 void jitscope_grid_format(struct jitscope_grid *grid, enum jitscope_style style, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text;
-    jitscope_must_succeed(vasprintf(&text, format, arguments));
+    char *text = jitscope_must_vformat(format, arguments);
     va_end(arguments);
     jitscope_grid_text(grid, style, text);
     free(text);

@@ -51,8 +51,4 @@ void jitscope_grid_end_row(struct jitscope_grid *grid);
 /* Prints the grid, if it has rows, and frees it. */
 void jitscope_grid_finish(struct jitscope_grid *grid, const struct jitscope_terminal *terminal);
 
-static inline double jitscope_percent(uint64_t part, uint64_t whole) {
-    return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
 #endif

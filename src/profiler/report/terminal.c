@@ -92,8 +92,7 @@ static size_t line_size(const char *text, size_t width) {
 
 /* Returns a string to be freed. */
 __attribute__((format(printf, 1, 0))) static char *format_printable(const char *format, va_list arguments) {
-    char *message;
-    jitscope_must_succeed(vasprintf(&message, format, arguments));
+    char *message = jitscope_must_vformat(format, arguments);
     struct jitscope_buffer printable = {0};
     jitscope_text_append_printable(&printable, message);
     free(message);

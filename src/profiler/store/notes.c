@@ -14,10 +14,9 @@
 enum { MAX_FILES_LISTED = 3 };
 
 void jitscope_notes_add(struct jitscope_recording *recording, const char *format, ...) {
-    char *sentence;
     va_list arguments;
     va_start(arguments, format);
-    jitscope_must_succeed(vasprintf(&sentence, format, arguments));
+    char *sentence = jitscope_must_vformat(format, arguments);
     va_end(arguments);
     const char *kept = jitscope_recording_take_text(recording, sentence);
     JITSCOPE_MUST_APPEND(&recording->notes, kept);
@@ -48,7 +47,7 @@ void jitscope_doubts_add(struct jitscope_doubts *doubts, const struct jitscope_r
 }
 
 static double percent(const struct jitscope_recording *recording, uint64_t weight) {
-    return weight ? 100.0 * (double)weight / (double)recording->total_weight : 0;
+    return jitscope_percent(weight, recording->total_weight);
 }
 
 static void explain_unnamed(const struct jitscope_catalog *catalog, const struct jitscope_doubts *doubts) {

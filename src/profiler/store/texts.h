@@ -8,10 +8,7 @@
 
 static inline const char *jitscope_recording_text_part(struct jitscope_recording *recording, const char *text,
                                                        size_t length) {
-    uint32_t number = jitscope_strings_add(&recording->texts, text, length);
-    if (!number)
-        jitscope_must_give_up();
-    return jitscope_strings_text(&recording->texts, number);
+    return jitscope_must_have(jitscope_strings_intern_bytes(&recording->texts, text, length));
 }
 
 static inline const char *jitscope_recording_text(struct jitscope_recording *recording, const char *text) {

@@ -67,7 +67,6 @@ unsigned jitscope_unwind_table_begin(struct jitscope_unwind_table *table, const 
     table->allowance = JITSCOPE_MIN(table->allowance + INSTRUCTIONS_PER_SAMPLE, MAX_SAVED_INSTRUCTIONS);
     if (table->rules.list.count > MAX_DISTINCT_RULES) {
         jitscope_strings_free(&table->rules);
-        table->rules = (struct jitscope_strings){0};
         memset(table->cache, 0, sizeof table->cache);
         table->rules_era++;
     }
@@ -100,10 +99,7 @@ enum jitscope_code_origin jitscope_unwind_table_origin(struct jitscope_unwind_ta
 
 static const struct jitscope_frame_rule *keep(struct jitscope_unwind_table *table,
                                               const struct jitscope_frame_rule *rule) {
-    uint32_t number = jitscope_strings_add(&table->rules, rule, sizeof *rule);
-    if (number == 0)
-        jitscope_must_give_up();
-    return (const void *)jitscope_strings_text(&table->rules, number);
+    return jitscope_must_have(jitscope_strings_intern_bytes(&table->rules, rule, sizeof *rule));
 }
 
 const struct jitscope_frame_rule *jitscope_unwind_table_rule(struct jitscope_unwind_table *table,

@@ -163,13 +163,16 @@ static char *advice_for(const struct jitscope_vm_setting *setting, bool is_on) {
                                 setting->name, setting->without_restart ? setting->without_restart : "");
 }
 
-bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, pid_t pid, const char *path,
+bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, pid_t pid,
+                                 const struct jitscope_mapping *mapping,
                                  struct jitscope_runtime_match *match_out) {
     *match_out = (struct jitscope_runtime_match){0};
-    for (struct use *use = runtimes->uses.items;
-         use < runtimes->uses.items + runtimes->uses.count && path[0] == '/' && path[1] != '/'; use++) {
+    if (!jitscope_mapping_has_file(mapping))
+        return false;
+    const char *file = jitscope_text_base_name(mapping->path);
+    for (struct use *use = runtimes->uses.items; use < runtimes->uses.items + runtimes->uses.count; use++) {
         const struct jitscope_vm_setting *setting = use->setting;
-        if (!use->usable || !matches(setting->files, jitscope_text_base_name(path)))
+        if (!use->usable || !matches(setting->files, file))
             continue;
         if (!use->seen)
             use->advice = advice_for(setting, use->added);

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "profiler/model/mapping.h"
 #include "profiler/process/environment.h"
 #include "profiler/process/process.h"
 
@@ -26,7 +27,8 @@ struct jitscope_runtime_match {
 };
 
 /* Whether mapping this file shows a process to be a runtime that we have files of, or advice for. */
-bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, pid_t pid, const char *path,
+bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, pid_t pid,
+                                 const struct jitscope_mapping *mapping,
                                  struct jitscope_runtime_match *match_out);
 
 /* Calls `say` for each runtime that was seen to run with a variable of ours. */

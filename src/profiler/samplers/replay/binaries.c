@@ -39,9 +39,8 @@ static bool has_build_id(const char *path, const struct jitscope_perf_build_id *
 static char *path_in_cache(const struct jitscope_perf_build_id *id) {
     struct jitscope_buffer path = {0};
     const char *home = getenv("HOME");
-    jitscope_buffer_printf(&path, "%s/.debug/.build-id/", home ? home : "");
-    for (size_t i = 0; i < id->size; i++)
-        jitscope_buffer_printf(&path, i == 0 ? "%02x/" : "%02x", id->bytes[i]);
+    jitscope_buffer_printf(&path, "%s/.debug/.build-id/%02x/", home ? home : "", id->bytes[0]);
+    jitscope_buffer_hex(&path, id->bytes + 1, id->size - 1);
     jitscope_buffer_printf(&path, "/elf");
     return jitscope_must_have(path.data);
 }

@@ -69,8 +69,7 @@ struct jitscope_string jitscope_replay_index_deferred_chain(const struct jitscop
 }
 
 static const char *keep(struct jitscope_replay_index *index, const void *bytes, size_t size) {
-    uint32_t number = jitscope_strings_add(&index->texts, bytes, size);
-    return jitscope_must_have(number ? jitscope_strings_text(&index->texts, number) : NULL);
+    return jitscope_must_have(jitscope_strings_intern_bytes(&index->texts, bytes, size));
 }
 
 static void keep_side_band(struct jitscope_replay_index *index, struct jitscope_perf_record record) {

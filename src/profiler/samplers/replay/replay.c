@@ -213,7 +213,7 @@ static void tell_of_idleness(const struct jitscope_replay *replay, struct jitsco
                             &(struct jitscope_trace_event){.kind = JITSCOPE_TRACE_RENAME, .name = "swapper"});
     jitscope_recorder_note(recorder,
                            "Idle CPUs have %.1f%% of the samples, which count in every total, as in perf.",
-                           100 * (double)replay->idle_weight / (double)replay->weight);
+                           jitscope_percent(replay->idle_weight, replay->weight));
 }
 
 static void give_rest(struct jitscope_replay *replay, struct jitscope_recorder *recorder) {
