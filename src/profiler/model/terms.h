@@ -10,7 +10,7 @@
 #define JITSCOPE_NONE UINT32_MAX
 
 /* The most frames that one stack keeps. */
-enum { JITSCOPE_MAX_STACK_DEPTH = 1024 };
+enum { JITSCOPE_MAX_STACK_DEPTH = 8192 };
 
 /* How a description reached the recorder. The numbers are stored. */
 enum jitscope_route {

@@ -5,6 +5,7 @@
 
 #include "profiler/process/process.h"
 #include "profiler/vm/dump.h"
+#include "profiler/vm/reader.h"
 #include "profiler/vm/vm.h"
 
 /* In a setting's value, these stand for the folder that lasts for one run, and for the path of its
@@ -48,6 +49,7 @@ struct jitscope_vm_dialect {
 /* Any member may be NULL. */
 struct jitscope_vm {
     const char *binaries; /* a pattern for the base names of its own binaries */
+    const struct jitscope_vm_reader *reader;
 
     const struct jitscope_vm_setting *settings; /* ends with one that has no name */
     void (*fill_scratch)(const char *folder);

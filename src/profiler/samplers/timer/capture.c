@@ -24,7 +24,7 @@ static void follow_frame_pointers(struct jitscope_capture *capture, pid_t tid,
             start = place;
             size = jitscope_process_read_memory(tid, start, capture->window, sizeof capture->window);
         }
-        if (size < sizeof frame || sample->chain_length == JITSCOPE_MAX_STACK_DEPTH)
+        if (size < sizeof frame || sample->chain_length == JITSCOPE_MAX_CHAIN_LENGTH)
             return;
         memcpy(&frame, bytes + (place - start), sizeof frame);
         capture->chain[sample->chain_length++] = frame.return_address;

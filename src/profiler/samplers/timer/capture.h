@@ -5,8 +5,10 @@
 #include "profiler/arch/thread.h"
 #include "profiler/samplers/sampler.h"
 
+enum { JITSCOPE_MAX_CHAIN_LENGTH = 1024 };
+
 struct jitscope_capture {
-    uint64_t chain[JITSCOPE_MAX_STACK_DEPTH];
+    uint64_t chain[JITSCOPE_MAX_CHAIN_LENGTH];
     uint8_t stack[JITSCOPE_STACK_COPY_SIZE];
     uint8_t window[JITSCOPE_STACK_COPY_SIZE]; /* onto the stack beyond the copy */
 };

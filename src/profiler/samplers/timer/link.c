@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include "base/must.h"
+#include "profiler/samplers/timer/capture.h"
 
 enum {
     RING_SIZE = 8 << 20,
@@ -24,7 +25,7 @@ struct record {
     struct jitscope_trace_event event;
 };
 
-_Static_assert(sizeof(struct record) + JITSCOPE_MAX_STACK_DEPTH * sizeof(uint64_t) +
+_Static_assert(sizeof(struct record) + JITSCOPE_MAX_CHAIN_LENGTH * sizeof(uint64_t) +
                        JITSCOPE_STACK_COPY_SIZE <
                    UINT16_MAX,
                "a record's size has 16 bits");
