@@ -4,6 +4,7 @@
 #define FOR_EACH_VM(ROW)                                                                                     \
     ROW(v8)                                                                                                  \
     ROW(cpython)                                                                                             \
+    ROW(deno)                                                                                                \
     ROW(hotspot)                                                                                             \
     ROW(beam)                                                                                                \
     ROW(php)                                                                                                 \

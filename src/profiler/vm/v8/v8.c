@@ -40,7 +40,6 @@ static const struct jitscope_vm_setting settings[] = {
      .placing = JITSCOPE_VM_IN_FRONT,
      .caused_files = JITSCOPE_CAUSED_MAP | JITSCOPE_CAUSED_DUMP,
      .own_flag = "*--@(perf[-_]|prof|log[-_f])*"},
-    {.name = "Deno", .files = "deno", .advice = "Deno names its code if you set DENO_V8_FLAGS=--perf-prof."},
     {0},
 };
 
