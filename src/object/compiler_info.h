@@ -14,6 +14,7 @@ struct jitscope_discriminator_row {
 struct jitscope_call_info {
     const char *linkage_name; /* the callee's symbol; NULL if that is its name, or unknown */
     uint32_t discriminator;   /* of the call */
+    uint32_t column;          /* of the callee's definition; 0 if unknown */
 };
 
 struct jitscope_compiler_info {

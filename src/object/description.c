@@ -96,8 +96,8 @@ static int add_call(const struct walk *walk, Dwarf_Die *entry) {
     if (!call || !info)
         return -ENOMEM;
     const char *name = jitscope_naming_function(naming, walk->units->symbols, walk->unit, entry);
-    *info = (struct jitscope_call_info){jitscope_naming_linkage_name(entry, name),
-                                        number_attribute(entry, GNU_DISCRIMINATOR)};
+    *info = (struct jitscope_call_info){.linkage_name = jitscope_naming_linkage_name(entry, name),
+                                        .discriminator = number_attribute(entry, GNU_DISCRIMINATOR)};
     *call = (struct jitscope_inline_call){
         .name = name ? name : "[inlined]",
         .file = jitscope_naming_file(naming, entry, DW_AT_decl_file),

@@ -160,7 +160,7 @@ static int find_rule(const struct jitscope_elf_arch *arch, Dwarf_CFI *rules, uin
 /* Where Go, and C built with -fno-asynchronous-unwind-tables -g, keep their rules. */
 static int find_rule_in_debug_frame(const struct jitscope_elf_arch *arch, struct jitscope_elf *image,
                                     uint64_t address, struct jitscope_frame_rule *rule_out) {
-    if (jitscope_elf_need(image, JITSCOPE_ELF_DEBUG_FILE) < 0 ||
+    if (image->shuns_debug_data || jitscope_elf_need(image, JITSCOPE_ELF_DEBUG_FILE) < 0 ||
         !(jitscope_section_of_dwarf(image->layout.elf, "frame") ||
           jitscope_section_of_dwarf(image->debug_file.elf, "frame")) ||
         jitscope_elf_need(image, JITSCOPE_ELF_UNITS) < 0)

@@ -39,6 +39,8 @@ void jitscope_elf_close(struct jitscope_elf *image) {
     jitscope_debug_file_close(&image->debug_file);
     jitscope_arena_free(&image->unpacked);
     dwarf_cfi_end(image->frame_rules);
+    jitscope_hash_index_free(&image->exported_names.numbers);
+    jitscope_hash_index_free(&image->all_names.numbers);
     jitscope_plt_free(&image->plt);
     jitscope_frame_entries_free(&image->frame_entries);
     jitscope_layout_deinit(&image->layout);
@@ -134,6 +136,21 @@ int jitscope_elf_open_object(void *bytes, size_t size, const struct jitscope_pla
         jitscope_relocation_place(bytes, placement);
     int result = jitscope_layout_init(&image->layout, elf_memory(bytes, size), JITSCOPE_LAYOUT_BY_SECTIONS);
     return finish_opening(image, result, error, image_out);
+}
+
+int jitscope_elf_open_companion(const struct jitscope_elf *original, struct jitscope_elf **image_out) {
+    struct jitscope_elf *image = create(-1);
+    int result = -ENOMEM;
+    if (image && (!original->path || (image->path = strdup(original->path)))) {
+        image->status = original->status;
+        image->shuns_debug_data = true;
+        Elf *elf = jitscope_elf_was_overwritten(original)
+                       ? NULL
+                       : elf_memory((char *)original->layout.bytes, original->layout.size);
+        result = jitscope_layout_init(&image->layout, elf, JITSCOPE_LAYOUT_BY_SEGMENTS);
+        image->layout.has_made_sections = original->layout.has_made_sections;
+    }
+    return finish_opening(image, result, NULL, image_out);
 }
 
 void jitscope_elf_close_descriptor(struct jitscope_elf *image) {

@@ -46,6 +46,10 @@ int jitscope_elf_open_loaded(struct jitscope_buffer *segments, uint64_t load_bia
 int jitscope_elf_open_object(void *bytes, size_t size, const struct jitscope_placement *placement,
                              struct jitscope_error *error, struct jitscope_elf **image_out);
 
+/* A second image of a linked one's bytes, for a thread that cannot wait for it or for DWARF: its unwind rules
+ * are those of .eh_frame alone. Any thread may call. Close it before the original. */
+int jitscope_elf_open_companion(const struct jitscope_elf *original, struct jitscope_elf **image_out);
+
 void jitscope_elf_close(struct jitscope_elf *image);
 
 /* Closes the descriptor, since an image needs one only to notice that its file has been overwritten. That is

@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include "base/hash_index.h"
 #include "object/debug_file.h"
 #include "object/description.h"
 #include "object/frame_entries.h"
@@ -17,6 +18,14 @@ enum jitscope_elf_part {
     JITSCOPE_ELF_UNITS,
 };
 
+/* A table of symbols, by name. */
+struct jitscope_symbol_index {
+    bool is_filled;
+    struct jitscope_hash_index numbers;
+    Elf_Data *table;
+    size_t strings_section;
+};
+
 struct jitscope_elf {
     int fd;             /* or -1 */
     char *path;         /* NULL for an image in memory */
@@ -28,12 +37,14 @@ struct jitscope_elf {
     Dwarf_OOM on_no_memory; /* NULL for libdw's own, which ends the process */
     jitscope_code_measure *measure;
 
+    bool shuns_debug_data;
     unsigned loaded_parts; /* how many */
     unsigned shortfalls;
     struct jitscope_layout layout;
     struct jitscope_frame_entries frame_entries;
     struct jitscope_plt plt;
     Dwarf_CFI *frame_rules; /* of .eh_frame */
+    struct jitscope_symbol_index exported_names, all_names;
 
     struct jitscope_debug_file debug_file;
     struct jitscope_debug_file supplement_file;

@@ -35,7 +35,7 @@ set(built OFF)
 if(TARGET jitscope-arch AND ZLIB_FOUND AND EXISTS ${native_thread})
   set(built ON)
   jitscope_profiler_layer(jitscope-perf-format ../format/profiler/perf LINK jitscope-base PkgConfig::ZSTD)
-  jitscope_profiler_layer(jitscope-recorder unwind symbols resolve recorder sources samplers session
+  jitscope_profiler_layer(jitscope-recorder unwind symbols inspect resolve recorder sources samplers session
                           LINK jitscope-store jitscope-arch jitscope-perf-format ZLIB::ZLIB)
   target_sources(jitscope-recorder PRIVATE ${native_thread})
 endif()

@@ -80,8 +80,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     sample.registers[JITSCOPE_REGISTER_SP] = STACK_ADDRESS;
 
     struct jitscope_code_view view = {&process, locate, read_rule, read_code};
-    jitscope_unwind(table, &view, &sample, JITSCOPE_SECOND, &none, &result);
-    jitscope_unwind(table, &view, &sample, JITSCOPE_SECOND, &result, &again);
+    const struct jitscope_unwind_job job = {.view = &view, .sample = &sample, .time = JITSCOPE_SECOND};
+    jitscope_unwind(table, &job, &none, &result);
+    jitscope_unwind(table, &job, &result, &again);
     for (size_t i = 1; i < again.count; i++)
         if (again.frames[i].address - CODE_ADDRESS > SPREAD)
             abort();

@@ -12,6 +12,7 @@
 
 #include "profiler/arch/decoded.h"
 #include "profiler/model/code_view.h"
+#include "profiler/model/machine_frame.h"
 
 /* The CPUs in arch.c, for messages. */
 #define JITSCOPE_ARCH_TITLES "x86-64"
@@ -47,6 +48,8 @@ struct jitscope_arch {
        `*allowance` is how many it may decode, and is counted down. */
     enum jitscope_frame_exit (*look_ahead)(const struct jitscope_code_view *view, uint64_t address,
                                            size_t *allowance, struct jitscope_frame_rule *rule_out);
+    /* Whether some memory holds the block that the C library puts at the outer end of a thread's stack. */
+    bool (*holds_stack_end)(const struct jitscope_stack_copy *memory);
 
     /* The rest take the code from some instruction on, with its bytes. */
 

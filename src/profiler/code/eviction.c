@@ -161,7 +161,7 @@ static void drop_codes(struct jitscope_code_map *map, const uint32_t *placement_
         is_kept[map->placements.items[i].code] = true;
     for (size_t i = map->codes.count; i-- > 0;) {
         const struct jitscope_mapped_code *code = &map->codes.items[i];
-        is_kept[i] |= code->route == JITSCOPE_ROUTE_BINARY;
+        is_kept[i] |= !jitscope_route_has_places(code->route);
         if (is_kept[i] && code->object != JITSCOPE_NONE)
             is_kept[code->object] = true;
     }

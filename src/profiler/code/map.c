@@ -112,7 +112,7 @@ static struct jitscope_code_placement place(const struct jitscope_stamp *stamp, 
 void jitscope_code_map_load(struct jitscope_code_map *map, const struct jitscope_code_report *report) {
     const struct jitscope_stamp *stamp = &report->stamp;
     uint32_t index = (uint32_t)map->codes.count;
-    bool has_place = stamp->route != JITSCOPE_ROUTE_BINARY;
+    bool has_place = jitscope_route_has_places(stamp->route);
     uint32_t first = has_place ? (uint32_t)map->placements.count : JITSCOPE_NONE;
     JITSCOPE_MUST_APPEND(&map->codes,
                          (struct jitscope_mapped_code){.id = report->id,

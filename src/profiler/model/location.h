@@ -26,6 +26,7 @@ struct jitscope_function {
     const char *module; /* a binary's path, the JIT's own module name, or "[jit]" */
     const char *file;
     uint32_t line;
+    uint32_t column; /* 0 unless its runtime tells the functions of one line apart */
     enum jitscope_function_kind kind;
     const char *linkage_name; /* its symbol; "" if that is its name, or unknown */
 };
@@ -58,8 +59,8 @@ enum jitscope_frame_owner {
 };
 
 /* One body of machine code. Every JIT compilation is here once, however many routes reported it; a function
-   of a binary or of a JIT's ELF object is here only if it has samples, and native addresses are those of its
-   file. */
+   of a binary, of a JIT's ELF object or from a VM's memory is here only if it has samples, and native
+   addresses are those of its file. */
 struct jitscope_compilation {
     const char *symbol; /* the name as reported */
     const char *tier;

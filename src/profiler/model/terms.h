@@ -19,11 +19,18 @@ enum jitscope_route {
     JITSCOPE_ROUTE_JITDUMP = 2,
     JITSCOPE_ROUTE_LIBRARY = 3, /* libjitscope, or a collector built on it */
     JITSCOPE_ROUTE_GDB = 4,
+    JITSCOPE_ROUTE_MEMORY = 5, /* a VM's own structures, read from its process */
     JITSCOPE_ROUTE_COUNT
 };
 
+/* Whether samples reach such code by its address. Otherwise they refer to it by id. */
+static inline bool jitscope_route_has_places(enum jitscope_route route) {
+    return route != JITSCOPE_ROUTE_BINARY && route != JITSCOPE_ROUTE_MEMORY;
+}
+
 static inline const char *jitscope_route_name(enum jitscope_route route) {
-    static const char *const names[] = {"binary", "perf map", "jitdump", "libjitscope", "GDB interface"};
+    static const char *const names[] = {"binary",      "perf map",      "jitdump",
+                                        "libjitscope", "GDB interface", "VM memory"};
     return names[route];
 }
 

@@ -10,6 +10,14 @@
 #include "profiler/model/sample.h"
 #include "profiler/model/terms.h"
 
+/* What a VM's reader saved of the thread at the moment of its sample. */
+struct jitscope_trace_capture {
+    const uint64_t *words;
+    size_t word_count;
+    pid_t tid;        /* in the process's own PID namespace */
+    bool was_stopped; /* the thread cannot have run in between */
+};
+
 struct jitscope_trace_sample {
     struct jitscope_measure measure;
     uint16_t machine;         /* ELF's number for a CPU that profiler/arch knows, or 0 for our own */
@@ -22,6 +30,7 @@ struct jitscope_trace_sample {
     /* A copy of the stack from the stack pointer up. May be empty. */
     const uint8_t *stack;
     size_t stack_size;
+    struct jitscope_trace_capture capture;
     /* If not 0, the id of the code that stands for the kernel, as the innermost frame. `chain` may then be
      * empty. */
     uint64_t kernel_code;

@@ -75,8 +75,20 @@ void jitscope_recorder_prepare(struct jitscope_recorder *recorder, struct jitsco
     JITSCOPE_TELL_SOURCES(&recorder->sources, prepare, environment);
 }
 
-uint64_t jitscope_recorder_wait(struct jitscope_recorder *recorder) {
-    return jitscope_waiter_wait(&recorder->waiter);
+void jitscope_recorder_inspect(struct jitscope_recorder *recorder, struct jitscope_plans *plans) {
+    recorder->tracker.inspector = jitscope_inspector_create(recorder->writer, plans);
+}
+
+void jitscope_recorder_stop_inspecting(struct jitscope_recorder *recorder) {
+    jitscope_inspector_destroy(recorder->tracker.inspector);
+    recorder->tracker.inspector = NULL;
+}
+
+uint64_t jitscope_recorder_wait(struct jitscope_recorder *recorder, uint64_t longest) {
+    const struct jitscope_inspector *inspector = recorder->tracker.inspector;
+    if (inspector)
+        longest = JITSCOPE_MIN(longest, jitscope_inspector_patience(inspector, recorder->waiter.woken));
+    return jitscope_waiter_wait(&recorder->waiter, longest);
 }
 
 void jitscope_recorder_trace(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event) {
@@ -84,6 +96,10 @@ void jitscope_recorder_trace(struct jitscope_recorder *recorder, const struct ji
 }
 
 void jitscope_recorder_advance(struct jitscope_recorder *recorder, uint64_t time) {
+    if (recorder->tracker.inspector)
+        jitscope_inspector_advance(recorder->tracker.inspector, time);
+    if (recorder->waiter.was_cut_short)
+        return;
     JITSCOPE_TELL_SOURCES(&recorder->sources, poll, time)
     jitscope_queue_advance(recorder->queue, time);
 }

@@ -10,6 +10,7 @@
 #ifndef JITSCOPE_PROFILER_RECORDER_RECORDER_H
 #define JITSCOPE_PROFILER_RECORDER_RECORDER_H
 
+#include "profiler/inspect/plans.h"
 #include "profiler/model/trace.h"
 #include "profiler/recorder/source.h"
 #include "profiler/store/writer.h"
@@ -28,8 +29,14 @@ int jitscope_recorder_finish(struct jitscope_recorder *recorder, uint64_t end);
 /* Lets the sources set the variables of a program that is about to be launched. */
 void jitscope_recorder_prepare(struct jitscope_recorder *recorder, struct jitscope_environment *environment);
 
-/* Waits until a watched descriptor is readable, for 25 ms at most. Returns the time at which it woke. */
-uint64_t jitscope_recorder_wait(struct jitscope_recorder *recorder);
+/* Says that the processes are live, so that their VMs can be read. Call it before the first event. `plans` is
+   borrowed until `jitscope_recorder_stop_inspecting`. */
+void jitscope_recorder_inspect(struct jitscope_recorder *recorder, struct jitscope_plans *plans);
+void jitscope_recorder_stop_inspecting(struct jitscope_recorder *recorder);
+
+/* Waits until a watched descriptor is readable, for `longest` nanoseconds and for 25 ms at most. Returns the
+   time at which it woke. */
+uint64_t jitscope_recorder_wait(struct jitscope_recorder *recorder, uint64_t longest);
 
 /* The event is borrowed. */
 void jitscope_recorder_trace(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event);

@@ -33,6 +33,8 @@ static void end_process(struct jitscope_tracker *tracker, struct tracked_process
                                                                      .time = time,
                                                                      .pid = tracked->process.pid});
     jitscope_code_events_forget_process(tracker->code, tracked->process.pid);
+    if (tracker->inspector)
+        jitscope_inspector_exit(tracker->inspector, tracked->process.pid);
     jitscope_table_remove(&tracker->processes, (uint32_t)tracked->process.pid);
     jitscope_table_free(&tracked->threads);
     free(tracked);
@@ -95,6 +97,8 @@ static void start_afresh(struct jitscope_tracker *tracker, struct tracked_proces
     jitscope_table_free(&tracked->threads);
     jitscope_process_refresh(&tracked->process);
     jitscope_writer_process(tracker->writer, time, pid, parent);
+    if (tracker->inspector)
+        jitscope_inspector_start(tracker->inspector, &tracked->process, parent);
     jitscope_queue_add(tracker->queue,
                        &(struct jitscope_queue_item){
                            .kind = JITSCOPE_QUEUE_START, .time = time, .pid = pid, .parent = parent});
@@ -172,6 +176,19 @@ static void on_mapping(struct jitscope_tracker *tracker, const struct jitscope_t
 
     struct jitscope_queue_item item = {.kind = JITSCOPE_QUEUE_REGION, .time = event->time, .pid = event->pid};
     item.region = jitscope_binary_files_region(&tracker->binaries, &tracked->process, mapping, event->time);
+    if (tracker->inspector)
+        jitscope_inspector_map(tracker->inspector, &tracked->process, item.region, event->time);
+    jitscope_queue_add(tracker->queue, &item);
+}
+
+static void on_sample(struct jitscope_tracker *tracker, const struct jitscope_trace_event *event) {
+    struct jitscope_queue_item item = {.kind = JITSCOPE_QUEUE_SAMPLE,
+                                       .time = event->time,
+                                       .pid = event->pid,
+                                       .tid = event->tid,
+                                       .sample = event->sample};
+    if (tracker->inspector)
+        item.inspection = jitscope_inspector_take(tracker->inspector, event);
     jitscope_queue_add(tracker->queue, &item);
 }
 
@@ -179,11 +196,7 @@ void jitscope_tracker_take(struct jitscope_tracker *tracker, const struct jitsco
     jitscope_binary_files_sweep(&tracker->binaries, event->time);
     switch (event->kind) {
     case JITSCOPE_TRACE_SAMPLE:
-        jitscope_queue_add(tracker->queue, &(struct jitscope_queue_item){.kind = JITSCOPE_QUEUE_SAMPLE,
-                                                                         .time = event->time,
-                                                                         .pid = event->pid,
-                                                                         .tid = event->tid,
-                                                                         .sample = event->sample});
+        on_sample(tracker, event);
         break;
     case JITSCOPE_TRACE_MAPPING:
         on_mapping(tracker, event);

@@ -2,6 +2,7 @@
 #ifndef JITSCOPE_PROFILER_RECORDER_TRACKING_H
 #define JITSCOPE_PROFILER_RECORDER_TRACKING_H
 
+#include "profiler/inspect/inspector.h"
 #include "profiler/recorder/code_events.h"
 #include "profiler/recorder/source_list.h"
 #include "profiler/symbols/binary_files.h"
@@ -14,6 +15,7 @@ struct jitscope_tracker {
     struct jitscope_code_events *code;
     const struct jitscope_source_list *sources;
     struct jitscope_runtimes *runtimes;
+    struct jitscope_inspector *inspector; /* NULL unless the processes are live */
 
     struct jitscope_binary_files binaries;
     struct jitscope_table processes; /* by pid */

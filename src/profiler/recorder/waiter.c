@@ -10,7 +10,9 @@
 #include "base/array.h"
 #include "base/clock.h"
 
-enum { TICK_MILLISECONDS = 25, EVENTS_AT_ONCE = 64 };
+#define TICK (25 * JITSCOPE_MILLISECOND)
+
+enum { EVENTS_AT_ONCE = 64 };
 
 /* Bounds the recorder's CPU use under a JIT that never stops reporting. */
 #define SHORTEST_STEP JITSCOPE_MILLISECOND
@@ -58,25 +60,26 @@ static int wait_for_events(const struct jitscope_waiter *waiter, int millisecond
 }
 
 /* The thread may have been left without a CPU for a while after it was woken, which is taken off here. */
-static int sleep_until_readable(struct jitscope_waiter *waiter) {
+static int sleep_until_readable(struct jitscope_waiter *waiter, uint64_t longest) {
     uint64_t kept_waiting = time_kept_waiting(waiter), fell_asleep = jitscope_clock_now();
-    int count = wait_for_events(waiter, TICK_MILLISECONDS);
+    uint64_t milliseconds = JITSCOPE_MAX(JITSCOPE_MIN(longest, TICK) / JITSCOPE_MILLISECOND, 1);
+    int count = wait_for_events(waiter, (int)milliseconds);
     /* An interrupted wait, as after SIGSTOP, says nothing of when the descriptors became readable. */
     if (count < 0)
         return count;
     uint64_t now = jitscope_clock_now();
     uint64_t ready = now - JITSCOPE_MIN(time_kept_waiting(waiter) - kept_waiting, now - fell_asleep);
     waiter->readiness.quiet_until = JITSCOPE_MAX(waiter->readiness.quiet_until, ready - WAKING_TIME);
-    if (count == 1 && ready < fell_asleep + TICK_MILLISECONDS * JITSCOPE_MILLISECOND)
+    if (count == 1 && ready < fell_asleep + milliseconds * JITSCOPE_MILLISECOND)
         waiter->readiness.readable_by = ready;
     return count;
 }
 
-uint64_t jitscope_waiter_wait(struct jitscope_waiter *waiter) {
+uint64_t jitscope_waiter_wait(struct jitscope_waiter *waiter, uint64_t longest) {
     waiter->readiness = (struct jitscope_readiness){waiter->woken, UINT64_MAX};
     int count = wait_for_events(waiter, 0);
     if (count == 0)
-        count = sleep_until_readable(waiter);
+        count = sleep_until_readable(waiter, longest);
     if (jitscope_clock_now() < waiter->not_before) {
         struct timespec until = {waiter->not_before / JITSCOPE_SECOND, waiter->not_before % JITSCOPE_SECOND};
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
@@ -84,5 +87,8 @@ uint64_t jitscope_waiter_wait(struct jitscope_waiter *waiter) {
     waiter->woken = jitscope_clock_now();
     if (count != 0)
         waiter->not_before = waiter->woken + SHORTEST_STEP;
+    waiter->was_cut_short = count == 0 && longest < TICK && waiter->woken < waiter->ticked + TICK;
+    if (!waiter->was_cut_short)
+        waiter->ticked = waiter->woken;
     return waiter->woken;
 }

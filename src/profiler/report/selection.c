@@ -5,8 +5,11 @@
 
 const struct jitscope_function *jitscope_function_at(const struct jitscope_recording *recording,
                                                      uint32_t function) {
-    static const struct jitscope_function cut_short = {JITSCOPE_CUT_SHORT_NAME,   "", "", 0,
-                                                       JITSCOPE_FUNCTION_UNNAMED, ""};
+    static const struct jitscope_function cut_short = {.name = JITSCOPE_CUT_SHORT_NAME,
+                                                       .module = "",
+                                                       .file = "",
+                                                       .kind = JITSCOPE_FUNCTION_UNNAMED,
+                                                       .linkage_name = ""};
     return function < recording->functions.count ? &recording->functions.items[function] : &cut_short;
 }
 

@@ -138,10 +138,14 @@ void jitscope_queue_advance(struct jitscope_queue *queue, uint64_t time) {
 void jitscope_queue_add(struct jitscope_queue *queue, const struct jitscope_queue_item *item) {
     struct jitscope_queue_item copy = *item;
     bool is_sample = item->kind == JITSCOPE_QUEUE_SAMPLE;
-    if (is_sample && queue->waiting_bytes >= MAX_WAITING_BYTES)
+    if (is_sample)
+        copy.sample.capture.word_count = 0; /* they have been named */
+    bool is_unwound = item->inspection && !item->inspection->reader;
+    if (is_sample && (is_unwound || queue->waiting_bytes >= MAX_WAITING_BYTES))
         copy.sample.stack_size = 0;
     size_t size = sizeof(struct entry) + (is_sample ? jitscope_sample_copy_size(&copy.sample) : 0);
     struct entry *entry = jitscope_must_have(malloc(size));
+    size += item->inspection ? item->inspection->size : 0;
     *entry = (struct entry){.order = queue->next_order++, .size = size, .item = copy};
     if (is_sample)
         jitscope_sample_copy(&entry->item.sample, entry->words);

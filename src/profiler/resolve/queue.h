@@ -6,6 +6,7 @@
 #ifndef JITSCOPE_PROFILER_RESOLVE_QUEUE_H
 #define JITSCOPE_PROFILER_RESOLVE_QUEUE_H
 
+#include "profiler/inspect/inspection.h"
 #include "profiler/model/trace.h"
 #include "profiler/symbols/space.h"
 
@@ -28,6 +29,7 @@ struct jitscope_queue_item {
     uint64_t time;
     pid_t pid;
     pid_t tid;
+    struct jitscope_inspection *inspection; /* of a sample in a VM, or NULL */
     union {
         pid_t parent;
         struct jitscope_region region;
@@ -41,7 +43,7 @@ struct jitscope_queue *jitscope_queue_start(struct jitscope_writer *writer);
 /* Waits until all is resolved, and frees the queue. */
 void jitscope_queue_finish(struct jitscope_queue *queue);
 
-/* Copies the item, with a sample's chain and stack. */
+/* Copies the item, with a sample's chain and stack. Takes over its `inspection`. */
 void jitscope_queue_add(struct jitscope_queue *queue, const struct jitscope_queue_item *item);
 
 /* Takes over `code`. */

@@ -4,16 +4,15 @@
 
 #include "base/clock.h"
 #include "base/must.h"
+#include "profiler/resolve/bodies.h"
 #include "profiler/resolve/running_program.h"
 #include "profiler/resolve/sample_copy.h"
-#include "profiler/unwind/unwinder.h"
+#include "profiler/unwind/history.h"
 
 /* A JIT may buffer its jitdump for seconds. A sample that wants unwind data waits for it, within these
  * limits. */
 #define MAX_WAIT (10 * JITSCOPE_SECOND)
 enum { MAX_WAITING_BYTES = 16 << 20 };
-
-enum { REMEMBERED_THREADS = 64 };
 
 struct waiting_sample {
     TAILQ_ENTRY(waiting_sample) among_all, in_process;
@@ -29,22 +28,15 @@ struct process {
     struct waiting_samples waiting;
 };
 
-struct remembered {
-    uint64_t program_serial;
-    struct jitscope_unwound *unwound;
-};
-
 struct jitscope_resolver {
     struct jitscope_writer *writer;
-    struct jitscope_unwind_table *table;
+    struct jitscope_unwind_history *history;
     struct jitscope_table processes; /* by pid */
     struct jitscope_generated_maps generated;
     uint64_t last_serial;
     struct waiting_samples waiting;
     size_t waiting_bytes;
 
-    struct jitscope_unwound *spare;
-    struct remembered remembered[REMEMBERED_THREADS]; /* by tid */
     struct jitscope_raw_frame frames[JITSCOPE_MAX_STACK_DEPTH];
 };
 
@@ -52,28 +44,56 @@ struct jitscope_resolver {
 static const struct jitscope_unwound *unwind(struct jitscope_resolver *resolver, struct process *process,
                                              const struct jitscope_queue_item *item) {
     struct jitscope_code_view view = jitscope_running_program_view(&process->program, item->time);
-    struct remembered *slot = &resolver->remembered[(uint32_t)item->tid % REMEMBERED_THREADS];
-    struct jitscope_unwound *earlier =
-        slot->unwound ? slot->unwound : jitscope_must_allocate(1, sizeof *earlier);
-    if (slot->program_serial != process->program.serial)
-        earlier->count = 0;
-    jitscope_unwind(resolver->table, &view, &item->sample, item->time, earlier, resolver->spare);
-    *slot = (struct remembered){process->program.serial, resolver->spare};
-    resolver->spare = earlier;
-    return slot->unwound;
+    return jitscope_unwind_history_unwind(
+        resolver->history, process->program.loaded.serial, item->tid,
+        &(struct jitscope_unwind_job){&view, &item->sample, item->time, NULL});
+}
+
+static void write_frames(struct jitscope_resolver *resolver, const struct jitscope_queue_item *item,
+                         size_t count, bool cut_short) {
+    struct jitscope_raw_sample sample = {item->time, item->pid,        item->tid, item->sample.measure,
+                                         cut_short,  resolver->frames, count};
+    jitscope_writer_sample(resolver->writer, &sample);
+}
+
+static void write_inspected(struct jitscope_resolver *resolver, struct process *process,
+                            const struct jitscope_queue_item *item,
+                            const struct jitscope_inspection *inspection) {
+    jitscope_running_program_view(&process->program, item->time);
+    bool sampled = true;
+    for (size_t i = 0; i < inspection->count; i++) {
+        struct jitscope_mixed_frame frame = inspection->frames[i];
+        resolver->frames[i] =
+            frame.body
+                ? jitscope_bodies_frame(resolver->writer, item->pid, item->time,
+                                        (struct jitscope_vm_frame){frame.body, (uint32_t)frame.position},
+                                        sampled)
+                : jitscope_running_program_frame(&process->program, frame.position, sampled);
+        sampled &= frame.body && frame.body->description.is_interpreted;
+    }
+    write_frames(resolver, item, inspection->count, inspection->cut_short);
 }
 
 static void write_unwound(struct jitscope_resolver *resolver, struct process *process,
                           const struct jitscope_queue_item *item, const struct jitscope_unwound *unwound) {
+    if (item->inspection) {
+        struct jitscope_inspection *woven =
+            jitscope_inspection_weave(&(struct jitscope_strands){.sample = &item->sample,
+                                                                 .unwound = unwound,
+                                                                 .heap_reader = item->inspection->reader,
+                                                                 .heap = item->inspection->heap});
+        write_inspected(resolver, process, item, woven);
+        jitscope_inspection_destroy(woven);
+        jitscope_inspection_destroy(item->inspection);
+        return;
+    }
     size_t count = 0;
     if (item->sample.kernel_code)
         resolver->frames[count++] = (struct jitscope_raw_frame){item->sample.kernel_code, 0};
     for (size_t i = 0; i < unwound->count && count < JITSCOPE_MAX_STACK_DEPTH; i++, count++)
         resolver->frames[count] =
             jitscope_running_program_frame(&process->program, unwound->frames[i].address, count == 0);
-    struct jitscope_raw_sample sample = {
-        item->time, item->pid, item->tid, item->sample.measure, unwound->cut_short, resolver->frames, count};
-    jitscope_writer_sample(resolver->writer, &sample);
+    write_frames(resolver, item, count, unwound->cut_short);
 }
 
 static size_t waiting_size(const struct jitscope_queue_item *item) {
@@ -96,6 +116,11 @@ static void stop_waiting_before(struct jitscope_resolver *resolver, struct waiti
 
 static void take_sample(struct jitscope_resolver *resolver, struct process *process,
                         const struct jitscope_queue_item *item) {
+    if (item->inspection && !item->inspection->reader) {
+        write_inspected(resolver, process, item, item->inspection);
+        jitscope_inspection_destroy(item->inspection);
+        return;
+    }
     const struct jitscope_unwound *unwound = unwind(resolver, process, item);
     if (!unwound->lacks_unwind_data || !process->program.writes_jitdump) {
         write_unwound(resolver, process, item, unwound);
@@ -115,7 +140,7 @@ static void free_process(struct jitscope_resolver *resolver, struct process *pro
     if (!process)
         return;
     stop_waiting_before(resolver, &process->waiting, UINT64_MAX);
-    jitscope_running_program_deinit(&process->program);
+    jitscope_loaded_code_deinit(&process->program.loaded);
     free(process);
 }
 
@@ -127,10 +152,10 @@ static struct process *process_of(struct jitscope_resolver *resolver, pid_t pid)
     struct process *process = jitscope_table_get_pointer(&resolver->processes, (uint32_t)pid);
     if (!process) {
         process = jitscope_must_allocate(1, sizeof *process);
-        process->program = (struct jitscope_running_program){.writer = resolver->writer,
-                                                             .serial = ++resolver->last_serial,
-                                                             .generated = &resolver->generated,
-                                                             .memory.pid = pid};
+        process->program = (struct jitscope_running_program){
+            .writer = resolver->writer,
+            .loaded = {.serial = ++resolver->last_serial, .memory.pid = pid},
+            .generated = &resolver->generated};
         TAILQ_INIT(&process->waiting);
         jitscope_must_succeed(jitscope_table_put(&resolver->processes, (uint32_t)pid, (uintptr_t)process));
     }
@@ -144,14 +169,15 @@ static void start_process(struct jitscope_resolver *resolver, const struct jitsc
     program->started = item->time;
     jitscope_generated_maps_start(&resolver->generated, item->pid, item->parent, item->time);
     if (parent)
-        jitscope_running_program_inherit(program, &parent->program);
+        jitscope_loaded_code_inherit(&program->loaded, &parent->program.loaded);
 }
 
 static void take_region(struct jitscope_resolver *resolver, struct process *process,
                         struct jitscope_region region) {
-    if (jitscope_address_space_would_change_a_binary(&process->program.space, region))
+    if (jitscope_address_space_would_change_a_binary(&process->program.loaded.space, region))
         stop_waiting_before(resolver, &process->waiting, UINT64_MAX);
-    jitscope_running_program_map(&process->program, region);
+    process->program.writes_jitdump |= region.is_jitdump;
+    jitscope_loaded_code_map(&process->program.loaded, region);
 }
 
 /* Samples from before the event must not see its effect; and if it is from a jitdump, all they waited for has
@@ -216,8 +242,7 @@ void jitscope_resolver_advance(struct jitscope_resolver *resolver, uint64_t time
 struct jitscope_resolver *jitscope_resolver_create(struct jitscope_writer *writer) {
     struct jitscope_resolver *resolver = jitscope_must_allocate(1, sizeof *resolver);
     resolver->writer = writer;
-    resolver->table = jitscope_unwind_table_create();
-    resolver->spare = jitscope_must_allocate(1, sizeof *resolver->spare);
+    resolver->history = jitscope_unwind_history_create();
     TAILQ_INIT(&resolver->waiting);
     return resolver;
 }
@@ -227,9 +252,6 @@ void jitscope_resolver_destroy(struct jitscope_resolver *resolver) {
         free_process(resolver, (void *)(uintptr_t)resolver->processes.entries[i].value);
     jitscope_table_free(&resolver->processes);
     jitscope_generated_maps_free(&resolver->generated);
-    for (size_t i = 0; i < REMEMBERED_THREADS; i++)
-        free(resolver->remembered[i].unwound);
-    free(resolver->spare);
-    jitscope_unwind_table_destroy(resolver->table);
+    jitscope_unwind_history_destroy(resolver->history);
     free(resolver);
 }

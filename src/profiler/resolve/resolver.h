@@ -21,8 +21,8 @@ void jitscope_resolver_destroy(struct jitscope_resolver *resolver);
  * forgets code that has gone, and begins a new segment if one is due. */
 void jitscope_resolver_advance(struct jitscope_resolver *resolver, uint64_t time);
 
-/* Items come in order of time, except for code that was reported late. Takes over their `code`, and their
- * region's reference. */
+/* Items come in order of time, except for code that was reported late. Takes over their `code`, their
+ * `inspection` and their region's reference. */
 void jitscope_resolver_take(struct jitscope_resolver *resolver, const struct jitscope_queue_item *item);
 
 #endif

@@ -13,8 +13,10 @@ struct jitscope_provenance {
     const char *file;
     const char *linkage_name;
     const char *build_id;
-    uint32_t first_range; /* in `binary_ranges`, for a binary's function */
+    uint32_t first_range; /* in `binary_ranges`, for a function that samples refer to by id */
+    uint32_t column;
     unsigned flags;
+    uint64_t time; /* of the first sample, for code from a VM's memory */
 };
 
 /* What the code map does not keep of a code or object record. An object has only a subject. */

@@ -59,10 +59,12 @@ void jitscope_record_put_code(struct jitscope_buffer *body, const struct jitscop
         jitscope_buffer_uleb(body, code->ranges[i].address);
         jitscope_buffer_uleb(body, code->ranges[i].size);
     }
-    if (record->linkage_name || record->build_id) {
+    if (record->linkage_name || record->build_id || record->column) {
         jitscope_record_put_text(body, record->linkage_name);
         jitscope_record_put_text(body, record->build_id);
     }
+    if (record->column)
+        jitscope_buffer_uleb(body, record->column);
 }
 
 /* ---- Reading ---- */
@@ -114,6 +116,7 @@ static void read_code(struct jitscope_code_record_reader *reader, struct jitscop
     read_ranges(reader, body, record);
     record->linkage_name = jitscope_reader_left(body) ? jitscope_reader_string(body) : "";
     record->build_id = jitscope_reader_left(body) ? jitscope_reader_string(body) : "";
+    record->column = jitscope_reader_left(body) ? jitscope_record_u32(body) : 0;
 }
 
 static void read_addresses(struct jitscope_code_record_reader *reader, struct jitscope_reader *body,

@@ -28,6 +28,7 @@ struct jitscope_code_record {
     struct jitscope_code code; /* its name, module, tier, file, line and ranges */
     const char *linkage_name;
     const char *build_id;
+    uint32_t column;
     uint32_t size; /* of all ranges; only when reading */
 
     const uint64_t *addresses;

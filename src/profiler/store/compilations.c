@@ -18,7 +18,7 @@ static bool has_same_name(const struct jitscope_function *a, const struct jitsco
 }
 
 static bool is_same(const struct jitscope_function *a, const struct jitscope_function *b) {
-    return has_same_name(a, b) && a->file == b->file && a->line == b->line;
+    return has_same_name(a, b) && a->file == b->file && a->line == b->line && a->column == b->column;
 }
 
 /* Returns the function that `matches`, adding this one if there is none. */
@@ -43,13 +43,16 @@ uint32_t jitscope_compilations_find_function(struct jitscope_catalog *catalog,
     uint32_t index = find_or_add(catalog, &catalog->functions_by_name, hash, &function, has_same_name);
     struct jitscope_function *first = &catalog->recording->functions.items[index];
     if (jitscope_function_places_differ(first, &function)) {
-        hash ^= hash_pointers(function.file, (const void *)(uintptr_t)function.line);
+        hash ^= hash_pointers(function.file,
+                              (const void *)(uintptr_t)jitscope_table_pair(function.column, function.line));
         return find_or_add(catalog, &catalog->functions_by_place, hash, &function, is_same);
     }
     if (!*first->file)
         first->file = function.file;
     if (!first->line)
         first->line = function.line;
+    if (!first->column)
+        first->column = function.column;
     if (!*first->linkage_name)
         first->linkage_name = function.linkage_name;
     return index;
@@ -79,15 +82,13 @@ static void unpack_jit_symbol(struct jitscope_recording *recording, struct jitsc
     if (parsed.file) {
         function->file = jitscope_recording_text_part(recording, parsed.file, parsed.file_length);
         function->line = parsed.line;
+        function->column = parsed.column;
     }
     if (parsed.tier && !*compilation->tier)
         compilation->tier = jitscope_recording_text(recording, parsed.tier);
     compilation->frame_kind = parsed.is_interpreted ? JITSCOPE_FRAME_INTERPRETED : JITSCOPE_FRAME_JIT;
     compilation->owner = parsed.is_runtime ? JITSCOPE_OWNER_RUNTIME : JITSCOPE_OWNER_PROGRAM;
-    function->kind = JITSCOPE_FUNCTION_JIT;
     jitscope_vm_symbol_free(&parsed);
-    if (!*function->module)
-        function->module = jitscope_recording_text(recording, "[jit]");
 }
 
 static void take_lifetime(const struct jitscope_code_map *map, const struct jitscope_mapped_code *code,
@@ -119,8 +120,14 @@ uint32_t jitscope_compilations_find(struct jitscope_catalog *catalog, uint32_t c
                                          .module = provenance->module,
                                          .file = provenance->file,
                                          .line = entry->line,
+                                         .column = provenance->column,
                                          .linkage_name = provenance->linkage_name};
-    if (mapped->route != JITSCOPE_ROUTE_BINARY) {
+    if (mapped->route == JITSCOPE_ROUTE_MEMORY) {
+        compilation.loaded = provenance->time;
+        compilation.frame_kind = JITSCOPE_FRAME_JIT;
+        compilation.owner =
+            provenance->flags & JITSCOPE_CODE_IS_RUNTIME ? JITSCOPE_OWNER_RUNTIME : JITSCOPE_OWNER_PROGRAM;
+    } else if (mapped->route != JITSCOPE_ROUTE_BINARY) {
         take_lifetime(&catalog->map, mapped, &compilation);
         unpack_jit_symbol(recording, &compilation, &function);
     } else if (provenance->flags & JITSCOPE_CODE_IS_KERNEL) {
@@ -133,6 +140,10 @@ uint32_t jitscope_compilations_find(struct jitscope_catalog *catalog, uint32_t c
         compilation.frame_kind = JITSCOPE_FRAME_INTERPRETED;
         compilation.owner = JITSCOPE_OWNER_PROGRAM;
         function.kind = JITSCOPE_FUNCTION_JIT;
+    }
+    if (mapped->route != JITSCOPE_ROUTE_BINARY) {
+        function.kind = JITSCOPE_FUNCTION_JIT;
+        function.module = *function.module ? function.module : jitscope_recording_text(recording, "[jit]");
     }
     if (!*function.name)
         function.name = jitscope_recording_take_text(

@@ -22,7 +22,8 @@ enum jitscope_frame_owner jitscope_compilations_owner_of(struct jitscope_catalog
    line does not make one. */
 static inline bool jitscope_function_places_differ(const struct jitscope_function *a,
                                                    const struct jitscope_function *b) {
-    return (*a->file && *b->file && a->file != b->file) || (a->line && b->line && a->line != b->line);
+    return (*a->file && *b->file && a->file != b->file) || (a->line && b->line && a->line != b->line) ||
+           (a->column && b->column && a->column != b->column);
 }
 
 #endif

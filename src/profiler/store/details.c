@@ -25,6 +25,11 @@ static void write_compiler_info(struct jitscope_buffer *body, const struct jitsc
         jitscope_buffer_uleb(body, info->rows[i].offset - (i ? info->rows[i - 1].offset : 0));
         jitscope_buffer_uleb(body, info->rows[i].discriminator);
     }
+    size_t column_count = info->calls ? call_count : 0;
+    while (column_count > 0 && info->calls[column_count - 1].column == 0)
+        column_count--;
+    for (size_t i = 0; i < column_count; i++)
+        jitscope_buffer_uleb(body, info->calls[i].column);
 }
 
 void jitscope_details_write_lines(struct jitscope_buffer *body, const struct jitscope_code *code,
@@ -122,6 +127,8 @@ static void read_compiler_info(struct jitscope_reader *body, struct jitscope_rec
             __builtin_add_overflow(i ? rows[i - 1].offset : 0, jitscope_reader_uleb(body), &rows[i].offset);
         rows[i].discriminator = jitscope_record_u32(body);
     }
+    for (size_t i = 0; i < call_count && jitscope_reader_left(body); i++)
+        calls[i].column = jitscope_record_u32(body);
     info->calls = calls;
     info->rows = rows;
 }

@@ -132,9 +132,10 @@ static bool is_old_kernel_frame(const struct jitscope_catalog *catalog,
 static bool has_provenance(const struct jitscope_code_record *record,
                            const struct jitscope_provenance *known) {
     const struct jitscope_code *code = &record->code;
-    return record->stamp.route != JITSCOPE_ROUTE_BINARY && record->flags == known->flags &&
-           strcmp(code->file, known->file) == 0 && strcmp(code->module, known->module) == 0 &&
-           strcmp(code->tier, known->tier) == 0 && strcmp(record->linkage_name, known->linkage_name) == 0 &&
+    return jitscope_route_has_places(record->stamp.route) && record->flags == known->flags &&
+           record->column == known->column && strcmp(code->file, known->file) == 0 &&
+           strcmp(code->module, known->module) == 0 && strcmp(code->tier, known->tier) == 0 &&
+           strcmp(record->linkage_name, known->linkage_name) == 0 &&
            strcmp(record->build_id, known->build_id) == 0;
 }
 
@@ -151,7 +152,9 @@ static uint32_t provenance_of(struct jitscope_catalog *catalog, const struct jit
         .linkage_name = jitscope_recording_text(recording, record->linkage_name),
         .build_id = jitscope_recording_text(recording, record->build_id),
         .first_range = (uint32_t)catalog->binary_ranges.count,
-        .flags = flags};
+        .column = record->column,
+        .flags = flags,
+        .time = (uint64_t)JITSCOPE_MAX((int64_t)record->stamp.time, 0)};
     JITSCOPE_MUST_APPEND(&catalog->provenances, provenance);
     return count;
 }
@@ -161,7 +164,7 @@ static void add_function(struct jitscope_catalog *catalog, const struct jitscope
     struct jitscope_catalog_entry entry = {provenance_of(catalog, record), code->line, record->size,
                                            JITSCOPE_NONE};
     JITSCOPE_MUST_APPEND(&catalog->entries, entry);
-    for (size_t i = 0; record->stamp.route == JITSCOPE_ROUTE_BINARY && i < code->range_count; i++)
+    for (size_t i = 0; !jitscope_route_has_places(record->stamp.route) && i < code->range_count; i++)
         JITSCOPE_MUST_APPEND(&catalog->binary_ranges, code->ranges[i]);
 }
 

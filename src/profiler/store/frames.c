@@ -29,6 +29,7 @@ static uint32_t inlined_function(const struct builder *builder, uint32_t call) {
     function.name = details->code.inline_calls[call - 1].name;
     function.file = file ? file : builder->none;
     function.line = details->code.inline_calls[call - 1].line;
+    function.column = details->info.calls ? details->info.calls[call - 1].column : 0;
     function.linkage_name = linkage_name ? linkage_name : builder->none;
     return jitscope_compilations_find_function(builder->catalog, function);
 }

@@ -48,6 +48,7 @@ enum {
     JITSCOPE_CODE_IS_UNREAD_FILE = 1 << 4,
     JITSCOPE_CODE_IS_KERNEL = 1 << 5,
     JITSCOPE_CODE_IS_INTERPRETED = 1 << 6,
+    JITSCOPE_CODE_IS_RUNTIME = 1 << 7,
 };
 
 /* Version 1's period is in this many parts of an event. */

@@ -103,7 +103,7 @@ static void keep_latest(struct jitscope_table *table, uint64_t key, struct kept 
 
 static void take_load(struct restater *restater, struct jitscope_code_record *record,
                       const struct jitscope_reader *body) {
-    if (record->stamp.route == JITSCOPE_ROUTE_BINARY && !(record->flags & JITSCOPE_CODE_IS_KERNEL))
+    if (!jitscope_route_has_places(record->stamp.route) && !(record->flags & JITSCOPE_CODE_IS_KERNEL))
         return;
     struct kept *kept = keep(record->type, body);
     record->code.name = (const char *)kept->body + (record->code.name - (const char *)body->data);

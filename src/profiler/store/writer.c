@@ -246,7 +246,8 @@ uint64_t jitscope_writer_code(struct jitscope_writer *writer, const struct jitsc
                                           .object = extras->object,
                                           .code = *code,
                                           .linkage_name = extras->info ? extras->info->linkage_name : NULL,
-                                          .build_id = extras->build_id};
+                                          .build_id = extras->build_id,
+                                          .column = extras->column};
     if (code->line_count) {
         jitscope_buffer_uleb(body, record.id);
         jitscope_details_write_lines(body, code, extras->info);

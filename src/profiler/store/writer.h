@@ -63,14 +63,16 @@ struct jitscope_code_extras {
     uint64_t object; /* that it ends with */
     const struct jitscope_compiler_info *info;
     const char *build_id; /* of its module, in hexadecimal */
-    /* JITSCOPE_CODE_IS_KERNEL, JITSCOPE_CODE_IS_INTERPRETED or JITSCOPE_CODE_IS_UNREAD_FILE. The last stands
+    uint32_t column;      /* of its definition */
+    /* JITSCOPE_CODE_IS_KERNEL, _IS_INTERPRETED, _IS_RUNTIME or _IS_UNREAD_FILE. The last stands
        for the mapping of a file that could not be read: a frame in it is named as an address is, and after
        the file if nothing described that address. */
     unsigned flags;
 };
 
 /* Writes a function, given with `ranges`, and its bytes if all ranges have them. One that samples refer to by
-   id has the route of binaries and pid 0, and may lack a name. `extras` may be NULL. Returns its id. */
+   id has the route of a VM's memory; or that of binaries and pid 0, and may then lack a name. `extras` may be
+   NULL. Returns its id. */
 uint64_t jitscope_writer_code(struct jitscope_writer *writer, const struct jitscope_stamp *stamp,
                               const struct jitscope_code *code, const struct jitscope_code_extras *extras);
 

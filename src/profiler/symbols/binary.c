@@ -22,6 +22,7 @@ struct known_range {
 struct jitscope_binary {
     _Atomic size_t references;
     uint64_t serial;
+    struct jitscope_binary *original; /* of a companion */
     char *module;
     char *build_id;                  /* in hexadecimal; NULL until a function is written */
     struct jitscope_interval unread; /* the mapping, for a file that cannot be read */
@@ -82,6 +83,15 @@ struct jitscope_binary *jitscope_binary_from_object(const struct jitscope_object
     return binary;
 }
 
+struct jitscope_binary *jitscope_binary_companion(struct jitscope_binary *original) {
+    struct jitscope_elf *image;
+    if (jitscope_elf_open_companion(original->image, &image) < 0)
+        return NULL;
+    struct jitscope_binary *binary = jitscope_binary_from_image(image, original->module, original->serial);
+    binary->original = jitscope_binary_retain(original);
+    return binary;
+}
+
 struct jitscope_binary *jitscope_binary_retain(struct jitscope_binary *binary) {
     if (binary)
         binary->references++;
@@ -92,6 +102,7 @@ void jitscope_binary_release(struct jitscope_binary *binary) {
     if (!binary || --binary->references > 0)
         return;
     jitscope_elf_close(binary->image);
+    jitscope_binary_release(binary->original);
     jitscope_placement_deinit(&binary->placement);
     jitscope_table_free(&binary->saved);
     free(binary->known.items);
@@ -108,6 +119,10 @@ bool jitscope_binary_is_shared(const struct jitscope_binary *binary) {
 
 uint64_t jitscope_binary_serial(const struct jitscope_binary *binary) {
     return binary->serial;
+}
+
+const char *jitscope_binary_module(const struct jitscope_binary *binary) {
+    return binary->module;
 }
 
 struct jitscope_elf *jitscope_binary_mapped_image(const struct jitscope_binary *binary) {

@@ -26,11 +26,17 @@ struct jitscope_binary *jitscope_binary_from_object(const struct jitscope_object
                                                     struct jitscope_placement *placement,
                                                     const struct jitscope_stamp *stamp, uint64_t id);
 
-/* Any thread may call these five. The first two accept NULL. */
+/* The same mapped file with an image of its own, from jitscope_elf_open_companion; or NULL. Any thread may
+ * call.
+ */
+struct jitscope_binary *jitscope_binary_companion(struct jitscope_binary *original);
+
+/* Any thread may call these six. The first two accept NULL. */
 struct jitscope_binary *jitscope_binary_retain(struct jitscope_binary *binary);
 void jitscope_binary_release(struct jitscope_binary *binary);
 bool jitscope_binary_is_shared(const struct jitscope_binary *binary);
 uint64_t jitscope_binary_serial(const struct jitscope_binary *binary);
+const char *jitscope_binary_module(const struct jitscope_binary *binary);
 /* NULL if the file cannot be read. Not for an object. */
 struct jitscope_elf *jitscope_binary_mapped_image(const struct jitscope_binary *binary);
 

@@ -8,6 +8,7 @@ struct walk {
     const struct jitscope_arch *arch;
     struct jitscope_unwind_table *table;
     const struct jitscope_trace_sample *sample;
+    const struct jitscope_unwind_job *job;
     struct jitscope_stack_copy stack;
     struct jitscope_unwound *result;
     const struct jitscope_unwound_frame *earlier, *earlier_end; /* those that the walk has not passed */
@@ -130,12 +131,8 @@ static bool step_as_earlier(struct walk *walk, const struct jitscope_frame_state
 }
 
 /* A binary's unwind data is trusted. A JIT's may be wrong, or describe code that has been replaced. */
-static enum step step(struct walk *walk, const struct jitscope_frame_state *frame,
-                      struct jitscope_frame_state *caller_out) {
-    last_frame(walk)->stack_pointer = frame->registers[JITSCOPE_REGISTER_SP];
-    if (step_as_earlier(walk, frame, caller_out))
-        return take(walk, walk->earlier->rule);
-
+static enum step step_afresh(const struct walk *walk, const struct jitscope_frame_state *frame,
+                             struct jitscope_frame_state *caller_out) {
     uint64_t address = jitscope_frame_address(frame);
     enum jitscope_code_origin origin = origin_of(walk, address);
     const struct jitscope_frame_rule *rule = jitscope_unwind_table_rule(walk->table, address);
@@ -150,6 +147,44 @@ static enum step step(struct walk *walk, const struct jitscope_frame_state *fram
     if (stepped && is_return_address(walk, caller_out->registers[JITSCOPE_REGISTER_IP]))
         return take(walk, rule);
     return step_without_data(walk, frame, origin, caller_out);
+}
+
+/* The guide may ask about a frame of its own making, so the rule is not that of the last frame. */
+static bool step_for_guide(void *context, const struct jitscope_frame_state *frame,
+                           struct jitscope_frame_state *caller_out) {
+    const struct walk *walk = context;
+    bool is_taken = step_afresh(walk, frame, caller_out) == STEP_TAKEN;
+    last_frame(walk)->rule = NULL;
+    return is_taken;
+}
+
+static enum jitscope_vm_step ask_guide(struct walk *walk, const struct jitscope_frame_state *frame,
+                                       struct jitscope_frame_state *caller_out) {
+    const struct jitscope_unwind_guide *guide = walk->job->guide;
+    struct jitscope_vm_walk shown = {.time = walk->job->time,
+                                     .tid = guide->tid,
+                                     .depth = walk->result->count - 1,
+                                     .stack = walk->stack,
+                                     .context = walk,
+                                     .step_natively = step_for_guide};
+    struct jitscope_vm_level level = {0};
+    guide->step(guide->context, &shown, frame, &level);
+    *caller_out = level.caller;
+    return level.step;
+}
+
+static enum step step(struct walk *walk, const struct jitscope_frame_state *frame,
+                      struct jitscope_frame_state *caller_out) {
+    last_frame(walk)->stack_pointer = frame->registers[JITSCOPE_REGISTER_SP];
+    enum jitscope_vm_step guided =
+        walk->job->guide ? ask_guide(walk, frame, caller_out) : JITSCOPE_VM_STEP_NATIVELY;
+    if (guided == JITSCOPE_VM_STEP_TAKEN)
+        return STEP_TAKEN;
+    if (guided != JITSCOPE_VM_STEP_NATIVELY)
+        return guided == JITSCOPE_VM_STEP_AT_START ? STEP_AT_START : STEP_FAILED;
+    if (step_as_earlier(walk, frame, caller_out))
+        return take(walk, walk->earlier->rule);
+    return step_afresh(walk, frame, caller_out);
 }
 
 static bool keeps_frame_pointer(const struct walk *walk, const struct jitscope_frame_state *frame) {
@@ -205,7 +240,8 @@ static void walk_copy(struct walk *walk) {
             break;
     }
     walk->result->cut_short = outcome != STEP_AT_START;
-    if (outcome == STEP_FAILED)
+    /* A VM's frames cannot be named from their addresses alone. */
+    if (outcome == STEP_FAILED && !walk->job->guide)
         continue_by_chain(walk, frame);
 }
 
@@ -219,20 +255,21 @@ static void walk_chain(const struct walk *walk) {
     walk->result->cut_short = sample->chain_is_cut || index == JITSCOPE_MAX_STACK_DEPTH;
 }
 
-void jitscope_unwind(struct jitscope_unwind_table *table, const struct jitscope_code_view *view,
-                     const struct jitscope_trace_sample *sample, uint64_t time,
+void jitscope_unwind(struct jitscope_unwind_table *table, const struct jitscope_unwind_job *job,
                      const struct jitscope_unwound *earlier, struct jitscope_unwound *result_out) {
+    const struct jitscope_trace_sample *sample = job->sample;
     const struct jitscope_arch *arch =
         sample->machine ? jitscope_arch_find(sample->machine) : jitscope_arch_native();
     struct walk walk = {.arch = arch,
                         .table = table,
                         .sample = sample,
+                        .job = job,
                         .stack = {sample->registers[JITSCOPE_REGISTER_SP], sample->stack, sample->stack_size,
                                   arch->elf->callee_saved},
                         .result = result_out,
                         .earlier = earlier->frames,
                         .earlier_end = earlier->frames};
-    result_out->rules_era = jitscope_unwind_table_begin(table, arch, view, time);
+    result_out->rules_era = jitscope_unwind_table_begin(table, arch, job->view, job->time);
     if (earlier->rules_era == result_out->rules_era)
         walk.earlier_end += earlier->count;
     result_out->count = 0;

@@ -56,3 +56,16 @@ bool jitscope_vm_owns_binary(const char *path) {
             return true;
     return false;
 }
+
+const struct jitscope_vm_reader *jitscope_vm_find_reader(const char *path, bool is_program,
+                                                         bool (*exports)(void *binary, const char *symbol),
+                                                         void *binary) {
+    for (const struct jitscope_vm *const *vm = jitscope_vms; *vm; vm++) {
+        const struct jitscope_vm_reader *reader = (*vm)->reader;
+        if (reader &&
+            (is_program || fnmatch(reader->libraries, jitscope_text_base_name(path), FNM_EXTMATCH) == 0) &&
+            exports(binary, reader->telltale))
+            return reader;
+    }
+    return NULL;
+}

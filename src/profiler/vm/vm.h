@@ -4,6 +4,7 @@
  * rest of the profiler never names one. It asks a question, and the table is searched for a VM with an
  * answer:
  *
+ * - reader.h: what its frames are, by its own structures in a running process;
  * - runtimes.h: which variables make it describe its code, and whether a process is one of its own;
  * - dump.h: what is wrong with the jitdump that it wrote, and what else it left behind;
  * - this file: what its symbols mean, and which binaries are its own;
@@ -54,5 +55,10 @@ bool jitscope_vm_names_match(const char *in_perf_map, const char *other);
 
 /* Whether a binary is a VM's own, by its path. This matches patterns: ask once for each binary. */
 bool jitscope_vm_owns_binary(const char *path);
+
+/* The reader of the VM that a binary holds, or NULL. */
+const struct jitscope_vm_reader *jitscope_vm_find_reader(const char *path, bool is_program,
+                                                         bool (*exports)(void *binary, const char *symbol),
+                                                         void *binary);
 
 #endif

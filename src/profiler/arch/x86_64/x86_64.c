@@ -16,6 +16,20 @@ static const uint8_t perf_registers[JITSCOPE_REGISTER_COUNT] = {
     [JITSCOPE_R14] = 22, [JITSCOPE_R15] = 23,
 };
 
+/* glibc's control block, whose first and third words point to itself. The second would too in an empty list.
+ */
+static bool holds_stack_end(const struct jitscope_stack_copy *memory) {
+    enum { ALIGNMENT = 64 };
+    uint64_t words[3];
+    for (size_t offset = -memory->start % ALIGNMENT; offset + sizeof words <= memory->size;
+         offset += ALIGNMENT) {
+        memcpy(words, memory->bytes + offset, sizeof words);
+        if (words[0] == memory->start + offset && words[2] == words[0] && words[1] != words[0])
+            return true;
+    }
+    return false;
+}
+
 const struct jitscope_arch jitscope_arch_x86_64 = {
     .elf = &jitscope_elf_arch_x86_64,
     .name = "x86_64",
@@ -27,6 +41,7 @@ const struct jitscope_arch jitscope_arch_x86_64 = {
          .restored = 1U << JITSCOPE_RBP | 1U << JITSCOPE_RIP},
     .read_call = jitscope_x86_flow_read_call,
     .look_ahead = jitscope_x86_lookahead_run,
+    .holds_stack_end = holds_stack_end,
     .measure_function = jitscope_x86_flow_measure_function,
     .next_target = jitscope_x86_flow_next_target,
     .decode = jitscope_x86_instruction_describe,

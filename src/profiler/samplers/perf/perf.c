@@ -6,6 +6,7 @@
 #include "base/must.h"
 #include "profiler/process/procfs.h"
 #include "profiler/recorder/rereading.h"
+#include "profiler/samplers/perf/escort.h"
 #include "profiler/samplers/perf/perf_events.h"
 #include "profiler/samplers/perf/perf_trace.h"
 #include "profiler/samplers/scheduling.h"
@@ -20,9 +21,11 @@ struct perf_sampler {
     struct jitscope_sampler sampler;
     const struct jitscope_arch *arch;
     struct jitscope_perf_events events;
-    uint64_t lost_samples; /* those already reported */
-    uint64_t whole_until;  /* no side-band record from before this time is missing */
-    uint64_t missed_since; /* the start of the latest gap in the side-band records, or 0 */
+    struct jitscope_plans *plans;
+    struct jitscope_escort **escorts; /* by CPU; NULL until a process has a plan */
+    uint64_t lost_samples;            /* those already reported */
+    uint64_t whole_until;             /* no side-band record from before this time is missing */
+    uint64_t missed_since;            /* the start of the latest gap in the side-band records, or 0 */
 
     /* A thread that starts during an attach may both inherit events and be given its own. Only the first to
        be heard from counts: for each CPU, its id by thread and role. NULL unless attached. */
@@ -62,6 +65,7 @@ static int follow(struct jitscope_sampler *sampler, struct jitscope_recorder *re
                   enum jitscope_following following, struct jitscope_error *error) {
     struct perf_sampler *perf = (struct perf_sampler *)sampler;
     jitscope_scheduling_request_low_latency();
+    jitscope_recorder_inspect(recorder, perf->plans);
     perf->whole_until = jitscope_clock_now();
     int result = following == JITSCOPE_FOLLOW_FROM_NOW
                      ? attach(perf, recorder, pid)
@@ -69,12 +73,9 @@ static int follow(struct jitscope_sampler *sampler, struct jitscope_recorder *re
     if (result < 0)
         return jitscope_error_set(error, result, "cannot sample process %d: %s%s", pid, strerror(-result),
                                   result == -EMFILE ? "; raise `ulimit -n`, or use --sampler timer" : "");
-    for (int i = 0; i < perf->events.cpu_count; i++) {
-        if (perf->events.cpus[i].side_band.fd >= 0) {
+    for (int i = 0; i < perf->events.cpu_count; i++)
+        if (perf->events.cpus[i].side_band.fd >= 0)
             jitscope_recorder_watch(recorder, perf->events.cpus[i].side_band.fd);
-            jitscope_recorder_watch(recorder, perf->events.cpus[i].samples.fd);
-        }
-    }
     return 0;
 }
 
@@ -159,28 +160,47 @@ static bool has_full_side_band_ring(const struct perf_sampler *perf) {
 }
 
 static void take_sample(struct perf_sampler *perf, struct jitscope_recorder *recorder,
-                        const struct jitscope_trace_event *event, uint64_t now) {
+                        const struct jitscope_trace_event *event) {
     if (event->kind == JITSCOPE_TRACE_LOST)
         perf->lost_samples += event->lost_samples;
     else if (event->sample.chain_length == 0)
         return;
-    else if (perf->missed_since && event->time <= now &&
-             !jitscope_recorder_find_process(recorder, event->pid))
+    else if (perf->missed_since && !jitscope_recorder_find_process(recorder, event->pid))
         jitscope_recorder_reread(recorder, event->pid, perf->missed_since);
     jitscope_recorder_trace(recorder, event);
 }
 
+/* What came after `now` waits for the mappings before it. */
 static void drain_samples(struct perf_sampler *perf, struct jitscope_recorder *recorder, int cpu,
                           uint64_t now) {
     struct jitscope_perf_ring *ring = &perf->events.cpus[cpu].samples.ring;
+    struct jitscope_escort *escort = perf->escorts ? perf->escorts[cpu] : NULL;
     for (const struct perf_event_header *header; (header = jitscope_perf_ring_peek(ring));) {
         struct jitscope_trace_event event;
+        uint64_t position = ring->control->data_tail;
+        if (escort && !jitscope_escort_has_passed(escort, position))
+            return;
         if (header->type == PERF_RECORD_THROTTLE)
             jitscope_recorder_note(recorder, "The kernel throttled sampling. Try a lower rate (-F).");
-        if (read_event(perf, cpu, &perf->events.sampling, header, &event))
-            take_sample(perf, recorder, &event, now);
+        if (read_event(perf, cpu, &perf->events.sampling, header, &event)) {
+            if (event.time > now)
+                return;
+            if (escort && event.kind == JITSCOPE_TRACE_SAMPLE)
+                jitscope_escort_complete(escort, position, &event.sample);
+            take_sample(perf, recorder, &event);
+        }
         jitscope_perf_ring_drop(ring, header);
     }
+}
+
+static void start_escorts(struct perf_sampler *perf, struct jitscope_recorder *recorder) {
+    perf->escorts = jitscope_must_allocate((size_t)perf->events.cpu_count, sizeof(struct jitscope_escort *));
+    for (int i = 0; i < perf->events.cpu_count; i++)
+        if (perf->events.cpus[i].samples.fd >= 0 &&
+            !(perf->escorts[i] = jitscope_escort_start(&perf->events, i, perf->plans)))
+            jitscope_recorder_note(recorder,
+                                   "The recorder could not start a thread for each CPU, so some stacks "
+                                   "lack a VM's frames. Raise `ulimit -u`, or use --sampler timer.");
 }
 
 static void drain(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, uint64_t now) {
@@ -193,6 +213,8 @@ static void drain(struct jitscope_sampler *sampler, struct jitscope_recorder *re
     perf->whole_until = now;
     for (int i = 0; i < perf->events.cpu_count; i++)
         drain_samples(perf, recorder, i, now);
+    if (!perf->escorts && now != UINT64_MAX && jitscope_plans_were_published(perf->plans))
+        start_escorts(perf, recorder);
 }
 
 static void report_last_losses(const struct perf_sampler *perf, struct jitscope_recorder *recorder) {
@@ -206,10 +228,17 @@ static void report_last_losses(const struct perf_sampler *perf, struct jitscope_
 static void finish(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder) {
     struct perf_sampler *perf = (struct perf_sampler *)sampler;
     jitscope_perf_events_disable(&perf->events);
+    for (int i = 0; perf->escorts && i < perf->events.cpu_count; i++)
+        jitscope_escort_stop(perf->escorts[i]);
     if (recorder) {
         drain(sampler, recorder, UINT64_MAX);
         report_last_losses(perf, recorder);
+        jitscope_recorder_stop_inspecting(recorder);
     }
+    for (int i = 0; perf->escorts && i < perf->events.cpu_count; i++)
+        jitscope_escort_destroy(perf->escorts[i]);
+    free(perf->escorts);
+    jitscope_plans_destroy(perf->plans);
     for (int i = 0; perf->chosen && i < perf->events.cpu_count; i++)
         jitscope_table_free(&perf->chosen[i]);
     free(perf->chosen);
@@ -220,6 +249,7 @@ static void finish(struct jitscope_sampler *sampler, struct jitscope_recorder *r
 int jitscope_perf_sampler_create(unsigned frequency, struct jitscope_error *error,
                                  struct jitscope_sampler **sampler_out) {
     struct perf_sampler *perf = jitscope_must_allocate(1, sizeof *perf);
+    perf->plans = jitscope_plans_create();
     int result =
         jitscope_perf_events_open(&perf->events, frequency ? frequency : JITSCOPE_DEFAULT_FREQUENCY, error);
     if (result < 0) {
@@ -227,11 +257,14 @@ int jitscope_perf_sampler_create(unsigned frequency, struct jitscope_error *erro
         return result;
     }
     perf->arch = jitscope_arch_native();
-    perf->sampler = (struct jitscope_sampler){.name = "cpu-clock",
-                                              .frequency = perf->events.frequency,
-                                              .follow = follow,
-                                              .drain = drain,
-                                              .finish = finish};
+    size_t half_a_ring = perf->events.sample_ring_size / JITSCOPE_STACK_COPY_SIZE / 2; /* in samples */
+    perf->sampler =
+        (struct jitscope_sampler){.name = "cpu-clock",
+                                  .frequency = perf->events.frequency,
+                                  .patience = half_a_ring * JITSCOPE_SECOND / perf->events.frequency,
+                                  .follow = follow,
+                                  .drain = drain,
+                                  .finish = finish};
     *sampler_out = &perf->sampler;
     return 0;
 }

@@ -83,14 +83,14 @@ static int choose_clock(struct jitscope_perf_events *events) {
     return try_on_every_cpu(events);
 }
 
-/* With no watermark of ours, a ring of samples wakes the recorder when it is half full. */
+/* Each record wakes whoever waits for its ring: the recorder for side-band records, an escort for samples. */
 static int open_outputs(struct jitscope_perf_cpu *cpu, int number) {
     struct perf_event_attr eager = idle_attributes();
     eager.wakeup_watermark = 1;
     cpu->side_band.fd = open_event(eager, 0, number);
     if (cpu->side_band.fd < 0)
         return is_offline(cpu->side_band.fd) ? 0 : cpu->side_band.fd;
-    cpu->samples.fd = open_event(idle_attributes(), 0, number);
+    cpu->samples.fd = open_event(eager, 0, number);
     return cpu->samples.fd < 0
                ? cpu->samples.fd
                : jitscope_perf_ring_map(&cpu->side_band.ring, cpu->side_band.fd, SIDE_BAND_RING_SIZE);
@@ -109,6 +109,7 @@ static int map_sample_rings(struct jitscope_perf_events *events, size_t size) {
             result = jitscope_perf_ring_map(&events->cpus[i].samples.ring, events->cpus[i].samples.fd, size);
     for (int i = 0; i < events->cpu_count && result < 0; i++)
         jitscope_perf_ring_unmap(&events->cpus[i].samples.ring);
+    events->sample_ring_size = size;
     return result;
 }
 

@@ -42,6 +42,7 @@ struct jitscope_perf_events {
     struct perf_event_attr side_band;
     struct jitscope_perf_cpu *cpus;
     int cpu_count;
+    size_t sample_ring_size;
     JITSCOPE_ARRAY(struct jitscope_perf_event) open;
     struct jitscope_table index_by_id; /* in `open`, plus one */
 };

@@ -29,12 +29,12 @@ size_t jitscope_perf_ring_room(const struct jitscope_perf_ring *ring) {
                                  __atomic_load_n(&control->data_tail, __ATOMIC_ACQUIRE));
 }
 
-const struct perf_event_header *jitscope_perf_ring_peek(struct jitscope_perf_ring *ring) {
+const struct perf_event_header *jitscope_perf_ring_at(struct jitscope_perf_ring *ring, uint64_t position) {
     const struct perf_event_mmap_page *control = ring->control;
-    if (!control || __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE) == control->data_tail)
+    if (__atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE) == position)
         return NULL;
     const char *data = (const char *)control + control->data_offset;
-    size_t offset = control->data_tail & (control->data_size - 1), to_end = control->data_size - offset;
+    size_t offset = position & (control->data_size - 1), to_end = control->data_size - offset;
     const struct perf_event_header *record = (const void *)(data + offset);
     if (record->size <= to_end)
         return record;
@@ -42,6 +42,10 @@ const struct perf_event_header *jitscope_perf_ring_peek(struct jitscope_perf_rin
         ring->joined = jitscope_must_allocate(UINT16_MAX, 1);
     memcpy(mempcpy(ring->joined, record, to_end), data, record->size - to_end);
     return (const void *)ring->joined;
+}
+
+const struct perf_event_header *jitscope_perf_ring_peek(struct jitscope_perf_ring *ring) {
+    return ring->control ? jitscope_perf_ring_at(ring, ring->control->data_tail) : NULL;
 }
 
 void jitscope_perf_ring_drop(struct jitscope_perf_ring *ring, const struct perf_event_header *record) {

@@ -4,7 +4,6 @@
 #include <sys/socket.h>
 
 #include "base/must.h"
-#include "profiler/samplers/timer/capture.h"
 
 enum {
     RING_SIZE = 8 << 20,
@@ -19,16 +18,11 @@ struct shared {
     uint64_t data[RING_SIZE / sizeof(uint64_t)];
 };
 
-/* A sample's chain and stack, or the event's text, follow it. */
+/* A sample's chain, capture and stack, or the event's text, follow it. */
 struct record {
-    struct perf_event_header header;
+    uint64_t size;
     struct jitscope_trace_event event;
 };
-
-_Static_assert(sizeof(struct record) + JITSCOPE_MAX_CHAIN_LENGTH * sizeof(uint64_t) +
-                       JITSCOPE_STACK_COPY_SIZE <
-                   UINT16_MAX,
-               "a record's size has 16 bits");
 
 void jitscope_link_map(struct jitscope_link *link) {
     struct shared *shared =
@@ -39,6 +33,13 @@ void jitscope_link_map(struct jitscope_link *link) {
     shared->control.data_size = RING_SIZE;
     link->ring = (struct jitscope_perf_ring){.control = &shared->control, .mapped_size = sizeof *shared};
     link->losses = &shared->losses;
+    link->plans = jitscope_plans_create();
+}
+
+void jitscope_link_unmap(struct jitscope_link *link) {
+    jitscope_plans_destroy(link->plans);
+    jitscope_buffer_free(&link->joined);
+    jitscope_perf_ring_unmap(&link->ring);
 }
 
 /* Where an event keeps its text, if it has one. */
@@ -78,40 +79,68 @@ void jitscope_link_send(struct jitscope_link *link, const struct jitscope_trace_
     struct shared *shared = (struct shared *)link->ring.control;
     bool is_sample = event->kind == JITSCOPE_TRACE_SAMPLE;
     struct record record = {.event = *event};
-    struct iovec parts[3] = {{&record, sizeof record}};
+    struct iovec parts[4] = {{&record, sizeof record}};
     const char **text = text_of(&record.event);
     if (is_sample) {
         parts[1] = (struct iovec){(void *)event->sample.chain, event->sample.chain_length * sizeof(uint64_t)};
-        parts[2] = (struct iovec){(void *)event->sample.stack, event->sample.stack_size};
+        parts[2] = (struct iovec){(void *)event->sample.capture.words,
+                                  event->sample.capture.word_count * sizeof(uint64_t)};
+        parts[3] = (struct iovec){(void *)event->sample.stack, event->sample.stack_size};
     } else if (text) {
         parts[1] = (struct iovec){(void *)*text, strnlen(*text, LONGEST_TEXT)};
         parts[2] = (struct iovec){(void *)"", 1};
     }
-    size_t size = sizeof record + parts[1].iov_len + parts[2].iov_len;
-    record.header.size = (uint16_t)(size + -size % sizeof(uint64_t));
+    size_t size = sizeof record + parts[1].iov_len + parts[2].iov_len + parts[3].iov_len;
+    record.size = size + -size % sizeof(uint64_t);
 
     size_t room = jitscope_perf_ring_room(&link->ring);
-    if (room < record.header.size + (is_sample ? ROOM_KEPT_FOR_SIDE_BAND : 0U)) {
+    if (room < record.size + (is_sample ? ROOM_KEPT_FOR_SIDE_BAND : 0U)) {
         count_loss(link, event);
         return;
     }
     uint64_t head = shared->control.data_head, position = head;
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(parts); position += parts[i++].iov_len)
         copy_in(shared, position, parts[i]);
-    __atomic_store_n(&shared->control.data_head, head + record.header.size, __ATOMIC_RELEASE);
+    __atomic_store_n(&shared->control.data_head, head + record.size, __ATOMIC_RELEASE);
     if (!is_sample || room < ROOM_WORTH_WAKING_FOR)
         send(link->socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-struct jitscope_trace_event jitscope_link_unpack(const struct perf_event_header *record) {
-    const struct record *whole = (const struct record *)record;
-    struct jitscope_trace_event event = whole->event;
-    const char **text = text_of(&event);
-    if (event.kind == JITSCOPE_TRACE_SAMPLE) {
-        event.sample.chain = (const uint64_t *)(whole + 1);
-        event.sample.stack = (const uint8_t *)(event.sample.chain + event.sample.chain_length);
+static uint64_t oldest_size(const struct shared *shared) {
+    return shared->data[shared->control.data_tail % RING_SIZE / sizeof(uint64_t)];
+}
+
+static const struct record *oldest_record(struct jitscope_link *link) {
+    const struct shared *shared = (const struct shared *)link->ring.control;
+    size_t offset = shared->control.data_tail % RING_SIZE, size = oldest_size(shared);
+    const uint64_t *start = &shared->data[offset / sizeof(uint64_t)];
+    if (size <= RING_SIZE - offset)
+        return (const struct record *)start;
+    jitscope_buffer_clear(&link->joined);
+    jitscope_buffer_bytes(&link->joined, start, RING_SIZE - offset);
+    jitscope_buffer_bytes(&link->joined, shared->data, size - (RING_SIZE - offset));
+    return jitscope_must_have(link->joined.failed ? NULL : link->joined.data);
+}
+
+bool jitscope_link_peek(struct jitscope_link *link, struct jitscope_trace_event *event_out) {
+    if (jitscope_perf_ring_room(&link->ring) == RING_SIZE)
+        return false;
+    const struct record *record = oldest_record(link);
+    *event_out = record->event;
+    const char **text = text_of(event_out);
+    if (event_out->kind == JITSCOPE_TRACE_SAMPLE) {
+        struct jitscope_trace_sample *sample = &event_out->sample;
+        sample->chain = (const uint64_t *)(record + 1);
+        sample->capture.words = sample->chain + sample->chain_length;
+        sample->stack = (const uint8_t *)(sample->capture.words + sample->capture.word_count);
     } else if (text) {
-        *text = (const char *)(whole + 1);
+        *text = (const char *)(record + 1);
     }
-    return event;
+    return true;
+}
+
+void jitscope_link_drop(struct jitscope_link *link) {
+    struct shared *shared = (struct shared *)link->ring.control;
+    __atomic_store_n(&shared->control.data_tail, shared->control.data_tail + oldest_size(shared),
+                     __ATOMIC_RELEASE);
 }

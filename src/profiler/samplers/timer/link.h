@@ -23,17 +23,21 @@ struct jitscope_link_losses {
 struct jitscope_link {
     struct jitscope_perf_ring ring;
     struct jitscope_link_losses *losses; /* shared */
+    struct jitscope_plans *plans;        /* shared */
+    struct jitscope_buffer joined;       /* a record that ran over the ring's end, in one piece */
     int socket;
     uint64_t period; /* the duration that counts as one lost sample */
 };
 
-/* Makes the shared memory, before the fork. Unmap `ring` to free it. */
+/* Makes the shared memory, before the fork. */
 void jitscope_link_map(struct jitscope_link *link);
+void jitscope_link_unmap(struct jitscope_link *link);
 
 /* Never waits: what does not fit is counted in `losses`. */
 void jitscope_link_send(struct jitscope_link *link, const struct jitscope_trace_event *event);
 
-/* The event that a record of the ring holds, pointing into the record. */
-struct jitscope_trace_event jitscope_link_unpack(const struct perf_event_header *record);
+/* The oldest event, which lasts until it is dropped. Fails if there is none. */
+bool jitscope_link_peek(struct jitscope_link *link, struct jitscope_trace_event *event_out);
+void jitscope_link_drop(struct jitscope_link *link);
 
 #endif

@@ -60,6 +60,7 @@ static int follow(struct jitscope_sampler *sampler, struct jitscope_recorder *re
     const struct jitscope_link_request request = {pid, following};
     uint64_t start = jitscope_clock_now();
     int result;
+    jitscope_recorder_inspect(recorder, timer->link.plans);
     send(timer->link.socket, &request, sizeof request, MSG_NOSIGNAL);
     /* A seccomp filter may answer ptrace by killing the caller. */
     if (recv(timer->link.socket, &result, sizeof result, MSG_WAITALL) != sizeof result)
@@ -82,15 +83,12 @@ static bool clear_wake_ups(const struct timer_sampler *timer) {
 }
 
 static void take_events(struct timer_sampler *timer, struct jitscope_recorder *recorder, uint64_t now) {
-    for (const struct perf_event_header *record; (record = jitscope_perf_ring_peek(&timer->link.ring));) {
-        struct jitscope_trace_event event = jitscope_link_unpack(record);
-        if (event.time > now)
-            break;
+    for (struct jitscope_trace_event event; jitscope_link_peek(&timer->link, &event) && event.time <= now;) {
         if (event.kind == JITSCOPE_TRACE_SAMPLE && timer->missed_since &&
             !jitscope_recorder_find_process(recorder, event.pid))
             jitscope_recorder_reread(recorder, event.pid, timer->missed_since);
         jitscope_recorder_trace(recorder, &event);
-        jitscope_perf_ring_drop(&timer->link.ring, record);
+        jitscope_link_drop(&timer->link);
     }
 }
 
@@ -128,8 +126,9 @@ static void finish(struct jitscope_sampler *sampler, struct jitscope_recorder *r
     if (recorder) {
         take_events(timer, recorder, jitscope_clock_now());
         take_losses(timer, recorder);
+        jitscope_recorder_stop_inspecting(recorder);
     }
-    jitscope_perf_ring_unmap(&timer->link.ring);
+    jitscope_link_unmap(&timer->link);
     free(timer);
 }
 
@@ -157,6 +156,7 @@ int jitscope_timer_sampler_create(unsigned frequency, struct jitscope_error *err
     timer->sampler =
         (struct jitscope_sampler){.name = "timer",
                                   .frequency = frequency ? frequency : JITSCOPE_DEFAULT_TIMER_FREQUENCY,
+                                  .patience = UINT64_MAX,
                                   .prepare = prepare,
                                   .follow = follow,
                                   .drain = drain,
@@ -164,7 +164,7 @@ int jitscope_timer_sampler_create(unsigned frequency, struct jitscope_error *err
     jitscope_link_map(&timer->link);
     int result = start_tracer(timer);
     if (result < 0) {
-        jitscope_perf_ring_unmap(&timer->link.ring);
+        jitscope_link_unmap(&timer->link);
         free(timer);
         return jitscope_error_set(error, result, "cannot start the timer sampler: %s", strerror(-result));
     }

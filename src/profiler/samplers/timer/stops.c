@@ -42,6 +42,9 @@ static void sample_and_resume(struct jitscope_tracees *tracees, struct jitscope_
     event.sample = jitscope_capture_sample(&tracees->capture, tracee->tid, state);
     event.sample.measure =
         (struct jitscope_measure){JITSCOPE_STATE_USER, .duration = periods * tracees->period};
+    struct jitscope_process_plan *plan = jitscope_plan_copies_find(&tracees->snapshotter.copies, event.pid);
+    if (plan)
+        jitscope_snapshotter_take(&tracees->snapshotter, plan, true, &tracees->room, &event);
     struct jitscope_maps_scan *scan = &tracee->process->scan;
     bool is_due = jitscope_maps_scan_is_due(scan, state->registers[JITSCOPE_REGISTER_IP], event.time);
     int maps_fd = is_due ? jitscope_procfs_open(event.pid, event.tid, "maps") : -1;

@@ -3,6 +3,7 @@
 #define JITSCOPE_PROFILER_SAMPLERS_TIMER_TRACEES_H
 
 #include "base/table.h"
+#include "profiler/inspect/snapshot.h"
 #include "profiler/samplers/timer/capture.h"
 #include "profiler/samplers/timer/maps_scan.h"
 #include "profiler/samplers/timer/meter.h"
@@ -40,6 +41,8 @@ struct jitscope_tracees {
     struct jitscope_table by_tid;
     struct jitscope_table processes; /* by pid */
     struct jitscope_capture capture;
+    struct jitscope_snapshotter snapshotter;
+    struct jitscope_snapshot_room room;
 };
 
 /* Starts to trace all of a process's threads, without stopping any. Returns 0 or a negative errno. */

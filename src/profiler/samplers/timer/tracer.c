@@ -163,6 +163,7 @@ _Noreturn void jitscope_timer_trace(struct jitscope_link link) {
     struct tracer *tracer = jitscope_must_allocate(1, sizeof *tracer);
     tracer->tracees.link = link;
     tracer->tracees.period = link.period;
+    tracer->tracees.snapshotter.copies.plans = link.plans;
     stand_apart(tracer);
     jitscope_scheduling_request_low_latency();
 

@@ -1,0 +1,12 @@
+/* Puts the bodies that VMs' readers found in the recording, as samples reach them. */
+#ifndef JITSCOPE_PROFILER_RESOLVE_BODIES_H
+#define JITSCOPE_PROFILER_RESOLVE_BODIES_H
+
+#include "profiler/store/writer.h"
+#include "profiler/vm/body.h"
+
+/* Writes the body if the segment lacks it, and its bytes once it is `sampled` itself. */
+struct jitscope_raw_frame jitscope_bodies_frame(struct jitscope_writer *writer, pid_t pid, uint64_t time,
+                                                struct jitscope_vm_frame frame, bool sampled);
+
+#endif

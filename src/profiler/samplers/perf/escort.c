@@ -1,0 +1,177 @@
+#include "profiler/samplers/perf/escort.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/must.h"
+#include "profiler/inspect/snapshot.h"
+#include "profiler/samplers/perf/perf_trace.h"
+#include "profiler/samplers/scheduling.h"
+
+/* After this long, a thread's heap says little about its sample. */
+#define TOO_LATE (10 * JITSCOPE_MILLISECOND)
+
+enum {
+    THREAD_STACK_SIZE = 512 * 1024,
+    /* Further samples get no snapshot while this many, or this much, wait for the recorder's thread. */
+    MAX_WAITING = 256,
+    MAX_WAITING_BYTES = 16 << 20,
+};
+
+struct snapshot {
+    uint64_t position;
+    struct jitscope_trace_capture capture;
+    size_t stack_size; /* 0 if the sample's own copy is all */
+    uint64_t words[];  /* those captured, then the stack */
+};
+
+struct jitscope_escort {
+    const struct jitscope_perf_events *events;
+    int cpu;
+    int stop_fd;
+    pthread_t thread;
+    _Atomic uint64_t passed; /* a position in the ring; UINT64_MAX once the thread has ended */
+
+    struct snapshot *waiting[MAX_WAITING];
+    _Atomic size_t made, taken; /* counts of snapshots */
+    _Atomic size_t waiting_bytes;
+    struct snapshot *lent;
+
+    /* For the escort's thread alone. */
+    struct jitscope_perf_ring ring;
+    struct jitscope_snapshotter snapshotter;
+    struct jitscope_snapshot_room *room;
+};
+
+static size_t size_of(const struct jitscope_trace_capture *capture, size_t stack_size) {
+    return sizeof(struct snapshot) + capture->word_count * sizeof(uint64_t) + stack_size;
+}
+
+static void keep(struct jitscope_escort *escort, uint64_t position,
+                 const struct jitscope_trace_sample *sample) {
+    size_t stack_size = sample->stack == escort->room->stack ? sample->stack_size : 0;
+    size_t word_count = sample->capture.word_count;
+    if (stack_size == 0 && word_count == 0)
+        return;
+    struct snapshot *snapshot = jitscope_must_have(malloc(size_of(&sample->capture, stack_size)));
+    *snapshot = (struct snapshot){position, sample->capture, stack_size};
+    snapshot->capture.words = memcpy(snapshot->words, escort->room->words, word_count * sizeof(uint64_t));
+    memcpy(snapshot->words + word_count, escort->room->stack, stack_size);
+    escort->waiting_bytes += size_of(&sample->capture, stack_size);
+    escort->waiting[escort->made % MAX_WAITING] = snapshot;
+    escort->made++;
+}
+
+static void look_at(struct jitscope_escort *escort, uint64_t position,
+                    const struct perf_event_header *header) {
+    struct jitscope_perf_record record;
+    struct jitscope_trace_event event;
+    if (header->type != PERF_RECORD_SAMPLE || escort->made - escort->taken == MAX_WAITING ||
+        escort->waiting_bytes >= MAX_WAITING_BYTES ||
+        jitscope_perf_record_parse(&escort->events->sampling, header, &record) <= 0)
+        return;
+    struct jitscope_process_plan *plan = jitscope_plan_copies_find(&escort->snapshotter.copies, record.pid);
+    if (!plan || jitscope_clock_now() > record.time + TOO_LATE ||
+        !jitscope_perf_trace_convert(jitscope_arch_native(), &record, &event))
+        return;
+    jitscope_snapshotter_take(&escort->snapshotter, plan, false, escort->room, &event);
+    keep(escort, position, &event.sample);
+}
+
+/* If that CPU is not ours to use, the snapshots are only a little later. */
+static void move_to_cpu(int cpu) {
+    cpu_set_t *set = jitscope_must_have(CPU_ALLOC(cpu + 1));
+    CPU_ZERO_S(CPU_ALLOC_SIZE(cpu + 1), set);
+    CPU_SET_S(cpu, CPU_ALLOC_SIZE(cpu + 1), set);
+    sched_setaffinity(0, CPU_ALLOC_SIZE(cpu + 1), set);
+    CPU_FREE(set);
+}
+
+static void *follow_ring(void *argument) {
+    struct jitscope_escort *escort = argument;
+    move_to_cpu(escort->cpu);
+    jitscope_scheduling_request_low_latency();
+    struct pollfd watched[] = {{escort->stop_fd, POLLIN, 0},
+                               {escort->events->cpus[escort->cpu].samples.fd, POLLIN, 0}};
+    while (!watched[0].revents) {
+        for (const struct perf_event_header *header;
+             (header = jitscope_perf_ring_at(&escort->ring, escort->passed));) {
+            look_at(escort, escort->passed, header);
+            escort->passed += header->size;
+        }
+        poll(watched, JITSCOPE_COUNT_OF(watched), -1);
+    }
+    escort->passed = UINT64_MAX;
+    return NULL;
+}
+
+struct jitscope_escort *jitscope_escort_start(const struct jitscope_perf_events *events, int cpu,
+                                              const struct jitscope_plans *plans) {
+    struct jitscope_escort *escort = jitscope_must_allocate(1, sizeof *escort);
+    escort->events = events;
+    escort->cpu = cpu;
+    escort->ring.control = events->cpus[cpu].samples.ring.control;
+    escort->passed = escort->ring.control->data_tail;
+    escort->snapshotter.copies.plans = plans;
+    escort->room = jitscope_must_have(malloc(sizeof *escort->room));
+    escort->stop_fd = eventfd(0, EFD_CLOEXEC);
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
+    bool has_started =
+        escort->stop_fd >= 0 && pthread_create(&escort->thread, &attributes, follow_ring, escort) == 0;
+    pthread_attr_destroy(&attributes);
+    if (has_started)
+        return escort;
+    jitscope_escort_destroy(escort);
+    return NULL;
+}
+
+void jitscope_escort_stop(struct jitscope_escort *escort) {
+    if (!escort)
+        return;
+    eventfd_write(escort->stop_fd, 1);
+    pthread_join(escort->thread, NULL);
+}
+
+void jitscope_escort_destroy(struct jitscope_escort *escort) {
+    if (!escort)
+        return;
+    for (size_t i = escort->taken; i < escort->made; i++)
+        free(escort->waiting[i % MAX_WAITING]);
+    if (escort->stop_fd >= 0)
+        close(escort->stop_fd);
+    jitscope_plan_copies_free(&escort->snapshotter.copies);
+    free(escort->ring.joined);
+    free(escort->lent);
+    free(escort->room);
+    free(escort);
+}
+
+bool jitscope_escort_has_passed(const struct jitscope_escort *escort, uint64_t position) {
+    return position < escort->passed;
+}
+
+void jitscope_escort_complete(struct jitscope_escort *escort, uint64_t position,
+                              struct jitscope_trace_sample *sample) {
+    while (escort->taken < escort->made &&
+           escort->waiting[escort->taken % MAX_WAITING]->position <= position) {
+        free(escort->lent);
+        escort->lent = escort->waiting[escort->taken % MAX_WAITING];
+        escort->waiting_bytes -= size_of(&escort->lent->capture, escort->lent->stack_size);
+        escort->taken++;
+    }
+    const struct snapshot *snapshot = escort->lent;
+    if (!snapshot || snapshot->position != position)
+        return;
+    sample->capture = snapshot->capture;
+    if (snapshot->stack_size) {
+        sample->stack = (const uint8_t *)(snapshot->words + snapshot->capture.word_count);
+        sample->stack_size = snapshot->stack_size;
+    }
+}

@@ -1,0 +1,30 @@
+/* A thread that stays on one CPU, and takes a snapshot for each sample of a VM there.
+ *
+ * The kernel wakes it as it writes the sample, and it then runs in the sampled thread's place. So that
+ * thread's stack and heap are still as sampled, although nothing has stopped or signalled it. The escort only
+ * looks at the ring; the recorder's thread empties it, as far as the escort has come.
+ */
+#ifndef JITSCOPE_PROFILER_SAMPLERS_PERF_ESCORT_H
+#define JITSCOPE_PROFILER_SAMPLERS_PERF_ESCORT_H
+
+#include "profiler/inspect/plans.h"
+#include "profiler/samplers/perf/perf_events.h"
+
+struct jitscope_escort;
+
+/* Borrows both, and starts at the ring's oldest record. NULL if no thread can be started. */
+struct jitscope_escort *jitscope_escort_start(const struct jitscope_perf_events *events, int cpu,
+                                              const struct jitscope_plans *plans);
+
+/* Ends the thread. Its snapshots remain. These two accept NULL. */
+void jitscope_escort_stop(struct jitscope_escort *escort);
+void jitscope_escort_destroy(struct jitscope_escort *escort);
+
+/* Whether the record at this position of the ring may be taken. */
+bool jitscope_escort_has_passed(const struct jitscope_escort *escort, uint64_t position);
+
+/* Gives the sample at this position its snapshot, if it has one. That lasts until the next call. */
+void jitscope_escort_complete(struct jitscope_escort *escort, uint64_t position,
+                              struct jitscope_trace_sample *sample);
+
+#endif
