@@ -3,6 +3,7 @@ if(NOT TARGET jitscope-recorder)
 endif()
 
 jitscope_script_test(launch)
+jitscope_script_test(signals LABELS threads)
 jitscope_script_test(file)
 
 jitscope_test_program(descent ../workloads/descent.c)

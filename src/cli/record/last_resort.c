@@ -59,13 +59,13 @@ bool jitscope_last_resort_poll(void) {
 int jitscope_last_resort_await(const char *pid) {
     struct jitscope_error error;
     struct jitscope_launch launch;
-    if (jitscope_launch_init(&launch, &error) < 0)
-        return jitscope_cli_fail(JITSCOPE_EXIT_CANNOT_RECORD, "%s", error.message);
-    launch.pid = (pid_t)strtol(pid, NULL, 10);
-    if (waitid(P_PID, launch.pid, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) < 0)
+    pid_t child = (pid_t)strtol(pid, NULL, 10);
+    if (waitid(P_PID, child, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) < 0)
         return jitscope_cli_fail(JITSCOPE_EXIT_CANNOT_RECORD, "cannot wait for process %s: %s", pid,
                                  strerror(errno));
-    raise(SIGCHLD); /* it may have ended already */
+    if (jitscope_launch_init_for_program(&launch, pid, &error) < 0 ||
+        jitscope_launch_adopt(&launch, child, &error) < 0)
+        return jitscope_cli_fail(JITSCOPE_EXIT_CANNOT_RECORD, "%s", error.message);
     while (!jitscope_launch_poll(&launch))
         poll(&(struct pollfd){launch.signal_fd, .events = POLLIN}, 1, -1);
     return jitscope_launch_pass_on_status(&launch);

@@ -71,7 +71,8 @@ static int record(struct jitscope_session *session, char **command, bool runtime
     struct jitscope_error error;
     struct jitscope_launch launch;
     jitscope_last_resort_prepare(&launch);
-    if (jitscope_launch_init(&launch, &error) < 0 || begin_session(session, command, &error) < 0)
+    if (jitscope_launch_init_for_program(&launch, command[0], &error) < 0 ||
+        begin_session(session, command, &error) < 0)
         return jitscope_cli_fail(JITSCOPE_EXIT_CANNOT_RECORD, "%s", error.message);
     int status = start_program(session, &launch, command, runtime_flags);
     if (status != 0) {

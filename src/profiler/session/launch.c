@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -28,26 +29,51 @@ struct rlimit jitscope_launch_raise_file_limit(void) {
     return limit;
 }
 
-int jitscope_launch_init(struct jitscope_launch *launch, struct jitscope_error *error) {
-    static const int watched[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
-                                  SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
+static void ready_process(struct jitscope_launch *launch, sigset_t blocked) {
     *launch = (struct jitscope_launch){.gate_fd = -1};
     fill_standard_descriptors();
     launch->file_limit = jitscope_launch_raise_file_limit();
+    /* A failed write of ours must not end the run. */
+    sigaddset(&blocked, SIGPIPE);
+    sigaddset(&blocked, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &blocked, &launch->signal_mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &launch->child_action);
+}
 
+static int cannot_watch(int result, struct jitscope_error *error) {
+    return jitscope_error_set(error, result, "cannot watch for signals: %s", strerror(-result));
+}
+
+int jitscope_launch_init(struct jitscope_launch *launch, struct jitscope_error *error) {
+    static const int watched[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
     sigset_t signals;
     sigemptyset(&signals);
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(watched); i++)
         sigaddset(&signals, watched[i]);
+    ready_process(launch, signals);
     launch->signal_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
-    if (launch->signal_fd < 0)
-        return jitscope_error_set(error, -errno, "cannot watch for signals: %s", strerror(errno));
-    /* A failed write of ours must not end the run. */
-    sigaddset(&signals, SIGPIPE);
-    sigaddset(&signals, SIGXFSZ);
-    sigprocmask(SIG_BLOCK, &signals, &launch->signal_mask);
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &launch->child_action);
-    return 0;
+    return launch->signal_fd < 0 ? cannot_watch(-errno, error) : 0;
+}
+
+int jitscope_launch_init_for_program(struct jitscope_launch *launch, const char *command,
+                                     struct jitscope_error *error) {
+    ready_process(launch, jitscope_relay_signals());
+    int result = jitscope_witness_start(command, &launch->relay.witness);
+    launch->signal_fd = result < 0 ? -1 : eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    return launch->signal_fd < 0 ? cannot_watch(result < 0 ? result : -errno, error) : 0;
+}
+
+int jitscope_launch_adopt(struct jitscope_launch *launch, pid_t pid, struct jitscope_error *error) {
+    launch->pid = launch->relay.program = pid;
+    launch->relay.ended_fd = launch->signal_fd;
+    int result = jitscope_relay_start(&launch->relay);
+    return result < 0 ? cannot_watch(result, error) : 0;
+}
+
+static void reap(struct jitscope_launch *launch) {
+    jitscope_relay_join(&launch->relay);
+    wait4(launch->pid, &launch->status, 0, &launch->usage);
+    jitscope_witness_dismiss(&launch->relay.witness);
 }
 
 static _Noreturn void become_program(const struct jitscope_launch *launch, int gate_fd, char **command,
@@ -85,7 +111,12 @@ int jitscope_launch_fork(struct jitscope_launch *launch, char **command,
     launch->gate_fd = gate[0];
     char ready;
     recv(launch->gate_fd, &ready, 1, 0);
-    return 0;
+    /* The child was not there for the signals that the group has had so far. */
+    jitscope_witness_forget_all(&launch->relay.witness);
+    int result = jitscope_launch_adopt(launch, launch->pid, error);
+    if (result < 0)
+        close(launch->gate_fd);
+    return result;
 }
 
 /* Our copies would keep a pipe open after the program has closed its end. */
@@ -115,23 +146,14 @@ int jitscope_launch_release(struct jitscope_launch *launch, const char *program,
 
 void jitscope_launch_abandon(struct jitscope_launch *launch) {
     close(launch->gate_fd);
-    waitpid(launch->pid, &launch->status, 0);
+    reap(launch);
 }
 
 bool jitscope_launch_poll(struct jitscope_launch *launch) {
-    bool child_changed = false;
-    for (struct signalfd_siginfo signal; read(launch->signal_fd, &signal, sizeof signal) == sizeof signal;) {
-        /* The terminal sends Ctrl-C to the whole process group, so the program has that already. */
-        bool was_sent_to_us = signal.ssi_code <= SI_USER && signal.ssi_pid != (uint32_t)launch->pid;
-        /* A hang-up goes to a session's leader alone. */
-        bool hung_up_on_us = signal.ssi_signo == SIGHUP && getsid(0) == getpid();
-        if (signal.ssi_signo == SIGCHLD)
-            child_changed = true;
-        else if (was_sent_to_us || hung_up_on_us)
-            kill(launch->pid, (int)signal.ssi_signo);
-    }
-    if (!child_changed || wait4(launch->pid, &launch->status, WNOHANG, &launch->usage) != launch->pid)
+    eventfd_t count;
+    if (eventfd_read(launch->signal_fd, &count) < 0)
         return false;
+    reap(launch);
     close(launch->signal_fd);
     return true;
 }
@@ -141,7 +163,7 @@ bool jitscope_launch_is_interrupted(const struct jitscope_launch *launch) {
         struct sigaction action;
         sigaction((int)signal.ssi_signo, NULL, &action);
         bool is_under_nohup = signal.ssi_signo == SIGHUP && action.sa_handler == SIG_IGN;
-        if (signal.ssi_signo != SIGCHLD && signal.ssi_signo != SIGWINCH && !is_under_nohup)
+        if (!is_under_nohup)
             return true;
     }
     return false;

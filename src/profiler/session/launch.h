@@ -2,9 +2,10 @@
  * limits.
  *
  * This folder holds what surrounds a recording, for a command to put together. Before it, a program is
- * launched here, or target.h checks one to attach to. During it, destination.h keeps the file safe from that
- * program. After it, source_files.h notes what the sources were. jitdump_file.h makes a recording from a dump
- * alone. All of it runs on the command's own thread, and none of it prints.
+ * launched here, or target.h checks one to attach to. During it, relay.h passes signals on to that program,
+ * and destination.h keeps the file safe from it. After it, source_files.h notes what the sources were.
+ * jitdump_file.h makes a recording from a dump alone. All but the relay runs on the command's own thread, and
+ * none of it prints.
  */
 #ifndef JITSCOPE_PROFILER_SESSION_LAUNCH_H
 #define JITSCOPE_PROFILER_SESSION_LAUNCH_H
@@ -15,13 +16,15 @@
 
 #include "base/error.h"
 #include "profiler/process/environment.h"
+#include "profiler/session/relay.h"
 
 struct jitscope_launch {
     pid_t pid;
-    int signal_fd; /* readable when `jitscope_launch_poll` has something to do */
+    int signal_fd; /* readable when the program has ended or, if there is none, a signal has come */
     int gate_fd;
     int status; /* as from waitpid, once it has ended */
     struct rusage usage;
+    struct jitscope_relay relay;
 
     /* As we were given them. */
     sigset_t signal_mask;
@@ -32,9 +35,16 @@ struct jitscope_launch {
 /* The recorder keeps every mapped binary open. Returns the limit as it was. */
 struct rlimit jitscope_launch_raise_file_limit(void);
 
-/* Readies this process for recording, whether or not it goes on to launch anything. Call it before opening
-   any file or starting any thread. */
+/* Readies this process for recording one that is already running. Call it before opening any file or starting
+   any thread. */
 int jitscope_launch_init(struct jitscope_launch *launch, struct jitscope_error *error);
+
+/* The same for a program of our own, whose first word among our arguments is `command`. */
+int jitscope_launch_init_for_program(struct jitscope_launch *launch, const char *command,
+                                     struct jitscope_error *error);
+
+/* Takes a child that is already running for the program. */
+int jitscope_launch_adopt(struct jitscope_launch *launch, pid_t pid, struct jitscope_error *error);
 
 /* Forks a child, which waits to be released. */
 int jitscope_launch_fork(struct jitscope_launch *launch, char **command,
@@ -47,7 +57,7 @@ int jitscope_launch_release(struct jitscope_launch *launch, const char *program,
 /* Ends a child that was not released. */
 void jitscope_launch_abandon(struct jitscope_launch *launch);
 
-/* Passes on the signals that were sent to us alone. Returns whether the program has ended. */
+/* Whether the program has ended. */
 bool jitscope_launch_poll(struct jitscope_launch *launch);
 
 /* With no program to pass them on to: whether a signal has asked us to end. */
