@@ -26,7 +26,8 @@ struct jitscope_function {
     const char *module; /* a binary's path, the JIT's own module name, or "[jit]" */
     const char *file;
     uint32_t line;
-    uint32_t column; /* 0 unless its runtime tells the functions of one line apart */
+    uint32_t column;  /* 0 unless its runtime tells the functions of one line apart */
+    bool shares_line; /* with a namesake, so that people need the column too */
     enum jitscope_function_kind kind;
     const char *linkage_name; /* its symbol; "" if that is its name, or unknown */
 };

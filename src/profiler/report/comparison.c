@@ -7,7 +7,15 @@
 
 /* Between two builds, a function's line moves and its folder changes. So ever looser keys are tried, and each
  * pairs only the functions that it tells apart from all others in their own recordings. */
-enum key_kind { KEY_EXACT, KEY_FILE_AND_LINE, KEY_FILE, KEY_MODULE, KEY_NAME, KEY_KINDS };
+enum key_kind {
+    KEY_EXACT,
+    KEY_FILE_AND_COLUMN,
+    KEY_FILE_AND_LINE,
+    KEY_FILE,
+    KEY_MODULE,
+    KEY_NAME,
+    KEY_KINDS
+};
 
 static uint32_t key_of(struct jitscope_strings *keys, struct jitscope_buffer *scratch,
                        const struct jitscope_function *function, enum key_kind kind) {
@@ -22,6 +30,8 @@ static uint32_t key_of(struct jitscope_strings *keys, struct jitscope_buffer *sc
     }
     if (kind <= KEY_FILE_AND_LINE)
         jitscope_buffer_u32(scratch, function->line);
+    if (kind <= KEY_FILE_AND_COLUMN)
+        jitscope_buffer_u32(scratch, function->column);
     uint32_t key = scratch->failed ? 0 : jitscope_strings_add(keys, scratch->data, scratch->size);
     if (!key)
         jitscope_must_give_up();

@@ -81,7 +81,10 @@ void jitscope_describe_kind(struct jitscope_grid *grid, const struct jitscope_re
 
 void jitscope_describe_place(struct jitscope_grid *grid, const struct jitscope_row *row) {
     const char *name = jitscope_text_base_name(*row->file ? row->file : row->module);
-    if (*row->file && row->line)
+    if (row->shares_line)
+        jitscope_grid_format(grid, JITSCOPE_STYLE_FAINT, "%s:%" PRIu32 ":%" PRIu32, name, row->line,
+                             row->column);
+    else if (*row->file && row->line)
         jitscope_grid_format(grid, JITSCOPE_STYLE_FAINT, "%s:%" PRIu32, name, row->line);
     else
         jitscope_grid_text(grid, JITSCOPE_STYLE_FAINT, name);
@@ -127,6 +130,8 @@ json_t *jitscope_describe_row_json(const struct jitscope_recording *recording,
     jitscope_json_set(object, "module", jitscope_json_text(row->module));
     jitscope_json_set(object, "file", jitscope_json_text(row->file));
     jitscope_json_set_count(object, "line", row->line);
+    if (row->column)
+        jitscope_json_set_count(object, "column", row->column);
     jitscope_describe_samples_json(object, "self", recording, row->self);
     jitscope_describe_samples_json(object, "total", recording, row->total);
     return object;

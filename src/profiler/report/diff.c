@@ -38,13 +38,10 @@ static entry_list rank(const struct jitscope_comparison *comparison, bool by_tot
 }
 
 static struct jitscope_row row_of(const struct jitscope_pair *pair) {
-    const struct jitscope_function *function = pair->function;
-    return (struct jitscope_row){function->name,
-                                 function->module,
-                                 function->file,
-                                 function->line,
-                                 .self = pair->self[JITSCOPE_NEW],
-                                 .total = pair->total[JITSCOPE_NEW]};
+    struct jitscope_row row = jitscope_row_describing(pair->function);
+    row.self = pair->self[JITSCOPE_NEW];
+    row.total = pair->total[JITSCOPE_NEW];
+    return row;
 }
 
 /* ---- Text ---- */

@@ -148,15 +148,23 @@ static bool ends_path(const char *path, const char *end) {
 }
 
 static char *full_place(const struct jitscope_function *function) {
+    if (function->shares_line)
+        return jitscope_must_format("%s:%s:%" PRIu32 ":%" PRIu32, function->module, function->file,
+                                    function->line, function->column);
     return jitscope_must_format("%s:%s:%" PRIu32, function->module, function->file, function->line);
+}
+
+static char *place_with_column(const struct jitscope_function *function) {
+    return jitscope_must_format("%s:%" PRIu32 ":%" PRIu32, function->file, function->line, function->column);
 }
 
 static bool is_at(const struct jitscope_function *function, const char *place) {
     char *with_line = jitscope_must_format("%s:%" PRIu32, function->file, function->line);
-    char *full = full_place(function);
+    char *with_column = place_with_column(function), *full = full_place(function);
     bool found = ends_path(function->module, place) || ends_path(function->file, place) ||
-                 ends_path(with_line, place) || strcmp(full, place) == 0;
+                 ends_path(with_line, place) || ends_path(with_column, place) || strcmp(full, place) == 0;
     free(full);
+    free(with_column);
     free(with_line);
     return found;
 }
@@ -223,6 +231,8 @@ int jitscope_lookup_function(const struct jitscope_recording *recording, const c
 }
 
 static char *short_place(const struct jitscope_function *function) {
+    if (function->shares_line)
+        return place_with_column(function);
     if (*function->file && function->line)
         return jitscope_must_format("%s:%" PRIu32, function->file, function->line);
     return jitscope_must_format("%s", *function->file ? function->file : function->module);

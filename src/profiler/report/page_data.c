@@ -41,6 +41,7 @@ void jitscope_page_data_add_function(struct jitscope_page_data *data,
     jitscope_page_data_add_text(data, JITSCOPE_PAGE_FUNCTION_MODULE, function->module);
     jitscope_page_data_add_text(data, JITSCOPE_PAGE_FUNCTION_FILE, function->file);
     jitscope_page_data_add(data, JITSCOPE_PAGE_FUNCTION_LINE, function->line);
+    jitscope_page_data_add(data, JITSCOPE_PAGE_FUNCTION_COLUMN, function->shares_line ? function->column : 0);
     jitscope_page_data_add(data, JITSCOPE_PAGE_FUNCTION_KIND, function->kind);
 }
 

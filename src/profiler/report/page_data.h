@@ -17,6 +17,7 @@
     X(FUNCTION_MODULE, "functionModule", false)                                                              \
     X(FUNCTION_FILE, "functionFile", true)                                                                   \
     X(FUNCTION_LINE, "functionLine", false)                                                                  \
+    X(FUNCTION_COLUMN, "functionColumn", false)                                                              \
     X(FUNCTION_KIND, "functionKind", false)                                                                  \
     X(FUNCTION_BODIES, "functionBodies", false)                                                              \
     X(FUNCTION_REPEATS, "functionRepeats", false)                                                            \

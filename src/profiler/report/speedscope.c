@@ -41,6 +41,8 @@ static void add_frame(struct exporter *exporter, json_t *frames, uint32_t index)
     jitscope_json_set(frame, "file", jitscope_json_text(*function->file ? function->file : function->module));
     if (function->line)
         jitscope_json_set_count(frame, "line", function->line);
+    if (function->column)
+        jitscope_json_set_count(frame, "col", function->column);
     jitscope_json_append(frames, frame);
 }
 

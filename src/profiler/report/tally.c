@@ -37,10 +37,19 @@ struct tally {
     struct jitscope_table files;
 };
 
+struct jitscope_row jitscope_row_describing(const struct jitscope_function *function) {
+    return (struct jitscope_row){.name = function->name,
+                                 .module = function->module,
+                                 .file = function->file,
+                                 .line = function->line,
+                                 .column = function->column,
+                                 .shares_line = function->shares_line};
+}
+
 struct jitscope_row jitscope_row_of_function(const struct jitscope_recording *recording, uint32_t function) {
-    const struct jitscope_function *it = jitscope_function_at(recording, function);
-    return (struct jitscope_row){
-        .name = it->name, .module = it->module, .file = it->file, .line = it->line, .subject = function};
+    struct jitscope_row row = jitscope_row_describing(jitscope_function_at(recording, function));
+    row.subject = function;
+    return row;
 }
 
 static uint64_t key_of(struct tally *tally, const struct jitscope_frame *frame) {
@@ -65,6 +74,8 @@ static struct jitscope_row new_row(const struct tally *tally, const struct jitsc
     const char *file = jitscope_frame_file(tally->selection->recording, frame);
     switch (tally->grouping) {
     case JITSCOPE_BY_LINE:
+        row.shares_line &= row.file == file && row.line == frame->line;
+        row.column = row.shares_line ? row.column : 0;
         row.file = file;
         row.line = frame->line;
         return row;

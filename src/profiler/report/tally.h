@@ -17,6 +17,8 @@ struct jitscope_row {
     const char *module;
     const char *file;
     uint32_t line;
+    uint32_t column;  /* of the function's definition, or 0 */
+    bool shares_line; /* text shows the column only then */
     uint32_t subject; /* the thread; or the function, which for a file or module is its first */
     uint64_t self;
     uint64_t total;   /* a sample counts once, however often the row is on its stack */
@@ -33,7 +35,8 @@ struct jitscope_row *jitscope_tally_every_function(const struct jitscope_selecti
 
 void jitscope_rows_sort(jitscope_rows *rows, bool by_total);
 
-/* A function's row, without samples. */
+/* A function's row, without samples. The first has no subject. */
+struct jitscope_row jitscope_row_describing(const struct jitscope_function *function);
 struct jitscope_row jitscope_row_of_function(const struct jitscope_recording *recording, uint32_t function);
 
 #endif

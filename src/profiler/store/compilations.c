@@ -58,6 +58,22 @@ uint32_t jitscope_compilations_find_function(struct jitscope_catalog *catalog,
     return index;
 }
 
+void jitscope_compilations_mark_shared_lines(struct jitscope_recording *recording) {
+    struct jitscope_table by_line = {0};
+    for (size_t i = 0; i < recording->functions.count; i++) {
+        struct jitscope_function *function = &recording->functions.items[i];
+        if (!function->column)
+            continue;
+        uint64_t key = jitscope_table_pair(hash_pointers(function->name, function->file), function->line);
+        struct jitscope_function *other = jitscope_table_get_pointer(&by_line, key);
+        if (other)
+            other->shares_line = function->shares_line = true;
+        else
+            jitscope_must_succeed(jitscope_table_put(&by_line, key, (uintptr_t)function));
+    }
+    jitscope_table_free(&by_line);
+}
+
 /* ---- Compilations ---- */
 
 enum jitscope_frame_owner jitscope_compilations_owner_of(struct jitscope_catalog *catalog, const char *path) {

@@ -12,6 +12,9 @@ uint32_t jitscope_compilations_find(struct jitscope_catalog *catalog, uint32_t c
 uint32_t jitscope_compilations_find_function(struct jitscope_catalog *catalog,
                                              struct jitscope_function function);
 
+/* Call it when all functions have been added. */
+void jitscope_compilations_mark_shared_lines(struct jitscope_recording *recording);
+
 /* As `jitscope_compilations_find`, and makes room for its details, so that they will be read. */
 uint32_t jitscope_compilations_find_detailed(struct jitscope_catalog *catalog, uint32_t code);
 

@@ -188,6 +188,7 @@ static int read_segments(struct loader *loader, struct jitscope_error *error) {
     read_stream(loader, JITSCOPE_STREAM_DETAILS, read_details);
     jitscope_frames_add(loader->catalog);
     jitscope_events_finish(loader->catalog);
+    jitscope_compilations_mark_shared_lines(loader->catalog->recording);
     tell_what_is_missing(loader);
     jitscope_notes_review(loader->catalog, &loader->doubts);
     jitscope_sample_stream_seal(loader->stream);

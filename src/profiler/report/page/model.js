@@ -104,14 +104,14 @@ class Model {
   }
 
   /**
-   * The file and line of a function, or else its module.
+   * The file and line of a function, with its column if a namesake shares the line; or else its module.
    * @param {number} func
    */
   place(func) {
-    const { functionFile, functionLine, functionModule } = this.columns;
+    const { functionFile, functionLine, functionColumn, functionModule } = this.columns;
     const file = this.texts[functionFile[func]];
     if (!file) return this.texts[functionModule[func]];
-    return functionLine[func] ? `${file}:${functionLine[func]}` : file;
+    return [file, functionLine[func], functionColumn[func]].filter(Boolean).join(":");
   }
 
   /**
