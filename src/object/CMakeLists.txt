@@ -14,8 +14,9 @@ endif()
 jitscope_layer(jitscope-elf
   arch/aarch64.c arch/arch.c arch/x86_64.c
   compression.c debug_file.c demangle.c description.c dynamic_sections.c escapes.c folding.c frame_entries.c
-  frame_rule.c function_list.c functions.c image.c image_parts.c interval.c layout.c lines.c named_places.c naming.c
-  placement.c plt.c relocation.c section_table.c split_file.c split_unit.c symbol_sizes.c symbols.c units.c variable.c
+  frame_rule.c function_list.c functions.c image.c image_parts.c interval.c large_dwarf.c layout.c line_tables.c lines.c
+  named_places.c naming.c placement.c plt.c relocation.c section_table.c split_file.c split_unit.c symbol_sizes.c
+  symbols.c units.c variable.c
   LINK jitscope-format PkgConfig::ELFUTILS ${JITSCOPE_IBERTY})
 
 jitscope_public_library(jitscope-object VERSION_SCRIPT jitscope-object.map object.c LINK jitscope-elf)

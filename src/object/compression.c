@@ -10,8 +10,6 @@
 /* Real debug data shrinks to a twentieth at best. */
 enum { MAX_EXPANSION = 1024, USUAL_XZ_EXPANSION = 8, XZ_MEMORY_LIMIT = 256 << 20 };
 
-enum { ZSTD_METHOD = 2 }; /* ELFCOMPRESS_ZSTD, which older headers lack */
-
 static bool unpack_zstd(Elf *elf, Elf_Scn *section, const GElf_Chdr *header, struct jitscope_arena *arena) {
     const Elf_Data *packed = elf_getdata(section, NULL);
     size_t skipped = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
@@ -31,7 +29,7 @@ bool jitscope_compression_unpack_zstd(Elf *elf, struct jitscope_arena *arena) {
         if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_COMPRESSED) ||
             !gelf_getchdr(section, &method) || method.ch_type == ELFCOMPRESS_ZLIB)
             continue;
-        if (method.ch_type != ZSTD_METHOD || !unpack_zstd(elf, section, &method, arena))
+        if (method.ch_type != JITSCOPE_ELFCOMPRESS_ZSTD || !unpack_zstd(elf, section, &method, arena))
             return false;
     }
     return true;

@@ -9,6 +9,8 @@
 #include "base/arena.h"
 #include "base/reader.h"
 
+enum { JITSCOPE_ELFCOMPRESS_ZSTD = 2 }; /* which older headers lack */
+
 /* Unpacks the sections that zstd compressed, which elfutils reads only from 0.189 on. Fails if one is damaged
  * or uses a method that is neither zstd nor zlib. */
 bool jitscope_compression_unpack_zstd(Elf *elf, struct jitscope_arena *arena);

@@ -12,8 +12,11 @@ enum { MAX_INLINED = 1 << 20 };
 /* DW_AT_GNU_discriminator, which our <dwarf.h> lacks. */
 enum { GNU_DISCRIMINATOR = 0x2136 };
 
+enum { FIRST_VERSION_WITH_FILE_0 = 5 };
+
 void jitscope_description_free(struct jitscope_description *description) {
     jitscope_naming_free(&description->naming);
+    jitscope_line_tables_free(&description->line_tables);
     free(description->ranges.items);
     free(description->calls.items);
     free(description->call_infos.items);
@@ -61,6 +64,22 @@ static uint32_t number_attribute(Dwarf_Die *entry, unsigned name) {
     return known && value <= UINT32_MAX ? (uint32_t)value : 0;
 }
 
+/* dwarf_decl_file would do, but it takes file 0, which is the unit's own in DWARF 5, to mean none. */
+static const char *file_attribute(struct jitscope_description *description,
+                                  const struct jitscope_units *units, Dwarf_Die *entry, unsigned name) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    Dwarf_Die root;
+    Dwarf_Half version;
+    if (dwarf_formudata(jitscope_entry_attribute(*entry, name, &attribute), &index) != 0 ||
+        !dwarf_cu_die(attribute.cu, &root, &version, NULL, NULL, NULL, NULL, NULL) ||
+        (index == 0 && version < FIRST_VERSION_WITH_FILE_0))
+        return NULL;
+    const struct jitscope_line_table *table =
+        jitscope_line_tables_find(&description->line_tables, &description->naming, units, &root);
+    return index < table->file_count ? table->files[index] : NULL;
+}
+
 static int add_inlined_span(struct jitscope_description *description, struct jitscope_interval span,
                             uint32_t call) {
     uint64_t offset = 0;
@@ -100,10 +119,10 @@ static int add_call(const struct walk *walk, Dwarf_Die *entry) {
                                         .discriminator = number_attribute(entry, GNU_DISCRIMINATOR)};
     *call = (struct jitscope_inline_call){
         .name = name ? name : "[inlined]",
-        .file = jitscope_naming_file(naming, entry, DW_AT_decl_file),
+        .file = file_attribute(description, walk->units, entry, DW_AT_decl_file),
         .line = number_attribute(entry, DW_AT_decl_line),
         .parent = walk->parent,
-        .call_file = jitscope_naming_file(naming, entry, DW_AT_call_file),
+        .call_file = file_attribute(description, walk->units, entry, DW_AT_call_file),
         .call_line = number_attribute(entry, DW_AT_call_line),
         .call_column = number_attribute(entry, DW_AT_call_column),
     };
@@ -139,7 +158,7 @@ int jitscope_description_add_function(struct jitscope_description *description,
     struct jitscope_code *code = &description->code;
     code->name = jitscope_naming_function(&description->naming, units->symbols, unit, function);
     description->info.linkage_name = jitscope_naming_linkage_name(function, code->name);
-    code->file = jitscope_naming_file(&description->naming, function, DW_AT_decl_file);
+    code->file = file_attribute(description, units, function, DW_AT_decl_file);
     code->line = number_attribute(function, DW_AT_decl_line);
 
     /* Compilers list the range with the entry point first. */

@@ -6,7 +6,7 @@
 #include <jitscope/code.h>
 
 #include "object/compiler_info.h"
-#include "object/naming.h"
+#include "object/line_tables.h"
 
 /* Code that belongs to an inlined call, as offsets of line rows. */
 struct jitscope_inlined_span {
@@ -19,6 +19,7 @@ struct jitscope_description {
     struct jitscope_code code;
     struct jitscope_compiler_info info;
     struct jitscope_naming naming;
+    struct jitscope_line_tables line_tables;
     JITSCOPE_ARRAY(struct jitscope_range) ranges;
     JITSCOPE_ARRAY(struct jitscope_inline_call) calls;
     JITSCOPE_ARRAY(struct jitscope_call_info) call_infos;
@@ -41,7 +42,8 @@ int jitscope_description_add_function(struct jitscope_description *description,
                                       Dwarf_Die *function);
 
 /* Adds line rows for the ranges and inlined calls so far. */
-int jitscope_description_add_lines(struct jitscope_description *description, struct jitscope_unit *unit);
+int jitscope_description_add_lines(struct jitscope_description *description,
+                                   const struct jitscope_units *units, struct jitscope_unit *unit);
 
 /* Points `code` and `info` at the arrays, and moves its ranges by `bias`. */
 int jitscope_description_finish(struct jitscope_description *description, uint64_t bias);

@@ -96,13 +96,14 @@ static int describe(struct jitscope_elf *image, uint64_t address) {
     if (result == 0 && !covers(description, address))
         result = -ENOENT;
     if (result == 0 && unit)
-        result = jitscope_description_add_lines(description, unit);
+        result = jitscope_description_add_lines(description, &image->units, unit);
     return result < 0 ? result : jitscope_description_finish(description, image->bias);
 }
 
 int jitscope_elf_describe(struct jitscope_elf *image, uint64_t address,
                           const struct jitscope_code **code_out) {
     int result = describe(image, address - image->bias);
+    jitscope_large_dwarf_trim(&image->large);
     if (result == 0)
         *code_out = &image->description.code;
     return result;

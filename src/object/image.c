@@ -38,6 +38,7 @@ void jitscope_elf_close(struct jitscope_elf *image) {
     jitscope_debug_file_close(&image->supplement_file);
     jitscope_debug_file_close(&image->debug_file);
     jitscope_arena_free(&image->unpacked);
+    jitscope_large_dwarf_free(&image->large);
     dwarf_cfi_end(image->frame_rules);
     jitscope_hash_index_free(&image->exported_names.numbers);
     jitscope_hash_index_free(&image->all_names.numbers);

@@ -81,6 +81,8 @@ static int load_units(struct jitscope_elf *image) {
     const char *path = image->debug_file.elf ? image->debug_file.path : image->path;
     if (!jitscope_section_of_dwarf(elf, "info"))
         return 0;
+    if (path && elf_rawfile(elf, NULL) != (char *)image->copy)
+        jitscope_large_dwarf_init(&image->large, elf);
     if (!jitscope_compression_unpack_zstd(elf, &image->unpacked)) {
         image->shortfalls |= JITSCOPE_ELF_BAD_COMPRESSION;
         return 0;
@@ -90,6 +92,8 @@ static int load_units(struct jitscope_elf *image) {
     image->split_files.binary_path = image->path;
     image->split_files.debug_path = image->debug_file.path;
     image->units = (struct jitscope_units){.dwarf = open_dwarf(image, elf),
+                                           .supplement = image->supplement,
+                                           .large = &image->large,
                                            .layout = &image->layout,
                                            .symbols = &image->symbols,
                                            .split_files = path ? &image->split_files : NULL};

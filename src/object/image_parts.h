@@ -50,6 +50,7 @@ struct jitscope_elf {
     struct jitscope_debug_file supplement_file;
     struct jitscope_split_files split_files;
     struct jitscope_arena unpacked;
+    struct jitscope_large_dwarf large;
     Elf *mini_debug_info;
     Dwarf *supplement;
     struct jitscope_symbols symbols;

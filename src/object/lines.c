@@ -3,18 +3,12 @@
 
 #include "object/description.h"
 
-static uint64_t row_address(Dwarf_Lines *table, size_t index) {
-    Dwarf_Addr address = 0;
-    dwarf_lineaddr(dwarf_onesrcline(table, index), &address);
-    return address;
-}
-
 /* The row in force at an address, or the first row after it. */
-static size_t first_row_for(Dwarf_Lines *table, size_t count, uint64_t address) {
-    size_t low = 0, high = count;
+static size_t first_row_for(const struct jitscope_line_table *table, uint64_t address) {
+    size_t low = 0, high = table->row_count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
-        if (row_address(table, middle) <= address)
+        if (table->rows[middle].address <= address)
             low = middle;
         else
             high = middle;
@@ -22,17 +16,10 @@ static size_t first_row_for(Dwarf_Lines *table, size_t count, uint64_t address) 
     return low;
 }
 
-static struct jitscope_line read_row(struct jitscope_naming *naming, struct jitscope_unit *unit,
-                                     Dwarf_Line *source) {
-    bool ends_sequence = true;
-    int line = 0, column = 0;
-    dwarf_lineendsequence(source, &ends_sequence);
-    dwarf_lineno(source, &line);
-    dwarf_linecol(source, &column);
-    if (ends_sequence || line <= 0)
-        return (struct jitscope_line){0};
-    const char *file = jitscope_naming_path(naming, &unit->entry, dwarf_linesrc(source, NULL, NULL));
-    return (struct jitscope_line){.line = line, .column = JITSCOPE_MAX(column, 0), .file = file};
+static struct jitscope_line line_of(const struct jitscope_line_table *table,
+                                    const struct jitscope_table_row *row) {
+    const char *file = row->line && row->file < table->file_count ? table->files[row->file] : NULL;
+    return (struct jitscope_line){.line = row->line, .column = row->column, .file = file};
 }
 
 static int add_table_row(struct jitscope_description *description, struct jitscope_line row,
@@ -45,10 +32,9 @@ static int add_table_row(struct jitscope_description *description, struct jitsco
     return 0;
 }
 
-/* Most rows have none, so only the changes are kept. `source` may be NULL. */
-static int add_discriminator(struct jitscope_description *description, Dwarf_Line *source, uint64_t offset) {
-    unsigned discriminator = 0;
-    dwarf_linediscriminator(source, &discriminator);
+/* Most rows have none, so only the changes are kept. */
+static int add_discriminator(struct jitscope_description *description, uint32_t discriminator,
+                             uint64_t offset) {
     size_t count = description->discriminators.count;
     if (discriminator == (count ? description->discriminators.items[count - 1].discriminator : 0))
         return 0;
@@ -59,27 +45,23 @@ static int add_discriminator(struct jitscope_description *description, Dwarf_Lin
     return 0;
 }
 
-static int add_table_rows(struct jitscope_description *description, struct jitscope_unit *unit) {
-    Dwarf_Lines *table;
-    size_t count;
-    if (dwarf_getsrclines(&unit->entry, &table, &count) != 0)
-        return 0;
+static int add_table_rows(struct jitscope_description *description, const struct jitscope_line_table *table) {
     uint64_t offset = 0;
-    for (size_t i = 0; i < description->ranges.count; i++) {
+    for (size_t i = 0; table->row_count > 0 && i < description->ranges.count; i++) {
         const struct jitscope_range *range = &description->ranges.items[i];
         /* The previous range's last row must not run on into this one. */
         int result = add_table_row(description, (struct jitscope_line){0}, offset);
         if (result == 0)
-            result = add_discriminator(description, NULL, offset);
-        for (size_t row = first_row_for(table, count, range->address); result == 0 && row < count; row++) {
-            uint64_t distance = JITSCOPE_MAX(row_address(table, row), range->address) - range->address;
+            result = add_discriminator(description, 0, offset);
+        for (size_t row = first_row_for(table, range->address); result == 0 && row < table->row_count;
+             row++) {
+            const struct jitscope_table_row *source = &table->rows[row];
+            uint64_t distance = JITSCOPE_MAX(source->address, range->address) - range->address;
             if (distance >= range->size)
                 break;
-            Dwarf_Line *source = dwarf_onesrcline(table, row);
-            result =
-                add_table_row(description, read_row(&description->naming, unit, source), offset + distance);
+            result = add_table_row(description, line_of(table, source), offset + distance);
             if (result == 0)
-                result = add_discriminator(description, source, offset + distance);
+                result = add_discriminator(description, source->discriminator, offset + distance);
         }
         if (result < 0)
             return result;
@@ -154,8 +136,11 @@ static void drop_idle_rows(struct jitscope_description *description) {
     description->rows.count = kept;
 }
 
-int jitscope_description_add_lines(struct jitscope_description *description, struct jitscope_unit *unit) {
-    if (add_table_rows(description, unit) < 0 || split_rows(description) < 0)
+int jitscope_description_add_lines(struct jitscope_description *description,
+                                   const struct jitscope_units *units, struct jitscope_unit *unit) {
+    const struct jitscope_line_table *table =
+        jitscope_line_tables_find(&description->line_tables, &description->naming, units, &unit->entry);
+    if (add_table_rows(description, table) < 0 || split_rows(description) < 0)
         return -ENOMEM;
     mark_inlined_rows(description);
     drop_idle_rows(description);

@@ -6,12 +6,9 @@
 #include "base/text.h"
 #include "object/demangle.h"
 
-enum { FIRST_VERSION_WITH_FILE_0 = 5 };
-
 void jitscope_naming_free(struct jitscope_naming *naming) {
     jitscope_strings_free(&naming->texts);
     jitscope_table_free(&naming->names);
-    jitscope_table_free(&naming->paths);
 }
 
 const char *jitscope_naming_keep(struct jitscope_naming *naming, struct jitscope_buffer *text) {
@@ -22,9 +19,8 @@ const char *jitscope_naming_keep(struct jitscope_naming *naming, struct jitscope
     return kept;
 }
 
-static const char *remember(struct jitscope_naming *naming, struct jitscope_table *table, const void *key,
-                            const char *text) {
-    if (text && jitscope_table_put(table, (uintptr_t)key, (uintptr_t)text) < 0)
+static const char *remember(struct jitscope_naming *naming, const void *key, const char *text) {
+    if (text && jitscope_table_put(&naming->names, (uintptr_t)key, (uintptr_t)text) < 0)
         naming->failed = true;
     return text;
 }
@@ -41,7 +37,7 @@ static const char *spell(struct jitscope_naming *naming, const char *symbol, con
 
 const char *jitscope_naming_symbol(struct jitscope_naming *naming, const char *symbol) {
     const char *known = jitscope_table_get_pointer(&naming->names, (uintptr_t)symbol);
-    return known ? known : remember(naming, &naming->names, symbol, spell(naming, symbol, ""));
+    return known ? known : remember(naming, symbol, spell(naming, symbol, ""));
 }
 
 const char *jitscope_naming_stub(struct jitscope_naming *naming, const char *symbol) {
@@ -132,7 +128,7 @@ const char *jitscope_naming_function(struct jitscope_naming *naming, const struc
 
     const char *symbol = mangled_name(entry), *name = text_attribute(entry, DW_AT_name);
     if (!symbol && name && has_scoped_names(unit))
-        return remember(naming, &naming->names, declaration.addr, qualified_name(naming, &declaration, name));
+        return remember(naming, declaration.addr, qualified_name(naming, &declaration, name));
 
     const struct jitscope_symbol *alias =
         jitscope_table_get_pointer(&unit->symbols, (uintptr_t)declaration.addr);
@@ -140,9 +136,8 @@ const char *jitscope_naming_function(struct jitscope_naming *naming, const struc
         symbol = jitscope_symbols_name(symbols, alias);
     if (!symbol)
         symbol = name;
-    return symbol && *symbol
-               ? remember(naming, &naming->names, declaration.addr, jitscope_naming_symbol(naming, symbol))
-               : NULL;
+    return symbol && *symbol ? remember(naming, declaration.addr, jitscope_naming_symbol(naming, symbol))
+                             : NULL;
 }
 
 static const char *skip_current_folder(const char *path) {
@@ -154,9 +149,6 @@ static const char *skip_current_folder(const char *path) {
 const char *jitscope_naming_path(struct jitscope_naming *naming, Dwarf_Die *unit_entry, const char *path) {
     if (!path)
         return NULL;
-    const char *known = jitscope_table_get_pointer(&naming->paths, (uintptr_t)path);
-    if (known)
-        return known;
     struct jitscope_buffer text = {0};
     const char *folder = text_attribute(unit_entry, DW_AT_comp_dir);
     /* Distributions record a relative folder, which libdw has already put before the unit's own files. */
@@ -165,20 +157,5 @@ const char *jitscope_naming_path(struct jitscope_naming *naming, Dwarf_Die *unit
     jitscope_buffer_printf(&text, "%s", skip_current_folder(path));
     for (char *dot; !text.failed && (dot = strstr((char *)text.data, "/./"));)
         memmove(dot, dot + strlen("/."), strlen(dot + strlen("/.")) + 1);
-    return remember(naming, &naming->paths, path, jitscope_naming_keep(naming, &text));
-}
-
-/* dwarf_decl_file would do, but it takes file 0, which is the unit's own in DWARF 5, to mean none. */
-const char *jitscope_naming_file(struct jitscope_naming *naming, Dwarf_Die *entry, unsigned attribute) {
-    Dwarf_Attribute value;
-    Dwarf_Word index;
-    Dwarf_Die unit_entry;
-    Dwarf_Half version;
-    Dwarf_Files *files;
-    if (dwarf_formudata(jitscope_entry_attribute(*entry, attribute, &value), &index) != 0 ||
-        !dwarf_cu_die(value.cu, &unit_entry, &version, NULL, NULL, NULL, NULL, NULL) ||
-        (index == 0 && version < FIRST_VERSION_WITH_FILE_0) ||
-        dwarf_getsrcfiles(&unit_entry, &files, NULL) != 0)
-        return NULL;
-    return jitscope_naming_path(naming, &unit_entry, dwarf_filesrc(files, index, NULL, NULL));
+    return jitscope_naming_keep(naming, &text);
 }

@@ -12,10 +12,7 @@
 
 struct jitscope_naming {
     struct jitscope_strings texts;
-    /* Both are by address, and give a text. They are apart because DWARF may keep a symbol and a path as one
-     * string. */
-    struct jitscope_table names; /* of a declaration or a symbol */
-    struct jitscope_table paths;
+    struct jitscope_table names; /* by the address of a declaration or a symbol */
     bool failed;
 };
 
@@ -37,8 +34,5 @@ const char *jitscope_naming_linkage_name(Dwarf_Die *entry, const char *name);
 
 /* A path from a unit's line table, which may be NULL, joined to the folder of the compilation. */
 const char *jitscope_naming_path(struct jitscope_naming *naming, Dwarf_Die *unit_entry, const char *path);
-
-/* The file that an attribute such as DW_AT_call_file names, or NULL. */
-const char *jitscope_naming_file(struct jitscope_naming *naming, Dwarf_Die *entry, unsigned attribute);
 
 #endif

@@ -88,6 +88,7 @@ int jitscope_units_load(struct jitscope_units *units) {
     Dwarf_Die entry;
     uint8_t type;
     for (Dwarf_CU *unit = NULL; dwarf_get_units(units->dwarf, unit, &unit, NULL, &type, &entry, NULL) == 0;) {
+        jitscope_large_dwarf_trim(units->large);
         /* libdw takes a skeleton of DWARF 4 for a split unit if it has children (-fsplit-dwarf-inlining). */
         bool has_code = type == DW_UT_compile || type == DW_UT_skeleton || type == DW_UT_split_compile;
         if (has_code && add_unit(units, &entry) < 0) {

@@ -9,6 +9,7 @@
 #include <elfutils/libdw.h>
 
 #include "base/table.h"
+#include "object/large_dwarf.h"
 #include "object/split_unit.h"
 #include "object/symbols.h"
 
@@ -37,6 +38,8 @@ struct jitscope_unit_span {
 
 struct jitscope_units {
     Dwarf *dwarf;
+    Dwarf *supplement; /* or NULL */
+    struct jitscope_large_dwarf *large;
     const struct jitscope_layout *layout;
     const struct jitscope_symbols *symbols;
     struct jitscope_split_files *split_files; /* NULL if no file may be opened */
@@ -45,7 +48,7 @@ struct jitscope_units {
     JITSCOPE_ARRAY(struct jitscope_unit_span) spans; /* sorted */
 };
 
-/* Lists the units, given the first four fields. These three return 0 or -ENOMEM. */
+/* Lists the units, given the first six fields. These three return 0 or -ENOMEM. */
 int jitscope_units_load(struct jitscope_units *units);
 int jitscope_units_index(struct jitscope_units *units, struct jitscope_unit *unit);
 

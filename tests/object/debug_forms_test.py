@@ -2,6 +2,7 @@
 import os
 import random
 import shutil
+import unittest.mock
 
 import binaries
 import harness
@@ -63,6 +64,34 @@ class DebugFormsTest(binaries.TestCase):
         self.assertEqual(self.frames(program, addresses), expected)
         self.split_off_debug_file(program)
         self.assertEqual(self.frames(program, addresses), expected)
+
+    def peak_megabytes(self, program, address, folder):
+        self.call("/usr/bin/time", "-f", "%M", "-o", "peak", binaries.DESCRIBE, program, input=f"{address:x}\n",
+                  env={"TMPDIR": folder})
+        return int((self.dir / "peak").read_text()) / 1024
+
+    def test_large_dwarf_gives_the_same_answers_and_stays_out_of_memory(self):
+        (self.dir / "padding.s").write_text('.section .debug_abbrev\n.zero 64 << 20\n.section .note.GNU-stack\n')
+        (self.dir / "scratch").mkdir()
+        for version, method in (5, "zlib"), (4, "zstd"):
+            with self.subTest(version=version, method=method):
+                program = self.link(f"-gdwarf-{version}")
+                addresses = self.bytes_of(program) + self.bytes_of(program, ["main"])
+                expected = self.describe(program, addresses)
+                small = self.peak_megabytes(program, addresses[0], "scratch")
+                self.compress(self.link(f"-gdwarf-{version}", "padding.s"), method=method)
+                self.assertEqual(self.describe(program, addresses), expected)
+                self.assertLess(self.peak_megabytes(program, addresses[0], "scratch"), small + 32)
+                self.assertEqual(os.listdir(self.dir / "scratch"), [])
+
+    def test_large_dwarf_is_unpacked_in_memory_if_no_file_can_be_made(self):
+        (self.dir / "padding.s").write_text('.section .debug_abbrev\n.zero 40 << 20\n.section .note.GNU-stack\n')
+        program = self.link("padding.s")
+        addresses = self.bytes_of(program)
+        expected = self.frames(program, addresses)
+        self.compress(program, method="zlib")
+        with unittest.mock.patch.dict(os.environ, TMPDIR=str(self.dir / "missing")):
+            self.assertEqual(self.frames(program, addresses), expected)
 
     def test_zstd_sections_of_a_jits_object(self):
         kernel = self.compile_kernel()
