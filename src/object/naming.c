@@ -74,6 +74,19 @@ static bool has_scoped_names(const struct jitscope_unit *unit) {
            language == CXX_20 || language == DW_LANG_Rust;
 }
 
+static bool is_julia(const struct jitscope_unit *unit) {
+    Dwarf_Die entry = unit->root;
+    return dwarf_srclang(&entry) == DW_LANG_Julia;
+}
+
+/* Julia ends the name of an inlined function with a semicolon, and numbers its symbols. */
+static const char *julia_name(struct jitscope_naming *naming, const char *name) {
+    struct jitscope_buffer text = {0};
+    jitscope_buffer_printf(&text, "%.*s", (int)strlen(name) - (name[1] && jitscope_text_ends_with(name, ";")),
+                           name);
+    return jitscope_naming_keep(naming, &text);
+}
+
 /* Steps from a scope to the child that is, or encloses, `target`. Entries lie in the order of the tree. */
 static bool step_towards(Dwarf_Die *scope, const Dwarf_Die *target) {
     Dwarf_Die child, next;
@@ -127,6 +140,8 @@ const char *jitscope_naming_function(struct jitscope_naming *naming, const struc
         return known;
 
     const char *symbol = mangled_name(entry), *name = text_attribute(entry, DW_AT_name);
+    if (name && is_julia(unit))
+        return remember(naming, declaration.addr, julia_name(naming, name));
     if (!symbol && name && has_scoped_names(unit))
         return remember(naming, declaration.addr, qualified_name(naming, &declaration, name));
 
