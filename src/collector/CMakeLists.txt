@@ -1,6 +1,9 @@
 jitscope_layer(jitscope-methods assembly.c host.c methods.c part.c
                LINK jitscope jitscope-base Threads::Threads)
 
+# It has a folder to itself, because PHP reads all of that folder.
+configure_file(php.ini ${PROJECT_BINARY_DIR}/lib/jitscope/php/jitscope.ini COPYONLY)
+
 # A sanitized library cannot be loaded into the programs that collectors are for. `jitscope run` does without.
 if(JITSCOPE_SANITIZE)
   return()

@@ -7,13 +7,14 @@ import harness
 from profiles import COLLECTORS, ProfileTest
 
 INTEL = ["INTEL_JIT_PROFILER64", "INTEL_LIBITTNOTIFY64"]
-OURS = [*INTEL, "LD_LIBRARY_PATH", "JAVA_TOOL_OPTIONS", "NUMBA_ENABLE_PROFILING", "NUMBA_DEBUGINFO"]
+OURS = [*INTEL, "LD_LIBRARY_PATH", "JAVA_TOOL_OPTIONS", "PHP_INI_SCAN_DIR", "ENABLE_GDBLISTENER"]
 
 
 class EnvironmentTest(ProfileTest):
-    def environment(self, *flags, program=harness.JITSCOPE, **given):
+    def environment(self, *flags, program=harness.JITSCOPE, mention=harness.PROGRAMS / "opagent_client", **given):
         settings = [f"{name}={value}" for name, value in given.items()]
-        result = self.call("env", "-i", *settings, program, "run", "-q", *flags, "--", "/usr/bin/env")
+        command = "/bin/sh", "-c", "exec /usr/bin/env", mention
+        result = self.call("env", "-i", *settings, program, "run", "-q", *flags, "--", *command)
         return dict(line.split("=", 1) for line in result.stdout.splitlines())
 
     def copy_build(self, name):
@@ -28,14 +29,16 @@ class EnvironmentTest(ProfileTest):
         self.assertEqual({Path(variables[name]) for name in INTEL}, {COLLECTORS.resolve() / "libjitscope-intel.so"})
         self.assertEqual(sorted(os.listdir(variables["LD_LIBRARY_PATH"])), ["libopagent.so", "libopagent.so.1"])
 
+    def test_the_library_path_is_only_for_a_command_that_needs_libopagent(self):
+        self.assertNotIn("LD_LIBRARY_PATH", self.environment(mention="/bin/true"))
+
     def test_no_runtime_flags_leaves_them_all_out(self):
         self.assertEqual(set(OURS) & set(self.environment("--no-runtime-flags")), set())
 
     def test_the_users_choices_stand(self):
-        given = {INTEL[0]: "/vtune/jit.so", INTEL[1]: "", "NUMBA_ENABLE_PROFILING": "1"}
+        given = {INTEL[0]: "/vtune/jit.so", INTEL[1]: "", "ENABLE_GDBLISTENER": "0"}
         variables = self.environment(LD_LIBRARY_PATH="/mine", **given)
         self.assertEqual({name: variables[name] for name in given}, given)
-        self.assertNotIn("NUMBA_DEBUGINFO", variables)
         self.assertRegex(variables["LD_LIBRARY_PATH"], "^/mine:[^:]+$")
         self.assertNotIn(INTEL[0], self.environment(VS_PROFILER="/vtune/old.so"))
 

@@ -105,7 +105,7 @@ class NumbaTest(ProfileTest):
     @harness.counts_samples
     def test_names_by_default_and_lines_on_request(self):
         program = Path(shutil.copy(SOURCES / "jitted.py", self.dir))
-        for environment in {}, {"NUMBA_DEBUGINFO": 1, **AS_METHODS}:
+        for environment in {}, {"NUMBA_DEBUGINFO": 1}, {"NUMBA_ENABLE_PROFILING": 1, **AS_METHODS}:
             result = self.record(PYTHON, program, env=environment)
             self.assertEqual(result.stdout, f"bounds checks: {bool(environment)}\n")
             self.assert_named()

@@ -90,6 +90,7 @@ class TestCase(unittest.TestCase):
 
     def record(self, *command, flags=(), **options):
         """Profiles a command into the default recording in `self.dir`, with a sample for each millisecond."""
+        options["env"] = {"JITDUMPDIR": self.dir, **(options.get("env") or {})}  # lli writes a dump unasked
         return self.call(JITSCOPE, "run", "-F", 1000, *flags, "--", *command, **options)
 
     def report(self, *flags):

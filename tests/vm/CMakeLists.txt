@@ -8,6 +8,8 @@ if(NOT TARGET jitscope-recorder)
   return()
 endif()
 
+add_subdirectory(others)
+
 jitscope_script_test(runtimes LABELS plain)
 
 set(has_python OFF)

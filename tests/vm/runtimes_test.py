@@ -1,7 +1,6 @@
 """Real runtimes are named with no flags, and leave nothing behind."""
 import json
 import re
-import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -9,9 +8,6 @@ import harness
 from shares import SharesTest, marked_lines
 
 LOOPS_JS = harness.WORKLOADS / "three_loops.js"
-LOOPS_C = harness.WORKLOADS / "three_loops.c"
-PHP_JIT = ["-dopcache.enable_cli=1", "-dopcache.file_update_protection=0", "-dopcache.jit_buffer_size=16M",
-           "-dopcache.jit=tracing"]
 
 
 class RuntimeTest(SharesTest):
@@ -92,47 +88,6 @@ class NodeTest(RuntimeTest):
         pid = re.fullmatch(r"--perf.* --no-warnings (\d+)\n", result.stdout)[1]
         self.assertTrue((self.dir / f"jit-{pid}.dump").exists())
         Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
-
-
-class OtherRuntimesTest(RuntimeTest):
-    @harness.counts_samples
-    def test_lli_lines(self):
-        self.call("clang-19", "-O1", "-g", "-fno-unroll-loops", "-emit-llvm", "-c", LOOPS_C, "-o", "loops.bc")
-        (self.dir / "tmp").mkdir()
-        self.record("lli-19", "-jit-kind=mcjit", "loops.bc", env={"TMPDIR": self.dir / "tmp"})
-        self.assert_shares(self.line_samples(LOOPS_C), marked_lines(LOOPS_C), points=7)
-        self.assertEqual(list((self.dir / "tmp").iterdir()), [])
-
-        self.record("lli-19", "-jit-kind=mcjit", "loops.bc", 1, env={"JITDUMPDIR": self.dir})
-        dump, = self.dir.glob(".debug/jit/*/jit-*.dump")
-        self.assertRegex(self.call(harness.JITSCOPE, "events", dump).stdout, r"load .*\bwork\b")
-
-    @harness.counts_samples
-    def test_php(self):
-        (self.dir / "hot.php").write_text("<?php function stir($n) { $x = 1; for ($i = 0; $i < $n; $i++) "
-                                          "$x = ($x * 31 + $i) % 1000003; return $x; }\necho stir(40000000);")
-        self.record("php", *PHP_JIT, "hot.php")
-        self.assertEqual(self.hottest_jit_function()["name"], "stir")
-        self.assertEqual(self.leftovers("hot.php"), [])
-
-    @harness.counts_samples
-    def test_a_runtime_that_is_not_switched_on_gets_advice(self):
-        """A stand-in under each one's file name."""
-        for name, advice in (("deno", "DENO_V8_FLAGS"), ("libjulia.so.1", "ENABLE_GDBLISTENER"), ("ruby", "yjit-perf"),
-                             ("libcoreclr.so", "DOTNET_PerfMapEnabled"), ("luajit", "LUAJIT_USE_PERFTOOLS")):
-            shutil.copy(harness.PROGRAMS / "churn", self.dir / name)
-            self.record(f"./{name}", "many", 10, 50, env={"CHURN_OUT": "none"})
-            self.assertIn(advice, self.notes())
-
-    @harness.counts_samples
-    def test_erlang(self):
-        (self.dir / "hot.erl").write_text("#!/usr/bin/env escript\n-mode(compile).\n"
-                                          "main(_) -> fib(37), ok.\n"
-                                          "fib(N) when N < 2 -> N;\nfib(N) -> fib(N - 1) + fib(N - 2).\n")
-        self.record("escript", "hot.erl")
-        self.assertRegex(self.hottest_jit_function()["name"], r"^hot\w*:fib/1$")
-        self.assertEqual(self.leftovers("hot.erl"), [])
-        self.assertIn(self.hottest_jit_line(), {("hot.erl", 4), ("hot.erl", 5)})
 
 
 if __name__ == "__main__":

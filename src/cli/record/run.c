@@ -103,8 +103,8 @@ const struct jitscope_command jitscope_run_command = {
     .description =
         "Runs a command, with all its threads and children, and prints its hottest functions to stderr. "
         "The exit status is the command's, or 125 if recording could not start.",
-    .epilogue =
-        "These switch on each runtime's profiling support. The files that they cause are removed afterwards.",
+    .epilogue = "These make runtimes describe their code in memory. OProfile's is only for a command that "
+                "needs libopagent.",
     .print_table = jitscope_runtimes_print_table,
     JITSCOPE_OPTIONS(options),
     .operands = {JITSCOPE_OPERANDS_COMMAND, 1, JITSCOPE_ANY_NUMBER,

@@ -167,7 +167,7 @@ static void on_mapping(struct jitscope_tracker *tracker, const struct jitscope_t
     if (!jitscope_table_get(&tracked->threads, (uint32_t)event->tid))
         name_thread(tracker, event, ""); /* its start was lost */
     struct jitscope_runtime_match match;
-    if (jitscope_runtimes_recognise(tracker->runtimes, event->pid, mapping, &match)) {
+    if (jitscope_runtimes_recognise(tracker->runtimes, &tracked->process, mapping, &match)) {
         tracked->process.caused_files |= match.caused_files;
         advise(tracker, tracked, match.advice);
     }

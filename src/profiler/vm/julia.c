@@ -4,7 +4,11 @@
 static const struct jitscope_vm_setting settings[] = {
     {.name = "Julia",
      .files = "libjulia.so*",
-     .advice = "Julia names its code if you set ENABLE_GDBLISTENER=1."},
+     .variable = "ENABLE_GDBLISTENER",
+     .value = "1",
+     .placing = JITSCOPE_VM_UNLESS_SET,
+     .advice = "Julia names its code if it is started with ENABLE_GDBLISTENER=1.",
+     .excuse = "Julia should have described it, so see that ENABLE_GDBLISTENER=1 reaches the process."},
     {0},
 };
 

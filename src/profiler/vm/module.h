@@ -8,31 +8,35 @@
 #include "profiler/vm/reader.h"
 #include "profiler/vm/vm.h"
 
-/* In a setting's value, these stand for the folder that lasts for one run, and for the path of its
- * `collector`. */
-#define JITSCOPE_VM_SCRATCH "<a scratch folder>"
+/* In a setting's value and advice, this stands for the path of its `collector`. */
 #define JITSCOPE_VM_COLLECTOR "<collector>"
 
 enum jitscope_vm_placing {
     JITSCOPE_VM_IN_FRONT, /* before the user's own flags, so that those win */
     JITSCOPE_VM_UNLESS_SET,
     JITSCOPE_VM_AFTER_FOLDERS,
-    JITSCOPE_VM_AFTER_FOLDERS_OR_DEFAULT, /* an empty first folder stands for the default */
+    JITSCOPE_VM_BEFORE_FOLDERS_OR_DEFAULT, /* an empty last folder stands for the default */
 };
 
-/* A way to make a VM describe its code. Of several for one variable, the first that can be used counts. */
+/* A way to make a VM describe its code.
+ *
+ * Every descendant of the program inherits a variable, and may outlive us. So a variable must not make a VM
+ * print, fail or write a file. Any other switch is only advice. */
 struct jitscope_vm_setting {
-    const char *name;     /* of the runtime, for the user */
-    const char *files;    /* a pattern for the name of a binary that shows a process to be this runtime */
+    const char *name;  /* of the runtime, for the user */
+    const char *files; /* a pattern for the name of a binary that shows a process to be this runtime */
+    const char *holds; /* a text that the binary must also contain, for a switch that not all builds have */
     const char *variable; /* NULL if there is only advice */
     const char *value;
     enum jitscope_vm_placing placing;
-    const char *yields_to; /* another variable, by which the user has already chosen */
-    const char *collector; /* in lib/jitscope; the setting cannot be used without it */
-    const char *reserved;  /* characters that the variable cannot hold in the collector's path */
+    const char *yields_to;              /* another variable, by which the user has already chosen */
+    bool (*suits)(const char *command); /* NULL if it suits every command */
+    const char *collector;              /* in lib/jitscope; the setting cannot be used without it */
+    const char *reserved;               /* characters that the variable cannot hold in the collector's path */
     unsigned caused_files;
-    const char *own_flag;        /* a pattern for a command or value that asks for the same files */
-    const char *advice;          /* for unnamed code although its support is on */
+    const char *own_flag; /* a pattern for a command or value that asks for the same files */
+    const char *advice;   /* for unnamed code: the exact switch. Of several that match, the last counts */
+    const char *excuse;   /* in its place, if we did set the variable */
     const char *without_restart; /* how to get names from a process whose support is off */
 };
 
@@ -51,8 +55,7 @@ struct jitscope_vm {
     const char *binaries; /* a pattern for the base names of its own binaries */
     const struct jitscope_vm_reader *reader;
 
-    const struct jitscope_vm_setting *settings; /* ends with one that has no name */
-    void (*fill_scratch)(const char *folder);
+    const struct jitscope_vm_setting *settings;                /* ends with one that has no name */
     void (*remove_side_files)(int folder_fd, pid_t inner_pid); /* as jitscope_vm_remove_side_files */
     const struct jitscope_vm_dialect *dialect;
 

@@ -1,20 +1,12 @@
-/* numba, which compiles Python functions with LLVM. */
+/* numba, which compiles Python functions with LLVM. That keeps GDB's list with no switch. */
 #include "profiler/vm/module.h"
 
 static const struct jitscope_vm_setting settings[] = {
-    /* Profiling would also turn debug info on, and with it bounds checks, which change what is measured. This
-       setting comes first so that it sees the user's own choice. */
+    /* Profiling alone would turn debug info on, and with it bounds checks, which change what is measured. */
     {.name = "numba",
      .files = "libllvmlite.so",
-     .variable = "NUMBA_DEBUGINFO",
-     .value = "0",
-     .placing = JITSCOPE_VM_UNLESS_SET,
-     .yields_to = "NUMBA_ENABLE_PROFILING"},
-    {.name = "numba",
-     .files = "libllvmlite.so",
-     .variable = "NUMBA_ENABLE_PROFILING",
-     .value = "1",
-     .placing = JITSCOPE_VM_UNLESS_SET},
+     .advice = "If it is numba's, and libllvmlite.so is stripped, set NUMBA_ENABLE_PROFILING=1 and "
+               "NUMBA_DEBUGINFO=0 for `jitscope run`."},
     {0},
 };
 

@@ -1,5 +1,6 @@
 /* PHP, whose JIT is part of the opcache extension. */
-#include "base/must.h"
+#include <fnmatch.h>
+
 #include "profiler/vm/module.h"
 #include "profiler/vm/spelling.h"
 
@@ -32,31 +33,33 @@ static bool parse_symbol(const char *symbol, const char *module, struct jitscope
     return true;
 }
 
-/* No variable sets an option, but one names folders of .ini files. 48 asks for a perf map and a jitdump. */
-static void fill_scratch(const char *folder) {
-    char *path = jitscope_must_format("%s/jitscope.ini", folder);
-    FILE *file = fopen(path, "wxe");
-    if (file) {
-        fputs("opcache.jit_debug=48\n", file);
-        fclose(file);
-    }
-    free(path);
+#define BINARIES "php|php[0-9]*|php-@(cgi|fpm)*|libphp*"
+#define PATTERNS_REMARK " The regular expressions that PCRE compiles have no names."
+
+/* These list the folders and files that PHP has read, and compile nothing. */
+static bool runs_code(const char *command) {
+    return fnmatch("?(*[ /'\"])php*([0-9.]) @(--ini?(=*)|-i|--info|--ri)?([ ;|'\"]*)", command,
+                   FNM_EXTMATCH) != 0;
 }
 
+/* No variable sets an option, but one names folders of .ini files. Ours holds collector/php.ini. */
 static const struct jitscope_vm_setting settings[] = {
     {.name = "PHP",
-     .files = "@(php|php[0-9]*|php-@(cgi|fpm)*|libphp*)",
+     .files = "@(" BINARIES ")",
      .variable = "PHP_INI_SCAN_DIR",
-     .value = JITSCOPE_VM_SCRATCH,
-     .placing = JITSCOPE_VM_AFTER_FOLDERS_OR_DEFAULT,
-     .caused_files = JITSCOPE_CAUSED_MAP | JITSCOPE_CAUSED_DUMP,
-     .own_flag = "*jit_debug*"},
+     .value = JITSCOPE_VM_COLLECTOR,
+     .placing = JITSCOPE_VM_BEFORE_FOLDERS_OR_DEFAULT,
+     .suits = runs_code,
+     .collector = "php",
+     .reserved = ":",
+     .advice = "PHP's JIT names its code if php is given `-d opcache.jit_debug=256`." PATTERNS_REMARK,
+     .excuse = "PHP's JIT names its code unless `php -n` or another setting takes the bit 256 out of "
+               "opcache.jit_debug." PATTERNS_REMARK},
     {0},
 };
 
 const struct jitscope_vm jitscope_vm_php = {
-    .binaries = "@(php|php[0-9]*|php-@(cgi|fpm)*|libphp*|opcache.so)",
+    .binaries = "@(" BINARIES "|opcache.so)",
     .settings = settings,
-    .fill_scratch = fill_scratch,
     .parse_symbol = parse_symbol,
 };

@@ -1,14 +1,22 @@
-/* CRuby, with YJIT. */
+/* CRuby, with YJIT or ZJIT. YJIT's switch also turns that JIT on and prints, and both write a perf map. */
 #include "profiler/vm/module.h"
+
+#define BINARIES "@(ruby|ruby[0-9]*|libruby*)"
+#define YJIT_ADVICE "YJIT names its code if ruby is given --yjit-perf, which also works in RUBYOPT."
 
 static const struct jitscope_vm_setting settings[] = {
     {.name = "Ruby",
-     .files = "@(ruby|ruby[0-9]*|libruby*)",
-     .advice = "YJIT names its code if ruby is given --yjit-perf."},
+     .files = BINARIES,
+     .advice = "This Ruby has no switch that names its JIT's code. Ruby 3.3 was the first to have one."},
+    {.name = "Ruby", .files = BINARIES, .holds = "--yjit-perf", .advice = YJIT_ADVICE},
+    {.name = "Ruby",
+     .files = BINARIES,
+     .holds = "--zjit-perf",
+     .advice = YJIT_ADVICE " For ZJIT, give --zjit-perf instead."},
     {0},
 };
 
 const struct jitscope_vm jitscope_vm_ruby = {
-    .binaries = "@(ruby|ruby[0-9]*|libruby*)",
+    .binaries = BINARIES,
     .settings = settings,
 };

@@ -1,14 +1,15 @@
 #include "profiler/vm/runtimes.h"
 
 #include <fnmatch.h>
-#include <ftw.h>
 #include <unistd.h>
 
 #include "base/must.h"
+#include "base/table.h"
 #include "base/text.h"
 #include "profiler/process/environment.h"
 #include "profiler/process/installation.h"
 #include "profiler/process/process.h"
+#include "profiler/vm/binary_text.h"
 #include "profiler/vm/module.h"
 
 /* What one run makes of a setting. */
@@ -23,7 +24,8 @@ struct use {
 };
 
 struct jitscope_runtimes {
-    char *scratch;
+    char *command;
+    struct jitscope_table searches;  /* 1 if a binary holds a text, and 2 if not */
     JITSCOPE_ARRAY(struct use) uses; /* in the table's order */
 };
 
@@ -31,14 +33,14 @@ static bool matches(const char *pattern, const char *text) {
     return pattern && text && fnmatch(pattern, text, FNM_EXTMATCH) == 0;
 }
 
-/* The setting's value with its collector's path in it, or NULL. */
-static char *value_of(const struct jitscope_vm_setting *setting) {
-    if (!setting->collector)
-        return jitscope_must_have(strdup(setting->value));
+/* The text with the path of the setting's collector in it, or NULL if that cannot be used. */
+static char *with_collector(const struct jitscope_vm_setting *setting, const char *text) {
+    const char *mark = strstr(text, JITSCOPE_VM_COLLECTOR);
+    if (!mark)
+        return jitscope_must_have(strdup(text));
     char *path = jitscope_installation_find(setting->collector), *value = NULL;
-    const char *mark = strstr(setting->value, JITSCOPE_VM_COLLECTOR);
     if (path && !strpbrk(path, setting->reserved))
-        value = jitscope_must_format("%.*s%s%s", (int)(mark - setting->value), setting->value, path,
+        value = jitscope_must_format("%.*s%s%s", (int)(mark - text), text, path,
                                      mark + strlen(JITSCOPE_VM_COLLECTOR));
     free(path);
     return value;
@@ -53,12 +55,13 @@ static bool is_taken(const struct jitscope_runtimes *runtimes, const char *varia
 
 struct jitscope_runtimes *jitscope_runtimes_create(const char *command) {
     struct jitscope_runtimes *runtimes = jitscope_must_allocate(1, sizeof *runtimes);
+    runtimes->command = jitscope_must_have(strdup(command));
     for (const struct jitscope_vm *const *vm = jitscope_vms; *vm; vm++) {
         for (const struct jitscope_vm_setting *setting = (*vm)->settings; setting && setting->name;
              setting++) {
             struct use use = {.setting = setting, .user_asked = matches(setting->own_flag, command)};
             if (setting->variable && !is_taken(runtimes, setting->variable))
-                use.value = value_of(setting);
+                use.value = with_collector(setting, setting->value);
             use.usable = use.value || !setting->variable;
             JITSCOPE_MUST_APPEND(&runtimes->uses, use);
         }
@@ -66,38 +69,16 @@ struct jitscope_runtimes *jitscope_runtimes_create(const char *command) {
     return runtimes;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position) {
-    (void)status, (void)type, (void)position;
-    remove(path);
-    return 0;
-}
-
 void jitscope_runtimes_destroy(struct jitscope_runtimes *runtimes) {
-    enum { OPEN_FOLDERS = 8 };
-    if (runtimes->scratch)
-        nftw(runtimes->scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
     for (struct use *use = runtimes->uses.items; use < runtimes->uses.items + runtimes->uses.count; use++) {
         free(use->value);
         free(use->added);
         free(use->advice);
     }
     free(runtimes->uses.items);
-    free(runtimes->scratch);
+    jitscope_table_free(&runtimes->searches);
+    free(runtimes->command);
     free(runtimes);
-}
-
-static char *make_scratch(void) {
-    const char *temporary = getenv("TMPDIR");
-    char *scratch =
-        jitscope_must_format("%s/jitscope-XXXXXX", temporary && *temporary == '/' ? temporary : "/tmp");
-    if (!mkdtemp(scratch)) {
-        free(scratch);
-        return NULL;
-    }
-    for (const struct jitscope_vm *const *vm = jitscope_vms; *vm; vm++)
-        if ((*vm)->fill_scratch)
-            (*vm)->fill_scratch(scratch);
-    return scratch;
 }
 
 /* The variable's new value, or NULL to leave it alone. */
@@ -107,8 +88,8 @@ static char *combine(enum jitscope_vm_placing placing, const char *old, const ch
         return old ? jitscope_must_format("%s %s", added, old) : jitscope_must_format("%s", added);
     case JITSCOPE_VM_AFTER_FOLDERS:
         return old && *old ? jitscope_must_format("%s:%s", old, added) : jitscope_must_format("%s", added);
-    case JITSCOPE_VM_AFTER_FOLDERS_OR_DEFAULT:
-        return jitscope_must_format("%s%s%s", old ? old : "", old && !*old ? "" : ":", added);
+    case JITSCOPE_VM_BEFORE_FOLDERS_OR_DEFAULT:
+        return jitscope_must_format("%s%s%s", added, old && !*old ? "" : ":", old ? old : "");
     case JITSCOPE_VM_UNLESS_SET:
         break;
     }
@@ -117,16 +98,14 @@ static char *combine(enum jitscope_vm_placing placing, const char *old, const ch
 
 void jitscope_runtimes_switch_on(struct jitscope_runtimes *runtimes,
                                  struct jitscope_environment *environment) {
-    runtimes->scratch = make_scratch();
     for (struct use *use = runtimes->uses.items; use < runtimes->uses.items + runtimes->uses.count; use++) {
         const struct jitscope_vm_setting *setting = use->setting;
         const char *added = use->value;
-        if (!added || (setting->yields_to && jitscope_environment_get(environment, setting->yields_to)))
+        if (!added || (setting->suits && !setting->suits(runtimes->command)) ||
+            (setting->yields_to && jitscope_environment_get(environment, setting->yields_to)))
             continue;
-        if (strcmp(added, JITSCOPE_VM_SCRATCH) == 0)
-            added = runtimes->scratch;
         const char *old = jitscope_environment_get(environment, setting->variable);
-        char *value = added ? combine(setting->placing, old, added) : NULL;
+        char *value = combine(setting->placing, old, added);
         if (!value)
             continue;
         use->user_asked |= matches(setting->own_flag, old);
@@ -150,6 +129,8 @@ static bool has_own_flag(const struct jitscope_vm_setting *setting, pid_t pid) {
 
 /* NULL for a runtime whose code reaches us without its variable. */
 static char *advice_for(const struct jitscope_vm_setting *setting, bool is_on) {
+    if (setting->advice && !setting->caused_files)
+        return with_collector(setting, is_on && setting->excuse ? setting->excuse : setting->advice);
     if (setting->advice && (is_on || !setting->caused_files))
         return jitscope_must_format("%s", setting->advice);
     if (setting->placing == JITSCOPE_VM_UNLESS_SET && !setting->caused_files)
@@ -163,7 +144,23 @@ static char *advice_for(const struct jitscope_vm_setting *setting, bool is_on) {
                                 setting->name, setting->without_restart ? setting->without_restart : "");
 }
 
-bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, pid_t pid,
+static bool binary_holds(struct jitscope_runtimes *runtimes, const struct jitscope_process *process,
+                         const struct jitscope_mapping *mapping, const char *text) {
+    const uint64_t question[] = {mapping->device, mapping->inode, (uintptr_t)text,
+                                 jitscope_hash_bytes(mapping->path, strlen(mapping->path))};
+    uint64_t key = jitscope_hash_bytes(question, sizeof question);
+    if (!jitscope_table_get(&runtimes->searches, key)) {
+        int fd = jitscope_process_open_mapping(process, mapping);
+        if (fd < 0)
+            return false;
+        jitscope_must_succeed(
+            jitscope_table_put(&runtimes->searches, key, jitscope_binary_text_holds(fd, text) ? 1 : 2));
+        close(fd);
+    }
+    return jitscope_table_get(&runtimes->searches, key) == 1;
+}
+
+bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, const struct jitscope_process *process,
                                  const struct jitscope_mapping *mapping,
                                  struct jitscope_runtime_match *match_out) {
     *match_out = (struct jitscope_runtime_match){0};
@@ -172,12 +169,13 @@ bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, pid_t pid,
     const char *file = jitscope_text_base_name(mapping->path);
     for (struct use *use = runtimes->uses.items; use < runtimes->uses.items + runtimes->uses.count; use++) {
         const struct jitscope_vm_setting *setting = use->setting;
-        if (!use->usable || !matches(setting->files, file))
+        if (!use->usable || !matches(setting->files, file) ||
+            (setting->holds && !binary_holds(runtimes, process, mapping, setting->holds)))
             continue;
         if (!use->seen)
             use->advice = advice_for(setting, use->added);
         use->seen = true;
-        if (setting->caused_files && use->added && !use->user_asked && !has_own_flag(setting, pid))
+        if (setting->caused_files && use->added && !use->user_asked && !has_own_flag(setting, process->pid))
             match_out->caused_files |= setting->caused_files;
         match_out->advice = use->advice;
     }

@@ -14,7 +14,6 @@ struct jitscope_runtimes;
 /* `command` is the command line as the user gave it, in one string. */
 struct jitscope_runtimes *jitscope_runtimes_create(const char *command);
 
-/* Removes the scratch folder. */
 void jitscope_runtimes_destroy(struct jitscope_runtimes *runtimes);
 
 /* Sets every runtime's variable, since a wrapper may start any of them. */
@@ -27,7 +26,7 @@ struct jitscope_runtime_match {
 };
 
 /* Whether mapping this file shows a process to be a runtime that we have files of, or advice for. */
-bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, pid_t pid,
+bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, const struct jitscope_process *process,
                                  const struct jitscope_mapping *mapping,
                                  struct jitscope_runtime_match *match_out);
 

@@ -16,6 +16,8 @@
     ROW(julia)                                                                                               \
     ROW(dotnet)                                                                                              \
     ROW(ruby)                                                                                                \
+    ROW(postgresql)                                                                                          \
+    ROW(chromium)                                                                                            \
     ROW(javascriptcore)
 
 #define DECLARE(name) extern const struct jitscope_vm jitscope_vm_##name;
