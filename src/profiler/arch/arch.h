@@ -34,6 +34,14 @@ enum jitscope_frame_exit {
     JITSCOPE_FRAME_EXIT_DISPATCH,
 };
 
+/* Where the return address is. */
+struct jitscope_return_place {
+    enum { JITSCOPE_RETURN_IN_FRAME, JITSCOPE_RETURN_ON_STACK, JITSCOPE_RETURN_IN_REGISTER } kind;
+    uint32_t number; /* of the register, or of bytes above the stack pointer */
+    bool is_sure;    /* otherwise it rests on taking a jump for a tail call, or on finding nothing */
+    bool is_before_prologue;
+};
+
 struct jitscope_arch {
     const struct jitscope_elf_arch *elf;
     const char *name; /* as uname and perf give it */
@@ -48,6 +56,10 @@ struct jitscope_arch {
        `*allowance` is how many it may decode, and is counted down. */
     enum jitscope_frame_exit (*look_ahead)(const struct jitscope_code_view *view, uint64_t address,
                                            size_t *allowance, struct jitscope_frame_rule *rule_out);
+    /* For a whole function, with its bytes, that keeps a frame pointer whenever it has a frame. It decodes at
+       most `allowance` instructions. */
+    struct jitscope_return_place (*find_return_place)(const struct jitscope_range *code, uint64_t offset,
+                                                      size_t allowance);
     /* Whether some memory holds the block that the C library puts at the outer end of a thread's stack. */
     bool (*holds_stack_end)(const struct jitscope_stack_copy *memory);
 

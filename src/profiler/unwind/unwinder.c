@@ -158,6 +158,10 @@ static bool step_for_guide(void *context, const struct jitscope_frame_state *fra
     return is_taken;
 }
 
+static enum jitscope_code_origin find_origin_for_guide(void *context, uint64_t address) {
+    return origin_of(context, address);
+}
+
 static enum jitscope_vm_step ask_guide(struct walk *walk, const struct jitscope_frame_state *frame,
                                        struct jitscope_frame_state *caller_out) {
     const struct jitscope_unwind_guide *guide = walk->job->guide;
@@ -165,7 +169,9 @@ static enum jitscope_vm_step ask_guide(struct walk *walk, const struct jitscope_
                                      .tid = guide->tid,
                                      .depth = walk->result->count - 1,
                                      .stack = walk->stack,
+                                     .arch = walk->arch,
                                      .context = walk,
+                                     .find_origin = find_origin_for_guide,
                                      .step_natively = step_for_guide};
     struct jitscope_vm_level level = {0};
     guide->step(guide->context, &shown, frame, &level);

@@ -12,6 +12,7 @@
 
 #include <sys/types.h>
 
+#include "profiler/arch/arch.h"
 #include "profiler/model/machine_frame.h"
 #include "profiler/vm/body.h"
 #include "profiler/vm/subject.h"
@@ -24,8 +25,11 @@ struct jitscope_vm_walk {
     pid_t tid;
     size_t depth;                     /* how many frames came before this one */
     struct jitscope_stack_copy stack; /* from the sampled stack pointer up */
+    const struct jitscope_arch *arch;
 
     void *context;
+    /* By the process's mappings, which may lag behind it. */
+    enum jitscope_code_origin (*find_origin)(void *context, uint64_t address);
     /* Finds a frame's caller as for any other code: by unwind data, the frame pointer or the coming
        instructions. */
     bool (*step_natively)(void *context, const struct jitscope_frame_state *frame,
