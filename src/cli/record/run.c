@@ -9,22 +9,21 @@
 
 static struct {
     struct jitscope_session session;
-    bool no_runtime_flags;
     bool only_awaits;
 } settings;
 
 static const struct jitscope_option options[] = {
     JITSCOPE_SAMPLING_OPTIONS(settings.session),
-    {"no-runtime-flags", NULL, "leave the variables below alone", .on = &settings.no_runtime_flags},
+    {"no-runtime-flags", NULL, "leave the variables below alone, and ask nothing of .NET",
+     .on = &settings.session.leaves_runtimes_alone},
     {JITSCOPE_AWAIT_OPTION, .on = &settings.only_awaits},
 };
 
-static int start_program(struct jitscope_session *session, struct jitscope_launch *launch, char **command,
-                         bool runtime_flags) {
+static int start_program(struct jitscope_session *session, struct jitscope_launch *launch, char **command) {
     struct jitscope_error error;
     struct jitscope_environment environment;
     jitscope_environment_init(&environment);
-    if (runtime_flags)
+    if (!session->leaves_runtimes_alone)
         jitscope_runtimes_switch_on(session->runtimes, &environment);
     jitscope_sampler_prepare(session->sampler, session->recorder, &environment);
     int result = jitscope_launch_fork(launch, command, &environment, &error);
@@ -67,14 +66,14 @@ static int begin_session(struct jitscope_session *session, char **command, struc
     return result;
 }
 
-static int record(struct jitscope_session *session, char **command, bool runtime_flags) {
+static int record(struct jitscope_session *session, char **command) {
     struct jitscope_error error;
     struct jitscope_launch launch;
     jitscope_last_resort_prepare(&launch);
     if (jitscope_launch_init_for_program(&launch, command[0], &error) < 0 ||
         begin_session(session, command, &error) < 0)
         return jitscope_cli_fail(JITSCOPE_EXIT_CANNOT_RECORD, "%s", error.message);
-    int status = start_program(session, &launch, command, runtime_flags);
+    int status = start_program(session, &launch, command);
     if (status != 0) {
         jitscope_session_abandon(session);
         return status;
@@ -93,7 +92,7 @@ static int run(int count, char **command) {
     if (settings.only_awaits)
         return jitscope_last_resort_await(command[0]);
     jitscope_session_init(&settings.session);
-    return record(&settings.session, command, !settings.no_runtime_flags);
+    return record(&settings.session, command);
 }
 
 const struct jitscope_command jitscope_run_command = {

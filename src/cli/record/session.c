@@ -55,7 +55,9 @@ int jitscope_session_begin_sampling(struct jitscope_session *session, const char
     struct jitscope_recording_start start = jitscope_sampler_describe(sampler);
     start.command = command;
     session->sampler = sampler;
-    result = jitscope_session_begin(session, start, jitscope_source_types, error);
+    result = jitscope_session_begin(
+        session, start,
+        session->leaves_runtimes_alone ? jitscope_passive_source_types : jitscope_source_types, error);
     if (result < 0)
         sampler->finish(sampler, NULL);
     return result;

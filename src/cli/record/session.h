@@ -36,6 +36,7 @@ struct jitscope_session {
     enum jitscope_sampler_choice choice;
     bool quiet;
     bool open_page;
+    bool leaves_runtimes_alone;
     uint64_t began;             /* in nanoseconds since 1970 */
     const char *public_command; /* while beginning; NULL to work it out from the command's text */
 

@@ -20,6 +20,7 @@ enum jitscope_route {
     JITSCOPE_ROUTE_LIBRARY = 3, /* libjitscope, or a collector built on it */
     JITSCOPE_ROUTE_GDB = 4,
     JITSCOPE_ROUTE_MEMORY = 5, /* a VM's own structures, read from its process */
+    JITSCOPE_ROUTE_EVENTPIPE = 6,
     JITSCOPE_ROUTE_COUNT
 };
 
@@ -29,8 +30,8 @@ static inline bool jitscope_route_has_places(enum jitscope_route route) {
 }
 
 static inline const char *jitscope_route_name(enum jitscope_route route) {
-    static const char *const names[] = {"binary",      "perf map",      "jitdump",
-                                        "libjitscope", "GDB interface", "VM memory"};
+    static const char *const names[] = {"binary",        "perf map",  "jitdump",  "libjitscope",
+                                        "GDB interface", "VM memory", "EventPipe"};
     return names[route];
 }
 
