@@ -3,21 +3,33 @@
 #include "base/must.h"
 #include "profiler/inspect/snapshot.h"
 
-/* A copy of the heap's frames, each with its level. Free `frames`. */
-static struct jitscope_vm_heap_stack place_heap_frames(const struct jitscope_strands *strands) {
-    struct jitscope_vm_heap_stack heap = strands->heap;
+/* NULL if there are no frames on the heap to place among them. Free it. */
+static struct jitscope_vm_native_frame *list_natives(const struct jitscope_strands *strands) {
     const struct jitscope_unwound *unwound = strands->unwound;
-    if (!strands->heap_reader || heap.count == 0)
+    if (!strands->heap_reader || strands->heap.count == 0)
+        return NULL;
+    struct jitscope_vm_native_frame *natives = jitscope_must_allocate(unwound->count, sizeof *natives);
+    for (size_t i = 0; i < unwound->count; i++) {
+        uint64_t address = unwound->frames[i].address;
+        natives[i] = (struct jitscope_vm_native_frame){
+            .address = address,
+            .stack_pointer = unwound->frames[i].stack_pointer,
+            .is_generated =
+                strands->view->locate(strands->view->context, address).origin == JITSCOPE_CODE_GENERATED};
+    }
+    return natives;
+}
+
+/* A copy of the heap's frames, each with its level. Free `frames`. */
+static struct jitscope_vm_heap_stack place_heap_frames(const struct jitscope_strands *strands,
+                                                       struct jitscope_vm_native_frame *natives) {
+    struct jitscope_vm_heap_stack heap = strands->heap;
+    if (!natives)
         return (struct jitscope_vm_heap_stack){0};
     heap.frames = memcpy(jitscope_must_allocate(heap.count, sizeof *heap.frames), heap.frames,
                          heap.count * sizeof *heap.frames);
-    struct jitscope_vm_native_frame *natives = jitscope_must_allocate(unwound->count, sizeof *natives);
-    for (size_t i = 0; i < unwound->count; i++)
-        natives[i] =
-            (struct jitscope_vm_native_frame){unwound->frames[i].address, unwound->frames[i].stack_pointer};
     struct jitscope_vm_moment moment = jitscope_snapshot_moment(strands->sample);
-    strands->heap_reader->place(&heap, &moment, natives, unwound->count);
-    free(natives);
+    strands->heap_reader->place(&heap, &moment, natives, strands->unwound->count);
     return heap;
 }
 
@@ -48,7 +60,8 @@ static size_t add_heap_frames(struct jitscope_inspection *inspection,
 
 struct jitscope_inspection *jitscope_inspection_weave(const struct jitscope_strands *strands) {
     const struct jitscope_unwound *unwound = strands->unwound;
-    struct jitscope_vm_heap_stack heap = place_heap_frames(strands);
+    struct jitscope_vm_native_frame *natives = list_natives(strands);
+    struct jitscope_vm_heap_stack heap = place_heap_frames(strands, natives);
     size_t most = JITSCOPE_MIN(unwound->count + strands->found_count + heap.count, JITSCOPE_MAX_STACK_DEPTH);
     size_t size = sizeof(struct jitscope_inspection) + most * sizeof(struct jitscope_mixed_frame);
     struct jitscope_inspection *inspection = jitscope_must_have(malloc(size));
@@ -58,7 +71,8 @@ struct jitscope_inspection *jitscope_inspection_weave(const struct jitscope_stra
     size_t next_in_heap = 0, next_found = 0;
     for (size_t level = 0; level < unwound->count; level++) {
         next_in_heap = add_heap_frames(inspection, &heap, next_in_heap, level);
-        if (next_found == strands->found_count || found[next_found].level != level)
+        bool is_left_out = natives && natives[level].is_left_out;
+        if (!is_left_out && (next_found == strands->found_count || found[next_found].level != level))
             add(inspection, NULL, unwound->frames[level].address);
         for (; next_found < strands->found_count && found[next_found].level == level; next_found++) {
             if (found[next_found].is_address)
@@ -69,6 +83,7 @@ struct jitscope_inspection *jitscope_inspection_weave(const struct jitscope_stra
     }
     add_heap_frames(inspection, &heap, next_in_heap, SIZE_MAX);
     free(heap.frames);
+    free(natives);
     return inspection;
 }
 

@@ -37,6 +37,7 @@ struct jitscope_level_frame {
 struct jitscope_strands {
     const struct jitscope_trace_sample *sample;
     const struct jitscope_unwound *unwound;
+    const struct jitscope_code_view *view;
 
     /* These take the place of the machine frames at their levels. They are in order. */
     const struct jitscope_level_frame *found;

@@ -92,7 +92,10 @@ struct jitscope_inspection *jitscope_reading_take(struct jitscope_reading *readi
     strands.unwound = jitscope_unwind_history_unwind(
         reading->history, code->serial, event->tid,
         &(struct jitscope_unwind_job){&view, &event->sample, event->time, guide.step ? &guide : NULL});
-    if (!guide.step && has_generated_code(&view, strands.unwound))
+    strands.view = &view;
+    /* By the resolver's turn, a short process and its code may be gone. So a sure answer is kept. */
+    bool is_in_doubt = strands.unwound->cut_short || strands.unwound->lacks_unwind_data;
+    if (!guide.step && is_in_doubt && has_generated_code(&view, strands.unwound))
         return jitscope_inspection_defer(strands.heap_reader, &strands.heap);
 
     strands.found = reading->found.items;

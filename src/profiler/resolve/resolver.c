@@ -77,9 +77,11 @@ static void write_inspected(struct jitscope_resolver *resolver, struct process *
 static void write_unwound(struct jitscope_resolver *resolver, struct process *process,
                           const struct jitscope_queue_item *item, const struct jitscope_unwound *unwound) {
     if (item->inspection) {
+        struct jitscope_code_view view = jitscope_running_program_view(&process->program, item->time);
         struct jitscope_inspection *woven =
             jitscope_inspection_weave(&(struct jitscope_strands){.sample = &item->sample,
                                                                  .unwound = unwound,
+                                                                 .view = &view,
                                                                  .heap_reader = item->inspection->reader,
                                                                  .heap = item->inspection->heap});
         write_inspected(resolver, process, item, woven);

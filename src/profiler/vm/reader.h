@@ -63,7 +63,7 @@ struct jitscope_vm_level {
 /* What `capture` needs to know of a process. It holds no pointers of ours, since it is copied to other
    threads and processes. Each keeps its own copy, in which `capture` may remember things. */
 struct jitscope_vm_plan {
-    uint64_t words[256];
+    uint64_t words[512];
 };
 
 /* The most that one capture may take, in words. */
@@ -74,7 +74,8 @@ struct jitscope_vm_moment {
     pid_t tid;                         /* in the process's own PID namespace */
     struct jitscope_frame_state frame; /* as sampled */
     struct jitscope_stack_copy stack;
-    /* The thread is known not to have run since the sample. Otherwise it usually has not, but may have. */
+    /* The thread is known not to have run since the sample. Otherwise it may have, and the capture is
+       thrown away if its stack shows that. */
     bool is_stopped;
 };
 
@@ -98,6 +99,8 @@ struct jitscope_vm_heap_stack {
 struct jitscope_vm_native_frame {
     uint64_t address;       /* for a caller, within its call */
     uint64_t stack_pointer; /* 0 if it is not known */
+    bool is_generated;      /* its code is in no file */
+    bool is_left_out;       /* from `place`: it only stands for a frame on the heap */
 };
 
 /* ---- The reader ---- */
@@ -134,7 +137,7 @@ struct jitscope_vm_reader {
        offset, or make it unknown by clearing its body. It runs on the resolver's thread, and so has no state.
      */
     void (*place)(struct jitscope_vm_heap_stack *stack, const struct jitscope_vm_moment *moment,
-                  const struct jitscope_vm_native_frame *natives, size_t native_count);
+                  struct jitscope_vm_native_frame *natives, size_t native_count);
 };
 
 #endif
