@@ -54,21 +54,37 @@ static pid_t inner_tid(struct jitscope_snapshotter *snapshotter, pid_t tid) {
     return snapshotter->tids[index].inner;
 }
 
-void jitscope_snapshotter_take(struct jitscope_snapshotter *snapshotter, struct jitscope_process_plan *plan,
+/* Within microseconds, nearly any code changes something near the stack pointer. A loop that does not is
+   still the one that was sampled. */
+static bool has_run_since(const struct jitscope_vm_memory *memory,
+                          const struct jitscope_trace_sample *sample) {
+    uint8_t now[COMPARED_SIZE];
+    size_t size = JITSCOPE_MIN(sample->stack_size, sizeof now);
+    return size > 0 && (!jitscope_vm_read(memory, sample->registers[JITSCOPE_REGISTER_SP], now, size) ||
+                        memcmp(now, sample->stack, size) != 0);
+}
+
+bool jitscope_snapshotter_take(struct jitscope_snapshotter *snapshotter, struct jitscope_process_plan *plan,
                                bool is_stopped, struct jitscope_snapshot_room *room,
                                struct jitscope_trace_event *event) {
     struct jitscope_trace_sample *sample = &event->sample;
     if (!(sample->known_registers & 1U << JITSCOPE_REGISTER_SP))
-        return;
+        return true;
     struct jitscope_live_memory live = {event->pid, event->tid};
     struct jitscope_vm_memory memory = jitscope_live_memory_lend(&live);
     extend_stack(&memory, room->stack, sample);
     if (!plan->reader)
-        return;
+        return true;
+    if (!is_stopped && has_run_since(&memory, sample))
+        return false;
     sample->capture = (struct jitscope_trace_capture){
         .words = room->words,
         .tid = plan->has_own_pids ? inner_tid(snapshotter, event->tid) : event->tid,
         .was_stopped = is_stopped};
     struct jitscope_vm_moment moment = jitscope_snapshot_moment(sample);
-    sample->capture.word_count = plan->reader->capture(&plan->plan, &memory, &moment, room->words);
+    size_t word_count = plan->reader->capture(&plan->plan, &memory, &moment, room->words);
+    if (!is_stopped && has_run_since(&memory, sample))
+        return false;
+    sample->capture.word_count = word_count;
+    return true;
 }

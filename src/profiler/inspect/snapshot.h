@@ -25,8 +25,9 @@ struct jitscope_snapshotter {
 };
 
 /* `plan` is that of the event's process. Sets the sample's capture, and may replace its stack; both then
-   point into `room`. `is_stopped` says that the thread cannot have run since. */
-void jitscope_snapshotter_take(struct jitscope_snapshotter *snapshotter, struct jitscope_process_plan *plan,
+   point into `room`. `is_stopped` says that the thread cannot have run since. Fails, and leaves the capture
+   empty, if the thread has frames on the heap and turns out to have run. */
+bool jitscope_snapshotter_take(struct jitscope_snapshotter *snapshotter, struct jitscope_process_plan *plan,
                                bool is_stopped, struct jitscope_snapshot_room *room,
                                struct jitscope_trace_event *event);
 

@@ -12,18 +12,26 @@
 #include "profiler/samplers/perf/perf_trace.h"
 #include "profiler/samplers/scheduling.h"
 
-/* After this long, a thread's heap says little about its sample. */
-#define TOO_LATE (10 * JITSCOPE_MILLISECOND)
+/* After this long, a stack that looks unchanged may be so by chance. */
+#define TOO_LATE (100 * JITSCOPE_MILLISECOND)
+/* How long a sample that lost its frames waits for the next one of its thread. */
+#define LONGEST_HOLD (10 * JITSCOPE_MILLISECOND)
 
 enum {
     THREAD_STACK_SIZE = 512 * 1024,
     /* Further samples get no snapshot while this many, or this much, wait for the recorder's thread. */
-    MAX_WAITING = 256,
+    MAX_WAITING = 4096,
     MAX_WAITING_BYTES = 16 << 20,
+    MOST_PERIODS_IN_SAMPLE = 32,
 };
 
 struct snapshot {
     uint64_t position;
+    pid_t tid;
+    uint64_t sampled_at, taken_at;
+    bool is_late;     /* the thread had run on, so there is no capture */
+    unsigned periods; /* that the sample stands for; 0 if a later one does */
+
     struct jitscope_trace_capture capture;
     size_t stack_size; /* 0 if the sample's own copy is all */
     uint64_t words[];  /* those captured, then the stack */
@@ -37,33 +45,65 @@ struct jitscope_escort {
     _Atomic uint64_t passed; /* a position in the ring; UINT64_MAX once the thread has ended */
 
     struct snapshot *waiting[MAX_WAITING];
-    _Atomic size_t made, taken; /* counts of snapshots */
+    _Atomic size_t released, taken; /* counts of snapshots */
     _Atomic size_t waiting_bytes;
+
+    /* For the recorder's thread alone. */
     struct snapshot *lent;
+    uint64_t periods, late_periods;
 
     /* For the escort's thread alone. */
+    size_t made;   /* those from `released` on may still change */
+    uint64_t seen; /* a position in the ring */
     struct jitscope_perf_ring ring;
     struct jitscope_snapshotter snapshotter;
     struct jitscope_snapshot_room *room;
 };
 
+static struct snapshot *snapshot_at(const struct jitscope_escort *escort, size_t number) {
+    return escort->waiting[number % MAX_WAITING];
+}
+
 static size_t size_of(const struct jitscope_trace_capture *capture, size_t stack_size) {
     return sizeof(struct snapshot) + capture->word_count * sizeof(uint64_t) + stack_size;
 }
 
-static void keep(struct jitscope_escort *escort, uint64_t position,
-                 const struct jitscope_trace_sample *sample) {
+static void take_over_if_late(struct jitscope_escort *escort, struct snapshot *next) {
+    size_t number = escort->made;
+    while (number > escort->released && snapshot_at(escort, number - 1)->tid != next->tid)
+        number--;
+    if (number == escort->released)
+        return;
+    struct snapshot *previous = snapshot_at(escort, number - 1);
+    /* A thread that was sampled again has run, whatever its stack looks like. */
+    previous->is_late |= previous->capture.word_count > 0 && next->sampled_at < previous->taken_at;
+    if (previous->is_late && previous->periods < MOST_PERIODS_IN_SAMPLE) {
+        next->periods += previous->periods;
+        previous->periods = 0;
+    }
+}
+
+static void keep(struct jitscope_escort *escort, uint64_t position, const struct jitscope_trace_event *event,
+                 bool is_late) {
+    const struct jitscope_trace_sample *sample = &event->sample;
     size_t stack_size = sample->stack == escort->room->stack ? sample->stack_size : 0;
     size_t word_count = sample->capture.word_count;
-    if (stack_size == 0 && word_count == 0)
+    if (stack_size == 0 && word_count == 0 && !is_late)
         return;
     struct snapshot *snapshot = jitscope_must_have(malloc(size_of(&sample->capture, stack_size)));
-    *snapshot = (struct snapshot){position, sample->capture, stack_size};
+    *snapshot = (struct snapshot){.position = position,
+                                  .tid = event->tid,
+                                  .sampled_at = event->time,
+                                  .taken_at = jitscope_clock_now(),
+                                  .is_late = is_late,
+                                  .periods = 1,
+                                  .capture = sample->capture,
+                                  .stack_size = stack_size};
     snapshot->capture.words = memcpy(snapshot->words, escort->room->words, word_count * sizeof(uint64_t));
     memcpy(snapshot->words + word_count, escort->room->stack, stack_size);
+    take_over_if_late(escort, snapshot);
     escort->waiting_bytes += size_of(&sample->capture, stack_size);
-    escort->waiting[escort->made % MAX_WAITING] = snapshot;
-    escort->made++;
+    escort->waiting[escort->made++ % MAX_WAITING] = snapshot;
 }
 
 static void look_at(struct jitscope_escort *escort, uint64_t position,
@@ -78,8 +118,22 @@ static void look_at(struct jitscope_escort *escort, uint64_t position,
     if (!plan || jitscope_clock_now() > record.time + TOO_LATE ||
         !jitscope_perf_trace_convert(jitscope_arch_native(), &record, &event))
         return;
-    jitscope_snapshotter_take(&escort->snapshotter, plan, false, escort->room, &event);
-    keep(escort, position, &event.sample);
+    bool is_in_time = jitscope_snapshotter_take(&escort->snapshotter, plan, false, escort->room, &event);
+    keep(escort, position, &event, !is_in_time);
+}
+
+/* Lets the recorder's thread go up to the first sample that waits for another. Returns whether one does. */
+static bool release(struct jitscope_escort *escort) {
+    for (uint64_t now = jitscope_clock_now(); escort->released < escort->made; escort->released++) {
+        const struct snapshot *snapshot = snapshot_at(escort, escort->released);
+        if (snapshot->is_late && snapshot->periods > 0 && snapshot->periods < MOST_PERIODS_IN_SAMPLE &&
+            now < snapshot->taken_at + LONGEST_HOLD) {
+            escort->passed = snapshot->position;
+            return true;
+        }
+    }
+    escort->passed = escort->seen;
+    return false;
 }
 
 /* If that CPU is not ours to use, the snapshots are only a little later. */
@@ -99,12 +153,15 @@ static void *follow_ring(void *argument) {
                                {escort->events->cpus[escort->cpu].samples.fd, POLLIN, 0}};
     while (!watched[0].revents) {
         for (const struct perf_event_header *header;
-             (header = jitscope_perf_ring_at(&escort->ring, escort->passed));) {
-            look_at(escort, escort->passed, header);
-            escort->passed += header->size;
+             (header = jitscope_perf_ring_at(&escort->ring, escort->seen));) {
+            look_at(escort, escort->seen, header);
+            escort->seen += header->size;
         }
-        poll(watched, JITSCOPE_COUNT_OF(watched), -1);
+        bool is_holding = release(escort);
+        poll(watched, JITSCOPE_COUNT_OF(watched),
+             is_holding ? (int)(LONGEST_HOLD / JITSCOPE_MILLISECOND) : -1);
     }
+    escort->released = escort->made;
     escort->passed = UINT64_MAX;
     return NULL;
 }
@@ -115,7 +172,7 @@ struct jitscope_escort *jitscope_escort_start(const struct jitscope_perf_events 
     escort->events = events;
     escort->cpu = cpu;
     escort->ring.control = events->cpus[cpu].samples.ring.control;
-    escort->passed = escort->ring.control->data_tail;
+    escort->passed = escort->seen = escort->ring.control->data_tail;
     escort->snapshotter.copies.plans = plans;
     escort->room = jitscope_must_have(malloc(sizeof *escort->room));
     escort->stop_fd = eventfd(0, EFD_CLOEXEC);
@@ -143,7 +200,7 @@ void jitscope_escort_destroy(struct jitscope_escort *escort) {
     if (!escort)
         return;
     for (size_t i = escort->taken; i < escort->made; i++)
-        free(escort->waiting[i % MAX_WAITING]);
+        free(snapshot_at(escort, i));
     if (escort->stop_fd >= 0)
         close(escort->stop_fd);
     jitscope_plan_copies_free(&escort->snapshotter.copies);
@@ -157,21 +214,43 @@ bool jitscope_escort_has_passed(const struct jitscope_escort *escort, uint64_t p
     return position < escort->passed;
 }
 
-void jitscope_escort_complete(struct jitscope_escort *escort, uint64_t position,
+bool jitscope_escort_is_behind(const struct jitscope_escort *escort, uint64_t time) {
+    uint64_t position = escort->passed;
+    struct jitscope_perf_ring ring = {.control = escort->events->cpus[escort->cpu].samples.ring.control};
+    const struct perf_event_header *header =
+        position == UINT64_MAX ? NULL : jitscope_perf_ring_at(&ring, position);
+    struct jitscope_perf_record record;
+    bool is_behind = header && jitscope_perf_record_parse(&escort->events->sampling, header, &record) > 0 &&
+                     record.time < time && jitscope_clock_now() < record.time + TOO_LATE;
+    free(ring.joined);
+    return is_behind;
+}
+
+bool jitscope_escort_is_often_late(const struct jitscope_escort *escort) {
+    enum { FEW = 20, ONE_IN = 20 };
+    return escort->late_periods > FEW && escort->late_periods > escort->periods / ONE_IN;
+}
+
+bool jitscope_escort_complete(struct jitscope_escort *escort, uint64_t position,
                               struct jitscope_trace_sample *sample) {
-    while (escort->taken < escort->made &&
-           escort->waiting[escort->taken % MAX_WAITING]->position <= position) {
+    while (escort->taken < escort->released && snapshot_at(escort, escort->taken)->position <= position) {
         free(escort->lent);
-        escort->lent = escort->waiting[escort->taken % MAX_WAITING];
+        escort->lent = snapshot_at(escort, escort->taken);
         escort->waiting_bytes -= size_of(&escort->lent->capture, escort->lent->stack_size);
         escort->taken++;
     }
     const struct snapshot *snapshot = escort->lent;
     if (!snapshot || snapshot->position != position)
-        return;
-    sample->capture = snapshot->capture;
+        return true;
+    escort->periods += snapshot->periods;
+    if (snapshot->is_late)
+        escort->late_periods += snapshot->periods;
+    else
+        sample->capture = snapshot->capture;
     if (snapshot->stack_size) {
         sample->stack = (const uint8_t *)(snapshot->words + snapshot->capture.word_count);
         sample->stack_size = snapshot->stack_size;
     }
+    sample->measure.duration *= snapshot->periods;
+    return snapshot->periods > 0;
 }

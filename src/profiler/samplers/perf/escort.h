@@ -3,6 +3,10 @@
  * The kernel wakes it as it writes the sample, and it then runs in the sampled thread's place. So that
  * thread's stack and heap are still as sampled, although nothing has stopped or signalled it. The escort only
  * looks at the ring; the recorder's thread empties it, as far as the escort has come.
+ *
+ * The scheduler may let the sampled thread go on instead, chiefly when two samples fall close together.
+ * Frames on the heap are then lost. Such a sample is dropped, and its time is added to the thread's next one,
+ * as if the rate had been lower for a moment. If none follows soon, it is kept without those frames.
  */
 #ifndef JITSCOPE_PROFILER_SAMPLERS_PERF_ESCORT_H
 #define JITSCOPE_PROFILER_SAMPLERS_PERF_ESCORT_H
@@ -23,8 +27,15 @@ void jitscope_escort_destroy(struct jitscope_escort *escort);
 /* Whether the record at this position of the ring may be taken. */
 bool jitscope_escort_has_passed(const struct jitscope_escort *escort, uint64_t position);
 
-/* Gives the sample at this position its snapshot, if it has one. That lasts until the next call. */
-void jitscope_escort_complete(struct jitscope_escort *escort, uint64_t position,
+/* Whether a record from before this time cannot be taken yet, but soon will be. */
+bool jitscope_escort_is_behind(const struct jitscope_escort *escort, uint64_t time);
+
+/* Whether it has often come too late for a thread's frames. */
+bool jitscope_escort_is_often_late(const struct jitscope_escort *escort);
+
+/* Gives the sample at this position its snapshot, if it has one. That lasts until the next call. Fails if the
+   sample is to be dropped. */
+bool jitscope_escort_complete(struct jitscope_escort *escort, uint64_t position,
                               struct jitscope_trace_sample *sample);
 
 #endif

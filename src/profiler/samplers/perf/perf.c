@@ -121,13 +121,23 @@ static const struct perf_event_header *peek_side_band(struct perf_sampler *perf,
     return header;
 }
 
+/* A process's mappings must outlast its samples. */
+static bool must_wait_for_escorts(const struct perf_sampler *perf, const struct jitscope_trace_event *event) {
+    if (event->kind != JITSCOPE_TRACE_EXIT || event->tid != event->pid)
+        return false;
+    for (int i = 0; perf->escorts && i < perf->events.cpu_count; i++)
+        if (perf->escorts[i] && jitscope_escort_is_behind(perf->escorts[i], event->time))
+            return true;
+    return false;
+}
+
 /* Merges the CPUs' rings by time. What came after `now` waits, since its cause may be in a ring already
- * passed. Returns whether the kernel told of a loss. */
-static bool drain_side_band(struct perf_sampler *perf, struct jitscope_recorder *recorder, uint64_t now) {
+ * passed. Puts `now` back if it has to stop earlier. Returns whether the kernel told of a loss. */
+static bool drain_side_band(struct perf_sampler *perf, struct jitscope_recorder *recorder, uint64_t *now) {
     for (bool has_gap = false;;) {
         struct jitscope_perf_ring *oldest_ring = NULL;
         const struct perf_event_header *oldest_header = NULL;
-        struct jitscope_trace_event oldest = {.time = now};
+        struct jitscope_trace_event oldest = {.time = *now};
         for (int i = 0; i < perf->events.cpu_count; i++) {
             struct jitscope_trace_event event;
             const struct perf_event_header *header = peek_side_band(perf, i, &event);
@@ -139,6 +149,10 @@ static bool drain_side_band(struct perf_sampler *perf, struct jitscope_recorder 
         }
         if (!oldest_ring)
             return has_gap;
+        if (must_wait_for_escorts(perf, &oldest)) {
+            *now = oldest.time;
+            return has_gap;
+        }
         if (oldest.kind == JITSCOPE_TRACE_FORK || oldest.kind == JITSCOPE_TRACE_EXIT)
             forget_choices(perf, oldest.tid);
         if (oldest.kind == JITSCOPE_TRACE_LOST)
@@ -185,9 +199,9 @@ static void drain_samples(struct perf_sampler *perf, struct jitscope_recorder *r
         if (read_event(perf, cpu, &perf->events.sampling, header, &event)) {
             if (event.time > now)
                 return;
-            if (escort && event.kind == JITSCOPE_TRACE_SAMPLE)
-                jitscope_escort_complete(escort, position, &event.sample);
-            take_sample(perf, recorder, &event);
+            if (!escort || event.kind != JITSCOPE_TRACE_SAMPLE ||
+                jitscope_escort_complete(escort, position, &event.sample))
+                take_sample(perf, recorder, &event);
         }
         jitscope_perf_ring_drop(ring, header);
     }
@@ -206,7 +220,7 @@ static void start_escorts(struct perf_sampler *perf, struct jitscope_recorder *r
 static void drain(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, uint64_t now) {
     struct perf_sampler *perf = (struct perf_sampler *)sampler;
     bool was_full = has_full_side_band_ring(perf);
-    if (drain_side_band(perf, recorder, now) || was_full) {
+    if (drain_side_band(perf, recorder, &now) || was_full) {
         perf->missed_since = perf->whole_until;
         jitscope_recorder_mend_gap(recorder, perf->missed_since);
     }
@@ -225,6 +239,15 @@ static void report_last_losses(const struct perf_sampler *perf, struct jitscope_
                                                                .lost_samples = lost - perf->lost_samples});
 }
 
+static void report_late_escorts(const struct perf_sampler *perf, struct jitscope_recorder *recorder) {
+    for (int i = 0; perf->escorts && i < perf->events.cpu_count; i++)
+        if (perf->escorts[i] && jitscope_escort_is_often_late(perf->escorts[i]))
+            jitscope_recorder_note(
+                recorder,
+                "Many samples lack their interpreted frames, since the thread had run on before those "
+                "could be read. --sampler timer stops it for that.");
+}
+
 static void finish(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder) {
     struct perf_sampler *perf = (struct perf_sampler *)sampler;
     jitscope_perf_events_disable(&perf->events);
@@ -233,6 +256,7 @@ static void finish(struct jitscope_sampler *sampler, struct jitscope_recorder *r
     if (recorder) {
         drain(sampler, recorder, UINT64_MAX);
         report_last_losses(perf, recorder);
+        report_late_escorts(perf, recorder);
         jitscope_recorder_stop_inspecting(recorder);
     }
     for (int i = 0; perf->escorts && i < perf->events.cpu_count; i++)
