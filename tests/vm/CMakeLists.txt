@@ -12,12 +12,7 @@ add_subdirectory(others)
 
 jitscope_script_test(runtimes LABELS plain)
 
-set(has_python OFF)
-if(EXISTS ${JITSCOPE_DEPS_DIR}/python/bin/python3)
-  set(has_python ON)
-  jitscope_script_test(python LABELS plain)
-endif()
-jitscope_part("tests with Python 3.13" ${has_python} "needs micromamba")
+add_subdirectory(cpython)
 
 set(has_nodes OFF)
 if(EXISTS ${JITSCOPE_DEPS_DIR}/node-26/bin/node)
