@@ -14,7 +14,7 @@ static struct {
 
 static const struct jitscope_option options[] = {
     JITSCOPE_SAMPLING_OPTIONS(settings.session),
-    {"no-runtime-flags", NULL, "leave the variables below alone, and ask nothing of .NET",
+    {"no-runtime-flags", NULL, "use none of the switches below, and ask nothing of .NET",
      .on = &settings.session.leaves_runtimes_alone},
     {JITSCOPE_AWAIT_OPTION, .on = &settings.only_awaits},
 };
@@ -23,13 +23,18 @@ static int start_program(struct jitscope_session *session, struct jitscope_launc
     struct jitscope_error error;
     struct jitscope_environment environment;
     jitscope_environment_init(&environment);
-    if (!session->leaves_runtimes_alone)
+    char **extended = NULL;
+    if (!session->leaves_runtimes_alone) {
         jitscope_runtimes_switch_on(session->runtimes, &environment);
+        extended = jitscope_runtimes_extend_command(session->runtimes, command);
+    }
     jitscope_sampler_prepare(session->sampler, session->recorder, &environment);
-    int result = jitscope_launch_fork(launch, command, &environment, &error);
+    int result = jitscope_launch_fork(launch, command, extended, &environment, &error);
+    free(extended);
     jitscope_environment_free(&environment);
     if (result < 0)
         return jitscope_cli_fail(JITSCOPE_EXIT_CANNOT_RECORD, "%s", error.message);
+    launch->runs_variant = jitscope_runtimes_claim_map(session->runtimes, launch->pid);
     if (jitscope_session_follow(session, launch->pid, JITSCOPE_FOLLOW_FROM_EXEC) < 0 ||
         jitscope_session_publish(session) < 0) {
         jitscope_launch_abandon(launch);
@@ -102,8 +107,8 @@ const struct jitscope_command jitscope_run_command = {
     .description =
         "Runs a command, with all its threads and children, and prints its hottest functions to stderr. "
         "The exit status is the command's, or 125 if recording could not start.",
-    .epilogue = "These make runtimes describe their code in memory. OProfile's is only for a command that "
-                "needs libopagent.",
+    .epilogue = "These make runtimes describe their code. OProfile's is only for a command that needs "
+                "libopagent, and Deno's for one that starts with deno.",
     .print_table = jitscope_runtimes_print_table,
     JITSCOPE_OPTIONS(options),
     .operands = {JITSCOPE_OPERANDS_COMMAND, 1, JITSCOPE_ANY_NUMBER,

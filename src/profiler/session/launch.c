@@ -77,22 +77,22 @@ static void reap(struct jitscope_launch *launch) {
 }
 
 static _Noreturn void become_program(const struct jitscope_launch *launch, int gate_fd, char **command,
-                                     char **environment) {
+                                     char **variant, char **environment) {
     /* Yama lets only a process's ancestors trace it, and the timer sampler is a sibling. */
     prctl(PR_SET_PTRACER, getppid());
-    char released;
-    if (send(gate_fd, "", 1, MSG_NOSIGNAL) != 1 || read(gate_fd, &released, 1) != 1)
+    bool runs_variant;
+    if (send(gate_fd, "", 1, MSG_NOSIGNAL) != 1 || read(gate_fd, &runs_variant, 1) != 1)
         _exit(EXIT_FAILURE);
     setrlimit(RLIMIT_NOFILE, &launch->file_limit);
     sigaction(SIGCHLD, &launch->child_action, NULL);
     sigprocmask(SIG_SETMASK, &launch->signal_mask, NULL);
-    execvpe(command[0], command, environment);
+    execvpe(command[0], runs_variant ? variant : command, environment);
     int number = errno;
     send(gate_fd, &number, sizeof number, MSG_NOSIGNAL);
     _exit(number == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
 }
 
-int jitscope_launch_fork(struct jitscope_launch *launch, char **command,
+int jitscope_launch_fork(struct jitscope_launch *launch, char **command, char **variant,
                          const struct jitscope_environment *environment, struct jitscope_error *error) {
     int gate[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) < 0)
@@ -100,7 +100,7 @@ int jitscope_launch_fork(struct jitscope_launch *launch, char **command,
     launch->pid = fork();
     if (launch->pid == 0) {
         close(gate[0]);
-        become_program(launch, gate[1], command, environment->entries.items);
+        become_program(launch, gate[1], command, variant, environment->entries.items);
     }
     int number = errno;
     close(gate[1]);
@@ -132,7 +132,7 @@ static void let_go_of_input_and_output(void) {
 int jitscope_launch_release(struct jitscope_launch *launch, const char *program,
                             struct jitscope_error *error) {
     int number;
-    send(launch->gate_fd, "", 1, MSG_NOSIGNAL);
+    send(launch->gate_fd, &launch->runs_variant, 1, MSG_NOSIGNAL);
     if (recv(launch->gate_fd, &number, sizeof number, MSG_WAITALL) == sizeof number) {
         jitscope_launch_abandon(launch);
         return jitscope_error_set(error, -number, "cannot run %s: %s; %s", program, strerror(number),

@@ -22,6 +22,7 @@ struct jitscope_launch {
     pid_t pid;
     int signal_fd; /* readable when the program has ended or, if there is none, a signal has come */
     int gate_fd;
+    bool runs_variant;
     int status; /* as from waitpid, once it has ended */
     struct rusage usage;
     struct jitscope_relay relay;
@@ -46,8 +47,9 @@ int jitscope_launch_init_for_program(struct jitscope_launch *launch, const char 
 /* Takes a child that is already running for the program. */
 int jitscope_launch_adopt(struct jitscope_launch *launch, pid_t pid, struct jitscope_error *error);
 
-/* Forks a child, which waits to be released. */
-int jitscope_launch_fork(struct jitscope_launch *launch, char **command,
+/* Forks a child, which waits to be released. It then runs `command` or, if `runs_variant` has been set by
+   then, `variant`. */
+int jitscope_launch_fork(struct jitscope_launch *launch, char **command, char **variant,
                          const struct jitscope_environment *environment, struct jitscope_error *error);
 
 /* Lets the child exec. If that fails, the child is gone, and `status` is what a shell would give. */

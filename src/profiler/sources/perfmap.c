@@ -105,11 +105,15 @@ static void close_file(struct maps *maps, struct map *map, bool is_final) {
     if (map->reader.tail.fd < 0)
         return;
     jitscope_map_reader_poll(&map->reader, UINT64_MAX, is_final, &maps->scratch);
-    if (map->ours_to_remove)
-        jitscope_tail_unlink(&map->reader.tail, map->folder->fd, map->name);
     inotify_rm_watch(maps->inotify_fd, map->watch);
     close(map->reader.tail.fd);
     map->reader.tail.fd = -1;
+}
+
+/* At once, so that nothing is left if we are killed. The writer and we both keep it open. */
+static void unlink_if_ours(const struct map *map) {
+    if (map->ours_to_remove && map->reader.tail.fd >= 0)
+        jitscope_tail_unlink(&map->reader.tail, map->folder->fd, map->name);
 }
 
 /* Pids come round again, and nothing removes their maps. */
@@ -147,6 +151,7 @@ static void look_for_file(struct maps *maps, struct map *map) {
     map->watch = add_watch(maps, fd, IN_MODIFY);
     map->reader.is_watched = map->watch >= 0;
     map->changed = true;
+    unlink_if_ours(map);
 }
 
 static void find_folder(struct maps *maps, struct map *map, const struct map *parent) {
@@ -180,7 +185,10 @@ static struct map *map_of(struct maps *maps, const struct jitscope_process *proc
         jitscope_must_succeed(jitscope_table_put(&maps->by_pid, (uint32_t)process->pid, (uintptr_t)map));
     }
     map->process.owner = process->owner;
-    map->ours_to_remove |= process->caused_files & JITSCOPE_CAUSED_MAP;
+    if (!map->ours_to_remove && process->caused_files & JITSCOPE_CAUSED_MAP) {
+        map->ours_to_remove = true;
+        unlink_if_ours(map);
+    }
     return map;
 }
 

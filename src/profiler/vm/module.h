@@ -21,18 +21,21 @@ enum jitscope_vm_placing {
 /* A way to make a VM describe its code.
  *
  * Every descendant of the program inherits a variable, and may outlive us. So a variable must not make a VM
- * print, fail or write a file. Any other switch is only advice. */
+ * print, fail or write a file. An argument reaches only the process that the run lasts for, so it may ask for
+ * a perf map, which we unlink at first sight. Any other switch is only advice. */
 struct jitscope_vm_setting {
     const char *name;  /* of the runtime, for the user */
     const char *files; /* a pattern for the name of a binary that shows a process to be this runtime */
     const char *holds; /* a text that the binary must also contain, for a switch that not all builds have */
-    const char *variable; /* NULL if there is only advice */
+    const char *variable; /* or NULL */
     const char *value;
     enum jitscope_vm_placing placing;
     const char *yields_to;              /* another variable, by which the user has already chosen */
     bool (*suits)(const char *command); /* NULL if it suits every command */
     const char *collector;              /* in lib/jitscope; the setting cannot be used without it */
     const char *reserved;               /* characters that the variable cannot hold in the collector's path */
+    const char *argument;               /* or NULL */
+    size_t (*place_argument)(char *const *command); /* before which word it goes; 0 to leave it out */
     unsigned caused_files;
     const char *own_flag; /* a pattern for a command or value that asks for the same files */
     const char *advice;   /* for unnamed code: the exact switch. Of several that match, the last counts */

@@ -1,6 +1,8 @@
 #include "profiler/vm/runtimes.h"
 
+#include <errno.h>
 #include <fnmatch.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/must.h"
@@ -17,7 +19,7 @@ struct use {
     const struct jitscope_vm_setting *setting;
     bool usable;
     char *value;
-    char *added; /* what we put in its variable, or NULL */
+    char *added; /* what we put in its variable or the command, or NULL */
     char *advice;
     bool user_asked;
     bool seen;
@@ -25,6 +27,8 @@ struct use {
 
 struct jitscope_runtimes {
     char *command;
+    struct use *in_command;          /* the one whose argument was offered */
+    pid_t map_writer;                /* the process that was given it, or 0 */
     struct jitscope_table searches;  /* 1 if a binary holds a text, and 2 if not */
     JITSCOPE_ARRAY(struct use) uses; /* in the table's order */
 };
@@ -115,6 +119,43 @@ void jitscope_runtimes_switch_on(struct jitscope_runtimes *runtimes,
     }
 }
 
+char **jitscope_runtimes_extend_command(struct jitscope_runtimes *runtimes, char *const *command) {
+    size_t count = 0;
+    while (command[count])
+        count++;
+    for (struct use *use = runtimes->uses.items; use < runtimes->uses.items + runtimes->uses.count; use++) {
+        size_t place = use->setting->argument ? use->setting->place_argument(command) : 0;
+        if (!place)
+            continue;
+        char **extended = jitscope_must_allocate(count + 2, sizeof *extended);
+        memcpy(extended, command, place * sizeof *extended);
+        extended[place] = (char *)use->setting->argument;
+        memcpy(extended + place + 1, command + place, (count - place) * sizeof *extended);
+        runtimes->in_command = use;
+        return extended;
+    }
+    return NULL;
+}
+
+/* V8 aborts if it cannot open its map, and a limit on the size of files would end it with a signal. */
+static bool can_write_map(pid_t pid) {
+    char *path = jitscope_must_format("/tmp/perf-%d.map", (int)pid);
+    struct stat status;
+    struct rlimit limit;
+    bool is_free = lstat(path, &status) < 0 && errno == ENOENT;
+    free(path);
+    return is_free && access("/tmp", W_OK | X_OK) == 0 && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+           limit.rlim_cur == RLIM_INFINITY;
+}
+
+bool jitscope_runtimes_claim_map(struct jitscope_runtimes *runtimes, pid_t pid) {
+    if (!runtimes->in_command || !can_write_map(pid))
+        return false;
+    runtimes->in_command->added = jitscope_must_have(strdup(runtimes->in_command->setting->argument));
+    runtimes->map_writer = pid;
+    return true;
+}
+
 static bool has_own_flag(const struct jitscope_vm_setting *setting, pid_t pid) {
     struct jitscope_buffer words = {0};
     bool found = false;
@@ -163,9 +204,10 @@ static bool binary_holds(struct jitscope_runtimes *runtimes, const struct jitsco
 bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, const struct jitscope_process *process,
                                  const struct jitscope_mapping *mapping,
                                  struct jitscope_runtime_match *match_out) {
-    *match_out = (struct jitscope_runtime_match){0};
     if (!jitscope_mapping_has_file(mapping))
         return false;
+    *match_out = (struct jitscope_runtime_match){
+        .caused_files = process->pid == runtimes->map_writer ? JITSCOPE_CAUSED_MAP : 0};
     const char *file = jitscope_text_base_name(mapping->path);
     for (struct use *use = runtimes->uses.items; use < runtimes->uses.items + runtimes->uses.count; use++) {
         const struct jitscope_vm_setting *setting = use->setting;
@@ -186,7 +228,8 @@ void jitscope_runtimes_tell(const struct jitscope_runtimes *runtimes,
                             void (*say)(const char *runtime, const char *variable, const char *added)) {
     for (struct use *use = runtimes->uses.items; use < runtimes->uses.items + runtimes->uses.count; use++)
         if (use->seen && use->added)
-            say(use->setting->name, use->setting->variable, use->added);
+            say(use->setting->name, use->setting->argument ? "its arguments" : use->setting->variable,
+                use->added);
 }
 
 void jitscope_runtimes_print_table(FILE *stream) {
@@ -194,5 +237,8 @@ void jitscope_runtimes_print_table(FILE *stream) {
     for (struct use *use = runtimes->uses.items; use < runtimes->uses.items + runtimes->uses.count; use++)
         if (use->value)
             fprintf(stream, "  %-15s %-22s %s\n", use->setting->name, use->setting->variable, use->value);
+        else if (use->setting->argument)
+            fprintf(stream, "  %-15s %-22s %s\n", use->setting->name, "(an argument)",
+                    use->setting->argument);
     jitscope_runtimes_destroy(runtimes);
 }

@@ -20,6 +20,12 @@ void jitscope_runtimes_destroy(struct jitscope_runtimes *runtimes);
 void jitscope_runtimes_switch_on(struct jitscope_runtimes *runtimes,
                                  struct jitscope_environment *environment);
 
+/* The command with an argument that makes its runtime write a perf map, or NULL. Free only the array. */
+char **jitscope_runtimes_extend_command(struct jitscope_runtimes *runtimes, char *const *command);
+
+/* Whether the process, which is yet to exec, can run that command unharmed. Its map is then ours. */
+bool jitscope_runtimes_claim_map(struct jitscope_runtimes *runtimes, pid_t pid);
+
 struct jitscope_runtime_match {
     unsigned caused_files;
     const char *advice; /* for when much of its code is unnamed; lasts as long as `runtimes` */
@@ -30,7 +36,7 @@ bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, const struc
                                  const struct jitscope_mapping *mapping,
                                  struct jitscope_runtime_match *match_out);
 
-/* Calls `say` for each runtime that was seen to run with a variable of ours. */
+/* Calls `say` for each runtime that was seen to run with a variable or an argument of ours. */
 void jitscope_runtimes_tell(const struct jitscope_runtimes *runtimes,
                             void (*say)(const char *runtime, const char *variable, const char *added));
 

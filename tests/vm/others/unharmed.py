@@ -2,6 +2,7 @@
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import harness
@@ -63,6 +64,12 @@ class UnharmedTest(SharesTest):
         self.addCleanup(child.communicate, timeout=PATIENCE)
         self.addCleanup(child.kill)
         return child, int(child.stdout.readline())
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.01)
 
     def assert_survives_recorder(self, *command):
         """The program is one for `start`, which prints `done` at its end."""
