@@ -1,10 +1,10 @@
-/* HotSpot, the JDK's VM. Its code is reported by our agent (collector/jvm.c), or else in its own perf map. */
+/* HotSpot, the JDK's VM. reader.h reads it as it runs. The names that this file knows are those of our agent
+ * (collector/jvm.c) and of its own perf map, which an imported perf.data may have. */
 #include "base/array.h"
+#include "format/profiler/java_name.h"
+#include "profiler/vm/hotspot/reader.h"
 #include "profiler/vm/module.h"
 #include "profiler/vm/spelling.h"
-
-#define AGENT_MODULE "[jvm]"
-#define JCMD_ADVICE " To attach to it as it is, run `jcmd PID Compiler.perfmap` first."
 
 struct affix {
     const char *text;
@@ -44,37 +44,26 @@ static bool is_stub_in_perf_map(const char *symbol, size_t length) {
 
 /* The agent names a method "package.Class.method", and passes on the names of stubs, which have no dot. */
 static bool parse_symbol(const char *symbol, const char *module, struct jitscope_vm_symbol *parsed) {
-    parsed->is_runtime = jitscope_spelling_after(module, AGENT_MODULE)
+    parsed->is_runtime = jitscope_spelling_after(module, JITSCOPE_JAVA_MODULE)
                              ? !strchr(symbol, '.')
                              : is_stub_in_perf_map(symbol, parsed->name_length);
     return parsed->is_runtime;
 }
 
+/* For a JVM that the reader does not know, such as OpenJ9. */
 static const struct jitscope_vm_setting settings[] = {
     {.name = "the JVM",
-     .files = "libjvm.so",
-     .variable = "JAVA_TOOL_OPTIONS",
-     .value = "-XX:+PreserveFramePointer \"-agentpath:" JITSCOPE_VM_COLLECTOR "\"",
-     .placing = JITSCOPE_VM_IN_FRONT,
+     .files = "libj9vm*.so",
      .collector = "libjitscope-jvm.so",
-     .reserved = "=\"$",
-     .without_restart = JCMD_ADVICE},
-    {.name = "the JVM",
-     .files = "libjvm.so",
-     .variable = "JAVA_TOOL_OPTIONS",
-     .value = "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
-              "-XX:+DumpPerfMapAtExit",
-     .placing = JITSCOPE_VM_IN_FRONT,
-     .caused_files = JITSCOPE_CAUSED_MAP,
-     .own_flag = "*DumpPerfMapAtExit*",
-     .advice = "Without jitscope's JVM agent, the JVM writes its names only when it exits normally, and only "
-               "from version 16.",
-     .without_restart = JCMD_ADVICE},
+     .reserved = "=",
+     .advice =
+         "For the names of OpenJ9's compiled methods, start it with -agentpath:" JITSCOPE_VM_COLLECTOR "."},
     {0},
 };
 
 const struct jitscope_vm jitscope_vm_hotspot = {
     .binaries = "@(libjvm.so|libjli.so|java|javac|javadoc|jar|jshell)",
+    .reader = &jitscope_hotspot_reader,
     .settings = settings,
     .parse_symbol = parse_symbol,
 };
