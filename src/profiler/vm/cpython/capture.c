@@ -22,8 +22,12 @@ static void walk_thread(struct job *job) {
     struct jitscope_cpython_chain chains[JITSCOPE_CPYTHON_STATES_IN_THREAD];
     size_t count = jitscope_cpython_threads_find(&job->plan->threads, &job->plan->layout, job->memory,
                                                  job->moment, chains);
-    struct jitscope_cpython_walk walk = {&job->plan->layout, job->memory, job->moment->stack,
-                                         job->capture->frames, 0};
+    struct jitscope_cpython_walk walk = {.layout = &job->plan->layout,
+                                         .memory = job->memory,
+                                         .sampled_address =
+                                             job->moment->frame.registers[JITSCOPE_REGISTER_IP],
+                                         .stack = job->moment->stack,
+                                         .frames = job->capture->frames};
     bool is_whole = true;
     for (size_t i = 0; i < count && is_whole; i++)
         is_whole = jitscope_cpython_frames_walk(&walk, chains[i]);

@@ -68,7 +68,8 @@ static void name_capture(void *state, const struct jitscope_vm_moment *moment, c
     (void)moment;
     struct cpython *python = state;
     struct jitscope_cpython_hints hints = {.eval_loop = python->layout.eval_loop,
-                                           .text = python->layout.text};
+                                           .text = python->layout.text,
+                                           .has_call_for_each_frame = python->layout.minor <= 10};
     const struct jitscope_cpython_capture *capture = (const void *)words;
     size_t used =
         word_count * sizeof *words < sizeof *capture || capture->frame_count > JITSCOPE_MAX_STACK_DEPTH

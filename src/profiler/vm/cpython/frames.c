@@ -90,12 +90,44 @@ static size_t anchor_frames(struct jitscope_cpython_walk *walk, size_t first, ui
     return walk->count;
 }
 
-static uint64_t previous_cframe(struct pages *pages, uint64_t cframe) {
-    uint8_t previous[sizeof(uint64_t)];
-    return cframe &&
-                   read_bytes(pages, cframe + pages->walk->layout->cframe.previous, previous, sizeof previous)
-               ? jitscope_cpython_u64_at(previous, 0)
-               : 0;
+/* 0 if it cannot be read. */
+static uint64_t read_cframe(struct pages *pages, uint64_t cframe, uint32_t offset) {
+    uint8_t word[sizeof(uint64_t)];
+    return cframe && read_bytes(pages, cframe + offset, word, sizeof word) ? jitscope_cpython_u64_at(word, 0)
+                                                                           : 0;
+}
+
+static bool is_entry_marker(const struct jitscope_cpython_layout *layout, const uint8_t *frame) {
+    return layout->frame.owner && frame[layout->frame.owner] >= FIRST_OWNER_OF_ENTRY;
+}
+
+/* Whether it is the first frame that its call of the eval loop ran. */
+static bool is_entry(const struct jitscope_cpython_layout *layout, const uint8_t *frame) {
+    return layout->minor == 10 || (layout->frame.is_entry && frame[layout->frame.is_entry]);
+}
+
+/* In 3.11 and 3.12, the eval loop publishes its cframe just before it fills it in. Until then, that holds
+   what an earlier call left on the stack, which does not lead back to the caller's frame. */
+static struct jitscope_cpython_chain skip_starting_call(struct pages *pages,
+                                                        struct jitscope_cpython_chain chain) {
+    enum { PROLOGUE_SIZE = 1024, MOST_STALE_FRAMES = 64 };
+    const struct jitscope_cpython_layout *layout = pages->walk->layout;
+    if (layout->thread.frame || pages->walk->count > 0 ||
+        pages->walk->sampled_address - layout->eval_loop.address >= PROLOGUE_SIZE)
+        return chain;
+    struct jitscope_cpython_chain caller = {.cframe =
+                                                read_cframe(pages, chain.cframe, layout->cframe.previous)};
+    caller.frame = read_cframe(pages, caller.cframe, layout->cframe.frame);
+    uint8_t frame[JITSCOPE_CPYTHON_FRAME_SIZE];
+    uint64_t address = chain.frame;
+    for (size_t i = 0; i < MOST_STALE_FRAMES; i++) {
+        if (!address || !read_bytes(pages, address, frame, measure_frame(layout)))
+            return caller;
+        address = jitscope_cpython_u64_at(frame, layout->frame.previous);
+        if (is_entry_marker(layout, frame) || is_entry(layout, frame))
+            return address == caller.frame ? chain : caller;
+    }
+    return chain;
 }
 
 bool jitscope_cpython_frames_walk(struct jitscope_cpython_walk *walk, struct jitscope_cpython_chain chain) {
@@ -103,6 +135,7 @@ bool jitscope_cpython_frames_walk(struct jitscope_cpython_walk *walk, struct jit
     struct pages pages;
     pages.walk = walk;
     pages.loads = 0;
+    chain = skip_starting_call(&pages, chain);
     uint8_t frame[JITSCOPE_CPYTHON_FRAME_SIZE];
     size_t frame_size = measure_frame(layout), unanchored = walk->count;
     /* A torn chain may run in a circle. This is Brent's way to notice. */
@@ -115,13 +148,13 @@ bool jitscope_cpython_frames_walk(struct jitscope_cpython_walk *walk, struct jit
         if ((steps & (steps - 1)) == 0)
             milestone = chain.frame;
 
-        if (layout->frame.owner && frame[layout->frame.owner] >= FIRST_OWNER_OF_ENTRY)
+        if (is_entry_marker(layout, frame))
             unanchored = anchor_frames(walk, unanchored, chain.frame);
         else
             add_frame(walk, frame);
-        if (layout->minor == 10 || (layout->frame.is_entry && frame[layout->frame.is_entry])) {
+        if (is_entry(layout, frame)) {
             unanchored = anchor_frames(walk, unanchored, chain.cframe);
-            chain.cframe = previous_cframe(&pages, chain.cframe);
+            chain.cframe = read_cframe(&pages, chain.cframe, layout->cframe.previous);
         }
         chain.frame = jitscope_cpython_u64_at(frame, layout->frame.previous);
     }

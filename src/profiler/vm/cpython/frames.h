@@ -26,6 +26,7 @@ struct __attribute__((may_alias)) jitscope_cpython_frame {
 struct jitscope_cpython_walk {
     const struct jitscope_cpython_layout *layout;
     const struct jitscope_vm_memory *memory;
+    uint64_t sampled_address;
     struct jitscope_stack_copy stack; /* the sample's; what lies in it is not read again */
 
     struct jitscope_cpython_frame *frames; /* with room for JITSCOPE_MAX_STACK_DEPTH */

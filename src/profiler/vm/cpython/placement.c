@@ -59,7 +59,13 @@ static void place_by_anchors(struct placing *placing, uint64_t stack_pointer) {
     }
 }
 
-/* In 3.9, each frame has a call of the eval loop to itself. */
+/* 3.9 has no anchors. Those of 3.10 are one out for a few instructions, as the eval loop starts and ends. */
+static bool is_better_counted(const struct placing *placing) {
+    return placing->frames[0].anchor == JITSCOPE_CPYTHON_ANCHOR_NONE ||
+           (placing->hints.has_call_for_each_frame && next_eval_loop(placing, 0) == 0 &&
+            count_eval_loops(placing) >= placing->count);
+}
+
 static void place_by_counting(struct placing *placing, bool is_cut) {
     /* The compiler may have moved rare parts of the loop away from its symbol. */
     if (count_eval_loops(placing) < placing->count) {
@@ -105,7 +111,7 @@ void jitscope_cpython_frames_place(struct jitscope_vm_heap_stack *stack,
         stack->frames[0].level = level < native_count ? level : JITSCOPE_VM_LEFT_OUT;
         return;
     }
-    if (stack->frames[0].anchor == JITSCOPE_CPYTHON_ANCHOR_NONE)
+    if (is_better_counted(&placing))
         place_by_counting(&placing, stack->is_cut);
     else
         place_by_anchors(&placing, moment->stack.start);

@@ -7,6 +7,7 @@
 /* Lies in a stack's `hints`. Its frames' anchors are those of frames.h. */
 struct jitscope_cpython_hints {
     struct jitscope_vm_span eval_loop, text; /* as in the layout */
+    bool has_call_for_each_frame;            /* of the eval loop; so it is up to 3.10 */
     bool has_jit_code;                       /* as in the capture */
     bool found_nothing; /* the one frame is unknown, and is to be shown only if the eval loop is running */
 };
