@@ -56,6 +56,9 @@ struct jitscope_arch {
        `*allowance` is how many it may decode, and is counted down. */
     enum jitscope_frame_exit (*look_ahead)(const struct jitscope_code_view *view, uint64_t address,
                                            size_t *allowance, struct jitscope_frame_rule *rule_out);
+    /* Moves a frame on to just after the next instruction that restores the stack pointer from the register
+       in which hand-written code keeps it. Fails if there is none near. May be NULL. */
+    bool (*skip_to_epilogue)(const struct jitscope_code_view *view, struct jitscope_frame_state *frame);
     /* For a whole function, with its bytes, that keeps a frame pointer whenever it has a frame. It decodes at
        most `allowance` instructions. */
     struct jitscope_return_place (*find_return_place)(const struct jitscope_range *code, uint64_t offset,

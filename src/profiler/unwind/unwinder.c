@@ -85,9 +85,22 @@ static bool leaves_frame_pointer_alone(struct jitscope_guess guess) {
     return guess.exit == JITSCOPE_FRAME_EXIT_RETURN && (guess.rule->kept & 1U << JITSCOPE_REGISTER_FP);
 }
 
+/* OpenBLAS's assembly kernels move the stack pointer down to a page of scratch space, and are far too long to
+   follow to their return. So this goes straight to where they move it back. */
+static bool step_over_scratch_space(const struct walk *walk, const struct jitscope_frame_state *frame,
+                                    struct jitscope_frame_state *caller_out) {
+    enum { SCRATCH_ALIGNMENT = 4096 };
+    struct jitscope_frame_state at_end = *frame;
+    return frame->interrupted && frame->registers[JITSCOPE_REGISTER_SP] % SCRATCH_ALIGNMENT == 0 &&
+           walk->arch->skip_to_epilogue && walk->arch->skip_to_epilogue(walk->job->view, &at_end) &&
+           step_by_guess(walk, &at_end, jitscope_unwind_table_guess(walk->table, &at_end), caller_out);
+}
+
 static enum step step_without_data(const struct walk *walk, const struct jitscope_frame_state *frame,
                                    enum jitscope_code_origin origin,
                                    struct jitscope_frame_state *caller_out) {
+    if (origin == JITSCOPE_CODE_IN_FILE && step_over_scratch_space(walk, frame, caller_out))
+        return STEP_TAKEN;
     struct jitscope_frame_state by_frame_pointer;
     bool has_chain = step_by_frame_pointer(walk, frame, &by_frame_pointer);
     if (has_chain && owns_frame_pointer(walk, frame)) {
@@ -162,14 +175,6 @@ static enum jitscope_code_origin find_origin_for_guide(void *context, uint64_t a
     return origin_of(context, address);
 }
 
-static bool look_ahead_for_guide(void *context, const struct jitscope_frame_state *frame,
-                                 struct jitscope_frame_state *caller_out) {
-    const struct walk *walk = context;
-    struct jitscope_guess guess = jitscope_unwind_table_guess(walk->table, frame);
-    return guess.exit == JITSCOPE_FRAME_EXIT_RETURN &&
-           jitscope_frame_step(frame, guess.rule, &walk->stack, caller_out);
-}
-
 static enum jitscope_vm_step ask_guide(struct walk *walk, const struct jitscope_frame_state *frame,
                                        struct jitscope_frame_state *caller_out) {
     const struct jitscope_unwind_guide *guide = walk->job->guide;
@@ -180,8 +185,7 @@ static enum jitscope_vm_step ask_guide(struct walk *walk, const struct jitscope_
                                      .arch = walk->arch,
                                      .context = walk,
                                      .find_origin = find_origin_for_guide,
-                                     .step_natively = step_for_guide,
-                                     .step_by_instructions = look_ahead_for_guide};
+                                     .step_natively = step_for_guide};
     struct jitscope_vm_level level = {0};
     guide->step(guide->context, &shown, frame, &level);
     *caller_out = level.caller;

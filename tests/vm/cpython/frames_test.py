@@ -49,12 +49,13 @@ class FramesTest(PythonTest):
 
     @harness.counts_samples
     def test_native_libraries_lie_under_their_python_callers(self):
-        self.record(python("3.13"), PROGRAMS / "numeric.py", env={"OPENBLAS_NUM_THREADS": 1})
+        self.record(python("3.13"), PROGRAMS / "numeric.py",
+                    env={"OPENBLAS_NUM_THREADS": 1, "OPENBLAS_CORETYPE": "Haswell"})
         stacks = self.stacks()
         for caller, callee in ("sorts", "array_sort"), ("multiplies", "gemm"), ("compiled", "kernel"):
             under = [(stack, count) for stack, count in stacks if caller in stack]
             right = sum(count for stack, count in under
-                        if any(callee in name for name in stack[stack.index(caller):]))
+                        if stack[0] == "_start" and any(callee in name for name in stack[stack.index(caller):]))
             self.assertGreater(right, max(20, 0.7 * sum(count for _, count in under)), under)
 
     @harness.counts_samples

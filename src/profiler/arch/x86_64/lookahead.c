@@ -147,3 +147,25 @@ enum jitscope_frame_exit jitscope_x86_lookahead_run(const struct jitscope_code_v
     *allowance -= granted - lookahead->instructions_left;
     return lookahead->result;
 }
+
+bool jitscope_x86_lookahead_skip_to_epilogue(const struct jitscope_code_view *view,
+                                             struct jitscope_frame_state *frame) {
+    enum { FARTHEST = 128 * 1024, PART_SIZE = 4096 };
+    static const uint8_t restore[] = {0x48, 0x89, 0xdc}; /* mov %rbx, %rsp */
+    uint64_t *registers = frame->registers;
+    if (!jitscope_frame_knows(frame, JITSCOPE_RBX) ||
+        registers[JITSCOPE_RBX] - registers[JITSCOPE_RSP] > FARTHEST)
+        return false;
+    uint8_t part[PART_SIZE];
+    for (size_t done = 0, size = sizeof part; done < FARTHEST && size == sizeof part;
+         done += size - sizeof restore) {
+        size = view->read_code(view->context, registers[JITSCOPE_RIP] + done, part, sizeof part);
+        const uint8_t *found = memmem(part, size, restore, sizeof restore);
+        if (found) {
+            registers[JITSCOPE_RIP] += done + (size_t)(found - part) + sizeof restore;
+            registers[JITSCOPE_RSP] = registers[JITSCOPE_RBX];
+            return true;
+        }
+    }
+    return false;
+}

@@ -13,4 +13,8 @@
 enum jitscope_frame_exit jitscope_x86_lookahead_run(const struct jitscope_code_view *view, uint64_t address,
                                                     size_t *allowance, struct jitscope_frame_rule *rule_out);
 
+/* `skip_to_epilogue` of struct jitscope_arch. */
+bool jitscope_x86_lookahead_skip_to_epilogue(const struct jitscope_code_view *view,
+                                             struct jitscope_frame_state *frame);
+
 #endif

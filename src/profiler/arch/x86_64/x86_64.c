@@ -42,6 +42,7 @@ const struct jitscope_arch jitscope_arch_x86_64 = {
          .restored = 1U << JITSCOPE_RBP | 1U << JITSCOPE_RIP},
     .read_call = jitscope_x86_flow_read_call,
     .look_ahead = jitscope_x86_lookahead_run,
+    .skip_to_epilogue = jitscope_x86_lookahead_skip_to_epilogue,
     .find_return_place = jitscope_x86_return_place_find,
     .holds_stack_end = holds_stack_end,
     .measure_function = jitscope_x86_flow_measure_function,
