@@ -112,7 +112,7 @@ void jitscope_inspector_start(struct jitscope_inspector *inspector, const struct
     for (size_t i = 0; i < forked->instances.count; i++) {
         const struct jitscope_instance *instance = forked->instances.items[i];
         /* Most children of a VM only exec, so the others wait for a sample unless that needs a capture. */
-        if (instance->reader->capture)
+        if (instance->reader->capture && !instance->reader->needs_capture)
             add_instance(inspector, child, instance->reader, instance->binary, process->started);
         else
             JITSCOPE_MUST_APPEND(&child->instances,

@@ -34,10 +34,14 @@ static bool has_frames_on_stack(const struct jitscope_instance *instance) {
 
 struct jitscope_instance *jitscope_reading_heap_instance(struct jitscope_instance *const *instances,
                                                          size_t count) {
+    /* Only one can capture. A VM that seldom needs to gives way, as a JVM does to the Python that it embeds.
+     */
+    struct jitscope_instance *chosen = NULL;
     for (size_t i = 0; i < count; i++)
-        if (instances[i]->stage == JITSCOPE_INSTANCE_OPEN && instances[i]->reader->capture)
-            return instances[i];
-    return NULL;
+        if (instances[i]->stage == JITSCOPE_INSTANCE_OPEN && instances[i]->reader->capture &&
+            (!chosen || chosen->reader->needs_capture))
+            chosen = instances[i];
+    return chosen;
 }
 
 static void ask_readers(void *context, const struct jitscope_vm_walk *walk,

@@ -73,7 +73,9 @@ bool jitscope_snapshotter_take(struct jitscope_snapshotter *snapshotter, struct 
     struct jitscope_live_memory live = {event->pid, event->tid};
     struct jitscope_vm_memory memory = jitscope_live_memory_lend(&live);
     extend_stack(&memory, room->stack, sample);
-    if (!plan->reader)
+    struct jitscope_vm_moment moment = jitscope_snapshot_moment(sample);
+    if (!plan->reader ||
+        (plan->reader->needs_capture && !plan->reader->needs_capture(&plan->plan, &memory, &moment)))
         return true;
     if (!is_stopped && has_run_since(&memory, sample))
         return false;
@@ -81,7 +83,7 @@ bool jitscope_snapshotter_take(struct jitscope_snapshotter *snapshotter, struct 
         .words = room->words,
         .tid = plan->has_own_pids ? inner_tid(snapshotter, event->tid) : event->tid,
         .was_stopped = is_stopped};
-    struct jitscope_vm_moment moment = jitscope_snapshot_moment(sample);
+    moment = jitscope_snapshot_moment(sample);
     size_t word_count = plan->reader->capture(&plan->plan, &memory, &moment, room->words);
     if (!is_stopped && has_run_since(&memory, sample))
         return false;

@@ -121,9 +121,13 @@ struct jitscope_vm_reader {
     void (*step)(void *state, const struct jitscope_vm_walk *walk, const struct jitscope_frame_state *frame,
                  struct jitscope_vm_level *level);
 
-    /* The other four are for frames on the heap. This one is called once, after `open`, with a zeroed plan.
+    /* The others are for frames on the heap. This one is called once, after `open`, with a zeroed plan.
      */
     void (*plan)(void *state, struct jitscope_vm_plan *plan);
+    /* For a VM that has frames on the heap only now and then; it may be NULL. It runs as `capture` does, and
+       a sample for which it says no is as good late as it is in time. */
+    bool (*needs_capture)(struct jitscope_vm_plan *plan, const struct jitscope_vm_memory *memory,
+                          const struct jitscope_vm_moment *moment);
     /* Saves what will not last. The thread waits for it, so it must be quick; it may not allocate, and runs
        on any thread or in the timer sampler's process. Returns how many words it wrote. */
     size_t (*capture)(struct jitscope_vm_plan *plan, const struct jitscope_vm_memory *memory,
