@@ -82,11 +82,17 @@ void jitscope_elf_forget_names(struct jitscope_elf *image) {
 bool jitscope_elf_find_section(struct jitscope_elf *image, const char *name,
                                struct jitscope_interval *span_out) {
     GElf_Shdr header;
-    if (jitscope_elf_has_changed(image) || !jitscope_section_named(image->layout.elf, name, &header) ||
-        !(header.sh_flags & SHF_ALLOC))
+    Elf *elf = image->layout.elf;
+    if (jitscope_elf_has_changed(image))
         return false;
-    *span_out = (struct jitscope_interval){header.sh_addr, header.sh_size};
-    return true;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_ALLOC &&
+            strcmp(jitscope_section_name(elf, &header), name) == 0) {
+            *span_out = (struct jitscope_interval){header.sh_addr, header.sh_size};
+            return true;
+        }
+    }
+    return false;
 }
 
 bool jitscope_elf_bias_of_mapping(const struct jitscope_elf *image, struct jitscope_interval mapping,

@@ -7,7 +7,7 @@ import harness
 from profiles import COLLECTORS, ProfileTest
 
 INTEL = ["INTEL_JIT_PROFILER64", "INTEL_LIBITTNOTIFY64"]
-OURS = [*INTEL, "LD_LIBRARY_PATH", "JAVA_TOOL_OPTIONS", "PHP_INI_SCAN_DIR", "ENABLE_GDBLISTENER"]
+OURS = [*INTEL, "LD_LIBRARY_PATH", "PHP_INI_SCAN_DIR", "ENABLE_GDBLISTENER"]
 
 
 class EnvironmentTest(ProfileTest):
@@ -50,14 +50,10 @@ class EnvironmentTest(ProfileTest):
         folder = self.copy_build("a b")
         self.call(folder / "jitscope", "run", "--", harness.PROGRAMS / "opagent_client")
         self.assertIn("in_place", self.generated())
-        self.call(folder / "jitscope", "run", "--", "java", "-version")
-        self.assertIn("Interpreter", self.events())
 
     def test_a_path_that_a_variable_cannot_hold_is_left_out(self):
         variables = self.environment(program=self.copy_build("$LIB") / "jitscope")
         self.assertEqual({*INTEL, "LD_LIBRARY_PATH"} & set(variables), set())
-        self.assertNotIn("agentpath", variables["JAVA_TOOL_OPTIONS"])
-        self.assertIn("DumpPerfMapAtExit", variables["JAVA_TOOL_OPTIONS"])
 
 
 if __name__ == "__main__":

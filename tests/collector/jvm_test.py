@@ -38,7 +38,8 @@ class JvmTest(ProfileTest):
         recorder, pid = self.start(harness.JITSCOPE, "run", "-F", "2000", "--",
                                    *self.java("-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Shares::outer",
                                               "-XX:CompileCommand=inline,Shares::middle",
-                                              "-XX:CompileCommand=inline,Shares::innermost", "Shares", 1000, "wait"))
+                                              "-XX:CompileCommand=inline,Shares::innermost", f"-agentpath:{AGENT}",
+                                              "Shares", 1000, "wait"))
         self.call("kill", "-KILL", pid)
         self.assert_status(recorder.wait(), -9)
         self.assertFalse(Path(f"/tmp/perf-{pid}.map").exists())
@@ -56,13 +57,12 @@ class JvmTest(ProfileTest):
         self.assertRegex(events, r"java\.lang\.String\.hashCode(.*\n)+?.*java/lang/String\.java:\d+")
 
     def test_unloads(self):
-        self.record(*self.java("Unloading"))
+        self.record(*self.java(f"-agentpath:{AGENT}", "Unloading"))
         self.assertRegex(self.events(), r"unload .*Unloading\$Guest\.stir")
 
-    @harness.counts_samples
     def test_given_twice_it_reports_once(self):
-        self.record(*self.java(f"-agentpath:{AGENT}", "Shares", 1))
-        self.assertEqual(self.rows()["Interpreter"]["compilations"], 1)
+        self.record(*self.java(f"-agentpath:{AGENT}", f"-agentpath:{AGENT}", "Shares", 1))
+        self.assertEqual(len(re.findall(r" call_stub +\((?!.*VM memory)", self.events())), 1)
 
     @harness.counts_samples
     def test_alone_it_feeds_perf(self):
@@ -73,10 +73,6 @@ class JvmTest(ProfileTest):
         self.call("perf", "inject", "--jit", "-i", "perf.data", "-o", "jit.data", env=environment)
         report = self.call("perf", "report", "-i", "jit.data", "--stdio", "--sort", "dso,sym", env=environment)
         self.assertRegex(report.stdout, r"jitted-\S+ +\[\.\] Shares\.")
-
-    def test_without_it_a_note_says_how_to_get_names(self):
-        self.record(*self.java("Shares", 100), flags=["--no-runtime-flags"])
-        self.assertIn("jcmd PID Compiler.perfmap", " ".join(self.report()["notes"]))
 
     def test_loaded_late_it_reports_what_is_there(self):
         jvm, pid = self.start("env", f"JITDUMPDIR={self.dir}", *self.java("-XX:+UsePerfData", "Shares", 100, "wait"))

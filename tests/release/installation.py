@@ -44,7 +44,6 @@ class ReleaseTest(harness.TestCase):
         return self.call("unshare", "--map-root-user", "--mount", "sh", "-c", hide + 'exec "$@"', "-", *command)
 
     def check_main_job(self, jitscope, call):
-        """node needs nothing but the program; the JVM needs the collectors too."""
         shutil.copy(harness.WORKLOADS / "three_loops.js", self.dir)
         self.assertRegex(call(jitscope, "run", "--", shutil.which("node"), "three_loops.js", 60).stderr, r"jit +work ")
         shutil.copy(harness.ROOT / "tests/release/samples/App.java", self.dir)

@@ -33,6 +33,8 @@ static int take_duration(const char *text) {
 static const struct jitscope_option options[] = {
     {"duration", "SECONDS", "stop after this long", .letter = 'd', .take = take_duration},
     JITSCOPE_SAMPLING_OPTIONS(settings.session),
+    {"no-runtime-flags", NULL, "ask nothing of .NET or the JVM",
+     .on = &settings.session.leaves_runtimes_alone},
 };
 
 static int begin(struct jitscope_session *session, pid_t pid, struct jitscope_launch *launch,
@@ -99,8 +101,7 @@ const struct jitscope_command jitscope_attach_command = {
     .description =
         "Profiles a running process, with its later threads and children, until Ctrl-C or its exit. "
         "The process goes on running. Its JIT code is named if it writes a perf map or a jitdump, uses "
-        "GDB's JIT interface, or was started with JITSCOPE_SINKS=attach.\n"
-        "For a JVM, run `jcmd PID Compiler.perfmap` first.",
+        "GDB's JIT interface, or was started with JITSCOPE_SINKS=attach.",
     JITSCOPE_OPTIONS(options),
     .operands = {JITSCOPE_OPERANDS_NUMBERS, 1, 1, PID_HINT},
     .run = attach,

@@ -14,7 +14,7 @@ static struct {
 
 static const struct jitscope_option options[] = {
     JITSCOPE_SAMPLING_OPTIONS(settings.session),
-    {"no-runtime-flags", NULL, "use none of the switches below, and ask nothing of .NET",
+    {"no-runtime-flags", NULL, "use none of the switches below, and ask nothing of .NET or the JVM",
      .on = &settings.session.leaves_runtimes_alone},
     {JITSCOPE_AWAIT_OPTION, .on = &settings.only_awaits},
 };

@@ -30,6 +30,8 @@ int jitscope_session_begin(struct jitscope_session *session, struct jitscope_rec
     if (result < 0)
         return result;
     session->runtimes = jitscope_runtimes_create(start.command);
+    if (session->leaves_runtimes_alone)
+        jitscope_runtimes_forbid_switches(session->runtimes);
     char *worked_out = session->public_command ? NULL : jitscope_command_line_public_of_text(start.command);
     start.public_command = worked_out ? worked_out : session->public_command;
     result = jitscope_recorder_create(session->destination.fd, &start, sources, session->runtimes, error,

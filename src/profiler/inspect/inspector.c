@@ -32,6 +32,7 @@ struct jitscope_inspector {
     struct pids awaited;              /* whose VM has just been mapped */
     uint64_t last_serial;
     uint64_t busy_until;
+    bool allows_switches;
 };
 
 static struct inspected *find(const struct jitscope_inspector *inspector, pid_t pid) {
@@ -55,10 +56,11 @@ static void forget(struct jitscope_inspector *inspector, pid_t pid) {
 }
 
 struct jitscope_inspector *jitscope_inspector_create(struct jitscope_writer *writer,
-                                                     struct jitscope_plans *plans) {
+                                                     struct jitscope_plans *plans, bool allows_switches) {
     struct jitscope_inspector *inspector = jitscope_must_allocate(1, sizeof *inspector);
     inspector->writer = writer;
     inspector->plans = plans;
+    inspector->allows_switches = allows_switches;
     return inspector;
 }
 
@@ -83,7 +85,8 @@ static struct inspected *add(struct jitscope_inspector *inspector, const struct 
     process->host = (struct jitscope_instance_host){
         .writer = inspector->writer,
         .code = {.serial = ++inspector->last_serial, .memory.pid = given->pid},
-        .memory.pid = given->pid};
+        .memory.pid = given->pid,
+        .allows_switches = inspector->allows_switches};
     process->started = given->started;
     process->has_own_pids = given->inner_pid != given->pid;
     jitscope_must_succeed(

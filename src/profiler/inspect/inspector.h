@@ -22,9 +22,9 @@
 
 struct jitscope_inspector;
 
-/* Borrows both. */
+/* Borrows both. With `allows_switches`, a reader may set a switch.h in its process. */
 struct jitscope_inspector *jitscope_inspector_create(struct jitscope_writer *writer,
-                                                     struct jitscope_plans *plans);
+                                                     struct jitscope_plans *plans, bool allows_switches);
 void jitscope_inspector_destroy(struct jitscope_inspector *inspector);
 
 /* A fork or, with `parent` 0, an exec. */

@@ -42,6 +42,22 @@ static void note(void *context, const char *sentence) {
     jitscope_writer_note(((const struct jitscope_instance *)context)->host->writer, sentence);
 }
 
+static bool is_in_section(void *context, const char *name, uint64_t address) {
+    struct jitscope_vm_span section = find_section(context, name);
+    return address - section.address < section.size;
+}
+
+/* The address was read from the process, so it is not trusted to be a variable's. */
+static bool set_switch(void *context, uint64_t address) {
+    struct jitscope_instance *instance = context;
+    struct jitscope_interval header;
+    jitscope_elf_header(image_of(instance), &header);
+    return instance->host->allows_switches &&
+           (is_in_section(context, ".bss", address) || is_in_section(context, ".data", address)) &&
+           jitscope_switch_set(&instance->flag, instance->host->memory.pid, header.start + instance->bias,
+                               address);
+}
+
 struct jitscope_instance *jitscope_instance_create(const struct jitscope_vm_reader *reader,
                                                    struct jitscope_binary *binary,
                                                    struct jitscope_instance_host *host) {
@@ -55,13 +71,15 @@ struct jitscope_instance *jitscope_instance_create(const struct jitscope_vm_read
                                                      .find_symbol = find_symbol,
                                                      .find_section = find_section,
                                                      .find_home = find_home,
-                                                     .note = note};
+                                                     .note = note,
+                                                     .set_switch = set_switch};
     return instance;
 }
 
 void jitscope_instance_destroy(struct jitscope_instance *instance) {
     if (instance->stage == JITSCOPE_INSTANCE_OPEN)
         instance->reader->close(instance->state);
+    jitscope_switch_restore(&instance->flag);
     jitscope_binary_release(instance->binary);
     free(instance);
 }

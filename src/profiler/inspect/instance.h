@@ -3,6 +3,7 @@
 #define JITSCOPE_PROFILER_INSPECT_INSTANCE_H
 
 #include "profiler/inspect/live_memory.h"
+#include "profiler/inspect/switch.h"
 #include "profiler/symbols/binary.h"
 #include "profiler/symbols/loaded_code.h"
 #include "profiler/vm/reader.h"
@@ -14,6 +15,7 @@ struct jitscope_instance_host {
     struct jitscope_writer *writer;
     struct jitscope_loaded_code code;
     struct jitscope_live_memory memory;
+    bool allows_switches;
 };
 
 struct jitscope_instance {
@@ -23,6 +25,7 @@ struct jitscope_instance {
     enum jitscope_instance_stage stage;
     uint64_t bias;
     struct jitscope_vm_subject subject;
+    struct jitscope_switch flag;
     void *state; /* the reader's, once it is open */
 };
 

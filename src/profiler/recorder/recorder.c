@@ -76,7 +76,8 @@ void jitscope_recorder_prepare(struct jitscope_recorder *recorder, struct jitsco
 }
 
 void jitscope_recorder_inspect(struct jitscope_recorder *recorder, struct jitscope_plans *plans) {
-    recorder->tracker.inspector = jitscope_inspector_create(recorder->writer, plans);
+    recorder->tracker.inspector = jitscope_inspector_create(
+        recorder->writer, plans, jitscope_runtimes_allow_switches(recorder->tracker.runtimes));
 }
 
 void jitscope_recorder_stop_inspecting(struct jitscope_recorder *recorder) {

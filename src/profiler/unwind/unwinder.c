@@ -175,6 +175,14 @@ static enum jitscope_code_origin find_origin_for_guide(void *context, uint64_t a
     return origin_of(context, address);
 }
 
+static bool look_ahead_for_guide(void *context, const struct jitscope_frame_state *frame,
+                                 struct jitscope_frame_state *caller_out) {
+    const struct walk *walk = context;
+    struct jitscope_guess guess = jitscope_unwind_table_guess(walk->table, frame);
+    return guess.exit == JITSCOPE_FRAME_EXIT_RETURN &&
+           jitscope_frame_step(frame, guess.rule, &walk->stack, caller_out);
+}
+
 static enum jitscope_vm_step ask_guide(struct walk *walk, const struct jitscope_frame_state *frame,
                                        struct jitscope_frame_state *caller_out) {
     const struct jitscope_unwind_guide *guide = walk->job->guide;
@@ -185,7 +193,8 @@ static enum jitscope_vm_step ask_guide(struct walk *walk, const struct jitscope_
                                      .arch = walk->arch,
                                      .context = walk,
                                      .find_origin = find_origin_for_guide,
-                                     .step_natively = step_for_guide};
+                                     .step_natively = step_for_guide,
+                                     .step_by_instructions = look_ahead_for_guide};
     struct jitscope_vm_level level = {0};
     guide->step(guide->context, &shown, frame, &level);
     *caller_out = level.caller;

@@ -34,6 +34,9 @@ struct jitscope_vm_walk {
        instructions. */
     bool (*step_natively)(void *context, const struct jitscope_frame_state *frame,
                           struct jitscope_frame_state *caller_out);
+    /* By the coming instructions alone, and with no check of the caller that they give. It may be NULL. */
+    bool (*step_by_instructions)(void *context, const struct jitscope_frame_state *frame,
+                                 struct jitscope_frame_state *caller_out);
 };
 
 enum { JITSCOPE_VM_FRAMES_IN_LEVEL = 4 };

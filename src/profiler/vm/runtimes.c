@@ -27,8 +27,9 @@ struct use {
 
 struct jitscope_runtimes {
     char *command;
-    struct use *in_command;          /* the one whose argument was offered */
-    pid_t map_writer;                /* the process that was given it, or 0 */
+    struct use *in_command; /* the one whose argument was offered */
+    pid_t map_writer;       /* the process that was given it, or 0 */
+    bool forbids_switches;
     struct jitscope_table searches;  /* 1 if a binary holds a text, and 2 if not */
     JITSCOPE_ARRAY(struct use) uses; /* in the table's order */
 };
@@ -154,6 +155,14 @@ bool jitscope_runtimes_claim_map(struct jitscope_runtimes *runtimes, pid_t pid) 
     runtimes->in_command->added = jitscope_must_have(strdup(runtimes->in_command->setting->argument));
     runtimes->map_writer = pid;
     return true;
+}
+
+void jitscope_runtimes_forbid_switches(struct jitscope_runtimes *runtimes) {
+    runtimes->forbids_switches = true;
+}
+
+bool jitscope_runtimes_allow_switches(const struct jitscope_runtimes *runtimes) {
+    return !runtimes->forbids_switches;
 }
 
 static bool has_own_flag(const struct jitscope_vm_setting *setting, pid_t pid) {

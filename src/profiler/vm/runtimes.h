@@ -26,6 +26,10 @@ char **jitscope_runtimes_extend_command(struct jitscope_runtimes *runtimes, char
 /* Whether the process, which is yet to exec, can run that command unharmed. Its map is then ours. */
 bool jitscope_runtimes_claim_map(struct jitscope_runtimes *runtimes, pid_t pid);
 
+/* For --no-runtime-flags: nor is a flag to be set in a running VM. */
+void jitscope_runtimes_forbid_switches(struct jitscope_runtimes *runtimes);
+bool jitscope_runtimes_allow_switches(const struct jitscope_runtimes *runtimes);
+
 struct jitscope_runtime_match {
     unsigned caused_files;
     const char *advice; /* for when much of its code is unnamed; lasts as long as `runtimes` */

@@ -65,6 +65,9 @@ struct jitscope_vm_subject {
     uint64_t (*find_home)(void *context, uint64_t address);
     /* Adds a sentence to the report, once however often it is given. */
     void (*note)(void *context, const char *sentence);
+    /* Turns on one boolean among the binary's variables, until the reader is closed, and says whether it did.
+       It is for a flag that changes nothing but how well the VM describes its code. It may be NULL. */
+    bool (*set_switch)(void *context, uint64_t address);
 };
 
 static inline uint64_t jitscope_vm_symbol_address(const struct jitscope_vm_subject *subject,

@@ -1,0 +1,17 @@
+/* Virtual threads.
+ *
+ * One runs on its carrier's stack, above a frame of Continuation.enterSpecial. After it has yielded, its
+ * frames come back from the heap a few at a time, and the outermost of those returns to a barrier stub.
+ */
+#ifndef JITSCOPE_PROFILER_VM_HOTSPOT_CONTINUATION_H
+#define JITSCOPE_PROFILER_VM_HOTSPOT_CONTINUATION_H
+
+#include "profiler/vm/hotspot/caller.h"
+
+/* Whether a stub is one that brings frames back. */
+bool jitscope_hotspot_continuation_thaws(const struct jitscope_vm_body *stub);
+
+/* Steps from such a stub to the carrier's frames. */
+bool jitscope_hotspot_continuation_step(const struct jitscope_hotspot_step *step);
+
+#endif

@@ -1,0 +1,69 @@
+/* HotSpot, the JDK's VM. reader.h reads it as it runs. The names that this file knows are those of our agent
+ * (collector/jvm.c) and of its own perf map, which an imported perf.data may have. */
+#include "base/array.h"
+#include "format/profiler/java_name.h"
+#include "profiler/vm/hotspot/reader.h"
+#include "profiler/vm/module.h"
+#include "profiler/vm/spelling.h"
+
+struct affix {
+    const char *text;
+    size_t length;
+};
+
+// clang-format off
+#define AFFIX(text) {text, sizeof(text) - 1}
+// clang-format on
+
+/* A perf map does not say who wrote it, so only the names that no other JIT would choose are known. */
+static bool is_stub_in_perf_map(const char *symbol, size_t length) {
+    static const struct affix prefixes[] = {
+        AFFIX("StubRoutines"),           AFFIX("I2C/C2I adapters"),
+        AFFIX("MethodHandles adapters"), AFFIX("InlineCacheBuffer"),
+        AFFIX("vtable chunks"),          AFFIX("native signature handlers"),
+        AFFIX("jni_fast_Get"),           AFFIX("g1_pre_barrier_slow"),
+        AFFIX("g1_post_barrier_slow"),   AFFIX("ic_miss_stub"),
+        AFFIX("wrong_method_"),          AFFIX("resolve_static_call"),
+        AFFIX("resolve_virtual_call"),   AFFIX("resolve_opt_virtual_call"),
+        AFFIX("SafepointBlob"),          AFFIX("DeoptimizationBlob"),
+        AFFIX("ExceptionBlob"),          AFFIX("UncommonTrapBlob")};
+    static const struct affix suffixes[] = {AFFIX(" Runtime1 stub"), AFFIX(" throw_exception")};
+    if (length == strlen("Interpreter") && memcmp(symbol, "Interpreter", length) == 0)
+        return true;
+    if (*symbol == '_' && jitscope_text_ends_with(symbol, "_Java")) /* C2's calls into the VM */
+        return true;
+    for (const struct affix *it = prefixes; it < prefixes + JITSCOPE_COUNT_OF(prefixes); it++)
+        if (*symbol == *it->text && length >= it->length && memcmp(symbol, it->text, it->length) == 0)
+            return true;
+    for (const struct affix *it = suffixes; it < suffixes + JITSCOPE_COUNT_OF(suffixes); it++)
+        if (length > it->length && symbol[length - it->length] == *it->text &&
+            memcmp(symbol + length - it->length, it->text, it->length) == 0)
+            return true;
+    return false;
+}
+
+/* The agent names a method "package.Class.method", and passes on the names of stubs, which have no dot. */
+static bool parse_symbol(const char *symbol, const char *module, struct jitscope_vm_symbol *parsed) {
+    parsed->is_runtime = jitscope_spelling_after(module, JITSCOPE_JAVA_MODULE)
+                             ? !strchr(symbol, '.')
+                             : is_stub_in_perf_map(symbol, parsed->name_length);
+    return parsed->is_runtime;
+}
+
+/* For a JVM that the reader does not know, such as OpenJ9. */
+static const struct jitscope_vm_setting settings[] = {
+    {.name = "the JVM",
+     .files = "libj9vm*.so",
+     .collector = "libjitscope-jvm.so",
+     .reserved = "=",
+     .advice =
+         "For the names of OpenJ9's compiled methods, start it with -agentpath:" JITSCOPE_VM_COLLECTOR "."},
+    {0},
+};
+
+const struct jitscope_vm jitscope_vm_hotspot = {
+    .binaries = "@(libjvm.so|libjli.so|java|javac|javadoc|jar|jshell)",
+    .reader = &jitscope_hotspot_reader,
+    .settings = settings,
+    .parse_symbol = parse_symbol,
+};

@@ -1,0 +1,11 @@
+/* Frames of the template interpreter. Each keeps a frame pointer, its method, and its place in the bytecode.
+ */
+#ifndef JITSCOPE_PROFILER_VM_HOTSPOT_INTERPRETER_H
+#define JITSCOPE_PROFILER_VM_HOTSPOT_INTERPRETER_H
+
+#include "profiler/vm/hotspot/caller.h"
+
+/* Names the level's frame after the method, where there is one, and finds its caller. */
+bool jitscope_hotspot_interpreter_step(const struct jitscope_hotspot_step *step);
+
+#endif
