@@ -43,6 +43,12 @@ static inline bool jitscope_hotspot_blob_is_method(const struct jitscope_hotspot
     return blob->kind == JITSCOPE_HOTSPOT_COMPILED || blob->kind == JITSCOPE_HOTSPOT_NATIVE_WRAPPER;
 }
 
+/* A frame that has been deoptimised returns there. */
+static inline bool jitscope_hotspot_blob_is_deopt_handler(const struct jitscope_hotspot_blob *blob,
+                                                          uint64_t address) {
+    return address == blob->deopt_handlers[0] || address == blob->deopt_handlers[1];
+}
+
 static inline const struct jitscope_range *jitscope_hotspot_code_of(const struct jitscope_vm_body *body) {
     return body->description.code.ranges;
 }

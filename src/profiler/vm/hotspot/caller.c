@@ -5,7 +5,7 @@
 #include "profiler/vm/hotspot/nmethod.h"
 #include "profiler/vm/hotspot/stubs.h"
 
-enum { WORD = sizeof(uint64_t), MAX_ARGUMENTS_SIZE = 256 * WORD };
+enum { WORD = sizeof(uint64_t), MAX_ARGUMENTS_SIZE = 256 * WORD, MAX_SAVED_SIZE = 8192 };
 
 bool jitscope_hotspot_is_return_barrier(struct jitscope_hotspot_jvm *jvm, uint64_t address) {
     struct jitscope_hotspot_blob *blob = jitscope_hotspot_code_cache_find(jvm, address, false);
@@ -19,8 +19,8 @@ bool jitscope_hotspot_is_return_barrier(struct jitscope_hotspot_jvm *jvm, uint64
 
 static bool is_return_into(struct jitscope_hotspot_jvm *jvm, struct jitscope_hotspot_blob *blob,
                            uint64_t pc) {
-    if (blob->kind == JITSCOPE_HOTSPOT_INTERPRETER || pc == blob->deopt_handlers[0] ||
-        pc == blob->deopt_handlers[1] || jitscope_hotspot_nmethod_has_scope(blob, pc))
+    if (blob->kind == JITSCOPE_HOTSPOT_INTERPRETER || jitscope_hotspot_blob_is_deopt_handler(blob, pc) ||
+        jitscope_hotspot_nmethod_has_scope(blob, pc))
         return true;
     const struct jitscope_vm_body *body = jitscope_hotspot_stubs_find(jvm, blob, pc);
     return (body && jitscope_hotspot_x86_call_before(jitscope_hotspot_code_of(body), pc)) ||
@@ -67,6 +67,7 @@ static bool is_sound(const struct jitscope_hotspot_step *step, uint64_t pc, uint
     if (!jitscope_hotspot_blob_is_method(blob))
         return true;
     uint64_t next;
+    sp += jitscope_hotspot_x86_words_popped(jitscope_hotspot_code_of(blob->bodies.items[0]), pc) * WORD;
     return !jitscope_stack_copy_read(&step->walk->stack, sp + blob->frame_size - WORD, &next) ||
            returns_to(jvm, next);
 }
@@ -106,5 +107,5 @@ bool jitscope_hotspot_caller_try_adapting(const struct jitscope_hotspot_step *st
            (has_r13 && jitscope_hotspot_caller_try(step, rax, r13, step->fp)) ||
            jitscope_hotspot_caller_try(step, rax, step->sp, step->fp) ||
            /* An adapter that calls the VM to mend its caller has the place of the return address there. */
-           (has_r13 && jitscope_hotspot_caller_try_slot(step, r13));
+           (r13 - step->sp <= MAX_SAVED_SIZE && jitscope_hotspot_caller_try_slot(step, r13));
 }

@@ -39,6 +39,8 @@ static inline uint64_t jitscope_hotspot_register(const struct jitscope_hotspot_s
 enum {
     JITSCOPE_HOTSPOT_SENDER_SP_SLOT = -8,
     JITSCOPE_HOTSPOT_METHOD_SLOT = -24,
+    JITSCOPE_HOTSPOT_LOCALS_SLOT = -56, /* these two are a word higher in JDK 8 */
+    JITSCOPE_HOTSPOT_BYTECODE_SLOT = -64,
 };
 
 /* Whether this is the stub by which a virtual thread gets more of its frames back from the heap. */

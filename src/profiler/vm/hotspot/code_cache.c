@@ -156,3 +156,9 @@ struct jitscope_hotspot_blob *jitscope_hotspot_code_cache_find(struct jitscope_h
         blob = read_blob(jvm, block);
     return blob && jitscope_hotspot_span_holds(blob->code, address) ? blob : NULL;
 }
+
+uint64_t jitscope_hotspot_code_cache_code_of(struct jitscope_hotspot_jvm *jvm, uint64_t header) {
+    struct jitscope_hotspot_struct copy;
+    struct jitscope_hotspot_blob blob = {0};
+    return read_header(jvm, header - jvm->layout.block.size, &blob, &copy) ? blob.code.address : 0;
+}

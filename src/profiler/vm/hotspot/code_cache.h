@@ -14,4 +14,7 @@ bool jitscope_hotspot_code_cache_holds(const struct jitscope_hotspot_jvm *jvm, u
 struct jitscope_hotspot_blob *jitscope_hotspot_code_cache_find(struct jitscope_hotspot_jvm *jvm,
                                                                uint64_t address, bool is_doubted);
 
+/* Where the code starts, given the address of a CodeBlob; or 0. */
+uint64_t jitscope_hotspot_code_cache_code_of(struct jitscope_hotspot_jvm *jvm, uint64_t header);
+
 #endif

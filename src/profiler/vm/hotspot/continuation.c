@@ -4,7 +4,7 @@
 #include "profiler/vm/hotspot/code_cache.h"
 #include "profiler/vm/hotspot/method.h"
 
-#define RUN "jdk.internal.vm.Continuation.run"
+#define RUN JITSCOPE_HOTSPOT_CONTINUATION "run"
 
 enum { WORD = sizeof(uint64_t), MAX_WORDS_TO_ENTRY = 300 };
 
@@ -14,9 +14,10 @@ bool jitscope_hotspot_continuation_thaws(const struct jitscope_vm_body *stub) {
            jitscope_text_starts_with(name, "cont_returnBarrier");
 }
 
-static const char *innermost_name(const struct jitscope_code *code, uint64_t offset) {
+const char *jitscope_hotspot_innermost_name(struct jitscope_vm_frame frame) {
+    const struct jitscope_code *code = &frame.body->description.code;
     uint32_t call = 0;
-    for (size_t i = 0; i < code->line_count && code->lines[i].offset <= offset; i++)
+    for (size_t i = 0; i < code->line_count && code->lines[i].offset <= frame.offset; i++)
         call = code->lines[i].inline_call;
     return call ? code->inline_calls[call - 1].name : code->name;
 }
@@ -26,7 +27,8 @@ static bool is_entry_link(const struct jitscope_hotspot_step *step, uint64_t lin
     uint64_t pc = jitscope_hotspot_stack_word(step, link + WORD);
     const struct jitscope_hotspot_blob *blob = jitscope_hotspot_code_cache_find(step->jvm, pc, false);
     if (blob && blob->kind == JITSCOPE_HOTSPOT_COMPILED)
-        return strcmp(innermost_name(&blob->bodies.items[0]->description.code, pc - 1 - blob->code.address),
+        return strcmp(jitscope_hotspot_innermost_name((struct jitscope_vm_frame){
+                          blob->bodies.items[0], (uint32_t)(pc - 1 - blob->code.address)}),
                       RUN) == 0;
     if (!blob || blob->kind != JITSCOPE_HOTSPOT_INTERPRETER)
         return false;
@@ -36,7 +38,7 @@ static bool is_entry_link(const struct jitscope_hotspot_step *step, uint64_t lin
     return method && strcmp(method->body->description.code.name, RUN) == 0;
 }
 
-bool jitscope_hotspot_continuation_step(const struct jitscope_hotspot_step *step) {
+static bool find_carrier(const struct jitscope_hotspot_step *step) {
     if (is_entry_link(step, step->fp) && jitscope_hotspot_caller_try_link(step, step->fp))
         return true;
     for (uint64_t words = 0; words < MAX_WORDS_TO_ENTRY; words++)
@@ -44,4 +46,34 @@ bool jitscope_hotspot_continuation_step(const struct jitscope_hotspot_step *step
             jitscope_hotspot_caller_try_link(step, step->sp + words * WORD))
             return true;
     return false;
+}
+
+static struct jitscope_vm_body *find_enter_special(struct jitscope_hotspot_jvm *jvm) {
+    if (!jvm->enter_special_code) {
+        uint64_t header = jvm->enter_special ? jitscope_vm_read_u64(jvm->memory, jvm->enter_special) : 0;
+        jvm->enter_special_code = header ? jitscope_hotspot_code_cache_code_of(jvm, header) : 0;
+    }
+    const struct jitscope_hotspot_blob *blob =
+        jitscope_hotspot_code_cache_find(jvm, jvm->enter_special_code, false);
+    return blob && blob->kind == JITSCOPE_HOTSPOT_NATIVE_WRAPPER ? blob->bodies.items[0] : NULL;
+}
+
+/* The stub stands where enterSpecial would, and a stack should look the same however much of it is frozen. */
+bool jitscope_hotspot_continuation_step(const struct jitscope_hotspot_step *step) {
+    struct jitscope_vm_level *level = step->level;
+    if (!find_carrier(step))
+        return false;
+    if (!step->frame->interrupted && jitscope_hotspot_is_return_barrier(step->jvm, step->pc)) {
+        level->frames[0] = (struct jitscope_vm_frame){0};
+        level->frame_count = level->caller.registers[JITSCOPE_RSP] != step->jvm->frozen.carrier_sp;
+        if (!step->jvm->enter_special)
+            step->jvm->subject->note(
+                step->jvm->subject->context,
+                "A virtual thread that has yielded keeps its outer frames on the heap. They are shown as "
+                "[unknown], since this libjvm.so has been stripped of its symbols.");
+    }
+    struct jitscope_vm_body *enter_special = find_enter_special(step->jvm);
+    if (enter_special || level->frame_count == 0)
+        level->frames[level->frame_count++] = (struct jitscope_vm_frame){enter_special, 0};
+    return true;
 }

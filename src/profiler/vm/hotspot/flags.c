@@ -3,11 +3,22 @@
 enum { WORD = sizeof(uint64_t), MAX_FLAGS = 8192, ORIGIN_MASK = 15 };
 
 static struct jitscope_hotspot_flag *slot_for(struct jitscope_hotspot_flags *flags, const char *name) {
-    return strcmp(name, "DebugNonSafepoints") == 0          ? &flags->debug_non_safepoints
-           : strcmp(name, "UnlockDiagnosticVMOptions") == 0 ? &flags->unlock_diagnostic
-           : strcmp(name, "PrintFlagsFinal") == 0           ? &flags->print_final
-           : strcmp(name, "UseJVMCICompiler") == 0          ? &flags->use_jvmci
-                                                            : NULL;
+    const struct {
+        const char *name;
+        struct jitscope_hotspot_flag *flag;
+    } slots[] = {
+        {"DebugNonSafepoints", &flags->debug_non_safepoints},
+        {"UnlockDiagnosticVMOptions", &flags->unlock_diagnostic},
+        {"PrintFlagsFinal", &flags->print_final},
+        {"UseJVMCICompiler", &flags->use_jvmci},
+        {"UseCompressedOops", &flags->compressed_oops},
+        {"UseZGC", &flags->use_zgc},
+        {"ZGenerational", &flags->generational_zgc},
+    };
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(slots); i++)
+        if (strcmp(name, slots[i].name) == 0)
+            return slots[i].flag;
+    return NULL;
 }
 
 struct jitscope_hotspot_flags jitscope_hotspot_flags_read(const struct jitscope_hotspot_jvm *jvm) {

@@ -12,6 +12,7 @@ struct jitscope_hotspot_flag {
 
 struct jitscope_hotspot_flags {
     struct jitscope_hotspot_flag debug_non_safepoints, unlock_diagnostic, print_final, use_jvmci;
+    struct jitscope_hotspot_flag compressed_oops, use_zgc, generational_zgc;
 };
 
 struct jitscope_hotspot_flags jitscope_hotspot_flags_read(const struct jitscope_hotspot_jvm *jvm);

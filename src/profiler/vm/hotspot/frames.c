@@ -61,6 +61,9 @@ static bool step_from_method(const struct jitscope_hotspot_step *step) {
         try_by_frame_size(step, 1))
         return true;
     /* Registers may have been pushed for a call that is no safepoint. */
+    size_t popped = jitscope_hotspot_x86_words_popped(jitscope_hotspot_code_of(step->body), step->pc);
+    if (popped && try_by_frame_size(step, popped))
+        return true;
     if (is_interrupted ? try_by_frame_size(step, 0) || jitscope_hotspot_caller_try_instructions(step)
                        : jitscope_hotspot_caller_try_instructions(step) || try_by_frame_size(step, 0))
         return true;
@@ -102,7 +105,9 @@ static bool step_from_stub(const struct jitscope_hotspot_step *step) {
     /* Without `enter`, rbp may be that of a frame far out, and would skip all that lie between. */
     return (enter && step->pc > enter && jitscope_hotspot_caller_try_link(step, step->fp)) ||
            jitscope_hotspot_caller_try_instructions(step) || try_by_frame_size(step, 0) ||
-           jitscope_hotspot_caller_try_slot(step, step->sp) || search_for_call(step, enter);
+           jitscope_hotspot_caller_try_slot(step, step->sp) || search_for_call(step, enter) ||
+           /* One with no frame aligns the stack for a call. */
+           (!enter && jitscope_hotspot_caller_try_slot(step, step->sp + WORD));
 }
 
 /* These are called from C, which may be in any library. */
@@ -160,8 +165,7 @@ const struct jitscope_hotspot_blob *jitscope_hotspot_frames_step(struct jitscope
     step.blob = jitscope_hotspot_code_cache_find(jvm, step.pc, frame->interrupted);
     if (!step.blob || !(step.body = jitscope_hotspot_stubs_find(jvm, step.blob, step.pc)))
         return NULL;
-    if (!frame->interrupted &&
-        (step.pc == step.blob->deopt_handlers[0] || step.pc == step.blob->deopt_handlers[1])) {
+    if (!frame->interrupted && jitscope_hotspot_blob_is_deopt_handler(step.blob, step.pc)) {
         uint64_t original = jitscope_hotspot_stack_word(&step, step.sp + step.blob->original_pc_offset);
         step.pc = jitscope_hotspot_span_holds(step.blob->code, original) ? original : step.pc;
     }

@@ -6,9 +6,8 @@
 
 enum { WORD = sizeof(uint64_t), ENTER_SIZE = 4, MAX_CODELETS = 2048 };
 
-/* JDK 9 put the class's mirror before it. */
 static uint64_t bytecode_slot(const struct jitscope_hotspot_step *step) {
-    return step->fp - (step->jvm->layout.version == 8 ? 7 : 8) * WORD;
+    return step->fp + JITSCOPE_HOTSPOT_BYTECODE_SLOT + (step->jvm->layout.version == 8 ? WORD : 0);
 }
 
 static void list_method_entries(const struct jitscope_hotspot_step *step) {
@@ -42,20 +41,13 @@ static const struct jitscope_vm_span *method_entry_of(const struct jitscope_hots
     return NULL;
 }
 
-static void name_after(const struct jitscope_hotspot_step *step, const struct jitscope_hotspot_method *method,
-                       uint64_t bytecode) {
-    bool is_within = jitscope_hotspot_span_holds(method->bytecode, bytecode);
-    step->level->frames[0] = (struct jitscope_vm_frame){
-        method->body, is_within ? (uint32_t)(bytecode - method->bytecode.address) : 0};
-}
-
 /* Until its frame is built, the method is in rbx. Where that has been overwritten, the frame stays the
    interpreter's own. */
 static void name_entered_method(const struct jitscope_hotspot_step *step) {
     const struct jitscope_hotspot_method *method =
         jitscope_hotspot_method_find(step->jvm, jitscope_hotspot_register(step, JITSCOPE_RBX));
     if (method)
-        name_after(step, method, 0);
+        step->level->frames[0] = jitscope_hotspot_method_frame(method, 0);
 }
 
 static bool step_from_frame(const struct jitscope_hotspot_step *step) {
@@ -118,7 +110,7 @@ bool jitscope_hotspot_interpreter_step(const struct jitscope_hotspot_step *step)
         uint64_t bytecode = jitscope_hotspot_register(step, JITSCOPE_R13);
         if (!jitscope_hotspot_span_holds(method->bytecode, bytecode))
             bytecode = jitscope_hotspot_stack_word(step, bytecode_slot(step));
-        name_after(step, method, entry ? 0 : bytecode);
+        step->level->frames[0] = jitscope_hotspot_method_frame(method, entry ? 0 : bytecode);
     }
     return step_from_frame(step);
 }

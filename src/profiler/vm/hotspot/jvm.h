@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "profiler/vm/body.h"
 #include "profiler/vm/hotspot/cache.h"
 #include "profiler/vm/hotspot/layout.h"
 
@@ -14,6 +15,13 @@ struct jitscope_hotspot_heap {
     uint64_t start, size;
     uint64_t segment_map;
     uint32_t segment_shift;
+};
+
+/* How one object refers to another. */
+enum jitscope_hotspot_references {
+    JITSCOPE_HOTSPOT_PLAIN,
+    JITSCOPE_HOTSPOT_COMPRESSED,
+    JITSCOPE_HOTSPOT_COLOURED
 };
 
 struct jitscope_hotspot_jvm {
@@ -30,6 +38,15 @@ struct jitscope_hotspot_jvm {
 
     struct jitscope_hotspot_cache blobs, methods;
     struct jitscope_table blob_hints; /* where a blob started, by the addresses that were found in it */
+
+    /* For virtual threads. */
+    enum jitscope_hotspot_references references;
+    uint64_t enter_special; /* the address of the variable that points to that method's blob, or 0 */
+    uint64_t enter_special_code;
+    struct {
+        uint64_t carrier_sp; /* as in chunks.h; 0 unless frames were named */
+        JITSCOPE_ARRAY(struct jitscope_vm_body *) bodies;
+    } frozen; /* of the present sample */
 };
 
 /* A copy of the start of one of the JVM's structures. */

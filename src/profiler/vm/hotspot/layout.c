@@ -33,6 +33,10 @@ static const struct wanted wanted_rows[] = {
     MAYBE("Flag", "flags", statics.flags),
     MAYBE("JVMFlag", "numFlags", statics.flag_count),
     MAYBE("Flag", "numFlags", statics.flag_count),
+    MAYBE("CompressedOops", "_base", statics.oop_base),
+    MAYBE("CompressedOops", "_narrow_oop._base", statics.oop_base),
+    MAYBE("CompressedOops", "_shift", statics.oop_shift),
+    MAYBE("CompressedOops", "_narrow_oop._shift", statics.oop_shift),
 
     NEED("GrowableArrayBase", "_len", array.length),
     NEED("GenericGrowableArray", "_len", array.length),

@@ -18,6 +18,7 @@ struct jitscope_hotspot_layout {
 
     struct {
         uint64_t major, security, release, heap, heaps, interpreter, call_stub_return, flags, flag_count;
+        uint64_t oop_base, oop_shift;
     } statics;
     struct {
         uint64_t length, items;

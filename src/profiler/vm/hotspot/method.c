@@ -152,6 +152,12 @@ const struct jitscope_hotspot_method *jitscope_hotspot_method_find(struct jitsco
     return jitscope_hotspot_cache_add(&jvm->methods, address, &method->entry) ? method : NULL;
 }
 
+struct jitscope_vm_frame jitscope_hotspot_method_frame(const struct jitscope_hotspot_method *method,
+                                                       uint64_t bytecode) {
+    uint64_t index = bytecode - method->bytecode.address;
+    return (struct jitscope_vm_frame){method->body, index < method->bytecode.size ? (uint32_t)index : 0};
+}
+
 uint32_t jitscope_hotspot_method_line(const struct jitscope_hotspot_method *method, uint32_t bytecode_index) {
     const struct jitscope_code *code = &method->body->description.code;
     size_t low = 0, high = code->line_count;

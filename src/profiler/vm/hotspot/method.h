@@ -15,6 +15,11 @@ struct jitscope_hotspot_method {
 const struct jitscope_hotspot_method *jitscope_hotspot_method_find(struct jitscope_hotspot_jvm *jvm,
                                                                    uint64_t address);
 
+/* The interpreter's frame, given the address of its bytecode. Any other address stands for the method's
+ * start. */
+struct jitscope_vm_frame jitscope_hotspot_method_frame(const struct jitscope_hotspot_method *method,
+                                                       uint64_t bytecode);
+
 /* 0 if the class has no lines. */
 uint32_t jitscope_hotspot_method_line(const struct jitscope_hotspot_method *method, uint32_t bytecode_index);
 

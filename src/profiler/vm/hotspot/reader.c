@@ -3,13 +3,17 @@
 #include <errno.h>
 
 #include "base/must.h"
+#include "profiler/vm/hotspot/chunks.h"
 #include "profiler/vm/hotspot/code_cache.h"
 #include "profiler/vm/hotspot/flags.h"
 #include "profiler/vm/hotspot/frames.h"
+#include "profiler/vm/hotspot/frozen.h"
 
 enum {
     OLDEST_VERSION = 8,
     NEWEST_VERSION = 25,
+    FIRST_WITH_VIRTUAL_THREADS = 19,
+    FIRST_WITH_ONE_ZGC = 24, /* the generational one */
     /* Some code is compiled before the switch can be set, even under `run`. It takes this much for a note. */
     COARSE_SAMPLES_FOR_NOTE = 50,
     COARSE_SHARE_FOR_NOTE = 4, /* one in this many */
@@ -65,16 +69,25 @@ static int open_reader(const struct jitscope_vm_subject *subject, void **state_o
         note_version(jvm, "It was read as the newest of those, so some frames may be unknown or missing.");
     struct jitscope_hotspot_flags flags = jitscope_hotspot_flags_read(jvm);
     jvm->top_tier = flags.use_jvmci.is_on ? "JVMCI" : "C2";
+    if (flags.compressed_oops.is_on)
+        jvm->references = JITSCOPE_HOTSPOT_COMPRESSED;
+    else if (flags.use_zgc.is_on &&
+             (flags.generational_zgc.is_on || jvm->layout.version >= FIRST_WITH_ONE_ZGC))
+        jvm->references = JITSCOPE_HOTSPOT_COLOURED;
     reader->debug_non_safepoints = flags.debug_non_safepoints;
     reader->switch_waits = flags.print_final.is_on && flags.unlock_diagnostic.is_on;
     if (!reader->switch_waits)
         set_switch(reader);
+    if (jvm->layout.version >= FIRST_WITH_VIRTUAL_THREADS)
+        jvm->enter_special = jitscope_vm_symbol_address(subject, "_ZN17ContinuationEntry14_enter_specialE");
     *state_out = reader;
     return 0;
 }
 
 static void close_reader(void *state) {
     struct reader *reader = state;
+    jitscope_hotspot_frozen_forget(&reader->jvm);
+    free(reader->jvm.frozen.bodies.items);
     jitscope_hotspot_cache_free(&reader->jvm.blobs);
     jitscope_hotspot_cache_free(&reader->jvm.methods);
     jitscope_table_free(&reader->jvm.blob_hints);
@@ -112,10 +125,27 @@ static void step(void *state, const struct jitscope_vm_walk *walk, const struct 
         count_compiled_sample(reader, blob);
 }
 
+static void make_plan(void *state, struct jitscope_vm_plan *plan) {
+    const struct reader *reader = state;
+    if (reader->jvm.enter_special)
+        jitscope_hotspot_chunks_plan(&reader->jvm, plan);
+}
+
+static void name_frozen(void *state, const struct jitscope_vm_moment *moment, const uint64_t *words,
+                        size_t word_count, struct jitscope_vm_heap_stack *stack) {
+    (void)moment;
+    jitscope_hotspot_frozen_name(&((struct reader *)state)->jvm, words, word_count, stack);
+}
+
 const struct jitscope_vm_reader jitscope_hotspot_reader = {
     .libraries = "libjvm.so",
     .telltale = "gHotSpotVMStructs",
     .open = open_reader,
     .close = close_reader,
     .step = step,
+    .plan = make_plan,
+    .needs_capture = jitscope_hotspot_chunks_are_in_use,
+    .capture = jitscope_hotspot_chunks_capture,
+    .name = name_frozen,
+    .place = jitscope_hotspot_frozen_place,
 };

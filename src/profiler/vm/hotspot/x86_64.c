@@ -117,6 +117,18 @@ uint64_t jitscope_hotspot_x86_find_enter(const struct jitscope_range *code, uint
     return 0;
 }
 
+size_t jitscope_hotspot_x86_words_popped(const struct jitscope_range *code, uint64_t address) {
+    enum { HIGH_REGISTER = 0x41, POP = 0x58, REGISTER_MASK = 0xf8, REGISTERS = 16 };
+    size_t count = 0;
+    for (const uint8_t *bytes; count < REGISTERS && (bytes = bytes_at(code, address, 2)); count++) {
+        size_t prefix = bytes[0] == HIGH_REGISTER;
+        if ((bytes[prefix] & REGISTER_MASK) != POP)
+            break;
+        address += prefix + 1;
+    }
+    return count;
+}
+
 size_t jitscope_hotspot_x86_call_before(const struct jitscope_range *code, uint64_t address) {
     enum { INDIRECT = 0xff, REGISTER_MASK = 0xf8, THROUGH_REGISTER = 0xd0 };
     static const struct pattern through_method = PATTERN("\xff\x53", 1); /* call [rbx + byte] */

@@ -26,6 +26,9 @@ enum jitscope_hotspot_stage jitscope_hotspot_x86_stage(const struct jitscope_ran
 /* Where the first `push rbp; mov rbp, rsp` starts within `size` bytes, or 0. */
 uint64_t jitscope_hotspot_x86_find_enter(const struct jitscope_range *code, uint64_t address, size_t size);
 
+/* How many registers are popped from there on, as they are after a call that is no safepoint. */
+size_t jitscope_hotspot_x86_words_popped(const struct jitscope_range *code, uint64_t address);
+
 /* The length of the call that ends at an address, or 0. */
 size_t jitscope_hotspot_x86_call_before(const struct jitscope_range *code, uint64_t address);
 
