@@ -10,13 +10,5 @@ endif()
 
 add_subdirectory(others)
 
-jitscope_script_test(runtimes LABELS plain)
-
 add_subdirectory(cpython)
-
-set(has_nodes OFF)
-if(EXISTS ${JITSCOPE_DEPS_DIR}/node-26/bin/node)
-  set(has_nodes ON)
-  jitscope_script_test(node_releases LABELS plain)
-endif()
-jitscope_part("tests with node 18, 24 and 26" ${has_nodes} "needs micromamba")
+add_subdirectory(v8)

@@ -5,12 +5,14 @@
 #include "profiler/vm/script_name.h"
 #include "profiler/vm/spelling.h"
 
-#define ANONYMOUS "(anonymous)"
-
 static const char *const tier_names[] = {[JITSCOPE_V8_INTERPRETER] = "interpreted",
                                          [JITSCOPE_V8_BASELINE] = "baseline",
                                          [JITSCOPE_V8_MAGLEV] = "maglev",
                                          [JITSCOPE_V8_TURBOFAN] = "optimised"};
+
+const char *jitscope_v8_tier_name(enum jitscope_v8_tier tier) {
+    return tier_names[tier];
+}
 
 static const char *after_any(const char *symbol, const char *const *tags, size_t count) {
     const char *rest = NULL;
@@ -89,8 +91,8 @@ static bool parse_function(const char *text, struct jitscope_vm_symbol *parsed) 
     } else if (tier == JITSCOPE_V8_NONE) {
         return false;
     }
-    parsed->name = end == text ? ANONYMOUS : text;
-    parsed->name_length = end == text ? strlen(ANONYMOUS) : (size_t)(end - text);
+    parsed->name = end == text ? JITSCOPE_V8_ANONYMOUS : text;
+    parsed->name_length = end == text ? strlen(JITSCOPE_V8_ANONYMOUS) : (size_t)(end - text);
     parsed->tier = tier_names[tier];
     /* The map lists a function's bytecode under the name of its copy of the interpreter's entry. */
     parsed->is_interpreted = parsed->may_be_data = tier == JITSCOPE_V8_INTERPRETER;
@@ -127,6 +129,6 @@ char *jitscope_v8_symbol_detach_script(const char *symbol, const char *name, con
     if (!space ||
         (jitscope_script_name_is_rooted(script) && !jitscope_script_name_may_be_code(space) && space > name))
         return NULL;
-    return space == name ? jitscope_must_format(ANONYMOUS)
+    return space == name ? jitscope_must_format(JITSCOPE_V8_ANONYMOUS)
                          : jitscope_must_format("%.*s", (int)(space - name), name);
 }

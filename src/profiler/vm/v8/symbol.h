@@ -4,6 +4,8 @@
 
 #include "profiler/vm/vm.h"
 
+#define JITSCOPE_V8_ANONYMOUS "(anonymous)"
+
 enum jitscope_v8_tier {
     JITSCOPE_V8_NONE,
     JITSCOPE_V8_INTERPRETER,
@@ -11,6 +13,9 @@ enum jitscope_v8_tier {
     JITSCOPE_V8_MAGLEV,
     JITSCOPE_V8_TURBOFAN,
 };
+
+/* As reports show it; NULL for none. */
+const char *jitscope_v8_tier_name(enum jitscope_v8_tier tier);
 
 enum jitscope_v8_tier jitscope_v8_symbol_tier(const char *symbol);
 

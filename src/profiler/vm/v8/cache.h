@@ -1,0 +1,53 @@
+/* The code that has been read from one process, by address.
+ *
+ * V8 does not say when it moves or frees code. So before an entry is used, its witnesses are read again.
+ */
+#ifndef JITSCOPE_PROFILER_VM_V8_CACHE_H
+#define JITSCOPE_PROFILER_VM_V8_CACHE_H
+
+#include "base/range_tree.h"
+#include "profiler/vm/v8/code.h"
+
+struct jitscope_v8_entry {
+    struct jitscope_range_node node;
+    struct jitscope_v8_code code;
+    uint64_t serial; /* from 1 */
+    uint64_t testimony;
+    uint64_t checked_at, closure; /* of the last sample for which it was checked */
+};
+
+/* Zero it to start. */
+struct jitscope_v8_cache {
+    struct jitscope_range_tree tree;
+    size_t footprint;
+    uint64_t last_serial;
+};
+
+/* A frame for which code is wanted. */
+struct jitscope_v8_sighting {
+    uint64_t time;
+    uint64_t closure; /* 0 if it is not known */
+};
+
+enum jitscope_v8_verdict {
+    JITSCOPE_V8_VALID,
+    JITSCOPE_V8_LIKELY, /* read it afresh; if that fails, the entry holds for this frame */
+    JITSCOPE_V8_STALE,
+};
+
+void jitscope_v8_cache_free(struct jitscope_v8_cache *cache);
+
+/* Entries last until the next of these two calls. The first takes the code's reference to its body. */
+struct jitscope_v8_entry *jitscope_v8_cache_add(struct jitscope_v8_cache *cache,
+                                                struct jitscope_v8_heap *heap,
+                                                const struct jitscope_v8_code *code,
+                                                struct jitscope_v8_sighting sighting);
+void jitscope_v8_cache_trim(struct jitscope_v8_cache *cache, uint64_t time);
+
+struct jitscope_v8_entry *jitscope_v8_cache_find(struct jitscope_v8_cache *cache, uint64_t address);
+
+enum jitscope_v8_verdict jitscope_v8_entry_check(struct jitscope_v8_entry *entry,
+                                                 struct jitscope_v8_heap *heap,
+                                                 struct jitscope_v8_sighting sighting);
+
+#endif

@@ -1,0 +1,28 @@
+/* What V8 calls a SharedFunctionInfo: a function as it is written, whatever closures are made of it. */
+#ifndef JITSCOPE_PROFILER_VM_V8_FUNCTION_H
+#define JITSCOPE_PROFILER_VM_V8_FUNCTION_H
+
+#include "profiler/vm/v8/scripts.h"
+
+/* Where it has its bytecode or its baseline code. */
+enum { JITSCOPE_V8_SHARED_DATA = 8 };
+
+struct jitscope_v8_function {
+    char *name;                              /* to be freed */
+    const struct jitscope_v8_script *script; /* NULL if it has none */
+    uint64_t script_address;
+    struct jitscope_v8_place place; /* of its parameters, as in V8's own profiles */
+};
+
+bool jitscope_v8_function_of_closure(struct jitscope_v8_heap *heap, uint64_t closure,
+                                     struct jitscope_v8_object *shared_out);
+
+/* Given its data, or that of its baseline code. */
+bool jitscope_v8_function_find_bytecode(struct jitscope_v8_heap *heap, uint64_t data,
+                                        struct jitscope_v8_object *bytecode_out);
+
+bool jitscope_v8_function_read(struct jitscope_v8_heap *heap, struct jitscope_v8_scripts *scripts,
+                               const struct jitscope_v8_object *shared,
+                               struct jitscope_v8_function *function_out);
+
+#endif
