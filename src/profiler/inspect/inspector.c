@@ -7,6 +7,8 @@
 
 /* While a VM is busy, its samples are read within this time. */
 #define PATIENCE (3 * JITSCOPE_MILLISECOND)
+/* Or within this, if their captures hold all their frames: each wake-up costs the program a little. */
+#define PATIENCE_WITH_CAPTURES (15 * JITSCOPE_MILLISECOND)
 #define BUSY_FOR JITSCOPE_SECOND
 
 struct inspected {
@@ -31,7 +33,7 @@ struct jitscope_inspector {
     struct pids exited;               /* whose last samples may be still to come */
     struct pids awaited;              /* whose VM has just been mapped */
     uint64_t last_serial;
-    uint64_t busy_until;
+    uint64_t busy_until, capturing_until;
     bool allows_switches;
 };
 
@@ -175,6 +177,13 @@ static unsigned try_opening(struct jitscope_inspector *inspector, struct inspect
     return stages;
 }
 
+static bool has_frames_on_stack(const struct inspected *process) {
+    for (size_t i = 0; i < process->instances.count; i++)
+        if (process->instances.items[i]->reader->step)
+            return true;
+    return false;
+}
+
 struct jitscope_inspection *jitscope_inspector_take(struct jitscope_inspector *inspector,
                                                     const struct jitscope_trace_event *event) {
     struct inspected *process = find(inspector, event->pid);
@@ -185,7 +194,8 @@ struct jitscope_inspection *jitscope_inspector_take(struct jitscope_inspector *i
     process->host.code.memory.time = event->time;
     if (!(try_opening(inspector, process) & 1U << JITSCOPE_INSTANCE_OPEN))
         return NULL;
-    inspector->busy_until = JITSCOPE_MAX(inspector->busy_until, event->time + BUSY_FOR);
+    uint64_t *until = has_frames_on_stack(process) ? &inspector->busy_until : &inspector->capturing_until;
+    *until = JITSCOPE_MAX(*until, event->time + BUSY_FOR);
     if (!inspector->reading)
         inspector->reading = jitscope_reading_create();
     return jitscope_reading_take(inspector->reading, process->instances.items, process->instances.count,
@@ -220,5 +230,7 @@ void jitscope_inspector_advance(struct jitscope_inspector *inspector, uint64_t t
 }
 
 uint64_t jitscope_inspector_patience(const struct jitscope_inspector *inspector, uint64_t time) {
-    return time < inspector->busy_until ? PATIENCE : UINT64_MAX;
+    if (time < inspector->busy_until)
+        return PATIENCE;
+    return time < inspector->capturing_until ? PATIENCE_WITH_CAPTURES : UINT64_MAX;
 }

@@ -14,24 +14,19 @@
 
 /* After this long, a stack that looks unchanged may be so by chance. */
 #define TOO_LATE (100 * JITSCOPE_MILLISECOND)
-/* How long a sample that lost its frames waits for the next one of its thread. */
-#define LONGEST_HOLD (10 * JITSCOPE_MILLISECOND)
 
 enum {
     THREAD_STACK_SIZE = 512 * 1024,
     /* Further samples get no snapshot while this many, or this much, wait for the recorder's thread. */
     MAX_WAITING = 4096,
     MAX_WAITING_BYTES = 16 << 20,
-    MOST_PERIODS_IN_SAMPLE = 32,
 };
 
 struct snapshot {
     uint64_t position;
     pid_t tid;
-    uint64_t sampled_at, taken_at;
-    bool is_late;     /* the thread had run on, so there is no capture */
-    unsigned periods; /* that the sample stands for; 0 if a later one does */
-
+    uint64_t taken_at;
+    bool is_late; /* the thread had run on, so there is no capture */
     struct jitscope_trace_capture capture;
     size_t stack_size; /* 0 if the sample's own copy is all */
     uint64_t words[];  /* those captured, then the stack */
@@ -50,7 +45,6 @@ struct jitscope_escort {
 
     /* For the recorder's thread alone. */
     struct snapshot *lent;
-    uint64_t periods, late_periods;
 
     /* For the escort's thread alone. */
     size_t made;   /* those from `released` on may still change */
@@ -68,18 +62,14 @@ static size_t size_of(const struct jitscope_trace_capture *capture, size_t stack
     return sizeof(struct snapshot) + capture->word_count * sizeof(uint64_t) + stack_size;
 }
 
-static void take_over_if_late(struct jitscope_escort *escort, struct snapshot *next) {
-    size_t number = escort->made;
-    while (number > escort->released && snapshot_at(escort, number - 1)->tid != next->tid)
-        number--;
-    if (number == escort->released)
-        return;
-    struct snapshot *previous = snapshot_at(escort, number - 1);
-    /* A thread that was sampled again has run, whatever its stack looks like. */
-    previous->is_late |= previous->capture.word_count > 0 && next->sampled_at < previous->taken_at;
-    if (previous->is_late && previous->periods < MOST_PERIODS_IN_SAMPLE) {
-        next->periods += previous->periods;
-        previous->periods = 0;
+/* A thread that was sampled again before its snapshot had run on, whatever its stack looked like. */
+static void doubt_previous(struct jitscope_escort *escort, const struct jitscope_trace_event *event) {
+    for (size_t number = escort->made; number > escort->released; number--) {
+        struct snapshot *previous = snapshot_at(escort, number - 1);
+        if (previous->tid == event->tid) {
+            previous->is_late |= previous->capture.word_count > 0 && event->time < previous->taken_at;
+            return;
+        }
     }
 }
 
@@ -93,15 +83,15 @@ static void keep(struct jitscope_escort *escort, uint64_t position, const struct
     struct snapshot *snapshot = jitscope_must_have(malloc(size_of(&sample->capture, stack_size)));
     *snapshot = (struct snapshot){.position = position,
                                   .tid = event->tid,
-                                  .sampled_at = event->time,
+
                                   .taken_at = jitscope_clock_now(),
                                   .is_late = is_late,
-                                  .periods = 1,
+
                                   .capture = sample->capture,
                                   .stack_size = stack_size};
     snapshot->capture.words = memcpy(snapshot->words, escort->room->words, word_count * sizeof(uint64_t));
     memcpy(snapshot->words + word_count, escort->room->stack, stack_size);
-    take_over_if_late(escort, snapshot);
+    doubt_previous(escort, event);
     escort->waiting_bytes += size_of(&sample->capture, stack_size);
     escort->waiting[escort->made++ % MAX_WAITING] = snapshot;
 }
@@ -122,20 +112,6 @@ static void look_at(struct jitscope_escort *escort, uint64_t position,
     keep(escort, position, &event, !is_in_time);
 }
 
-/* Lets the recorder's thread go up to the first sample that waits for another. Returns whether one does. */
-static bool release(struct jitscope_escort *escort) {
-    for (uint64_t now = jitscope_clock_now(); escort->released < escort->made; escort->released++) {
-        const struct snapshot *snapshot = snapshot_at(escort, escort->released);
-        if (snapshot->is_late && snapshot->periods > 0 && snapshot->periods < MOST_PERIODS_IN_SAMPLE &&
-            now < snapshot->taken_at + LONGEST_HOLD) {
-            escort->passed = snapshot->position;
-            return true;
-        }
-    }
-    escort->passed = escort->seen;
-    return false;
-}
-
 /* If that CPU is not ours to use, the snapshots are only a little later. */
 static void move_to_cpu(int cpu) {
     cpu_set_t *set = jitscope_must_have(CPU_ALLOC(cpu + 1));
@@ -145,10 +121,21 @@ static void move_to_cpu(int cpu) {
     CPU_FREE(set);
 }
 
+/* Only root is granted real time, which no number of runnable threads can crowd out. An inherited batch
+   policy would never preempt. */
+static void ask_to_preempt(void) {
+    int policy = sched_getscheduler(0);
+    if (policy != SCHED_FIFO && policy != SCHED_RR &&
+        sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1}) < 0) {
+        sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
+        jitscope_scheduling_request_low_latency();
+    }
+}
+
 static void *follow_ring(void *argument) {
     struct jitscope_escort *escort = argument;
     move_to_cpu(escort->cpu);
-    jitscope_scheduling_request_low_latency();
+    ask_to_preempt();
     struct pollfd watched[] = {{escort->stop_fd, POLLIN, 0},
                                {escort->events->cpus[escort->cpu].samples.fd, POLLIN, 0}};
     while (!watched[0].revents) {
@@ -157,11 +144,10 @@ static void *follow_ring(void *argument) {
             look_at(escort, escort->seen, header);
             escort->seen += header->size;
         }
-        bool is_holding = release(escort);
-        poll(watched, JITSCOPE_COUNT_OF(watched),
-             is_holding ? (int)(LONGEST_HOLD / JITSCOPE_MILLISECOND) : -1);
+        escort->released = escort->made;
+        escort->passed = escort->seen;
+        poll(watched, JITSCOPE_COUNT_OF(watched), -1);
     }
-    escort->released = escort->made;
     escort->passed = UINT64_MAX;
     return NULL;
 }
@@ -226,11 +212,6 @@ bool jitscope_escort_is_behind(const struct jitscope_escort *escort, uint64_t ti
     return is_behind;
 }
 
-bool jitscope_escort_is_often_late(const struct jitscope_escort *escort) {
-    enum { FEW = 20, ONE_IN = 20 };
-    return escort->late_periods > FEW && escort->late_periods > escort->periods / ONE_IN;
-}
-
 bool jitscope_escort_complete(struct jitscope_escort *escort, uint64_t position,
                               struct jitscope_trace_sample *sample) {
     while (escort->taken < escort->released && snapshot_at(escort, escort->taken)->position <= position) {
@@ -242,15 +223,11 @@ bool jitscope_escort_complete(struct jitscope_escort *escort, uint64_t position,
     const struct snapshot *snapshot = escort->lent;
     if (!snapshot || snapshot->position != position)
         return true;
-    escort->periods += snapshot->periods;
-    if (snapshot->is_late)
-        escort->late_periods += snapshot->periods;
-    else
+    if (!snapshot->is_late)
         sample->capture = snapshot->capture;
     if (snapshot->stack_size) {
         sample->stack = (const uint8_t *)(snapshot->words + snapshot->capture.word_count);
         sample->stack_size = snapshot->stack_size;
     }
-    sample->measure.duration *= snapshot->periods;
-    return snapshot->periods > 0;
+    return !snapshot->is_late;
 }

@@ -4,9 +4,8 @@
  * thread's stack and heap are still as sampled, although nothing has stopped or signalled it. The escort only
  * looks at the ring; the recorder's thread empties it, as far as the escort has come.
  *
- * The scheduler may let the sampled thread go on instead, chiefly when two samples fall close together.
- * Frames on the heap are then lost. Such a sample is dropped, and its time is added to the thread's next one,
- * as if the rate had been lower for a moment. If none follows soon, it is kept without those frames.
+ * The scheduler may let the sampled thread go on instead, chiefly when two samples fall close together or the
+ * CPU is crowded. late_samples.h deals with that.
  */
 #ifndef JITSCOPE_PROFILER_SAMPLERS_PERF_ESCORT_H
 #define JITSCOPE_PROFILER_SAMPLERS_PERF_ESCORT_H
@@ -30,11 +29,8 @@ bool jitscope_escort_has_passed(const struct jitscope_escort *escort, uint64_t p
 /* Whether a record from before this time cannot be taken yet, but soon will be. */
 bool jitscope_escort_is_behind(const struct jitscope_escort *escort, uint64_t time);
 
-/* Whether it has often come too late for a thread's frames. */
-bool jitscope_escort_is_often_late(const struct jitscope_escort *escort);
-
-/* Gives the sample at this position its snapshot, if it has one. That lasts until the next call. Fails if the
-   sample is to be dropped. */
+/* Gives the sample at this position its snapshot, if it has one. That lasts until the next call. Fails if it
+   came too late for the frames on the heap. */
 bool jitscope_escort_complete(struct jitscope_escort *escort, uint64_t position,
                               struct jitscope_trace_sample *sample);
 

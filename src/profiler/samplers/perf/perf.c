@@ -7,6 +7,7 @@
 #include "profiler/process/procfs.h"
 #include "profiler/recorder/rereading.h"
 #include "profiler/samplers/perf/escort.h"
+#include "profiler/samplers/perf/late_samples.h"
 #include "profiler/samplers/perf/perf_events.h"
 #include "profiler/samplers/perf/perf_trace.h"
 #include "profiler/samplers/scheduling.h"
@@ -23,9 +24,10 @@ struct perf_sampler {
     struct jitscope_perf_events events;
     struct jitscope_plans *plans;
     struct jitscope_escort **escorts; /* by CPU; NULL until a process has a plan */
-    uint64_t lost_samples;            /* those already reported */
-    uint64_t whole_until;             /* no side-band record from before this time is missing */
-    uint64_t missed_since;            /* the start of the latest gap in the side-band records, or 0 */
+    struct jitscope_late_samples late;
+    uint64_t lost_samples; /* those already reported */
+    uint64_t whole_until;  /* no side-band record from before this time is missing */
+    uint64_t missed_since; /* the start of the latest gap in the side-band records, or 0 */
 
     /* A thread that starts during an attach may both inherit events and be given its own. Only the first to
        be heard from counts: for each CPU, its id by thread and role. NULL unless attached. */
@@ -184,6 +186,14 @@ static void take_sample(struct perf_sampler *perf, struct jitscope_recorder *rec
     jitscope_recorder_trace(recorder, event);
 }
 
+/* Returns whether the sample is to be recorded now. */
+static bool complete(struct perf_sampler *perf, struct jitscope_escort *escort, uint64_t position,
+                     struct jitscope_trace_event *event) {
+    bool is_late = !jitscope_escort_complete(escort, position, &event->sample);
+    return (!is_late && event->sample.capture.word_count == 0) ||
+           jitscope_late_samples_take(&perf->late, event, is_late);
+}
+
 /* What came after `now` waits for the mappings before it. */
 static void drain_samples(struct perf_sampler *perf, struct jitscope_recorder *recorder, int cpu,
                           uint64_t now) {
@@ -199,8 +209,7 @@ static void drain_samples(struct perf_sampler *perf, struct jitscope_recorder *r
         if (read_event(perf, cpu, &perf->events.sampling, header, &event)) {
             if (event.time > now)
                 return;
-            if (!escort || event.kind != JITSCOPE_TRACE_SAMPLE ||
-                jitscope_escort_complete(escort, position, &event.sample))
+            if (!escort || event.kind != JITSCOPE_TRACE_SAMPLE || complete(perf, escort, position, &event))
                 take_sample(perf, recorder, &event);
         }
         jitscope_perf_ring_drop(ring, header);
@@ -227,6 +236,7 @@ static void drain(struct jitscope_sampler *sampler, struct jitscope_recorder *re
     perf->whole_until = now;
     for (int i = 0; i < perf->events.cpu_count; i++)
         drain_samples(perf, recorder, i, now);
+    jitscope_late_samples_flush(&perf->late, recorder, now);
     if (!perf->escorts && now != UINT64_MAX && jitscope_plans_were_published(perf->plans))
         start_escorts(perf, recorder);
 }
@@ -239,15 +249,6 @@ static void report_last_losses(const struct perf_sampler *perf, struct jitscope_
                                                                .lost_samples = lost - perf->lost_samples});
 }
 
-static void report_late_escorts(const struct perf_sampler *perf, struct jitscope_recorder *recorder) {
-    for (int i = 0; perf->escorts && i < perf->events.cpu_count; i++)
-        if (perf->escorts[i] && jitscope_escort_is_often_late(perf->escorts[i]))
-            jitscope_recorder_note(
-                recorder,
-                "Many samples lack their interpreted frames, since the thread had run on before those "
-                "could be read. --sampler timer stops it for that.");
-}
-
 static void finish(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder) {
     struct perf_sampler *perf = (struct perf_sampler *)sampler;
     jitscope_perf_events_disable(&perf->events);
@@ -256,7 +257,6 @@ static void finish(struct jitscope_sampler *sampler, struct jitscope_recorder *r
     if (recorder) {
         drain(sampler, recorder, UINT64_MAX);
         report_last_losses(perf, recorder);
-        report_late_escorts(perf, recorder);
         jitscope_recorder_stop_inspecting(recorder);
     }
     for (int i = 0; perf->escorts && i < perf->events.cpu_count; i++)

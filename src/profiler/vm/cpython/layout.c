@@ -9,10 +9,11 @@ enum { OLDEST = 9, FIRST_WITH_TABLE = 13, NEWEST = 15 };
 
 /* ---- Releases that do not describe themselves ---- */
 
-/* These are the same in every 64-bit build and patch release. `interpreters` is still an offset. */
+/* These are the same in every 64-bit build and patch release. The two addresses are still offsets. */
 static const struct jitscope_cpython_layout fixed_layouts[FIRST_WITH_TABLE - OLDEST] = {
     {.minor = 9,
      .interpreters = 32,
+     .gil_holder = 568,
      .interpreter = {.next = 0, .threads = 8},
      .thread = {.next = 8, .interpreter = 16, .pthread = 176, .frame = 24},
      .frame = {.previous = 24, .code = 32, .instruction = 104},
@@ -21,6 +22,7 @@ static const struct jitscope_cpython_layout fixed_layouts[FIRST_WITH_TABLE - OLD
      .string = {.length = 16, .state = 32, .ascii_data = 48, .wide_data = 72, .kind_shift = 2}},
     {.minor = 10,
      .interpreters = 32,
+     .gil_holder = 568,
      .interpreter = {.next = 0, .threads = 8},
      .thread = {.next = 8, .interpreter = 16, .pthread = 176, .frame = 24, .cframe = 48},
      .cframe = {.previous = 8},
@@ -30,6 +32,7 @@ static const struct jitscope_cpython_layout fixed_layouts[FIRST_WITH_TABLE - OLD
      .string = {.length = 16, .state = 32, .ascii_data = 48, .wide_data = 72, .kind_shift = 2}},
     {.minor = 11,
      .interpreters = 40,
+     .gil_holder = 576,
      .interpreter = {.next = 0, .threads = 16},
      .thread = {.next = 8, .interpreter = 16, .pthread = 152, .tid = 160, .cframe = 56},
      .cframe = {.frame = 8, .previous = 16},
@@ -39,7 +42,7 @@ static const struct jitscope_cpython_layout fixed_layouts[FIRST_WITH_TABLE - OLD
      .string = {.length = 16, .state = 32, .ascii_data = 48, .wide_data = 72, .kind_shift = 2}},
     {.minor = 12,
      .interpreters = 40,
-     .interpreter = {.next = 0, .threads = 72},
+     .interpreter = {.next = 0, .threads = 72, .gil_holder = 1048},
      .thread = {.next = 8, .interpreter = 16, .pthread = 136, .tid = 144, .cframe = 56},
      .cframe = {.frame = 0, .previous = 8},
      .frame = {.previous = 8, .code = 0, .instruction = 56, .owner = 70},
@@ -65,6 +68,7 @@ struct table_entry {
 static const struct table_entry table_entries[] = {
     {MEMBER(interpreter.next), {8, 8, 8}, LARGEST_STRUCTURE},
     {MEMBER(interpreter.threads), {9, 9, 9}, LARGEST_STRUCTURE},
+    {MEMBER(interpreter.gil_holder), {18, 19, 19}, LARGEST_STRUCTURE},
     {MEMBER(thread.next), {21, 24, 24}, JITSCOPE_CPYTHON_THREAD_SIZE},
     {MEMBER(thread.interpreter), {22, 25, 25}, JITSCOPE_CPYTHON_THREAD_SIZE},
     {MEMBER(thread.pthread), {24, 27, 30}, JITSCOPE_CPYTHON_THREAD_SIZE},
@@ -175,6 +179,7 @@ int jitscope_cpython_layout_read(const struct jitscope_vm_subject *subject,
     else if (table[VERSION_WORD] != version || !apply_table(table, &layout))
         return refuse(subject, version, "a modified ");
     layout.interpreters += runtime;
+    layout.gil_holder += layout.gil_holder ? runtime : 0;
     layout.eval_loop = subject->find_symbol(subject->context, "_PyEval_EvalFrameDefault");
     layout.text = subject->find_section(subject->context, ".text");
     *layout_out = layout;

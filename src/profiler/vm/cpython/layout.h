@@ -18,11 +18,13 @@ enum {
 struct jitscope_cpython_layout {
     unsigned minor;                    /* of the version */
     uint64_t interpreters;             /* the address of _PyRuntime.interpreters.head */
+    uint64_t gil_holder;               /* up to 3.11: that of _PyRuntime.gilstate.tstate_current */
     struct jitscope_vm_span eval_loop; /* _PyEval_EvalFrameDefault, less any cold part */
     struct jitscope_vm_span text;      /* all of the binary's code */
 
     struct {
         uint32_t next, threads;
+        uint32_t gil_holder; /* from 3.12 */
     } interpreter;
     struct {
         uint32_t next, interpreter, pthread, tid;

@@ -5,6 +5,7 @@
 enum { MAX_INTERPRETERS = 256, MAX_STATES = 16 * 1024 };
 
 struct search {
+    struct jitscope_cpython_known_threads *known;
     const struct jitscope_cpython_layout *layout;
     const struct jitscope_vm_memory *memory;
     pid_t tid;
@@ -44,9 +45,14 @@ static bool read_chain(const struct search *search, const uint8_t *state,
     return chain_out->frame != 0;
 }
 
-static bool recall(const struct search *search, uint64_t only_interpreter, uint64_t address,
-                   struct jitscope_cpython_chain *chain_out) {
-    uint64_t newest_interpreter;
+static uint64_t *slot_of(const struct search *search, uint64_t tid) {
+    return &search->known->states[tid % JITSCOPE_CPYTHON_REMEMBERED_THREADS];
+}
+
+/* Succeeds if this is the thread's state, and it can have no other. */
+static bool try_state(const struct search *search, uint64_t address,
+                      struct jitscope_cpython_chain *chain_out) {
+    uint64_t newest_interpreter, only_interpreter = search->known->only_interpreter;
     uint8_t state[JITSCOPE_CPYTHON_THREAD_SIZE];
     const struct jitscope_vm_piece pieces[] = {
         {search->layout->interpreters, &newest_interpreter, sizeof newest_interpreter},
@@ -72,9 +78,9 @@ static bool may_be_in_eval_loop(const struct jitscope_cpython_layout *layout,
     return moment->stack.size == 0;
 }
 
-/* Returns the address of the thread's state, or 0. */
-static uint64_t search_interpreter(const struct search *search, uint64_t interpreter, size_t *budget,
-                                   struct jitscope_cpython_chain *chain_out) {
+/* Remembers the other threads that it passes, which would each need a search of their own. */
+static bool search_interpreter(const struct search *search, uint64_t interpreter, size_t *budget,
+                               struct jitscope_cpython_chain *chain_out) {
     const struct jitscope_cpython_layout *layout = search->layout;
     uint8_t state[JITSCOPE_CPYTHON_THREAD_SIZE];
     for (uint64_t address = jitscope_vm_read_u64(search->memory, interpreter + layout->interpreter.threads);
@@ -82,31 +88,41 @@ static uint64_t search_interpreter(const struct search *search, uint64_t interpr
         --*budget;
         if (!jitscope_vm_read(search->memory, address, state, sizeof state) ||
             jitscope_cpython_u64_at(state, layout->thread.interpreter) != interpreter)
-            return 0;
-        if (read_chain(search, state, chain_out))
-            return address;
+            return false;
+        if (read_chain(search, state, chain_out)) {
+            *slot_of(search, (uint32_t)search->tid) = address;
+            return true;
+        }
+        if (layout->thread.tid)
+            *slot_of(search, jitscope_cpython_u64_at(state, layout->thread.tid)) = address;
     }
-    return 0;
+    return false;
 }
 
 size_t jitscope_cpython_threads_find(
     struct jitscope_cpython_known_threads *known, const struct jitscope_cpython_layout *layout,
     const struct jitscope_vm_memory *memory, const struct jitscope_vm_moment *moment,
     struct jitscope_cpython_chain chains_out[JITSCOPE_CPYTHON_STATES_IN_THREAD]) {
-    const struct search search = {layout, memory, moment->tid};
-    uint64_t *remembered = &known->states[(uint32_t)moment->tid % JITSCOPE_CPYTHON_REMEMBERED_THREADS];
-    if (recall(&search, known->only_interpreter, *remembered, chains_out))
+    const struct search search = {known, layout, memory, moment->tid};
+    uint64_t *remembered = slot_of(&search, (uint32_t)moment->tid);
+    if (try_state(&search, *remembered, chains_out))
         return 1;
     if (!may_be_in_eval_loop(layout, moment))
         return 0;
+    uint64_t gil_holder = jitscope_vm_read_u64(
+        memory,
+        layout->gil_holder ? layout->gil_holder : known->only_interpreter + layout->interpreter.gil_holder);
+    if (try_state(&search, gil_holder, chains_out)) {
+        *remembered = gil_holder;
+        return 1;
+    }
 
     size_t count = 0, budget = MAX_STATES;
     uint64_t interpreter = jitscope_vm_read_u64(memory, layout->interpreters);
     for (size_t i = 0; interpreter && i < MAX_INTERPRETERS && count < JITSCOPE_CPYTHON_STATES_IN_THREAD;
          i++) {
         known->only_interpreter = i == 0 ? interpreter : 0;
-        *remembered = search_interpreter(&search, interpreter, &budget, &chains_out[count]);
-        count += *remembered != 0;
+        count += search_interpreter(&search, interpreter, &budget, &chains_out[count]);
         interpreter = jitscope_vm_read_u64(memory, interpreter + layout->interpreter.next);
     }
     return count;
