@@ -92,7 +92,7 @@ class FramesTest(PythonTest):
                            PROGRAMS / "crowd.py", 8).stdout
         report, stacks = self.report(), self.stacks()
         self.assertAlmostEqual(report["samples"] / report["frequency"] / sum(map(float, output.split())), 1, delta=0.2)
-        for native, caller in ("builtin_sum", "adds"), ("builtin_max", "compares"):
+        for native, caller in ("builtin_sum", "adds"), ("min_max", "compares"):
             callers = Counter()
             for stack, count in stacks:
                 if native in stack:
