@@ -25,11 +25,11 @@ class NodeTest(SharesTest):
 
     def tiers(self, node):
         """The flags for each tier that it has."""
-        release = int(self.call(node, "--version").stdout[1:].split(".")[0])
-        no_maglev = ["--no-maglev"] if release >= 23 else []
+        has_maglev = self.call(node, "-p", "process.config.variables.v8_enable_maglev").stdout == "1\n"
+        no_maglev = ["--no-maglev"] if has_maglev else []
         tiers = {"interpreted": ["--no-opt", "--no-sparkplug", *no_maglev], "baseline": ["--no-opt", *no_maglev],
                  "optimised": no_maglev}
-        return {**tiers, "maglev": ["--no-turbofan"]} if release >= 25 else tiers
+        return {**tiers, "maglev": ["--no-turbofan"]} if has_maglev else tiers
 
     def row(self, name, *flags):
         rows = [row for row in self.report(*flags)["rows"] if row["name"] == name]

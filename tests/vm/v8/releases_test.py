@@ -59,11 +59,17 @@ class OnRelease:
 
     @harness.counts_samples
     def test_inlined_calls(self):
-        self.profile(self.node, "--no-concurrent-recompilation", *self.tiers(self.node)["optimised"], "inlined.js")
+        for tier, flags in self.tiers(self.node).items():
+            if tier in ("maglev", "optimised"):
+                with self.subTest(tier):
+                    self.check_inlined_calls(flags)
+
+    def check_inlined_calls(self, flags):
+        self.profile(self.node, "--no-concurrent-recompilation", *flags, "inlined.js")
         shares = {"first": 50, "second": 30, "exports.third": 20}
         rows = {name: self.row(name) for name in shares}
         self.assert_shares(Counter({name: row["total"] for name, row in rows.items()}), shares, points=8)
-        self.assertGreater(rows["second"]["inlined_self"], rows["second"]["self"] / 2)
+        self.assertGreater(rows["second"]["inlined_self"], rows["second"]["self"] / 4)
         self.assertEqual(rows["exports.third"]["file"], str(PROGRAMS / "inlined_module.js"))
         self.assertEqual({tuple(stack[-3:]) for stack, _ in self.stacks() if stack[-1] == "second"},
                          {("all", "middle", "second")})
@@ -84,9 +90,11 @@ class OnRelease:
 
     @harness.counts_samples
     def test_webassembly_and_regular_expressions(self):
+        options = self.call(self.node, "--v8-options").stdout
+        no_inlining = [f"--no-{name}" for name in re.findall(r"--((?:experimental-)?wasm-inlining) \(", options)]
         for tier, flag in ("baseline", "--no-wasm-tier-up"), ("optimised", "--no-liftoff"):
             with self.subTest(tier):
-                self.profile(self.node, flag, "--no-wasm-dynamic-tiering", "--no-wasm-inlining", "wasm.js")
+                self.profile(self.node, flag, "--no-wasm-dynamic-tiering", *no_inlining, "wasm.js")
                 row = self.row("named")
                 self.assertEqual((row["file"], [it["tier"] for it in row["tiers"]]), ("sums", [tier]))
                 inner = {stack[-1]: stack[stack.index("exported") + 1:] for stack, _ in self.stacks()

@@ -28,7 +28,7 @@ static enum jitscope_v8_role role_of(const char *name) {
 
 struct tables {
     struct jitscope_v8_builtin_name rows[MAX_BUILTINS];
-    uint8_t places[MAX_BUILTINS * 32];
+    uint8_t places[MAX_BUILTINS * JITSCOPE_V8_MAX_ROW_SIZE];
     struct jitscope_vm_piece pieces[MAX_BUILTINS];
     char names[MAX_BUILTINS][NAME_SIZE];
 };
@@ -50,12 +50,11 @@ static int compare_offsets(const void *left, const void *right) {
 }
 
 /* Nothing says how many there are, but the bytecode handlers come last, and are of one kind. */
-static bool list_builtins(struct jitscope_v8_builtins *builtins, const struct tables *tables, size_t count,
-                          size_t row_size) {
+static bool list_builtins(struct jitscope_v8_builtins *builtins, const struct tables *tables, size_t count) {
     const struct jitscope_v8_builtin_name *first_handler = NULL;
     for (uint32_t id = 0; id < count; id++) {
         uint32_t place[2];
-        memcpy(place, tables->places + id * row_size, sizeof place);
+        memcpy(place, tables->places + id * builtins->blob.row_size, sizeof place);
         if (strcmp(tables->names[id], FIRST_HANDLER) == 0)
             first_handler = &tables->rows[id];
         if ((first_handler && tables->rows[id].kind != first_handler->kind) || place[0] > MAX_BLOB_SIZE ||
@@ -74,15 +73,15 @@ static bool list_builtins(struct jitscope_v8_builtins *builtins, const struct ta
 }
 
 bool jitscope_v8_builtins_init(struct jitscope_v8_builtins *builtins,
-                               const struct jitscope_vm_subject *subject, const struct jitscope_v8_blob *blob,
-                               size_t row_size) {
+                               const struct jitscope_vm_subject *subject,
+                               const struct jitscope_v8_blob *blob) {
     *builtins = (struct jitscope_v8_builtins){.subject = subject,
                                               .blob = *blob,
                                               .names = jitscope_v8_image_find_names(subject, blob),
                                               .have_symbols =
                                                   jitscope_vm_symbol_address(subject, "Builtins_JSEntry")};
     struct tables *tables = jitscope_must_allocate(1, sizeof *tables);
-    bool is_whole = list_builtins(builtins, tables, read_tables(builtins, tables), row_size);
+    bool is_whole = list_builtins(builtins, tables, read_tables(builtins, tables));
     free(tables);
     return is_whole;
 }

@@ -38,8 +38,8 @@ struct jitscope_v8_builtins {
 
 /* Fails if their table cannot be found. */
 bool jitscope_v8_builtins_init(struct jitscope_v8_builtins *builtins,
-                               const struct jitscope_vm_subject *subject, const struct jitscope_v8_blob *blob,
-                               size_t row_size);
+                               const struct jitscope_vm_subject *subject,
+                               const struct jitscope_v8_blob *blob);
 void jitscope_v8_builtins_free(struct jitscope_v8_builtins *builtins);
 
 /* By an address in the binary's own blob. */

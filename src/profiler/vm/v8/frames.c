@@ -30,12 +30,9 @@ static int open_process(const struct jitscope_vm_subject *subject, void **state_
         (struct jitscope_v8_heap){.memory = &subject->memory, .at = layout.offsets, .is = layout.numbers};
     process->javascript.heap = &process->heap;
     jitscope_v8_image_find_bytecode_sizes(subject, &blob, &process->javascript.bytecode_sizes);
-    if (!jitscope_v8_builtins_init(&process->builtins, subject, &blob, layout.offsets.builtin_row_size)) {
+    if (!jitscope_v8_builtins_init(&process->builtins, subject, &blob)) {
         close_process(process);
-        /* It may merely have ended. */
-        return jitscope_v8_image_find_blob(subject, &blob)
-                   ? jitscope_v8_layout_refuse(subject, "whose list of builtins cannot be found")
-                   : -EAGAIN;
+        return jitscope_v8_layout_refuse(subject, "whose list of builtins cannot be found");
     }
     *state_out = process;
     return 0;

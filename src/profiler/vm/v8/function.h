@@ -2,6 +2,7 @@
 #ifndef JITSCOPE_PROFILER_VM_V8_FUNCTION_H
 #define JITSCOPE_PROFILER_VM_V8_FUNCTION_H
 
+#include "profiler/vm/v8/positions.h"
 #include "profiler/vm/v8/scripts.h"
 
 /* Where it has its bytecode or its baseline code. */
@@ -11,7 +12,8 @@ struct jitscope_v8_function {
     char *name;                              /* to be freed */
     const struct jitscope_v8_script *script; /* NULL if it has none */
     uint64_t script_address;
-    struct jitscope_v8_place place; /* of its parameters, as in V8's own profiles */
+    struct jitscope_v8_place place;   /* of its parameters, as in V8's own profiles */
+    struct jitscope_v8_position call; /* if it was inlined; for the caller to set */
 };
 
 bool jitscope_v8_function_of_closure(struct jitscope_v8_heap *heap, uint64_t closure,

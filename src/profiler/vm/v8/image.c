@@ -28,11 +28,17 @@ uint64_t *jitscope_v8_image_read_variables(const struct jitscope_vm_subject *sub
     return words;
 }
 
-/* The first builtin enters the deoptimiser, and is some hundreds of bytes at the start of the code. */
-static bool are_blob_rows(const struct jitscope_vm_subject *subject, uint64_t address) {
-    uint32_t row[3];
-    return jitscope_vm_read(&subject->memory, address, row, sizeof row) && row[0] == 0 && row[1] >= 256 &&
-           row[1] < 4096 && row[2] == 0;
+/* The first builtin enters the deoptimiser, and is some hundreds of bytes at the start of the code. The
+   second follows it. Returns 0 if these are not such rows. */
+static size_t measure_row(const struct jitscope_vm_subject *subject, uint64_t address) {
+    uint32_t numbers[JITSCOPE_V8_MAX_ROW_SIZE / sizeof(uint32_t) + 1];
+    if (!jitscope_vm_read(&subject->memory, address, numbers, sizeof numbers) || numbers[0] != 0 ||
+        numbers[1] < 256 || numbers[1] >= 4096)
+        return 0;
+    for (size_t i = 2; i < JITSCOPE_COUNT_OF(numbers); i++)
+        if (numbers[i])
+            return i > 2 && numbers[i] - numbers[1] <= 2 * CODE_ALIGNMENT ? i * sizeof *numbers : 0;
+    return 0;
 }
 
 /* V8 keeps pointers to the blob's code and data in neighbouring variables. */
@@ -46,9 +52,11 @@ bool jitscope_v8_image_find_blob(const struct jitscope_vm_subject *subject,
         if (!holds(text, words[code]) || words[code] % CODE_ALIGNMENT)
             continue;
         for (size_t data = code - 2; data <= code + 2 && !is_found; data++) {
-            *blob_out = (struct jitscope_v8_blob){words[code], words[data] + BLOB_HASHES};
-            is_found = data != code && (holds(constants, words[data]) || holds(text, words[data])) &&
-                       are_blob_rows(subject, blob_out->rows);
+            if (data == code || !(holds(constants, words[data]) || holds(text, words[data])))
+                continue;
+            uint64_t rows = words[data] + BLOB_HASHES;
+            *blob_out = (struct jitscope_v8_blob){words[code], rows, measure_row(subject, rows)};
+            is_found = blob_out->row_size > 0;
         }
     }
     free(words);

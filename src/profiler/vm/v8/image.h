@@ -7,10 +7,13 @@
 
 #include "profiler/vm/v8/positions.h"
 
+enum { JITSCOPE_V8_MAX_ROW_SIZE = 32 };
+
 /* The builtins that V8's build compiled into the binary. */
 struct jitscope_v8_blob {
     uint64_t code;
-    uint64_t rows; /* for each builtin, the offset and size of its code */
+    uint64_t rows; /* for each builtin; they start with the offset and size of its code */
+    size_t row_size;
 };
 
 /* A row of V8's table of the builtins' names. */

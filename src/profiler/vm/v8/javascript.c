@@ -2,6 +2,7 @@
 
 #include "base/must.h"
 #include "profiler/vm/v8/function.h"
+#include "profiler/vm/v8/maglev.h"
 #include "profiler/vm/v8/symbol.h"
 
 enum { WORD = sizeof(uint64_t), WRAPPER_SHARED = 8, MAX_INLININGS = 2048, MAX_BYTECODE_SIZE = 64 << 20 };
@@ -193,6 +194,7 @@ static void add_call(struct jitscope_v8_javascript *javascript, uint64_t shared_
         !jitscope_v8_function_read(javascript->heap, &javascript->scripts, &shared, &function))
         function = (struct jitscope_v8_function){.name = jitscope_must_have(strdup(UNREADABLE_FUNCTION))};
     struct jitscope_v8_place place = place_of(draft, call);
+    function.call = call;
     JITSCOPE_MUST_APPEND(&draft->calls, (struct jitscope_inline_call){.name = function.name,
                                                                       .file = file_of(&function),
                                                                       .line = function.place.line,
@@ -254,6 +256,11 @@ bool jitscope_v8_javascript_describe(struct jitscope_v8_javascript *javascript,
     bool is_drafted = code->kind == JITSCOPE_V8_CODE_BASELINE
                           ? draft_baseline(javascript, object, closure, code, &draft)
                           : draft_optimised(javascript, object, closure, code, &draft);
+    if (is_drafted && code->kind == JITSCOPE_V8_CODE_MAGLEV && javascript->heap->at.first_exit_mode) {
+        free(draft.positions.items);
+        draft.positions = jitscope_v8_maglev_positions(javascript->heap, code, bytes, draft.functions.items,
+                                                       draft.functions.count);
+    }
     bool is_described = is_drafted && finish_draft(&draft, bytes, code);
     free_draft(&draft);
     return is_described;

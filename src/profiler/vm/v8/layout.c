@@ -46,9 +46,13 @@ static void place_code(uint32_t version, struct jitscope_v8_offsets *at) {
     }
     at->deopt_literals = version < VERSION(13, 6) ? 2 : 3;
     at->deopt_id = version < VERSION(13, 6) ? 5 : 6;
+    at->first_exit_mode = version == VERSION(12, 4)   ? 15
+                          : version == VERSION(12, 9) ? 16
+                          : version == VERSION(13, 6) ? 17
+                                                      : 0;
+    at->safepoint_count = version < VERSION(13, 6) ? 0 : 4;
     at->kind_builtin = version < VERSION(14, 6) ? 2 : 3;
     at->kind_js_to_wasm = version < VERSION(14, 6) ? 7 : 8;
-    at->builtin_row_size = version < VERSION(10, 7) ? 28 : version < VERSION(11, 8) ? 32 : 12;
 }
 
 static void place_wasm(uint32_t version, struct jitscope_v8_offsets *at) {
@@ -117,6 +121,8 @@ static bool read_numbers(const struct jitscope_vm_subject *subject, struct jitsc
 }
 
 int jitscope_v8_layout_refuse(const struct jitscope_vm_subject *subject, const char *why) {
+    if (read_number(subject, JITSCOPE_V8_TELLTALE) == JITSCOPE_V8_ABSENT) /* it has merely ended */
+        return -EAGAIN;
     char *sentence = jitscope_must_format(
         "%s has V8 %d.%d, %s, so its JavaScript is unnamed. To name it, start it with --perf-prof "
         "--interpreted-frames-native-stack, which writes files into its working folder.",
@@ -129,8 +135,6 @@ int jitscope_v8_layout_refuse(const struct jitscope_vm_subject *subject, const c
 
 int jitscope_v8_layout_read(const struct jitscope_vm_subject *subject,
                             struct jitscope_v8_layout *layout_out) {
-    if (read_number(subject, JITSCOPE_V8_TELLTALE) == JITSCOPE_V8_ABSENT)
-        return -EAGAIN;
     uint32_t major = read_number(subject, MAJOR), minor = read_number(subject, MINOR);
     if (major == 0) /* the loader has yet to map its data */
         return -EAGAIN;

@@ -33,7 +33,7 @@ struct jitscope_v8_offsets {
     uint8_t deopt_literals, deopt_id; /* indexes; the function and the inlining positions follow the id */
     uint8_t position_flag_bits;       /* beneath the code offset, in a table of positions */
     uint8_t kind_builtin, kind_js_to_wasm;
-    uint8_t builtin_row_size;
+    uint8_t first_exit_mode, safepoint_count; /* 0 for a version whose Maglev needs no maglev.h */
 
     uint8_t wasm_size, wasm_index, wasm_flags, wasm_kind_bits;
 };
@@ -58,7 +58,8 @@ struct jitscope_v8_layout {
 /* Returns 0, -EAGAIN while the binary cannot be read, or -ENOTSUP after a note. */
 int jitscope_v8_layout_read(const struct jitscope_vm_subject *subject, struct jitscope_v8_layout *layout_out);
 
-/* Notes that this V8 cannot be read, with a clause that says why. Returns -ENOTSUP. */
+/* Notes that this V8 cannot be read, with a clause that says why. Returns -ENOTSUP, or -EAGAIN with no note
+ * if nothing at all can be read. */
 int jitscope_v8_layout_refuse(const struct jitscope_vm_subject *subject, const char *why);
 
 #endif

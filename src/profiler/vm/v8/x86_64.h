@@ -25,6 +25,18 @@ bool jitscope_v8_x86_find_caller(const struct jitscope_vm_walk *walk,
                                  const struct jitscope_frame_state *frame, struct jitscope_return_place place,
                                  struct jitscope_frame_state *caller_out);
 
+struct jitscope_v8_jump {
+    uint32_t end, target; /* offsets in the code */
+    bool is_conditional;
+};
+
+/* Finds the next far jump within some code; zero `jump` to start. It does not decode, so a few are false. */
+bool jitscope_v8_x86_next_jump(const struct jitscope_buffer *code, struct jitscope_v8_jump *jump);
+
+/* Finds a jump back to before an offset, within a few instructions after it. */
+bool jitscope_v8_x86_find_loop(const struct jitscope_buffer *code, uint32_t offset,
+                               struct jitscope_v8_jump *jump_out);
+
 /* When V8 discards optimised code that is on the stack, it makes calls return to stubs at its end. */
 bool jitscope_v8_x86_is_deoptimisation_exit(const struct jitscope_range *code, uint64_t offset);
 
