@@ -1,0 +1,22 @@
+#!/bin/sh
+# usage: make_tapes.sh TAPE_WRITER DEPS
+# Saves the memory of each runtime that is installed, as it runs a small workload, in the folder `tapes`.
+set -eu
+writer=$1 deps=$2 workloads=$(dirname "$0")/../workloads
+rm -rf tapes.new
+mkdir tapes.new
+count=0
+save() {
+    command -v "$1" >/dev/null || return 0
+    count=$((count + 1))
+    TAPE=tapes.new/$count-$(basename "$1").tape "$writer" run -q -o "tapes.new/$count.rec" -- "$@" 0.5 >/dev/null
+}
+
+for node in node "$deps"/node-18/bin/node "$deps"/node-26/bin/node; do save "$node" "$workloads/mix.js"; done
+javac -d tapes.new "$workloads/Mix.java"
+for java in java "$deps"/jdk-25/bin/java; do save "$java" -cp tapes.new Mix; done
+for python in /usr/bin/python3 "$deps"/python-3.9/bin/python3 "$deps"/python-3.14/bin/python3; do
+    save "$python" "$workloads/mix.py"
+done
+rm -rf tapes
+mv tapes.new tapes
