@@ -57,7 +57,7 @@ format:
 	git ls-files -z '*.c' '*.h' '*.cpp' | xargs -0 clang-format-14 -i
 
 bench:
-	@tools/deps build test
+	@tools/deps build test lint bench
 	$(call build,build,-DJITSCOPE_TESTS=ON)
 	@for area in $(BENCH); do PYTHONPATH=bench python3 -B bench/$$area/run.py || exit; done
 
