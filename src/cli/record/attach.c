@@ -100,8 +100,9 @@ const struct jitscope_command jitscope_attach_command = {
     .summary = "profile a process that is already running",
     .description =
         "Profiles a running process, with its later threads and children, until Ctrl-C or its exit. "
-        "The process goes on running. Its JIT code is named if it writes a perf map or a jitdump, uses "
-        "GDB's JIT interface, or was started with JITSCOPE_SINKS=attach.",
+        "The process goes on running. node, the JVM and Python need no flags. Another JIT's code is named "
+        "if it writes a perf map or a jitdump, uses GDB's JIT interface, or was started with "
+        "JITSCOPE_SINKS=attach.",
     JITSCOPE_OPTIONS(options),
     .operands = {JITSCOPE_OPERANDS_NUMBERS, 1, 1, PID_HINT},
     .run = attach,
