@@ -66,8 +66,14 @@ static bool is_sound(const struct jitscope_hotspot_step *step, uint64_t pc, uint
                               jvm, jitscope_hotspot_stack_word(step, fp + JITSCOPE_HOTSPOT_METHOD_SLOT));
     if (!jitscope_hotspot_blob_is_method(blob))
         return true;
+    /* A method is called only at a safepoint. */
+    const struct jitscope_range *code = jitscope_hotspot_code_of(blob->bodies.items[0]);
+    if (step->blob->kind == JITSCOPE_HOTSPOT_COMPILED && blob->kind == JITSCOPE_HOTSPOT_COMPILED &&
+        !jitscope_hotspot_blob_is_deopt_handler(blob, pc) &&
+        !(jitscope_hotspot_nmethod_has_scope(blob, pc) && jitscope_hotspot_x86_follows_direct_call(code, pc)))
+        return false;
     uint64_t next;
-    sp += jitscope_hotspot_x86_words_popped(jitscope_hotspot_code_of(blob->bodies.items[0]), pc) * WORD;
+    sp += jitscope_hotspot_x86_words_popped(code, pc) * WORD;
     return !jitscope_stack_copy_read(&step->walk->stack, sp + blob->frame_size - WORD, &next) ||
            returns_to(jvm, next);
 }

@@ -64,8 +64,12 @@ static bool step_from_method(const struct jitscope_hotspot_step *step) {
     size_t popped = jitscope_hotspot_x86_words_popped(jitscope_hotspot_code_of(step->body), step->pc);
     if (popped && try_by_frame_size(step, popped))
         return true;
-    if (is_interrupted ? try_by_frame_size(step, 0) || jitscope_hotspot_caller_try_instructions(step)
-                       : jitscope_hotspot_caller_try_instructions(step) || try_by_frame_size(step, 0))
+    /* The slow paths of barriers, which do that, come last and have no scopes. */
+    bool is_in_body =
+        is_interrupted && (blob->is_coarse || !blob->places.count ||
+                           step->pc - blob->code.address < blob->places.items[blob->places.count - 1]);
+    if (is_in_body ? try_by_frame_size(step, 0) || jitscope_hotspot_caller_try_instructions(step)
+                   : jitscope_hotspot_caller_try_instructions(step) || try_by_frame_size(step, 0))
         return true;
     for (uint64_t words = 1; words <= MAX_PUSHED_WORDS; words++)
         if (try_by_frame_size(step, words))
@@ -103,11 +107,22 @@ static bool step_from_stub(const struct jitscope_hotspot_step *step) {
     if (stage != JITSCOPE_HOTSPOT_WHOLE_FRAME && step_from_part_of_frame(step, stage))
         return true;
     /* Without `enter`, rbp may be that of a frame far out, and would skip all that lie between. */
-    return (enter && step->pc > enter && jitscope_hotspot_caller_try_link(step, step->fp)) ||
+    return (enter && step->pc > enter && !jitscope_hotspot_interpreter_owns_rbp(step) &&
+            jitscope_hotspot_caller_try_link(step, step->fp)) ||
            jitscope_hotspot_caller_try_instructions(step) || try_by_frame_size(step, 0) ||
            jitscope_hotspot_caller_try_slot(step, step->sp) || search_for_call(step, enter) ||
            /* One with no frame aligns the stack for a call. */
            (!enter && jitscope_hotspot_caller_try_slot(step, step->sp + WORD));
+}
+
+/* Where classes are unloaded concurrently, an adapter first pushes registers to check its method's class. */
+static bool step_from_adapter(const struct jitscope_hotspot_step *step) {
+    if (jitscope_hotspot_caller_try_adapting(step))
+        return true;
+    for (uint64_t words = 1; words <= MAX_PUSHED_WORDS; words++)
+        if (jitscope_hotspot_caller_try_slot(step, step->sp + words * WORD))
+            return true;
+    return false;
 }
 
 /* These are called from C, which may be in any library. */
@@ -138,7 +153,7 @@ static bool find_caller(const struct jitscope_hotspot_step *step) {
     case JITSCOPE_HOTSPOT_INTERPRETER:
         return jitscope_hotspot_interpreter_step(step);
     case JITSCOPE_HOTSPOT_ADAPTERS:
-        return jitscope_hotspot_caller_try_adapting(step);
+        return step_from_adapter(step);
     case JITSCOPE_HOTSPOT_DISPATCH:
         return jitscope_hotspot_caller_try_slot(step, step->sp);
     case JITSCOPE_HOTSPOT_STUBS:

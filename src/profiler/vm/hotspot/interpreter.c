@@ -114,3 +114,13 @@ bool jitscope_hotspot_interpreter_step(const struct jitscope_hotspot_step *step)
     }
     return step_from_frame(step);
 }
+
+bool jitscope_hotspot_interpreter_owns_rbp(const struct jitscope_hotspot_step *step) {
+    uint64_t sender_sp = jitscope_hotspot_stack_word(step, step->fp + JITSCOPE_HOTSPOT_SENDER_SP_SLOT);
+    if (bytecode_slot(step) < step->sp || sender_sp - step->fp > step->walk->stack.size)
+        return false;
+    const struct jitscope_hotspot_method *method = jitscope_hotspot_method_find(
+        step->jvm, jitscope_hotspot_stack_word(step, step->fp + JITSCOPE_HOTSPOT_METHOD_SLOT));
+    return method && jitscope_hotspot_span_holds(method->bytecode,
+                                                 jitscope_hotspot_stack_word(step, bytecode_slot(step)));
+}

@@ -8,4 +8,7 @@
 /* Names the level's frame after the method, where there is one, and finds its caller. */
 bool jitscope_hotspot_interpreter_step(const struct jitscope_hotspot_step *step);
 
+/* For a frame of other code: whether rbp is still that of an interpreted frame further out. */
+bool jitscope_hotspot_interpreter_owns_rbp(const struct jitscope_hotspot_step *step);
+
 #endif

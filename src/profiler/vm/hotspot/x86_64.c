@@ -24,13 +24,14 @@ static const struct pattern direct_call = PATTERN("\xe8", 4);
 static const struct pattern call_r10 = PATTERN("\x41\xff\xd2", 0);
 
 /* What may lie between the end of a frame and the return: a safepoint poll, a test for an exception, or the
-   bookkeeping of a continuation. r15 is the thread. */
+   bookkeeping of continuations or of JFR. r15 is the thread. */
 static const struct pattern last_steps[] = {
     PATTERN("\x49\x3b\x67", 1), /* cmp rsp, [r15 + byte] */
     PATTERN("\x49\x3b\xa7", 4), /* cmp rsp, [r15 + word] */
     PATTERN("\x49\x83\x7f", 2), /* cmp qword [r15 + byte], byte */
     PATTERN("\x49\x81\x7f", 5), /* cmp qword [r15 + byte], word */
     PATTERN("\x49\xc7\x87", 8), /* mov qword [r15 + word], word */
+    PATTERN("\x41\xc6\x87", 5), /* mov byte [r15 + word], byte */
     PATTERN("\x4d\x8b\x57", 1), /* mov r10, [r15 + byte] */
     PATTERN("\x4d\x8b\x97", 4), /* mov r10, [r15 + word] */
     PATTERN("\x49\xba", 8),     /* mov r10, address */
@@ -140,6 +141,10 @@ size_t jitscope_hotspot_x86_call_before(const struct jitscope_range *code, uint6
     return last && last[0] == INDIRECT && (last[1] & REGISTER_MASK) == THROUGH_REGISTER ? 2 : 0;
 }
 
+bool jitscope_hotspot_x86_follows_direct_call(const struct jitscope_range *code, uint64_t address) {
+    return ends_at(code, address, direct_call);
+}
+
 uint64_t jitscope_hotspot_x86_call_target(const struct jitscope_range *code, uint64_t address) {
     static const struct pattern load_r10 = PATTERN("\x49\xba", 8);
     uint64_t target = 0, load_end = address - call_r10.size;
@@ -153,27 +158,27 @@ uint64_t jitscope_hotspot_x86_call_target(const struct jitscope_range *code, uin
 
 bool jitscope_hotspot_x86_find_exit(const struct jitscope_range *code, uint64_t address,
                                     struct jitscope_hotspot_exit *exit_out) {
-    enum { MOVE_SIZE = 3 };
-    /* pop A; mov rsp, B; jmp A. */
+    enum { LONGEST_EXIT = 40 };
+    /* pop A; mov rsp, B; and then, after any last steps, jmp A. */
     static const struct {
-        struct pattern pattern;
-        size_t pop_size;
+        struct pattern start, jump;
         enum jitscope_x86_register return_address, stack_pointer;
     } exits[] = {
-        {PATTERN("\x41\x5d\x48\x8b\xe3\x41\xff\xe5", 0), 2, JITSCOPE_R13, JITSCOPE_RBX},
-        {PATTERN("\x5f\x49\x8b\xe3\xff\xe7", 0), 1, JITSCOPE_RDI, JITSCOPE_R11},
-        {PATTERN("\x5f\x49\x8b\xe5\xff\xe7", 0), 1, JITSCOPE_RDI, JITSCOPE_R13},
-        {PATTERN("\x58\x49\x8b\xe5\xff\xe0", 0), 1, JITSCOPE_RAX, JITSCOPE_R13},
+        {PATTERN("\x41\x5d\x48\x8b\xe3", 0), PATTERN("\x41\xff\xe5", 0), JITSCOPE_R13, JITSCOPE_RBX},
+        {PATTERN("\x5f\x48\x8b\xe3", 0), PATTERN("\xff\xe7", 0), JITSCOPE_RDI, JITSCOPE_RBX},
+        {PATTERN("\x5f\x49\x8b\xe5", 0), PATTERN("\xff\xe7", 0), JITSCOPE_RDI, JITSCOPE_R13},
+        {PATTERN("\x58\x49\x8b\xe5", 0), PATTERN("\xff\xe0", 0), JITSCOPE_RAX, JITSCOPE_R13},
     };
-    uint64_t ahead = skip_last_steps(code, address);
-    for (size_t i = 0; i < JITSCOPE_COUNT_OF(exits); i++) {
-        uint64_t popped_at = address - exits[i].pop_size;
-        bool has_popped = starts_at(code, popped_at, exits[i].pattern) ||
-                          starts_at(code, popped_at - MOVE_SIZE, exits[i].pattern);
-        if (has_popped || starts_at(code, ahead, exits[i].pattern)) {
+    address = skip_last_steps(code, address);
+    for (size_t back = 0; back < LONGEST_EXIT; back++) {
+        for (size_t i = 0; i < JITSCOPE_COUNT_OF(exits); i++) {
+            if (!starts_at(code, address - back, exits[i].start))
+                continue;
+            uint64_t last = skip_last_steps(code, address - back + exits[i].start.size);
             *exit_out =
-                (struct jitscope_hotspot_exit){has_popped, exits[i].return_address, exits[i].stack_pointer};
-            return true;
+                (struct jitscope_hotspot_exit){back > 0, exits[i].return_address, exits[i].stack_pointer};
+            if (address <= last && starts_at(code, last, exits[i].jump))
+                return true;
         }
     }
     return false;

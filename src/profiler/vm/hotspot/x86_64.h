@@ -32,6 +32,8 @@ size_t jitscope_hotspot_x86_words_popped(const struct jitscope_range *code, uint
 /* The length of the call that ends at an address, or 0. */
 size_t jitscope_hotspot_x86_call_before(const struct jitscope_range *code, uint64_t address);
 
+bool jitscope_hotspot_x86_follows_direct_call(const struct jitscope_range *code, uint64_t address);
+
 /* Where that call leads, or 0 if the code does not say. */
 uint64_t jitscope_hotspot_x86_call_target(const struct jitscope_range *code, uint64_t address);
 
