@@ -44,6 +44,7 @@ find_path(JITSCOPE_JVMTI_INCLUDE_DIR jvmticmlr.h HINTS ${jdk_programs}/../includ
 jitscope_part("the JVM agent" "${JITSCOPE_JVMTI_INCLUDE_DIR}" "needs a JDK: set JAVA_HOME")
 if(JITSCOPE_JVMTI_INCLUDE_DIR)
   jitscope_collector(jvm jitscope java_method.c jvm.c)
+  target_link_libraries(jitscope-jvm PRIVATE jitscope-format)
   target_include_directories(jitscope-jvm SYSTEM PRIVATE ${JITSCOPE_JVMTI_INCLUDE_DIR}
                              ${JITSCOPE_JVMTI_INCLUDE_DIR}/linux)
 endif()

@@ -2,10 +2,9 @@
 
 #include <errno.h>
 #include <jvmticmlr.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "format/profiler/java_name.h"
 
 /* What the class file says of a method. */
 struct source {
@@ -18,9 +17,7 @@ struct source {
 
 void jitscope_java_method_free(struct jitscope_java_method *description) {
     jitscope_table_free(&description->sources);
-    jitscope_table_free(&description->call_numbers);
-    free(description->rows.items);
-    free(description->calls.items);
+    jitscope_java_rows_free(&description->rows);
     jitscope_arena_free(&description->arena);
 }
 
@@ -28,30 +25,13 @@ static void give_back(jvmtiEnv *jvmti, void *memory) {
     (*jvmti)->Deallocate(jvmti, memory);
 }
 
-static char *join(struct jitscope_arena *arena, const char *head, size_t head_length, const char *separator,
-                  const char *tail) {
-    size_t size = head_length + strlen(separator) + strlen(tail) + 1;
-    char *text = jitscope_arena_allocate(arena, size, 1);
-    if (text) {
-        snprintf(text, size, "%.*s%s%s", (int)head_length, head, separator, tail);
-        jitscope_text_join_surrogates(text);
-    }
-    return text;
-}
-
-/* `signature` is a class's, as in "Ljava/util/HashMap;". */
-static void spell(struct jitscope_arena *arena, const char *signature, const char *method, const char *file,
+/* `signature` is a class's, as in "Ljava/util/HashMap;". It is overwritten. */
+static void spell(struct jitscope_arena *arena, char *signature, const char *method, const char *file,
                   struct source *source) {
-    const char *class = signature + (*signature == 'L'), *last_slash = strrchr(class, '/');
-    char *name = join(arena, class, strcspn(class, ";"), ".", method);
-    for (char *slash = name; slash && (slash = strchr(slash, '/'));)
-        *slash = '.';
-    source->name = name;
-    /* A class with no file would be shown in that of the method that it is inlined into. */
-    if (file)
-        source->file = join(arena, class, last_slash ? (size_t)(last_slash + 1 - class) : 0, "", file);
-    else
-        source->file = join(arena, class, strcspn(class, ";."), "", ".class");
+    char *class = signature + (*signature == 'L');
+    class[strcspn(class, ";")] = '\0';
+    source->name = jitscope_java_name_method(arena, class, method);
+    source->file = jitscope_java_name_file(arena, class, file);
 }
 
 static void read_names(struct jitscope_java_method *description, jmethodID method, struct source *source) {
@@ -114,87 +94,69 @@ static uint32_t line_at(const struct source *source, jlocation index) {
     return low ? (uint32_t)source->lines[low - 1].line_number : source->first_line;
 }
 
-/* Returns the number of the call that `row` makes, or 0 when memory runs out. */
-static uint32_t call_from(struct jitscope_java_method *description, const struct jitscope_line *row,
-                          const struct source *callee) {
-    const uint64_t identity[] = {row->inline_call, row->line, (uintptr_t)callee};
-    uint64_t key = jitscope_hash_bytes(identity, sizeof identity);
-    uint32_t number = (uint32_t)jitscope_table_get(&description->call_numbers, key);
-    if (number)
-        return number;
-    struct jitscope_inline_call *call = JITSCOPE_ARRAY_PUSH(&description->calls);
-    if (!call)
-        return 0;
-    *call = (struct jitscope_inline_call){.name = callee->name,
-                                          .file = callee->file,
-                                          .line = callee->first_line,
-                                          .parent = row->inline_call,
-                                          .call_line = row->line};
-    number = (uint32_t)description->calls.count;
-    return jitscope_table_put(&description->call_numbers, key, number) < 0 ? 0 : number;
-}
-
-static int add_row(struct jitscope_java_method *description, struct jitscope_line row) {
-    const struct jitscope_line *last =
-        description->rows.count ? &description->rows.items[description->rows.count - 1] : NULL;
-    if (last && last->line == row.line && last->inline_call == row.inline_call)
-        return 0;
-    struct jitscope_line *added = JITSCOPE_ARRAY_PUSH(&description->rows);
-    if (!added)
-        return -ENOMEM;
-    *added = row;
-    return 0;
-}
-
 /* The stack's innermost method comes first. */
-static int add_stack(struct jitscope_java_method *description, uint32_t offset, const PCStackInfo *stack) {
-    struct jitscope_line row = {.offset = offset};
+static struct jitscope_java_position position_of(struct jitscope_java_method *description,
+                                                 const PCStackInfo *stack) {
+    struct jitscope_java_position position = {0};
     for (jint frame = stack->numstackframes - 1; frame >= 0; frame--) {
         const struct source *source = source_of(description, stack->methods[frame]);
         if (!source)
             break;
-        bool is_inlined = frame < stack->numstackframes - 1;
-        if (is_inlined && !(row.inline_call = call_from(description, &row, source)))
-            return -ENOMEM;
-        row.line = line_at(source, stack->bcis[frame]);
+        if (frame < stack->numstackframes - 1)
+            position.call = jitscope_java_rows_call(
+                &description->rows, position,
+                (struct jitscope_inline_call){
+                    .name = source->name, .file = source->file, .line = source->first_line});
+        position.line = line_at(source, stack->bcis[frame]);
     }
-    return add_row(description, row);
+    return position;
 }
 
-/* HotSpot notes a stack at the end of the code that it describes, as a call's return address is. */
-static int add_stacks(struct jitscope_java_method *description,
+/* The size of the call that ends at an offset, or 0. */
+static uint32_t call_before(const struct jitscope_code *code, uint64_t offset) {
+#if defined(__x86_64__)
+    enum { SIZE = 5, OPCODE = 0xe8, MASK = 0xff, PLACE = 0 };
+#else
+    enum { SIZE = 4, OPCODE = 0x94, MASK = 0xfc, PLACE = 3 }; /* AArch64's bl */
+#endif
+    return offset >= SIZE && (((const uint8_t *)code->start)[offset - SIZE + PLACE] & MASK) == OPCODE ? SIZE
+                                                                                                      : 0;
+}
+
+/* An agent makes the JVM record all scopes from then on, of which the first is that of the method's entry. */
+static bool is_coarse(const struct jitscope_java_compilation *compilation,
                       const jvmtiCompiledMethodLoadInlineRecord *record) {
+    return compilation->precedes_agent && record->numpcs > 0 &&
+           (record->pcinfo[0].numstackframes != 1 || record->pcinfo[0].bcis[0] > 0);
+}
+
+static void add_stacks(struct jitscope_java_method *description, bool has_only_safepoints,
+                       const jvmtiCompiledMethodLoadInlineRecord *record) {
     const struct jitscope_code *code = &description->code;
-    uint64_t start = 0;
     for (jint i = 0; i < record->numpcs; i++) {
         uint64_t end = (uintptr_t)record->pcinfo[i].pc - (uintptr_t)code->start;
-        if (end <= start || end > code->size)
-            continue;
-        int result = add_stack(description, (uint32_t)start, &record->pcinfo[i]);
-        if (result < 0)
-            return result;
-        start = end;
+        if (end > description->rows.end && end <= code->size)
+            jitscope_java_rows_add(&description->rows, (uint32_t)end,
+                                   has_only_safepoints ? call_before(code, end) : 0,
+                                   position_of(description, &record->pcinfo[i]));
     }
-    return start && start < code->size
-               ? add_row(description, (struct jitscope_line){.offset = (uint32_t)start})
-               : 0;
 }
 
 /* For a JVM that tells nothing of inlining. By the specification, these give the start of their code. */
-static int add_locations(struct jitscope_java_method *description, const struct source *source,
-                         const struct jitscope_java_compilation *compilation) {
-    uint64_t previous = 0;
-    int result = 0;
-    for (jint i = 0; compilation->locations && i < compilation->location_count && result == 0; i++) {
+static void add_locations(struct jitscope_java_method *description, const struct source *source,
+                          const struct jitscope_java_compilation *compilation) {
+    struct jitscope_java_position position = {0, source->first_line};
+    for (jint i = 0; compilation->locations && i < compilation->location_count; i++) {
         const jvmtiAddrLocationMap *location = &compilation->locations[i];
         uint64_t offset = (uintptr_t)location->start_address - (uintptr_t)compilation->start;
-        if (offset < previous || offset >= description->code.size)
+        if (offset < description->rows.end || offset >= description->code.size)
             continue;
-        result = add_row(description, (struct jitscope_line){.offset = (uint32_t)offset,
-                                                             .line = line_at(source, location->location)});
-        previous = offset;
+        if (offset > description->rows.end)
+            jitscope_java_rows_add(&description->rows, (uint32_t)offset, 0, position);
+        position.line = line_at(source, location->location);
     }
-    return result;
+    if (compilation->locations && compilation->location_count > 0)
+        jitscope_java_rows_add(&description->rows, (uint32_t)description->code.size, 0, position);
 }
 
 static const jvmtiCompiledMethodLoadInlineRecord *
@@ -220,10 +182,9 @@ int jitscope_java_method_describe(struct jitscope_java_method *description, jvmt
     if (!wants_lines)
         return 0;
     const jvmtiCompiledMethodLoadInlineRecord *stacks = find_stacks(compilation->records);
-    int result = stacks ? add_stacks(description, stacks) : add_locations(description, source, compilation);
-    code->lines = description->rows.items;
-    code->line_count = description->rows.count;
-    code->inline_calls = description->calls.items;
-    code->inline_call_count = description->calls.count;
-    return result;
+    if (stacks)
+        add_stacks(description, is_coarse(compilation, stacks), stacks);
+    else
+        add_locations(description, source, compilation);
+    return jitscope_java_rows_finish(&description->rows, code->size, code);
 }

@@ -8,8 +8,8 @@
 #include <jitscope/code.h>
 
 #include "base/arena.h"
-#include "base/array.h"
 #include "base/table.h"
+#include "format/profiler/java_rows.h"
 
 /* What the CompiledMethodLoad event says. */
 struct jitscope_java_compilation {
@@ -19,15 +19,14 @@ struct jitscope_java_compilation {
     const jvmtiAddrLocationMap *locations;
     jint location_count;
     const void *records; /* as jvmticmlr.h has them */
+    bool precedes_agent;
 };
 
 struct jitscope_java_method {
     struct jitscope_code code;
     jvmtiEnv *jvmti;
-    struct jitscope_table sources;      /* by jmethodID */
-    struct jitscope_table call_numbers; /* by a hash of caller, place and callee */
-    JITSCOPE_ARRAY(struct jitscope_line) rows;
-    JITSCOPE_ARRAY(struct jitscope_inline_call) calls;
+    struct jitscope_table sources; /* by jmethodID */
+    struct jitscope_java_rows rows;
     struct jitscope_arena arena;
 };
 

@@ -3,15 +3,19 @@
 
 #include "collector/java_method.h"
 #include "format/profiler/channel.h"
+#include "format/profiler/java_name.h"
 
-/* Process-wide because a JVM may be given this agent twice: by its user, and by `jitscope run`. */
+/* Process-wide because a JVM may be given this agent twice. */
 static struct jitscope_agent *agent;
+/* The JVM reports the code that it already has on the thread that asks. */
+static _Thread_local bool is_catching_up_late;
 
 static void JNICALL load_method(jvmtiEnv *jvmti, jmethodID method, jint size, const void *start,
                                 jint location_count, const jvmtiAddrLocationMap *locations,
                                 const void *records) {
     uint32_t wants = jitscope_agent_wants(agent);
-    struct jitscope_java_compilation compilation = {method, start, size, locations, location_count, records};
+    struct jitscope_java_compilation compilation = {
+        method, start, size, locations, location_count, records, is_catching_up_late};
     struct jitscope_java_method description = {0};
     bool wants_lines = wants & (JITSCOPE_WANT_LINES | JITSCOPE_WANT_INLINES);
     if (wants && jitscope_java_method_describe(&description, jvmti, &compilation, wants_lines) == 0) {
@@ -60,7 +64,7 @@ static void subscribe(jvmtiEnv *jvmti) {
 
 /* Returns NULL if there is nothing more to do. */
 static jvmtiEnv *start(JavaVM *jvm) {
-    struct jitscope_options options = {.struct_size = sizeof options, .module = "[jvm]"};
+    struct jitscope_options options = {.struct_size = sizeof options, .module = JITSCOPE_JAVA_MODULE};
     jvmtiEnv *jvmti;
     if (agent || (*jvm)->GetEnv(jvm, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_OK ||
         jitscope_agent_open(&options, &agent) < 0)
@@ -85,7 +89,9 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
     jvmtiEnv *jvmti = start(vm);
     if (jvmti) {
         (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+        is_catching_up_late = true;
         catch_up(jvmti, NULL, NULL);
+        is_catching_up_late = false;
     }
     return JNI_OK;
 }

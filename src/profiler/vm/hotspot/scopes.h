@@ -1,6 +1,6 @@
 /* Turns a compiled method's debug info into lines and inlined calls.
  *
- * A PcDesc gives the scope of the code that ends at its offset, as a call's return address would. A scope is
+ * A PcDesc gives the scope of the code that ends at its offset. A scope is
  * a method, a bytecode index, and the scope that it was inlined into.
  */
 #ifndef JITSCOPE_PROFILER_VM_HOTSPOT_SCOPES_H

@@ -165,7 +165,7 @@ bool jitscope_hotspot_x86_find_exit(const struct jitscope_range *code, uint64_t 
         enum jitscope_x86_register return_address, stack_pointer;
     } exits[] = {
         {PATTERN("\x41\x5d\x48\x8b\xe3", 0), PATTERN("\x41\xff\xe5", 0), JITSCOPE_R13, JITSCOPE_RBX},
-        {PATTERN("\x5f\x48\x8b\xe3", 0), PATTERN("\xff\xe7", 0), JITSCOPE_RDI, JITSCOPE_RBX},
+        {PATTERN("\x5f\x49\x8b\xe3", 0), PATTERN("\xff\xe7", 0), JITSCOPE_RDI, JITSCOPE_R11},
         {PATTERN("\x5f\x49\x8b\xe5", 0), PATTERN("\xff\xe7", 0), JITSCOPE_RDI, JITSCOPE_R13},
         {PATTERN("\x58\x49\x8b\xe5", 0), PATTERN("\xff\xe0", 0), JITSCOPE_RAX, JITSCOPE_R13},
     };
