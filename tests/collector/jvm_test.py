@@ -34,7 +34,7 @@ class JvmTest(ProfileTest):
         return Path(f"/tmp/perf-{pid}.map").read_text()
 
     @harness.counts_samples
-    def test_names_lines_inlining_and_stacks_survive_a_kill(self):
+    def test_beside_the_reader_it_doubles_nothing_and_all_survives_a_kill(self):
         recorder, pid = self.start(harness.JITSCOPE, "run", "-F", "2000", "--",
                                    *self.java("-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Shares::outer",
                                               "-XX:CompileCommand=inline,Shares::middle",
@@ -81,6 +81,11 @@ class JvmTest(ProfileTest):
         self.assertLessEqual({"Shares.outer", "Interpreter", "call_stub"}, names)
         jvm.stdin.close()
         self.assert_status(jvm.wait(), 0)
+        # Old code has scopes only at safepoints, of which the first is often in a method from another file.
+        events = self.call(harness.JITSCOPE, "events", next(self.dir.rglob(f"jit-{pid}.dump"))).stdout
+        firsts = re.findall(r"(?m) (java\.[\w.]+)[\w$]*\.[\w<>$]+ +\(.*\n +\+0x0 +(\S+\.java)", events)
+        self.assertGreater(len(firsts), 20)
+        self.assertEqual([(name, file) for name, file in firsts if file != name.replace(".", "/") + ".java"], [])
 
 
 if __name__ == "__main__":

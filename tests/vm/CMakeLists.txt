@@ -11,6 +11,7 @@ endif()
 add_subdirectory(others)
 
 add_subdirectory(cpython)
+add_subdirectory(hotspot)
 add_subdirectory(v8)
 
 jitscope_fuzz_test(readers tape_player.c LINK jitscope-recorder)

@@ -1,0 +1,11 @@
+jitscope_unit_test(java_code LINK jitscope-format)
+
+find_program(JITSCOPE_JAVAC javac HINTS $ENV{JAVA_HOME}/bin)
+set(has_jdks OFF)
+if(JITSCOPE_JAVAC AND EXISTS ${JITSCOPE_DEPS_DIR}/jdk-25/bin/java)
+  set(has_jdks ON)
+  jitscope_script_test(frames)
+  jitscope_script_test(releases LABELS plain)
+  jitscope_script_test(unharmed LABELS plain)
+endif()
+jitscope_part("tests with JDK 8 to 25" ${has_jdks} "needs a JDK and micromamba")
