@@ -16,11 +16,12 @@ COUNTER = """
 import os, signal, sys
 wanted = {signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2, signal.SIGRTMIN}
 signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
+signal.alarm(60)
 if "alone" in sys.argv:
     os.setpgid(0, 0)
-print("pid", os.getpid(), flush=True)
+os.write(1, b"pid %d\\n" % os.getpid())
 while (number := signal.sigwaitinfo(wanted).si_signo) != signal.SIGUSR2:
-    print("got", number, flush=True)
+    os.write(1, b"got %d\\n" % number)
 print("end", flush=True)
 """
 PATIENCE = 30
@@ -93,7 +94,8 @@ class PerfSignalsTest(harness.TestCase):
         for words in [], ["alone"]:
             child, _ = self.start_counter(*words)
             for send in os.killpg, os.kill, os.killpg, os.killpg:
-                for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1, signal.SIGRTMIN:
+                # Two of a kind merge while they wait. A real-time one does not, and is taken after all others.
+                for number in signal.SIGRTMIN, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1:
                     send(child.pid, number)
                     self.assertEqual(child.stdout.readline(), f"got {number:d}\n")
             self.assert_no_more(child)
@@ -148,9 +150,10 @@ class PerfSignalsTest(harness.TestCase):
         self.assertNotIn("Stopped", terminal.type("mine\n", r"(.*)<mine>.*ready\$ ")[1])
 
     def test_a_program_in_a_group_of_its_own_has_the_terminal(self):
-        terminal, _ = self.shell("""timeout 100 sh -c 'while read x; do echo "<$x>"; done'""", "\n")
-        terminal.type("one\n", "<one>")
+        terminal, _ = self.shell("""timeout 100 sh -c 'while read x; do echo "<$x>" $$; done'""", "\n")
+        reader = terminal.type("one\n", r"<one> (\d+)\s")[1]
         terminal.type("\x1a", r"Stopped.*ready\$ ")
+        self.wait_for_state(reader, "T")
         terminal.type("fg\n", "done")
         terminal.type("two\n", "<two>")
         terminal.type("\x03", r"ready\$ ")

@@ -9,6 +9,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "profiler/samplers/scheduling.h"
 
 /* `timeout` and systemd signal their child first, and then its whole group. So a signal for us alone is held
    for this long, in case the program is about to get its own. */
@@ -132,13 +133,16 @@ static void take_signals(struct jitscope_relay *relay) {
 
 /* Returns once we have been continued. A shell tells its user which signal it was. */
 static void stop_like_program(const struct jitscope_relay *relay, int number) {
-    sigset_t only = set_of(number);
+    sigset_t only = set_of(number), pending;
     if (!jitscope_witness_watch(&relay->witness, relay->program))
         return;
     signal(number, SIG_DFL);
-    raise(number);
-    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
-    pthread_sigmask(SIG_BLOCK, &only, NULL);
+    /* Stopping would discard a SIGCONT that we have yet to pass on. */
+    if (sigpending(&pending) == 0 && !sigismember(&pending, SIGCONT)) {
+        raise(number);
+        pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+        pthread_sigmask(SIG_BLOCK, &only, NULL);
+    }
     jitscope_witness_stop_watching(&relay->witness);
 }
 
@@ -166,12 +170,13 @@ static bool has_ended(pid_t program) {
 
 static void *run(void *context) {
     struct jitscope_relay *relay = context;
+    jitscope_scheduling_request_low_latency();
     for (; !has_ended(relay->program); take_signals(relay)) {
         lend_terminal(relay);
         siginfo_t change = {0};
         /* A signal that is held may be the one that continues it. */
-        if (!relay->held_count && waitid(P_PID, (id_t)relay->program, &change, WSTOPPED | WNOHANG) == 0 &&
-            change.si_pid)
+        if (!relay->held_count &&
+            waitid(P_PID, (id_t)relay->program, &change, WSTOPPED | WNOHANG | WNOWAIT) == 0 && change.si_pid)
             stop_like_program(relay, change.si_status);
     }
     if (has_split_our_group(relay))

@@ -11,6 +11,7 @@
 
 #include "base/array.h"
 #include "profiler/process/procfs.h"
+#include "profiler/samplers/scheduling.h"
 
 #define TITLE "witness"
 
@@ -75,6 +76,7 @@ static void watch_until_asked(pid_t program) {
 
 static _Noreturn void serve(int socket, const char *command) {
     take_title(command);
+    jitscope_scheduling_request_low_latency();
     dup2(socket, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
     for (struct request request; recv(STDIN_FILENO, &request, sizeof request, 0) == sizeof request;) {
@@ -134,8 +136,12 @@ static pid_t exchange(const struct jitscope_witness *witness, struct request req
 static pid_t ask(const struct jitscope_witness *witness, struct request request) {
     bool was_revived = false;
     pid_t sender = exchange(witness, request, &was_revived);
-    if (was_revived)
+    while (was_revived) {
+        was_revived = false;
         exchange(witness, (struct request){TAKE_SIGNAL, SIGCONT}, &was_revived);
+        if (request.kind == WATCH) /* which that has ended */
+            sender = exchange(witness, request, &was_revived);
+    }
     return sender;
 }
 
