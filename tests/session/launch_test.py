@@ -29,10 +29,16 @@ class LaunchTest(SharesTest):
 
     def test_descriptors_signals_and_limits_are_as_given(self):
         # Only the first 32 signals: glibc keeps the next two for itself.
-        script = "ls /proc/$$/fd; grep -E 'Sig(Blk|Ign)' /proc/self/status | cut -c17-; ulimit -n"
-        setup = "trap '' INT CHLD; ulimit -Sn 200; exec <&-; exec \"$@\""
+        script = ("ls /proc/$$/fd; grep -E 'Sig(Blk|Ign)' /proc/self/status | cut -c17-; umask; nice; chrt -p $$ | "
+                  "cut -d: -f2; cat /proc/self/{limits,personality}; grep -E 'allowed|Seccomp|Priv' /proc/self/status")
+        setup = "trap '' INT CHLD PIPE TSTP; ulimit -Sn 200; exec <&-; exec env --block-signal=USR1,TTOU \"$@\""
         plain = self.call("bash", "-c", setup, "-", "bash", "-c", script)
-        profiled = self.call("bash", "-c", setup, "-", JITSCOPE, "run", "bash", "-c", script)
+        for sampler in "perf", "timer":
+            profiled = self.call("bash", "-c", setup, "-", JITSCOPE, "run", "--sampler", sampler, "bash", "-c", script)
+            self.assertEqual(profiled.stdout, plain.stdout)
+
+    def test_the_shells_last_command_is_the_program(self):
+        plain, profiled = (self.call("bash", "-c", f"{prefix} printenv _; true") for prefix in ("", f"{JITSCOPE} run"))
         self.assertEqual(profiled.stdout, plain.stdout)
 
     def test_a_fatal_signal_is_passed_on_after_the_report(self):

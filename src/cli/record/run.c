@@ -23,6 +23,7 @@ static int start_program(struct jitscope_session *session, struct jitscope_launc
     struct jitscope_error error;
     struct jitscope_environment environment;
     jitscope_environment_init(&environment);
+    jitscope_environment_name_program(&environment, command[0]);
     char **extended = NULL;
     if (!session->leaves_runtimes_alone) {
         jitscope_runtimes_switch_on(session->runtimes, &environment);

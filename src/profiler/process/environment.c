@@ -1,6 +1,7 @@
 #include "profiler/process/environment.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/must.h"
@@ -38,4 +39,31 @@ void jitscope_environment_set(struct jitscope_environment *environment, const ch
     if (!old)
         JITSCOPE_MUST_APPEND(&environment->entries, NULL);
     free(old);
+}
+
+char *jitscope_environment_find_program(const char *word) {
+    if (strchr(word, '/'))
+        return jitscope_must_have(strdup(word));
+    for (const char *folder = getenv("PATH"); folder && *folder;) {
+        int length = (int)strcspn(folder, ":");
+        char *path = jitscope_must_format("%.*s%s/%s", length, folder, length ? "" : ".", word);
+        struct stat status;
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
+            return path;
+        free(path);
+        folder += length + (folder[length] == ':');
+    }
+    return NULL;
+}
+
+void jitscope_environment_name_program(struct jitscope_environment *environment, const char *word) {
+    const char *given = jitscope_environment_get(environment, "_");
+    struct stat named, ours;
+    if (!given || stat(given, &named) < 0 || stat("/proc/self/exe", &ours) < 0 ||
+        named.st_dev != ours.st_dev || named.st_ino != ours.st_ino)
+        return;
+    char *path = jitscope_environment_find_program(word);
+    if (path)
+        jitscope_environment_set(environment, "_", path);
+    free(path);
 }

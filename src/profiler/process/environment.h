@@ -17,4 +17,11 @@ const char *jitscope_environment_get(const struct jitscope_environment *environm
 
 void jitscope_environment_set(struct jitscope_environment *environment, const char *name, const char *value);
 
+/* The path by which a shell would run a command's first word, to be freed; or NULL. */
+char *jitscope_environment_find_program(const char *word);
+
+/* A shell puts the path of what it runs in `_`, and some programs take their own name from there. If that is
+   our path, this makes it the program's. */
+void jitscope_environment_name_program(struct jitscope_environment *environment, const char *word);
+
 #endif

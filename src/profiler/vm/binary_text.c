@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/must.h"
+#include "profiler/process/environment.h"
 
 /* Enough for a shell's script that is given as one argument, and for an option's value. */
 #define WORD_SEPARATORS " \t\n'\"=:;&|()"
@@ -50,13 +51,10 @@ static int open_regular(const char *path) {
 
 static int open_word(const char *word) {
     int fd = open_regular(word);
-    for (const char *folder = strchr(word, '/') ? NULL : getenv("PATH"); fd < 0 && folder && *folder;) {
-        size_t length = strcspn(folder, ":");
-        char *path = jitscope_must_format("%.*s/%s", (int)length, folder, word);
+    char *path = fd < 0 ? jitscope_environment_find_program(word) : NULL;
+    if (path)
         fd = open_regular(path);
-        free(path);
-        folder += length + (folder[length] == ':');
-    }
+    free(path);
     return fd;
 }
 
