@@ -12,13 +12,11 @@
 #include "base/buffer.h"
 #include "profiler/model/mapping.h"
 
-enum jitscope_caused_file { JITSCOPE_CAUSED_MAP = 1 << 0, JITSCOPE_CAUSED_DUMP = 1 << 1 };
-
 struct jitscope_process {
     pid_t pid;
     pid_t inner_pid; /* in its own PID namespace */
     uid_t owner;
-    unsigned caused_files;   /* what it writes only because we asked, for us to remove */
+    bool map_is_ours;        /* it writes a perf map only because we asked, for us to remove */
     bool outlives_recording; /* it is being ended only because the recording is */
     uint64_t started;        /* its fork or latest exec; if that was not seen, some time before it */
 };

@@ -133,7 +133,6 @@ static void on_fork(struct jitscope_tracker *tracker, const struct jitscope_trac
         end_process(tracker, namesake, event->time);
     struct tracked_process *child = find_or_add(tracker, event->pid);
     child->process.owner = parent->process.owner;
-    child->process.caused_files = parent->process.caused_files;
     advise(tracker, child, parent->advice);
     start_afresh(tracker, child, event->time, event->parent.pid);
     name_thread(tracker, event, name);
@@ -145,7 +144,6 @@ static void on_exec(struct jitscope_tracker *tracker, const struct jitscope_trac
     if (tracked)
         JITSCOPE_TELL_SOURCES(tracker->sources, process_ended, &tracked->process, event->time, false)
     tracked = find_or_add(tracker, event->pid);
-    tracked->process.caused_files = 0;
     tracked->advice = NULL;
     start_afresh(tracker, tracked, event->time, 0);
     name_thread(tracker, event, event->name);
@@ -166,11 +164,10 @@ static void on_mapping(struct jitscope_tracker *tracker, const struct jitscope_t
     struct tracked_process *tracked = find_or_add(tracker, event->pid);
     if (!jitscope_table_get(&tracked->threads, (uint32_t)event->tid))
         name_thread(tracker, event, ""); /* its start was lost */
-    struct jitscope_runtime_match match;
-    if (jitscope_runtimes_recognise(tracker->runtimes, &tracked->process, mapping, &match)) {
-        tracked->process.caused_files |= match.caused_files;
-        advise(tracker, tracked, match.advice);
-    }
+    const char *advice = jitscope_runtimes_recognise(tracker->runtimes, &tracked->process, mapping);
+    if (advice)
+        advise(tracker, tracked, advice);
+    tracked->process.map_is_ours = jitscope_runtimes_have_claimed_map(tracker->runtimes, event->pid);
     if (!mapping->is_anonymous_part)
         JITSCOPE_TELL_SOURCES(tracker->sources, mapped, &tracked->process, mapping, event->time)
 

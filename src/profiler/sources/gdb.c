@@ -31,6 +31,7 @@ struct watched {
     struct jitscope_gdb_list list;
     uint64_t closely_until;
     bool has_made_code;
+    bool has_exited;
 };
 
 struct gdb_source {
@@ -43,8 +44,9 @@ struct gdb_source {
 };
 
 static bool read_process(void *context, uint64_t address, void *bytes, size_t size) {
-    const struct watched *watched = context;
+    struct watched *watched = context;
     size_t count = jitscope_process_read_memory(watched->pid, address, bytes, size);
+    watched->has_exited |= size > 0 && count == 0 && errno == ESRCH;
     /* Compilers have a list too, but only a JIT has code that goes unnamed. */
     if (size > 0 && count == 0 && errno != EFAULT && errno != ESRCH && watched->has_made_code)
         jitscope_recorder_note(watched->recorder,
@@ -70,6 +72,8 @@ static void unload(void *context, uint64_t id) {
 
 static void refuse(void *context, const char *cause) {
     const struct watched *watched = context;
+    if (watched->has_exited)
+        return;
     jitscope_recorder_note(
         watched->recorder,
         "An entry that a JIT made for GDB was passed over (%s), so its code may be unnamed.", cause);

@@ -1,10 +1,8 @@
 /* Follows the jitdumps that processes announce, as perf asks, by mapping them. */
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/must.h"
-#include "base/text.h"
 #include "profiler/process/process.h"
 #include "profiler/recorder/source.h"
 #include "profiler/sources/dump_reader.h"
@@ -29,7 +27,6 @@ struct dump {
     uint64_t not_before;
     uint64_t last_arrival; /* when records were last found, for a dump whose times are of no use */
     bool got_records;
-    int folder_fd; /* if the file is ours to remove; or -1 */
 };
 
 struct dumps {
@@ -103,15 +100,6 @@ static struct dump *find_dump(const struct dumps *dumps, const struct stat *iden
     return NULL;
 }
 
-static int open_folder_of(const struct jitscope_process *process, const char *path) {
-    char *folder = jitscope_must_format("%.*s", jitscope_text_folder_length(path), path);
-    int fd = jitscope_process_open_folder(process, folder);
-    if (fd < 0)
-        fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    free(folder);
-    return fd;
-}
-
 static void follow(struct dumps *dumps, const struct jitscope_process *process, const char *path, int fd,
                    const struct stat *identity) {
     struct dump *dump = find_dump(dumps, identity);
@@ -119,13 +107,11 @@ static void follow(struct dumps *dumps, const struct jitscope_process *process, 
         close(fd);
     } else {
         dump = jitscope_must_allocate(1, sizeof *dump);
-        *dump = (struct dump){
-            .dumps = dumps,
-            .identity = *identity,
-            .opener = {process->pid, process->inner_pid},
-            .not_before = process->started,
-            .last_arrival = process->started,
-            .folder_fd = process->caused_files & JITSCOPE_CAUSED_DUMP ? open_folder_of(process, path) : -1};
+        *dump = (struct dump){.dumps = dumps,
+                              .identity = *identity,
+                              .opener = {process->pid, process->inner_pid},
+                              .not_before = process->started,
+                              .last_arrival = process->started};
         jitscope_dump_reader_init(&dump->reader, fd, path, &listener, dump);
         JITSCOPE_MUST_APPEND(&dumps->open, dump);
     }
@@ -163,11 +149,6 @@ static void forked(void *source, const struct jitscope_process *process,
 static void close_dump(struct dump *dump) {
     if (dump->reader.damage)
         jitscope_recorder_note(dump->dumps->recorder, "%s", dump->reader.damage);
-    if (dump->folder_fd >= 0) {
-        jitscope_tail_unlink(&dump->reader.tail, dump->folder_fd, jitscope_text_base_name(dump->reader.path));
-        jitscope_vm_remove_side_files(dump->folder_fd, dump->opener.inner_pid);
-        close(dump->folder_fd);
-    }
     jitscope_dump_reader_free(&dump->reader);
     free(dump->writers.items);
     free(dump);

@@ -185,7 +185,7 @@ static struct map *map_of(struct maps *maps, const struct jitscope_process *proc
         jitscope_must_succeed(jitscope_table_put(&maps->by_pid, (uint32_t)process->pid, (uintptr_t)map));
     }
     map->process.owner = process->owner;
-    if (!map->ours_to_remove && process->caused_files & JITSCOPE_CAUSED_MAP) {
+    if (!map->ours_to_remove && process->map_is_ours) {
         map->ours_to_remove = true;
         unlink_if_ours(map);
     }

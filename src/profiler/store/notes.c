@@ -55,8 +55,9 @@ static void explain_unnamed(const struct jitscope_catalog *catalog, const struct
     const struct jitscope_thread *thread = &recording->threads.items[doubts->most_unnamed];
     const char *advice = jitscope_table_get_pointer(&catalog->advice, thread->pid);
     if (!advice)
-        advice = "It is not in any file, and the program did not describe it. Turn on the JIT's perf map or "
-                 "jitdump output, or have it report its code through libjitscope.";
+        advice =
+            "It is not in any file, and the program did not describe it. If the JIT can write a perf map or "
+            "a jitdump, turn that on. A JIT of your own can report its code through libjitscope.";
     jitscope_notes_add(recording,
                        "%.0f%% of the samples are in unnamed JIT code, most in %s (pid %" PRIu32 "). %s",
                        percent(recording, doubts->weights[JITSCOPE_DOUBT_UNNAMED]), thread->process_name,

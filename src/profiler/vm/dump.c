@@ -23,10 +23,3 @@ bool jitscope_vm_dump_mend(struct jitscope_vm_dump *dump, const char *symbol, st
         dump->dialect->mend(dump->state, symbol, rows);
     return dump->state;
 }
-
-/* Every VM is asked, since one that buffers its dump may have been killed before it wrote even a header. */
-void jitscope_vm_remove_side_files(int folder_fd, pid_t inner_pid) {
-    for (const struct jitscope_vm *const *vm = jitscope_vms; *vm; vm++)
-        if ((*vm)->remove_side_files)
-            (*vm)->remove_side_files(folder_fd, inner_pid);
-}

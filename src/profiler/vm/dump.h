@@ -2,8 +2,6 @@
 #ifndef JITSCOPE_PROFILER_VM_DUMP_H
 #define JITSCOPE_PROFILER_VM_DUMP_H
 
-#include <sys/types.h>
-
 #include <jitscope/code.h>
 
 #include "format/profiler/jitdump.h"
@@ -32,8 +30,5 @@ void jitscope_vm_dump_free(struct jitscope_vm_dump *dump);
    their count, and then returns true: a row with no file is in that of the symbol, and what stood
    in the discriminators' place has been used. */
 bool jitscope_vm_dump_mend(struct jitscope_vm_dump *dump, const char *symbol, struct jitscope_vm_rows *rows);
-
-/* Removes what else a process left in the folder of a dump that it wrote only because we asked. */
-void jitscope_vm_remove_side_files(int folder_fd, pid_t inner_pid);
 
 #endif

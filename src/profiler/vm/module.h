@@ -3,7 +3,6 @@
 #ifndef JITSCOPE_PROFILER_VM_MODULE_H
 #define JITSCOPE_PROFILER_VM_MODULE_H
 
-#include "profiler/process/process.h"
 #include "profiler/vm/dump.h"
 #include "profiler/vm/reader.h"
 #include "profiler/vm/vm.h"
@@ -12,7 +11,6 @@
 #define JITSCOPE_VM_COLLECTOR "<collector>"
 
 enum jitscope_vm_placing {
-    JITSCOPE_VM_IN_FRONT, /* before the user's own flags, so that those win */
     JITSCOPE_VM_UNLESS_SET,
     JITSCOPE_VM_AFTER_FOLDERS,
     JITSCOPE_VM_BEFORE_FOLDERS_OR_DEFAULT, /* an empty last folder stands for the default */
@@ -27,20 +25,22 @@ struct jitscope_vm_setting {
     const char *name;  /* of the runtime, for the user */
     const char *files; /* a pattern for the name of a binary that shows a process to be this runtime */
     const char *holds; /* a text that the binary must also contain, for a switch that not all builds have */
+
+    const char
+        *advice; /* for unnamed code: the exact switch. Of several settings that match, the last counts */
+    const char *excuse; /* in its place, if we did set the variable */
+
+    const char *collector; /* in lib/jitscope; a text that needs it cannot be used without it */
+    const char *reserved;  /* characters that its path may not hold */
+
     const char *variable; /* or NULL */
     const char *value;
     enum jitscope_vm_placing placing;
     const char *yields_to;              /* another variable, by which the user has already chosen */
     bool (*suits)(const char *command); /* NULL if it suits every command */
-    const char *collector;              /* in lib/jitscope; the setting cannot be used without it */
-    const char *reserved;               /* characters that the variable cannot hold in the collector's path */
-    const char *argument;               /* or NULL */
+
+    const char *argument;                           /* or NULL */
     size_t (*place_argument)(char *const *command); /* before which word it goes; 0 to leave it out */
-    unsigned caused_files;
-    const char *own_flag; /* a pattern for a command or value that asks for the same files */
-    const char *advice;   /* for unnamed code: the exact switch. Of several that match, the last counts */
-    const char *excuse;   /* in its place, if we did set the variable */
-    const char *without_restart; /* how to get names from a process whose support is off */
 };
 
 /* How a VM's jitdump departs from perf's specification. */
@@ -58,8 +58,7 @@ struct jitscope_vm {
     const char *binaries; /* a pattern for the base names of its own binaries */
     const struct jitscope_vm_reader *reader;
 
-    const struct jitscope_vm_setting *settings;                /* ends with one that has no name */
-    void (*remove_side_files)(int folder_fd, pid_t inner_pid); /* as jitscope_vm_remove_side_files */
+    const struct jitscope_vm_setting *settings; /* ends with one that has no name */
     const struct jitscope_vm_dialect *dialect;
 
     /* Says whether the symbol is spelled as this VM does, and only then changes `parsed`, which starts with

@@ -17,11 +17,9 @@
 /* What one run makes of a setting. */
 struct use {
     const struct jitscope_vm_setting *setting;
-    bool usable;
     char *value;
-    char *added; /* what we put in its variable or the command, or NULL */
+    const char *added; /* what we put in its variable or the command, or NULL */
     char *advice;
-    bool user_asked;
     bool seen;
 };
 
@@ -34,12 +32,11 @@ struct jitscope_runtimes {
     JITSCOPE_ARRAY(struct use) uses; /* in the table's order */
 };
 
-static bool matches(const char *pattern, const char *text) {
-    return pattern && text && fnmatch(pattern, text, FNM_EXTMATCH) == 0;
-}
-
-/* The text with the path of the setting's collector in it, or NULL if that cannot be used. */
+/* The text with the path of the setting's collector in it, or NULL if there is none or that cannot be used.
+ */
 static char *with_collector(const struct jitscope_vm_setting *setting, const char *text) {
+    if (!text)
+        return NULL;
     const char *mark = strstr(text, JITSCOPE_VM_COLLECTOR);
     if (!mark)
         return jitscope_must_have(strdup(text));
@@ -51,23 +48,13 @@ static char *with_collector(const struct jitscope_vm_setting *setting, const cha
     return value;
 }
 
-static bool is_taken(const struct jitscope_runtimes *runtimes, const char *variable) {
-    for (size_t i = 0; i < runtimes->uses.count; i++)
-        if (runtimes->uses.items[i].value && strcmp(runtimes->uses.items[i].setting->variable, variable) == 0)
-            return true;
-    return false;
-}
-
 struct jitscope_runtimes *jitscope_runtimes_create(const char *command) {
     struct jitscope_runtimes *runtimes = jitscope_must_allocate(1, sizeof *runtimes);
     runtimes->command = jitscope_must_have(strdup(command));
     for (const struct jitscope_vm *const *vm = jitscope_vms; *vm; vm++) {
         for (const struct jitscope_vm_setting *setting = (*vm)->settings; setting && setting->name;
              setting++) {
-            struct use use = {.setting = setting, .user_asked = matches(setting->own_flag, command)};
-            if (setting->variable && !is_taken(runtimes, setting->variable))
-                use.value = with_collector(setting, setting->value);
-            use.usable = use.value || !setting->variable;
+            struct use use = {.setting = setting, .value = with_collector(setting, setting->value)};
             JITSCOPE_MUST_APPEND(&runtimes->uses, use);
         }
     }
@@ -77,7 +64,6 @@ struct jitscope_runtimes *jitscope_runtimes_create(const char *command) {
 void jitscope_runtimes_destroy(struct jitscope_runtimes *runtimes) {
     for (struct use *use = runtimes->uses.items; use < runtimes->uses.items + runtimes->uses.count; use++) {
         free(use->value);
-        free(use->added);
         free(use->advice);
     }
     free(runtimes->uses.items);
@@ -89,8 +75,6 @@ void jitscope_runtimes_destroy(struct jitscope_runtimes *runtimes) {
 /* The variable's new value, or NULL to leave it alone. */
 static char *combine(enum jitscope_vm_placing placing, const char *old, const char *added) {
     switch (placing) {
-    case JITSCOPE_VM_IN_FRONT:
-        return old ? jitscope_must_format("%s %s", added, old) : jitscope_must_format("%s", added);
     case JITSCOPE_VM_AFTER_FOLDERS:
         return old && *old ? jitscope_must_format("%s:%s", old, added) : jitscope_must_format("%s", added);
     case JITSCOPE_VM_BEFORE_FOLDERS_OR_DEFAULT:
@@ -113,8 +97,7 @@ void jitscope_runtimes_switch_on(struct jitscope_runtimes *runtimes,
         char *value = combine(setting->placing, old, added);
         if (!value)
             continue;
-        use->user_asked |= matches(setting->own_flag, old);
-        use->added = jitscope_must_have(strdup(added));
+        use->added = added;
         jitscope_environment_set(environment, setting->variable, value);
         free(value);
     }
@@ -152,7 +135,7 @@ static bool can_write_map(pid_t pid) {
 bool jitscope_runtimes_claim_map(struct jitscope_runtimes *runtimes, pid_t pid) {
     if (!runtimes->in_command || !can_write_map(pid))
         return false;
-    runtimes->in_command->added = jitscope_must_have(strdup(runtimes->in_command->setting->argument));
+    runtimes->in_command->added = runtimes->in_command->setting->argument;
     runtimes->map_writer = pid;
     return true;
 }
@@ -165,33 +148,8 @@ bool jitscope_runtimes_allow_switches(const struct jitscope_runtimes *runtimes) 
     return !runtimes->forbids_switches;
 }
 
-static bool has_own_flag(const struct jitscope_vm_setting *setting, pid_t pid) {
-    struct jitscope_buffer words = {0};
-    bool found = false;
-    if (jitscope_process_read(pid, "cmdline", &words) == 0) {
-        for (size_t i = 0; i < words.size; i++)
-            words.data[i] = words.data[i] ? words.data[i] : ' ';
-        found = matches(setting->own_flag, (const char *)words.data);
-    }
-    jitscope_buffer_free(&words);
-    return found;
-}
-
-/* NULL for a runtime whose code reaches us without its variable. */
-static char *advice_for(const struct jitscope_vm_setting *setting, bool is_on) {
-    if (setting->advice && !setting->caused_files)
-        return with_collector(setting, is_on && setting->excuse ? setting->excuse : setting->advice);
-    if (setting->advice && (is_on || !setting->caused_files))
-        return jitscope_must_format("%s", setting->advice);
-    if (setting->placing == JITSCOPE_VM_UNLESS_SET && !setting->caused_files)
-        return NULL;
-    if (is_on)
-        return jitscope_must_format("%s should have described it, so see that %s reaches the process%s.",
-                                    setting->name, setting->variable,
-                                    setting->caused_files ? " and that /tmp is writable" : "");
-    return jitscope_must_format("The profiling support of %s was off: start it under `jitscope run`, without "
-                                "--no-runtime-flags.%s",
-                                setting->name, setting->without_restart ? setting->without_restart : "");
+bool jitscope_runtimes_have_claimed_map(const struct jitscope_runtimes *runtimes, pid_t pid) {
+    return runtimes->map_writer && pid == runtimes->map_writer;
 }
 
 static bool binary_holds(struct jitscope_runtimes *runtimes, const struct jitscope_process *process,
@@ -210,27 +168,24 @@ static bool binary_holds(struct jitscope_runtimes *runtimes, const struct jitsco
     return jitscope_table_get(&runtimes->searches, key) == 1;
 }
 
-bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, const struct jitscope_process *process,
-                                 const struct jitscope_mapping *mapping,
-                                 struct jitscope_runtime_match *match_out) {
+const char *jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes,
+                                        const struct jitscope_process *process,
+                                        const struct jitscope_mapping *mapping) {
     if (!jitscope_mapping_has_file(mapping))
-        return false;
-    *match_out = (struct jitscope_runtime_match){
-        .caused_files = process->pid == runtimes->map_writer ? JITSCOPE_CAUSED_MAP : 0};
-    const char *file = jitscope_text_base_name(mapping->path);
+        return NULL;
+    const char *file = jitscope_text_base_name(mapping->path), *advice = NULL;
     for (struct use *use = runtimes->uses.items; use < runtimes->uses.items + runtimes->uses.count; use++) {
         const struct jitscope_vm_setting *setting = use->setting;
-        if (!use->usable || !matches(setting->files, file) ||
+        if (!setting->files || fnmatch(setting->files, file, FNM_EXTMATCH) != 0 ||
             (setting->holds && !binary_holds(runtimes, process, mapping, setting->holds)))
             continue;
         if (!use->seen)
-            use->advice = advice_for(setting, use->added);
+            use->advice =
+                with_collector(setting, use->added && setting->excuse ? setting->excuse : setting->advice);
         use->seen = true;
-        if (setting->caused_files && use->added && !use->user_asked && !has_own_flag(setting, process->pid))
-            match_out->caused_files |= setting->caused_files;
-        match_out->advice = use->advice;
+        advice = use->advice;
     }
-    return match_out->caused_files || match_out->advice;
+    return advice;
 }
 
 void jitscope_runtimes_tell(const struct jitscope_runtimes *runtimes,

@@ -25,26 +25,23 @@ char **jitscope_runtimes_extend_command(struct jitscope_runtimes *runtimes, char
 
 /* Whether the process, which is yet to exec, can run that command unharmed. Its map is then ours. */
 bool jitscope_runtimes_claim_map(struct jitscope_runtimes *runtimes, pid_t pid);
+bool jitscope_runtimes_have_claimed_map(const struct jitscope_runtimes *runtimes, pid_t pid);
 
 /* For --no-runtime-flags: nor is a flag to be set in a running VM. */
 void jitscope_runtimes_forbid_switches(struct jitscope_runtimes *runtimes);
 bool jitscope_runtimes_allow_switches(const struct jitscope_runtimes *runtimes);
 
-struct jitscope_runtime_match {
-    unsigned caused_files;
-    const char *advice; /* for when much of its code is unnamed; lasts as long as `runtimes` */
-};
-
-/* Whether mapping this file shows a process to be a runtime that we have files of, or advice for. */
-bool jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes, const struct jitscope_process *process,
-                                 const struct jitscope_mapping *mapping,
-                                 struct jitscope_runtime_match *match_out);
+/* If mapping this file shows a process to be a runtime, what to say when much of its code is unnamed; or
+   NULL. It lasts as long as `runtimes`. */
+const char *jitscope_runtimes_recognise(struct jitscope_runtimes *runtimes,
+                                        const struct jitscope_process *process,
+                                        const struct jitscope_mapping *mapping);
 
 /* Calls `say` for each runtime that was seen to run with a variable or an argument of ours. */
 void jitscope_runtimes_tell(const struct jitscope_runtimes *runtimes,
                             void (*say)(const char *runtime, const char *variable, const char *added));
 
-/* Lists the variables, for --help. */
+/* Lists the switches, for --help. */
 void jitscope_runtimes_print_table(FILE *stream);
 
 #endif

@@ -5,8 +5,8 @@
  * answer:
  *
  * - reader.h: what its frames are, by its own structures in a running process;
- * - runtimes.h: which variables make it describe its code, and whether a process is one of its own;
- * - dump.h: what is wrong with the jitdump that it wrote, and what else it left behind;
+ * - runtimes.h: which switches make it describe its code, and whether a process is one of its own;
+ * - dump.h: what is wrong with the jitdump that it wrote;
  * - this file: what its symbols mean, and which binaries are its own;
  * - script_name.h: how much of a script's name is safe to show.
  *

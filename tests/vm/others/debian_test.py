@@ -51,6 +51,10 @@ class OthersTest(UnharmedTest):
         dump, = self.dir.glob(".debug/jit/*/jit-*.dump")
         self.assertRegex(self.call(harness.JITSCOPE, "events", dump).stdout, r"load .*\bwork\b")
 
+    def test_a_channel_that_has_gone_goes_unremarked(self):
+        self.assert_unharmed_after_run("sh", "-c", 'exec "$0" "$1" >/dev/null', harness.BUILD / "minijit",
+                                       harness.ROOT / "examples/minijit/fib.mini")
+
     @harness.counts_samples
     def test_the_switch_in_chromiums_note_names_its_code(self):
         (self.dir / "page.html").write_text(f"<script>{(PROGRAMS / 'hot.js').read_text()}</script>")
