@@ -57,7 +57,7 @@ static void explain_unnamed(const struct jitscope_catalog *catalog, const struct
     if (!advice)
         advice =
             "It is not in any file, and the program did not describe it. If the JIT can write a perf map or "
-            "a jitdump, turn that on. A JIT of your own can report its code through libjitscope.";
+            "jitdump, turn that on. A JIT of your own can report its code through libjitscope.";
     jitscope_notes_add(recording,
                        "%.0f%% of the samples are in unnamed JIT code, most in %s (pid %" PRIu32 "). %s",
                        percent(recording, doubts->weights[JITSCOPE_DOUBT_UNNAMED]), thread->process_name,
