@@ -14,7 +14,8 @@ class FramesTest(JavaTest):
     @harness.counts_samples
     def test_shares_tiers_and_inlined_calls(self):
         for sampler in SAMPLERS:
-            result = self.record(*self.java("Split", 500), flags=["-F", 4000, "--sampler", sampler])
+            result = self.record(*self.java("-XX:CompileThresholdScaling=0.05", "Split", 500),
+                                 flags=["-F", 4000, "--sampler", sampler])
             self.assert_split(result.stdout)
             self.assert_whole_and_named()
             rows = self.rows("--split")
