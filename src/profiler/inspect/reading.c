@@ -69,9 +69,10 @@ static bool has_generated_code(const struct jitscope_code_view *view,
 }
 
 static void name_heap_frames(struct jitscope_reading *reading, const struct jitscope_instance *instance,
-                             struct jitscope_strands *strands) {
+                             uint64_t time, struct jitscope_strands *strands) {
     const struct jitscope_trace_capture *capture = &strands->sample->capture;
     struct jitscope_vm_moment moment = jitscope_snapshot_moment(strands->sample);
+    moment.time = time;
     strands->heap_reader = instance->reader;
     strands->heap.frames = reading->heap_frames;
     instance->reader->name(instance->state, &moment, capture->words, capture->word_count, &strands->heap);
@@ -83,7 +84,7 @@ struct jitscope_inspection *jitscope_reading_take(struct jitscope_reading *readi
     struct jitscope_strands strands = {.sample = &event->sample};
     const struct jitscope_instance *on_heap = jitscope_reading_heap_instance(instances, count);
     if (on_heap)
-        name_heap_frames(reading, on_heap, &strands);
+        name_heap_frames(reading, on_heap, event->time, &strands);
 
     struct jitscope_unwind_guide guide = {.context = reading, .tid = event->tid};
     reading->instances = instances;

@@ -80,6 +80,7 @@ struct jitscope_vm_moment {
     /* The thread is known not to have run since the sample. Otherwise it may have, and the capture is
        thrown away if its stack shows that. */
     bool is_stopped;
+    uint64_t time; /* only for `name` */
 };
 
 struct jitscope_vm_heap_frame {

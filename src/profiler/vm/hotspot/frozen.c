@@ -59,12 +59,12 @@ static struct jitscope_vm_frame step(struct cursor *cursor) {
 }
 
 /* Returns whether the next chunk is to be read. */
-static bool name_chunk(struct cursor *cursor, struct jitscope_vm_heap_stack *stack) {
+static bool name_chunk(struct cursor *cursor, uint64_t time, struct jitscope_vm_heap_stack *stack) {
     while (cursor->sp + LINK_SIZE < cursor->chunk.size) {
         if (stack->count == JITSCOPE_MAX_STACK_DEPTH - 1)
             return false;
-        jitscope_hotspot_cache_advance(&cursor->jvm->blobs, cursor->jvm->blobs.time);
-        jitscope_hotspot_cache_advance(&cursor->jvm->methods, cursor->jvm->methods.time);
+        jitscope_hotspot_cache_advance(&cursor->jvm->blobs, time);
+        jitscope_hotspot_cache_advance(&cursor->jvm->methods, time);
         struct jitscope_vm_frame frame = step(cursor);
         if (!frame.body)
             return false;
@@ -80,13 +80,13 @@ void jitscope_hotspot_frozen_forget(struct jitscope_hotspot_jvm *jvm) {
     jvm->frozen.carrier_sp = 0;
 }
 
-void jitscope_hotspot_frozen_name(struct jitscope_hotspot_jvm *jvm, const uint64_t *words, size_t word_count,
-                                  struct jitscope_vm_heap_stack *stack) {
+void jitscope_hotspot_frozen_name(struct jitscope_hotspot_jvm *jvm, uint64_t time, const uint64_t *words,
+                                  size_t word_count, struct jitscope_vm_heap_stack *stack) {
     jitscope_hotspot_frozen_forget(jvm);
     for (size_t next = 2; next < word_count && words[next] < word_count - next; next += words[next] + 1) {
         struct cursor cursor = {
             jvm, {0, (const uint8_t *)(words + next + 1), words[next] * WORD, 0}, LINK_SIZE, LINK_SIZE};
-        if (!name_chunk(&cursor, stack))
+        if (!name_chunk(&cursor, time, stack))
             break;
     }
     /* A thread that is yielding has just put its whole stack there, which would be shown twice. */

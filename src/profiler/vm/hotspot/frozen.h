@@ -7,8 +7,8 @@
 #include "profiler/vm/reader.h"
 
 /* As a reader's `name` and `place`. The first also sets the JVM's `frozen`. */
-void jitscope_hotspot_frozen_name(struct jitscope_hotspot_jvm *jvm, const uint64_t *words, size_t word_count,
-                                  struct jitscope_vm_heap_stack *stack);
+void jitscope_hotspot_frozen_name(struct jitscope_hotspot_jvm *jvm, uint64_t time, const uint64_t *words,
+                                  size_t word_count, struct jitscope_vm_heap_stack *stack);
 void jitscope_hotspot_frozen_place(struct jitscope_vm_heap_stack *stack,
                                    const struct jitscope_vm_moment *moment,
                                    struct jitscope_vm_native_frame *natives, size_t native_count);

@@ -122,6 +122,7 @@ static const struct wanted wanted_rows[] = {
     MAYBE("JVMFlag", "_flags", flag.origin),
     MAYBE("Flag", "_flags", flag.origin),
 };
+static const struct wanted *const rows_end = wanted_rows + JITSCOPE_COUNT_OF(wanted_rows);
 
 void jitscope_hotspot_text_read(const struct jitscope_vm_memory *memory, uint64_t address, char *text,
                                 size_t size) {
@@ -187,10 +188,6 @@ static bool is_static(const struct wanted *row) {
     return row->member - offsetof(struct jitscope_hotspot_layout, statics) < sizeof layout->statics;
 }
 
-#define FOR_EACH_ROW(row)                                                                                    \
-    for (const struct wanted *row = wanted_rows; (row) < wanted_rows + JITSCOPE_COUNT_OF(wanted_rows);       \
-         (row)++)
-
 /* Leaves out all types but `only`, if that is given. */
 static void read_fields(const struct jitscope_vm_subject *subject, const char *only,
                         struct jitscope_hotspot_layout *layout) {
@@ -204,7 +201,7 @@ static void read_fields(const struct jitscope_vm_subject *subject, const char *o
         if (only && strcmp(table.type, only) != 0)
             continue;
         char field[NAME_SIZE] = "";
-        FOR_EACH_ROW(row) {
+        for (const struct wanted *row = wanted_rows; row < rows_end; row++) {
             if (!row->field || strcmp(row->type, table.type) != 0)
                 continue;
             if (!*field)
@@ -223,7 +220,7 @@ static void read_sizes(const struct jitscope_vm_subject *subject, struct jitscop
     uint64_t sizes = read_export(&table, "EntrySizeOffset");
     while (next_entry(&table)) {
         uint64_t size = cell(&table, sizes);
-        FOR_EACH_ROW(row) {
+        for (const struct wanted *row = wanted_rows; row < rows_end; row++) {
             if (!row->field && size > 0 && size <= JITSCOPE_HOTSPOT_LARGEST_STRUCT &&
                 strcmp(row->type, table.type) == 0)
                 *member_of(layout, row) = size;
@@ -259,7 +256,7 @@ static bool has_alternatives(const struct jitscope_hotspot_layout *layout) {
 int jitscope_hotspot_layout_read(const struct jitscope_vm_subject *subject,
                                  struct jitscope_hotspot_layout *layout) {
     *layout = (struct jitscope_hotspot_layout){0};
-    FOR_EACH_ROW(row) {
+    for (const struct wanted *row = wanted_rows; row < rows_end; row++) {
         *member_of(layout, row) = JITSCOPE_HOTSPOT_ABSENT;
     }
     /* Constructors fill the tables in as the library loads, so they are believed only once the JVM runs. */
@@ -269,7 +266,7 @@ int jitscope_hotspot_layout_read(const struct jitscope_vm_subject *subject,
     read_fields(subject, NULL, layout);
     read_sizes(subject, layout);
     read_version(&subject->memory, layout);
-    FOR_EACH_ROW(row) {
+    for (const struct wanted *row = wanted_rows; row < rows_end; row++) {
         if (!row->is_optional && !has(*member_of(layout, row)))
             return -ENOTSUP;
     }

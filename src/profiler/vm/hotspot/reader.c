@@ -133,8 +133,7 @@ static void make_plan(void *state, struct jitscope_vm_plan *plan) {
 
 static void name_frozen(void *state, const struct jitscope_vm_moment *moment, const uint64_t *words,
                         size_t word_count, struct jitscope_vm_heap_stack *stack) {
-    (void)moment;
-    jitscope_hotspot_frozen_name(&((struct reader *)state)->jvm, words, word_count, stack);
+    jitscope_hotspot_frozen_name(&((struct reader *)state)->jvm, moment->time, words, word_count, stack);
 }
 
 const struct jitscope_vm_reader jitscope_hotspot_reader = {

@@ -75,7 +75,8 @@ public class Callers {
     }
 
     public static void main(String[] arguments) throws Throwable {
-        handle = MethodHandles.lookup().findStatic(Callers.class, "compiled", MethodType.methodType(int.class, int.class));
+        MethodType type = MethodType.methodType(int.class, int.class);
+        handle = MethodHandles.lookup().findStatic(Callers.class, "compiled", type);
         for (int i = Integer.parseInt(arguments[0]); i > 0; i--) round();
     }
 }
