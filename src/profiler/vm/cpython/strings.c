@@ -25,6 +25,14 @@ static void encode(struct jitscope_cpython_string *string, const uint8_t *charac
     string->size = size + 1;
 }
 
+static void copy_ascii(struct jitscope_cpython_string *string, const uint8_t *characters, size_t count) {
+    _Static_assert(sizeof string->head < sizeof string->text, "what lies in the head fits");
+    size_t size = strnlen((const char *)characters, count);
+    memcpy(string->text, characters, size);
+    string->text[size] = '\0';
+    string->size = size + 1;
+}
+
 void jitscope_cpython_string_decode(struct jitscope_cpython_string *string,
                                     const struct jitscope_cpython_layout *layout,
                                     const struct jitscope_vm_memory *memory) {
@@ -42,7 +50,10 @@ void jitscope_cpython_string_decode(struct jitscope_cpython_string *string,
         (state & IS_COMPACT) && (state & IS_ASCII) ? layout->string.ascii_data : layout->string.wide_data;
     size_t count = JITSCOPE_MIN(length, sizeof string->text);
     if ((state & IS_COMPACT) && start + count * width <= string->head_size) {
-        encode(string, string->head + start, count, width);
+        if (state & IS_ASCII)
+            copy_ascii(string, string->head + start, count);
+        else
+            encode(string, string->head + start, count, width);
         return;
     }
     uint8_t characters[sizeof string->text * WIDEST];
