@@ -65,17 +65,21 @@ static bool try_state(const struct search *search, uint64_t address,
            read_chain(search, state, chain_out);
 }
 
+/* Parts of the eval loop may lie outside its symbol, and a binary that was read from memory has no sections.
+ */
+static bool is_interpreter_code(const struct jitscope_cpython_layout *layout, uint64_t address) {
+    return jitscope_cpython_span_holds(layout->text, address) ||
+           jitscope_cpython_span_holds(layout->eval_loop, address);
+}
+
 /* Spares the threads of native libraries a search at every sample. */
 static bool may_be_in_eval_loop(const struct jitscope_cpython_layout *layout,
                                 const struct jitscope_vm_moment *moment) {
     uint64_t word = moment->frame.registers[JITSCOPE_REGISTER_IP];
-    if (jitscope_cpython_span_holds(layout->text, word))
-        return true;
-    for (uint64_t place = moment->stack.start; jitscope_stack_copy_read(&moment->stack, place, &word);
-         place += sizeof word)
-        if (jitscope_cpython_span_holds(layout->eval_loop, word))
-            return true;
-    return moment->stack.size == 0;
+    for (uint64_t place = moment->stack.start; !is_interpreter_code(layout, word); place += sizeof word)
+        if (!jitscope_stack_copy_read(&moment->stack, place, &word))
+            return moment->stack.size == 0;
+    return true;
 }
 
 /* Remembers the other threads that it passes, which would each need a search of their own. */
