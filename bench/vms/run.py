@@ -160,7 +160,7 @@ def describe_naming(folder: Path, case: Case) -> Tuple[str, bool]:
 def short_lives(folder: Path) -> None:
     heading("Short lives")
     for case in mixes():
-        run(Jitscope().wrap([*case.command, 0.2]), folder)
+        run(Jitscope().wrap([*case.command, "0.2"]), folder)
         ran, is_run_named = describe_naming(folder, case)
         with subprocess.Popen([*map(str, case.command), "5"], cwd=folder, stdout=subprocess.DEVNULL) as program:
             time.sleep(2)
