@@ -163,6 +163,8 @@ void jitscope_large_dwarf_init(struct jitscope_large_dwarf *large, Elf *elf) {
     file.start = elf_rawfile(elf, &file.size);
     uint64_t size = 0, compressed_size = 0;
     for (struct part part = {0}; next_part(elf, &part);) {
+        if (part.method && !part.is_needed)
+            jitscope_section_set_contents(part.section, NULL, 0);
         if (__builtin_add_overflow(size, part.size, &size))
             return;
         compressed_size += part.method && part.is_needed ? part.size : 0;
@@ -171,9 +173,6 @@ void jitscope_large_dwarf_init(struct jitscope_large_dwarf *large, Elf *elf) {
     if (large->elf || size < LARGE_FROM || !file.start || (uintptr_t)file.start % (size_t)getpagesize() != 0)
         return;
     *large = (struct jitscope_large_dwarf){.elf = elf, .file = file};
-    for (struct part part = {0}; next_part(elf, &part);)
-        if (part.method && !part.is_needed)
-            jitscope_section_set_contents(part.section, NULL, 0);
     if (compressed_size > 0)
         unpack_all(large, compressed_size);
 }

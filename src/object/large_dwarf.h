@@ -24,7 +24,8 @@ struct jitscope_large_dwarf {
 };
 
 /* `elf` is a file that libelf mapped read-only, and libdw has not opened. Sections that cannot be unpacked
- * this way, as on a full disk, stay as they were. */
+ * this way, as on a full disk, stay as they were. Whatever its size, those that nothing reads are not
+ * unpacked at all. */
 void jitscope_large_dwarf_init(struct jitscope_large_dwarf *large, Elf *elf);
 void jitscope_large_dwarf_free(struct jitscope_large_dwarf *large);
 

@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+enum { ROWS_IN_BLOCK = 64 };
+
 struct copying {
     struct jitscope_line_tables *tables;
     struct jitscope_naming *naming;
@@ -12,7 +14,8 @@ struct copying {
 void jitscope_line_tables_free(struct jitscope_line_tables *tables) {
     jitscope_table_free(&tables->by_place);
     jitscope_arena_free(&tables->arena);
-    free(tables->scratch.items);
+    jitscope_buffer_free(&tables->rows);
+    free(tables->blocks.items);
 }
 
 static bool copy_files(const struct copying *copying, Dwarf_Die *root) {
@@ -55,24 +58,50 @@ static bool differs(const struct jitscope_table_row *a, const struct jitscope_ta
            a->discriminator != b->discriminator;
 }
 
+static bool pack(struct jitscope_line_tables *tables, size_t number, struct jitscope_table_row previous,
+                 struct jitscope_table_row row) {
+    if (number % ROWS_IN_BLOCK == 0) {
+        struct jitscope_row_block *block = JITSCOPE_ARRAY_PUSH(&tables->blocks);
+        if (!block)
+            return false;
+        *block = (struct jitscope_row_block){row.address, tables->rows.size};
+        previous = (struct jitscope_table_row){0};
+    }
+    jitscope_buffer_uleb(&tables->rows, row.address - previous.address);
+    jitscope_buffer_sleb(&tables->rows, (int64_t)row.line - previous.line);
+    jitscope_buffer_uleb(&tables->rows, row.file);
+    jitscope_buffer_uleb(&tables->rows, row.column);
+    jitscope_buffer_uleb(&tables->rows, row.discriminator);
+    return !tables->rows.failed;
+}
+
 /* Optimised code has several rows for most addresses, of which the last counts. */
 static bool copy_rows(const struct copying *copying, Dwarf_Die *root) {
+    struct jitscope_line_tables *tables = copying->tables;
     Dwarf_Lines *lines;
     size_t count, kept = 0;
     if (dwarf_getsrclines(root, &lines, &count) != 0 || count == 0)
         return true;
-    if (JITSCOPE_ARRAY_RESERVE(&copying->tables->scratch, count) < 0)
-        return false;
-    struct jitscope_table_row *rows = copying->tables->scratch.items;
+    jitscope_buffer_clear(&tables->rows);
+    tables->blocks.count = 0;
+    struct jitscope_table_row previous = {0};
     for (size_t i = 0; i < count; i++) {
         struct jitscope_table_row row = read_row(copying->units->layout, dwarf_onesrcline(lines, i));
-        kept -= kept > 0 && rows[kept - 1].address == row.address;
-        if (kept == 0 || differs(&rows[kept - 1], &row))
-            rows[kept++] = row;
+        Dwarf_Addr next;
+        if ((dwarf_lineaddr(dwarf_onesrcline(lines, i + 1), &next) == 0 && next == row.address) ||
+            (kept > 0 && !differs(&previous, &row)))
+            continue;
+        if (!pack(tables, kept++, previous, row))
+            return false;
+        previous = row;
     }
-    copying->table->rows = jitscope_arena_copy(&copying->tables->arena, rows, kept * sizeof *rows);
-    copying->table->row_count = copying->table->rows ? kept : 0;
-    return copying->table->rows;
+    struct jitscope_line_table *table = copying->table;
+    table->rows = jitscope_reader_over(
+        jitscope_arena_copy(&tables->arena, tables->rows.data, tables->rows.size), tables->rows.size);
+    table->blocks = jitscope_arena_copy(&tables->arena, tables->blocks.items,
+                                        tables->blocks.count * sizeof *table->blocks);
+    table->block_count = tables->blocks.count;
+    return table->rows.data && table->blocks;
 }
 
 static bool copy(const struct copying *copying, Dwarf_Die *root) {
@@ -124,4 +153,36 @@ const struct jitscope_line_table *jitscope_line_tables_find(struct jitscope_line
         return copying.table;
     naming->failed = true;
     return &empty;
+}
+
+bool jitscope_row_cursor_next(struct jitscope_row_cursor *cursor) {
+    if (jitscope_reader_left(&cursor->rest) == 0)
+        return false;
+    if (cursor->number++ % ROWS_IN_BLOCK == 0)
+        cursor->row = (struct jitscope_table_row){0};
+    cursor->row.address += jitscope_reader_uleb(&cursor->rest);
+    cursor->row.line += (uint32_t)jitscope_reader_sleb(&cursor->rest);
+    cursor->row.file = (uint32_t)jitscope_reader_uleb(&cursor->rest);
+    cursor->row.column = (uint32_t)jitscope_reader_uleb(&cursor->rest);
+    cursor->row.discriminator = (uint32_t)jitscope_reader_uleb(&cursor->rest);
+    return true;
+}
+
+struct jitscope_row_cursor jitscope_line_table_seek(const struct jitscope_line_table *table,
+                                                    uint64_t address) {
+    size_t low = 0, high = table->block_count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        if (table->blocks[middle].address <= address)
+            low = middle;
+        else
+            high = middle;
+    }
+    struct jitscope_row_cursor ahead = {.rest = table->rows};
+    jitscope_reader_bytes(&ahead.rest, table->block_count ? table->blocks[low].offset : 0);
+    struct jitscope_row_cursor found = ahead;
+    for (struct jitscope_row_cursor before = ahead;
+         jitscope_row_cursor_next(&ahead) && ahead.row.address <= address; before = ahead)
+        found = before;
+    return found;
 }

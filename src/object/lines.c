@@ -3,19 +3,6 @@
 
 #include "object/description.h"
 
-/* The row in force at an address, or the first row after it. */
-static size_t first_row_for(const struct jitscope_line_table *table, uint64_t address) {
-    size_t low = 0, high = table->row_count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        if (table->rows[middle].address <= address)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static struct jitscope_line line_of(const struct jitscope_line_table *table,
                                     const struct jitscope_table_row *row) {
     const char *file = row->line && row->file < table->file_count ? table->files[row->file] : NULL;
@@ -47,15 +34,15 @@ static int add_discriminator(struct jitscope_description *description, uint32_t 
 
 static int add_table_rows(struct jitscope_description *description, const struct jitscope_line_table *table) {
     uint64_t offset = 0;
-    for (size_t i = 0; table->row_count > 0 && i < description->ranges.count; i++) {
+    for (size_t i = 0; table->block_count > 0 && i < description->ranges.count; i++) {
         const struct jitscope_range *range = &description->ranges.items[i];
         /* The previous range's last row must not run on into this one. */
         int result = add_table_row(description, (struct jitscope_line){0}, offset);
         if (result == 0)
             result = add_discriminator(description, 0, offset);
-        for (size_t row = first_row_for(table, range->address); result == 0 && row < table->row_count;
-             row++) {
-            const struct jitscope_table_row *source = &table->rows[row];
+        for (struct jitscope_row_cursor cursor = jitscope_line_table_seek(table, range->address);
+             result == 0 && jitscope_row_cursor_next(&cursor);) {
+            const struct jitscope_table_row *source = &cursor.row;
             uint64_t distance = JITSCOPE_MAX(source->address, range->address) - range->address;
             if (distance >= range->size)
                 break;
