@@ -64,6 +64,29 @@ class Tables(recordings.TestCase):
         self.assertEqual(figures(self.report("--recompiled")["rows"], "name", "repeats"), [("unstable", 3)])
         self.assertIn("3 48 0.0% unstable [jit] 3 optimised", self.text("report", "--recompiled"))
 
+    def test_code_from_a_vms_memory_is_recompiled_only_if_it_is_other_machine_code_of_the_program(self):
+        recording, interpreted, runtime = recordings.Recording(), 64, 128
+        bodies = [(name, flags, 0x1000 * (1 if name == "read again" else 2 + index))
+                  for name, flags in [("unstable", 0), ("read again", 0), ("bytecode", interpreted), ("stub", runtime)]
+                  for index in range(3)]
+        for number, (name, flags, address) in enumerate(bodies, 1):
+            recording.add("code", name=name, address=address, size=16, flags=flags, from_memory=1)
+            recording.add("sample", duration=10**6, addresses=[0], id=number, tid=recordings.PID)
+        self.use(recording)
+        self.assertEqual([row["self"] for row in self.report()["rows"]], [3] * 4)
+        self.assertEqual(figures(self.report("--recompiled")["rows"], "name", "repeats"), [("unstable", 3)])
+
+    def test_namesakes_on_one_line_are_shown_and_chosen_by_column(self):
+        recording = recordings.Recording()
+        for samples, name, column in (5, "(anonymous)", 10), (3, "(anonymous)", 40), (2, "alone", 70):
+            recording.sample(samples, recording.code(name, file="min.js", line=1, column=column))
+        self.use(recording)
+        self.assertEqual(figures(self.report()["rows"], "column", "self"), [(10, 5), (40, 3), (70, 2)])
+        self.assertRegex(self.text("report"), r"min.js:1:10\n.* min.js:1:40\n.* alone min.js:1\n")
+        self.assertEqual(self.report("--callers", "(anonymous)@min.js:1:40")["rows"][0]["total"], 3)
+        refusal = self.call(harness.JITSCOPE, "report", "--callers", "(anonymous)@min.js:1", status=None).stderr
+        self.assertIn("(anonymous)@min.js:1:10\n  (anonymous)@min.js:1:40\n", refusal)
+
     def test_a_recording_without_samples_works_in_every_format(self):
         self.use(recordings.Recording())
         for flags in (), ("--tree",), ("--by", "thread"):

@@ -33,8 +33,10 @@ static const char *text(const json_t *object, const char *key) {
 }
 
 static struct jitscope_stamp stamp_of(const json_t *step) {
-    return (struct jitscope_stamp){
-        .pid = (pid_t)number(step, "pid"), .route = JITSCOPE_ROUTE_LIBRARY, .time = number(step, "time")};
+    return (struct jitscope_stamp){.pid = (pid_t)number(step, "pid"),
+                                   .route = number(step, "from_memory") ? JITSCOPE_ROUTE_MEMORY
+                                                                        : JITSCOPE_ROUTE_LIBRARY,
+                                   .time = number(step, "time")};
 }
 
 static void write_code(const json_t *step) {
@@ -68,14 +70,17 @@ static void write_code(const json_t *step) {
     };
     struct jitscope_stamp stamp = stamp_of(step);
     jitscope_writer_code(writer, &stamp, &code,
-                         &(struct jitscope_code_extras){.object = number(step, "object")});
+                         &(struct jitscope_code_extras){.object = number(step, "object"),
+                                                        .column = number(step, "column"),
+                                                        .flags = number(step, "flags")});
 }
 
 static void write_sample(const json_t *step) {
     const json_t *addresses = json_object_get(step, "addresses");
     struct jitscope_raw_frame *frames = allocate(json_array_size(addresses), sizeof *frames);
     for (size_t i = 0; i < json_array_size(addresses); i++)
-        frames[i].position = (uint64_t)json_integer_value(json_array_get(addresses, i));
+        frames[i] = (struct jitscope_raw_frame){number(step, "id"),
+                                                (uint64_t)json_integer_value(json_array_get(addresses, i))};
     jitscope_writer_sample(writer,
                            &(struct jitscope_raw_sample){.time = number(step, "time"),
                                                          .pid = (pid_t)number(step, "pid"),

@@ -67,16 +67,32 @@ static uint32_t tier_number(struct jitscope_table *numbers, const struct jitscop
     return jitscope_number_of(numbers, (uintptr_t)body->compilation->tier);
 }
 
+/* From a VM's memory also come bytecode, stubs that share a name, and code that is read a second time because
+ * its reader had to forget it. */
+static bool is_new_compilation(struct jitscope_table *seen, const struct jitscope_compilation *compilation) {
+    if (compilation->route != JITSCOPE_ROUTE_MEMORY)
+        return true;
+    uint64_t place =
+        jitscope_hash_u64(compilation->address) ^ jitscope_table_pair(compilation->pid, compilation->size);
+    bool is_new = !jitscope_table_get(seen, place);
+    jitscope_must_succeed(jitscope_table_put(seen, place, true));
+    return is_new && compilation->frame_kind != JITSCOPE_FRAME_INTERPRETED &&
+           compilation->owner != JITSCOPE_OWNER_RUNTIME;
+}
+
 uint32_t jitscope_bodies_repeats(struct jitscope_bodies bodies) {
-    struct jitscope_table numbers = {0}, counts = {0};
+    struct jitscope_table numbers = {0}, counts = {0}, seen = {0};
     uint64_t most = 0;
     for (size_t i = 0; i < jitscope_bodies_compiled(bodies); i++) {
+        if (!is_new_compilation(&seen, bodies.items[i].compilation))
+            continue;
         uint64_t key =
             jitscope_table_pair(bodies.items[i].compilation->pid, tier_number(&numbers, &bodies.items[i]));
         uint64_t count = jitscope_table_get(&counts, key) + 1;
         jitscope_must_succeed(jitscope_table_put(&counts, key, count));
         most = JITSCOPE_MAX(most, count);
     }
+    jitscope_table_free(&seen);
     jitscope_table_free(&counts);
     jitscope_table_free(&numbers);
     return (uint32_t)most;
