@@ -30,12 +30,18 @@ static int open_sink(const struct jitscope_agent *agent, uint32_t sink, struct j
     return result;
 }
 
-static int enable(struct jitscope_agent *agent, uint32_t sink, bool asked_by_variable) {
+enum motive { DETECTED, ASKED_BY_HOST, ASKED_BY_VARIABLE };
+
+static int enable(struct jitscope_agent *agent, uint32_t sink, enum motive motive) {
+    bool asked_by_variable = motive == ASKED_BY_VARIABLE;
     if (atomic_load(&agent->sinks) & sink)
         return 0;
     struct jitscope_error error = {""};
     struct jitscope_subscriber *subscriber = jitscope_process_find_sink(sink);
     int result = subscriber ? 0 : open_sink(agent, sink, &error, &subscriber);
+    /* A daemon keeps the variables of a tool that has long gone. */
+    if (result == -ENODEV && motive == DETECTED)
+        return result;
     if (result < 0) {
         jitscope_agent_log(agent, asked_by_variable, "the %s sink is off: %s", jitscope_sink_name(sink),
                            *error.message ? error.message : strerror(-result));
@@ -52,7 +58,7 @@ static int enable(struct jitscope_agent *agent, uint32_t sink, bool asked_by_var
 int jitscope_agent_enable(struct jitscope_agent *agent, enum jitscope_sink sink) {
     struct jitscope_call call;
     int result = agent && jitscope_sink_name(sink) ? jitscope_call_begin(&call) : -EINVAL;
-    return result < 0 ? result : jitscope_call_end(&call, enable(agent, sink, false));
+    return result < 0 ? result : jitscope_call_end(&call, enable(agent, sink, ASKED_BY_HOST));
 }
 
 static uint32_t sinks_in_variable(const struct jitscope_agent *agent) {
@@ -76,9 +82,12 @@ static void enable_first_sinks(struct jitscope_agent *agent) {
     uint32_t in_variable = sinks_in_variable(agent) & ~excluded;
     for (uint32_t sink = 1; jitscope_sink_name(sink); sink <<= 1) {
         const struct jitscope_sink_type *type = jitscope_sink_type_of(sink);
-        bool asked = (agent->options.sinks | in_variable) & sink;
-        if (asked || (!(excluded & sink) && type && type->is_detected && type->is_detected()))
-            enable(agent, sink, in_variable & sink);
+        if (in_variable & sink)
+            enable(agent, sink, ASKED_BY_VARIABLE);
+        else if (agent->options.sinks & sink)
+            enable(agent, sink, ASKED_BY_HOST);
+        else if (!(excluded & sink) && type && type->is_detected && type->is_detected())
+            enable(agent, sink, DETECTED);
     }
 }
 

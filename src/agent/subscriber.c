@@ -1,5 +1,7 @@
 #include "agent/subscriber.h"
 
+#include <errno.h>
+
 #include "agent/process.h"
 
 void jitscope_subscriber_fail(const struct jitscope_agent *agent, struct jitscope_subscriber *subscriber,
@@ -8,6 +10,8 @@ void jitscope_subscriber_fail(const struct jitscope_agent *agent, struct jitscop
         return;
     subscriber->failure = failure;
     jitscope_process_note_failure();
+    if (subscriber->sink == JITSCOPE_SINK_RUN && failure == -ECONNREFUSED) /* the recording has ended */
+        return;
     jitscope_agent_log(agent, subscriber->asked_by_variable, "%s failed and is now off: %s",
                        subscriber->listener.name, strerror(-failure));
 }
