@@ -19,6 +19,10 @@
 #define CLOSE_INTERVAL JITSCOPE_MILLISECOND
 #define CLOSE_WATCH (250 * JITSCOPE_MILLISECOND)
 
+/* A JIT that shuts down frees its entries while they are still listed, which is not worth a note. */
+#define REFUSAL_DELAY (50 * JITSCOPE_MILLISECOND)
+enum { MOST_REFUSALS = 8 };
+
 struct binary {
     bool has_descriptor;
     struct jitscope_variable descriptor;
@@ -31,7 +35,9 @@ struct watched {
     struct jitscope_gdb_list list;
     uint64_t closely_until;
     bool has_made_code;
-    bool has_exited;
+    const char *refusals[MOST_REFUSALS]; /* causes that have yet to be noted */
+    size_t refusal_count;
+    uint64_t refusals_due;
 };
 
 struct gdb_source {
@@ -44,9 +50,8 @@ struct gdb_source {
 };
 
 static bool read_process(void *context, uint64_t address, void *bytes, size_t size) {
-    struct watched *watched = context;
+    const struct watched *watched = context;
     size_t count = jitscope_process_read_memory(watched->pid, address, bytes, size);
-    watched->has_exited |= size > 0 && count == 0 && errno == ESRCH;
     /* Compilers have a list too, but only a JIT has code that goes unnamed. */
     if (size > 0 && count == 0 && errno != EFAULT && errno != ESRCH && watched->has_made_code)
         jitscope_recorder_note(watched->recorder,
@@ -71,12 +76,23 @@ static void unload(void *context, uint64_t id) {
 }
 
 static void refuse(void *context, const char *cause) {
-    const struct watched *watched = context;
-    if (watched->has_exited)
-        return;
-    jitscope_recorder_note(
-        watched->recorder,
-        "An entry that a JIT made for GDB was passed over (%s), so its code may be unnamed.", cause);
+    struct watched *watched = context;
+    size_t i = 0;
+    while (i < watched->refusal_count && watched->refusals[i] != cause)
+        i++;
+    if (watched->refusal_count == 0)
+        watched->refusals_due = jitscope_clock_now() + REFUSAL_DELAY;
+    if (i == watched->refusal_count && i < MOST_REFUSALS)
+        watched->refusals[watched->refusal_count++] = cause;
+}
+
+static void note_refusals(struct watched *watched) {
+    for (size_t i = 0; i < watched->refusal_count; i++)
+        jitscope_recorder_note(
+            watched->recorder,
+            "An entry that a JIT made for GDB was passed over (%s), so its code may be unnamed.",
+            watched->refusals[i]);
+    watched->refusal_count = 0;
 }
 
 static const struct jitscope_gdb_host host = {read_process, load, unload, refuse};
@@ -171,6 +187,8 @@ static void process_ended(void *source, const struct jitscope_process *process, 
     struct gdb_source *gdb = source;
     for (size_t i = gdb->watched.count; i-- > 0;) {
         if (gdb->watched.items[i].pid == process->pid) {
+            if (process->outlives_recording)
+                note_refusals(&gdb->watched.items[i]);
             jitscope_gdb_list_free(&gdb->watched.items[i].list);
             gdb->watched.items[i] = gdb->watched.items[--gdb->watched.count];
         }
@@ -193,6 +211,8 @@ static void poll_lists(void *source, uint64_t now) {
         bool is_due = now > looked && (looked < watched->closely_until || now - looked >= LOOK_INTERVAL);
         if (is_due && jitscope_gdb_list_look(&watched->list, &host, watched, now))
             watched->closely_until = now + CLOSE_WATCH;
+        if (now >= watched->refusals_due)
+            note_refusals(watched);
         watches_closely |= now < watched->closely_until;
     }
     long interval = watches_closely ? CLOSE_INTERVAL : LOOK_INTERVAL;
