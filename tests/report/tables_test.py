@@ -73,7 +73,9 @@ class Tables(recordings.TestCase):
             recording.add("code", name=name, address=address, size=16, flags=flags, from_memory=1)
             recording.add("sample", duration=10**6, addresses=[0], id=number, tid=recordings.PID)
         self.use(recording)
-        self.assertEqual([row["self"] for row in self.report()["rows"]], [3] * 4)
+        self.assertCountEqual(figures(self.report()["rows"], "name", "self", "compilations"),
+                              [("unstable", 3, 3), ("read again", 3, 3), ("bytecode", 3, 0), ("stub", 3, 3)])
+        self.assertIn("An interpreter ran it", self.text("annotate", "bytecode"))
         self.assertEqual(figures(self.report("--recompiled")["rows"], "name", "repeats"), [("unstable", 3)])
 
     def test_namesakes_on_one_line_are_shown_and_chosen_by_column(self):

@@ -78,6 +78,16 @@ struct jitscope_compilation {
     enum jitscope_frame_owner owner : 8;
 };
 
+/* An interpreter's bytecode is listed among the compilations, for its tier and its lines, but is none. */
+static inline bool jitscope_compilation_is_bytecode(const struct jitscope_compilation *compilation) {
+    return compilation->route == JITSCOPE_ROUTE_MEMORY &&
+           compilation->frame_kind == JITSCOPE_FRAME_INTERPRETED;
+}
+
+static inline bool jitscope_compilation_is_jits(const struct jitscope_compilation *compilation) {
+    return compilation->route != JITSCOPE_ROUTE_BINARY && !jitscope_compilation_is_bytecode(compilation);
+}
+
 /* One level of a stack as the source sees it. */
 struct jitscope_frame {
     const char *file;

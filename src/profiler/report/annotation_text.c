@@ -209,6 +209,11 @@ static void print_code(struct jitscope_annotation *annotation, const struct jits
     const char *owner = annotation->selection->recording->functions.items[compilation->function].name;
     uint64_t samples = jitscope_recording_whole_samples(annotation->selection->recording, code->total);
     fputc('\n', terminal->stream);
+    if (jitscope_compilation_is_bytecode(compilation)) {
+        jitscope_terminal_say(terminal, JITSCOPE_STYLE_FAINT,
+                              "An interpreter ran it, so there is no machine code to show.");
+        return;
+    }
     if (compilation->function != annotation->row.subject)
         jitscope_terminal_say(terminal, JITSCOPE_STYLE_PLAIN, "It was hottest where it was inlined into %s.",
                               owner);

@@ -59,7 +59,10 @@ uint64_t jitscope_bodies_code_size(struct jitscope_bodies bodies) {
 }
 
 size_t jitscope_bodies_compiled(struct jitscope_bodies bodies) {
-    return bodies.count && bodies.items[0].compilation->route != JITSCOPE_ROUTE_BINARY ? bodies.count : 0;
+    size_t count = 0;
+    for (size_t i = 0; i < bodies.count; i++)
+        count += jitscope_compilation_is_jits(bodies.items[i].compilation);
+    return count;
 }
 
 /* Numbers each tier from 1, in order of first use. */
@@ -71,19 +74,19 @@ static uint32_t tier_number(struct jitscope_table *numbers, const struct jitscop
  * its reader had to forget it. */
 static bool is_new_compilation(struct jitscope_table *seen, const struct jitscope_compilation *compilation) {
     if (compilation->route != JITSCOPE_ROUTE_MEMORY)
-        return true;
+        return jitscope_compilation_is_jits(compilation);
     uint64_t place =
         jitscope_hash_u64(compilation->address) ^ jitscope_table_pair(compilation->pid, compilation->size);
     bool is_new = !jitscope_table_get(seen, place);
     jitscope_must_succeed(jitscope_table_put(seen, place, true));
-    return is_new && compilation->frame_kind != JITSCOPE_FRAME_INTERPRETED &&
+    return is_new && jitscope_compilation_is_jits(compilation) &&
            compilation->owner != JITSCOPE_OWNER_RUNTIME;
 }
 
 uint32_t jitscope_bodies_repeats(struct jitscope_bodies bodies) {
     struct jitscope_table numbers = {0}, counts = {0}, seen = {0};
     uint64_t most = 0;
-    for (size_t i = 0; i < jitscope_bodies_compiled(bodies); i++) {
+    for (size_t i = 0; i < bodies.count; i++) {
         if (!is_new_compilation(&seen, bodies.items[i].compilation))
             continue;
         uint64_t key =
@@ -101,8 +104,10 @@ uint32_t jitscope_bodies_repeats(struct jitscope_bodies bodies) {
 jitscope_tiers jitscope_bodies_tiers(struct jitscope_bodies bodies) {
     struct jitscope_table numbers = {0};
     jitscope_tiers tiers = {0};
-    for (size_t i = 0; i < jitscope_bodies_compiled(bodies); i++) {
+    for (size_t i = 0; i < bodies.count; i++) {
         const struct jitscope_compiled_body *body = &bodies.items[i];
+        if (body->compilation->route == JITSCOPE_ROUTE_BINARY)
+            continue;
         uint32_t index = tier_number(&numbers, body) - 1;
         if (index >= tiers.count)
             JITSCOPE_MUST_APPEND(&tiers, (struct jitscope_tier){.name = body->compilation->tier});

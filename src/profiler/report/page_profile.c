@@ -62,7 +62,7 @@ static uint32_t *add_functions_and_tree(struct page *page, const struct jitscope
         jitscope_page_data_add_text(data, JITSCOPE_PAGE_BODY_TIER, body->tier);
         jitscope_page_data_add(data, JITSCOPE_PAGE_BODY_SIZE, body->size);
         jitscope_page_data_add(data, JITSCOPE_PAGE_BODY_LOADED,
-                               body->route == JITSCOPE_ROUTE_BINARY ? -1 : ticks(page, body->loaded));
+                               jitscope_compilation_is_jits(body) ? ticks(page, body->loaded) : -1);
         jitscope_page_data_add(data, JITSCOPE_PAGE_BODY_UNLOADED,
                                body->unloaded == JITSCOPE_NEVER ? -1 : ticks(page, body->unloaded));
     }

@@ -151,7 +151,7 @@ class Model {
    * @param {number} func
    */
   compilations(func) {
-    return this.columns.bodyLoaded[this.firstBody[func]] === NONE ? 0 : this.columns.functionBodies[func];
+    return this.bodies(func).filter((body) => this.columns.bodyLoaded[body] !== NONE).length;
   }
 
   /** @param {number} func */
