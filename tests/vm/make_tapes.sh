@@ -20,5 +20,8 @@ save "$deps"/jdk-21/bin/java -cp tapes.new Virtual 100
 for python in /usr/bin/python3 "$deps"/python-3.9/bin/python3 "$deps"/python-3.14/bin/python3; do
     save "$python" "$workloads/mix.py"
 done
+for escript in escript "$deps"/erlang-24/bin/escript; do
+    save "$escript" "$(dirname "$0")/others/programs/calls.erl"
+done
 rm -rf tapes
 mv tapes.new tapes

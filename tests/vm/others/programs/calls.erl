@@ -8,7 +8,7 @@ main(["wait"]) ->
     io:format("~s~n", [os:getpid()]),
     io:get_line(""),
     io:format("done~n");
-main([]) -> io:format("~b~n", [top(5000000, 1)]).
+main(_) -> io:format("~b~n", [top(5000000, 1)]).
 
 top(0, X) -> X;
 top(N, X) -> top(N - 1, right(left(X), N) band 16#ffff).
