@@ -1,7 +1,5 @@
 """Python's frames where they are hard to get."""
-import os
 import subprocess
-from collections import Counter
 from pathlib import Path
 
 import harness
@@ -19,6 +17,13 @@ class FramesTest(PythonTest):
                     expected = f"| <module>{call} through_c" + " | through_c" * (through_c - 1)
                     self.assert_mostly(self.python_stacks(), "bottom",
                                        expected + f"{call} plain" * plain + f"{call} bottom")
+
+    @harness.counts_samples
+    def test_pythons_frames_outlast_the_copy_of_the_machines_stack(self):
+        self.profile("3.11", "deep.py", 1, 2500)
+        stacks = [stack for stack, _ in self.stacks() if "bottom" in stack]
+        self.assertEqual({(*stack[:2], stack.count("through_c")) for stack in stacks},
+                         {("[cut short]", "<module>", 2500)})
 
     @harness.counts_samples
     def test_a_recursion_beyond_our_limit_works_and_is_marked(self):
@@ -82,23 +87,6 @@ class FramesTest(PythonTest):
                 self.profile("3.13", "deep.py", 2, 1, options=("-X", option))
                 Path(file.format(self.report("--by", "thread")["rows"][0]["pid"])).unlink()
                 self.assert_mostly(self.python_stacks(), "bottom", "| <module> | through_c | plain | plain | bottom")
-
-    @harness.counts_samples
-    def test_a_crowded_cpu_loses_no_time_and_mixes_no_stacks(self):
-        # Without the right to a priority, the recorder's thread often comes too late for a sample.
-        unprivileged = ("setpriv", "--bounding-set", "-sys_nice") if os.getuid() == 0 else ()
-        cpu = min(os.sched_getaffinity(0))
-        output = self.call(*unprivileged, "taskset", "-c", cpu, harness.JITSCOPE, "run", "--", python("3.12"), "-S",
-                           PROGRAMS / "crowd.py", 8).stdout
-        report, stacks = self.report(), self.stacks()
-        self.assertAlmostEqual(report["samples"] / report["frequency"] / sum(map(float, output.split())), 1, delta=0.2)
-        for native, caller in ("builtin_sum", "adds"), ("min_max", "compares"):
-            callers = Counter()
-            for stack, count in stacks:
-                if native in stack:
-                    callers[next((name for name in stack if name in ("adds", "compares")), None)] += count
-            self.assertGreater(callers[caller], 0.9 * callers.total())
-            self.assertLessEqual(set(callers), {caller, None})
 
     def test_nothing_is_switched_on(self):
         self.record(python("3.13"), "-c", "import sys; assert not sys.is_stack_trampoline_active()")

@@ -1,5 +1,7 @@
 #include "profiler/vm/cpython/placement.h"
 
+#include "base/array.h"
+#include "profiler/model/terms.h"
 #include "profiler/vm/cpython/frames.h"
 
 struct placing {
@@ -96,6 +98,16 @@ static void leave_out_stand_ins(struct placing *placing, uint32_t level) {
         natives[level - i].is_left_out = true;
 }
 
+/* In a stack that is too deep, the outer native frames give way to Python's. Returns whether any did. */
+static bool make_room(struct placing *placing) {
+    enum { FEWEST_NATIVES = 256 };
+    size_t room =
+        JITSCOPE_MAX_STACK_DEPTH - JITSCOPE_MIN(placing->count, JITSCOPE_MAX_STACK_DEPTH - FEWEST_NATIVES);
+    for (size_t level = room; level < placing->native_count; level++)
+        placing->natives[level].is_left_out = true;
+    return room < placing->native_count;
+}
+
 void jitscope_cpython_frames_place(struct jitscope_vm_heap_stack *stack,
                                    const struct jitscope_vm_moment *moment,
                                    struct jitscope_vm_native_frame *natives, size_t native_count) {
@@ -118,4 +130,5 @@ void jitscope_cpython_frames_place(struct jitscope_vm_heap_stack *stack,
     for (size_t i = 0; i < stack->count; i++)
         if (stack->frames[i].frame.body)
             leave_out_stand_ins(&placing, stack->frames[i].level);
+    stack->is_cut |= make_room(&placing);
 }
