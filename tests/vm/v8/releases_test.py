@@ -90,13 +90,11 @@ class OnRelease:
 
     @harness.counts_samples
     def test_webassembly_and_regular_expressions(self):
-        options = self.call(self.node, "--v8-options").stdout
-        no_inlining = [f"--no-{name}" for name in re.findall(r"--((?:experimental-)?wasm-inlining) \(", options)]
         for tier, flag in ("baseline", "--no-wasm-tier-up"), ("optimised", "--no-liftoff"):
             with self.subTest(tier):
-                self.profile(self.node, flag, "--no-wasm-dynamic-tiering", *no_inlining, "wasm.js")
-                row = self.row("named")
-                self.assertEqual((row["file"], [it["tier"] for it in row["tiers"]]), ("sums", [tier]))
+                self.profile(self.node, flag, "--no-wasm-dynamic-tiering", "wasm.js")
+                self.assertEqual(self.row("named")["file"], "sums")
+                self.assertEqual([it["tier"] for it in self.row("exported")["tiers"]], [tier])
                 inner = {stack[-1]: stack[stack.index("exported") + 1:] for stack, _ in self.stacks()
                          if "exported" in stack and "enter" in stack}
                 self.assertEqual(inner["named"], ["named"])

@@ -46,7 +46,8 @@ void jitscope_v8_cache_trim(struct jitscope_v8_cache *cache, uint64_t time) {
     }
 }
 
-/* Hashes the witnesses. With the same call, it reads the function of a closure that is not 0. */
+/* Hashes the witnesses, or gives 0 if they are gone. With the same call, it reads the function of a closure
+ * that is not 0. */
 static uint64_t hear(struct jitscope_v8_heap *heap, const struct jitscope_v8_code *code, uint64_t closure,
                      uint64_t *shared_out) {
     uint8_t bytes[JITSCOPE_V8_MAX_WITNESSES * JITSCOPE_V8_MAX_WITNESS_SIZE];
@@ -58,9 +59,12 @@ static uint64_t hear(struct jitscope_v8_heap *heap, const struct jitscope_v8_cod
     if (closure)
         pieces[count++] = (struct jitscope_vm_piece){closure - 1 + heap->at.function_shared, shared_out,
                                                      sizeof *shared_out};
-    return heap->memory->gather(heap->memory->context, pieces, count) < size
-               ? 0
-               : jitscope_hash_bytes(bytes, size);
+    if (heap->memory->gather(heap->memory->context, pieces, count) < size)
+        return 0;
+    uint64_t testimony = 0;
+    for (size_t i = 0; i < code->witness_count; i++)
+        testimony = jitscope_v8_testimony_add(testimony, pieces[i].bytes, pieces[i].size);
+    return testimony;
 }
 
 static bool are_equal(const char *a, const char *b) {
@@ -84,14 +88,12 @@ static bool is_read_again(const struct jitscope_v8_code *earlier, const struct j
 }
 
 struct jitscope_v8_entry *jitscope_v8_cache_add(struct jitscope_v8_cache *cache,
-                                                struct jitscope_v8_heap *heap,
                                                 const struct jitscope_v8_code *code,
                                                 struct jitscope_v8_sighting sighting) {
     struct jitscope_v8_entry *entry = jitscope_must_allocate(1, sizeof *entry);
     *entry = (struct jitscope_v8_entry){.node = {.address = code->start, .size = code->size},
                                         .code = *code,
                                         .serial = ++cache->last_serial,
-                                        .testimony = hear(heap, code, 0, NULL),
                                         .checked_at = sighting.time,
                                         .closure = sighting.closure};
     for (struct jitscope_range_node *node;
@@ -122,7 +124,7 @@ enum jitscope_v8_verdict jitscope_v8_entry_check(struct jitscope_v8_entry *entry
         return JITSCOPE_V8_VALID;
     uint64_t shared = 0, testimony = hear(heap, code, closure, &shared);
     /* The code may have been moved or freed only since the sample, or the process may have ended. */
-    if (testimony == 0 || testimony != entry->testimony)
+    if (testimony == 0 || testimony != code->testimony)
         return (is_same_closure && (testimony == 0 || age < LIKELY_FOR)) ||
                        (code->kind != JITSCOPE_V8_CODE_BYTECODE && shared == 0 && age < LIKELY_FOR) ||
                        (closure && shared == code->shared && age < LIKELY_FOR)

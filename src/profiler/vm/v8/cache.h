@@ -11,8 +11,7 @@
 struct jitscope_v8_entry {
     struct jitscope_range_node node;
     struct jitscope_v8_code code;
-    uint64_t serial; /* from 1 */
-    uint64_t testimony;
+    uint64_t serial;              /* from 1 */
     uint64_t checked_at, closure; /* of the last sample for which it was checked */
 };
 
@@ -39,7 +38,6 @@ void jitscope_v8_cache_free(struct jitscope_v8_cache *cache);
 
 /* Entries last until the next of these two calls. The first takes the code's reference to its body. */
 struct jitscope_v8_entry *jitscope_v8_cache_add(struct jitscope_v8_cache *cache,
-                                                struct jitscope_v8_heap *heap,
                                                 const struct jitscope_v8_code *code,
                                                 struct jitscope_v8_sighting sighting);
 void jitscope_v8_cache_trim(struct jitscope_v8_cache *cache, uint64_t time);

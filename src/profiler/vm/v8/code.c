@@ -1,6 +1,6 @@
 #include "profiler/vm/v8/code.h"
 
-#include "base/array.h"
+#include "base/table.h"
 
 enum {
     WORD = sizeof(uint64_t),
@@ -11,6 +11,18 @@ enum {
     KIND_MASK = 15,
     MAX_TRAMPOLINE_SIZE = 64,
 };
+
+uint64_t jitscope_v8_testimony_add(uint64_t testimony, const void *bytes, size_t size) {
+    return jitscope_hash_u64(testimony ^ jitscope_hash_bytes(bytes, size));
+}
+
+void jitscope_v8_code_add_witness(struct jitscope_v8_code *code, uint64_t address, const void *bytes,
+                                  size_t size) {
+    if (code->witness_count == JITSCOPE_V8_MAX_WITNESSES || size > JITSCOPE_V8_MAX_WITNESS_SIZE)
+        return;
+    code->witnesses[code->witness_count++] = (struct jitscope_vm_span){address, size};
+    code->testimony = jitscope_v8_testimony_add(code->testimony, bytes, size);
+}
 
 static bool has_streams(const struct jitscope_v8_heap *heap) {
     return heap->at.code_stream != 0;
@@ -77,9 +89,12 @@ bool jitscope_v8_code_find(struct jitscope_v8_heap *heap, uint64_t address,
         return false;
     *code_out =
         (struct jitscope_v8_code){.kind = kind_of(heap, object_out, size), .start = start, .size = size};
-    jitscope_v8_code_add_witness(code_out, header, 2 * WORD);
-    jitscope_v8_code_add_witness(code_out, object_out->address + heap->at.code_data, 2 * WORD);
-    jitscope_v8_code_add_witness(code_out, object_out->address + heap->at.code_size, sizeof size);
+    /* A stream that is freed keeps its pointer to its Code, but one that takes its place has another. */
+    uint64_t pointer = jitscope_v8_object_pointer(object_out);
+    if (has_streams(heap))
+        jitscope_v8_code_add_witness(code_out, header + STREAM_CODE, &pointer, sizeof pointer);
+    jitscope_v8_code_add_fields(code_out, object_out, 0, heap->at.code_flags);
+    jitscope_v8_code_add_fields(code_out, object_out, heap->at.code_size, sizeof size);
     return true;
 }
 

@@ -30,12 +30,20 @@ struct jitscope_v8_code {
     /* Memory that stays as it is for as long as this code is here, and would differ for any other. */
     struct jitscope_vm_span witnesses[JITSCOPE_V8_MAX_WITNESSES];
     size_t witness_count;
+    uint64_t testimony; /* their hash, as they were when it was described */
 };
 
-static inline void jitscope_v8_code_add_witness(struct jitscope_v8_code *code, uint64_t address,
-                                                size_t size) {
-    if (code->witness_count < JITSCOPE_V8_MAX_WITNESSES && size <= JITSCOPE_V8_MAX_WITNESS_SIZE)
-        code->witnesses[code->witness_count++] = (struct jitscope_vm_span){address, size};
+/* Continues a hash with one witness. */
+uint64_t jitscope_v8_testimony_add(uint64_t testimony, const void *bytes, size_t size);
+
+/* `bytes` are the very copy that the description rests on. Read again, they might be those of newer code. */
+void jitscope_v8_code_add_witness(struct jitscope_v8_code *code, uint64_t address, const void *bytes,
+                                  size_t size);
+
+static inline void jitscope_v8_code_add_fields(struct jitscope_v8_code *code,
+                                               const struct jitscope_v8_object *object, size_t offset,
+                                               size_t size) {
+    jitscope_v8_code_add_witness(code, object->address + offset, object->bytes + offset, size);
 }
 
 /* Finds the code in the heap that holds an address, and its Code object. It does not set `body`. */

@@ -93,6 +93,7 @@ bool jitscope_v8_function_read(struct jitscope_v8_heap *heap, struct jitscope_v8
         return false;
     function_out->script = jitscope_v8_scripts_find(scripts, heap, &script);
     function_out->script_address = script.address;
+    function_out->script_id = jitscope_v8_object_word(&script, JITSCOPE_V8_SCRIPT_ID);
     function_out->place = jitscope_v8_script_place(function_out->script, jitscope_v8_integer(tail.start));
     function_out->name = function_out->script ? read_name(heap, &tail) : NULL;
     return function_out->name != NULL;

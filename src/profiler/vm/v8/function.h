@@ -11,7 +11,7 @@ enum { JITSCOPE_V8_SHARED_DATA = 8 };
 struct jitscope_v8_function {
     char *name;                              /* to be freed */
     const struct jitscope_v8_script *script; /* NULL if it has none */
-    uint64_t script_address;
+    uint64_t script_address, script_id;
     struct jitscope_v8_place place;   /* of its parameters, as in V8's own profiles */
     struct jitscope_v8_position call; /* if it was inlined; for the caller to set */
 };

@@ -29,7 +29,7 @@ uint32_t jitscope_v8_heap_type_of_map(struct jitscope_v8_heap *heap, uint64_t po
     if (!read_map(heap, pointer, &map) || !read_map(heap, map.map, &meta_map) ||
         meta_map.type != heap->is.map)
         return JITSCOPE_V8_ABSENT;
-    if (map.type < FIRST_PROGRAM_TYPE) {
+    if (map.type < FIRST_PROGRAM_TYPE || map.type == heap->is.first_function) {
         heap->types[slot].map = pointer;
         heap->types[slot].type = map.type;
     }
@@ -40,8 +40,12 @@ void jitscope_v8_heap_forget_maps(struct jitscope_v8_heap *heap) {
     memset(heap->types, 0, sizeof heap->types);
 }
 
-bool jitscope_v8_heap_read(struct jitscope_v8_heap *heap, uint64_t pointer,
-                           struct jitscope_v8_object *object_out) {
+void jitscope_v8_heap_forget_objects(struct jitscope_v8_heap *heap) {
+    heap->recent_bits = 0;
+}
+
+static bool read_afresh(struct jitscope_v8_heap *heap, uint64_t pointer,
+                        struct jitscope_v8_object *object_out) {
     for (int moves = 0; moves < 3 && jitscope_v8_is_pointer(pointer); moves++) {
         *object_out = (struct jitscope_v8_object){.address = pointer - 1};
         jitscope_vm_read_some(heap->memory, object_out->address, object_out->bytes, sizeof object_out->bytes);
@@ -53,6 +57,20 @@ bool jitscope_v8_heap_read(struct jitscope_v8_heap *heap, uint64_t pointer,
         pointer = map + 1; /* the new address is left in place of the map, untagged */
     }
     return false;
+}
+
+bool jitscope_v8_heap_read(struct jitscope_v8_heap *heap, uint64_t pointer,
+                           struct jitscope_v8_object *object_out) {
+    size_t slot = jitscope_hash_u64(pointer) % JITSCOPE_COUNT_OF(heap->recent);
+    if (heap->recent_bits & 1U << slot && jitscope_v8_object_pointer(&heap->recent[slot]) == pointer) {
+        *object_out = heap->recent[slot];
+        return true;
+    }
+    if (!read_afresh(heap, pointer, object_out))
+        return false;
+    heap->recent[slot] = *object_out;
+    heap->recent_bits |= 1U << slot;
+    return true;
 }
 
 bool jitscope_v8_heap_read_as(struct jitscope_v8_heap *heap, uint64_t pointer, uint32_t type,

@@ -13,6 +13,12 @@
 
 enum { JITSCOPE_V8_OBJECT_BYTES = 128, JITSCOPE_V8_ARRAY_LENGTH = 8, JITSCOPE_V8_ARRAY_ITEMS = 16 };
 
+struct jitscope_v8_object {
+    uint64_t address; /* untagged */
+    uint32_t type;
+    uint8_t bytes[JITSCOPE_V8_OBJECT_BYTES]; /* may go past its end */
+};
+
 struct jitscope_v8_heap {
     const struct jitscope_vm_memory *memory;
     struct jitscope_v8_offsets at;
@@ -21,12 +27,8 @@ struct jitscope_v8_heap {
         uint64_t map;
         uint32_t type;
     } types[128];
-};
-
-struct jitscope_v8_object {
-    uint64_t address; /* untagged */
-    uint32_t type;
-    uint8_t bytes[JITSCOPE_V8_OBJECT_BYTES]; /* may go past its end */
+    struct jitscope_v8_object recent[32]; /* since describing code asks for some several times */
+    uint32_t recent_bits;
 };
 
 static inline bool jitscope_v8_is_pointer(uint64_t word) {
@@ -62,6 +64,9 @@ uint32_t jitscope_v8_heap_type_of_map(struct jitscope_v8_heap *heap, uint64_t po
 
 /* A few maps can die, so their types are not to be remembered for long. */
 void jitscope_v8_heap_forget_maps(struct jitscope_v8_heap *heap);
+
+/* Call it before each sample. */
+void jitscope_v8_heap_forget_objects(struct jitscope_v8_heap *heap);
 
 /* These follow an object that the collector has just moved. */
 bool jitscope_v8_heap_read(struct jitscope_v8_heap *heap, uint64_t pointer,

@@ -40,9 +40,10 @@ static bool start_draft(struct jitscope_v8_javascript *javascript, const struct 
         return false;
     JITSCOPE_MUST_APPEND(&draft->functions, function);
     code->shared = jitscope_v8_object_pointer(shared);
-    jitscope_v8_code_add_witness(code, shared->address, javascript->heap->at.shared_script + WORD);
+    jitscope_v8_code_add_fields(code, shared, 0, javascript->heap->at.shared_script + WORD);
     if (function.script)
-        jitscope_v8_code_add_witness(code, function.script_address + JITSCOPE_V8_SCRIPT_ID, WORD);
+        jitscope_v8_code_add_witness(code, function.script_address + JITSCOPE_V8_SCRIPT_ID,
+                                     &function.script_id, WORD);
     return true;
 }
 
@@ -138,7 +139,7 @@ bool jitscope_v8_javascript_read_bytecode(struct jitscope_v8_javascript *javascr
     *code_out = (struct jitscope_v8_code){.kind = JITSCOPE_V8_CODE_BYTECODE,
                                           .start = bytecode.address + heap->at.bytecode_start,
                                           .size = bytecode_size(&bytecode)};
-    jitscope_v8_code_add_witness(code_out, bytecode.address, 5 * WORD);
+    jitscope_v8_code_add_fields(code_out, &bytecode, 0, 5 * WORD);
     struct draft draft = {0};
     bool is_described = start_from_bytecode(javascript, &bytecode, closure, code_out, &draft) &&
                         finish_draft(&draft, &(struct jitscope_buffer){0}, code_out);
@@ -154,7 +155,7 @@ static bool draft_baseline(struct jitscope_v8_javascript *javascript, const stru
                                             &bytecode) ||
         !start_from_bytecode(javascript, &bytecode, closure, code, draft))
         return false;
-    jitscope_v8_code_add_witness(code, bytecode.address + heap->at.bytecode_positions, WORD);
+    jitscope_v8_code_add_fields(code, &bytecode, heap->at.bytecode_positions, WORD);
     struct jitscope_buffer bytecodes = {0}, table = {0};
     jitscope_v8_heap_copy(heap, bytecode.address + heap->at.bytecode_start, bytecode_size(&bytecode),
                           &bytecodes);
@@ -240,8 +241,7 @@ static bool draft_optimised(struct jitscope_v8_javascript *javascript,
     if (!start_draft(javascript, has_data ? &shared : &in_frame, code, draft))
         return false;
     if (has_data) {
-        jitscope_v8_code_add_witness(code, data.address + JITSCOPE_V8_ARRAY_ITEMS + heap->at.deopt_id * WORD,
-                                     WORD);
+        jitscope_v8_code_add_fields(code, &data, JITSCOPE_V8_ARRAY_ITEMS + heap->at.deopt_id * WORD, WORD);
         read_calls(javascript, &data, code->shared, draft);
     }
     read_positions(heap, jitscope_v8_object_word(object, heap->at.code_positions), draft);

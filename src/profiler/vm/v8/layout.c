@@ -60,7 +60,7 @@ static void place_wasm(uint32_t version, struct jitscope_v8_offsets *at) {
         uint32_t since;
         uint8_t size, index, flags, kind_bits;
     } rows[] = {
-        {VERSION(10, 1), 32, 48, 16, 2}, {VERSION(11, 3), 24, 44, 80, 2},  {VERSION(12, 9), 24, 48, 88, 2},
+        {VERSION(10, 1), 32, 48, 16, 3}, {VERSION(10, 2), 32, 48, 16, 2}, {VERSION(11, 3), 24, 44, 80, 2},  {VERSION(12, 9), 24, 48, 88, 2},
         {VERSION(13, 6), 32, 56, 96, 2}, {VERSION(14, 1), 32, 56, 100, 3}, {VERSION(14, 6), 32, 56, 120, 3},
     };
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(rows) && rows[i].since <= version; i++) {
@@ -69,6 +69,7 @@ static void place_wasm(uint32_t version, struct jitscope_v8_offsets *at) {
         at->wasm_flags = rows[i].flags;
         at->wasm_kind_bits = rows[i].kind_bits;
     }
+    at->has_wasm_inlining = version >= VERSION(12, 4);
 }
 
 static uint32_t read_number(const struct jitscope_vm_subject *subject, const char *name) {
@@ -109,6 +110,7 @@ static bool read_numbers(const struct jitscope_vm_subject *subject, struct jitsc
         {&numbers->trusted_byte_array, false, "v8dbg_type_TrustedByteArray__TRUSTED_BYTE_ARRAY_TYPE"},
         {&numbers->kind_baseline, true, "v8dbg_CodeKindBaseline"},
         {&numbers->frame_wasm, false, "v8dbg_frametype_WasmFrame"},
+        {&numbers->frame_js_to_wasm, false, "v8dbg_frametype_JsToWasmFrame"},
         {&numbers->frame_wasm_to_js, false, "v8dbg_frametype_WasmToJsFrame"},
     };
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(wanted); i++) {

@@ -36,6 +36,7 @@ struct jitscope_v8_offsets {
     uint8_t first_exit_mode, safepoint_count; /* 0 for a version whose Maglev needs no maglev.h */
 
     uint8_t wasm_size, wasm_index, wasm_flags, wasm_kind_bits;
+    bool has_wasm_inlining;
 };
 
 /* Instance types and other numbers from v8dbg_*. One that this version lacks is JITSCOPE_V8_ABSENT. */
@@ -47,7 +48,7 @@ struct jitscope_v8_numbers {
     uint32_t fixed_array, weak_array, trusted_array, trusted_weak_array, protected_array;
     uint32_t byte_array, trusted_byte_array;
     uint32_t kind_baseline; /* Maglev and TurboFan follow it */
-    uint32_t frame_wasm, frame_wasm_to_js;
+    uint32_t frame_wasm, frame_js_to_wasm, frame_wasm_to_js;
 };
 
 struct jitscope_v8_layout {

@@ -7,7 +7,8 @@ enum { MILLISECOND = 1000 * 1000, MISS_BLOCK = 64 };
 enum {
     MAPS_KEPT_FOR = 1000 * MILLISECOND,
     MISS_KEPT_FOR = 10 * MILLISECOND,
-    WASM_SOUGHT_EVERY = 250 * MILLISECOND
+    WASM_SOUGHT_AGAIN_AFTER = 50 * MILLISECOND,
+    WASM_SOUGHT_EVERY = 2000 * MILLISECOND
 };
 
 /* One frame of machine code. */
@@ -24,6 +25,7 @@ static bool is_within(uint64_t time, uint64_t earlier, uint64_t period) {
 }
 
 void jitscope_v8_lookup_tidy(struct jitscope_v8_process *process, uint64_t time) {
+    jitscope_v8_heap_forget_objects(&process->heap);
     jitscope_v8_cache_trim(&process->cache, time);
     jitscope_v8_scripts_trim(&process->javascript.scripts);
     if (!is_within(time, process->maps_forgotten_at, MAPS_KEPT_FOR)) {
@@ -89,8 +91,7 @@ static struct jitscope_v8_sighting sighting_of(const struct query *query, enum j
 
 static struct jitscope_v8_found keep(const struct query *query, const struct jitscope_v8_code *code,
                                      struct jitscope_v8_sighting sighting) {
-    const struct jitscope_v8_entry *entry =
-        jitscope_v8_cache_add(&query->process->cache, &query->process->heap, code, sighting);
+    const struct jitscope_v8_entry *entry = jitscope_v8_cache_add(&query->process->cache, code, sighting);
     return (struct jitscope_v8_found){
         .code = &entry->code, .is_known = true, .place = place_in_entry(query, entry)};
 }
@@ -135,7 +136,10 @@ static bool has_frame_type(const struct query *query, uint32_t type) {
 
 static bool discover_wasm(const struct query *query) {
     struct jitscope_v8_process *process = query->process;
-    uint64_t period = has_frame_type(query, process->heap.is.frame_wasm) ? MISS_KEPT_FOR : WASM_SOUGHT_EVERY;
+    /* A function that has no frame shows its caller's, and optimised JavaScript calls with no wrapper. */
+    bool is_likely = has_frame_type(query, process->heap.is.frame_wasm) ||
+                     has_frame_type(query, process->heap.is.frame_js_to_wasm);
+    uint64_t period = is_likely ? WASM_SOUGHT_AGAIN_AFTER : WASM_SOUGHT_EVERY;
     if (process->wasm.spaces || is_within(query->walk->time, process->wasm_sought_at, period))
         return false;
     process->wasm_sought_at = query->walk->time;
@@ -146,16 +150,16 @@ static struct jitscope_v8_found read_afresh(const struct query *query) {
     struct jitscope_v8_process *process = query->process;
     struct jitscope_v8_sighting sighting = {.time = query->walk->time};
     struct jitscope_v8_code code;
-    if (jitscope_v8_wasm_read(&process->wasm, &process->heap, query->address, &code))
+    if (jitscope_v8_wasm_read(&process->wasm, &process->heap, query->walk->arch, query->address, &code))
         return keep(query, &code, sighting);
     struct jitscope_v8_found found = {
         .builtin = jitscope_v8_builtins_detect_copy(&process->builtins, query->address)};
     if (found.builtin || (found = read_from_heap(query)).is_known)
         return found;
     if ((discover_wasm(query) &&
-         jitscope_v8_wasm_read(&process->wasm, &process->heap, query->address, &code)) ||
+         jitscope_v8_wasm_read(&process->wasm, &process->heap, query->walk->arch, query->address, &code)) ||
         (has_frame_type(query, process->heap.is.frame_wasm_to_js) &&
-         jitscope_v8_wasm_read_import_wrapper(query->address, &code)))
+         jitscope_v8_wasm_read_import_wrapper(&process->heap, query->address, &code)))
         return keep(query, &code, sighting);
     return found;
 }
@@ -205,6 +209,6 @@ const struct jitscope_v8_code *jitscope_v8_lookup_bytecode(struct jitscope_v8_pr
     struct jitscope_v8_code code;
     if (verdict != JITSCOPE_V8_VALID &&
         jitscope_v8_javascript_read_bytecode(&process->javascript, bytecode, sighting.closure, &code))
-        return &jitscope_v8_cache_add(&process->cache, &process->heap, &code, sighting)->code;
+        return &jitscope_v8_cache_add(&process->cache, &code, sighting)->code;
     return verdict == JITSCOPE_V8_STALE ? NULL : &entry->code;
 }

@@ -5,13 +5,7 @@
 #include "base/table.h"
 #include "profiler/vm/v8/x86_64.h"
 
-enum {
-    STREAM_RELOCATIONS = 16,
-    SAFEPOINT_HEADER = 16,
-    MAX_SAFEPOINTS = 64 * 1024,
-    MAX_DETOUR = 512,
-    MAX_REJOIN = 32
-};
+enum { STREAM_RELOCATIONS = 16, SAFEPOINT_HEADER = 16, MAX_SAFEPOINTS = 64 * 1024 };
 
 /* A relocation is a byte of a tag and an advance, or else of LONG_TAG and a mode, followed by the advance. */
 enum { TAG_BITS = 2, LONG_TAG = 3, SHORT_ADVANCE_BITS = 6 };
@@ -21,8 +15,8 @@ enum { FIRST_WITH_NUMBER = -2, SCRIPT_OFFSET = 0, INLINING = 1, REASON = 2, LONG
 
 struct search {
     struct jitscope_v8_positions exits;
-    struct jitscope_v8_positions points; /* the last byte of each call and check */
-    struct jitscope_table exit_numbers;  /* from 1, by offset */
+    struct jitscope_v8_points points;
+    struct jitscope_table exit_numbers; /* from 1, by offset */
 };
 
 static void reverse(struct jitscope_buffer *bytes) {
@@ -59,15 +53,10 @@ static void read_exits(struct search *search, struct jitscope_reader reader, int
     }
 }
 
-static void add_point(struct search *search, uint32_t offset, struct jitscope_v8_position position) {
-    position.offset = offset;
-    JITSCOPE_MUST_APPEND(&search->points, position);
-}
-
 static void add_if_exit(struct search *search, uint32_t offset, uint64_t exit_offset) {
     uint64_t number = jitscope_table_get(&search->exit_numbers, exit_offset);
     if (number)
-        add_point(search, offset, search->exits.items[number - 1]);
+        jitscope_v8_points_add(&search->points, offset, search->exits.items[number - 1]);
 }
 
 static uint32_t read_number(struct jitscope_reader *reader, unsigned size) {
@@ -103,81 +92,12 @@ static void add_calls(struct search *search, struct jitscope_v8_heap *heap,
     jitscope_buffer_free(&table);
 }
 
-static void add_checks(struct search *search, const struct jitscope_buffer *bytes) {
-    struct jitscope_v8_jump jump = {0};
-    while (jitscope_v8_x86_next_jump(bytes, &jump))
-        add_if_exit(search, jump.end - 1, jump.target);
-}
-
-static int compare_offsets(const void *left, const void *right) {
-    const struct jitscope_v8_position *a = left, *b = right;
-    return JITSCOPE_COMPARE(a->offset, b->offset);
-}
-
-/* The index of the first point at or after an offset, among the first `count`. */
-static size_t find_point(const struct search *search, size_t count, uint32_t offset) {
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (search->points.items[middle].offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-/* A rare call, such as the one that interrupts a loop, lies out of line and jumps back. The branch to it has
- * the same position, and so have both ends of that loop. */
-static void add_branches_to_detours(struct search *search, const struct jitscope_buffer *bytes) {
-    size_t count = search->points.count;
-    for (struct jitscope_v8_jump branch = {0}; jitscope_v8_x86_next_jump(bytes, &branch);) {
-        size_t next = find_point(search, count, branch.target);
-        if (!branch.is_conditional || branch.target < branch.end || next == count)
-            continue;
-        struct jitscope_buffer detour = {.data = bytes->data,
-                                         .size = JITSCOPE_MIN(bytes->size, branch.target + MAX_DETOUR)};
-        struct jitscope_v8_jump back = {.end = branch.target, .is_conditional = true};
-        while (back.is_conditional && jitscope_v8_x86_next_jump(&detour, &back))
-            continue;
-        struct jitscope_v8_position point = search->points.items[next];
-        if (back.is_conditional || back.target - branch.end > MAX_REJOIN || point.offset >= back.end)
-            continue;
-        add_point(search, branch.end - 1, point);
-        struct jitscope_v8_jump loop;
-        next = find_point(search, count, branch.end);
-        if (jitscope_v8_x86_find_loop(bytes, branch.end, &loop) &&
-            search->points.items[next].offset >= loop.end) {
-            add_point(search, loop.target, point);
-            add_point(search, loop.end - 1, point);
-        }
-    }
-}
-
-static struct jitscope_v8_position in_common(struct jitscope_v8_position a, struct jitscope_v8_position b,
-                                             const struct jitscope_v8_function *functions, size_t count) {
-    const struct jitscope_v8_position none = {.in_script = -1};
-    if (a.inlining >= count || b.inlining >= count)
-        return none;
-    while (a.inlining != b.inlining) {
-        struct jitscope_v8_position *deeper = a.inlining > b.inlining ? &a : &b;
-        if (functions[deeper->inlining].call.inlining >= deeper->inlining)
-            return none;
-        *deeper = functions[deeper->inlining].call;
-    }
-    const struct jitscope_v8_script *script = functions[a.inlining].script;
-    if (jitscope_v8_script_place(script, a.in_script).line !=
-        jitscope_v8_script_place(script, b.in_script).line)
-        b.in_script = -1;
-    return b;
-}
-
 struct jitscope_v8_positions jitscope_v8_maglev_positions(struct jitscope_v8_heap *heap,
                                                           const struct jitscope_v8_code *code,
                                                           const struct jitscope_buffer *bytes,
                                                           const struct jitscope_v8_function *functions,
                                                           size_t function_count) {
-    struct search search = {0};
+    struct search search = {.points.checks_at_loop_end = true};
     struct jitscope_buffer relocations = {0};
     jitscope_v8_heap_copy_array(
         heap, jitscope_vm_read_u64(heap->memory, code->start - heap->at.instructions + STREAM_RELOCATIONS),
@@ -185,26 +105,11 @@ struct jitscope_v8_positions jitscope_v8_maglev_positions(struct jitscope_v8_hea
     reverse(&relocations);
     read_exits(&search, jitscope_reader_over(relocations.data, relocations.size), heap->at.first_exit_mode);
     add_calls(&search, heap, code);
-    add_checks(&search, bytes);
-    JITSCOPE_ARRAY_SORT(&search.points, compare_offsets);
-    add_branches_to_detours(&search, bytes);
-    JITSCOPE_ARRAY_SORT(&search.points, compare_offsets);
-
-    struct jitscope_v8_positions positions = {0};
-    for (size_t i = 0; i < search.points.count; i++) {
-        const struct jitscope_v8_position *point = &search.points.items[i];
-        if (i + 1 < search.points.count && point[1].offset == point->offset)
-            continue;
-        struct jitscope_v8_position gap = {.in_script = -1};
-        if (i + 1 < search.points.count)
-            gap = in_common(point[0], point[1], functions, function_count);
-        gap.offset = point->offset + 1;
-        JITSCOPE_MUST_APPEND(&positions, *point);
-        JITSCOPE_MUST_APPEND(&positions, gap);
-    }
+    jitscope_v8_x86_scan_jumps(bytes, &search.points);
+    for (size_t i = 0; i < search.points.jumps.count; i++)
+        add_if_exit(&search, search.points.jumps.items[i].end - 1, search.points.jumps.items[i].target);
     jitscope_buffer_free(&relocations);
     jitscope_table_free(&search.exit_numbers);
     free(search.exits.items);
-    free(search.points.items);
-    return positions;
+    return jitscope_v8_points_spread(&search.points, functions, function_count);
 }

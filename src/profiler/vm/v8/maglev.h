@@ -1,8 +1,7 @@
 /* Positions for the code of Maglev, V8's middle tier, which up to node 24 comes with no table of them.
  *
  * It does have a position for each exit to the deoptimiser. Every call has such an exit, and so has every
- * check that may fail. What lies between two of those is given only what their positions have in common: the
- * inlined call that holds both, and a line if they are on the same one.
+ * check that may fail.
  */
 #ifndef JITSCOPE_PROFILER_VM_V8_MAGLEV_H
 #define JITSCOPE_PROFILER_VM_V8_MAGLEV_H

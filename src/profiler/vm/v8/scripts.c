@@ -111,11 +111,9 @@ void jitscope_v8_scripts_free(struct jitscope_v8_scripts *scripts) {
 struct jitscope_v8_place jitscope_v8_script_place(const struct jitscope_v8_script *script, int64_t position) {
     if (!script || script->line_starts.count == 0 || position < 0 || position > script->length)
         return (struct jitscope_v8_place){0};
-    size_t low = 0, high = script->line_starts.count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        *(script->line_starts.items[middle] <= position ? &low : &high) = middle;
-    }
+    size_t low = 0;
+    for (size_t count = script->line_starts.count; count > 1; count -= count / 2)
+        low += script->line_starts.items[low + count / 2] <= position ? count / 2 : 0;
     /* The offsets are negative where the embedder has wrapped the source in a function of its own. */
     int64_t line = (int64_t)low + script->line_offset,
             column = position - script->line_starts.items[low] + (low == 0 ? script->column_offset : 0);

@@ -53,9 +53,9 @@ bool jitscope_v8_stubs_describe_regexp(struct jitscope_v8_heap *heap, const stru
     /* Spelled as in V8's own logs, by which reports know to redact it and its code. */
     char *name = jitscope_must_format("RegExp:%s", pattern ? pattern : "[unknown]");
     code->is_provisional = !pattern;
-    if (pattern)
-        jitscope_v8_code_add_witness(code, string - 1, 2 * WORD); /* with its hash */
-    jitscope_v8_code_add_witness(code, code->start, JITSCOPE_MIN(code->size, JITSCOPE_V8_MAX_WITNESS_SIZE));
+    struct jitscope_v8_object source;
+    if (jitscope_v8_heap_read(heap, string, &source))
+        jitscope_v8_code_add_fields(code, &source, 0, 2 * WORD); /* with its hash */
     bool is_described =
         jitscope_v8_code_describe(code, bytes, (struct jitscope_vm_description){.code.name = name});
     free(name);

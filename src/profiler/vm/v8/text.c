@@ -28,13 +28,14 @@ int64_t jitscope_v8_text_length(struct jitscope_v8_heap *heap, uint64_t string) 
 
 static bool read_flat(const struct reading *reading, const struct jitscope_v8_object *string, uint64_t first,
                       size_t start, size_t count, uint16_t *units) {
-    const struct jitscope_vm_memory *memory = reading->heap->memory;
-    if (!(string->type & ONE_BYTE))
-        return jitscope_vm_read(memory, first + start * sizeof *units, units, count * sizeof *units);
+    size_t unit_size = string->type & ONE_BYTE ? 1 : sizeof *units, size = count * unit_size;
+    uint64_t address = first + start * unit_size, offset = address - string->address;
     uint8_t *bytes = (uint8_t *)units;
-    if (!jitscope_vm_read(memory, first + start, bytes, count))
+    if (offset < sizeof string->bytes && size <= sizeof string->bytes - offset)
+        memcpy(bytes, string->bytes + offset, size);
+    else if (!jitscope_vm_read(reading->heap->memory, address, bytes, size))
         return false;
-    for (size_t i = count; i-- > 0;)
+    for (size_t i = count; unit_size == 1 && i-- > 0;)
         units[i] = bytes[i];
     return true;
 }

@@ -2,7 +2,7 @@
 
 #include "base/must.h"
 #include "profiler/vm/v8/image.h"
-#include "profiler/vm/v8/symbol.h"
+#include "profiler/vm/v8/wasm_function.h"
 
 enum {
     WORD = sizeof(uint64_t),
@@ -25,7 +25,7 @@ struct node {
 enum { MAP_WORDS = 5 };
 
 struct wasm_code {
-    uint64_t address;
+    struct jitscope_v8_object object;
     uint64_t module, start;
     uint32_t size, index, kind, tier;
 };
@@ -113,17 +113,19 @@ bool jitscope_v8_wasm_discover(struct jitscope_v8_wasm *wasm, const struct jitsc
     return wasm->spaces != 0;
 }
 
-/* Succeeds if the WasmCode at `code->address` is of `code->module`, and holds the address. */
-static bool read_code(struct jitscope_v8_heap *heap, uint64_t address, struct wasm_code *code) {
-    struct jitscope_v8_object object = {0};
-    jitscope_vm_read_some(heap->memory, code->address, object.bytes, sizeof object.bytes);
-    uint32_t flags = object.bytes[heap->at.wasm_flags];
-    code->start = jitscope_v8_object_word(&object, WORD);
-    code->size = jitscope_v8_object_u32(&object, heap->at.wasm_size);
-    code->index = jitscope_v8_object_u32(&object, heap->at.wasm_index);
+/* Succeeds if there is a WasmCode at `pointer` that is of `code->module`, and holds the address. */
+static bool read_code(struct jitscope_v8_heap *heap, uint64_t pointer, uint64_t address,
+                      struct wasm_code *code) {
+    struct jitscope_v8_object *object = &code->object;
+    *object = (struct jitscope_v8_object){.address = pointer};
+    jitscope_vm_read_some(heap->memory, pointer, object->bytes, sizeof object->bytes);
+    uint32_t flags = object->bytes[heap->at.wasm_flags];
+    code->start = jitscope_v8_object_word(object, WORD);
+    code->size = jitscope_v8_object_u32(object, heap->at.wasm_size);
+    code->index = jitscope_v8_object_u32(object, heap->at.wasm_index);
     code->kind = flags & ((1U << heap->at.wasm_kind_bits) - 1);
     code->tier = flags >> heap->at.wasm_kind_bits & TIER_MASK;
-    return jitscope_v8_object_word(&object, 0) == code->module && address - code->start < code->size;
+    return jitscope_v8_object_word(object, 0) == code->module && address - code->start < code->size;
 }
 
 /* Returns the WasmCode in a vector that starts closest below the address, or 0. */
@@ -154,12 +156,9 @@ static bool find_code(struct jitscope_v8_wasm *wasm, struct jitscope_v8_heap *he
         struct node node;
         if (!is_map(heap->memory, code->module + i * WORD, &words[i]))
             continue;
-        code->address =
-            search_map(heap->memory, code->module + i * WORD, address, &node) ? node.values[0] : 0;
-        if (read_code(heap, address, code))
-            return true;
-        code->address = search_vector(wasm, heap->memory, &words[i + MAP_WORDS], address);
-        if (read_code(heap, address, code))
+        if ((search_map(heap->memory, code->module + i * WORD, address, &node) &&
+             read_code(heap, node.values[0], address, code)) ||
+            read_code(heap, search_vector(wasm, heap->memory, &words[i + MAP_WORDS], address), address, code))
             return true;
     }
     return false;
@@ -187,32 +186,19 @@ static const struct jitscope_wasm_module *find_names(struct jitscope_v8_wasm *wa
     return &wasm->modules[slot].names;
 }
 
-static bool describe(struct jitscope_v8_heap *heap, struct jitscope_v8_code *code,
-                     struct jitscope_vm_description details) {
-    struct jitscope_buffer bytes = {0};
-    jitscope_v8_heap_copy(heap, code->start, code->size, &bytes);
-    bool is_described = jitscope_v8_code_describe(code, &bytes, details);
-    jitscope_buffer_free(&bytes);
-    return is_described;
+static bool describe_stub(const struct wasm_code *found, const struct jitscope_buffer *bytes,
+                          struct jitscope_v8_code *code) {
+    const char *name = found->kind == KIND_TO_JS  ? "wasm-to-js"
+                       : found->kind == KIND_TO_C ? "wasm-to-c"
+                                                  : "wasm-jump-table";
+    if (found->kind > KIND_TO_JS)
+        code->kind = JITSCOPE_V8_CODE_JUMP_TABLE;
+    return jitscope_v8_code_describe(code, bytes,
+                                     (struct jitscope_vm_description){.code.name = name, .is_runtime = true});
 }
 
-static bool describe_function(struct jitscope_v8_wasm *wasm, struct jitscope_v8_heap *heap,
-                              struct jitscope_vm_span wire_bytes, const struct wasm_code *found,
-                              struct jitscope_v8_code *code) {
-    if (!wire_bytes.address)
-        return false;
-    const struct jitscope_wasm_module *names = find_names(wasm, heap->memory, wire_bytes);
-    char *name = jitscope_wasm_module_name_function(names, heap->memory, found->index);
-    enum jitscope_v8_tier tier = found->tier == TIER_LIFTOFF ? JITSCOPE_V8_BASELINE : JITSCOPE_V8_TURBOFAN;
-    bool is_described =
-        describe(heap, code,
-                 (struct jitscope_vm_description){
-                     .code = {.name = name, .file = names->title, .tier = jitscope_v8_tier_name(tier)}});
-    free(name);
-    return is_described;
-}
-
-bool jitscope_v8_wasm_read(struct jitscope_v8_wasm *wasm, struct jitscope_v8_heap *heap, uint64_t address,
+bool jitscope_v8_wasm_read(struct jitscope_v8_wasm *wasm, struct jitscope_v8_heap *heap,
+                           const struct jitscope_arch *arch, uint64_t address,
                            struct jitscope_v8_code *code_out) {
     uint64_t words[MODULE_WORDS];
     struct wasm_code found = {.module = find_module(heap->memory, wasm->spaces, address, words)};
@@ -227,22 +213,36 @@ bool jitscope_v8_wasm_read(struct jitscope_v8_wasm *wasm, struct jitscope_v8_hea
         return false;
     *code_out =
         (struct jitscope_v8_code){.kind = JITSCOPE_V8_CODE_WASM, .start = found.start, .size = found.size};
-    jitscope_v8_code_add_witness(code_out, found.address, heap->at.wasm_index + sizeof found.index);
-    if (found.kind == KIND_FUNCTION)
-        return describe_function(wasm, heap, find_wire_bytes(heap->memory, words), &found, code_out);
-    if (found.kind > KIND_TO_JS)
-        code_out->kind = JITSCOPE_V8_CODE_JUMP_TABLE;
-    const char *name = found.kind == KIND_TO_JS  ? "wasm-to-js"
-                       : found.kind == KIND_TO_C ? "wasm-to-c"
-                                                 : "wasm-jump-table";
-    return describe(heap, code_out, (struct jitscope_vm_description){.code.name = name, .is_runtime = true});
+    jitscope_v8_code_add_fields(code_out, &found.object, 0, heap->at.wasm_index + sizeof found.index);
+
+    struct jitscope_buffer bytes = {0};
+    jitscope_v8_heap_copy(heap, found.start, found.size, &bytes);
+    struct jitscope_vm_span wire_bytes = find_wire_bytes(heap->memory, words);
+    bool is_described = false;
+    if (found.kind != KIND_FUNCTION)
+        is_described = describe_stub(&found, &bytes, code_out);
+    else if (wire_bytes.address)
+        is_described = jitscope_v8_wasm_function_describe(
+            &(struct jitscope_v8_wasm_function){.heap = heap,
+                                                .arch = arch,
+                                                .names = find_names(wasm, heap->memory, wire_bytes),
+                                                .object = &found.object,
+                                                .bytes = &bytes,
+                                                .index = found.index,
+                                                .is_optimised = found.tier != TIER_LIFTOFF},
+            code_out);
+    jitscope_buffer_free(&bytes);
+    return is_described;
 }
 
-bool jitscope_v8_wasm_read_import_wrapper(uint64_t address, struct jitscope_v8_code *code_out) {
+bool jitscope_v8_wasm_read_import_wrapper(struct jitscope_v8_heap *heap, uint64_t address,
+                                          struct jitscope_v8_code *code_out) {
+    uint8_t bytes[CODE_ALIGNMENT];
     *code_out = (struct jitscope_v8_code){
-        .kind = JITSCOPE_V8_CODE_WASM, .start = address - address % CODE_ALIGNMENT, .size = CODE_ALIGNMENT};
-    jitscope_v8_code_add_witness(code_out, code_out->start, CODE_ALIGNMENT);
-    return jitscope_v8_code_describe(
-        code_out, &(struct jitscope_buffer){0},
-        (struct jitscope_vm_description){.code.name = "wasm-to-js", .is_runtime = true});
+        .kind = JITSCOPE_V8_CODE_WASM, .start = address - address % sizeof bytes, .size = sizeof bytes};
+    if (!jitscope_vm_read(heap->memory, code_out->start, bytes, sizeof bytes))
+        return false;
+    jitscope_v8_code_add_witness(code_out, code_out->start, bytes, sizeof bytes);
+    /* They may start in mid-instruction, and so are not for showing. */
+    return describe_stub(&(struct wasm_code){.kind = KIND_TO_JS}, &(struct jitscope_buffer){0}, code_out);
 }

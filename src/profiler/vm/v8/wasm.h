@@ -7,6 +7,7 @@
 #define JITSCOPE_PROFILER_VM_V8_WASM_H
 
 #include "base/table.h"
+#include "profiler/arch/arch.h"
 #include "profiler/vm/v8/code.h"
 #include "profiler/vm/v8/wasm_module.h"
 
@@ -27,11 +28,13 @@ void jitscope_v8_wasm_free(struct jitscope_v8_wasm *wasm);
 bool jitscope_v8_wasm_discover(struct jitscope_v8_wasm *wasm, const struct jitscope_vm_subject *subject,
                                uint64_t address);
 
-bool jitscope_v8_wasm_read(struct jitscope_v8_wasm *wasm, struct jitscope_v8_heap *heap, uint64_t address,
+bool jitscope_v8_wasm_read(struct jitscope_v8_wasm *wasm, struct jitscope_v8_heap *heap,
+                           const struct jitscope_arch *arch, uint64_t address,
                            struct jitscope_v8_code *code_out);
 
 /* From V8 13 on, the wrappers through which WebAssembly calls JavaScript belong to no module. This describes
    the bytes around an address that is known to be in one. */
-bool jitscope_v8_wasm_read_import_wrapper(uint64_t address, struct jitscope_v8_code *code_out);
+bool jitscope_v8_wasm_read_import_wrapper(struct jitscope_v8_heap *heap, uint64_t address,
+                                          struct jitscope_v8_code *code_out);
 
 #endif

@@ -1,6 +1,6 @@
 #include "profiler/vm/v8/x86_64.h"
 
-#include "base/array.h"
+#include "base/must.h"
 
 enum {
     WORD = sizeof(uint64_t),
@@ -8,7 +8,6 @@ enum {
     JAVASCRIPT_ALLOWANCE = 32,
     STUB_ALLOWANCE = 300,
     MAX_BEFORE_SETUP = 32,
-    MAX_BEFORE_BACK_EDGE = 48,
 };
 
 enum { PUSH_RBP = 0x55, JMP = 0xe9, SHORT_JMP = 0xeb, TWO_BYTE = 0x0f, JCC = 0x80, JCC_MASK = 0xf0 };
@@ -86,33 +85,21 @@ bool jitscope_v8_x86_find_caller(const struct jitscope_vm_walk *walk,
     return walk->find_origin(walk->context, to[JITSCOPE_RIP] - 1) != JITSCOPE_NOT_CODE;
 }
 
-bool jitscope_v8_x86_next_jump(const struct jitscope_buffer *code, struct jitscope_v8_jump *jump) {
+void jitscope_v8_x86_scan_jumps(const struct jitscope_buffer *code, struct jitscope_v8_points *points) {
     uint32_t distance;
-    for (uint32_t end = JITSCOPE_MAX(jump->end + 1, 2 + sizeof distance); end <= code->size; end++) {
-        const uint8_t *operand = code->data + end - sizeof distance;
+    for (uint32_t end = 2 + sizeof distance; end <= code->size; end++) {
+        const uint8_t *after = code->data + end, *operand = after - sizeof distance;
         bool is_conditional = operand[-2] == TWO_BYTE && (operand[-1] & JCC_MASK) == JCC;
-        memcpy(&distance, operand, sizeof distance);
-        if ((is_conditional || operand[-1] == JMP) && end + distance < code->size) {
-            *jump = (struct jitscope_v8_jump){end, end + distance, is_conditional};
-            return true;
-        }
+        if (is_conditional || operand[-1] == JMP)
+            memcpy(&distance, operand, sizeof distance);
+        else if (after[-2] == SHORT_JMP && after[-1] > INT8_MAX)
+            distance = after[-1] - 256U;
+        else
+            continue;
+        if (end + distance < code->size)
+            JITSCOPE_MUST_APPEND(&points->jumps,
+                                 (struct jitscope_v8_jump){end, end + distance, is_conditional});
     }
-    return false;
-}
-
-bool jitscope_v8_x86_find_loop(const struct jitscope_buffer *code, uint32_t offset,
-                               struct jitscope_v8_jump *jump_out) {
-    for (uint32_t at = offset; at < offset + MAX_BEFORE_BACK_EDGE && at + 1 + sizeof(uint32_t) <= code->size;
-         at++) {
-        bool is_short = code->data[at] == SHORT_JMP;
-        uint32_t distance = code->data[at + 1] - 256U, end = at + 1 + (is_short ? 1 : sizeof distance);
-        if (!is_short)
-            memcpy(&distance, code->data + at + 1, sizeof distance);
-        *jump_out = (struct jitscope_v8_jump){.end = end, .target = end + distance};
-        if ((is_short ? code->data[at + 1] > INT8_MAX : code->data[at] == JMP) && jump_out->target < offset)
-            return true;
-    }
-    return false;
 }
 
 bool jitscope_v8_x86_is_deoptimisation_exit(const struct jitscope_range *code, uint64_t offset) {

@@ -5,6 +5,7 @@
 #include "object/arch/x86_64.h"
 #include "profiler/vm/reader.h"
 #include "profiler/vm/v8/code.h"
+#include "profiler/vm/v8/points.h"
 
 enum {
     JITSCOPE_V8_CLOSURE_REGISTER = JITSCOPE_RDI, /* on entry to a function */
@@ -25,17 +26,8 @@ bool jitscope_v8_x86_find_caller(const struct jitscope_vm_walk *walk,
                                  const struct jitscope_frame_state *frame, struct jitscope_return_place place,
                                  struct jitscope_frame_state *caller_out);
 
-struct jitscope_v8_jump {
-    uint32_t end, target; /* offsets in the code */
-    bool is_conditional;
-};
-
-/* Finds the next far jump within some code; zero `jump` to start. It does not decode, so a few are false. */
-bool jitscope_v8_x86_next_jump(const struct jitscope_buffer *code, struct jitscope_v8_jump *jump);
-
-/* Finds a jump back to before an offset, within a few instructions after it. */
-bool jitscope_v8_x86_find_loop(const struct jitscope_buffer *code, uint32_t offset,
-                               struct jitscope_v8_jump *jump_out);
+/* Adds the far jumps, and the short ones back. It is quick since it does not decode, so a few are false. */
+void jitscope_v8_x86_scan_jumps(const struct jitscope_buffer *code, struct jitscope_v8_points *points);
 
 /* When V8 discards optimised code that is on the stack, it makes calls return to stubs at its end. */
 bool jitscope_v8_x86_is_deoptimisation_exit(const struct jitscope_range *code, uint64_t offset);
