@@ -1,5 +1,6 @@
 """Prints the CPU time that each of its functions took, as JSON."""
 import json
+import random
 import sys
 import time
 
@@ -32,7 +33,8 @@ def lines():
 
 seconds = dict.fromkeys(("arithmetic", "calls", "lines", "first", "second"), 0.0)
 while time.thread_time() < float(sys.argv[1]):
-    for function in arithmetic, calls, lines:
+    # A fixed order could fall into step with the sampler's clocks.
+    for function in random.sample((arithmetic, calls, lines), 3):
         before = time.thread_time()
         function()
         seconds[function.__name__] += time.thread_time() - before
