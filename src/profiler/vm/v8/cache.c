@@ -46,9 +46,9 @@ void jitscope_v8_cache_trim(struct jitscope_v8_cache *cache, uint64_t time) {
     }
 }
 
-/* Hashes the witnesses, or gives 0 if they are gone. With the same call, it reads the function of a closure
- * that is not 0. */
-static uint64_t hear(struct jitscope_v8_heap *heap, const struct jitscope_v8_code *code, uint64_t closure,
+/* Hashes the witnesses, or gives 0 if they are gone. With the same call, it reads the pointer to a function
+   at `field`, unless that is 0. */
+static uint64_t hear(struct jitscope_v8_heap *heap, const struct jitscope_v8_code *code, uint64_t field,
                      uint64_t *shared_out) {
     uint8_t bytes[JITSCOPE_V8_MAX_WITNESSES * JITSCOPE_V8_MAX_WITNESS_SIZE];
     struct jitscope_vm_piece pieces[JITSCOPE_V8_MAX_WITNESSES + 1] = {0};
@@ -56,9 +56,8 @@ static uint64_t hear(struct jitscope_v8_heap *heap, const struct jitscope_v8_cod
     for (; count < code->witness_count; size += code->witnesses[count++].size)
         pieces[count] = (struct jitscope_vm_piece){code->witnesses[count].address, bytes + size,
                                                    code->witnesses[count].size};
-    if (closure)
-        pieces[count++] = (struct jitscope_vm_piece){closure - 1 + heap->at.function_shared, shared_out,
-                                                     sizeof *shared_out};
+    if (field)
+        pieces[count++] = (struct jitscope_vm_piece){field, shared_out, sizeof *shared_out};
     if (heap->memory->gather(heap->memory->context, pieces, count) < size)
         return 0;
     uint64_t testimony = 0;
@@ -122,15 +121,20 @@ enum jitscope_v8_verdict jitscope_v8_entry_check(struct jitscope_v8_entry *entry
     bool is_same_closure = closure && closure == entry->closure;
     if (age == 0 || (is_same_closure && age < TRUSTED_FOR))
         return JITSCOPE_V8_VALID;
-    uint64_t shared = 0, testimony = hear(heap, code, closure, &shared);
+    uint64_t shared = 0,
+             testimony = hear(heap, code, closure ? closure - 1 + heap->at.function_shared : 0, &shared);
+    if (closure && shared != code->shared && sighting.feedback &&
+        jitscope_vm_read_u64(heap->memory, sighting.feedback - 1 + JITSCOPE_V8_FEEDBACK_SHARED) ==
+            code->shared)
+        shared = code->shared;
     /* The code may have been moved or freed only since the sample, or the process may have ended. */
-    if (testimony == 0 || testimony != code->testimony)
-        return (is_same_closure && (testimony == 0 || age < LIKELY_FOR)) ||
-                       (code->kind != JITSCOPE_V8_CODE_BYTECODE && shared == 0 && age < LIKELY_FOR) ||
-                       (closure && shared == code->shared && age < LIKELY_FOR)
-                   ? JITSCOPE_V8_LIKELY
-                   : JITSCOPE_V8_STALE;
-    /* A closure's memory may be reused within milliseconds, so one of another function proves little. */
+    if (testimony != code->testimony) {
+        bool nothing_differs = shared == 0 && code->kind != JITSCOPE_V8_CODE_BYTECODE;
+        bool is_recent =
+            age < LIKELY_FOR && (is_same_closure || nothing_differs || (closure && shared == code->shared));
+        return is_recent || (is_same_closure && testimony == 0) ? JITSCOPE_V8_LIKELY : JITSCOPE_V8_STALE;
+    }
+    /* Witnesses that have died can stay as they were for a while. */
     if (code->is_provisional || (closure && shared != code->shared))
         return JITSCOPE_V8_LIKELY;
     entry->checked_at = sighting.time;

@@ -7,6 +7,7 @@
 
 #include "base/range_tree.h"
 #include "profiler/vm/v8/code.h"
+#include "profiler/vm/v8/function.h"
 
 struct jitscope_v8_entry {
     struct jitscope_range_node node;
@@ -20,12 +21,6 @@ struct jitscope_v8_cache {
     struct jitscope_range_tree tree;
     size_t footprint;
     uint64_t last_serial;
-};
-
-/* A frame for which code is wanted. */
-struct jitscope_v8_sighting {
-    uint64_t time;
-    uint64_t closure; /* 0 if it is not known */
 };
 
 enum jitscope_v8_verdict {

@@ -66,17 +66,24 @@ static uint64_t offset_in_bytecode(const struct jitscope_v8_process *process,
     return saved < code->size ? saved : 0;
 }
 
+/* 0 for a frame that is not JavaScript's, such as the one that the interpreter builds to have code compiled.
+ */
+static uint64_t closure_of(const struct jitscope_vm_walk *walk, const struct jitscope_frame_state *frame) {
+    return jitscope_v8_frame_object(walk, frame, JITSCOPE_V8_SLOT_MARKER)
+               ? jitscope_v8_frame_object(walk, frame, JITSCOPE_V8_SLOT_FUNCTION)
+               : 0;
+}
+
 /* Fails if the frame has not been built far enough to hold a function. */
 static bool name_interpreted(struct jitscope_v8_process *process, const struct jitscope_vm_walk *walk,
                              const struct jitscope_frame_state *frame, struct jitscope_vm_level *level) {
-    uint64_t bytecode = jitscope_v8_frame_slot(walk, frame, JITSCOPE_V8_SLOT_BYTECODE),
-             closure = jitscope_v8_frame_slot(walk, frame, JITSCOPE_V8_SLOT_FUNCTION);
-    /* The interpreter also builds a frame of another type, to have a function compiled. */
-    if (!jitscope_v8_is_pointer(jitscope_v8_frame_slot(walk, frame, JITSCOPE_V8_SLOT_MARKER)) ||
-        !jitscope_v8_is_pointer(bytecode) || !jitscope_v8_is_pointer(closure))
+    uint64_t bytecode = jitscope_v8_frame_object(walk, frame, JITSCOPE_V8_SLOT_BYTECODE);
+    struct jitscope_v8_sighting sighting = {
+        walk->time, closure_of(walk, frame),
+        jitscope_v8_frame_object(walk, frame, process->heap.at.feedback_slot)};
+    if (!bytecode || !sighting.closure)
         return false;
-    const struct jitscope_v8_code *code =
-        jitscope_v8_lookup_bytecode(process, bytecode, (struct jitscope_v8_sighting){walk->time, closure});
+    const struct jitscope_v8_code *code = jitscope_v8_lookup_bytecode(process, bytecode, sighting);
     add_frame(level, code ? code->body : NULL, code ? offset_in_bytecode(process, walk, frame, code) : 0);
     return true;
 }
@@ -98,25 +105,30 @@ static void name_baseline(struct jitscope_v8_process *process, const struct jits
 static void step_builtin(struct jitscope_v8_process *process, const struct jitscope_vm_walk *walk,
                          const struct jitscope_frame_state *frame, uint64_t home, bool is_in_file,
                          struct jitscope_vm_level *level) {
-    struct jitscope_v8_builtin *builtin = jitscope_v8_builtins_find(&process->builtins, home);
+    /* The deoptimiser makes frames that return to the very start of a builtin. */
+    struct jitscope_v8_builtin *builtin =
+        jitscope_v8_builtins_find(&process->builtins, home + !frame->interrupted);
+    bool is_continuation = builtin && home < process->builtins.blob.code + builtin->offset;
+    if (is_continuation)
+        home++;
+    else
+        builtin = jitscope_v8_builtins_find(&process->builtins, home);
     if (!builtin)
         return;
     struct jitscope_return_place place = {0};
-    if (frame->interrupted || builtin->role != JITSCOPE_V8_ROLE_INTERPRETER)
+    if (frame->interrupted || (builtin->role != JITSCOPE_V8_ROLE_INTERPRETER && !is_continuation))
         place = jitscope_v8_lookup_place_in_builtin(process, walk, builtin, home + !frame->interrupted);
     bool has_frame = !step_to_caller(walk, frame, place, level) || place.kind == JITSCOPE_RETURN_IN_FRAME;
     if (builtin->role == JITSCOPE_V8_ROLE_INTERPRETER && has_frame &&
         name_interpreted(process, walk, frame, level))
         return;
 
-    level->keeps_address = is_in_file && process->builtins.have_symbols;
+    level->keeps_address = is_in_file && process->builtins.have_symbols && !is_continuation;
     if (!level->keeps_address)
         add_frame(level, jitscope_v8_builtins_body(&process->builtins, builtin),
                   home - process->builtins.blob.code - builtin->offset);
-    uint64_t closure = jitscope_v8_frame_slot(walk, frame, JITSCOPE_V8_SLOT_FUNCTION);
-    if (builtin->role == JITSCOPE_V8_ROLE_BASELINE_EPILOGUE && has_frame && jitscope_v8_is_pointer(closure) &&
-        jitscope_v8_is_pointer(jitscope_v8_frame_slot(walk, frame, JITSCOPE_V8_SLOT_MARKER)))
-        name_baseline(process, walk, closure, level);
+    if (builtin->role == JITSCOPE_V8_ROLE_BASELINE_EPILOGUE && has_frame && closure_of(walk, frame))
+        name_baseline(process, walk, closure_of(walk, frame), level);
     if (!frame->interrupted)
         return;
     if (builtin->role == JITSCOPE_V8_ROLE_BASELINE_PROLOGUE && place.is_before_prologue)

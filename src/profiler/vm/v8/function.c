@@ -42,6 +42,28 @@ bool jitscope_v8_function_find_bytecode(struct jitscope_v8_heap *heap, uint64_t 
     return false;
 }
 
+static bool runs(struct jitscope_v8_heap *heap, const struct jitscope_v8_object *shared,
+                 const struct jitscope_v8_object *bytecode) {
+    struct jitscope_v8_object own;
+    return jitscope_v8_function_find_bytecode(heap, jitscope_v8_object_word(shared, JITSCOPE_V8_SHARED_DATA),
+                                              &own) &&
+           own.address == bytecode->address;
+}
+
+bool jitscope_v8_function_of_bytecode(struct jitscope_v8_heap *heap,
+                                      const struct jitscope_v8_object *bytecode,
+                                      struct jitscope_v8_sighting sighting,
+                                      struct jitscope_v8_object *shared_out) {
+    struct jitscope_v8_object feedback;
+    if (jitscope_v8_function_of_closure(heap, sighting.closure, shared_out) &&
+        runs(heap, shared_out, bytecode))
+        return true;
+    return jitscope_v8_heap_read_as(heap, sighting.feedback, heap->is.feedback, &feedback) &&
+           jitscope_v8_heap_read_as(heap, jitscope_v8_object_word(&feedback, JITSCOPE_V8_FEEDBACK_SHARED),
+                                    heap->is.shared, shared_out) &&
+           runs(heap, shared_out, bytecode);
+}
+
 static bool read_tail(struct jitscope_v8_heap *heap, const struct jitscope_v8_object *scope,
                       struct scope_tail *tail) {
     uint64_t locals = (uint32_t)jitscope_v8_integer(jitscope_v8_object_word(scope, SCOPE_LOCAL_COUNT));

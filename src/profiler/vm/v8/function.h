@@ -8,6 +8,16 @@
 /* Where it has its bytecode or its baseline code. */
 enum { JITSCOPE_V8_SHARED_DATA = 8 };
 
+/* Where a feedback vector points to its function. */
+enum { JITSCOPE_V8_FEEDBACK_SHARED = 24 };
+
+/* What a frame held when it was sampled. Either pointer may be 0. */
+struct jitscope_v8_sighting {
+    uint64_t time;
+    uint64_t closure;  /* often young, so that it is overwritten within milliseconds */
+    uint64_t feedback; /* lasts longer, but only a function that has run for a while has one */
+};
+
 struct jitscope_v8_function {
     char *name;                              /* to be freed */
     const struct jitscope_v8_script *script; /* NULL if it has none */
@@ -18,6 +28,12 @@ struct jitscope_v8_function {
 
 bool jitscope_v8_function_of_closure(struct jitscope_v8_heap *heap, uint64_t closure,
                                      struct jitscope_v8_object *shared_out);
+
+/* Finds the function of a frame that runs this bytecode, which does not point to it. */
+bool jitscope_v8_function_of_bytecode(struct jitscope_v8_heap *heap,
+                                      const struct jitscope_v8_object *bytecode,
+                                      struct jitscope_v8_sighting sighting,
+                                      struct jitscope_v8_object *shared_out);
 
 /* Given its data, or that of its baseline code. */
 bool jitscope_v8_function_find_bytecode(struct jitscope_v8_heap *heap, uint64_t data,

@@ -1,7 +1,6 @@
 #include "profiler/vm/v8/javascript.h"
 
 #include "base/must.h"
-#include "profiler/vm/v8/function.h"
 #include "profiler/vm/v8/maglev.h"
 #include "profiler/vm/v8/symbol.h"
 
@@ -116,21 +115,21 @@ static uint32_t bytecode_size(const struct jitscope_v8_object *bytecode) {
 }
 
 static bool start_from_bytecode(struct jitscope_v8_javascript *javascript,
-                                const struct jitscope_v8_object *bytecode, uint64_t closure,
-                                struct jitscope_v8_code *code, struct draft *draft) {
+                                const struct jitscope_v8_object *bytecode,
+                                struct jitscope_v8_sighting sighting, struct jitscope_v8_code *code,
+                                struct draft *draft) {
     struct jitscope_v8_heap *heap = javascript->heap;
-    struct jitscope_v8_object shared, its_bytecode;
-    if (!jitscope_v8_function_of_closure(heap, closure, &shared) ||
-        !jitscope_v8_function_find_bytecode(heap, jitscope_v8_object_word(&shared, JITSCOPE_V8_SHARED_DATA),
-                                            &its_bytecode) ||
-        its_bytecode.address != bytecode->address || !start_draft(javascript, &shared, code, draft))
+    struct jitscope_v8_object shared;
+    if (!jitscope_v8_function_of_bytecode(heap, bytecode, sighting, &shared) ||
+        !start_draft(javascript, &shared, code, draft))
         return false;
     read_positions(heap, jitscope_v8_object_word(bytecode, heap->at.bytecode_positions), draft);
     return true;
 }
 
 bool jitscope_v8_javascript_read_bytecode(struct jitscope_v8_javascript *javascript, uint64_t pointer,
-                                          uint64_t closure, struct jitscope_v8_code *code_out) {
+                                          struct jitscope_v8_sighting sighting,
+                                          struct jitscope_v8_code *code_out) {
     struct jitscope_v8_heap *heap = javascript->heap;
     struct jitscope_v8_object bytecode;
     if (!jitscope_v8_heap_read_as(heap, pointer, heap->is.bytecode, &bytecode) ||
@@ -141,19 +140,20 @@ bool jitscope_v8_javascript_read_bytecode(struct jitscope_v8_javascript *javascr
                                           .size = bytecode_size(&bytecode)};
     jitscope_v8_code_add_fields(code_out, &bytecode, 0, 5 * WORD);
     struct draft draft = {0};
-    bool is_described = start_from_bytecode(javascript, &bytecode, closure, code_out, &draft) &&
+    bool is_described = start_from_bytecode(javascript, &bytecode, sighting, code_out, &draft) &&
                         finish_draft(&draft, &(struct jitscope_buffer){0}, code_out);
     free_draft(&draft);
     return is_described;
 }
 
 static bool draft_baseline(struct jitscope_v8_javascript *javascript, const struct jitscope_v8_object *object,
-                           uint64_t closure, struct jitscope_v8_code *code, struct draft *draft) {
+                           struct jitscope_v8_sighting sighting, struct jitscope_v8_code *code,
+                           struct draft *draft) {
     struct jitscope_v8_heap *heap = javascript->heap;
     struct jitscope_v8_object bytecode;
     if (!jitscope_v8_function_find_bytecode(heap, jitscope_v8_object_word(object, heap->at.code_data),
                                             &bytecode) ||
-        !start_from_bytecode(javascript, &bytecode, closure, code, draft))
+        !start_from_bytecode(javascript, &bytecode, sighting, code, draft))
         return false;
     jitscope_v8_code_add_fields(code, &bytecode, heap->at.bytecode_positions, WORD);
     struct jitscope_buffer bytecodes = {0}, table = {0};
@@ -226,11 +226,11 @@ static void read_calls(struct jitscope_v8_javascript *javascript, const struct j
 }
 
 static bool draft_optimised(struct jitscope_v8_javascript *javascript,
-                            const struct jitscope_v8_object *object, uint64_t closure,
+                            const struct jitscope_v8_object *object, struct jitscope_v8_sighting sighting,
                             struct jitscope_v8_code *code, struct draft *draft) {
     struct jitscope_v8_heap *heap = javascript->heap;
     struct jitscope_v8_object data, shared, in_frame;
-    bool has_closure = jitscope_v8_function_of_closure(heap, closure, &in_frame);
+    bool has_closure = jitscope_v8_function_of_closure(heap, sighting.closure, &in_frame);
     /* Code that cannot be deoptimised, or already has been, may lack this data. */
     bool has_data =
         jitscope_v8_heap_read_array(heap, jitscope_v8_object_word(object, heap->at.code_data), &data) &&
@@ -250,12 +250,12 @@ static bool draft_optimised(struct jitscope_v8_javascript *javascript,
 
 bool jitscope_v8_javascript_describe(struct jitscope_v8_javascript *javascript,
                                      const struct jitscope_v8_object *object,
-                                     const struct jitscope_buffer *bytes, uint64_t closure,
-                                     struct jitscope_v8_code *code) {
+                                     const struct jitscope_buffer *bytes,
+                                     struct jitscope_v8_sighting sighting, struct jitscope_v8_code *code) {
     struct draft draft = {0};
     bool is_drafted = code->kind == JITSCOPE_V8_CODE_BASELINE
-                          ? draft_baseline(javascript, object, closure, code, &draft)
-                          : draft_optimised(javascript, object, closure, code, &draft);
+                          ? draft_baseline(javascript, object, sighting, code, &draft)
+                          : draft_optimised(javascript, object, sighting, code, &draft);
     if (is_drafted && code->kind == JITSCOPE_V8_CODE_MAGLEV && javascript->heap->at.first_exit_mode) {
         free(draft.positions.items);
         draft.positions = jitscope_v8_maglev_positions(javascript->heap, code, bytes, draft.functions.items,

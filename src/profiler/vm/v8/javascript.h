@@ -3,8 +3,7 @@
 #define JITSCOPE_PROFILER_VM_V8_JAVASCRIPT_H
 
 #include "profiler/vm/v8/code.h"
-#include "profiler/vm/v8/positions.h"
-#include "profiler/vm/v8/scripts.h"
+#include "profiler/vm/v8/function.h"
 
 struct jitscope_v8_javascript {
     struct jitscope_v8_heap *heap;
@@ -12,15 +11,15 @@ struct jitscope_v8_javascript {
     struct jitscope_v8_bytecode_sizes bytecode_sizes;
 };
 
-/* `closure` is the one in the frame. Bytecode and baseline code do not point to their function, so they need
-   it. For optimised code it may be 0. These fail if it belongs to other code. */
+/* These two fail if what was sighted belongs to other code. */
 bool jitscope_v8_javascript_read_bytecode(struct jitscope_v8_javascript *javascript, uint64_t bytecode,
-                                          uint64_t closure, struct jitscope_v8_code *code_out);
+                                          struct jitscope_v8_sighting sighting,
+                                          struct jitscope_v8_code *code_out);
 /* Completes what jitscope_v8_code_find gave. */
 bool jitscope_v8_javascript_describe(struct jitscope_v8_javascript *javascript,
                                      const struct jitscope_v8_object *object,
-                                     const struct jitscope_buffer *bytes, uint64_t closure,
-                                     struct jitscope_v8_code *code);
+                                     const struct jitscope_buffer *bytes,
+                                     struct jitscope_v8_sighting sighting, struct jitscope_v8_code *code);
 
 /* Where the closure's baseline code starts; 0 if it has none. */
 uint64_t jitscope_v8_javascript_find_baseline(struct jitscope_v8_javascript *javascript, uint64_t closure);

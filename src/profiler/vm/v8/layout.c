@@ -18,6 +18,7 @@ static const uint32_t known_versions[] = {VERSION(10, 1), VERSION(10, 2), VERSIO
                                           VERSION(13, 6), VERSION(14, 1), VERSION(14, 6)};
 
 static void place_functions(uint32_t version, struct jitscope_v8_offsets *at) {
+    at->feedback_slot = version < VERSION(12, 4) ? 40 : 48;
     at->function_shared = version < VERSION(11, 8) ? 24 : 32;
     at->shared_scope = version < VERSION(12, 9) ? 16 : 24;
     at->shared_script = version < VERSION(12, 9) ? 32 : 40;
@@ -60,8 +61,9 @@ static void place_wasm(uint32_t version, struct jitscope_v8_offsets *at) {
         uint32_t since;
         uint8_t size, index, flags, kind_bits;
     } rows[] = {
-        {VERSION(10, 1), 32, 48, 16, 3}, {VERSION(10, 2), 32, 48, 16, 2}, {VERSION(11, 3), 24, 44, 80, 2},  {VERSION(12, 9), 24, 48, 88, 2},
-        {VERSION(13, 6), 32, 56, 96, 2}, {VERSION(14, 1), 32, 56, 100, 3}, {VERSION(14, 6), 32, 56, 120, 3},
+        {VERSION(10, 1), 32, 48, 16, 3},  {VERSION(10, 2), 32, 48, 16, 2}, {VERSION(11, 3), 24, 44, 80, 2},
+        {VERSION(12, 9), 24, 48, 88, 2},  {VERSION(13, 6), 32, 56, 96, 2}, {VERSION(14, 1), 32, 56, 100, 3},
+        {VERSION(14, 6), 32, 56, 120, 3},
     };
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(rows) && rows[i].since <= version; i++) {
         at->wasm_size = rows[i].size;
@@ -93,6 +95,7 @@ static bool read_numbers(const struct jitscope_vm_subject *subject, struct jitsc
         {&numbers->shared_wrapper, false,
          "v8dbg_type_SharedFunctionInfoWrapper__SHARED_FUNCTION_INFO_WRAPPER_TYPE"},
         {&numbers->debug_info, false, "v8dbg_type_DebugInfo__DEBUG_INFO_TYPE"},
+        {&numbers->feedback, false, "v8dbg_type_FeedbackVector__FEEDBACK_VECTOR_TYPE"},
         {&numbers->bytecode, true, "v8dbg_type_BytecodeArray__BYTECODE_ARRAY_TYPE"},
         {&numbers->interpreter_data, false, "v8dbg_type_InterpreterData__INTERPRETER_DATA_TYPE"},
         {&numbers->code, true, "v8dbg_type_Code__CODE_TYPE"},

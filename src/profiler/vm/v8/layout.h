@@ -20,6 +20,7 @@ enum {
 };
 
 struct jitscope_v8_offsets {
+    uint8_t feedback_slot; /* in baseline frames, and from V8 12 in interpreted ones */
     uint8_t function_shared;
     uint8_t shared_scope, shared_script;
     uint8_t scope_locals;
@@ -43,7 +44,8 @@ struct jitscope_v8_offsets {
 #define JITSCOPE_V8_ABSENT UINT32_MAX
 
 struct jitscope_v8_numbers {
-    uint32_t map, script, scope, shared, shared_wrapper, debug_info, bytecode, interpreter_data, code, stream;
+    uint32_t map, script, scope, shared, shared_wrapper, debug_info, feedback, bytecode, interpreter_data,
+        code, stream;
     uint32_t first_function, last_function, regexp, regexp_data;
     uint32_t fixed_array, weak_array, trusted_array, trusted_weak_array, protected_array;
     uint32_t byte_array, trusted_byte_array;

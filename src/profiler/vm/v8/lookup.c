@@ -86,7 +86,12 @@ static struct jitscope_v8_sighting sighting_of(const struct query *query, enum j
     if (!closure && kind == JITSCOPE_V8_CODE_BASELINE &&
         jitscope_frame_knows(frame, JITSCOPE_V8_CLOSURE_REGISTER))
         closure = frame->registers[JITSCOPE_V8_CLOSURE_REGISTER];
-    return (struct jitscope_v8_sighting){query->walk->time, jitscope_v8_is_pointer(closure) ? closure : 0};
+    uint64_t feedback =
+        kind == JITSCOPE_V8_CODE_BASELINE && place.kind == JITSCOPE_RETURN_IN_FRAME
+            ? jitscope_v8_frame_object(query->walk, frame, query->process->heap.at.feedback_slot)
+            : 0;
+    return (struct jitscope_v8_sighting){query->walk->time, jitscope_v8_is_pointer(closure) ? closure : 0,
+                                         feedback};
 }
 
 static struct jitscope_v8_found keep(const struct query *query, const struct jitscope_v8_code *code,
@@ -97,13 +102,14 @@ static struct jitscope_v8_found keep(const struct query *query, const struct jit
 }
 
 static bool describe(const struct query *query, const struct jitscope_v8_object *object,
-                     const struct jitscope_buffer *bytes, uint64_t closure, struct jitscope_v8_code *code) {
+                     const struct jitscope_buffer *bytes, struct jitscope_v8_sighting sighting,
+                     struct jitscope_v8_code *code) {
     struct jitscope_v8_process *process = query->process;
     switch (code->kind) {
     case JITSCOPE_V8_CODE_BASELINE:
     case JITSCOPE_V8_CODE_MAGLEV:
     case JITSCOPE_V8_CODE_TURBOFAN:
-        return jitscope_v8_javascript_describe(&process->javascript, object, bytes, closure, code);
+        return jitscope_v8_javascript_describe(&process->javascript, object, bytes, sighting, code);
     case JITSCOPE_V8_CODE_REGEXP:
         return jitscope_v8_stubs_describe_regexp(&process->heap, object, bytes, &query->walk->stack,
                                                  query->frame->registers[JITSCOPE_REGISTER_SP], code);
@@ -123,7 +129,7 @@ static struct jitscope_v8_found read_from_heap(const struct query *query) {
         found.is_known = true;
         found.place = place_in(query, code.kind, &(struct jitscope_range){code.start, code.size, bytes.data});
         struct jitscope_v8_sighting sighting = sighting_of(query, code.kind, found.place);
-        if (describe(query, &object, &bytes, sighting.closure, &code))
+        if (describe(query, &object, &bytes, sighting, &code))
             found = keep(query, &code, sighting);
     }
     jitscope_buffer_free(&bytes);
@@ -208,7 +214,7 @@ const struct jitscope_v8_code *jitscope_v8_lookup_bytecode(struct jitscope_v8_pr
             : JITSCOPE_V8_STALE;
     struct jitscope_v8_code code;
     if (verdict != JITSCOPE_V8_VALID &&
-        jitscope_v8_javascript_read_bytecode(&process->javascript, bytecode, sighting.closure, &code))
+        jitscope_v8_javascript_read_bytecode(&process->javascript, bytecode, sighting, &code))
         return &jitscope_v8_cache_add(&process->cache, &code, sighting)->code;
     return verdict == JITSCOPE_V8_STALE ? NULL : &entry->code;
 }

@@ -63,4 +63,11 @@ static inline uint64_t jitscope_v8_frame_slot(const struct jitscope_vm_walk *wal
                : 0;
 }
 
+/* The same, but 0 unless it holds a pointer to an object. */
+static inline uint64_t jitscope_v8_frame_object(const struct jitscope_vm_walk *walk,
+                                                const struct jitscope_frame_state *frame, unsigned slot) {
+    uint64_t word = jitscope_v8_frame_slot(walk, frame, slot);
+    return jitscope_v8_is_pointer(word) ? word : 0;
+}
+
 #endif
