@@ -114,13 +114,17 @@ static struct jitscope_java_position position_of(struct jitscope_java_method *de
 
 /* The size of the call that ends at an offset, or 0. */
 static uint32_t call_before(const struct jitscope_code *code, uint64_t offset) {
+    const uint8_t *end = (const uint8_t *)code->start + offset;
 #if defined(__x86_64__)
-    enum { SIZE = 5, OPCODE = 0xe8, MASK = 0xff, PLACE = 0 };
+    enum { SIZE = 5, CALL = 0xe8, NEAR = 16 }; /* in units of 16 MB: such a call stays in the code cache */
+    return offset >= SIZE && end[-SIZE] == CALL && abs((int8_t)end[-1]) <= NEAR ? SIZE : 0;
+#elif defined(__aarch64__)
+    enum { SIZE = 4, CALL = 0x94, MASK = 0xfc };
+    return offset >= SIZE && (end[-1] & MASK) == CALL ? SIZE : 0;
 #else
-    enum { SIZE = 4, OPCODE = 0x94, MASK = 0xfc, PLACE = 3 }; /* AArch64's bl */
+    (void)end;
+    return 0;
 #endif
-    return offset >= SIZE && (((const uint8_t *)code->start)[offset - SIZE + PLACE] & MASK) == OPCODE ? SIZE
-                                                                                                      : 0;
 }
 
 /* An agent makes the JVM record all scopes from then on, of which the first is that of the method's entry. */
@@ -130,15 +134,26 @@ static bool is_coarse(const struct jitscope_java_compilation *compilation,
            (record->pcinfo[0].numstackframes != 1 || record->pcinfo[0].bcis[0] > 0);
 }
 
-static void add_stacks(struct jitscope_java_method *description, bool has_only_safepoints,
+static uint8_t read_opcode(void *context, const void *method, uint32_t bytecode_index) {
+    jvmtiEnv *jvmti = context;
+    unsigned char *bytecode = NULL;
+    jint size = 0;
+    (*jvmti)->GetBytecodes(jvmti, (jmethodID)method, &size, &bytecode);
+    uint8_t opcode = bytecode && bytecode_index < (uint32_t)size ? bytecode[bytecode_index] : 0;
+    give_back(jvmti, bytecode);
+    return opcode;
+}
+
+static void add_stacks(struct jitscope_java_method *description,
                        const jvmtiCompiledMethodLoadInlineRecord *record) {
     const struct jitscope_code *code = &description->code;
-    for (jint i = 0; i < record->numpcs; i++) {
-        uint64_t end = (uintptr_t)record->pcinfo[i].pc - (uintptr_t)code->start;
-        if (end > description->rows.end && end <= code->size)
-            jitscope_java_rows_add(&description->rows, (uint32_t)end,
-                                   has_only_safepoints ? call_before(code, end) : 0,
-                                   position_of(description, &record->pcinfo[i]));
+    for (const PCStackInfo *stack = record->pcinfo; stack < record->pcinfo + record->numpcs; stack++) {
+        uint64_t end = (uintptr_t)stack->pc - (uintptr_t)code->start;
+        if (end > description->rows.end && end <= code->size && stack->numstackframes > 0)
+            jitscope_java_rows_add(&description->rows,
+                                   (struct jitscope_java_scope){
+                                       (uint32_t)end, call_before(code, end), position_of(description, stack),
+                                       stack->methods[0], (uint32_t)JITSCOPE_MAX(stack->bcis[0], 0)});
     }
 }
 
@@ -152,11 +167,14 @@ static void add_locations(struct jitscope_java_method *description, const struct
         if (offset < description->rows.end || offset >= description->code.size)
             continue;
         if (offset > description->rows.end)
-            jitscope_java_rows_add(&description->rows, (uint32_t)offset, 0, position);
+            jitscope_java_rows_add(&description->rows, (struct jitscope_java_scope){.end = (uint32_t)offset,
+                                                                                    .position = position});
         position.line = line_at(source, location->location);
     }
     if (compilation->locations && compilation->location_count > 0)
-        jitscope_java_rows_add(&description->rows, (uint32_t)description->code.size, 0, position);
+        jitscope_java_rows_add(
+            &description->rows,
+            (struct jitscope_java_scope){.end = (uint32_t)description->code.size, .position = position});
 }
 
 static const jvmtiCompiledMethodLoadInlineRecord *
@@ -182,8 +200,10 @@ int jitscope_java_method_describe(struct jitscope_java_method *description, jvmt
     if (!wants_lines)
         return 0;
     const jvmtiCompiledMethodLoadInlineRecord *stacks = find_stacks(compilation->records);
+    description->rows = (struct jitscope_java_rows){
+        .is_coarse = stacks && is_coarse(compilation, stacks), .context = jvmti, .read_opcode = read_opcode};
     if (stacks)
-        add_stacks(description, is_coarse(compilation, stacks), stacks);
+        add_stacks(description, stacks);
     else
         add_locations(description, source, compilation);
     return jitscope_java_rows_finish(&description->rows, code->size, code);

@@ -51,7 +51,8 @@ static void subscribe(jvmtiEnv *jvmti) {
                                         JVMTI_EVENT_COMPILED_METHOD_LOAD, JVMTI_EVENT_COMPILED_METHOD_UNLOAD};
     static const jvmtiCapabilities capabilities = {.can_generate_compiled_method_load_events = 1,
                                                    .can_get_source_file_name = 1,
-                                                   .can_get_line_numbers = 1};
+                                                   .can_get_line_numbers = 1,
+                                                   .can_get_bytecodes = 1};
     static const jvmtiEventCallbacks callbacks = {.VMInit = catch_up,
                                                   .DynamicCodeGenerated = load_stub,
                                                   .CompiledMethodLoad = load_method,

@@ -1,6 +1,6 @@
 """Each layout of HotSpot's structures, and each collector."""
 import harness
-from jdks import JavaTest
+from jdks import JavaTest, tool
 
 
 class ReleasesTest(JavaTest):
@@ -10,6 +10,13 @@ class ReleasesTest(JavaTest):
             with self.subTest(version=version):
                 self.assert_split(self.record(*self.java("Split", 400, version=version), flags=["-F", 4000]).stdout)
                 self.assertNotIn("HotSpot", self.notes())
+
+    @harness.counts_samples
+    def test_loops_are_not_charged_to_a_later_call_that_boxes(self):
+        self.call(tool("javac"), "-d", ".", harness.WORKLOADS / "Mix.java")
+        self.record(tool("java", 21), "-Xbatch", "Mix", 1.5)
+        rows = self.rows()
+        self.assertGreater(rows["Mix.loops"]["self"], 0.9 * rows["Mix.loops"]["total"])
 
     @harness.counts_samples
     def test_callers(self):

@@ -39,17 +39,6 @@ bool jitscope_hotspot_code_cache_open(struct jitscope_hotspot_jvm *jvm) {
     return is_sound;
 }
 
-static const struct jitscope_hotspot_heap *heap_of(const struct jitscope_hotspot_jvm *jvm, uint64_t address) {
-    for (size_t i = 0; i < jvm->heap_count; i++)
-        if (address - jvm->heaps[i].start < jvm->heaps[i].size)
-            return &jvm->heaps[i];
-    return NULL;
-}
-
-bool jitscope_hotspot_code_cache_holds(const struct jitscope_hotspot_jvm *jvm, uint64_t address) {
-    return heap_of(jvm, address) != NULL;
-}
-
 /* Each segment's byte says how far to go back, until one says 0. Returns 0 for free memory. */
 static uint64_t find_block(const struct jitscope_hotspot_jvm *jvm, const struct jitscope_hotspot_heap *heap,
                            uint64_t address) {
@@ -140,7 +129,7 @@ static struct jitscope_hotspot_blob *read_blob(struct jitscope_hotspot_jvm *jvm,
 
 struct jitscope_hotspot_blob *jitscope_hotspot_code_cache_find(struct jitscope_hotspot_jvm *jvm,
                                                                uint64_t address, bool is_doubted) {
-    const struct jitscope_hotspot_heap *heap = heap_of(jvm, address);
+    const struct jitscope_hotspot_heap *heap = jitscope_hotspot_heap_of(jvm, address);
     if (!heap)
         return NULL;
     uint64_t block = jitscope_table_get(&jvm->blob_hints, address >> HINT_SHIFT);

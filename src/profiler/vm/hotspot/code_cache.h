@@ -8,8 +8,6 @@
 /* Finds the heaps, which never move. */
 bool jitscope_hotspot_code_cache_open(struct jitscope_hotspot_jvm *jvm);
 
-bool jitscope_hotspot_code_cache_holds(const struct jitscope_hotspot_jvm *jvm, uint64_t address);
-
 /* NULL unless the address is in a blob's code. The blob is lent until the cache advances. */
 struct jitscope_hotspot_blob *jitscope_hotspot_code_cache_find(struct jitscope_hotspot_jvm *jvm,
                                                                uint64_t address, bool is_doubted);

@@ -49,6 +49,15 @@ struct jitscope_hotspot_jvm {
     } frozen; /* of the present sample */
 };
 
+/* NULL for an address outside the code cache. */
+static inline const struct jitscope_hotspot_heap *
+jitscope_hotspot_heap_of(const struct jitscope_hotspot_jvm *jvm, uint64_t address) {
+    for (size_t i = 0; i < jvm->heap_count; i++)
+        if (address - jvm->heaps[i].start < jvm->heaps[i].size)
+            return &jvm->heaps[i];
+    return NULL;
+}
+
 /* A copy of the start of one of the JVM's structures. */
 struct jitscope_hotspot_struct {
     uint64_t address;

@@ -114,7 +114,7 @@ static void step(void *state, const struct jitscope_vm_walk *walk, const struct 
                  struct jitscope_vm_level *level) {
     struct reader *reader = state;
     struct jitscope_hotspot_jvm *jvm = &reader->jvm;
-    if (!jitscope_hotspot_code_cache_holds(jvm, frame->registers[JITSCOPE_REGISTER_IP]))
+    if (!jitscope_hotspot_heap_of(jvm, frame->registers[JITSCOPE_REGISTER_IP]))
         return;
     jitscope_hotspot_cache_advance(&jvm->blobs, walk->time);
     jitscope_hotspot_cache_advance(&jvm->methods, walk->time);

@@ -35,13 +35,14 @@ static const struct jitscope_hotspot_method *method_numbered(struct decoding *de
     return jitscope_hotspot_method_find(decoding->jvm, address);
 }
 
-static bool decode_scope(struct decoding *decoding, uint32_t offset, unsigned depth,
-                         struct jitscope_java_position *position_out) {
-    uint64_t known = jitscope_table_get(&decoding->positions, offset);
-    if (known--) {
-        *position_out = (struct jitscope_java_position){(uint32_t)(known >> 32), (uint32_t)known};
-        return true;
-    }
+/* What a scope says of itself. */
+struct record {
+    uint32_t caller;
+    const struct jitscope_hotspot_method *method; /* NULL if it cannot be read */
+    uint32_t bytecode_index;
+};
+
+static struct record read_record(struct decoding *decoding, uint32_t offset) {
     int version = decoding->jvm->layout.version;
     struct jitscope_reader reader = jitscope_reader_over(decoding->scopes, decoding->info->scopes.size);
     jitscope_reader_bytes(&reader, offset);
@@ -49,22 +50,38 @@ static bool decode_scope(struct decoding *decoding, uint32_t offset, unsigned de
     uint32_t number = jitscope_hotspot_stream_unsigned(&reader, version);
     uint32_t index_plus_one =
         jitscope_hotspot_stream_unsigned(&reader, version); /* 0 at the method's entry */
-    if (reader.failed || depth == MAX_DEPTH || decoding->positions.count >= MAX_SCOPES)
+    return (struct record){caller, reader.failed ? NULL : method_numbered(decoding, number),
+                           index_plus_one ? index_plus_one - 1 : 0};
+}
+
+static bool decode_scope(struct decoding *decoding, uint32_t offset, unsigned depth,
+                         struct jitscope_java_position *position_out) {
+    uint64_t known = jitscope_table_get(&decoding->positions, offset);
+    if (known--) {
+        *position_out = (struct jitscope_java_position){(uint32_t)(known >> 32), (uint32_t)known};
+        return true;
+    }
+    if (depth == MAX_DEPTH || decoding->positions.count >= MAX_SCOPES)
         return false;
-    const struct jitscope_hotspot_method *method = method_numbered(decoding, number);
+    struct record record = read_record(decoding, offset);
     struct jitscope_java_position position = {0};
-    if (!method || (caller && !decode_scope(decoding, caller, depth + 1, &position)))
+    if (!record.method || (record.caller && !decode_scope(decoding, record.caller, depth + 1, &position)))
         return false;
-    const struct jitscope_code *code = &method->body->description.code;
-    if (caller)
-        position.call = jitscope_java_rows_call(
-            &decoding->rows, position,
-            (struct jitscope_inline_call){.name = code->name, .file = code->file, .line = code->line});
-    position.line = jitscope_hotspot_method_line(method, index_plus_one ? index_plus_one - 1 : 0);
+    const struct jitscope_code *code = &record.method->body->description.code;
+    struct jitscope_inline_call callee = {.name = code->name, .file = code->file, .line = code->line};
+    if (record.caller)
+        position.call = jitscope_java_rows_call(&decoding->rows, position, callee);
+    position.line = jitscope_hotspot_method_line(record.method, record.bytecode_index);
     jitscope_must_succeed(jitscope_table_put(&decoding->positions, offset,
                                              jitscope_table_pair(position.call, position.line) + 1));
     *position_out = position;
     return true;
+}
+
+static uint8_t read_opcode(void *jvm, const void *method, uint32_t bytecode_index) {
+    uint64_t address = ((const struct jitscope_hotspot_method *)method)->bytecode.address + bytecode_index;
+    uint8_t opcode;
+    return jitscope_vm_read(((struct jitscope_hotspot_jvm *)jvm)->memory, address, &opcode, 1) ? opcode : 0;
 }
 
 static uint32_t pc_field(const struct decoding *decoding, size_t index, uint64_t field) {
@@ -75,6 +92,14 @@ static uint32_t pc_field(const struct decoding *decoding, size_t index, uint64_t
     return value;
 }
 
+/* Every call that is a safepoint leads into the code cache, which other bytes seldom seem to do. */
+static uint32_t size_of_call(const struct decoding *decoding, uint32_t end) {
+    uint64_t address = decoding->code.address + end;
+    return jitscope_hotspot_heap_of(decoding->jvm, jitscope_hotspot_x86_call_target(&decoding->code, address))
+               ? (uint32_t)jitscope_hotspot_x86_call_before(&decoding->code, address)
+               : 0;
+}
+
 static void add_rows(struct decoding *decoding, struct jitscope_hotspot_blob *blob) {
     const struct jitscope_hotspot_layout *layout = &decoding->jvm->layout;
     for (size_t i = 0; i < decoding->info->pcs.size / layout->pc.size; i++) {
@@ -83,13 +108,13 @@ static void add_rows(struct decoding *decoding, struct jitscope_hotspot_blob *bl
         if (end <= decoding->rows.end || end > decoding->code.size || scope == 0)
             continue;
         JITSCOPE_MUST_APPEND(&blob->places, end);
-        struct jitscope_java_position position;
-        if (!decode_scope(decoding, scope, 0, &position))
-            position = (struct jitscope_java_position){0};
-        size_t call_size =
-            blob->is_coarse ? jitscope_hotspot_x86_call_before(&decoding->code, decoding->code.address + end)
-                            : 0;
-        jitscope_java_rows_add(&decoding->rows, end, (uint32_t)call_size, position);
+        struct jitscope_java_scope found = {.end = end, .call_size = size_of_call(decoding, end)};
+        if (decode_scope(decoding, scope, 0, &found.position)) {
+            struct record record = read_record(decoding, scope);
+            found.method = record.method;
+            found.bytecode_index = record.bytecode_index;
+        }
+        jitscope_java_rows_add(&decoding->rows, found);
     }
 }
 
@@ -100,7 +125,10 @@ struct jitscope_vm_body *jitscope_hotspot_scopes_describe(struct jitscope_hotspo
     const struct jitscope_hotspot_method *method = jitscope_hotspot_method_find(jvm, info->method);
     if (!method)
         return NULL;
-    struct decoding decoding = {.jvm = jvm, .info = info};
+    struct decoding decoding = {
+        .jvm = jvm,
+        .info = info,
+        .rows = {.is_coarse = blob->is_coarse, .context = jvm, .read_opcode = read_opcode}};
     decoding.code =
         (struct jitscope_range){blob->code.address, blob->code.size, copy_part(&decoding, blob->code)};
     decoding.pcs = copy_part(&decoding, info->pcs);

@@ -2,7 +2,6 @@
 
 #include "base/must.h"
 #include "format/profiler/java_name.h"
-#include "profiler/vm/hotspot/code_cache.h"
 
 enum {
     WORD = sizeof(uint64_t),
@@ -29,7 +28,7 @@ static bool read_listed(const struct jitscope_hotspot_jvm *jvm, uint64_t address
     if (!address || !jitscope_vm_read(jvm->memory, address, words, (5 + extra) * WORD))
         return false;
     *stub_out = (struct listed_stub){words[0], words[1], words[2], words[3 + extra], words[4 + extra]};
-    return jitscope_hotspot_code_cache_holds(jvm, stub_out->start);
+    return jitscope_hotspot_heap_of(jvm, stub_out->start);
 }
 
 static bool leads_to_call_stub(const struct jitscope_hotspot_jvm *jvm, uint64_t address) {
@@ -50,7 +49,7 @@ static uint64_t search_for_list(const struct jitscope_hotspot_jvm *jvm) {
                                             JITSCOPE_MIN(sizeof words, bss.size - offset));
         for (size_t i = 0; i < size / WORD; i++)
             if (words[i] >= LOWEST_POINTER && !(words[i] >> POINTER_BITS) && words[i] % WORD == 0 &&
-                !jitscope_hotspot_code_cache_holds(jvm, words[i]) && leads_to_call_stub(jvm, words[i]))
+                !jitscope_hotspot_heap_of(jvm, words[i]) && leads_to_call_stub(jvm, words[i]))
                 return bss.address + offset + i * WORD;
     }
     return 0;
@@ -105,7 +104,7 @@ static void narrow_to_dispatch_stub(const struct jitscope_hotspot_jvm *jvm, uint
         size = 0;
     for (size_t back = 0; back + sizeof header <= size; back += WORD) {
         memcpy(&header, bytes + size - back - sizeof header, sizeof header);
-        if ((header.next && !jitscope_hotspot_code_cache_holds(jvm, header.next)) || header.index < 0 ||
+        if ((header.next && !jitscope_hotspot_heap_of(jvm, header.next)) || header.index < 0 ||
             header.null_check_offset < 0 || header.jump_offset <= header.null_check_offset ||
             header.jump_offset >= LONGEST || header.is_vtable > 1)
             continue;
