@@ -13,6 +13,7 @@ save() {
 }
 
 for node in node "$deps"/node-18/bin/node "$deps"/node-26/bin/node; do save "$node" "$workloads/mix.js"; done
+for program in names.js wasm.js; do save "$deps"/node-24/bin/node "$(dirname "$0")/v8/programs/$program"; done
 javac -d tapes.new "$workloads/Mix.java" "$java_programs/Callers.java" "$java_programs/Virtual.java"
 for java in java "$deps"/jdk-25/bin/java; do save "$java" -cp tapes.new Mix; done
 save "$deps"/jdk-24/bin/java -cp tapes.new Callers 100

@@ -13,35 +13,36 @@ enum {
     PAGE_SAMPLE = 256,
 };
 
-#define FIRST_HANDLER "WideHandler"
+#define FIRST_HANDLER "Builtins_WideHandler"
 
 static enum jitscope_v8_role role_of(const char *name) {
     /* The others enter the interpreter in mid-function, after a deoptimisation or an exception. */
-    if (jitscope_text_starts_with(name, "InterpreterEnt") ||
-        jitscope_text_starts_with(name, "BaselineOrInterpreterEnter"))
+    if (jitscope_text_starts_with(name, "Builtins_InterpreterEnt") ||
+        jitscope_text_starts_with(name, "Builtins_BaselineOrInterpreterEnter"))
         return JITSCOPE_V8_ROLE_INTERPRETER;
-    if (strcmp(name, "BaselineOutOfLinePrologue") == 0)
+    if (strcmp(name, "Builtins_BaselineOutOfLinePrologue") == 0)
         return JITSCOPE_V8_ROLE_BASELINE_PROLOGUE;
-    return strcmp(name, "BaselineLeaveFrame") == 0 ? JITSCOPE_V8_ROLE_BASELINE_EPILOGUE
-                                                   : JITSCOPE_V8_ROLE_PLAIN;
+    return strcmp(name, "Builtins_BaselineLeaveFrame") == 0 ? JITSCOPE_V8_ROLE_BASELINE_EPILOGUE
+                                                            : JITSCOPE_V8_ROLE_PLAIN;
 }
 
 struct tables {
     struct jitscope_v8_builtin_name rows[MAX_BUILTINS];
     uint8_t places[MAX_BUILTINS * JITSCOPE_V8_MAX_ROW_SIZE];
-    struct jitscope_vm_piece pieces[MAX_BUILTINS];
-    char names[MAX_BUILTINS][NAME_SIZE];
 };
 
-/* Returns how many names it read, which may be more than there are builtins. */
-static size_t read_tables(const struct jitscope_v8_builtins *builtins, struct tables *tables) {
-    const struct jitscope_vm_memory *memory = &builtins->subject->memory;
-    size_t count = jitscope_vm_read_some(memory, builtins->names, tables->rows, sizeof tables->rows) /
-                   sizeof *tables->rows;
-    jitscope_vm_read_some(memory, builtins->blob.rows, tables->places, sizeof tables->places);
-    for (size_t i = 0; i < count; i++)
-        tables->pieces[i] = (struct jitscope_vm_piece){tables->rows[i].name, tables->names[i], NAME_SIZE - 1};
-    return memory->gather(memory->context, tables->pieces, count) / (NAME_SIZE - 1);
+static char *read_name(const struct jitscope_v8_builtins *builtins, uint64_t address) {
+    char name[NAME_SIZE] = "";
+    jitscope_vm_read_some(&builtins->subject->memory, address, name, sizeof name - 1);
+    return *name ? jitscope_must_format("Builtins_%s", name) : NULL;
+}
+
+static bool is_first_handler(const struct jitscope_v8_builtins *builtins,
+                             const struct jitscope_v8_builtin_name *row) {
+    char *name = read_name(builtins, row->name);
+    bool is_first = name && strcmp(name, FIRST_HANDLER) == 0;
+    free(name);
+    return is_first;
 }
 
 static int compare_offsets(const void *left, const void *right) {
@@ -50,22 +51,25 @@ static int compare_offsets(const void *left, const void *right) {
 }
 
 /* Nothing says how many there are, but the bytecode handlers come last, and are of one kind. */
-static bool list_builtins(struct jitscope_v8_builtins *builtins, const struct tables *tables, size_t count) {
+static bool list_builtins(struct jitscope_v8_builtins *builtins, const struct tables *tables) {
+    uint32_t kinds_seen = 0;
     const struct jitscope_v8_builtin_name *first_handler = NULL;
-    for (uint32_t id = 0; id < count; id++) {
+    for (uint32_t id = 0; id < MAX_BUILTINS; id++) {
         uint32_t place[2];
         memcpy(place, tables->places + id * builtins->blob.row_size, sizeof place);
-        if (strcmp(tables->names[id], FIRST_HANDLER) == 0)
+        uint32_t kind_bit = 1U << tables->rows[id].kind % 32;
+        if (!first_handler && !(kinds_seen & kind_bit) && is_first_handler(builtins, &tables->rows[id]))
             first_handler = &tables->rows[id];
+        kinds_seen |= kind_bit;
         if ((first_handler && tables->rows[id].kind != first_handler->kind) || place[0] > MAX_BLOB_SIZE ||
             place[1] > MAX_BUILTIN_SIZE)
             break;
-        JITSCOPE_MUST_APPEND(&builtins->list, (struct jitscope_v8_builtin){
-                                                  .offset = place[0],
-                                                  .size = place[1],
-                                                  .id = id,
-                                                  .role = first_handler ? JITSCOPE_V8_ROLE_HANDLER
-                                                                        : role_of(tables->names[id])});
+        JITSCOPE_MUST_APPEND(&builtins->list,
+                             (struct jitscope_v8_builtin){.offset = place[0],
+                                                          .size = place[1],
+                                                          .id = id,
+                                                          .role = first_handler ? JITSCOPE_V8_ROLE_HANDLER
+                                                                                : JITSCOPE_V8_ROLE_UNREAD});
         builtins->size = JITSCOPE_MAX(builtins->size, place[0] + place[1]);
     }
     JITSCOPE_ARRAY_SORT(&builtins->list, compare_offsets);
@@ -81,7 +85,9 @@ bool jitscope_v8_builtins_init(struct jitscope_v8_builtins *builtins,
                                               .have_symbols =
                                                   jitscope_vm_symbol_address(subject, "Builtins_JSEntry")};
     struct tables *tables = jitscope_must_allocate(1, sizeof *tables);
-    bool is_whole = list_builtins(builtins, tables, read_tables(builtins, tables));
+    jitscope_vm_read_some(&subject->memory, builtins->names, tables->rows, sizeof tables->rows);
+    jitscope_vm_read_some(&subject->memory, blob->rows, tables->places, MAX_BUILTINS * blob->row_size);
+    bool is_whole = list_builtins(builtins, tables);
     free(tables);
     return is_whole;
 }
@@ -99,12 +105,33 @@ static int compare_with_builtin(const void *key, const void *item) {
     return offset < builtin->offset ? -1 : offset - builtin->offset >= builtin->size;
 }
 
-struct jitscope_v8_builtin *jitscope_v8_builtins_find(struct jitscope_v8_builtins *builtins,
-                                                      uint64_t address) {
+static void read_builtin(const struct jitscope_v8_builtins *builtins, struct jitscope_v8_builtin *builtin) {
+    char *name = jitscope_v8_builtins_name(builtins, builtin->id);
+    void *bytes = jitscope_must_allocate(builtin->size, 1);
+    struct jitscope_range range = {builtins->blob.code + builtin->offset, builtin->size, bytes};
+    if (name && builtin->role == JITSCOPE_V8_ROLE_UNREAD)
+        builtin->role = role_of(name);
+    if (name && jitscope_vm_read(&builtins->subject->memory, range.address, bytes, range.size))
+        builtin->body = jitscope_vm_body_create(
+            &(struct jitscope_vm_description){.code = {.struct_size = sizeof(struct jitscope_code),
+                                                       .name = name,
+                                                       .ranges = &range,
+                                                       .range_count = 1},
+                                              .is_runtime = true});
+    free(bytes);
+    free(name);
+}
+
+const struct jitscope_v8_builtin *jitscope_v8_builtins_find(struct jitscope_v8_builtins *builtins,
+                                                            uint64_t address) {
     uint64_t offset = address - builtins->blob.code;
-    return offset < builtins->size ? bsearch(&offset, builtins->list.items, builtins->list.count,
-                                             sizeof *builtins->list.items, compare_with_builtin)
-                                   : NULL;
+    if (offset >= builtins->size)
+        return NULL;
+    struct jitscope_v8_builtin *builtin = bsearch(&offset, builtins->list.items, builtins->list.count,
+                                                  sizeof *builtins->list.items, compare_with_builtin);
+    if (builtin && !builtin->body)
+        read_builtin(builtins, builtin);
+    return builtin;
 }
 
 uint64_t jitscope_v8_builtins_recall_copy(const struct jitscope_v8_builtins *builtins, uint64_t address) {
@@ -141,31 +168,8 @@ uint64_t jitscope_v8_builtins_detect_copy(struct jitscope_v8_builtins *builtins,
 }
 
 char *jitscope_v8_builtins_name(const struct jitscope_v8_builtins *builtins, uint32_t id) {
-    const struct jitscope_vm_memory *memory = &builtins->subject->memory;
-    char name[NAME_SIZE] = "";
-    if (id < builtins->list.count)
-        jitscope_vm_read_some(
-            memory,
-            jitscope_vm_read_u64(memory, builtins->names + id * sizeof(struct jitscope_v8_builtin_name)),
-            name, sizeof name - 1);
-    return *name ? jitscope_must_format("Builtins_%s", name) : NULL;
-}
-
-struct jitscope_vm_body *jitscope_v8_builtins_body(const struct jitscope_v8_builtins *builtins,
-                                                   struct jitscope_v8_builtin *builtin) {
-    if (builtin->body)
-        return builtin->body;
-    char *name = jitscope_v8_builtins_name(builtins, builtin->id);
-    void *bytes = jitscope_must_allocate(builtin->size, 1);
-    struct jitscope_range range = {builtins->blob.code + builtin->offset, builtin->size, bytes};
-    if (name && jitscope_vm_read(&builtins->subject->memory, range.address, bytes, range.size))
-        builtin->body = jitscope_vm_body_create(
-            &(struct jitscope_vm_description){.code = {.struct_size = sizeof(struct jitscope_code),
-                                                       .name = name,
-                                                       .ranges = &range,
-                                                       .range_count = 1},
-                                              .is_runtime = true});
-    free(bytes);
-    free(name);
-    return builtin->body;
+    uint64_t row = builtins->names + id * sizeof(struct jitscope_v8_builtin_name);
+    return id < builtins->list.count
+               ? read_name(builtins, jitscope_vm_read_u64(&builtins->subject->memory, row))
+               : NULL;
 }

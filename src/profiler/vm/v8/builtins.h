@@ -8,6 +8,7 @@
 
 /* Some run in the frame of a JavaScript function, which no other machine frame stands for. */
 enum jitscope_v8_role {
+    JITSCOPE_V8_ROLE_UNREAD,
     JITSCOPE_V8_ROLE_PLAIN,
     JITSCOPE_V8_ROLE_HANDLER,
     JITSCOPE_V8_ROLE_INTERPRETER,
@@ -19,7 +20,7 @@ struct jitscope_v8_builtin {
     uint32_t offset, size; /* in the blob */
     uint32_t id;
     enum jitscope_v8_role role;
-    struct jitscope_vm_body *body;
+    struct jitscope_vm_body *body; /* NULL if it cannot be read */
 };
 
 enum { JITSCOPE_V8_BLOB_COPIES = 64 };
@@ -42,9 +43,9 @@ bool jitscope_v8_builtins_init(struct jitscope_v8_builtins *builtins,
                                const struct jitscope_v8_blob *blob);
 void jitscope_v8_builtins_free(struct jitscope_v8_builtins *builtins);
 
-/* By an address in the binary's own blob. */
-struct jitscope_v8_builtin *jitscope_v8_builtins_find(struct jitscope_v8_builtins *builtins,
-                                                      uint64_t address);
+/* By an address in the binary's own blob. A builtin is read when it is first found. */
+const struct jitscope_v8_builtin *jitscope_v8_builtins_find(struct jitscope_v8_builtins *builtins,
+                                                            uint64_t address);
 
 /* For an address in a copy of the blob, these return the same place in the binary's; otherwise 0. The first
    knows only the copies that the second has found, and reads nothing. */
@@ -53,9 +54,5 @@ uint64_t jitscope_v8_builtins_detect_copy(struct jitscope_v8_builtins *builtins,
 
 /* Spelled as in the binary's symbols, and to be freed; or NULL. */
 char *jitscope_v8_builtins_name(const struct jitscope_v8_builtins *builtins, uint32_t id);
-
-/* Lent; NULL if it cannot be read. */
-struct jitscope_vm_body *jitscope_v8_builtins_body(const struct jitscope_v8_builtins *builtins,
-                                                   struct jitscope_v8_builtin *builtin);
 
 #endif

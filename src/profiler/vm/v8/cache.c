@@ -3,7 +3,7 @@
 #include "base/must.h"
 #include "base/table.h"
 
-enum { MAX_FOOTPRINT = 16 << 20, MILLISECOND = 1000 * 1000 };
+enum { MILLISECOND = 1000 * 1000 };
 
 /* For other code to be seen at an address within these times, V8 would have to finish a full collection and
    then compile. The longer is for the same closure, whose address would have had to be reused as well. */
@@ -33,10 +33,10 @@ static uint64_t distance(uint64_t a, uint64_t b) {
     return a > b ? a - b : b - a;
 }
 
-void jitscope_v8_cache_trim(struct jitscope_v8_cache *cache, uint64_t time) {
-    if (cache->footprint <= MAX_FOOTPRINT)
+void jitscope_v8_cache_trim(struct jitscope_v8_cache *cache, uint64_t time, size_t limit) {
+    if (cache->footprint <= limit)
         return;
-    for (uint64_t age = UINT64_C(1) << 36; cache->footprint > MAX_FOOTPRINT / 2; age /= 4) {
+    for (uint64_t age = UINT64_C(1) << 36; cache->footprint > limit / 2; age /= 4) {
         struct jitscope_range_node *node;
         for (uint64_t address = 0; (node = jitscope_range_tree_next(&cache->tree, address));) {
             address = node->address + node->size;

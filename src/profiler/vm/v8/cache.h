@@ -31,11 +31,12 @@ enum jitscope_v8_verdict {
 
 void jitscope_v8_cache_free(struct jitscope_v8_cache *cache);
 
-/* Entries last until the next of these two calls. The first takes the code's reference to its body. */
+/* Entries last until the next of these two calls. The first takes the code's reference to its body. The
+ * second, if there are more than `limit` bytes, drops the oldest down to half of that. */
 struct jitscope_v8_entry *jitscope_v8_cache_add(struct jitscope_v8_cache *cache,
                                                 const struct jitscope_v8_code *code,
                                                 struct jitscope_v8_sighting sighting);
-void jitscope_v8_cache_trim(struct jitscope_v8_cache *cache, uint64_t time);
+void jitscope_v8_cache_trim(struct jitscope_v8_cache *cache, uint64_t time, size_t limit);
 
 struct jitscope_v8_entry *jitscope_v8_cache_find(struct jitscope_v8_cache *cache, uint64_t address);
 

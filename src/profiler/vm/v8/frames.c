@@ -9,9 +9,8 @@
 
 static void close_process(void *state) {
     struct jitscope_v8_process *process = state;
-    jitscope_v8_cache_free(&process->cache);
+    jitscope_v8_lookup_forget(process);
     jitscope_v8_wasm_free(&process->wasm);
-    jitscope_v8_scripts_free(&process->javascript.scripts);
     jitscope_v8_builtins_free(&process->builtins);
     free(process);
 }
@@ -22,6 +21,8 @@ static int open_process(const struct jitscope_vm_subject *subject, void **state_
     int result = jitscope_v8_layout_read(subject, &layout);
     if (result < 0)
         return result;
+    if (!subject->find_section(subject->context, ".bss").address)
+        return jitscope_v8_layout_refuse(subject, "in a file that has been replaced or has no sections");
     if (!jitscope_v8_image_find_blob(subject, &blob))
         return -EAGAIN;
     struct jitscope_v8_process *process = jitscope_must_allocate(1, sizeof *process);
@@ -66,21 +67,11 @@ static uint64_t offset_in_bytecode(const struct jitscope_v8_process *process,
     return saved < code->size ? saved : 0;
 }
 
-/* 0 for a frame that is not JavaScript's, such as the one that the interpreter builds to have code compiled.
- */
-static uint64_t closure_of(const struct jitscope_vm_walk *walk, const struct jitscope_frame_state *frame) {
-    return jitscope_v8_frame_object(walk, frame, JITSCOPE_V8_SLOT_MARKER)
-               ? jitscope_v8_frame_object(walk, frame, JITSCOPE_V8_SLOT_FUNCTION)
-               : 0;
-}
-
 /* Fails if the frame has not been built far enough to hold a function. */
 static bool name_interpreted(struct jitscope_v8_process *process, const struct jitscope_vm_walk *walk,
                              const struct jitscope_frame_state *frame, struct jitscope_vm_level *level) {
     uint64_t bytecode = jitscope_v8_frame_object(walk, frame, JITSCOPE_V8_SLOT_BYTECODE);
-    struct jitscope_v8_sighting sighting = {
-        walk->time, closure_of(walk, frame),
-        jitscope_v8_frame_object(walk, frame, process->heap.at.feedback_slot)};
+    struct jitscope_v8_sighting sighting = jitscope_v8_lookup_sight(process, walk, frame);
     if (!bytecode || !sighting.closure)
         return false;
     const struct jitscope_v8_code *code = jitscope_v8_lookup_bytecode(process, bytecode, sighting);
@@ -106,7 +97,7 @@ static void step_builtin(struct jitscope_v8_process *process, const struct jitsc
                          const struct jitscope_frame_state *frame, uint64_t home, bool is_in_file,
                          struct jitscope_vm_level *level) {
     /* The deoptimiser makes frames that return to the very start of a builtin. */
-    struct jitscope_v8_builtin *builtin =
+    const struct jitscope_v8_builtin *builtin =
         jitscope_v8_builtins_find(&process->builtins, home + !frame->interrupted);
     bool is_continuation = builtin && home < process->builtins.blob.code + builtin->offset;
     if (is_continuation)
@@ -125,10 +116,10 @@ static void step_builtin(struct jitscope_v8_process *process, const struct jitsc
 
     level->keeps_address = is_in_file && process->builtins.have_symbols && !is_continuation;
     if (!level->keeps_address)
-        add_frame(level, jitscope_v8_builtins_body(&process->builtins, builtin),
-                  home - process->builtins.blob.code - builtin->offset);
-    if (builtin->role == JITSCOPE_V8_ROLE_BASELINE_EPILOGUE && has_frame && closure_of(walk, frame))
-        name_baseline(process, walk, closure_of(walk, frame), level);
+        add_frame(level, builtin->body, home - process->builtins.blob.code - builtin->offset);
+    uint64_t closure = has_frame ? jitscope_v8_lookup_sight(process, walk, frame).closure : 0;
+    if (builtin->role == JITSCOPE_V8_ROLE_BASELINE_EPILOGUE && closure)
+        name_baseline(process, walk, closure, level);
     if (!frame->interrupted)
         return;
     if (builtin->role == JITSCOPE_V8_ROLE_BASELINE_PROLOGUE && place.is_before_prologue)

@@ -58,9 +58,14 @@ bool jitscope_v8_function_of_bytecode(struct jitscope_v8_heap *heap,
     if (jitscope_v8_function_of_closure(heap, sighting.closure, shared_out) &&
         runs(heap, shared_out, bytecode))
         return true;
-    return jitscope_v8_heap_read_as(heap, sighting.feedback, heap->is.feedback, &feedback) &&
-           jitscope_v8_heap_read_as(heap, jitscope_v8_object_word(&feedback, JITSCOPE_V8_FEEDBACK_SHARED),
-                                    heap->is.shared, shared_out) &&
+    if (jitscope_v8_heap_read_as(heap, sighting.feedback, heap->is.feedback, &feedback) &&
+        jitscope_v8_heap_read_as(heap, jitscope_v8_object_word(&feedback, JITSCOPE_V8_FEEDBACK_SHARED),
+                                 heap->is.shared, shared_out) &&
+        runs(heap, shared_out, bytecode))
+        return true;
+    return sighting.closure_slot &&
+           jitscope_v8_function_of_closure(heap, jitscope_vm_read_u64(heap->memory, sighting.closure_slot),
+                                           shared_out) &&
            runs(heap, shared_out, bytecode);
 }
 

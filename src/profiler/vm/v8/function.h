@@ -11,11 +11,12 @@ enum { JITSCOPE_V8_SHARED_DATA = 8 };
 /* Where a feedback vector points to its function. */
 enum { JITSCOPE_V8_FEEDBACK_SHARED = 24 };
 
-/* What a frame held when it was sampled. Either pointer may be 0. */
+/* What a frame held when it was sampled. Any but the time may be 0. */
 struct jitscope_v8_sighting {
     uint64_t time;
-    uint64_t closure;  /* often young, so that it is overwritten within milliseconds */
-    uint64_t feedback; /* lasts longer, but only a function that has run for a while has one */
+    uint64_t closure;      /* often young, so that it is overwritten within milliseconds */
+    uint64_t feedback;     /* lasts longer, but only a function that has run for a while has one */
+    uint64_t closure_slot; /* on the stack, where the collector keeps it up to date while the frame lasts */
 };
 
 struct jitscope_v8_function {

@@ -52,7 +52,7 @@ bool jitscope_v8_image_find_blob(const struct jitscope_vm_subject *subject,
         if (!holds(text, words[code]) || words[code] % CODE_ALIGNMENT)
             continue;
         for (size_t data = code - 2; data <= code + 2 && !is_found; data++) {
-            if (data == code || !(holds(constants, words[data]) || holds(text, words[data])))
+            if (!holds(constants, words[data]) || words[data] % WORD)
                 continue;
             uint64_t rows = words[data] + BLOB_HASHES;
             *blob_out = (struct jitscope_v8_blob){words[code], rows, measure_row(subject, rows)};
@@ -102,9 +102,12 @@ static size_t find_names(const struct jitscope_vm_subject *subject, const uint8_
 
 uint64_t jitscope_v8_image_find_names(const struct jitscope_vm_subject *subject,
                                       const struct jitscope_v8_blob *blob) {
+    uint64_t address =
+        jitscope_vm_symbol_address(subject, "_ZN2v88internal12_GLOBAL__N_1L16builtin_metadataE");
     /* It holds pointers, so its section depends on whether the binary is relocated. */
     struct jitscope_vm_span relocated = section(subject, ".data.rel.ro");
-    uint64_t address = search(subject, relocated, relocated.address, find_names);
+    if (!address)
+        address = search(subject, relocated, relocated.address, find_names);
     return address ? address : search(subject, section(subject, ".rodata"), blob->rows, find_names);
 }
 

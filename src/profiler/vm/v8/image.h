@@ -1,6 +1,6 @@
 /* Finds V8's own tables in its binary, which may be stripped.
  *
- * Few of them are exported, and from node 24 none. So each is searched for by its shape.
+ * Few of them are exported, and from node 24 none. One that has no symbol is searched for by its shape.
  */
 #ifndef JITSCOPE_PROFILER_VM_V8_IMAGE_H
 #define JITSCOPE_PROFILER_VM_V8_IMAGE_H

@@ -5,11 +5,16 @@
 
 enum { MILLISECOND = 1000 * 1000, MISS_BLOCK = 64 };
 enum {
-    MAPS_KEPT_FOR = 1000 * MILLISECOND,
+    SWEPT_EVERY = 1000 * MILLISECOND,
     MISS_KEPT_FOR = 10 * MILLISECOND,
     WASM_SOUGHT_AGAIN_AFTER = 50 * MILLISECOND,
     WASM_SOUGHT_EVERY = 2000 * MILLISECOND
 };
+
+enum { MAX_FOOTPRINT = 16 << 20, MAX_FOR_ALL = 40 << 20, LEAST_LIMIT = 1 << 20 };
+
+/* A build or a test runner starts a node for each CPU, and the limit on memory is for all of them. */
+static struct { size_t footprint, process_count; } all;
 
 /* One frame of machine code. */
 struct query {
@@ -24,14 +29,32 @@ static bool is_within(uint64_t time, uint64_t earlier, uint64_t period) {
     return earlier && time - earlier + period < 2 * period;
 }
 
+static void count_footprint(struct jitscope_v8_process *process) {
+    size_t footprint = process->cache.footprint + process->javascript.scripts.footprint;
+    all.process_count += (footprint > 0) - (process->footprint > 0);
+    all.footprint += footprint - process->footprint;
+    process->footprint = footprint;
+}
+
 void jitscope_v8_lookup_tidy(struct jitscope_v8_process *process, uint64_t time) {
+    count_footprint(process);
+    size_t limit = MAX_FOOTPRINT;
+    if (all.footprint > MAX_FOR_ALL)
+        limit = JITSCOPE_MAX(JITSCOPE_MIN(limit, MAX_FOR_ALL / all.process_count), LEAST_LIMIT);
+    jitscope_v8_cache_trim(&process->cache, time, limit);
     jitscope_v8_heap_forget_objects(&process->heap);
-    jitscope_v8_cache_trim(&process->cache, time);
-    jitscope_v8_scripts_trim(&process->javascript.scripts);
-    if (!is_within(time, process->maps_forgotten_at, MAPS_KEPT_FOR)) {
-        jitscope_v8_heap_forget_maps(&process->heap);
-        process->maps_forgotten_at = time;
-    }
+    if (is_within(time, process->swept_at, SWEPT_EVERY))
+        return;
+    process->swept_at = time;
+    jitscope_v8_heap_forget_maps(&process->heap);
+    if (process->javascript.scripts.footprint > limit / 2)
+        jitscope_v8_scripts_free(&process->javascript.scripts);
+}
+
+void jitscope_v8_lookup_forget(struct jitscope_v8_process *process) {
+    jitscope_v8_cache_free(&process->cache);
+    jitscope_v8_scripts_free(&process->javascript.scripts);
+    count_footprint(process);
 }
 
 /* Returns whether `*place_out` already holds the answer. Otherwise the caller is to put it there. */
@@ -47,9 +70,9 @@ static bool recall_place(struct jitscope_v8_process *process, uint64_t address, 
 
 struct jitscope_return_place jitscope_v8_lookup_place_in_builtin(struct jitscope_v8_process *process,
                                                                  const struct jitscope_vm_walk *walk,
-                                                                 struct jitscope_v8_builtin *builtin,
+                                                                 const struct jitscope_v8_builtin *builtin,
                                                                  uint64_t address) {
-    const struct jitscope_vm_body *body = jitscope_v8_builtins_body(&process->builtins, builtin);
+    const struct jitscope_vm_body *body = builtin->body;
     struct jitscope_return_place *place;
     if (!body)
         return (struct jitscope_return_place){0};
@@ -77,21 +100,32 @@ static struct jitscope_return_place place_in_entry(const struct query *query,
     return *place;
 }
 
+struct jitscope_v8_sighting jitscope_v8_lookup_sight(const struct jitscope_v8_process *process,
+                                                     const struct jitscope_vm_walk *walk,
+                                                     const struct jitscope_frame_state *frame) {
+    /* The interpreter also builds a frame of another type, to have a function compiled. */
+    uint64_t closure = jitscope_v8_frame_object(walk, frame, JITSCOPE_V8_SLOT_FUNCTION);
+    if (!closure || !jitscope_v8_frame_object(walk, frame, JITSCOPE_V8_SLOT_MARKER))
+        return (struct jitscope_v8_sighting){.time = walk->time};
+    return (struct jitscope_v8_sighting){
+        .time = walk->time,
+        .closure = closure,
+        .feedback = jitscope_v8_frame_object(walk, frame, process->heap.at.feedback_slot),
+        .closure_slot = frame->registers[JITSCOPE_REGISTER_FP] - JITSCOPE_V8_SLOT_FUNCTION};
+}
+
 static struct jitscope_v8_sighting sighting_of(const struct query *query, enum jitscope_v8_code_kind kind,
                                                struct jitscope_return_place place) {
     const struct jitscope_frame_state *frame = query->frame;
-    uint64_t closure = place.kind == JITSCOPE_RETURN_IN_FRAME
-                           ? jitscope_v8_frame_slot(query->walk, frame, JITSCOPE_V8_SLOT_FUNCTION)
-                           : 0;
-    if (!closure && kind == JITSCOPE_V8_CODE_BASELINE &&
-        jitscope_frame_knows(frame, JITSCOPE_V8_CLOSURE_REGISTER))
-        closure = frame->registers[JITSCOPE_V8_CLOSURE_REGISTER];
-    uint64_t feedback =
-        kind == JITSCOPE_V8_CODE_BASELINE && place.kind == JITSCOPE_RETURN_IN_FRAME
-            ? jitscope_v8_frame_object(query->walk, frame, query->process->heap.at.feedback_slot)
-            : 0;
-    return (struct jitscope_v8_sighting){query->walk->time, jitscope_v8_is_pointer(closure) ? closure : 0,
-                                         feedback};
+    struct jitscope_v8_sighting sighting = {.time = query->walk->time};
+    if (place.kind == JITSCOPE_RETURN_IN_FRAME)
+        sighting = jitscope_v8_lookup_sight(query->process, query->walk, frame);
+    if (kind != JITSCOPE_V8_CODE_BASELINE)
+        sighting.feedback = 0;
+    else if (!sighting.closure && jitscope_frame_knows(frame, JITSCOPE_V8_CLOSURE_REGISTER) &&
+             jitscope_v8_is_pointer(frame->registers[JITSCOPE_V8_CLOSURE_REGISTER]))
+        sighting.closure = frame->registers[JITSCOPE_V8_CLOSURE_REGISTER];
+    return sighting;
 }
 
 static struct jitscope_v8_found keep(const struct query *query, const struct jitscope_v8_code *code,
@@ -158,9 +192,10 @@ static struct jitscope_v8_found read_afresh(const struct query *query) {
     struct jitscope_v8_code code;
     if (jitscope_v8_wasm_read(&process->wasm, &process->heap, query->walk->arch, query->address, &code))
         return keep(query, &code, sighting);
-    struct jitscope_v8_found found = {
-        .builtin = jitscope_v8_builtins_detect_copy(&process->builtins, query->address)};
-    if (found.builtin || (found = read_from_heap(query)).is_known)
+    struct jitscope_v8_found found = read_from_heap(query);
+    if (!found.is_known)
+        found.builtin = jitscope_v8_builtins_detect_copy(&process->builtins, query->address);
+    if (found.is_known || found.builtin)
         return found;
     if ((discover_wasm(query) &&
          jitscope_v8_wasm_read(&process->wasm, &process->heap, query->walk->arch, query->address, &code)) ||

@@ -17,7 +17,8 @@ struct jitscope_v8_process {
     struct jitscope_v8_wasm wasm;
     struct jitscope_v8_cache cache;
 
-    uint64_t maps_forgotten_at, wasm_sought_at;
+    size_t footprint; /* as last counted */
+    uint64_t swept_at, wasm_sought_at;
     struct {
         uint64_t block, time;
     } misses[64]; /* where a search has lately found nothing */
@@ -29,6 +30,14 @@ struct jitscope_v8_process {
 
 /* Keeps the caches within their limits. Call it between samples. */
 void jitscope_v8_lookup_tidy(struct jitscope_v8_process *process, uint64_t time);
+
+/* Empties the caches. */
+void jitscope_v8_lookup_forget(struct jitscope_v8_process *process);
+
+/* For a frame that has been built. It has no closure unless it is JavaScript's. */
+struct jitscope_v8_sighting jitscope_v8_lookup_sight(const struct jitscope_v8_process *process,
+                                                     const struct jitscope_vm_walk *walk,
+                                                     const struct jitscope_frame_state *frame);
 
 /* What these return lasts until the next call of any of them. */
 
@@ -49,7 +58,7 @@ const struct jitscope_v8_code *jitscope_v8_lookup_bytecode(struct jitscope_v8_pr
 /* `address` is that of the next instruction, in the blob. */
 struct jitscope_return_place jitscope_v8_lookup_place_in_builtin(struct jitscope_v8_process *process,
                                                                  const struct jitscope_vm_walk *walk,
-                                                                 struct jitscope_v8_builtin *builtin,
+                                                                 const struct jitscope_v8_builtin *builtin,
                                                                  uint64_t address);
 
 /* A slot of the frame that the frame pointer points to; 0 if it has not been pushed. */

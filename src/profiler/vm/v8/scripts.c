@@ -5,7 +5,7 @@
 #include "profiler/vm/v8/text.h"
 
 enum { SOURCE = 8, NAME = 16, LINE_OFFSET = 24, COLUMN_OFFSET = 32 };
-enum { CHUNK_UNITS = 32 * 1024, MAX_UNITS = 256 << 20, MAX_LINES = 2 << 20, MAX_FOOTPRINT = 12 << 20 };
+enum { CHUNK_UNITS = 32 * 1024, MAX_UNITS = 256 << 20, MAX_LINES = 1 << 20, MAX_FOOTPRINT = 24 << 20 };
 
 /* The collector moves scripts, and each worker numbers its own from 1. So a script is known by what it holds.
  */
@@ -87,18 +87,13 @@ const struct jitscope_v8_script *jitscope_v8_scripts_find(struct jitscope_v8_scr
                                           .line_offset = jitscope_v8_integer(identity.line_offset),
                                           .column_offset = jitscope_v8_integer(identity.column_offset),
                                           .length = (uint32_t)identity.length};
-    if (has_source && (scripts->footprint > 2 * MAX_FOOTPRINT || !find_lines(heap, source, script))) {
+    if (has_source && (scripts->footprint > MAX_FOOTPRINT || !find_lines(heap, source, script))) {
         destroy(script);
         return NULL;
     }
     jitscope_must_succeed(jitscope_table_put(&scripts->by_identity, key, (uintptr_t)script));
     scripts->footprint += 2 * sizeof *script + strlen(file) + script->line_starts.capacity * sizeof(uint32_t);
     return script;
-}
-
-void jitscope_v8_scripts_trim(struct jitscope_v8_scripts *scripts) {
-    if (scripts->footprint > MAX_FOOTPRINT)
-        jitscope_v8_scripts_free(scripts);
 }
 
 void jitscope_v8_scripts_free(struct jitscope_v8_scripts *scripts) {

@@ -22,11 +22,11 @@ struct jitscope_v8_scripts {
 /* Where a Script has the number that no other script of its isolate has had. */
 enum { JITSCOPE_V8_SCRIPT_ID = 64 };
 
-/* The result lasts until one of the next two functions is called. It is NULL if the script cannot be read. */
+/* The result lasts until the scripts are freed, which leaves them as new. It is NULL if the script cannot be
+ * read. */
 const struct jitscope_v8_script *jitscope_v8_scripts_find(struct jitscope_v8_scripts *scripts,
                                                           struct jitscope_v8_heap *heap,
                                                           const struct jitscope_v8_object *object);
-void jitscope_v8_scripts_trim(struct jitscope_v8_scripts *scripts);
 void jitscope_v8_scripts_free(struct jitscope_v8_scripts *scripts);
 
 /* From 1; both are 0 if they are not known. */
