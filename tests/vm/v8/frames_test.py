@@ -64,8 +64,9 @@ class FramesTest(NodeTest):
 
     def test_an_unknown_version_is_named_in_a_note(self):
         _, library = self.changed_copy(NEWEST)
-        address = int(re.search(r"(\w+) D _ZN2v88internal7Version6major_E", self.call("nm", "-D", library).stdout)[1], 16)
-        start, offset = re.search(r"\.data +PROGBITS +(\w+) (\w+)", self.call("readelf", "-SW", library).stdout).groups()
+        symbols, sections = self.call("nm", "-D", library).stdout, self.call("readelf", "-SW", library).stdout
+        address = int(re.search(r"(\w+) D _ZN2v88internal7Version6major_E", symbols)[1], 16)
+        start, offset = re.search(r"\.data +PROGBITS +(\w+) (\w+)", sections).groups()
         with library.open("r+b") as file:
             file.seek(address - int(start, 16) + int(offset, 16))
             file.write(bytes([99]))
@@ -96,6 +97,15 @@ class FramesTest(NodeTest):
             self.assertEqual({(stack.count("work"), stack.count("spin")) for stack, _ in self.stacks()
                               if "work" in stack}, {(1, 1)})
         self.assertEqual(len(list(self.dir.glob("jit-*.dump"))), 2)
+
+    @harness.counts_samples
+    def test_such_a_dump_names_an_import(self):
+        for node in OLDEST, NEWEST:
+            self.call("perf", "record", "-q", "-k1", "-e", "cpu-clock:u", "-F1000", "-o", "perf.data", "--", node,
+                      "--perf-prof", *self.tiers(node)["optimised"], PROGRAMS / "inlined.js", 200)
+            self.call(harness.JITSCOPE, "import", "perf.data")
+            lines = {(Path(row["file"]).name, row["line"]) for row in self.report("--by", "line")["rows"]}
+            self.assertLessEqual({("inlined.js", 6), ("inlined.js", 11), ("inlined_module.js", 2)}, lines)
 
 
 if __name__ == "__main__":

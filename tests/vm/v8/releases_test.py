@@ -37,6 +37,18 @@ EXPECTED_FUNCTIONS = {
     ("exported", str(PROGRAMS / "names é.mjs"), 1, 25),
 }
 
+DISCARDED = """\
+let isLast = false;
+function callee() { if (isLast) { %DeoptimizeFunction(outer); require(process.argv[2])(60, () => {}); } }
+function inlined() { callee(); return 1; }
+function outer() {
+  return inlined() + 1;
+}
+%NeverOptimizeFunction(callee); %PrepareFunctionForOptimization(inlined); %PrepareFunctionForOptimization(outer);
+outer(); outer(); %OptimizeFunctionOnNextCall(outer); outer();
+isLast = true; outer();
+"""
+
 
 class OnRelease:
     node = None
@@ -76,6 +88,13 @@ class OnRelease:
         lines = {(row["name"], row["line"]): row["total"] for row in self.report("--by", "line")["rows"]}
         self.assertGreater(lines["middle", 16], 0.9 * rows["second"]["total"])
         self.assertGreater(lines["exports.third", 2], 0.9 * rows["exports.third"]["total"])
+
+    @harness.counts_samples
+    def test_code_that_is_discarded_while_it_is_on_the_stack(self):
+        (self.dir / "discarded.cjs").write_text(DISCARDED)
+        self.profile(self.node, "--allow-natives-syntax", "discarded.cjs", "spin.js")
+        places = {(row["name"], row["line"], row["inlined"] > 0) for row in self.report("--by", "line")["rows"]}
+        self.assertLessEqual({("outer", 5, False), ("inlined", 3, True)}, places)
 
     @harness.counts_samples
     def test_callers_in_prologues_epilogues_and_builtins(self):

@@ -6,7 +6,7 @@
 #include "profiler/vm/body.h"
 #include "profiler/vm/v8/image.h"
 
-/* Some run in the frame of a JavaScript function, which no other machine frame stands for. */
+/* The last three run in the frame of a JavaScript function, which no other machine frame stands for. */
 enum jitscope_v8_role {
     JITSCOPE_V8_ROLE_UNREAD,
     JITSCOPE_V8_ROLE_PLAIN,

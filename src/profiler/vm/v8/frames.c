@@ -148,10 +148,11 @@ static void step_generated(struct jitscope_v8_process *process, const struct jit
                   name_interpreted(process, walk, frame, level)))
         return;
     uint64_t offset = jitscope_frame_address(frame) - code->start;
-    bool has_lost_place =
+    /* A pending call of code that has been discarded returns to the start of its exit. */
+    bool returns_to_exit =
         !frame->interrupted && code->shared && code->kind != JITSCOPE_V8_CODE_BASELINE &&
         jitscope_v8_x86_is_deoptimisation_exit(code->body->description.code.ranges, offset + 1);
-    add_frame(level, code->body, has_lost_place ? 0 : offset);
+    add_frame(level, code->body, offset + returns_to_exit);
 }
 
 static void step(void *state, const struct jitscope_vm_walk *walk, const struct jitscope_frame_state *frame,

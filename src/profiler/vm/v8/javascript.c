@@ -1,6 +1,7 @@
 #include "profiler/vm/v8/javascript.h"
 
 #include "base/must.h"
+#include "profiler/vm/v8/exits.h"
 #include "profiler/vm/v8/maglev.h"
 #include "profiler/vm/v8/symbol.h"
 
@@ -248,6 +249,24 @@ static bool draft_optimised(struct jitscope_v8_javascript *javascript,
     return true;
 }
 
+static void complete_positions(struct jitscope_v8_heap *heap, const struct jitscope_v8_object *object,
+                               const struct jitscope_buffer *bytes, const struct jitscope_v8_code *code,
+                               struct draft *draft) {
+    struct jitscope_v8_positions exits = jitscope_v8_exits_read(heap, object, bytes),
+                                 *positions = &draft->positions;
+    if (code->kind == JITSCOPE_V8_CODE_MAGLEV && heap->at.needs_maglev_points) {
+        free(positions->items);
+        *positions = jitscope_v8_maglev_positions(heap, code, bytes, &exits, draft->functions.items,
+                                                  draft->functions.count);
+    }
+    while (exits.count && positions->count &&
+           positions->items[positions->count - 1].offset > exits.items[0].offset)
+        positions->count--;
+    for (size_t i = 0; i < exits.count; i++)
+        JITSCOPE_MUST_APPEND(positions, exits.items[i]);
+    free(exits.items);
+}
+
 bool jitscope_v8_javascript_describe(struct jitscope_v8_javascript *javascript,
                                      const struct jitscope_v8_object *object,
                                      const struct jitscope_buffer *bytes,
@@ -256,11 +275,8 @@ bool jitscope_v8_javascript_describe(struct jitscope_v8_javascript *javascript,
     bool is_drafted = code->kind == JITSCOPE_V8_CODE_BASELINE
                           ? draft_baseline(javascript, object, sighting, code, &draft)
                           : draft_optimised(javascript, object, sighting, code, &draft);
-    if (is_drafted && code->kind == JITSCOPE_V8_CODE_MAGLEV && javascript->heap->at.first_exit_mode) {
-        free(draft.positions.items);
-        draft.positions = jitscope_v8_maglev_positions(javascript->heap, code, bytes, draft.functions.items,
-                                                       draft.functions.count);
-    }
+    if (is_drafted && code->kind != JITSCOPE_V8_CODE_BASELINE)
+        complete_positions(javascript->heap, object, bytes, code, &draft);
     bool is_described = is_drafted && finish_draft(&draft, bytes, code);
     free_draft(&draft);
     return is_described;

@@ -28,6 +28,14 @@ static void place_functions(uint32_t version, struct jitscope_v8_offsets *at) {
     at->position_flag_bits = version < VERSION(14, 1) ? 1 : 2;
 }
 
+static uint8_t first_exit_mode(uint32_t version) {
+    if (version == VERSION(10, 8) || version == VERSION(11, 3))
+        return 14;
+    if (version == VERSION(10, 7) || version == VERSION(12, 9))
+        return 16;
+    return version < VERSION(13, 6) ? 15 : 17;
+}
+
 static void place_code(uint32_t version, struct jitscope_v8_offsets *at) {
     static const struct {
         uint32_t since;
@@ -47,10 +55,9 @@ static void place_code(uint32_t version, struct jitscope_v8_offsets *at) {
     }
     at->deopt_literals = version < VERSION(13, 6) ? 2 : 3;
     at->deopt_id = version < VERSION(13, 6) ? 5 : 6;
-    at->first_exit_mode = version == VERSION(12, 4)   ? 15
-                          : version == VERSION(12, 9) ? 16
-                          : version == VERSION(13, 6) ? 17
-                                                      : 0;
+    at->first_exit_mode = first_exit_mode(version);
+    at->long_advance_mode = at->first_exit_mode + (version < VERSION(11, 8) ? 6 : 5);
+    at->needs_maglev_points = version >= VERSION(12, 4) && version < VERSION(14, 1);
     at->safepoint_count = version < VERSION(13, 6) ? 0 : 4;
     at->kind_builtin = version < VERSION(14, 6) ? 2 : 3;
     at->kind_js_to_wasm = version < VERSION(14, 6) ? 7 : 8;

@@ -34,7 +34,9 @@ struct jitscope_v8_offsets {
     uint8_t deopt_literals, deopt_id; /* indexes; the function and the inlining positions follow the id */
     uint8_t position_flag_bits;       /* beneath the code offset, in a table of positions */
     uint8_t kind_builtin, kind_js_to_wasm;
-    uint8_t first_exit_mode, safepoint_count; /* 0 for a version whose Maglev needs no maglev.h */
+    uint8_t first_exit_mode, long_advance_mode; /* of relocations */
+    bool needs_maglev_points;
+    uint8_t safepoint_count;
 
     uint8_t wasm_size, wasm_index, wasm_flags, wasm_kind_bits;
     bool has_wasm_inlining;

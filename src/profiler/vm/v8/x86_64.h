@@ -29,7 +29,6 @@ bool jitscope_v8_x86_find_caller(const struct jitscope_vm_walk *walk,
 /* Adds the far jumps, and the short ones back. It is quick since it does not decode, so a few are false. */
 void jitscope_v8_x86_scan_jumps(const struct jitscope_buffer *code, struct jitscope_v8_points *points);
 
-/* When V8 discards optimised code that is on the stack, it makes calls return to stubs at its end. */
 bool jitscope_v8_x86_is_deoptimisation_exit(const struct jitscope_range *code, uint64_t offset);
 
 #endif
