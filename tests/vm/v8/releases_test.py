@@ -102,7 +102,7 @@ class OnRelease:
             with self.subTest(tier):
                 self.profile(self.node, *flags, "--no-turbo-inlining", "calls.js")
                 for stack, _ in self.stacks():
-                    own = [name.removeprefix("get ") for name in stack if re.match("(get )?top", name)]
+                    own = [name.removeprefix("get ") for name in stack if re.match("(get )?top($|_)", name)]
                     self.assertEqual([name.rpartition("_")[0] for name in own], ["", *own][:len(own)], stack)
                     self.assertTrue(not own or "spin" in stack, stack)
                 self.assertLess(self.share(lambda stack: "[unknown]" in stack or stack[0] == "[cut short]"), 0.02)

@@ -62,9 +62,10 @@ struct jitscope_v8_positions jitscope_v8_exits_read(struct jitscope_v8_heap *hea
             in_script = data;
         if (mode != INLINING)
             continue;
-        reader.failed |= !jitscope_v8_x86_is_deoptimisation_exit(&code, offset);
+        uint64_t start = offset - heap->at.exit_to_relocation;
+        reader.failed |= start >= code.size || !jitscope_v8_x86_is_deoptimisation_exit(&code, start);
         JITSCOPE_MUST_APPEND(&exits,
-                             (struct jitscope_v8_position){(uint32_t)offset, (int32_t)in_script, data + 1});
+                             (struct jitscope_v8_position){(uint32_t)start, (int32_t)in_script, data + 1});
     }
     if (reader.failed)
         exits.count = 0;

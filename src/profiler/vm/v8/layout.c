@@ -57,6 +57,7 @@ static void place_code(uint32_t version, struct jitscope_v8_offsets *at) {
     at->deopt_id = version < VERSION(13, 6) ? 5 : 6;
     at->first_exit_mode = first_exit_mode(version);
     at->long_advance_mode = at->first_exit_mode + (version < VERSION(11, 8) ? 6 : 5);
+    at->exit_to_relocation = version < VERSION(14, 6) ? 0 : 4;
     at->needs_maglev_points = version >= VERSION(12, 4) && version < VERSION(14, 1);
     at->safepoint_count = version < VERSION(13, 6) ? 0 : 4;
     at->kind_builtin = version < VERSION(14, 6) ? 2 : 3;

@@ -35,6 +35,7 @@ struct jitscope_v8_offsets {
     uint8_t position_flag_bits;       /* beneath the code offset, in a table of positions */
     uint8_t kind_builtin, kind_js_to_wasm;
     uint8_t first_exit_mode, long_advance_mode; /* of relocations */
+    uint8_t exit_to_relocation;                 /* which is at the start of an exit, or at its end */
     bool needs_maglev_points;
     uint8_t safepoint_count;
 
