@@ -54,6 +54,7 @@ class JvmTest(ProfileTest):
         self.assertGreater(whole, 0.95 * sum(count for _, count in stacks))
         events = self.events()
         self.assertRegex(events, r"\bInterpreter\b")
+        self.assertRegex(events, r"Shares\.outer .*libjitscope\)\n( {12}.*\n)*?.*Shares\.java:4 in Shares\.innermost")
         self.assertRegex(events, r"java\.lang\.String\.hashCode(.*\n)+?.*java/lang/String\.java:\d+")
 
     def test_unloads(self):
