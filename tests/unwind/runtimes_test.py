@@ -1,10 +1,13 @@
 """Whole stacks under real runtimes."""
+from pathlib import Path
+
 import harness
 
 FIXTURES = harness.ROOT / "tests/object/fixtures"
 
 PYTHON_PROGRAM = """
-import time
+import os, time
+print(os.getpid())
 def fibonacci(n): return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
 def work():
     while time.process_time() < 0.8:
@@ -39,7 +42,8 @@ class RuntimesTest(harness.TestCase):
         (self.dir / "app.py").write_text(PYTHON_PROGRAM)
         for flags in ([], ["-X", "perf_jit"]):
             with self.subTest(flags=flags):
-                self.record(harness.DEPS / "python/bin/python3.13", *flags, "app.py")
+                pid = self.record(harness.DEPS / "python/bin/python3.13", *flags, "app.py").stdout.strip()
+                Path(f"/tmp/jit-{pid}.dump").unlink(missing_ok=True)
                 # The C function main leaves by a tail call to Py_BytesMain.
                 self.assertGreaterEqual(
                     self.share(lambda stack: stack[0] == "_start" and "Py_BytesMain" in stack), 0.95)
