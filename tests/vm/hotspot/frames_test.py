@@ -7,7 +7,7 @@ from pathlib import Path
 
 import harness
 from harness import JITSCOPE
-from jdks import PROGRAMS, SAMPLERS, JavaTest, tool
+from jdks import SAMPLERS, JavaTest, tool
 
 
 class FramesTest(JavaTest):
@@ -55,10 +55,8 @@ class FramesTest(JavaTest):
 
     @harness.counts_samples
     def test_java_and_c_call_each_other_deep_in_a_stack(self):
-        include = Path(tool("javac")).resolve().parent.parent / "include"
-        self.call("cc", "-O2", "-shared", "-fPIC", f"-I{include}", f"-I{include}/linux", PROGRAMS / "callback.c",
-                  "-o", "callback.so")
-        self.record(*self.java("-XX:TieredStopAtLevel=3", "Callback", self.dir / "callback.so", 700))
+        library = harness.PROGRAMS / "libjava_callback.so"
+        self.record(*self.java("-XX:TieredStopAtLevel=3", "Callback", library, 700))
         order = re.compile(r"JavaMain;.*;call_stub;Callback.main(;Callback.descend){700};Callback.outward;"
                            r"Java_Callback_outward;.*;call_stub;Callback.inward")
         self.assert_nearly_all(self.stacks_in("Callback.inward"), lambda stack: order.search(";".join(stack)),
