@@ -8,13 +8,10 @@
 
 /* JVMTI puts a dot before a hidden class's address, and HotSpot's own symbol has a plus. */
 static size_t length_without_address(const char *class) {
-    enum { DIGITS = 16, MARK = sizeof "+0x" - 1 };
-    size_t length = strcspn(class, ".");
-    if (length <= MARK + DIGITS)
-        return length;
-    const char *mark = class + length - DIGITS - MARK;
-    bool has_address = memcmp(mark, "+0x", MARK) == 0 && strspn(mark + MARK, "0123456789abcdef") == DIGITS;
-    return has_address ? (size_t)(mark - class) : length;
+    enum { FEWEST_DIGITS = 8 };
+    const char *mark = strrchr(class, '+');
+    size_t digits = mark && jitscope_text_starts_with(mark, "+0x") ? strspn(mark + 3, "0123456789abcdef") : 0;
+    return digits >= FEWEST_DIGITS && !mark[3 + digits] ? (size_t)(mark - class) : strcspn(class, ".");
 }
 
 static size_t lasting_length(const char *class) {

@@ -12,6 +12,7 @@ static void test_names_are_the_same_in_every_run(void **state) {
         {"App$1", NULL, "App$1.f", "App$1.class"},
         {"a/App$$Lambda$14", NULL, "a.App$$Lambda.f", "a/App$$Lambda.class"},
         {"a/App$$Lambda$14+0x0000000800c01200", NULL, "a.App$$Lambda.f", "a/App$$Lambda.class"},
+        {"a/App$$Lambda$22+0x800000035", NULL, "a.App$$Lambda.f", "a/App$$Lambda.class"},
         {"a/App$$Lambda.0x00007f3047001200", NULL, "a.App$$Lambda.f", "a/App$$Lambda.class"},
         {"a/Form$MH+0x00007f3047001200", "Form$MH", "a.Form$MH.f", "a/Form$MH"},
         {"Plus+0x10", NULL, "Plus+0x10.f", "Plus+0x10.class"},
