@@ -1,5 +1,6 @@
 #include "profiler/inspect/reading.h"
 
+#include "base/clock.h"
 #include "base/must.h"
 #include "profiler/inspect/snapshot.h"
 #include "profiler/unwind/history.h"
@@ -86,7 +87,8 @@ struct jitscope_inspection *jitscope_reading_take(struct jitscope_reading *readi
     if (on_heap)
         name_heap_frames(reading, on_heap, event->time, &strands);
 
-    struct jitscope_unwind_guide guide = {.context = reading, .tid = event->tid};
+    struct jitscope_unwind_guide guide = {
+        .context = reading, .tid = event->tid, .delay = jitscope_clock_now() - event->time};
     reading->instances = instances;
     reading->instance_count = count;
     for (size_t i = 0; i < count; i++)

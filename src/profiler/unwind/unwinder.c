@@ -187,6 +187,7 @@ static enum jitscope_vm_step ask_guide(struct walk *walk, const struct jitscope_
                                        struct jitscope_frame_state *caller_out) {
     const struct jitscope_unwind_guide *guide = walk->job->guide;
     struct jitscope_vm_walk shown = {.time = walk->job->time,
+                                     .delay = guide->delay,
                                      .tid = guide->tid,
                                      .depth = walk->result->count - 1,
                                      .stack = walk->stack,

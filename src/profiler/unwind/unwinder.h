@@ -36,6 +36,7 @@ struct jitscope_unwind_guide {
                  struct jitscope_vm_level *level);
     void *context;
     pid_t tid;
+    uint64_t delay; /* as in the walk */
 };
 
 struct jitscope_unwind_job {

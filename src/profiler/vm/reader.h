@@ -22,6 +22,7 @@
 /* One sample's unwinding. */
 struct jitscope_vm_walk {
     uint64_t time;
+    uint64_t delay; /* from the sample until now */
     pid_t tid;
     size_t depth;                     /* how many frames came before this one */
     struct jitscope_stack_copy stack; /* from the sampled stack pointer up */
