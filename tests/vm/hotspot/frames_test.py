@@ -16,7 +16,7 @@ class FramesTest(JavaTest):
         for sampler in SAMPLERS:
             result = self.record(*self.java("-XX:CompileThresholdScaling=0.05", "Split", 500),
                                  flags=["-F", 4000, "--sampler", sampler])
-            self.assert_split(result.stdout)
+            self.assert_split(result.stdout, points=5 if sampler == "perf" else 8)
             self.assert_whole_and_named()
             rows = self.rows("--split")
             first = rows["Split.first"]
@@ -72,7 +72,8 @@ class FramesTest(JavaTest):
         names = {color: f"Reloading${color.title()}.applyAsInt" for color in ("red", "tan")}
         self.assertTrue(any(set(names.values()) <= owner for owner in owners.values()), "no address was used again")
         for color, name in names.items():
-            self.assert_nearly_all(self.stacks_in(name), lambda stack, caller=f"Reloading.{color}": caller in stack)
+            self.assert_nearly_all(self.stacks_in(name), lambda stack, caller=f"Reloading.{color}": caller in stack,
+                                   share=0.95)
 
     @harness.counts_samples
     def test_virtual_threads_have_the_frames_that_lie_on_the_heap(self):

@@ -91,8 +91,8 @@ class JavaTest(harness.TestCase):
         self.record(*self.java(*CALLERS_FLAGS, *flags, "Callers", 400, version=version),
                     flags=["-F", 2000, "--sampler", sampler])
         self.assert_whole_and_named()
-        self.assert_nearly_all(self.stacks_in("Callers.main"), lambda stack: all(map(is_right_caller, stack, stack[1:])),
-                               share=0.995)
+        self.assert_nearly_all(self.stacks_in("Callers.main"),
+                               lambda stack: all(map(is_right_caller, stack, stack[1:])), share=0.995)
 
     def check_virtual_threads(self, *flags, version, sampler="perf"):
         rounds = 40 if "-Xint" in flags else 400

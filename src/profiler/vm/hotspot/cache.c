@@ -7,6 +7,9 @@
  * class.
  */
 #define TRUSTED_FOR (5 * JITSCOPE_MILLISECOND)
+/* While the JVM is seen to free things, what is read later than this may not be what was sampled. */
+#define SAFE_DELAY (2 * TRUSTED_FOR)
+#define WARY_FOR (JITSCOPE_SECOND / 4)
 #define FIRST_AGE_TO_EVICT (64 * JITSCOPE_SECOND)
 
 enum { MAX_FOOTPRINT = 24 << 20, LONGEST_WITNESS = 1024 };
@@ -56,7 +59,6 @@ static void destroy_dropped(struct jitscope_hotspot_cache *cache) {
     }
 }
 
-/* Samples of different CPUs may come a little out of order. */
 static uint64_t age_of(const struct jitscope_hotspot_cache *cache,
                        const struct jitscope_hotspot_entry *entry) {
     return cache->time > entry->checked_at ? cache->time - entry->checked_at : 0;
@@ -92,12 +94,13 @@ void jitscope_hotspot_cache_advance(struct jitscope_hotspot_cache *cache, uint64
 
 void *jitscope_hotspot_cache_find(struct jitscope_hotspot_cache *cache, uint64_t address, bool is_doubted) {
     struct jitscope_hotspot_entry *entry = jitscope_table_get_pointer(&cache->entries, address);
-    if (!entry || entry->checked_at == cache->time || (!is_doubted && age_of(cache, entry) < TRUSTED_FOR))
+    if (!entry || cache->time <= entry->checked_at || (!is_doubted && age_of(cache, entry) < TRUSTED_FOR))
         return entry;
     if (holds(cache, entry)) {
-        entry->checked_at = cache->time;
+        entry->checked_at = cache->time + cache->delay;
         return entry;
     }
+    cache->wary_until = cache->time + WARY_FOR;
     jitscope_table_remove(&cache->entries, address);
     drop(cache, entry);
     return NULL;
@@ -106,11 +109,11 @@ void *jitscope_hotspot_cache_find(struct jitscope_hotspot_cache *cache, uint64_t
 bool jitscope_hotspot_cache_add(struct jitscope_hotspot_cache *cache, uint64_t address,
                                 struct jitscope_hotspot_entry *entry) {
     cache->footprint += entry->footprint;
-    if (!holds(cache, entry)) {
+    if ((cache->delay > SAFE_DELAY && cache->time < cache->wary_until) || !holds(cache, entry)) {
         drop(cache, entry);
         return false;
     }
-    entry->checked_at = cache->time;
+    entry->checked_at = cache->time + cache->delay;
     drop(cache, jitscope_table_get_pointer(&cache->entries, address));
     jitscope_must_succeed(jitscope_table_put(&cache->entries, address, (uintptr_t)entry));
     return true;

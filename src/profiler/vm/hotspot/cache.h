@@ -16,7 +16,7 @@ enum { JITSCOPE_HOTSPOT_MAX_WITNESSES = 14 };
 struct jitscope_hotspot_entry {
     void (*destroy)(struct jitscope_hotspot_entry *entry);
     size_t footprint;
-    uint64_t checked_at; /* the time of a sample */
+    uint64_t checked_at; /* it is right for any sample up to then */
     uint64_t hash;
     size_t witness_count;
     struct jitscope_vm_span witnesses[JITSCOPE_HOTSPOT_MAX_WITNESSES];
@@ -25,7 +25,8 @@ struct jitscope_hotspot_entry {
 /* Set `memory`, and zero the rest. */
 struct jitscope_hotspot_cache {
     const struct jitscope_vm_memory *memory;
-    uint64_t time;
+    uint64_t time, delay; /* of the present sample, as in a walk */
+    uint64_t wary_until;  /* after an entry was found to have changed */
     size_t footprint;
     struct jitscope_table entries;
     JITSCOPE_ARRAY(struct jitscope_hotspot_entry *) dropped;
@@ -43,7 +44,7 @@ void jitscope_hotspot_cache_advance(struct jitscope_hotspot_cache *cache, uint64
 /* An entry that was checked in the last few milliseconds is trusted, unless `is_doubted`. */
 void *jitscope_hotspot_cache_find(struct jitscope_hotspot_cache *cache, uint64_t address, bool is_doubted);
 
-/* Takes the entry. Returns false if it changed while it was being read. */
+/* Takes the entry. Returns false if it changed while it was being read, or may have come after the sample. */
 bool jitscope_hotspot_cache_add(struct jitscope_hotspot_cache *cache, uint64_t address,
                                 struct jitscope_hotspot_entry *entry);
 

@@ -83,6 +83,7 @@ void jitscope_hotspot_frozen_forget(struct jitscope_hotspot_jvm *jvm) {
 void jitscope_hotspot_frozen_name(struct jitscope_hotspot_jvm *jvm, uint64_t time, const uint64_t *words,
                                   size_t word_count, struct jitscope_vm_heap_stack *stack) {
     jitscope_hotspot_frozen_forget(jvm);
+    jvm->blobs.delay = jvm->methods.delay = 0; /* only a walk says what it is */
     for (size_t next = 2; next < word_count && words[next] < word_count - next; next += words[next] + 1) {
         struct cursor cursor = {
             jvm, {0, (const uint8_t *)(words + next + 1), words[next] * WORD, 0}, LINK_SIZE, LINK_SIZE};

@@ -116,6 +116,7 @@ static void step(void *state, const struct jitscope_vm_walk *walk, const struct 
     struct jitscope_hotspot_jvm *jvm = &reader->jvm;
     if (!jitscope_hotspot_heap_of(jvm, frame->registers[JITSCOPE_REGISTER_IP]))
         return;
+    jvm->blobs.delay = jvm->methods.delay = walk->delay;
     jitscope_hotspot_cache_advance(&jvm->blobs, walk->time);
     jitscope_hotspot_cache_advance(&jvm->methods, walk->time);
     const struct jitscope_hotspot_blob *blob = jitscope_hotspot_frames_step(jvm, walk, frame, level);
