@@ -77,6 +77,7 @@ class JavaTest(harness.TestCase):
         spent = dict(zip(("first", "second", "third"), map(int, output.split())))
         source = (PROGRAMS / "Split.java").read_text().split("\n")
         rows = self.rows()
+        self.assertLessEqual({f"Split.{name}" for name in spent}, set(rows), self.notes())
         functions = Counter({name: rows[f"Split.{name}"]["self"] for name in spent})
         lines = Counter()
         for row in self.report("--by", "line")["rows"]:
