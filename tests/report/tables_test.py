@@ -78,6 +78,17 @@ class Tables(recordings.TestCase):
         self.assertIn("An interpreter ran it", self.text("annotate", "bytecode"))
         self.assertEqual(figures(self.report("--recompiled")["rows"], "name", "repeats"), [("unstable", 3)])
 
+    def test_code_that_is_both_reported_and_read_from_memory_counts_once(self):
+        recording = recordings.Recording()
+        address = recording.code("both", tier="optimised")
+        recording.wait_until(1)
+        recording.add("code", name="both", tier="optimised", address=address, size=16, from_memory=1)
+        recording.add("sample", duration=10**6, addresses=[0], id=2, tid=recordings.PID)
+        self.use(recording)
+        row, = self.report("--split")["rows"]
+        self.assertEqual((row["compilations"], row["code_size"], row["tiers"][0]["compilations"]), (1, 16, 1))
+        self.assertLess(max(body["loaded"] for body in row["split"]), 1)
+
     def test_namesakes_on_one_line_are_shown_and_chosen_by_column(self):
         recording = recordings.Recording()
         for samples, name, column in (5, "(anonymous)", 10), (3, "(anonymous)", 40), (2, "alone", 70):

@@ -76,6 +76,7 @@ struct jitscope_compilation {
     enum jitscope_route route : 8;
     enum jitscope_frame_kind frame_kind : 8; /* of its frames */
     enum jitscope_frame_owner owner : 8;
+    bool is_duplicate; /* it was also read from its VM's memory, and that one has the samples */
 };
 
 /* An interpreter's bytecode is listed among the compilations, for its tier and its lines, but is none. */
@@ -85,7 +86,8 @@ static inline bool jitscope_compilation_is_bytecode(const struct jitscope_compil
 }
 
 static inline bool jitscope_compilation_is_jits(const struct jitscope_compilation *compilation) {
-    return compilation->route != JITSCOPE_ROUTE_BINARY && !jitscope_compilation_is_bytecode(compilation);
+    return compilation->route != JITSCOPE_ROUTE_BINARY && !compilation->is_duplicate &&
+           !jitscope_compilation_is_bytecode(compilation);
 }
 
 /* One level of a stack as the source sees it. */

@@ -54,7 +54,7 @@ void jitscope_history_free(struct jitscope_history *history) {
 uint64_t jitscope_bodies_code_size(struct jitscope_bodies bodies) {
     uint64_t size = 0;
     for (size_t i = 0; i < bodies.count; i++)
-        size += bodies.items[i].compilation->size;
+        size += bodies.items[i].compilation->is_duplicate ? 0 : bodies.items[i].compilation->size;
     return size;
 }
 
@@ -106,7 +106,8 @@ jitscope_tiers jitscope_bodies_tiers(struct jitscope_bodies bodies) {
     jitscope_tiers tiers = {0};
     for (size_t i = 0; i < bodies.count; i++) {
         const struct jitscope_compiled_body *body = &bodies.items[i];
-        if (body->compilation->route == JITSCOPE_ROUTE_BINARY)
+        if (body->compilation->route == JITSCOPE_ROUTE_BINARY ||
+            (body->compilation->is_duplicate && !body->samples))
             continue;
         uint32_t index = tier_number(&numbers, body) - 1;
         if (index >= tiers.count)

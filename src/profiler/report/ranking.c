@@ -54,7 +54,7 @@ static void add_split(struct jitscope_grid *grid, const struct jitscope_view *vi
         for (size_t i = 0; bodies.count > 1 && i < bodies.count; i++) {
             const struct jitscope_compiled_body *body = &bodies.items[i];
             if (body->compilation->tier == tier->name &&
-                (body->self || tier->compilations <= ALL_BODIES_UP_TO))
+                (body->self || (tier->compilations <= ALL_BODIES_UP_TO && !body->compilation->is_duplicate)))
                 add_part(grid, view, body->self, 0, body->compilation->size,
                          jitscope_must_format("    #%zu at %.3f s", i + 1,
                                               jitscope_seconds(body->compilation->loaded)));

@@ -206,6 +206,24 @@ static bool may_be_data(const struct jitscope_mapped_code *code) {
     return parsed.may_be_data;
 }
 
+/* A VM that is read may also write a jitdump or a map, which knows when the code came and went. */
+static void find_duplicate(struct jitscope_catalog *catalog, struct jitscope_compilation *compilation) {
+    struct jitscope_occupants occupants;
+    int64_t time = (int64_t)compilation->loaded;
+    jitscope_code_map_find(&catalog->map, jitscope_code_map_space(&catalog->map, compilation->pid, time),
+                           compilation->address, time, &occupants);
+    uint32_t index =
+        occupants.count == 1
+            ? catalog->entries.items[catalog->map.placements.items[occupants.candidates[0]].code].subject
+            : JITSCOPE_NONE;
+    if (index == JITSCOPE_NONE)
+        return;
+    struct jitscope_compilation *other = &catalog->recording->compilations.items[index];
+    other->is_duplicate = true;
+    compilation->loaded = other->loaded;
+    compilation->unloaded = other->unloaded;
+}
+
 void jitscope_compilations_add_generated(struct jitscope_catalog *catalog) {
     jitscope_code_map_settle(&catalog->map);
     for (uint32_t i = 0; i < catalog->map.codes.count; i++) {
@@ -217,5 +235,10 @@ void jitscope_compilations_add_generated(struct jitscope_catalog *catalog) {
             jitscope_compilations_find_detailed(catalog, i);
         else
             jitscope_compilations_find(catalog, i);
+    }
+    for (size_t i = 0; i < catalog->recording->compilations.count; i++) {
+        struct jitscope_compilation *compilation = &catalog->recording->compilations.items[i];
+        if (compilation->route == JITSCOPE_ROUTE_MEMORY && !jitscope_compilation_is_bytecode(compilation))
+            find_duplicate(catalog, compilation);
     }
 }

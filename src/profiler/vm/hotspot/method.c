@@ -1,6 +1,7 @@
 #include "profiler/vm/hotspot/method.h"
 
 #include "base/must.h"
+#include "format/profiler/code.h"
 #include "format/profiler/java_name.h"
 #include "profiler/vm/hotspot/stream.h"
 
@@ -160,13 +161,6 @@ struct jitscope_vm_frame jitscope_hotspot_method_frame(const struct jitscope_hot
 
 uint32_t jitscope_hotspot_method_line(const struct jitscope_hotspot_method *method, uint32_t bytecode_index) {
     const struct jitscope_code *code = &method->body->description.code;
-    size_t low = 0, high = code->line_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (code->lines[middle].offset <= bytecode_index)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? code->lines[low - 1].line : code->line;
+    const struct jitscope_line *row = jitscope_code_line_at(code, bytecode_index);
+    return row ? row->line : code->line;
 }
