@@ -1,7 +1,7 @@
 """The cost of whole stacks at the default rate, beside `perf record --call-graph dwarf` at the same rate.
 
-The workload is bench/unwind/workload.py under Python 3.13, with its perf trampolines on in every run. Its
-stacks are about 50 machine frames deep and have no frame pointers. The slowdown is the median, over 41
+The workload is bench/unwind/workload.py under Python 3.13. Its stacks have no frame pointers, and jitscope also reads
+their Python frames, which perf does not. The slowdown is the median, over 41
 turns, of the program's CPU time (which is charged for the kernel's sampling) against that of a plain run in the
 same turn; a second plain run shows the noise. The recorder's CPU time is that of the whole `jitscope run` less
 the program's own. It includes reading Python's 20 MB of DWARF once, which weighs on the short run. Peak memory
@@ -14,7 +14,7 @@ from pathlib import Path
 from measure import DEPS, JITSCOPE, ROOT, Command, heading, row, run
 
 TURNS = 41
-PYTHON: Command = [DEPS / "python/bin/python3.13", "-X", "perf", ROOT / "bench/unwind/workload.py"]
+PYTHON: Command = [DEPS / "python/bin/python3.13", ROOT / "bench/unwind/workload.py"]
 OURS: Command = [JITSCOPE, "run", "-o", "output", "--"]
 PERF: Command = ["perf", "record", "-N", "-o", "output", "-F", 700, "--user-callchains", "--call-graph=dwarf", "--"]
 
@@ -31,9 +31,7 @@ class Run:
             usage = run([*profiler, *PYTHON, rounds], Path(name))
             self.kilobytes = Path(name, "output").stat().st_size / 1000 if profiler else 0
             self.whole = percent_whole(Path(name, "output")) if profiler == OURS else 0.0
-        pid, cpu = usage.stdout.split()
-        Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
-        self.cpu, self.peak_mb = float(cpu), usage.peak_mb
+        self.cpu, self.peak_mb = float(usage.stdout), usage.peak_mb
         self.profiler_cpu = usage.cpu - self.cpu
         self.percent = 100 * self.profiler_cpu / self.cpu
 

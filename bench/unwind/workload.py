@@ -3,7 +3,6 @@
 Recursion through Python's trampolines and the interpreter's C frames, none of which keep frame pointers.
 Prints its pid and its CPU time.
 """
-import os
 import sys
 import time
 
@@ -14,4 +13,4 @@ def fibonacci(n: int) -> int:
 
 for _ in range(int(sys.argv[1])):
     sorted(range(22), key=fibonacci)
-print(os.getpid(), time.process_time())
+print(time.process_time())

@@ -4,9 +4,11 @@ Shares: mix.js, Mix.java and mix.py time their own four functions, and three lin
 An error is the largest distance, in percentage points, between a share of the samples and that share of the time.
 
 Real programs: tsc checks ESLint's sources, javac compiles the JDK's own java.util, and flake8 checks asyncio. A sample
-is *named* if no frame of its stack is unknown, and for Python only if one is Python's. The program's CPU time is the
-median, over seven turns, of a profiled run against a plain one in the same turn; a second plain run shows the noise.
-Memory is the recorder's peak. Set JAVA_HOME to measure another JDK, such as one that has its DWARF installed.
+is *named* if no frame of its stack is unknown; for Python, one must also be Python's unless it is shutting down. The
+program's CPU time is the median, over seven turns, of a profiled run against a plain one in the same turn; a second
+plain run shows the noise. Memory is the recorder's peak.
+
+Set JAVA_HOME to measure another JDK, such as one that has its DWARF installed.
 
 Short lives: a run of 0.2 s, and one second of attach to a program that has run for two.
 """
@@ -30,6 +32,8 @@ PACKAGES = DEPS / "npm/node_modules"
 SYSTEM_PYTHON = "/usr/bin/python3"
 FUNCTIONS, LINES = ("arithmetic", "closures", "codec", "loops"), ("first", "second", "third")
 SECONDS, TURNS = 5, 7
+# The program's clock counts page faults, which no profiler here samples.
+HEAP_READY = ["-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch"]
 
 
 @dataclass
@@ -44,7 +48,7 @@ def mixes() -> List[Case]:
     script, java, python = WORKLOADS / "mix.js", WORKLOADS / "Mix.java", WORKLOADS / "mix.py"
     return [*(Case(f"node {version}", [DEPS / f"node-{version}/bin/node", script], NodeProfiler(), script)
               for version in (18, 26)),
-            Case("JVM", [JDK / "bin/java", "Mix"], FlightRecorder(), java),
+            Case("JVM", [JDK / "bin/java", *HEAP_READY, "Mix"], FlightRecorder(), java),
             Case("Python 3.11, stripped", [SYSTEM_PYTHON, python], PySpy(), python),
             Case("Python 3.13", [DEPS / "python/bin/python3", python], PySpy(), python)]
 
@@ -101,6 +105,7 @@ def percent_named(folder: Path, case: Case) -> float:
     lines = run([JITSCOPE, "report", "--format", "folded"], folder).stdout.splitlines()
     stacks = [(line.rpartition(" ")[0].split(";"), int(line.rpartition(" ")[2])) for line in lines]
     scripted = {entry["name"] for entry in report_rows(folder, "function") if entry["kind"] == "jit"}
+    scripted.add("Py_FinalizeEx")
     named = sum(count for stack, count in stacks if "[unknown]" not in stack and
                 (not isinstance(case.peer, PySpy) or scripted.intersection(stack)))
     return 100 * named / sum(count for _, count in stacks)
