@@ -17,7 +17,8 @@ void jitscope_text_append_printable(struct jitscope_buffer *buffer, const char *
 /* The same, to a stream. */
 void jitscope_text_print(FILE *stream, const char *text);
 
-/* Writes a code point as UTF-8, in 5 bytes at most with the NUL. Fails for one that is not printable. */
+/* Writes a code point as UTF-8, in 5 bytes at most with the NUL. Returns whether it is printable. Nothing is
+ * written for one beyond U+10FFFF. */
 bool jitscope_text_encode(uint32_t point, char *text_out);
 
 /* These three work in place. The JVM spells a character beyond U+FFFF as two surrogates; this joins them. */

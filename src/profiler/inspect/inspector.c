@@ -20,18 +20,14 @@ struct inspected {
     bool has_exited;
 };
 
-struct pids {
-    JITSCOPE_ARRAY(pid_t) list;
-};
-
 struct jitscope_inspector {
     struct jitscope_writer *writer;
     struct jitscope_plans *plans;
     struct jitscope_companions companions;
     struct jitscope_reading *reading; /* NULL until a VM is sampled */
     struct jitscope_table processes;  /* by pid */
-    struct pids exited;               /* whose last samples may be still to come */
-    struct pids awaited;              /* whose VM has just been mapped */
+    JITSCOPE_ARRAY(pid_t) exited;     /* whose last samples may be still to come */
+    JITSCOPE_ARRAY(pid_t) awaited;    /* whose VM has just been mapped */
     uint64_t last_serial;
     uint64_t busy_until, capturing_until;
     bool allows_switches;
@@ -74,8 +70,8 @@ void jitscope_inspector_destroy(struct jitscope_inspector *inspector) {
     jitscope_table_free(&inspector->processes);
     jitscope_reading_destroy(inspector->reading);
     jitscope_companions_free(&inspector->companions);
-    free(inspector->exited.list.items);
-    free(inspector->awaited.list.items);
+    free(inspector->exited.items);
+    free(inspector->awaited.items);
     free(inspector);
 }
 
@@ -103,7 +99,7 @@ static void add_instance(struct jitscope_inspector *inspector, struct inspected 
         if (process->instances.items[i]->binary == binary)
             return;
     JITSCOPE_MUST_APPEND(&process->instances, jitscope_instance_create(reader, binary, &process->host));
-    JITSCOPE_MUST_APPEND(&inspector->awaited.list, process->host.memory.pid);
+    JITSCOPE_MUST_APPEND(&inspector->awaited, process->host.memory.pid);
     inspector->busy_until = JITSCOPE_MAX(inspector->busy_until, time + BUSY_FOR);
 }
 
@@ -145,7 +141,7 @@ void jitscope_inspector_exit(struct jitscope_inspector *inspector, pid_t pid) {
     if (!process)
         return;
     process->has_exited = true;
-    JITSCOPE_MUST_APPEND(&inspector->exited.list, pid);
+    JITSCOPE_MUST_APPEND(&inspector->exited, pid);
 }
 
 /* ---- Readers ---- */
@@ -205,22 +201,22 @@ struct jitscope_inspection *jitscope_inspector_take(struct jitscope_inspector *i
 /* A VM is opened ahead of its first sample, so that this too has a snapshot. */
 static void open_awaited(struct jitscope_inspector *inspector, uint64_t time) {
     size_t kept = 0;
-    for (size_t i = 0; i < inspector->awaited.list.count; i++) {
-        pid_t pid = inspector->awaited.list.items[i];
+    for (size_t i = 0; i < inspector->awaited.count; i++) {
+        pid_t pid = inspector->awaited.items[i];
         struct inspected *process = find(inspector, pid);
         if (!process)
             continue;
         process->host.code.memory.time = time;
         if (try_opening(inspector, process) & 1U << JITSCOPE_INSTANCE_AWAITED &&
             time < process->started + BUSY_FOR)
-            inspector->awaited.list.items[kept++] = pid;
+            inspector->awaited.items[kept++] = pid;
     }
-    inspector->awaited.list.count = kept;
+    inspector->awaited.count = kept;
 }
 
 void jitscope_inspector_advance(struct jitscope_inspector *inspector, uint64_t time) {
-    for (; inspector->exited.list.count > 0; inspector->exited.list.count--) {
-        pid_t pid = inspector->exited.list.items[inspector->exited.list.count - 1];
+    for (; inspector->exited.count > 0; inspector->exited.count--) {
+        pid_t pid = inspector->exited.items[inspector->exited.count - 1];
         const struct inspected *process = find(inspector, pid);
         if (process && process->has_exited)
             forget(inspector, pid);

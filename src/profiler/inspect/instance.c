@@ -43,8 +43,7 @@ static void note(void *context, const char *sentence) {
 }
 
 static bool is_in_section(void *context, const char *name, uint64_t address) {
-    struct jitscope_vm_span section = find_section(context, name);
-    return address - section.address < section.size;
+    return jitscope_vm_span_holds(find_section(context, name), address);
 }
 
 /* The address was read from the process, so it is not trusted to be a variable's. */
@@ -112,8 +111,7 @@ static int find_bias(struct jitscope_instance *instance) {
 static void explain_refusal(struct jitscope_instance *instance, int result) {
     char *sentence = jitscope_must_format(
         "The functions that %s runs are unnamed, since its memory cannot be read (%s). That takes the right "
-        "to "
-        "ptrace it: start it under `jitscope run`, or use sudo or, in a container, --cap-add SYS_PTRACE.",
+        "to ptrace it: start it under `jitscope run`, or use sudo or, in a container, --cap-add SYS_PTRACE.",
         jitscope_text_base_name(instance->subject.path), strerror(-result));
     note(instance, sentence);
     free(sentence);

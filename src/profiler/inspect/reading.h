@@ -15,7 +15,7 @@ struct jitscope_inspection *jitscope_reading_take(struct jitscope_reading *readi
                                                   struct jitscope_instance *const *instances, size_t count,
                                                   const struct jitscope_trace_event *event);
 
-/* The first that is open and keeps its frames on the heap, or NULL. */
+/* The one that captures, among those that are open and keep frames on the heap; or NULL. */
 struct jitscope_instance *jitscope_reading_heap_instance(struct jitscope_instance *const *instances,
                                                          size_t count);
 

@@ -15,8 +15,7 @@ struct jitscope_vm_moment jitscope_snapshot_moment(const struct jitscope_trace_s
                                         .frame = {.known = sample->known_registers, .interrupted = true},
                                         .stack = {sample->registers[JITSCOPE_REGISTER_SP], sample->stack,
                                                   sample->stack_size,
-                                                  jitscope_elf_arch_native()->callee_saved},
-                                        .is_stopped = sample->capture.was_stopped};
+                                                  jitscope_elf_arch_native()->callee_saved}};
     memcpy(moment.frame.registers, sample->registers, sizeof sample->registers);
     return moment;
 }
@@ -80,9 +79,7 @@ bool jitscope_snapshotter_take(struct jitscope_snapshotter *snapshotter, struct 
     if (!is_stopped && has_run_since(&memory, sample))
         return false;
     sample->capture = (struct jitscope_trace_capture){
-        .words = room->words,
-        .tid = plan->has_own_pids ? inner_tid(snapshotter, event->tid) : event->tid,
-        .was_stopped = is_stopped};
+        .words = room->words, .tid = plan->has_own_pids ? inner_tid(snapshotter, event->tid) : event->tid};
     moment = jitscope_snapshot_moment(sample);
     size_t word_count = plan->reader->capture(&plan->plan, &memory, &moment, room->words);
     if (!is_stopped && has_run_since(&memory, sample))

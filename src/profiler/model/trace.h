@@ -14,8 +14,7 @@
 struct jitscope_trace_capture {
     const uint64_t *words;
     size_t word_count;
-    pid_t tid;        /* in the process's own PID namespace */
-    bool was_stopped; /* the thread cannot have run in between */
+    pid_t tid; /* in the process's own PID namespace */
 };
 
 struct jitscope_trace_sample {

@@ -31,8 +31,8 @@ enum jitscope_following {
 struct jitscope_sampler {
     const char *name; /* what it counts, for the recording */
     unsigned frequency;
-    uint64_t
-        patience; /* how long its rings last without a `drain`, unless a descriptor says that they fill */
+    /* How long its rings last without a `drain`, unless a descriptor says that they fill. */
+    uint64_t patience;
     /* Sets the variables of a program that is about to be launched. May be NULL. */
     void (*prepare)(struct jitscope_environment *environment);
     /* Follows a process, and the threads and children that it goes on to make. */

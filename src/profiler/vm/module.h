@@ -26,8 +26,8 @@ struct jitscope_vm_setting {
     const char *files; /* a pattern for the name of a binary that shows a process to be this runtime */
     const char *holds; /* a text that the binary must also contain, for a switch that not all builds have */
 
-    const char
-        *advice; /* for unnamed code: the exact switch. Of several settings that match, the last counts */
+    /* For unnamed code: the exact switch. Of several settings that match, the last counts. */
+    const char *advice;
     const char *excuse; /* in its place, if we did set the variable */
 
     const char *collector; /* in lib/jitscope; a text that needs it cannot be used without it */

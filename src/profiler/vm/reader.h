@@ -78,9 +78,6 @@ struct jitscope_vm_moment {
     pid_t tid;                         /* in the process's own PID namespace */
     struct jitscope_frame_state frame; /* as sampled */
     struct jitscope_stack_copy stack;
-    /* The thread is known not to have run since the sample. Otherwise it may have, and the capture is
-       thrown away if its stack shows that. */
-    bool is_stopped;
     uint64_t time; /* only for `name` */
 };
 
@@ -134,7 +131,8 @@ struct jitscope_vm_reader {
     bool (*needs_capture)(struct jitscope_vm_plan *plan, const struct jitscope_vm_memory *memory,
                           const struct jitscope_vm_moment *moment);
     /* Saves what will not last. The thread waits for it, so it must be quick; it may not allocate, and runs
-       on any thread or in the timer sampler's process. Returns how many words it wrote. */
+       on any thread or in the timer sampler's process. Returns how many words it wrote. The thread may have
+       run since the sample, and the capture is then thrown away if its stack shows that. */
     size_t (*capture)(struct jitscope_vm_plan *plan, const struct jitscope_vm_memory *memory,
                       const struct jitscope_vm_moment *moment, uint64_t *words);
     /* Names what was captured. `word_count` is 0 for a sample that had no capture. `stack->frames` has room

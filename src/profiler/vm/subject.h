@@ -50,6 +50,10 @@ struct jitscope_vm_span {
     uint64_t size;
 };
 
+static inline bool jitscope_vm_span_holds(struct jitscope_vm_span span, uint64_t address) {
+    return address - span.address < span.size;
+}
+
 /* A process, and the one of its binaries that holds the VM. It lasts as long as the reader's state. */
 struct jitscope_vm_subject {
     struct jitscope_vm_memory memory;

@@ -83,10 +83,8 @@ static void keep(struct jitscope_escort *escort, uint64_t position, const struct
     struct snapshot *snapshot = jitscope_must_have(malloc(size_of(&sample->capture, stack_size)));
     *snapshot = (struct snapshot){.position = position,
                                   .tid = event->tid,
-
                                   .taken_at = jitscope_clock_now(),
                                   .is_late = is_late,
-
                                   .capture = sample->capture,
                                   .stack_size = stack_size};
     snapshot->capture.words = memcpy(snapshot->words, escort->room->words, word_count * sizeof(uint64_t));

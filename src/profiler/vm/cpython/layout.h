@@ -73,8 +73,4 @@ static inline uint32_t jitscope_cpython_u32_at(const uint8_t *structure, size_t 
     return value;
 }
 
-static inline bool jitscope_cpython_span_holds(struct jitscope_vm_span span, uint64_t address) {
-    return address - span.address < span.size;
-}
-
 #endif

@@ -23,9 +23,9 @@ static uint64_t frame_size(const struct placing *placing, uint32_t level) {
 
 static bool is_eval_loop(const struct placing *placing, uint32_t level) {
     uint64_t address = placing->natives[level].address;
-    return jitscope_cpython_span_holds(placing->hints.eval_loop, address) ||
+    return jitscope_vm_span_holds(placing->hints.eval_loop, address) ||
            (placing->eval_frame_size && frame_size(placing, level) == placing->eval_frame_size &&
-            jitscope_cpython_span_holds(placing->hints.text, address));
+            jitscope_vm_span_holds(placing->hints.text, address));
 }
 
 /* `native_count` if there is none from this level on. */

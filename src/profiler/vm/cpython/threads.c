@@ -68,8 +68,8 @@ static bool try_state(const struct search *search, uint64_t address,
 /* Parts of the eval loop may lie outside its symbol, and a binary that was read from memory has no sections.
  */
 static bool is_interpreter_code(const struct jitscope_cpython_layout *layout, uint64_t address) {
-    return jitscope_cpython_span_holds(layout->text, address) ||
-           jitscope_cpython_span_holds(layout->eval_loop, address);
+    return jitscope_vm_span_holds(layout->text, address) ||
+           jitscope_vm_span_holds(layout->eval_loop, address);
 }
 
 /* Spares the threads of native libraries a search at every sample. */

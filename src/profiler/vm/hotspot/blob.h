@@ -35,10 +35,6 @@ struct jitscope_hotspot_blob {
     JITSCOPE_ARRAY(struct jitscope_vm_span) method_entries;
 };
 
-static inline bool jitscope_hotspot_span_holds(struct jitscope_vm_span span, uint64_t address) {
-    return address - span.address < span.size;
-}
-
 static inline bool jitscope_hotspot_blob_is_method(const struct jitscope_hotspot_blob *blob) {
     return blob->kind == JITSCOPE_HOTSPOT_COMPILED || blob->kind == JITSCOPE_HOTSPOT_NATIVE_WRAPPER;
 }

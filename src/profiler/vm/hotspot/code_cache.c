@@ -134,7 +134,7 @@ struct jitscope_hotspot_blob *jitscope_hotspot_code_cache_find(struct jitscope_h
         return NULL;
     uint64_t block = jitscope_table_get(&jvm->blob_hints, address >> HINT_SHIFT);
     struct jitscope_hotspot_blob *blob = jitscope_hotspot_cache_find(&jvm->blobs, block, is_doubted);
-    if (blob && jitscope_hotspot_span_holds(blob->code, address))
+    if (blob && jitscope_vm_span_holds(blob->code, address))
         return blob;
     if (!(block = find_block(jvm, heap, address)))
         return NULL;
@@ -143,7 +143,7 @@ struct jitscope_hotspot_blob *jitscope_hotspot_code_cache_find(struct jitscope_h
     jitscope_must_succeed(jitscope_table_put(&jvm->blob_hints, address >> HINT_SHIFT, block));
     if (!(blob = jitscope_hotspot_cache_find(&jvm->blobs, block, true)))
         blob = read_blob(jvm, block);
-    return blob && jitscope_hotspot_span_holds(blob->code, address) ? blob : NULL;
+    return blob && jitscope_vm_span_holds(blob->code, address) ? blob : NULL;
 }
 
 uint64_t jitscope_hotspot_code_cache_code_of(struct jitscope_hotspot_jvm *jvm, uint64_t header) {

@@ -1,6 +1,7 @@
 #include "profiler/vm/hotspot/continuation.h"
 
 #include "base/text.h"
+#include "format/profiler/code.h"
 #include "profiler/vm/hotspot/code_cache.h"
 #include "profiler/vm/hotspot/method.h"
 
@@ -16,10 +17,8 @@ bool jitscope_hotspot_continuation_thaws(const struct jitscope_vm_body *stub) {
 
 const char *jitscope_hotspot_innermost_name(struct jitscope_vm_frame frame) {
     const struct jitscope_code *code = &frame.body->description.code;
-    uint32_t call = 0;
-    for (size_t i = 0; i < code->line_count && code->lines[i].offset <= frame.offset; i++)
-        call = code->lines[i].inline_call;
-    return call ? code->inline_calls[call - 1].name : code->name;
+    const struct jitscope_line *row = jitscope_code_line_at(code, frame.offset);
+    return row && row->inline_call ? code->inline_calls[row->inline_call - 1].name : code->name;
 }
 
 /* Whether the frame pointer and return address at `link` are those of Continuation.run. */

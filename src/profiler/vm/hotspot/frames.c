@@ -57,7 +57,7 @@ static bool step_from_method(const struct jitscope_hotspot_step *step) {
                jitscope_hotspot_caller_try_adapting(step);
     /* A call of an interpreted method passes through a stub at the end of the caller. */
     if (is_interrupted && step->pc >= blob->stubs_start &&
-        jitscope_hotspot_span_holds(blob->code, jitscope_hotspot_stack_word(step, step->sp)) &&
+        jitscope_vm_span_holds(blob->code, jitscope_hotspot_stack_word(step, step->sp)) &&
         try_by_frame_size(step, 1))
         return true;
     /* Registers may have been pushed for a call that is no safepoint. */
@@ -182,7 +182,7 @@ const struct jitscope_hotspot_blob *jitscope_hotspot_frames_step(struct jitscope
         return NULL;
     if (!frame->interrupted && jitscope_hotspot_blob_is_deopt_handler(step.blob, step.pc)) {
         uint64_t original = jitscope_hotspot_stack_word(&step, step.sp + step.blob->original_pc_offset);
-        step.pc = jitscope_hotspot_span_holds(step.blob->code, original) ? original : step.pc;
+        step.pc = jitscope_vm_span_holds(step.blob->code, original) ? original : step.pc;
     }
     uint64_t offset = step.pc - jitscope_hotspot_code_of(step.body)->address;
     level->frames[0] =

@@ -42,7 +42,7 @@ static struct jitscope_vm_frame step_compiled(struct cursor *cursor, const struc
     if (jitscope_hotspot_blob_is_deopt_handler(blob, pc))
         pc = word_at(cursor, cursor->unextended + blob->original_pc_offset);
     uint64_t next = cursor->unextended + blob->frame_size;
-    if (!jitscope_hotspot_span_holds(blob->code, pc) || !jitscope_hotspot_nmethod_has_scope(blob, pc) ||
+    if (!jitscope_vm_span_holds(blob->code, pc) || !jitscope_hotspot_nmethod_has_scope(blob, pc) ||
         next <= cursor->sp)
         return (struct jitscope_vm_frame){0};
     cursor->sp = cursor->unextended = next;

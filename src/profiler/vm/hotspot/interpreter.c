@@ -36,7 +36,7 @@ static const struct jitscope_vm_span *method_entry_of(const struct jitscope_hots
     if (step->blob->method_entries.count == 0)
         list_method_entries(step);
     for (size_t i = 0; i < step->blob->method_entries.count; i++)
-        if (jitscope_hotspot_span_holds(step->blob->method_entries.items[i], step->pc))
+        if (jitscope_vm_span_holds(step->blob->method_entries.items[i], step->pc))
             return &step->blob->method_entries.items[i];
     return NULL;
 }
@@ -108,7 +108,7 @@ bool jitscope_hotspot_interpreter_step(const struct jitscope_hotspot_step *step)
     if (method) {
         /* The frame's slot is brought up to date from r13 only for a call. */
         uint64_t bytecode = jitscope_hotspot_register(step, JITSCOPE_R13);
-        if (!jitscope_hotspot_span_holds(method->bytecode, bytecode))
+        if (!jitscope_vm_span_holds(method->bytecode, bytecode))
             bytecode = jitscope_hotspot_stack_word(step, bytecode_slot(step));
         step->level->frames[0] = jitscope_hotspot_method_frame(method, entry ? 0 : bytecode);
     }
@@ -121,6 +121,6 @@ bool jitscope_hotspot_interpreter_owns_rbp(const struct jitscope_hotspot_step *s
         return false;
     const struct jitscope_hotspot_method *method = jitscope_hotspot_method_find(
         step->jvm, jitscope_hotspot_stack_word(step, step->fp + JITSCOPE_HOTSPOT_METHOD_SLOT));
-    return method && jitscope_hotspot_span_holds(method->bytecode,
-                                                 jitscope_hotspot_stack_word(step, bytecode_slot(step)));
+    return method &&
+           jitscope_vm_span_holds(method->bytecode, jitscope_hotspot_stack_word(step, bytecode_slot(step)));
 }

@@ -1,13 +1,13 @@
 #include "profiler/vm/v8/cache.h"
 
+#include "base/clock.h"
 #include "base/must.h"
 #include "base/table.h"
 
-enum { MILLISECOND = 1000 * 1000 };
-
 /* For other code to be seen at an address within these times, V8 would have to finish a full collection and
    then compile. The longer is for the same closure, whose address would have had to be reused as well. */
-enum { TRUSTED_FOR = 20 * MILLISECOND, LIKELY_FOR = 50 * MILLISECOND };
+#define TRUSTED_FOR (20 * JITSCOPE_MILLISECOND)
+#define LIKELY_FOR (50 * JITSCOPE_MILLISECOND)
 
 static struct jitscope_v8_entry *entry_of(struct jitscope_range_node *node) {
     return (struct jitscope_v8_entry *)node;

@@ -12,10 +12,6 @@ enum {
     CODE_ALIGNMENT = 32,
 };
 
-static bool holds(struct jitscope_vm_span span, uint64_t address) {
-    return address - span.address < span.size;
-}
-
 static struct jitscope_vm_span section(const struct jitscope_vm_subject *subject, const char *name) {
     return subject->find_section(subject->context, name);
 }
@@ -49,10 +45,10 @@ bool jitscope_v8_image_find_blob(const struct jitscope_vm_subject *subject,
     uint64_t *words = jitscope_v8_image_read_variables(subject, &count);
     bool is_found = false;
     for (size_t code = 2; code + 2 < count && !is_found; code++) {
-        if (!holds(text, words[code]) || words[code] % CODE_ALIGNMENT)
+        if (!jitscope_vm_span_holds(text, words[code]) || words[code] % CODE_ALIGNMENT)
             continue;
         for (size_t data = code - 2; data <= code + 2 && !is_found; data++) {
-            if (!holds(constants, words[data]) || words[data] % WORD)
+            if (!jitscope_vm_span_holds(constants, words[data]) || words[data] % WORD)
                 continue;
             uint64_t rows = words[data] + BLOB_HASHES;
             *blob_out = (struct jitscope_v8_blob){words[code], rows, measure_row(subject, rows)};
@@ -73,7 +69,7 @@ static uint64_t search(const struct jitscope_vm_subject *subject, struct jitscop
     uint64_t found = 0;
     for (size_t turn = 0; !found && turn < 2 * MAX_SEARCH / WINDOW; turn++) {
         uint64_t start = turn % 2 ? centre - (turn / 2 + 1) * WINDOW : centre + turn / 2 * WINDOW;
-        if (!holds(span, start) && !holds(span, start + WINDOW))
+        if (!jitscope_vm_span_holds(span, start) && !jitscope_vm_span_holds(span, start + WINDOW))
             continue;
         start = JITSCOPE_MAX(start, span.address) & -WORD;
         size_t size = jitscope_vm_read_some(&subject->memory, start, bytes, WINDOW + OVERLAP);
@@ -91,8 +87,9 @@ static size_t find_names(const struct jitscope_vm_subject *subject, const uint8_
     for (size_t offset = 0; offset + sizeof rows <= size; offset += WORD) {
         char name[sizeof first_name];
         memcpy(rows, bytes + offset, sizeof rows);
-        if (holds(constants, rows[0].name) && holds(constants, rows[1].name) &&
-            rows[0].kind == rows[1].kind && rows[0].kind > 4 && rows[0].kind < 16 &&
+        if (jitscope_vm_span_holds(constants, rows[0].name) &&
+            jitscope_vm_span_holds(constants, rows[1].name) && rows[0].kind == rows[1].kind &&
+            rows[0].kind > 4 && rows[0].kind < 16 &&
             jitscope_vm_read(&subject->memory, rows[0].name, name, sizeof name) &&
             memcmp(name, first_name, sizeof name) == 0)
             return offset;

@@ -1,15 +1,15 @@
 #include "profiler/vm/v8/lookup.h"
 
+#include "base/clock.h"
 #include "profiler/vm/v8/stubs.h"
 #include "profiler/vm/v8/x86_64.h"
 
-enum { MILLISECOND = 1000 * 1000, MISS_BLOCK = 64 };
-enum {
-    SWEPT_EVERY = 1000 * MILLISECOND,
-    MISS_KEPT_FOR = 10 * MILLISECOND,
-    WASM_SOUGHT_AGAIN_AFTER = 50 * MILLISECOND,
-    WASM_SOUGHT_EVERY = 2000 * MILLISECOND
-};
+#define SWEPT_EVERY JITSCOPE_SECOND
+#define MISS_KEPT_FOR (10 * JITSCOPE_MILLISECOND)
+#define WASM_SOUGHT_AGAIN_AFTER (50 * JITSCOPE_MILLISECOND)
+#define WASM_SOUGHT_EVERY (2 * JITSCOPE_SECOND)
+
+enum { MISS_BLOCK = 64 };
 
 enum { MAX_FOOTPRINT = 16 << 20, MAX_FOR_ALL = 40 << 20, LEAST_LIMIT = 1 << 20 };
 

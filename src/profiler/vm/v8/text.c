@@ -1,6 +1,7 @@
 #include "profiler/vm/v8/text.h"
 
 #include "base/must.h"
+#include "base/text.h"
 
 /* Bits of a string's type. */
 enum { SHAPE = 7, ONE_BYTE = 8, UNCACHED = 16, FIRST_OTHER_TYPE = 128 };
@@ -81,10 +82,9 @@ bool jitscope_v8_text_read(struct jitscope_v8_heap *heap, uint64_t string, size_
 static void append_point(struct jitscope_buffer *text, uint32_t point) {
     if (point == 0 || (point >= 0xd800 && point < 0xe000))
         point = 0xfffd;
-    int trailing = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    jitscope_buffer_u8(text, (uint8_t)((trailing ? 0xff80U >> trailing : 0) | point >> 6 * trailing));
-    while (trailing-- > 0)
-        jitscope_buffer_u8(text, 0x80 | (point >> 6 * trailing & 0x3f));
+    char spelled[sizeof point + 1];
+    jitscope_text_encode(point, spelled);
+    jitscope_buffer_bytes(text, spelled, strlen(spelled));
 }
 
 char *jitscope_v8_text_copy(struct jitscope_v8_heap *heap, uint64_t string) {
