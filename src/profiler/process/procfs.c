@@ -57,6 +57,7 @@ bool jitscope_procfs_read_stat(int fd, struct jitscope_thread_stat *stat_out) {
                                               .user_time = fields[USER_TIME] * tick,
                                               .kernel_time = fields[KERNEL_TIME] * tick,
                                               .started = from_boot_time(fields[START] * tick),
+                                              .start_ticks = fields[START],
                                               .mapped_size = fields[SIZE]};
     memcpy(stat_out->name, name + 1, JITSCOPE_MIN((size_t)(name_end - name - 1), sizeof stat_out->name - 1));
     return stat_out->state != 'Z' && stat_out->state != 'X';

@@ -23,6 +23,7 @@ struct jitscope_thread_stat {
     uint64_t user_time; /* nanoseconds, in steps of 10 ms */
     uint64_t kernel_time;
     uint64_t started;     /* on our clock, and never too late */
+    uint64_t start_ticks; /* the same as /proc gives it, from boot */
     uint64_t mapped_size; /* of all the process's mappings */
 };
 

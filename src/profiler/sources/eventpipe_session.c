@@ -2,35 +2,28 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include "base/must.h"
+#include "profiler/process/procfs.h"
 
 enum { PIECE_SIZE = 256 << 10, MOST_PIECES = 16 };
 
-/* The socket's name holds this, to tell processes of one pid apart. */
-static unsigned long long start_in_ticks(pid_t pid) {
-    enum { FIELDS_AFTER_NAME = 20 };
-    struct jitscope_buffer text = {0};
-    const char *field =
-        jitscope_process_read(pid, "stat", &text) == 0 ? strrchr((char *)text.data, ')') : NULL;
-    for (int i = 0; field && i < FIELDS_AFTER_NAME; i++)
-        field = strchr(field + 1, ' ');
-    unsigned long long ticks = field ? strtoull(field, NULL, 10) : 0;
-    jitscope_buffer_free(&text);
-    return ticks;
-}
-
 bool jitscope_eventpipe_port_open(const struct jitscope_process *process, const char *folder,
                                   struct jitscope_eventpipe_port *port_out) {
+    /* The socket's name holds the time of the start, to tell processes of one pid apart. */
+    struct jitscope_thread_stat stat;
+    if (!jitscope_procfs_stat(process->pid, process->pid, &stat))
+        return false;
     int fd = jitscope_process_open_folder(process, folder);
     if (fd < 0)
         return false;
     *port_out = (struct jitscope_eventpipe_port){.process = *process, .folder_fd = fd};
-    snprintf(port_out->name, sizeof port_out->name, "dotnet-diagnostic-%u-%llu-socket",
-             (unsigned)process->inner_pid & INT32_MAX, start_in_ticks(process->pid));
+    snprintf(port_out->name, sizeof port_out->name, "dotnet-diagnostic-%u-%" PRIu64 "-socket",
+             (unsigned)process->inner_pid & INT32_MAX, stat.start_ticks);
     return true;
 }
 

@@ -11,23 +11,9 @@
 
 #include "base/array.h"
 #include "base/table.h"
+#include "format/profiler/gdb_interface.h"
 
 enum { JITSCOPE_GDB_MAX_ENTRIES = 1 << 20 };
-
-/* __jit_debug_descriptor, in a 64-bit process. */
-struct jitscope_gdb_descriptor {
-    uint32_t version;
-    uint32_t action;
-    uint64_t relevant;
-    uint64_t first;
-};
-
-struct jitscope_gdb_node {
-    uint64_t next;
-    uint64_t previous;
-    uint64_t image;
-    uint64_t size;
-};
 
 struct jitscope_gdb_host {
     /* Reads all of these bytes from the process, or fails. */

@@ -2,25 +2,16 @@
 
 #include "base/clock.h"
 #include "base/must.h"
+#include "format/profiler/gdb_interface.h"
 
 enum { MOST_MODULES = 1 << 16, MOST_FOOTPRINT = 32 << 20, MOST_SEARCHED = 4 << 20, MOST_FAILED_LOOKS = 200 };
 
 #define WHOLE_LOOK_INTERVAL JITSCOPE_SECOND
 #define RETRY_INTERVAL (10 * JITSCOPE_MILLISECOND)
 
-/* As GDB's manual has them. */
-struct list_descriptor {
-    uint32_t version;
-    uint32_t action;
-    uint64_t relevant;
-    uint64_t first;
-};
-
-struct list_node {
-    uint64_t next;
-    uint64_t previous;
-    struct jitscope_vm_span text;
-};
+static struct jitscope_vm_span text_of(const struct jitscope_gdb_node *node) {
+    return (struct jitscope_vm_span){node->image, node->size};
+}
 
 static void forget_details(struct jitscope_beam_modules *modules) {
     for (size_t i = 0; i < modules->entries.count; i++)
@@ -95,13 +86,13 @@ static size_t look(struct jitscope_beam_modules *modules, bool is_whole) {
     const struct jitscope_vm_memory *memory = &modules->subject->memory;
     JITSCOPE_ARRAY(struct jitscope_beam_entry) found = {0};
     uint64_t next =
-        jitscope_vm_read_u64(memory, modules->descriptor + offsetof(struct list_descriptor, first));
-    struct list_node node;
+        jitscope_vm_read_u64(memory, modules->descriptor + offsetof(struct jitscope_gdb_descriptor, first));
+    struct jitscope_gdb_node node;
     for (size_t i = 0; next && i < MOST_MODULES && jitscope_vm_read(memory, next, &node, sizeof node); i++) {
         next = node.next;
         struct jitscope_beam_entry entry;
         enum jitscope_beam_entry_kind kind =
-            jitscope_beam_entry_open(memory, modules->format, node.text, &entry);
+            jitscope_beam_entry_open(memory, modules->format, text_of(&node), &entry);
         modules->has_frame_pointers |= kind == JITSCOPE_BEAM_ENTRY_FRAME_POINTERS;
         if (kind != JITSCOPE_BEAM_ENTRY_MODULE)
             continue;
@@ -121,15 +112,15 @@ static size_t look(struct jitscope_beam_modules *modules, bool is_whole) {
 }
 
 static bool heads_list(const struct jitscope_beam_modules *modules,
-                       const struct list_descriptor *descriptor) {
+                       const struct jitscope_gdb_descriptor *descriptor) {
     const struct jitscope_vm_memory *memory = &modules->subject->memory;
-    struct list_node first, second;
+    struct jitscope_gdb_node first, second;
     struct jitscope_beam_entry entry;
     return descriptor->version == 1 && descriptor->action && !descriptor->relevant && descriptor->first &&
            jitscope_vm_read(memory, descriptor->first, &first, sizeof first) && !first.previous &&
            jitscope_vm_read(memory, first.next, &second, sizeof second) &&
            second.previous == descriptor->first &&
-           jitscope_beam_entry_open(memory, modules->format, first.text, &entry) ==
+           jitscope_beam_entry_open(memory, modules->format, text_of(&first), &entry) ==
                JITSCOPE_BEAM_ENTRY_MODULE;
 }
 
@@ -141,7 +132,7 @@ static uint64_t seek_descriptor(const struct jitscope_beam_modules *modules) {
         return 0;
     uint8_t *bytes = jitscope_must_allocate(data.size, 1);
     size_t size = jitscope_vm_read_some(&subject->memory, data.address, bytes, data.size);
-    struct list_descriptor descriptor;
+    struct jitscope_gdb_descriptor descriptor;
     uint64_t found = 0;
     for (size_t at = 0; !found && at + sizeof descriptor <= size; at += sizeof(uint64_t)) {
         memcpy(&descriptor, bytes + at, sizeof descriptor);
