@@ -207,15 +207,15 @@ static bool may_be_data(const struct jitscope_mapped_code *code) {
 }
 
 /* A VM that is read may also write a jitdump or a map, which knows when the code came and went. */
-static void find_duplicate(struct jitscope_catalog *catalog, struct jitscope_compilation *compilation) {
+static void mark_duplicate_of(struct jitscope_catalog *catalog, struct jitscope_compilation *compilation) {
     struct jitscope_occupants occupants;
     int64_t time = (int64_t)compilation->loaded;
     jitscope_code_map_find(&catalog->map, jitscope_code_map_space(&catalog->map, compilation->pid, time),
                            compilation->address, time, &occupants);
-    uint32_t index =
-        occupants.count == 1
-            ? catalog->entries.items[catalog->map.placements.items[occupants.candidates[0]].code].subject
-            : JITSCOPE_NONE;
+    if (occupants.count != 1)
+        return;
+    uint32_t code = catalog->map.placements.items[occupants.candidates[0]].code;
+    uint32_t index = catalog->entries.items[code].subject;
     if (index == JITSCOPE_NONE)
         return;
     struct jitscope_compilation *other = &catalog->recording->compilations.items[index];
@@ -239,6 +239,6 @@ void jitscope_compilations_add_generated(struct jitscope_catalog *catalog) {
     for (size_t i = 0; i < catalog->recording->compilations.count; i++) {
         struct jitscope_compilation *compilation = &catalog->recording->compilations.items[i];
         if (compilation->route == JITSCOPE_ROUTE_MEMORY && !jitscope_compilation_is_bytecode(compilation))
-            find_duplicate(catalog, compilation);
+            mark_duplicate_of(catalog, compilation);
     }
 }
