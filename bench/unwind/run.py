@@ -1,11 +1,10 @@
 """The cost of whole stacks at the default rate, beside `perf record --call-graph dwarf` at the same rate.
 
 The workload is bench/unwind/workload.py under Python 3.13. Its stacks have no frame pointers, and jitscope also reads
-their Python frames, which perf does not. The slowdown is the median, over 41
-turns, of the program's CPU time (which is charged for the kernel's sampling) against that of a plain run in the
-same turn; a second plain run shows the noise. The recorder's CPU time is that of the whole `jitscope run` less
-the program's own. It includes reading Python's 20 MB of DWARF once, which weighs on the short run. Peak memory
-includes the closing summary.
+their Python frames, which perf does not. The slowdown is the median, over 41 turns, of the program's CPU time (which is
+charged for the kernel's sampling) against that of a plain run in the same turn; a second plain run shows the noise. The
+recorder's CPU time is that of the whole `jitscope run` less the program's own. It includes reading Python's 20 MB of
+DWARF once, which weighs on the short run. Peak memory includes the closing summary.
 """
 import statistics
 import tempfile

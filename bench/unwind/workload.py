@@ -1,7 +1,6 @@
 """usage: workload.py ROUNDS
 
-Recursion through Python's trampolines and the interpreter's C frames, none of which keep frame pointers.
-Prints its pid and its CPU time.
+Python recursion under the interpreter's C frames, none of which keep frame pointers. Prints its CPU time.
 """
 import sys
 import time
