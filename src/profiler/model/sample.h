@@ -4,8 +4,8 @@
  * (code_view.h), and the store keeps the answers (terms.h). A view gets samples, below, whose stacks are
  * sites in functions (location.h).
  *
- * A sample is what one thread was doing at one time, and for how long that is taken to hold. Views add up
- * those durations, and never multiply a count by a rate. */
+ * A sample is what one thread was doing, and for how long: it stands for the stretch that ends at its time.
+ * Views add up those durations, and never multiply a count by a rate. */
 #ifndef JITSCOPE_PROFILER_MODEL_SAMPLE_H
 #define JITSCOPE_PROFILER_MODEL_SAMPLE_H
 
@@ -18,6 +18,16 @@ enum jitscope_sample_state {
     JITSCOPE_STATE_KERNEL = 1,   /* running in the kernel */
     JITSCOPE_STATE_RUNNABLE = 2, /* waiting for a CPU */
     JITSCOPE_STATE_WAITING = 3,  /* for anything else */
+};
+
+static inline bool jitscope_state_is_on_cpu(enum jitscope_sample_state state) {
+    return state <= JITSCOPE_STATE_KERNEL;
+}
+
+/* CPU time as the kernel counts it, in nanoseconds. */
+struct jitscope_usage {
+    uint64_t user;
+    uint64_t system;
 };
 
 /* What a sample stands for. All samples of a recording have a duration, or all have events. */

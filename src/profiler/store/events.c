@@ -46,6 +46,7 @@ static void read_start(struct jitscope_catalog *catalog, struct jitscope_segment
         period = (double)jitscope_reader_uleb(body) / JITSCOPE_PERIOD_PARTS;
     segment->number = is_old ? 1 : jitscope_reader_uleb(body);
     segment->from = is_old ? 0 : jitscope_record_time(body);
+    uint64_t flags = !is_old && jitscope_reader_left(body) ? jitscope_reader_uleb(body) : 0;
     body->failed |= mean_weight == 0 || !(period >= 0 && period <= (double)UINT64_MAX);
     segment->has_start = !body->failed;
     if (body->failed || recording->command) {
@@ -59,6 +60,7 @@ static void read_start(struct jitscope_catalog *catalog, struct jitscope_segment
     recording->machine = machine;
     recording->started = started;
     recording->period = period;
+    recording->has_waits = flags & JITSCOPE_START_HAS_WAITS;
     recording->frequency = frequency > 0 && period >= 1 ? exact_frequency(frequency, period) : frequency;
     recording->second = JITSCOPE_SECOND;
     if (is_old)
@@ -117,6 +119,14 @@ static void read_advice(struct jitscope_catalog *catalog, struct jitscope_reader
 
 static void read_lost(struct jitscope_catalog *catalog, struct jitscope_reader *body) {
     catalog->recording->lost_samples += jitscope_reader_uleb(body);
+}
+
+static void read_usage(struct jitscope_catalog *catalog, struct jitscope_reader *body) {
+    uint64_t user = jitscope_reader_uleb(body), system = jitscope_reader_uleb(body);
+    if (body->failed)
+        return;
+    catalog->recording->usage.user += user;
+    catalog->recording->usage.system += system;
 }
 
 /* ---- Code ---- */
@@ -240,6 +250,7 @@ void jitscope_events_read(struct jitscope_catalog *catalog, struct jitscope_segm
         [JITSCOPE_RECORD_LOST] = read_lost,
         [JITSCOPE_RECORD_THREAD] = read_thread,
         [JITSCOPE_RECORD_SOURCE_FILE] = read_source_file,
+        [JITSCOPE_RECORD_USAGE] = read_usage,
     };
     struct jitscope_code_record record;
     if (type == JITSCOPE_RECORD_START && !segment->has_start)

@@ -30,12 +30,16 @@ enum jitscope_record_type {
     JITSCOPE_RECORD_OBJECT = 11,
     JITSCOPE_RECORD_SOURCE_FILE = 12,
     JITSCOPE_RECORD_EXIT = 13,
+    JITSCOPE_RECORD_USAGE = 14,
     /* In the details stream. */
     JITSCOPE_RECORD_LINES = 32,
     JITSCOPE_RECORD_BYTES = 33,
     /* In the samples stream. */
     JITSCOPE_RECORD_SAMPLE = 64,
 };
+
+/* The flags of a start record. */
+enum { JITSCOPE_START_HAS_WAITS = 1 << 0 };
 
 /* The flags of a code record. Of two descriptions of the same code, the one with the higher value of the HAS
    bits is the richer. */

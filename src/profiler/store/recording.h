@@ -65,6 +65,8 @@ struct jitscope_recording {
     uint64_t duration;
     uint64_t total_weight;
     uint64_t lost_samples;
+    bool has_waits;              /* it was made with --wall */
+    struct jitscope_usage usage; /* zero if the kernel's count is not known, as in an import */
 
     /* How often samples were meant to be taken. Each has a weight of its own, so these two serve only to
        word a sum of weights as a number of samples. */

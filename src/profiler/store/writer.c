@@ -25,6 +25,7 @@ struct jitscope_writer {
 
     uint64_t start_time;
     struct jitscope_buffer start; /* what all start records have in common */
+    unsigned start_flags;
     uint32_t segment;
 };
 
@@ -96,6 +97,7 @@ static void start_segment(struct jitscope_writer *writer, uint64_t time,
     jitscope_buffer_bytes(body, writer->start.data, writer->start.size);
     jitscope_buffer_uleb(body, ++writer->segment);
     jitscope_buffer_sleb(body, relative(writer, time));
+    jitscope_buffer_uleb(body, writer->start_flags);
     jitscope_record_append(&records, JITSCOPE_RECORD_START, body->data, body->size);
     if (writer->start.failed || body->failed || records.failed || restated->failed)
         jitscope_must_give_up();
@@ -112,6 +114,7 @@ static void start_segment(struct jitscope_writer *writer, uint64_t time,
 struct jitscope_writer *jitscope_writer_create(int fd, const struct jitscope_recording_start *start) {
     struct jitscope_writer *writer = open_writer(fd, true);
     writer->start_time = start->time;
+    writer->start_flags = start->has_waits ? JITSCOPE_START_HAS_WAITS : 0;
     jitscope_record_put_text(&writer->start, start->command);
     jitscope_record_put_text(&writer->start, start->sampler);
     jitscope_buffer_uleb(&writer->start, start->machine);
@@ -182,6 +185,13 @@ void jitscope_writer_advice(struct jitscope_writer *writer, pid_t pid, const cha
 void jitscope_writer_lost(struct jitscope_writer *writer, uint64_t sample_count) {
     jitscope_buffer_uleb(begin(writer), sample_count);
     end_event(writer, JITSCOPE_RECORD_LOST);
+}
+
+void jitscope_writer_usage(struct jitscope_writer *writer, struct jitscope_usage usage) {
+    struct jitscope_buffer *body = begin(writer);
+    jitscope_buffer_uleb(body, usage.user);
+    jitscope_buffer_uleb(body, usage.system);
+    end_event(writer, JITSCOPE_RECORD_USAGE);
 }
 
 void jitscope_writer_process(struct jitscope_writer *writer, uint64_t time, pid_t pid, pid_t parent) {

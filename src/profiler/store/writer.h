@@ -19,6 +19,7 @@ struct jitscope_recording_start {
     uint64_t time;
     uint64_t wall_time; /* the same moment, in nanoseconds since 1970 */
     double period;      /* the weight of a usual sample; 0 if unknown */
+    bool has_waits;     /* threads are also sampled while they are off the CPU */
 };
 
 /* `fd` stays the caller's. */
@@ -48,6 +49,9 @@ void jitscope_writer_note(struct jitscope_writer *writer, const char *sentence);
 /* A note that is shown only if much of this process's time is in unnamed code. The last one counts. */
 void jitscope_writer_advice(struct jitscope_writer *writer, pid_t pid, const char *sentence);
 void jitscope_writer_lost(struct jitscope_writer *writer, uint64_t sample_count);
+
+/* What the kernel has counted for the profiled processes since the previous call. */
+void jitscope_writer_usage(struct jitscope_writer *writer, struct jitscope_usage usage);
 
 /* The process starts afresh: with a copy of its parent's code after a fork, or, with `parent` 0, with none.
  */
