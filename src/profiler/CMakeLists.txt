@@ -38,6 +38,14 @@ if(TARGET jitscope-arch AND ZLIB_FOUND AND EXISTS ${native_thread})
   jitscope_profiler_layer(jitscope-recorder unwind symbols inspect resolve recorder sources samplers session
                           LINK jitscope-store jitscope-arch jitscope-perf-format ZLIB::ZLIB)
   target_sources(jitscope-recorder PRIVATE ${native_thread})
+
+  # The names of system calls, by number, from the kernel's own header.
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -dM -E -include asm/unistd.h -x c /dev/null OUTPUT_VARIABLE macros)
+  string(REGEX MATCHALL "__NR_[a-z0-9_]+ [0-9]+" calls "${macros}")
+  list(TRANSFORM calls REPLACE "__NR_(.+) (.+)" "[\\2] = \"\\1\",\n")
+  list(JOIN calls "" calls)
+  file(CONFIGURE OUTPUT system_calls.inc CONTENT "${calls}")
+  target_include_directories(jitscope-recorder PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endif()
 jitscope_part("the recorder" ${built} "needs x86-64, zlib, Zydis 4 and recordings")
 

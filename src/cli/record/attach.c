@@ -47,6 +47,7 @@ static int begin(struct jitscope_session *session, pid_t pid, struct jitscope_la
         return result;
     char *public_command = jitscope_command_line_public_of_process(pid);
     session->public_command = public_command;
+    session->target = pid;
     result = jitscope_session_begin_sampling(session, command, error);
     free(public_command);
     free(command);

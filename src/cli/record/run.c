@@ -89,6 +89,7 @@ static int record(struct jitscope_session *session, char **command) {
     do
         jitscope_session_step(session);
     while (!jitscope_last_resort_poll());
+    jitscope_usage_count_reap(&session->sampler->accounts.count, launch.pid, &launch.usage);
     jitscope_session_finish_sampling(session);
     return jitscope_launch_pass_on_status(&launch);
 }

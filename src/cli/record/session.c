@@ -45,13 +45,14 @@ int jitscope_session_begin(struct jitscope_session *session, struct jitscope_rec
 int jitscope_session_begin_sampling(struct jitscope_session *session, const char *command,
                                     struct jitscope_error *error) {
     struct jitscope_sampler *sampler = NULL;
-    unsigned frequency = (unsigned)session->frequency;
+    const struct jitscope_sampler_options options = {(unsigned)session->frequency, session->samples_waits,
+                                                     session->target};
     int result = 0;
     if (session->choice == JITSCOPE_SAMPLER_PERF)
-        result = jitscope_perf_sampler_create(frequency, error, &sampler);
+        result = jitscope_perf_sampler_create(&options, error, &sampler);
     else if (session->choice == JITSCOPE_SAMPLER_TIMER ||
-             jitscope_perf_sampler_create(frequency, &session->perf_refusal, &sampler) < 0)
-        result = jitscope_timer_sampler_create(frequency, error, &sampler);
+             jitscope_perf_sampler_create(&options, &session->perf_refusal, &sampler) < 0)
+        result = jitscope_timer_sampler_create(&options, error, &sampler);
     if (result < 0)
         return result;
     struct jitscope_recording_start start = jitscope_sampler_describe(sampler);

@@ -24,6 +24,8 @@
     {"frequency", "HZ", \
      "samples for each second of CPU time (at most 20000; default 700, or 250 with the timer)", \
      .letter = 'F', .whole = &(session).frequency, .least = 1, .most = JITSCOPE_MAX_FREQUENCY}, \
+    {"wall", NULL, "also sample threads that wait, for a lock, a socket or a CPU", \
+     .on = &(session).samples_waits}, \
     {"sampler", NULL, "auto (the default) is perf where perf_event_open is allowed", \
      JITSCOPE_CHOICES("auto", "perf", "timer"), .choice = &(session).choice}
 // clang-format on
@@ -34,6 +36,8 @@ struct jitscope_session {
     const char *path;
     uint64_t frequency; /* 0 for the sampler's default */
     enum jitscope_sampler_choice choice;
+    bool samples_waits;
+    pid_t target; /* of an attach */
     bool quiet;
     bool open_page;
     bool leaves_runtimes_alone;

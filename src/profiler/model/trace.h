@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "object/arch/arch.h"
 #include "profiler/model/mapping.h"
+#include "profiler/model/mark.h"
 #include "profiler/model/sample.h"
 #include "profiler/model/terms.h"
 
@@ -17,10 +18,22 @@ struct jitscope_trace_capture {
     pid_t tid; /* in the process's own PID namespace */
 };
 
+enum jitscope_stack_source {
+    JITSCOPE_STACK_GIVEN,
+    JITSCOPE_STACK_NONE,
+    /* That of the thread's latest given sample that was on a CPU, or that was waiting. */
+    JITSCOPE_STACK_LAST_RUNNING,
+    JITSCOPE_STACK_LAST_WAITING,
+};
+
+/* A sample of no weight is not recorded, and only gives its stack to those that repeat it. */
 struct jitscope_trace_sample {
     struct jitscope_measure measure;
-    uint16_t machine;         /* ELF's number for a CPU that profiler/arch knows, or 0 for our own */
-    uint32_t known_registers; /* a bit for each of `registers` that was read */
+    enum jitscope_mark mark;
+    uint32_t call;                     /* for the mark: the number of a system call plus one, or 0 */
+    enum jitscope_stack_source source; /* the rest is zero unless the stack is given */
+    uint16_t machine;                  /* ELF's number for a CPU that profiler/arch knows, or 0 for our own */
+    uint32_t known_registers;          /* a bit for each of `registers` that was read */
     uint64_t registers[JITSCOPE_REGISTER_COUNT];
     /* The sampled address, then the return addresses that frame pointers lead to. At least one. */
     const uint64_t *chain;
@@ -30,6 +43,9 @@ struct jitscope_trace_sample {
     const uint8_t *stack;
     size_t stack_size;
     struct jitscope_trace_capture capture;
+    /* The sampled address in the running kernel, then its callers there. `chain` may then be empty. */
+    const uint64_t *kernel_chain;
+    size_t kernel_chain_length;
     /* If not 0, the id of the code that stands for the kernel, as the innermost frame. `chain` may then be
      * empty. */
     uint64_t kernel_code;
@@ -63,6 +79,15 @@ struct jitscope_trace_event {
         const char *sentence;
     };
 };
+
+/* A sample that gives no stack of its own. */
+static inline struct jitscope_trace_event jitscope_trace_time(pid_t pid, pid_t tid, uint64_t time,
+                                                              enum jitscope_stack_source source,
+                                                              enum jitscope_mark mark,
+                                                              struct jitscope_measure measure) {
+    return (struct jitscope_trace_event){JITSCOPE_TRACE_SAMPLE, time, pid, tid,
+                                         .sample = {.measure = measure, .mark = mark, .source = source}};
+}
 
 struct jitscope_known_thread {
     pid_t pid;

@@ -1,6 +1,8 @@
 #include "profiler/process/procfs.h"
 
+#include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,18 +14,27 @@
 #include "base/must.h"
 #include "profiler/process/process.h"
 
-struct jitscope_thread_ids jitscope_procfs_threads(pid_t pid) {
-    struct jitscope_thread_ids threads = {0};
-    char *path = jitscope_must_format("/proc/%d/task", pid);
+static struct jitscope_thread_ids list_numbers(const char *path) {
+    struct jitscope_thread_ids ids = {0};
     DIR *folder = opendir(path);
-    free(path);
     if (!folder)
-        return threads;
+        return ids;
     for (const struct dirent *entry; (entry = readdir(folder));)
-        if (entry->d_name[0] != '.')
-            JITSCOPE_MUST_APPEND(&threads.list, (pid_t)strtol(entry->d_name, NULL, 10));
+        if (isdigit((unsigned char)entry->d_name[0]))
+            JITSCOPE_MUST_APPEND(&ids.list, (pid_t)strtol(entry->d_name, NULL, 10));
     closedir(folder);
+    return ids;
+}
+
+struct jitscope_thread_ids jitscope_procfs_threads(pid_t pid) {
+    char *path = jitscope_must_format("/proc/%d/task", pid);
+    struct jitscope_thread_ids threads = list_numbers(path);
+    free(path);
     return threads;
+}
+
+struct jitscope_thread_ids jitscope_procfs_processes(void) {
+    return list_numbers("/proc");
 }
 
 int jitscope_procfs_open(pid_t pid, pid_t tid, const char *name) {
@@ -39,28 +50,43 @@ static uint64_t from_boot_time(uint64_t time) {
     return age < now ? now - age : 1;
 }
 
-bool jitscope_procfs_read_stat(int fd, struct jitscope_thread_stat *stat_out) {
+static uint64_t clock_tick(void) {
+    return JITSCOPE_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+}
+
+static bool read_stat_of_any(int fd, struct jitscope_thread_stat *stat_out) {
     /* As numbered in proc(5). */
-    enum { STATE = 3, MINOR_FAULTS = 10, MAJOR_FAULTS = 12, USER_TIME = 14, KERNEL_TIME, START = 22, SIZE };
+    enum { STATE = 3, PARENT, FLAGS = 9, MINOR_FAULTS, MAJOR_FAULTS = 12, START = 22, SIZE, CPU = 39 };
+    enum { USER_TIME = 14, KERNEL_TIME, CHILDREN_USER_TIME, CHILDREN_KERNEL_TIME };
+    enum { PF_EXITING = 4 };
     char text[1024] = "";
     if (pread(fd, text, sizeof text - 1, 0) <= 0)
         return false;
     char *name = strchr(text, '('), *name_end = strrchr(text, ')');
     if (!name || !name_end || strlen(name_end) < sizeof ") R")
         return false;
-    uint64_t fields[SIZE + 1], tick = JITSCOPE_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+    uint64_t fields[CPU + 1], tick = clock_tick();
     char *next = name_end + strlen(") R");
-    for (size_t i = STATE + 1; i <= SIZE; i++)
+    for (size_t i = STATE + 1; i <= CPU; i++)
         fields[i] = strtoull(next, &next, 10);
     *stat_out = (struct jitscope_thread_stat){.state = name_end[strlen(") ")],
+                                              .is_exiting = fields[FLAGS] & PF_EXITING,
+                                              .parent = (pid_t)fields[PARENT],
                                               .page_faults = fields[MINOR_FAULTS] + fields[MAJOR_FAULTS],
                                               .user_time = fields[USER_TIME] * tick,
                                               .kernel_time = fields[KERNEL_TIME] * tick,
+                                              .children_user_time = fields[CHILDREN_USER_TIME] * tick,
+                                              .children_kernel_time = fields[CHILDREN_KERNEL_TIME] * tick,
                                               .started = from_boot_time(fields[START] * tick),
                                               .start_ticks = fields[START],
-                                              .mapped_size = fields[SIZE]};
+                                              .mapped_size = fields[SIZE],
+                                              .cpu = (int)fields[CPU]};
     memcpy(stat_out->name, name + 1, JITSCOPE_MIN((size_t)(name_end - name - 1), sizeof stat_out->name - 1));
-    return stat_out->state != 'Z' && stat_out->state != 'X';
+    return true;
+}
+
+bool jitscope_procfs_read_stat(int fd, struct jitscope_thread_stat *stat_out) {
+    return read_stat_of_any(fd, stat_out) && stat_out->state != 'Z' && stat_out->state != 'X';
 }
 
 bool jitscope_procfs_stat(pid_t pid, pid_t tid, struct jitscope_thread_stat *stat_out) {
@@ -70,6 +96,70 @@ bool jitscope_procfs_stat(pid_t pid, pid_t tid, struct jitscope_thread_stat *sta
     bool is_alive = jitscope_procfs_read_stat(fd, stat_out);
     close(fd);
     return is_alive;
+}
+
+bool jitscope_procfs_process_stat(pid_t pid, struct jitscope_thread_stat *stat_out) {
+    char *path = jitscope_must_format("/proc/%d/stat", pid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    free(path);
+    if (fd < 0)
+        return false;
+    /* Its times may already be in its parent's. */
+    bool exists = read_stat_of_any(fd, stat_out) && stat_out->state != 'X';
+    close(fd);
+    return exists;
+}
+
+bool jitscope_procfs_read_schedule(int fd, struct jitscope_schedule *schedule_out) {
+    char text[80] = "", *next;
+    if (pread(fd, text, sizeof text - 1, 0) <= 0)
+        return false;
+    schedule_out->cpu_time = strtoull(text, &next, 10);
+    schedule_out->queued_time = strtoull(next, &next, 10);
+    schedule_out->arrivals = strtoull(next, NULL, 10);
+    return schedule_out->arrivals > 0;
+}
+
+bool jitscope_procfs_schedule(pid_t pid, pid_t tid, struct jitscope_schedule *schedule_out) {
+    int fd = jitscope_procfs_open(pid, tid, "schedstat");
+    if (fd < 0)
+        return false;
+    bool is_counted = jitscope_procfs_read_schedule(fd, schedule_out);
+    close(fd);
+    return is_counted;
+}
+
+/* "running", or the call's number, its arguments if there is one, and the two registers. */
+int jitscope_procfs_blocked_place(pid_t pid, pid_t tid, struct jitscope_blocked_place *place_out) {
+    char text[256] = "", *next;
+    int fd = jitscope_procfs_open(pid, tid, "syscall");
+    int result = fd < 0 || read(fd, text, sizeof text - 1) < 0 ? -errno : 0;
+    if (fd >= 0)
+        close(fd);
+    if (result < 0)
+        return result;
+    struct jitscope_blocked_place place = {.call = strtoll(text, &next, 10)};
+    if (next == text)
+        return -EAGAIN;
+    while (*next == ' ') {
+        place.stack_pointer = place.address;
+        place.address = strtoull(next + 1, &next, 0);
+    }
+    *place_out = place;
+    return 0;
+}
+
+uint64_t jitscope_procfs_stolen_time(void) {
+    enum { STOLEN = 8 };
+    char text[256] = "", *next = text + strlen("cpu");
+    int fd = open("/proc/stat", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    uint64_t field = 0;
+    for (int i = read(fd, text, sizeof text - 1) > 0 ? 0 : STOLEN; i < STOLEN; i++)
+        field = strtoull(next, &next, 10);
+    close(fd);
+    return field * clock_tick();
 }
 
 static uint64_t number_after(const struct jitscope_buffer *text, const char *key, int base) {

@@ -93,7 +93,13 @@ uint64_t jitscope_recorder_wait(struct jitscope_recorder *recorder, uint64_t lon
 }
 
 void jitscope_recorder_trace(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event) {
+    /* The sources may have something to look at now. */
+    recorder->waiter.was_cut_short &= event->kind == JITSCOPE_TRACE_SAMPLE;
     jitscope_tracker_take(&recorder->tracker, event);
+}
+
+void jitscope_recorder_add_usage(struct jitscope_recorder *recorder, struct jitscope_usage usage) {
+    jitscope_writer_usage(recorder->writer, usage);
 }
 
 void jitscope_recorder_advance(struct jitscope_recorder *recorder, uint64_t time) {
@@ -111,10 +117,11 @@ void jitscope_recorder_settle(struct jitscope_recorder *recorder, uint64_t time)
 
 uint64_t jitscope_recorder_add_kernel(struct jitscope_recorder *recorder, const char *name,
                                       const char *module) {
-    const struct jitscope_range somewhere = {.size = 1};
-    struct jitscope_code code = {.name = name, .module = module, .ranges = &somewhere, .range_count = 1};
-    return jitscope_writer_code(recorder->writer, &(struct jitscope_stamp){.route = JITSCOPE_ROUTE_BINARY},
-                                &code, &(struct jitscope_code_extras){.flags = JITSCOPE_CODE_IS_KERNEL});
+    return jitscope_writer_kernel_function(recorder->writer, name, module);
+}
+
+void jitscope_recorder_name_process(struct jitscope_recorder *recorder, pid_t pid, const char *name) {
+    jitscope_writer_thread(recorder->writer, pid, pid, name);
 }
 
 struct jitscope_known_threads jitscope_recorder_list_threads(const struct jitscope_recorder *recorder) {

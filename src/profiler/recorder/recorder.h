@@ -41,6 +41,9 @@ uint64_t jitscope_recorder_wait(struct jitscope_recorder *recorder, uint64_t lon
 /* The event is borrowed. */
 void jitscope_recorder_trace(struct jitscope_recorder *recorder, const struct jitscope_trace_event *event);
 
+/* What the kernel has counted for the processes since the previous call. */
+void jitscope_recorder_add_usage(struct jitscope_recorder *recorder, struct jitscope_usage usage);
+
 /* Says that all trace events up to `time` have been given. Polls the sources, and lets the resolver follow a
    little behind. */
 void jitscope_recorder_advance(struct jitscope_recorder *recorder, uint64_t time);
@@ -52,6 +55,9 @@ void jitscope_recorder_settle(struct jitscope_recorder *recorder, uint64_t time)
 /* Records a function that has only a name, for `kernel_code`. Returns its id. */
 uint64_t jitscope_recorder_add_kernel(struct jitscope_recorder *recorder, const char *name,
                                       const char *module);
+
+/* For one that is no longer followed. */
+void jitscope_recorder_name_process(struct jitscope_recorder *recorder, pid_t pid, const char *name);
 
 /* Free `list.items`. */
 struct jitscope_known_threads jitscope_recorder_list_threads(const struct jitscope_recorder *recorder);

@@ -153,10 +153,14 @@ static void on_thread_exit(struct jitscope_tracker *tracker, const struct jitsco
     struct tracked_process *tracked = find(tracker, event->pid);
     if (!tracked || !jitscope_table_remove(&tracked->threads, (uint32_t)event->tid))
         return;
-    if (tracked->threads.count == 0)
+    if (tracked->threads.count == 0) {
         end_process(tracker, tracked, event->time);
-    else if (event->tid != 0)
+    } else if (event->tid != 0) {
         jitscope_writer_exit(tracker->writer, event->time, event->pid, event->tid);
+        jitscope_queue_add(tracker->queue,
+                           &(struct jitscope_queue_item){JITSCOPE_QUEUE_THREAD_EXIT, event->time, event->pid,
+                                                         .tid = event->tid});
+    }
 }
 
 static void on_mapping(struct jitscope_tracker *tracker, const struct jitscope_trace_event *event) {

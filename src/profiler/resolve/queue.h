@@ -21,6 +21,7 @@ enum jitscope_queue_kind {
     JITSCOPE_QUEUE_MOVE,   /* `code` has only the id and the new starts */
     JITSCOPE_QUEUE_UNLOAD, /* `code` has only the id */
     JITSCOPE_QUEUE_SAMPLE,
+    JITSCOPE_QUEUE_THREAD_EXIT,
     JITSCOPE_QUEUE_EXIT,
 };
 

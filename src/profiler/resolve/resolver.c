@@ -4,9 +4,9 @@
 
 #include "base/clock.h"
 #include "base/must.h"
-#include "profiler/resolve/bodies.h"
 #include "profiler/resolve/running_program.h"
 #include "profiler/resolve/sample_copy.h"
+#include "profiler/resolve/thread_stacks.h"
 #include "profiler/unwind/history.h"
 
 /* A JIT may buffer its jitdump for seconds. A sample that wants unwind data waits for it, within these
@@ -25,6 +25,7 @@ TAILQ_HEAD(waiting_samples, waiting_sample); /* oldest first */
 
 struct process {
     struct jitscope_running_program program;
+    struct jitscope_thread_stacks stacks;
     struct waiting_samples waiting;
 };
 
@@ -36,8 +37,7 @@ struct jitscope_resolver {
     uint64_t last_serial;
     struct waiting_samples waiting;
     size_t waiting_bytes;
-
-    struct jitscope_raw_frame frames[JITSCOPE_MAX_STACK_DEPTH];
+    struct jitscope_stack_writer output;
 };
 
 /* The result lasts until the next call. */
@@ -49,53 +49,33 @@ static const struct jitscope_unwound *unwind(struct jitscope_resolver *resolver,
         &(struct jitscope_unwind_job){&view, &item->sample, item->time, NULL});
 }
 
-static void write_frames(struct jitscope_resolver *resolver, const struct jitscope_queue_item *item,
-                         size_t count, bool cut_short) {
-    struct jitscope_raw_sample sample = {item->time, item->pid,        item->tid, item->sample.measure,
-                                         cut_short,  resolver->frames, count};
-    jitscope_writer_sample(resolver->writer, &sample);
-}
-
-static void write_inspected(struct jitscope_resolver *resolver, struct process *process,
-                            const struct jitscope_queue_item *item,
-                            const struct jitscope_inspection *inspection) {
-    jitscope_running_program_view(&process->program, item->time);
-    bool sampled = true;
-    for (size_t i = 0; i < inspection->count; i++) {
-        struct jitscope_mixed_frame frame = inspection->frames[i];
-        resolver->frames[i] =
-            frame.body
-                ? jitscope_bodies_frame(resolver->writer, item->pid, item->time,
-                                        (struct jitscope_vm_frame){frame.body, (uint32_t)frame.position},
-                                        sampled)
-                : jitscope_running_program_frame(&process->program, frame.position, sampled);
-        sampled &= frame.body && frame.body->description.is_interpreted;
-    }
-    write_frames(resolver, item, inspection->count, inspection->cut_short);
-}
-
-static void write_unwound(struct jitscope_resolver *resolver, struct process *process,
-                          const struct jitscope_queue_item *item, const struct jitscope_unwound *unwound) {
+/* Takes over the item's inspection. */
+static struct jitscope_inspection *weave(struct process *process, const struct jitscope_queue_item *item,
+                                         const struct jitscope_unwound *unwound) {
+    struct jitscope_code_view view = jitscope_running_program_view(&process->program, item->time);
+    struct jitscope_strands strands = {.sample = &item->sample, .unwound = unwound, .view = &view};
     if (item->inspection) {
-        struct jitscope_code_view view = jitscope_running_program_view(&process->program, item->time);
-        struct jitscope_inspection *woven =
-            jitscope_inspection_weave(&(struct jitscope_strands){.sample = &item->sample,
-                                                                 .unwound = unwound,
-                                                                 .view = &view,
-                                                                 .heap_reader = item->inspection->reader,
-                                                                 .heap = item->inspection->heap});
-        write_inspected(resolver, process, item, woven);
-        jitscope_inspection_destroy(woven);
-        jitscope_inspection_destroy(item->inspection);
-        return;
+        strands.heap_reader = item->inspection->reader;
+        strands.heap = item->inspection->heap;
     }
-    size_t count = 0;
-    if (item->sample.kernel_code)
-        resolver->frames[count++] = (struct jitscope_raw_frame){item->sample.kernel_code, 0};
-    for (size_t i = 0; i < unwound->count && count < JITSCOPE_MAX_STACK_DEPTH; i++, count++)
-        resolver->frames[count] =
-            jitscope_running_program_frame(&process->program, unwound->frames[i].address, count == 0);
-    write_frames(resolver, item, count, unwound->cut_short);
+    struct jitscope_inspection *woven = jitscope_inspection_weave(&strands);
+    jitscope_inspection_destroy(item->inspection);
+    return woven;
+}
+
+static bool needs_unwinding(const struct jitscope_queue_item *item) {
+    return item->kind == JITSCOPE_QUEUE_SAMPLE && item->sample.source == JITSCOPE_STACK_GIVEN &&
+           (!item->inspection || item->inspection->reader);
+}
+
+/* For a sample, or for the exit of its thread. `unwound` is NULL unless it needs unwinding. */
+static void finish_item(struct process *process, const struct jitscope_queue_item *item,
+                        const struct jitscope_unwound *unwound) {
+    if (item->kind == JITSCOPE_QUEUE_THREAD_EXIT)
+        jitscope_thread_stacks_forget(&process->stacks, item->tid);
+    else
+        jitscope_thread_stacks_write(&process->stacks, item,
+                                     unwound ? weave(process, item, unwound) : item->inspection);
 }
 
 static size_t waiting_size(const struct jitscope_queue_item *item) {
@@ -106,7 +86,8 @@ static void stop_waiting(struct jitscope_resolver *resolver, struct waiting_samp
     TAILQ_REMOVE(&resolver->waiting, sample, among_all);
     TAILQ_REMOVE(&sample->process->waiting, sample, in_process);
     resolver->waiting_bytes -= waiting_size(&sample->item);
-    write_unwound(resolver, sample->process, &sample->item, unwind(resolver, sample->process, &sample->item));
+    finish_item(sample->process, &sample->item,
+                needs_unwinding(&sample->item) ? unwind(resolver, sample->process, &sample->item) : NULL);
     free(sample);
 }
 
@@ -116,16 +97,19 @@ static void stop_waiting_before(struct jitscope_resolver *resolver, struct waiti
         stop_waiting(resolver, TAILQ_FIRST(list));
 }
 
+/* A repeat must follow the sample that it repeats, and precede the next. */
+static bool must_keep_its_turn(const struct jitscope_queue_item *item) {
+    return item->kind == JITSCOPE_QUEUE_THREAD_EXIT || item->sample.source != JITSCOPE_STACK_GIVEN ||
+           jitscope_measure_weight(item->sample.measure) == 0;
+}
+
 static void take_sample(struct jitscope_resolver *resolver, struct process *process,
                         const struct jitscope_queue_item *item) {
-    if (item->inspection && !item->inspection->reader) {
-        write_inspected(resolver, process, item, item->inspection);
-        jitscope_inspection_destroy(item->inspection);
-        return;
-    }
-    const struct jitscope_unwound *unwound = unwind(resolver, process, item);
-    if (!unwound->lacks_unwind_data || !process->program.writes_jitdump) {
-        write_unwound(resolver, process, item, unwound);
+    const struct jitscope_unwound *unwound = needs_unwinding(item) ? unwind(resolver, process, item) : NULL;
+    bool must_wait = (unwound && unwound->lacks_unwind_data && process->program.writes_jitdump) ||
+                     (!TAILQ_EMPTY(&process->waiting) && must_keep_its_turn(item));
+    if (!must_wait) {
+        finish_item(process, item, unwound);
         return;
     }
     struct waiting_sample *sample = jitscope_must_have(malloc(waiting_size(item)));
@@ -142,6 +126,7 @@ static void free_process(struct jitscope_resolver *resolver, struct process *pro
     if (!process)
         return;
     stop_waiting_before(resolver, &process->waiting, UINT64_MAX);
+    jitscope_thread_stacks_free(&process->stacks);
     jitscope_loaded_code_deinit(&process->program.loaded);
     free(process);
 }
@@ -158,6 +143,7 @@ static struct process *process_of(struct jitscope_resolver *resolver, pid_t pid)
             .writer = resolver->writer,
             .loaded = {.serial = ++resolver->last_serial, .memory.pid = pid},
             .generated = &resolver->generated};
+        process->stacks = (struct jitscope_thread_stacks){&resolver->output, .program = &process->program};
         TAILQ_INIT(&process->waiting);
         jitscope_must_succeed(jitscope_table_put(&resolver->processes, (uint32_t)pid, (uintptr_t)process));
     }
@@ -199,6 +185,16 @@ static void take_code(struct jitscope_resolver *resolver, struct process *proces
         jitscope_generated_maps_unload(&resolver->generated, item->code);
 }
 
+/* The kernel's count of a process's last moments comes after its exit. */
+static void take_thread_item(struct jitscope_resolver *resolver, const struct jitscope_queue_item *item) {
+    if (needs_unwinding(item) || item->inspection ||
+        jitscope_table_get(&resolver->processes, (uint32_t)item->pid))
+        take_sample(resolver, process_of(resolver, item->pid), item);
+    else if (item->kind == JITSCOPE_QUEUE_SAMPLE)
+        jitscope_thread_stacks_write(&(struct jitscope_thread_stacks){.output = &resolver->output}, item,
+                                     NULL);
+}
+
 /* The time of the oldest sample that is still to be written, given that no other is older than `time`. */
 static uint64_t oldest_unwritten(const struct jitscope_resolver *resolver, uint64_t time) {
     return TAILQ_EMPTY(&resolver->waiting) ? time
@@ -219,7 +215,8 @@ void jitscope_resolver_take(struct jitscope_resolver *resolver, const struct jit
         take_code(resolver, process_of(resolver, item->pid), item);
         break;
     case JITSCOPE_QUEUE_SAMPLE:
-        take_sample(resolver, process_of(resolver, item->pid), item);
+    case JITSCOPE_QUEUE_THREAD_EXIT:
+        take_thread_item(resolver, item);
         break;
     case JITSCOPE_QUEUE_EXIT:
         end_process(resolver, item->pid);
@@ -243,7 +240,7 @@ void jitscope_resolver_advance(struct jitscope_resolver *resolver, uint64_t time
 
 struct jitscope_resolver *jitscope_resolver_create(struct jitscope_writer *writer) {
     struct jitscope_resolver *resolver = jitscope_must_allocate(1, sizeof *resolver);
-    resolver->writer = writer;
+    resolver->writer = resolver->output.kernel.writer = writer;
     resolver->history = jitscope_unwind_history_create();
     TAILQ_INIT(&resolver->waiting);
     return resolver;
@@ -254,6 +251,7 @@ void jitscope_resolver_destroy(struct jitscope_resolver *resolver) {
         free_process(resolver, (void *)(uintptr_t)resolver->processes.entries[i].value);
     jitscope_table_free(&resolver->processes);
     jitscope_generated_maps_free(&resolver->generated);
+    jitscope_kernel_frames_free(&resolver->output.kernel);
     jitscope_unwind_history_destroy(resolver->history);
     free(resolver);
 }

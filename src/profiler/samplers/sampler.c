@@ -7,6 +7,7 @@ struct jitscope_recording_start jitscope_sampler_describe(const struct jitscope_
                                              .machine = jitscope_elf_arch_native()->machine,
                                              .frequency = sampler->frequency,
                                              .period = (double)jitscope_sampler_period(sampler),
+                                             .has_waits = sampler->samples_waits,
                                              .time = jitscope_clock_now(),
                                              .wall_time = jitscope_clock_read(CLOCK_REALTIME)};
 }

@@ -4,6 +4,9 @@
  * where that is refused. Both turn what they see into trace events for the recorder, which knows of neither.
  * replay/ gives the recorder the same events from a perf.data; it follows no process, and is no sampler.
  *
+ * Each accounts for all of its threads' CPU time, and accounts.h checks the sum against the kernel's. waits.h
+ * adds the time off the CPU, for either.
+ *
  * One thread drives a sampler, and must come back within some milliseconds, or the sampler's rings overflow.
  */
 #ifndef JITSCOPE_PROFILER_SAMPLERS_SAMPLER_H
@@ -13,6 +16,7 @@
 #include "base/error.h"
 #include "profiler/model/trace.h"
 #include "profiler/recorder/recorder.h"
+#include "profiler/samplers/accounts.h"
 
 enum {
     /* In a virtual machine a sample can cost the program 35 microseconds, and this keeps that under 3%. */
@@ -27,11 +31,19 @@ enum jitscope_following {
     JITSCOPE_FOLLOW_FROM_NOW,
 };
 
+struct jitscope_sampler_options {
+    unsigned frequency; /* 0 for the sampler's default */
+    bool samples_waits;
+    pid_t target; /* the process that will be attached to, or 0 */
+};
+
 /* Each kind of sampler starts its own struct with this. */
 struct jitscope_sampler {
     const char *name; /* what it counts, for the recording */
     unsigned frequency;
-    /* How long its rings last without a `drain`, unless a descriptor says that they fill. */
+    bool samples_waits;
+    struct jitscope_accounts accounts;
+    /* How soon it wants its next `drain`, unless a descriptor calls for one. */
     uint64_t patience;
     /* Sets the variables of a program that is about to be launched. May be NULL. */
     void (*prepare)(struct jitscope_environment *environment);
@@ -60,14 +72,12 @@ static inline uint64_t jitscope_sampler_period(const struct jitscope_sampler *sa
 /* Waits until a watched descriptor is readable, for 25 ms at most, and records what is new. */
 void jitscope_sampler_step(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder);
 
-/* In both, a `frequency` of 0 stands for the sampler's default. */
-
 /* Fails, saying what to do, if the machine refuses perf_event_open. */
-int jitscope_perf_sampler_create(unsigned frequency, struct jitscope_error *error,
+int jitscope_perf_sampler_create(const struct jitscope_sampler_options *options, struct jitscope_error *error,
                                  struct jitscope_sampler **sampler_out);
 
 /* Forks, so call it before starting any thread. A machine that refuses ptrace makes `follow` fail. */
-int jitscope_timer_sampler_create(unsigned frequency, struct jitscope_error *error,
-                                  struct jitscope_sampler **sampler_out);
+int jitscope_timer_sampler_create(const struct jitscope_sampler_options *options,
+                                  struct jitscope_error *error, struct jitscope_sampler **sampler_out);
 
 #endif

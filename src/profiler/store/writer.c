@@ -269,6 +269,14 @@ uint64_t jitscope_writer_code(struct jitscope_writer *writer, const struct jitsc
     return record.id;
 }
 
+uint64_t jitscope_writer_kernel_function(struct jitscope_writer *writer, const char *name,
+                                         const char *module) {
+    const struct jitscope_range somewhere = {.size = 1};
+    struct jitscope_code code = {.name = name, .module = module, .ranges = &somewhere, .range_count = 1};
+    return jitscope_writer_code(writer, &(struct jitscope_stamp){.route = JITSCOPE_ROUTE_BINARY}, &code,
+                                &(struct jitscope_code_extras){.flags = JITSCOPE_CODE_IS_KERNEL});
+}
+
 void jitscope_writer_bytes(struct jitscope_writer *writer, uint64_t id, const struct jitscope_code *code,
                            const struct jitscope_label *labels, size_t label_count) {
     begin(writer);

@@ -80,6 +80,10 @@ struct jitscope_code_extras {
 uint64_t jitscope_writer_code(struct jitscope_writer *writer, const struct jitscope_stamp *stamp,
                               const struct jitscope_code *code, const struct jitscope_code_extras *extras);
 
+/* Writes a function that has only a name, and that samples of any segment may refer to. Returns its id. */
+uint64_t jitscope_writer_kernel_function(struct jitscope_writer *writer, const char *name,
+                                         const char *module);
+
 /* Adds the bytes and call targets of a function written earlier. */
 void jitscope_writer_bytes(struct jitscope_writer *writer, uint64_t id, const struct jitscope_code *code,
                            const struct jitscope_label *labels, size_t label_count);

@@ -38,6 +38,8 @@ struct jitscope_perf_sample {
 
     const uint64_t *chain; /* only the user's part; it may be empty */
     size_t chain_length;
+    const uint64_t *kernel_chain;
+    size_t kernel_chain_length;
     bool chain_is_cut;
     bool has_callers; /* its event asks for them */
     bool has_stack;   /* its event asks for a copy */

@@ -57,6 +57,12 @@ static void read_chain(struct jitscope_reader *body, const struct perf_event_att
                        struct jitscope_perf_sample *sample) {
     uint64_t count = jitscope_reader_u64(body);
     const uint64_t *words = jitscope_perf_read_words(body, count);
+    if (words && count > 0 && words[0] == PERF_CONTEXT_KERNEL) {
+        sample->kernel_chain = words + 1;
+        while (sample->kernel_chain_length < count - 1 &&
+               sample->kernel_chain[sample->kernel_chain_length] < PERF_CONTEXT_MAX)
+            sample->kernel_chain_length++;
+    }
     if (words && count >= 2 && words[count - 2] == CONTEXT_USER_DEFERRED) {
         sample->is_deferred = true;
         sample->cookie = words[count - 1];

@@ -270,12 +270,12 @@ static void finish(struct jitscope_sampler *sampler, struct jitscope_recorder *r
     free(perf);
 }
 
-int jitscope_perf_sampler_create(unsigned frequency, struct jitscope_error *error,
+int jitscope_perf_sampler_create(const struct jitscope_sampler_options *options, struct jitscope_error *error,
                                  struct jitscope_sampler **sampler_out) {
     struct perf_sampler *perf = jitscope_must_allocate(1, sizeof *perf);
     perf->plans = jitscope_plans_create();
-    int result =
-        jitscope_perf_events_open(&perf->events, frequency ? frequency : JITSCOPE_DEFAULT_FREQUENCY, error);
+    int result = jitscope_perf_events_open(
+        &perf->events, options->frequency ? options->frequency : JITSCOPE_DEFAULT_FREQUENCY, error);
     if (result < 0) {
         finish(&perf->sampler, NULL);
         return result;

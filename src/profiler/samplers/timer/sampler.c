@@ -150,17 +150,19 @@ static int start_tracer(struct timer_sampler *timer) {
     return result;
 }
 
-int jitscope_timer_sampler_create(unsigned frequency, struct jitscope_error *error,
-                                  struct jitscope_sampler **sampler_out) {
+int jitscope_timer_sampler_create(const struct jitscope_sampler_options *options,
+                                  struct jitscope_error *error, struct jitscope_sampler **sampler_out) {
     struct timer_sampler *timer = jitscope_must_allocate(1, sizeof *timer);
-    timer->sampler =
-        (struct jitscope_sampler){.name = "timer",
-                                  .frequency = frequency ? frequency : JITSCOPE_DEFAULT_TIMER_FREQUENCY,
-                                  .patience = UINT64_MAX,
-                                  .prepare = prepare,
-                                  .follow = follow,
-                                  .drain = drain,
-                                  .finish = finish};
+    timer->sampler = (struct jitscope_sampler){
+        .name = "timer",
+        .frequency = options->frequency ? options->frequency : JITSCOPE_DEFAULT_TIMER_FREQUENCY,
+        .samples_waits = options->samples_waits,
+        .accounts.hidden_mark = JITSCOPE_MARK_LEAK_CHECK,
+        .patience = UINT64_MAX,
+        .prepare = prepare,
+        .follow = follow,
+        .drain = drain,
+        .finish = finish};
     jitscope_link_map(&timer->link);
     int result = start_tracer(timer);
     if (result < 0) {

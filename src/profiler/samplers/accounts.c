@@ -1,0 +1,203 @@
+#include "profiler/samplers/accounts.h"
+
+#include "base/clock.h"
+#include "base/must.h"
+
+#define AUDIT_INTERVAL (100 * JITSCOPE_MILLISECOND)
+
+/* The kernel's count is read a little after the samples, and in steps of 10 ms for children. */
+#define TOLERANCE ((int64_t)(20 * JITSCOPE_MILLISECOND))
+#define LEAST_RECORDED (500 * JITSCOPE_MICROSECOND)
+
+/* The time between two audits, as a multiple of what one costs. */
+enum { LEAST_SPACING = 200 };
+
+void jitscope_accounts_open(struct jitscope_accounts *accounts, pid_t pid, bool is_running) {
+    if (is_running)
+        jitscope_usage_count_attach(&accounts->count, pid);
+    else
+        jitscope_usage_count_add(&accounts->count, pid, 0);
+    accounts->suspect.pid = accounts->suspect.tid = pid;
+    accounts->suspect.mark = JITSCOPE_MARK_UNEXPLAINED;
+    accounts->stolen_time = jitscope_procfs_stolen_time();
+}
+
+/* ---- Events ---- */
+
+static void stop_hiding(struct jitscope_accounts *accounts, pid_t pid) {
+    for (size_t i = accounts->hidden.count; i-- > 0;)
+        if (accounts->hidden.items[i].pid == pid)
+            accounts->hidden.items[i] = accounts->hidden.items[--accounts->hidden.count];
+}
+
+static void suspect(struct jitscope_accounts *accounts, pid_t pid, pid_t tid, enum jitscope_mark mark) {
+    accounts->suspect.pid = pid;
+    accounts->suspect.tid = tid;
+    accounts->suspect.mark = mark;
+}
+
+static void take_exit(struct jitscope_accounts *accounts, const struct jitscope_trace_event *event) {
+    struct jitscope_thread_stat stat;
+    if (event->tid != event->pid) {
+        /* A process's other threads may outlast its first by a moment. */
+        if (accounts->suspect.pid != event->pid || accounts->suspect.mark == JITSCOPE_MARK_UNEXPLAINED)
+            suspect(accounts, event->pid, event->tid, JITSCOPE_MARK_KERNEL);
+    } else if (jitscope_procfs_stat(event->pid, event->pid, &stat) && !stat.is_exiting) {
+        stop_hiding(accounts, event->pid);
+        JITSCOPE_MUST_APPEND(&accounts->hidden, (struct jitscope_hidden_process){.pid = event->pid});
+        suspect(accounts, event->pid, event->pid, accounts->hidden_mark);
+    } else {
+        suspect(accounts, event->pid, event->pid, JITSCOPE_MARK_EXIT);
+    }
+}
+
+void jitscope_accounts_take(struct jitscope_accounts *accounts, const struct jitscope_trace_event *event) {
+    const struct jitscope_trace_sample *sample = &event->sample;
+    if (event->kind == JITSCOPE_TRACE_SAMPLE && jitscope_state_is_on_cpu(sample->measure.state)) {
+        accounts->sampled += sample->measure.duration;
+        accounts->marked[sample->mark] +=
+            sample->source == JITSCOPE_STACK_NONE ? sample->measure.duration : 0;
+    } else if (event->kind == JITSCOPE_TRACE_FORK) {
+        jitscope_usage_count_add(&accounts->count, event->pid, event->parent.pid);
+    } else if (event->kind == JITSCOPE_TRACE_EXEC) {
+        stop_hiding(accounts, event->pid); /* another thread has taken the first one's place */
+    } else if (event->kind == JITSCOPE_TRACE_EXIT) {
+        take_exit(accounts, event);
+    }
+}
+
+/* ---- Audits ---- */
+
+static void record(struct jitscope_accounts *accounts, struct jitscope_recorder *recorder,
+                   enum jitscope_sample_state state, uint64_t duration) {
+    struct jitscope_trace_event event = jitscope_trace_time(
+        accounts->suspect.pid, accounts->suspect.tid, jitscope_clock_now(), JITSCOPE_STACK_NONE,
+        accounts->suspect.mark, (struct jitscope_measure){state, .duration = duration});
+    jitscope_accounts_take(accounts, &event);
+    jitscope_recorder_trace(recorder, &event);
+}
+
+static void name_hidden(struct jitscope_recorder *recorder, struct jitscope_hidden_process *hidden) {
+    struct jitscope_thread_stat stat;
+    if (!hidden->is_named && jitscope_procfs_process_stat(hidden->pid, &stat))
+        jitscope_recorder_name_process(recorder, hidden->pid, stat.name);
+    hidden->is_named = true;
+}
+
+/* Gives each hidden process what it has gained, as far as that is missing. Its first reading also holds the
+   time in which it was still sampled. */
+static void record_hidden(struct jitscope_accounts *accounts, struct jitscope_recorder *recorder,
+                          uint64_t pending) {
+    for (size_t i = accounts->hidden.count; i-- > 0;) {
+        struct jitscope_hidden_process *hidden = &accounts->hidden.items[i];
+        const struct jitscope_counted_process *process =
+            jitscope_usage_count_find(&accounts->count, hidden->pid);
+        struct jitscope_usage gain = {0};
+        if (process)
+            gain = jitscope_usage_since(process->latest, hidden->recorded);
+        if (!process || jitscope_usage_sum(gain) > 0)
+            suspect(accounts, hidden->pid, hidden->pid, accounts->hidden_mark);
+        if (!process) {
+            stop_hiding(accounts, hidden->pid);
+            continue;
+        }
+        name_hidden(recorder, hidden);
+        jitscope_usage_add(&hidden->recorded, gain);
+        uint64_t counted = jitscope_usage_sum(accounts->count.total);
+        uint64_t missing = counted - JITSCOPE_MIN(counted, accounts->sampled + pending);
+        gain.user = JITSCOPE_MIN(gain.user, missing);
+        record(accounts, recorder, JITSCOPE_STATE_USER, gain.user);
+        record(accounts, recorder, JITSCOPE_STATE_KERNEL, JITSCOPE_MIN(gain.system, missing - gain.user));
+    }
+}
+
+/* Returns what is still missing. */
+static int64_t update(struct jitscope_accounts *accounts, struct jitscope_recorder *recorder,
+                      uint64_t pending) {
+    struct jitscope_usage gain = jitscope_usage_count_update(&accounts->count, accounts->sampled + pending);
+    if (jitscope_usage_sum(gain) > 0)
+        jitscope_recorder_add_usage(recorder, gain);
+    record_hidden(accounts, recorder, pending);
+    return (int64_t)(jitscope_usage_sum(accounts->count.total) - accounts->sampled - pending);
+}
+
+static void record_missing(struct jitscope_accounts *accounts, struct jitscope_recorder *recorder,
+                           int64_t missing) {
+    enum jitscope_mark mark = accounts->suspect.mark;
+    bool in_kernel = mark == JITSCOPE_MARK_EXIT || mark == JITSCOPE_MARK_KERNEL;
+    record(accounts, recorder, in_kernel ? JITSCOPE_STATE_KERNEL : JITSCOPE_STATE_USER, (uint64_t)missing);
+}
+
+/* The count also falls short of the samples for children that nobody waits for, so only as much is believed
+   as the machine has lost. */
+static uint64_t claim_stolen_time(struct jitscope_accounts *accounts, uint64_t excess) {
+    uint64_t stolen = jitscope_procfs_stolen_time();
+    uint64_t claimed = JITSCOPE_MIN(excess, stolen - JITSCOPE_MIN(stolen, accounts->stolen_time));
+    accounts->stolen_time += claimed;
+    return claimed;
+}
+
+uint64_t jitscope_accounts_audit(struct jitscope_accounts *accounts, struct jitscope_recorder *recorder,
+                                 uint64_t pending) {
+    uint64_t start = jitscope_clock_read(CLOCK_THREAD_CPUTIME_ID), stolen = 0;
+    int64_t shortfall = update(accounts, recorder, pending);
+    /* Only a difference that lasts is acted on. */
+    int64_t missing = JITSCOPE_MIN(shortfall, accounts->last_shortfall) - TOLERANCE;
+    int64_t excess = -JITSCOPE_MAX(shortfall, accounts->last_shortfall) - TOLERANCE;
+    if (missing >= TOLERANCE / 2) {
+        record_missing(accounts, recorder, missing);
+        shortfall -= missing;
+    } else if (excess > 0) {
+        stolen = claim_stolen_time(accounts, (uint64_t)excess);
+        shortfall += (int64_t)stolen;
+    }
+    accounts->last_shortfall = shortfall;
+    uint64_t cost = jitscope_clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
+    accounts->next_audit = jitscope_clock_now() + JITSCOPE_MAX(AUDIT_INTERVAL, cost * LEAST_SPACING);
+    return stolen;
+}
+
+/* ---- The end ---- */
+
+static const char *explanation_of(const struct jitscope_accounts *accounts, enum jitscope_mark mark) {
+    switch (mark) {
+    case JITSCOPE_MARK_KERNEL:
+        return accounts->lacks_kernel_stacks
+                   ? "this user may not sample the kernel. To see which code caused it, use --sampler timer, "
+                     "run as root, or `sudo sysctl kernel.perf_event_paranoid=1`"
+                   : NULL;
+    case JITSCOPE_MARK_SHORT_THREAD:
+        return "it was spent by threads that ran too briefly to be caught. Try a higher rate (-F)";
+    case JITSCOPE_MARK_THROTTLED:
+        return "the kernel throttled sampling. Try a lower rate (-F)";
+    case JITSCOPE_MARK_SET_ID:
+        return "the kernel ends the sampling of a program that changes its user or group, or that this user "
+               "cannot read. Attach to it as root";
+    case JITSCOPE_MARK_LEAK_CHECK:
+        return "the timer sampler had to let go of a process so that LeakSanitizer could trace it";
+    default:
+        return NULL;
+    }
+}
+
+static void explain(const struct jitscope_accounts *accounts, struct jitscope_recorder *recorder) {
+    const double worth_a_note = 5;
+    for (enum jitscope_mark mark = 0; mark < JITSCOPE_MARK_COUNT; mark++) {
+        const char *explanation = explanation_of(accounts, mark);
+        double percent = jitscope_percent(accounts->marked[mark], accounts->sampled);
+        if (explanation && percent >= worth_a_note && accounts->marked[mark] >= (uint64_t)TOLERANCE)
+            jitscope_recorder_note(recorder, "%.0f%% of the CPU time is in `[%s]` with no stack, because %s.",
+                                   percent, jitscope_mark_text(mark), explanation);
+    }
+}
+
+void jitscope_accounts_close(struct jitscope_accounts *accounts, struct jitscope_recorder *recorder) {
+    if (recorder) {
+        int64_t missing = update(accounts, recorder, 0);
+        if (missing >= (int64_t)LEAST_RECORDED)
+            record_missing(accounts, recorder, missing);
+        explain(accounts, recorder);
+    }
+    jitscope_usage_count_free(&accounts->count);
+    free(accounts->hidden.items);
+}
