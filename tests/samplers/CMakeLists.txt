@@ -6,6 +6,8 @@ jitscope_test_program(refuse programs/refuse.c)
 jitscope_test_program(undisturbed programs/undisturbed.c LINK Threads::Threads)
 jitscope_test_program(crowd programs/crowd.c ../workloads/toy_jit.c LINK Threads::Threads)
 jitscope_test_program(crowd-static programs/crowd.c ../workloads/toy_jit.c LINK Threads::Threads -static)
+jitscope_test_program(phases ../workloads/phases.c LINK Threads::Threads)
+jitscope_test_program(short_lives ../workloads/short_lives.c LINK Threads::Threads)
 
 jitscope_unit_test(meter LINK jitscope-recorder)
 jitscope_script_test(timer)

@@ -21,6 +21,5 @@ void jitscope_sampler_prepare(const struct jitscope_sampler *sampler, struct jit
 
 void jitscope_sampler_step(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder) {
     uint64_t now = jitscope_recorder_wait(recorder, sampler->patience);
-    sampler->drain(sampler, recorder, now);
-    jitscope_recorder_advance(recorder, now);
+    jitscope_recorder_advance(recorder, sampler->drain(sampler, recorder, now));
 }

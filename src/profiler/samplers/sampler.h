@@ -50,9 +50,9 @@ struct jitscope_sampler {
     /* Follows a process, and the threads and children that it goes on to make. */
     int (*follow)(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, pid_t pid,
                   enum jitscope_following following, struct jitscope_error *error);
-    /* Hands `jitscope_recorder_trace` all that happened up to `now`: samples in any order, the rest by time.
-     */
-    void (*drain)(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, uint64_t now);
+    /* Hands `jitscope_recorder_trace` all that happened up to `now`, or up to the earlier time that it
+       returns: samples in any order, the rest by time. */
+    uint64_t (*drain)(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, uint64_t now);
     /* Hands over the rest, and frees the sampler. `recorder` is NULL if nothing was followed. */
     void (*finish)(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder);
 };

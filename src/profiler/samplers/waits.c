@@ -166,8 +166,8 @@ static void give_stack(struct jitscope_wait_watcher *watcher, struct jitscope_wa
 
 /* ---- Looks ---- */
 
-static void go_on_waiting(struct jitscope_wait_watcher *watcher, struct jitscope_wait_watch *watch,
-                          uint64_t now) {
+void jitscope_wait_watch_go_on(struct jitscope_wait_watcher *watcher, struct jitscope_wait_watch *watch,
+                               uint64_t now) {
     now = JITSCOPE_MAX(now, watch->looked_at);
     watch->waited += (int64_t)(now - watch->looked_at);
     watch->looked_at = now;
@@ -202,12 +202,14 @@ static void begin_wait(struct jitscope_wait_watcher *watcher, struct jitscope_wa
 void jitscope_wait_watch_look(struct jitscope_wait_watcher *watcher, struct jitscope_wait_watch *watch,
                               uint64_t now, struct jitscope_schedule schedule) {
     if (watch->is_waiting && schedule.arrivals == watch->schedule.arrivals && schedule.arrivals > 0) {
-        go_on_waiting(watcher, watch, now);
+        jitscope_wait_watch_go_on(watcher, watch, now);
         return;
     }
     struct jitscope_trace_event event;
     bool had_plan = plan_of(watcher, watch->pid);
     enum finding finding = find(watcher, watch, &schedule, &event);
+    /* A stack must not seem older than the mappings that it runs through. */
+    now = finding == FOUND_STACK ? jitscope_clock_now() : now;
     bool was_short = watch->looked_at - watch->waiting_since <= SHORT_WAIT;
     bool has_one_turn = schedule.arrivals <= watch->schedule.arrivals + !!watch->is_waiting;
     int64_t idle = advance(watcher, watch, now, schedule);

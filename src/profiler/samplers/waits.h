@@ -48,6 +48,10 @@ struct jitscope_wait_watch jitscope_wait_watch_begin(pid_t pid, pid_t tid, uint6
 void jitscope_wait_watch_look(struct jitscope_wait_watcher *watcher, struct jitscope_wait_watch *watch,
                               uint64_t now, struct jitscope_schedule schedule);
 
+/* The same for a thread that `is_waiting`, and is known not to have run since. */
+void jitscope_wait_watch_go_on(struct jitscope_wait_watcher *watcher, struct jitscope_wait_watch *watch,
+                               uint64_t now);
+
 /* Records the rest, at the thread's exit or at the end of the recording. */
 void jitscope_wait_watch_end(struct jitscope_wait_watcher *watcher, struct jitscope_wait_watch *watch,
                              uint64_t time, struct jitscope_schedule schedule);

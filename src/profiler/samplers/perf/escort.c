@@ -33,8 +33,8 @@ struct snapshot {
 };
 
 struct jitscope_escort {
-    const struct jitscope_perf_events *events;
-    int cpu;
+    const struct perf_event_attr *attributes;
+    const struct jitscope_perf_cpu *cpu;
     int stop_fd;
     pthread_t thread;
     _Atomic uint64_t passed; /* a position in the ring; UINT64_MAX once the thread has ended */
@@ -100,7 +100,7 @@ static void look_at(struct jitscope_escort *escort, uint64_t position,
     struct jitscope_trace_event event;
     if (header->type != PERF_RECORD_SAMPLE || escort->made - escort->taken == MAX_WAITING ||
         escort->waiting_bytes >= MAX_WAITING_BYTES ||
-        jitscope_perf_record_parse(&escort->events->sampling, header, &record) <= 0)
+        jitscope_perf_record_parse(escort->attributes, header, &record) <= 0)
         return;
     struct jitscope_process_plan *plan = jitscope_plan_copies_find(&escort->snapshotter.copies, record.pid);
     if (!plan || jitscope_clock_now() > record.time + TOO_LATE ||
@@ -132,10 +132,9 @@ static void ask_to_preempt(void) {
 
 static void *follow_ring(void *argument) {
     struct jitscope_escort *escort = argument;
-    move_to_cpu(escort->cpu);
+    move_to_cpu(escort->cpu->number);
     ask_to_preempt();
-    struct pollfd watched[] = {{escort->stop_fd, POLLIN, 0},
-                               {escort->events->cpus[escort->cpu].samples.fd, POLLIN, 0}};
+    struct pollfd watched[] = {{escort->stop_fd, POLLIN, 0}, {escort->cpu->fd, POLLIN, 0}};
     while (!watched[0].revents) {
         for (const struct perf_event_header *header;
              (header = jitscope_perf_ring_at(&escort->ring, escort->seen));) {
@@ -150,23 +149,24 @@ static void *follow_ring(void *argument) {
     return NULL;
 }
 
-struct jitscope_escort *jitscope_escort_start(const struct jitscope_perf_events *events, int cpu,
+struct jitscope_escort *jitscope_escort_start(const struct perf_event_attr *attributes,
+                                              const struct jitscope_perf_cpu *cpu,
                                               const struct jitscope_plans *plans) {
     struct jitscope_escort *escort = jitscope_must_allocate(1, sizeof *escort);
-    escort->events = events;
+    escort->attributes = attributes;
     escort->cpu = cpu;
-    escort->ring.control = events->cpus[cpu].samples.ring.control;
+    escort->ring.control = cpu->ring.control;
     escort->passed = escort->seen = escort->ring.control->data_tail;
     escort->snapshotter.copies.plans = plans;
     escort->room = jitscope_must_have(malloc(sizeof *escort->room));
     escort->stop_fd = eventfd(0, EFD_CLOEXEC);
 
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
+    pthread_attr_t options;
+    pthread_attr_init(&options);
+    pthread_attr_setstacksize(&options, THREAD_STACK_SIZE);
     bool has_started =
-        escort->stop_fd >= 0 && pthread_create(&escort->thread, &attributes, follow_ring, escort) == 0;
-    pthread_attr_destroy(&attributes);
+        escort->stop_fd >= 0 && pthread_create(&escort->thread, &options, follow_ring, escort) == 0;
+    pthread_attr_destroy(&options);
     if (has_started)
         return escort;
     jitscope_escort_destroy(escort);
@@ -194,20 +194,12 @@ void jitscope_escort_destroy(struct jitscope_escort *escort) {
     free(escort);
 }
 
-bool jitscope_escort_has_passed(const struct jitscope_escort *escort, uint64_t position) {
-    return position < escort->passed;
+uint64_t jitscope_escort_position(const struct jitscope_escort *escort) {
+    return escort->passed;
 }
 
-bool jitscope_escort_is_behind(const struct jitscope_escort *escort, uint64_t time) {
-    uint64_t position = escort->passed;
-    struct jitscope_perf_ring ring = {.control = escort->events->cpus[escort->cpu].samples.ring.control};
-    const struct perf_event_header *header =
-        position == UINT64_MAX ? NULL : jitscope_perf_ring_at(&ring, position);
-    struct jitscope_perf_record record;
-    bool is_behind = header && jitscope_perf_record_parse(&escort->events->sampling, header, &record) > 0 &&
-                     record.time < time && jitscope_clock_now() < record.time + TOO_LATE;
-    free(ring.joined);
-    return is_behind;
+bool jitscope_escort_is_awaited(const struct jitscope_escort *escort, uint64_t position, uint64_t time) {
+    return position >= escort->passed && jitscope_clock_now() < time + TOO_LATE;
 }
 
 bool jitscope_escort_complete(struct jitscope_escort *escort, uint64_t position,

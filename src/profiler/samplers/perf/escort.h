@@ -15,19 +15,20 @@
 
 struct jitscope_escort;
 
-/* Borrows both, and starts at the ring's oldest record. NULL if no thread can be started. */
-struct jitscope_escort *jitscope_escort_start(const struct jitscope_perf_events *events, int cpu,
+/* Borrows all, and starts at the ring's oldest record. NULL if no thread can be started. */
+struct jitscope_escort *jitscope_escort_start(const struct perf_event_attr *attributes,
+                                              const struct jitscope_perf_cpu *cpu,
                                               const struct jitscope_plans *plans);
 
 /* Ends the thread. Its snapshots remain. These two accept NULL. */
 void jitscope_escort_stop(struct jitscope_escort *escort);
 void jitscope_escort_destroy(struct jitscope_escort *escort);
 
-/* Whether the record at this position of the ring may be taken. */
-bool jitscope_escort_has_passed(const struct jitscope_escort *escort, uint64_t position);
+/* It has finished with all that lies before this in the ring. */
+uint64_t jitscope_escort_position(const struct jitscope_escort *escort);
 
-/* Whether a record from before this time cannot be taken yet, but soon will be. */
-bool jitscope_escort_is_behind(const struct jitscope_escort *escort, uint64_t time);
+/* Whether the sample at this position, taken at this time, may yet get a snapshot. */
+bool jitscope_escort_is_awaited(const struct jitscope_escort *escort, uint64_t position, uint64_t time);
 
 /* Gives the sample at this position its snapshot, if it has one. That lasts until the next call. Fails if it
    came too late for the frames on the heap. */

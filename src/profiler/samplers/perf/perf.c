@@ -1,40 +1,50 @@
-/* Sampling with perf_event_open. */
+/* Sampling with perf_event_open. docs/samplers.md gives the method.
+ *
+ *   perf_events.h   opens a clock for each thread and CPU, and a ring for each CPU
+ *   escort.h        takes a VM's snapshot at each sample
+ *   merge.h         reads the rings in the order of time
+ *   following.h     turns their records into trace events, with the help of:
+ *     threads.h       what each thread has used, from its context switches
+ *     ledger.h        weights that add up to that
+ *     bursts.h        a faster clock for short threads
+ *     watching.h      the time off the CPU
+ */
 #include <errno.h>
-#include <limits.h>
 
 #include "base/clock.h"
 #include "base/must.h"
-#include "profiler/process/procfs.h"
 #include "profiler/recorder/rereading.h"
-#include "profiler/samplers/perf/escort.h"
-#include "profiler/samplers/perf/late_samples.h"
-#include "profiler/samplers/perf/perf_events.h"
-#include "profiler/samplers/perf/perf_trace.h"
+#include "profiler/samplers/perf/following.h"
 #include "profiler/samplers/scheduling.h"
 
-enum {
-    /* Each pass finds the threads that were started during the one before by a thread not yet reached. */
-    ATTACH_PASSES = 4,
-    LONGEST_SIDE_BAND = PATH_MAX + 128,
-};
+/* A period that is a round number would keep step with a program that has a round period of its own. */
+#define DETUNING 1.0236068
+
+/* No record wakes the recorder. A new process or mapping must be looked at while it is there, and those come
+   in groups, so the recorder is quick for a while after each. */
+#define USUAL_PATIENCE (10 * JITSCOPE_MILLISECOND)
+#define QUICK_PATIENCE JITSCOPE_MILLISECOND
+#define QUICK_FOR (50 * JITSCOPE_MILLISECOND)
+
+/* Each pass finds the threads that were started during the one before by a thread not yet reached. */
+enum { ATTACH_PASSES = 4 };
 
 struct perf_sampler {
     struct jitscope_sampler sampler;
-    const struct jitscope_arch *arch;
     struct jitscope_perf_events events;
     struct jitscope_plans *plans;
-    struct jitscope_escort **escorts; /* by CPU; NULL until a process has a plan */
-    struct jitscope_late_samples late;
-    uint64_t lost_samples; /* those already reported */
-    uint64_t whole_until;  /* no side-band record from before this time is missing */
-    uint64_t missed_since; /* the start of the latest gap in the side-band records, or 0 */
-
-    /* A thread that starts during an attach may both inherit events and be given its own. Only the first to
-       be heard from counts: for each CPU, its id by thread and role. NULL unless attached. */
-    struct jitscope_table *chosen;
+    struct jitscope_merge merge;
+    struct jitscope_follower follower; /* has no recorder until a process is followed */
+    size_t escorted;                   /* lanes */
+    bool may_have_duplicates;
+    bool must_catch_up;
+    uint64_t whole_until; /* no side-band record from before this time is missing */
 };
 
-static int add_new_threads(struct perf_sampler *perf, pid_t pid, struct jitscope_table *reached) {
+/* ---- Starting ---- */
+
+static int add_new_threads(struct perf_sampler *perf, pid_t pid, size_t first_cpu,
+                           struct jitscope_table *reached) {
     struct jitscope_thread_ids threads = jitscope_procfs_threads(pid);
     int result = 0;
     for (size_t i = 0; i < threads.list.count && result == 0; i++) {
@@ -42,7 +52,7 @@ static int add_new_threads(struct perf_sampler *perf, pid_t pid, struct jitscope
         if (jitscope_table_get(reached, (uint32_t)tid))
             continue;
         jitscope_must_succeed(jitscope_table_put(reached, (uint32_t)tid, true));
-        result = jitscope_perf_events_add(&perf->events, tid, JITSCOPE_FOLLOW_FROM_NOW);
+        result = jitscope_perf_events_add(&perf->events, tid, first_cpu, JITSCOPE_FOLLOW_FROM_NOW);
         if (result == -ESRCH)
             result = 0;
     }
@@ -50,17 +60,30 @@ static int add_new_threads(struct perf_sampler *perf, pid_t pid, struct jitscope
     return result;
 }
 
-static int attach(struct perf_sampler *perf, struct jitscope_recorder *recorder, pid_t pid) {
-    perf->chosen = jitscope_must_allocate((size_t)perf->events.cpu_count, sizeof *perf->chosen);
+static int add_process(struct perf_sampler *perf, pid_t pid, size_t first_cpu) {
     struct jitscope_table reached = {0};
     int result = 0;
+    perf->may_have_duplicates = true;
     for (int pass = 0; pass < ATTACH_PASSES && result == 0; pass++)
-        result = add_new_threads(perf, pid, &reached);
+        result = add_new_threads(perf, pid, first_cpu, &reached);
     jitscope_table_free(&reached);
+    return result;
+}
+
+static int attach(struct perf_sampler *perf, struct jitscope_recorder *recorder, pid_t pid) {
+    int result = add_process(perf, pid, 0);
     if (result < 0)
         return result;
+    jitscope_accounts_open(&perf->sampler.accounts, pid, true);
     jitscope_recorder_reread(recorder, pid, perf->whole_until);
+    perf->must_catch_up = true;
     return jitscope_recorder_find_process(recorder, pid) ? 0 : -ESRCH;
+}
+
+static int launch(struct perf_sampler *perf, pid_t pid) {
+    jitscope_accounts_open(&perf->sampler.accounts, pid, false);
+    jitscope_perf_threads_meet(&perf->follower.threads, pid, pid, perf->whole_until)->has_base = true;
+    return jitscope_perf_events_add(&perf->events, pid, 0, JITSCOPE_FOLLOW_FROM_EXEC);
 }
 
 static int follow(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, pid_t pid,
@@ -68,204 +91,137 @@ static int follow(struct jitscope_sampler *sampler, struct jitscope_recorder *re
     struct perf_sampler *perf = (struct perf_sampler *)sampler;
     jitscope_scheduling_request_low_latency();
     jitscope_recorder_inspect(recorder, perf->plans);
-    perf->whole_until = jitscope_clock_now();
-    int result = following == JITSCOPE_FOLLOW_FROM_NOW
-                     ? attach(perf, recorder, pid)
-                     : jitscope_perf_events_add(&perf->events, pid, following);
+    jitscope_follower_init(&perf->follower, sampler, recorder, &perf->events, perf->plans);
+    perf->whole_until = perf->follower.last_side_band = jitscope_clock_now();
+    int result = following == JITSCOPE_FOLLOW_FROM_NOW ? attach(perf, recorder, pid) : launch(perf, pid);
     if (result < 0)
         return jitscope_error_set(error, result, "cannot sample process %d: %s%s", pid, strerror(-result),
                                   result == -EMFILE ? "; raise `ulimit -n`, or use --sampler timer" : "");
-    for (int i = 0; i < perf->events.cpu_count; i++)
-        if (perf->events.cpus[i].side_band.fd >= 0)
-            jitscope_recorder_watch(recorder, perf->events.cpus[i].side_band.fd);
     return 0;
 }
 
-static bool is_duplicate(struct perf_sampler *perf, int cpu, const struct jitscope_perf_record *record) {
-    if (!perf->chosen || record->kind == JITSCOPE_PERF_LOSS_IN_RING)
+/* ---- Steps ---- */
+
+/* The faster clock of a burst is opened only once for a thread. */
+static bool is_duplicate(struct perf_sampler *perf, struct jitscope_merge_lane *lane) {
+    const struct jitscope_perf_record *record = &lane->record;
+    uint32_t type = lane->header->type;
+    if (type == PERF_RECORD_LOST || type == PERF_RECORD_THROTTLE || type == PERF_RECORD_UNTHROTTLE ||
+        (type == PERF_RECORD_SAMPLE && record->sample.period != perf->events.attributes.sample_period))
         return false;
-    uint64_t key =
-        jitscope_table_pair((uint32_t)record->reporter, jitscope_perf_events_role(&perf->events, record->id));
-    uint64_t chosen = jitscope_table_get(&perf->chosen[cpu], key);
-    if (!chosen)
-        jitscope_must_succeed(jitscope_table_put(&perf->chosen[cpu], key, record->id));
-    return chosen && chosen != record->id;
-}
-
-static void forget_choices(struct perf_sampler *perf, pid_t tid) {
-    for (int cpu = 0; perf->chosen && cpu < perf->events.cpu_count; cpu++)
-        for (unsigned role = 0; role < JITSCOPE_PERF_ROLES; role++)
-            jitscope_table_remove(&perf->chosen[cpu], jitscope_table_pair((uint32_t)tid, role));
-}
-
-/* Fails for a record that is of no use. */
-static bool read_event(struct perf_sampler *perf, int cpu, const struct perf_event_attr *attributes,
-                       const struct perf_event_header *header, struct jitscope_trace_event *event_out) {
-    struct jitscope_perf_record record;
-    if (jitscope_perf_record_parse(attributes, header, &record) <= 0 || is_duplicate(perf, cpu, &record) ||
-        !jitscope_perf_trace_convert(perf->arch, &record, event_out))
-        return false;
-    /* Two clocks share the sampling, so neither's own period is what a sample stands for. */
-    if (event_out->kind == JITSCOPE_TRACE_SAMPLE)
-        event_out->sample.measure = (struct jitscope_measure){
-            JITSCOPE_STATE_USER, .duration = jitscope_sampler_period(&perf->sampler)};
-    return true;
-}
-
-/* Returns the CPU's oldest side-band record that is of use, leaving it in the ring. */
-static const struct perf_event_header *peek_side_band(struct perf_sampler *perf, int cpu,
-                                                      struct jitscope_trace_event *event_out) {
-    struct jitscope_perf_ring *ring = &perf->events.cpus[cpu].side_band.ring;
-    const struct perf_event_header *header;
-    while ((header = jitscope_perf_ring_peek(ring)) &&
-           !read_event(perf, cpu, &perf->events.side_band, header, event_out))
-        jitscope_perf_ring_drop(ring, header);
-    return header;
-}
-
-/* A process's mappings must outlast its samples. */
-static bool must_wait_for_escorts(const struct perf_sampler *perf, const struct jitscope_trace_event *event) {
-    if (event->kind != JITSCOPE_TRACE_EXIT || event->tid != event->pid)
-        return false;
-    for (int i = 0; perf->escorts && i < perf->events.cpu_count; i++)
-        if (perf->escorts[i] && jitscope_escort_is_behind(perf->escorts[i], event->time))
-            return true;
+    uint64_t chosen = jitscope_table_get(&lane->chosen, (uint32_t)record->reporter);
+    if (!chosen && record->id)
+        jitscope_must_succeed(jitscope_table_put(&lane->chosen, (uint32_t)record->reporter, record->id));
+    if (chosen && chosen != record->id)
+        return true;
+    for (size_t i = 0; (type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) && i < perf->merge.lanes.count;
+         i++)
+        jitscope_table_remove(&perf->merge.lanes.items[i]->chosen, (uint32_t)record->tid);
     return false;
 }
 
-/* Merges the CPUs' rings by time. What came after `now` waits, since its cause may be in a ring already
- * passed. Puts `now` back if it has to stop earlier. Returns whether the kernel told of a loss. */
-static bool drain_side_band(struct perf_sampler *perf, struct jitscope_recorder *recorder, uint64_t *now) {
-    for (bool has_gap = false;;) {
-        struct jitscope_perf_ring *oldest_ring = NULL;
-        const struct perf_event_header *oldest_header = NULL;
-        struct jitscope_trace_event oldest = {.time = *now};
-        for (int i = 0; i < perf->events.cpu_count; i++) {
-            struct jitscope_trace_event event;
-            const struct perf_event_header *header = peek_side_band(perf, i, &event);
-            if (header && event.time <= oldest.time) {
-                oldest_ring = &perf->events.cpus[i].side_band.ring;
-                oldest_header = header;
-                oldest = event;
-            }
-        }
-        if (!oldest_ring)
-            return has_gap;
-        if (must_wait_for_escorts(perf, &oldest)) {
-            *now = oldest.time;
-            return has_gap;
-        }
-        if (oldest.kind == JITSCOPE_TRACE_FORK || oldest.kind == JITSCOPE_TRACE_EXIT)
-            forget_choices(perf, oldest.tid);
-        if (oldest.kind == JITSCOPE_TRACE_LOST)
-            has_gap = true;
-        else
-            jitscope_recorder_trace(recorder, &oldest);
-        jitscope_perf_ring_drop(oldest_ring, oldest_header);
+static void take_losses(struct perf_sampler *perf) {
+    if (perf->merge.has_lost_samples)
+        jitscope_ledger_note_loss(&perf->follower.ledger, JITSCOPE_MARK_LOST, jitscope_clock_now());
+    perf->merge.has_lost_samples = false;
+}
+
+/* Returns the time up to which it came. */
+static uint64_t take_records(struct perf_sampler *perf, uint64_t now) {
+    jitscope_merge_begin(&perf->merge);
+    for (struct jitscope_merge_lane *lane; (lane = jitscope_merge_next(&perf->merge, &now));) {
+        take_losses(perf);
+        if (!perf->may_have_duplicates || !is_duplicate(perf, lane))
+            jitscope_follower_take(&perf->follower, lane);
     }
-}
-
-/* The kernel tells of a loss only with the next record that fits, which may never come. */
-static bool has_full_side_band_ring(const struct perf_sampler *perf) {
-    for (int i = 0; i < perf->events.cpu_count; i++) {
-        const struct jitscope_perf_output *side_band = &perf->events.cpus[i].side_band;
-        if (side_band->fd >= 0 && jitscope_perf_ring_room(&side_band->ring) < LONGEST_SIDE_BAND)
-            return true;
+    take_losses(perf);
+    if (perf->merge.has_lost_side_band) {
+        perf->follower.missed_since = perf->whole_until;
+        jitscope_recorder_mend_gap(perf->follower.recorder, perf->whole_until);
+        perf->sampler.accounts.suspect.mark = JITSCOPE_MARK_LOST;
     }
-    return false;
-}
-
-static void take_sample(struct perf_sampler *perf, struct jitscope_recorder *recorder,
-                        const struct jitscope_trace_event *event) {
-    if (event->kind == JITSCOPE_TRACE_LOST)
-        perf->lost_samples += event->lost_samples;
-    else if (event->sample.chain_length == 0)
-        return;
-    else if (perf->missed_since && !jitscope_recorder_find_process(recorder, event->pid))
-        jitscope_recorder_reread(recorder, event->pid, perf->missed_since);
-    jitscope_recorder_trace(recorder, event);
-}
-
-/* Returns whether the sample is to be recorded now. */
-static bool complete(struct perf_sampler *perf, struct jitscope_escort *escort, uint64_t position,
-                     struct jitscope_trace_event *event) {
-    bool is_late = !jitscope_escort_complete(escort, position, &event->sample);
-    return (!is_late && event->sample.capture.word_count == 0) ||
-           jitscope_late_samples_take(&perf->late, event, is_late);
-}
-
-/* What came after `now` waits for the mappings before it. */
-static void drain_samples(struct perf_sampler *perf, struct jitscope_recorder *recorder, int cpu,
-                          uint64_t now) {
-    struct jitscope_perf_ring *ring = &perf->events.cpus[cpu].samples.ring;
-    struct jitscope_escort *escort = perf->escorts ? perf->escorts[cpu] : NULL;
-    for (const struct perf_event_header *header; (header = jitscope_perf_ring_peek(ring));) {
-        struct jitscope_trace_event event;
-        uint64_t position = ring->control->data_tail;
-        if (escort && !jitscope_escort_has_passed(escort, position))
-            return;
-        if (header->type == PERF_RECORD_THROTTLE)
-            jitscope_recorder_note(recorder, "The kernel throttled sampling. Try a lower rate (-F).");
-        if (read_event(perf, cpu, &perf->events.sampling, header, &event)) {
-            if (event.time > now)
-                return;
-            if (!escort || event.kind != JITSCOPE_TRACE_SAMPLE || complete(perf, escort, position, &event))
-                take_sample(perf, recorder, &event);
-        }
-        jitscope_perf_ring_drop(ring, header);
-    }
+    if (perf->merge.has_lost_side_band || perf->must_catch_up)
+        jitscope_follower_catch_up(&perf->follower, now);
+    perf->merge.has_lost_side_band = perf->must_catch_up = false;
+    perf->whole_until = JITSCOPE_MAX(perf->whole_until, now);
+    return now;
 }
 
 static void start_escorts(struct perf_sampler *perf, struct jitscope_recorder *recorder) {
-    perf->escorts = jitscope_must_allocate((size_t)perf->events.cpu_count, sizeof(struct jitscope_escort *));
-    for (int i = 0; i < perf->events.cpu_count; i++)
-        if (perf->events.cpus[i].samples.fd >= 0 &&
-            !(perf->escorts[i] = jitscope_escort_start(&perf->events, i, perf->plans)))
+    for (; perf->escorted < perf->merge.lanes.count; perf->escorted++) {
+        struct jitscope_merge_lane *lane = perf->merge.lanes.items[perf->escorted];
+        lane->escort = jitscope_escort_start(&perf->events.attributes, lane->cpu, perf->plans);
+        if (!lane->escort)
             jitscope_recorder_note(recorder,
                                    "The recorder could not start a thread for each CPU, so some stacks "
                                    "lack a VM's frames. Raise `ulimit -u`, or use --sampler timer.");
-}
-
-static void drain(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, uint64_t now) {
-    struct perf_sampler *perf = (struct perf_sampler *)sampler;
-    bool was_full = has_full_side_band_ring(perf);
-    if (drain_side_band(perf, recorder, &now) || was_full) {
-        perf->missed_since = perf->whole_until;
-        jitscope_recorder_mend_gap(recorder, perf->missed_since);
     }
-    perf->whole_until = now;
-    for (int i = 0; i < perf->events.cpu_count; i++)
-        drain_samples(perf, recorder, i, now);
-    jitscope_late_samples_flush(&perf->late, recorder, now);
-    if (!perf->escorts && now != UINT64_MAX && jitscope_plans_were_published(perf->plans))
-        start_escorts(perf, recorder);
 }
 
-static void report_last_losses(const struct perf_sampler *perf, struct jitscope_recorder *recorder) {
-    uint64_t lost = jitscope_perf_events_count_lost(&perf->events);
-    if (lost > perf->lost_samples)
-        jitscope_recorder_trace(recorder,
-                                &(struct jitscope_trace_event){.kind = JITSCOPE_TRACE_LOST,
-                                                               .lost_samples = lost - perf->lost_samples});
+/* A CPU may come online, and a process may be moved to another cpuset. */
+static void follow_to_new_cpus(struct perf_sampler *perf, struct jitscope_recorder *recorder) {
+    const struct jitscope_usage_count *count = &perf->sampler.accounts.count;
+    size_t first_cpu = perf->events.cpus.count;
+    bool is_wider = false;
+    for (size_t i = 0; i < count->processes.count; i++)
+        is_wider |= jitscope_cpus_add_affinity(&perf->events.allowed, count->processes.items[i].pid);
+    if (!is_wider)
+        return;
+    int result = jitscope_perf_events_widen(&perf->events);
+    for (size_t i = 0; i < count->processes.count && result != -EMFILE; i++)
+        result = JITSCOPE_MIN(result, add_process(perf, count->processes.items[i].pid, first_cpu));
+    jitscope_recorder_note(recorder, "The program was given further CPUs, and %s.",
+                           result < 0 ? "could not be sampled on all of them"
+                                      : "its first moments on them were missed");
+    for (size_t i = 0; i < count->processes.count; i++)
+        jitscope_recorder_reread(recorder, count->processes.items[i].pid, perf->whole_until);
+    /* The accounts record that time. */
+    for (size_t i = 0; i < perf->follower.threads.list.count; i++)
+        perf->follower.threads.list.items[i]->has_base = false;
+    perf->sampler.accounts.suspect.mark = JITSCOPE_MARK_UNEXPLAINED;
+    perf->must_catch_up = true;
+}
+
+static uint64_t patience_at(const struct perf_sampler *perf, uint64_t now) {
+    size_t half_a_ring = perf->events.ring_size / JITSCOPE_STACK_COPY_SIZE / 2; /* in samples */
+    bool is_quick = now < perf->follower.last_side_band + QUICK_FOR;
+    return JITSCOPE_MIN(is_quick ? QUICK_PATIENCE : USUAL_PATIENCE,
+                        half_a_ring * perf->events.attributes.sample_period);
+}
+
+static uint64_t drain(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, uint64_t now) {
+    struct perf_sampler *perf = (struct perf_sampler *)sampler;
+    struct jitscope_follower *follower = &perf->follower;
+    uint64_t reached = take_records(perf, now);
+    jitscope_ledger_settle(&follower->ledger, reached);
+    jitscope_late_samples_flush(&follower->late, recorder, reached);
+    jitscope_bursts_step(&follower->bursts);
+    sampler->patience = reached < now ? QUICK_PATIENCE : patience_at(perf, now);
+    if (follower->watching) {
+        uint64_t next_look = jitscope_watching_step(follower->watching, &follower->threads, reached);
+        sampler->patience = JITSCOPE_MIN(sampler->patience, next_look);
+    }
+    if (jitscope_plans_were_published(perf->plans))
+        start_escorts(perf, recorder);
+    if (reached == now && jitscope_accounts_are_due(&sampler->accounts, now)) {
+        follower->ledger.given +=
+            jitscope_accounts_audit(&sampler->accounts, recorder, jitscope_ledger_pending(&follower->ledger));
+        follow_to_new_cpus(perf, recorder);
+    }
+    return reached;
 }
 
 static void finish(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder) {
     struct perf_sampler *perf = (struct perf_sampler *)sampler;
-    jitscope_perf_events_disable(&perf->events);
-    for (int i = 0; perf->escorts && i < perf->events.cpu_count; i++)
-        jitscope_escort_stop(perf->escorts[i]);
-    if (recorder) {
-        drain(sampler, recorder, UINT64_MAX);
-        report_last_losses(perf, recorder);
+    for (size_t i = 0; i < perf->merge.lanes.count; i++)
+        jitscope_escort_stop(perf->merge.lanes.items[i]->escort);
+    if (perf->follower.recorder) {
+        jitscope_follower_finish(&perf->follower, take_records(perf, jitscope_clock_now()));
         jitscope_recorder_stop_inspecting(recorder);
     }
-    for (int i = 0; perf->escorts && i < perf->events.cpu_count; i++)
-        jitscope_escort_destroy(perf->escorts[i]);
-    free(perf->escorts);
+    jitscope_accounts_close(&sampler->accounts, perf->follower.recorder);
+    jitscope_merge_free(&perf->merge);
     jitscope_plans_destroy(perf->plans);
-    for (int i = 0; perf->chosen && i < perf->events.cpu_count; i++)
-        jitscope_table_free(&perf->chosen[i]);
-    free(perf->chosen);
     jitscope_perf_events_close(&perf->events);
     free(perf);
 }
@@ -273,22 +229,24 @@ static void finish(struct jitscope_sampler *sampler, struct jitscope_recorder *r
 int jitscope_perf_sampler_create(const struct jitscope_sampler_options *options, struct jitscope_error *error,
                                  struct jitscope_sampler **sampler_out) {
     struct perf_sampler *perf = jitscope_must_allocate(1, sizeof *perf);
+    perf->sampler = (struct jitscope_sampler){.name = "cpu-clock",
+                                              .frequency = options->frequency ? options->frequency
+                                                                              : JITSCOPE_DEFAULT_FREQUENCY,
+                                              .samples_waits = options->samples_waits,
+                                              .accounts.hidden_mark = JITSCOPE_MARK_SET_ID,
+                                              .patience = QUICK_PATIENCE,
+                                              .follow = follow,
+                                              .drain = drain,
+                                              .finish = finish};
     perf->plans = jitscope_plans_create();
-    int result = jitscope_perf_events_open(
-        &perf->events, options->frequency ? options->frequency : JITSCOPE_DEFAULT_FREQUENCY, error);
+    perf->merge.events = &perf->events;
+    uint64_t period = (uint64_t)((double)jitscope_sampler_period(&perf->sampler) * DETUNING);
+    int result = jitscope_perf_events_open(&perf->events, period, options->target, error);
     if (result < 0) {
         finish(&perf->sampler, NULL);
         return result;
     }
-    perf->arch = jitscope_arch_native();
-    size_t half_a_ring = perf->events.sample_ring_size / JITSCOPE_STACK_COPY_SIZE / 2; /* in samples */
-    perf->sampler =
-        (struct jitscope_sampler){.name = "cpu-clock",
-                                  .frequency = perf->events.frequency,
-                                  .patience = half_a_ring * JITSCOPE_SECOND / perf->events.frequency,
-                                  .follow = follow,
-                                  .drain = drain,
-                                  .finish = finish};
+    perf->sampler.accounts.lacks_kernel_stacks = perf->events.attributes.exclude_kernel;
     *sampler_out = &perf->sampler;
     return 0;
 }

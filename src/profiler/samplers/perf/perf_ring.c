@@ -44,10 +44,6 @@ const struct perf_event_header *jitscope_perf_ring_at(struct jitscope_perf_ring 
     return (const void *)ring->joined;
 }
 
-const struct perf_event_header *jitscope_perf_ring_peek(struct jitscope_perf_ring *ring) {
-    return ring->control ? jitscope_perf_ring_at(ring, ring->control->data_tail) : NULL;
-}
-
-void jitscope_perf_ring_drop(struct jitscope_perf_ring *ring, const struct perf_event_header *record) {
-    __atomic_store_n(&ring->control->data_tail, ring->control->data_tail + record->size, __ATOMIC_RELEASE);
+void jitscope_perf_ring_release(struct jitscope_perf_ring *ring, uint64_t position) {
+    __atomic_store_n(&ring->control->data_tail, position, __ATOMIC_RELEASE);
 }

@@ -20,12 +20,11 @@ void jitscope_perf_ring_unmap(struct jitscope_perf_ring *ring);
 /* How many more bytes the ring can take. */
 size_t jitscope_perf_ring_room(const struct jitscope_perf_ring *ring);
 
-/* The record at a position from `data_tail` on, or NULL if that is the end. It lasts until it is dropped, or
+/* The record at a position from `data_tail` on, or NULL if that is the end. It lasts until it is released, or
    until the next call. Another thread may call through a ring of its own with the same `control`. */
 const struct perf_event_header *jitscope_perf_ring_at(struct jitscope_perf_ring *ring, uint64_t position);
 
-/* The oldest record, which lasts until it is dropped; or NULL. */
-const struct perf_event_header *jitscope_perf_ring_peek(struct jitscope_perf_ring *ring);
-void jitscope_perf_ring_drop(struct jitscope_perf_ring *ring, const struct perf_event_header *record);
+/* Lets the kernel write over all that lies before a position. */
+void jitscope_perf_ring_release(struct jitscope_perf_ring *ring, uint64_t position);
 
 #endif

@@ -104,12 +104,13 @@ static void take_losses(struct timer_sampler *timer, struct jitscope_recorder *r
     }
 }
 
-static void drain(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, uint64_t now) {
+static uint64_t drain(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, uint64_t now) {
     struct timer_sampler *timer = (struct timer_sampler *)sampler;
     if (!clear_wake_ups(timer))
         jitscope_recorder_note(recorder, "The timer sampler's process was killed, so the samples end early.");
     take_events(timer, recorder, now);
     take_losses(timer, recorder);
+    return now;
 }
 
 static void dismiss_tracer(const struct timer_sampler *timer) {
