@@ -17,8 +17,7 @@ void jitscope_accounts_open(struct jitscope_accounts *accounts, pid_t pid, bool 
         jitscope_usage_count_attach(&accounts->count, pid);
     else
         jitscope_usage_count_add(&accounts->count, pid, 0);
-    accounts->suspect.pid = accounts->suspect.tid = pid;
-    accounts->suspect.mark = JITSCOPE_MARK_UNEXPLAINED;
+    accounts->suspect = (struct jitscope_suspect){pid, pid, JITSCOPE_MARK_UNEXPLAINED};
     accounts->stolen_time = jitscope_procfs_stolen_time();
 }
 
@@ -31,9 +30,7 @@ static void stop_hiding(struct jitscope_accounts *accounts, pid_t pid) {
 }
 
 static void suspect(struct jitscope_accounts *accounts, pid_t pid, pid_t tid, enum jitscope_mark mark) {
-    accounts->suspect.pid = pid;
-    accounts->suspect.tid = tid;
-    accounts->suspect.mark = mark;
+    accounts->suspect = (struct jitscope_suspect){pid, tid, mark};
 }
 
 static void take_exit(struct jitscope_accounts *accounts, const struct jitscope_trace_event *event) {
@@ -152,6 +149,7 @@ uint64_t jitscope_accounts_audit(struct jitscope_accounts *accounts, struct jits
         shortfall += (int64_t)stolen;
     }
     accounts->last_shortfall = shortfall;
+    accounts->audited_suspect = accounts->suspect;
     uint64_t cost = jitscope_clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
     accounts->next_audit = jitscope_clock_now() + JITSCOPE_MAX(AUDIT_INTERVAL, cost * LEAST_SPACING);
     return stolen;
@@ -191,11 +189,23 @@ static void explain(const struct jitscope_accounts *accounts, struct jitscope_re
     }
 }
 
+/* The first process is the last to go, but is not to blame for what was missing before. */
+static void record_rest(struct jitscope_accounts *accounts, struct jitscope_recorder *recorder) {
+    int64_t missing = update(accounts, recorder, 0),
+            earlier = JITSCOPE_MIN(missing, accounts->last_shortfall);
+    bool is_split =
+        earlier >= (int64_t)LEAST_RECORDED && accounts->audited_suspect.mark != JITSCOPE_MARK_UNEXPLAINED;
+    missing -= is_split ? earlier : 0;
+    if (missing >= (int64_t)LEAST_RECORDED)
+        record_missing(accounts, recorder, missing);
+    accounts->suspect = accounts->audited_suspect;
+    if (is_split)
+        record_missing(accounts, recorder, earlier);
+}
+
 void jitscope_accounts_close(struct jitscope_accounts *accounts, struct jitscope_recorder *recorder) {
     if (recorder) {
-        int64_t missing = update(accounts, recorder, 0);
-        if (missing >= (int64_t)LEAST_RECORDED)
-            record_missing(accounts, recorder, missing);
+        record_rest(accounts, recorder);
         explain(accounts, recorder);
     }
     jitscope_usage_count_free(&accounts->count);

@@ -16,6 +16,13 @@ struct jitscope_hidden_process {
     struct jitscope_usage recorded;
 };
 
+/* The latest thread to go, which gets the time that is missing. */
+struct jitscope_suspect {
+    pid_t pid;
+    pid_t tid;
+    enum jitscope_mark mark;
+};
+
 /* Set the first two, and zero the rest. */
 struct jitscope_accounts {
     enum jitscope_mark hidden_mark; /* why this sampler lets go of processes */
@@ -23,12 +30,10 @@ struct jitscope_accounts {
 
     struct jitscope_usage_count count;
     JITSCOPE_ARRAY(struct jitscope_hidden_process) hidden;
-    struct {
-        pid_t pid, tid;
-        enum jitscope_mark mark;
-    } suspect;                            /* the latest thread to go, which gets what is missing */
-    uint64_t sampled;                     /* CPU time */
-    uint64_t marked[JITSCOPE_MARK_COUNT]; /* the parts of that which have no stack */
+    struct jitscope_suspect suspect;
+    struct jitscope_suspect audited_suspect; /* as at the latest audit */
+    uint64_t sampled;                        /* CPU time */
+    uint64_t marked[JITSCOPE_MARK_COUNT];    /* the parts of that which have no stack */
     uint64_t next_audit;
     int64_t last_shortfall;
     uint64_t stolen_time; /* the machine's, as far as it has been allowed for */

@@ -5,8 +5,9 @@
 #include "base/clock.h"
 #include "profiler/process/process.h"
 
-/* A wait no longer than this could have fallen between two looks. */
-#define SHORT_WAIT (10 * JITSCOPE_MILLISECOND)
+/* Of the time between two looks. */
+#define USUAL_INTERVAL ((int64_t)(3 * JITSCOPE_MILLISECOND))
+#define LONG_INTERVAL (10 * JITSCOPE_MILLISECOND)
 
 /* More than this is too much to put down to one stack. */
 #define MOST_MISSED ((int64_t)(100 * JITSCOPE_MILLISECOND))
@@ -23,7 +24,8 @@
 
 struct jitscope_wait_watch jitscope_wait_watch_begin(pid_t pid, pid_t tid, uint64_t time,
                                                      struct jitscope_schedule schedule) {
-    return (struct jitscope_wait_watch){.pid = pid, .tid = tid, .looked_at = time, .schedule = schedule};
+    return (struct jitscope_wait_watch){
+        .pid = pid, .tid = tid, .began = time, .looked_at = time, .schedule = schedule};
 }
 
 /* ---- Recording ---- */
@@ -44,22 +46,33 @@ static enum jitscope_stack_source source_of_wait(const struct jitscope_wait_watc
     return watch->has_stack ? JITSCOPE_STACK_LAST_WAITING : JITSCOPE_STACK_NONE;
 }
 
-static void record_wait(struct jitscope_wait_watcher *watcher, struct jitscope_wait_watch *watch) {
-    record(watcher, watch, JITSCOPE_STATE_WAITING, source_of_wait(watch), watch->waited);
-    watch->waited = JITSCOPE_MIN(watch->waited, 0);
+static void record_queueing(struct jitscope_wait_watcher *watcher, struct jitscope_wait_watch *watch,
+                            uint64_t least) {
+    if (watch->queued_woken >= least) {
+        record(watcher, watch, JITSCOPE_STATE_RUNNABLE, source_of_wait(watch), (int64_t)watch->queued_woken);
+        watch->queued_woken = 0;
+    }
+    if (watch->queued_running >= least) {
+        record(watcher, watch, JITSCOPE_STATE_RUNNABLE, JITSCOPE_STACK_LAST_RUNNING,
+               (int64_t)watch->queued_running);
+        watch->queued_running = 0;
+    }
 }
 
-/* `rest` is its part of the time since the previous look. */
-static void end_wait(struct jitscope_wait_watcher *watcher, struct jitscope_wait_watch *watch, int64_t rest,
+/* `tail` is its part of the time since the previous look. What earlier waits were given too much or too
+   little is made up for a bit at a time, or it would fall on whichever wait comes next in the program's
+   rounds. */
+static void end_wait(struct jitscope_wait_watcher *watcher, struct jitscope_wait_watch *watch, int64_t tail,
                      bool was_short) {
-    watch->unplaced -= rest;
-    watch->waited += rest;
-    if (was_short || watch->missed < 0) {
-        watch->waited += watch->missed;
-        watch->missed = 0;
-    }
-    record_wait(watcher, watch);
-    watch->missed += watch->waited;
+    enum { PATIENCE = 4, LIFE_TO_LOAN = 20 };
+    int64_t amends = watch->missed / PATIENCE;
+    amends = was_short ? amends : JITSCOPE_MIN(amends, USUAL_INTERVAL / 2);
+    int64_t loan = (int64_t)JITSCOPE_MIN((watch->looked_at - watch->began) / LIFE_TO_LOAN, LONG_INTERVAL);
+    int64_t most = watch->waited + watch->unplaced + watch->missed + loan;
+    int64_t time = JITSCOPE_MAX(JITSCOPE_MIN(watch->waited + tail + amends, most), 0);
+    record(watcher, watch, JITSCOPE_STATE_WAITING, source_of_wait(watch), time);
+    watch->unplaced -= tail;
+    watch->missed += watch->waited + tail - time;
     watch->waited = 0;
     watch->is_waiting = false;
 }
@@ -74,16 +87,18 @@ static int64_t advance(struct jitscope_wait_watcher *watcher, struct jitscope_wa
     uint64_t queued = schedule.queued_time - watch->schedule.queued_time;
     int64_t idle =
         (int64_t)(now - watch->looked_at - (schedule.cpu_time - watch->schedule.cpu_time) - queued);
+    /* It was in the queue either after a wake-up or because it had been preempted. */
     bool has_only_woken = watch->is_waiting && schedule.arrivals <= watch->schedule.arrivals + 1;
+    uint64_t preempted = watcher->knows_preemptions ? JITSCOPE_MIN(watch->preempted, queued)
+                         : has_only_woken           ? 0
+                                                    : queued;
+    watch->preempted -= JITSCOPE_MIN(watch->preempted, preempted);
     watch->looked_at = now;
     watch->schedule = schedule;
     watch->unplaced += idle;
-    watch->queued += queued;
-    if (watch->queued >= JITSCOPE_MILLISECOND) {
-        record(watcher, watch, JITSCOPE_STATE_RUNNABLE,
-               has_only_woken ? source_of_wait(watch) : JITSCOPE_STACK_LAST_RUNNING, (int64_t)watch->queued);
-        watch->queued = 0;
-    }
+    watch->queued_running += preempted;
+    watch->queued_woken += queued - preempted;
+    record_queueing(watcher, watch, JITSCOPE_MILLISECOND);
     return idle;
 }
 
@@ -181,8 +196,10 @@ void jitscope_wait_watch_go_on(struct jitscope_wait_watcher *watcher, struct jit
     }
     uint64_t piece =
         JITSCOPE_MIN(JITSCOPE_MAX((now - watch->waiting_since) / 3, SHORTEST_PIECE), LONGEST_PIECE);
-    if (watch->waited >= (int64_t)piece)
-        record_wait(watcher, watch);
+    if (watch->waited < (int64_t)piece)
+        return;
+    record(watcher, watch, JITSCOPE_STATE_WAITING, source_of_wait(watch), watch->waited);
+    watch->waited = 0;
 }
 
 /* `head` is its part of the time since the previous look. */
@@ -190,13 +207,18 @@ static void begin_wait(struct jitscope_wait_watcher *watcher, struct jitscope_wa
                        int64_t head) {
     watch->is_waiting = true;
     watch->waiting_since = watch->looked_at;
-    watch->waited = JITSCOPE_MAX(JITSCOPE_MIN(head, watch->unplaced), 0);
+    watch->waited = JITSCOPE_MAX(head, 0);
     watch->missed += watch->unplaced - watch->waited;
     watch->unplaced = 0;
     if (watch->missed > MOST_MISSED) {
         record(watcher, watch, JITSCOPE_STATE_WAITING, JITSCOPE_STACK_NONE, watch->missed);
         watch->missed = 0;
     }
+}
+
+/* Whether it could have fallen between two looks. */
+static bool is_short(const struct jitscope_wait_watch *watch) {
+    return watch->looked_at - watch->waiting_since <= LONG_INTERVAL;
 }
 
 void jitscope_wait_watch_look(struct jitscope_wait_watcher *watcher, struct jitscope_wait_watch *watch,
@@ -210,20 +232,23 @@ void jitscope_wait_watch_look(struct jitscope_wait_watcher *watcher, struct jits
     enum finding finding = find(watcher, watch, &schedule, &event);
     /* A stack must not seem older than the mappings that it runs through. */
     now = finding == FOUND_STACK ? jitscope_clock_now() : now;
-    bool was_short = watch->looked_at - watch->waiting_since <= SHORT_WAIT;
-    bool has_one_turn = schedule.arrivals <= watch->schedule.arrivals + !!watch->is_waiting;
+    bool was_short = is_short(watch);
+    bool is_prompt = now <= watch->looked_at + LONG_INTERVAL;
+    bool has_one_turn = schedule.arrivals <= watch->schedule.arrivals + watch->is_waiting;
     int64_t idle = advance(watcher, watch, now, schedule);
-    /* Where the time could be any wait's, the one before and the one after take half each. */
-    int64_t share = idle <= 0 ? idle : idle / 2;
-    if (watch->is_waiting && finding == FOUND_RUNNING && has_one_turn && idle > 0)
-        end_wait(watcher, watch, idle - JITSCOPE_MIN(idle, KERNEL_TICK) / 2, was_short);
-    else if (watch->is_waiting)
-        end_wait(watcher, watch, share, was_short);
-    else if (has_one_turn)
-        share = idle;
+    /* A wait is caught in proportion to its length, so giving each the same for its two ends is fair to all.
+       After a long gap, the wait before it and the one after it share what is known to have been waiting. */
+    int64_t head = is_prompt ? USUAL_INTERVAL / 2 : has_one_turn && !watch->is_waiting ? idle : idle / 2;
+    int64_t tail = head;
+    if (idle < -USUAL_INTERVAL) /* it had been woken earlier, and was in the queue */
+        tail = idle;
+    else if (!is_prompt && finding == FOUND_RUNNING && has_one_turn)
+        tail = idle - KERNEL_TICK / 2;
+    if (watch->is_waiting)
+        end_wait(watcher, watch, tail, was_short);
     if (finding == FOUND_RUNNING)
         return;
-    begin_wait(watcher, watch, share);
+    begin_wait(watcher, watch, head);
     watch->has_stack = finding == FOUND_STACK;
     watch->had_plan = had_plan;
     if (watch->has_stack)
@@ -232,12 +257,12 @@ void jitscope_wait_watch_look(struct jitscope_wait_watcher *watcher, struct jits
 
 void jitscope_wait_watch_end(struct jitscope_wait_watcher *watcher, struct jitscope_wait_watch *watch,
                              uint64_t time, struct jitscope_schedule schedule) {
-    bool was_short = watch->looked_at - watch->waiting_since <= SHORT_WAIT;
     int64_t idle = advance(watcher, watch, time, schedule);
     if (watch->is_waiting)
-        end_wait(watcher, watch, idle, was_short);
-    if (watch->missed + watch->unplaced >= LEAST_RECORDED)
-        record(watcher, watch, JITSCOPE_STATE_WAITING, JITSCOPE_STACK_NONE, watch->missed + watch->unplaced);
-    if ((int64_t)watch->queued >= LEAST_RECORDED)
-        record(watcher, watch, JITSCOPE_STATE_RUNNABLE, JITSCOPE_STACK_LAST_RUNNING, (int64_t)watch->queued);
+        end_wait(watcher, watch, idle, false);
+    int64_t rest = watch->missed + watch->unplaced;
+    if (rest >= LEAST_RECORDED)
+        record(watcher, watch, JITSCOPE_STATE_WAITING,
+               rest <= USUAL_INTERVAL ? source_of_wait(watch) : JITSCOPE_STACK_NONE, rest);
+    record_queueing(watcher, watch, LEAST_RECORDED);
 }

@@ -16,6 +16,7 @@ enum {
     SHORT_LIFE_IN_PERIODS = 4,
     YOUTH_IN_PERIODS = 8,
     MAX_CREATORS = 32,
+    CHILDREN_BEFORE_ANCHOR = 2,
     /* The faster clock starts when short threads have one part in this many, and ends at the next. */
     STARTING_SHARE = 10,
     ENDING_SHARE = 40,
@@ -71,6 +72,12 @@ static uint64_t recent_time(const struct jitscope_bursts *bursts) {
            JITSCOPE_MIN(bursts->threads->used, bursts->used_when_halved);
 }
 
+static bool is_worth_speeding_up(const struct jitscope_bursts *bursts) {
+    return slow_period(bursts) >= 2 * mean_period(bursts) && bursts->creator_count < MAX_CREATORS &&
+           bursts->short_time >= 2 * slow_period(bursts) &&
+           bursts->short_time * STARTING_SHARE >= recent_time(bursts);
+}
+
 static void speed_up(struct jitscope_bursts *bursts, struct jitscope_perf_thread *creator) {
     size_t first = bursts->clocks.count;
     bursts->creator_count++;
@@ -82,16 +89,18 @@ static void speed_up(struct jitscope_bursts *bursts, struct jitscope_perf_thread
 }
 
 void jitscope_bursts_take_exit(struct jitscope_bursts *bursts, const struct jitscope_perf_thread *thread) {
-    /* The faster clock would miss the very shortest too. */
-    if (!thread->creator || slow_period(bursts) < 2 * mean_period(bursts) ||
-        thread->used < mean_period(bursts) || thread->used >= SHORT_LIFE_IN_PERIODS * slow_period(bursts))
+    if (!thread->creator || thread->used >= SHORT_LIFE_IN_PERIODS * slow_period(bursts))
         return;
-    bursts->short_time += thread->used;
+    /* The faster clock would miss the very shortest too. */
+    bursts->short_time += thread->used >= mean_period(bursts) ? thread->used : 0;
     struct jitscope_perf_thread *creator = jitscope_perf_threads_find(bursts->threads, thread->creator);
     uint64_t now = jitscope_clock_now();
-    if (creator && creator->born + LEAST_AGE <= now && !has_fast_clock(bursts, creator, now) &&
-        bursts->creator_count < MAX_CREATORS && bursts->short_time >= 2 * slow_period(bursts) &&
-        bursts->short_time * STARTING_SHARE >= recent_time(bursts))
+    if (!creator || now < creator->born + LEAST_AGE)
+        return;
+    /* A child that is handed its creator's clock takes the time since the last tick to its grave. */
+    if (++creator->short_children == CHILDREN_BEFORE_ANCHOR)
+        creator->anchor = jitscope_perf_events_anchor(creator->tid);
+    if (is_worth_speeding_up(bursts) && !has_fast_clock(bursts, creator, now))
         speed_up(bursts, creator);
 }
 

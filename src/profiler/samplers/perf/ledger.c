@@ -90,8 +90,10 @@ void jitscope_ledger_weigh(struct jitscope_ledger *ledger, struct jitscope_perf_
     uint64_t weight = period - excess_of(ledger, thread, period);
     /* Every thread's first tick comes a whole period after its start. Each sample is therefore taken for the
        time that is nearest to it, or the start of a short thread would count for too little. */
-    if (is_open && account->given == 0 && thread->used < 2 * period)
-        weight += account->bonus = period / 2;
+    if (is_open && account->given == 0 && thread->used < 2 * period) {
+        weight = thread->used + period / 2;
+        account->bonus = (int64_t)(weight - period);
+    }
     credit(ledger, thread, (int64_t)weight);
     account->ticks++;
     account->period = period;
@@ -147,12 +149,11 @@ void jitscope_ledger_settle(struct jitscope_ledger *ledger, uint64_t now) {
 }
 
 /* The ticks that gave no sample, and their share of the time after the last tick. */
-static int64_t missed_part(const struct jitscope_ledger *ledger, const struct jitscope_perf_thread *thread,
-                           int64_t rest, uint64_t period) {
+static int64_t missed_part(const struct jitscope_perf_thread *thread, int64_t rest, uint64_t period) {
     const struct jitscope_thread_account *account = &thread->account;
-    uint64_t remainder = usual_remainder(thread, period) * (ledger->samples_kernel ? 2 : 1);
-    double ticks = fmax(round((double)(rest + (int64_t)(account->bonus - remainder)) / (double)period), 0);
-    double all_missed = ledger->samples_kernel ? ticks : ticks + (double)account->missed_ticks;
+    uint64_t remainder = usual_remainder(thread, period);
+    double ticks = fmax(round((double)(rest + account->bonus - (int64_t)remainder) / (double)period), 0);
+    double all_missed = ticks + (double)account->missed_ticks;
     double time = ticks * (double)period;
     return all_missed > 0
                ? (int64_t)(time + ((double)rest - time) * all_missed / (all_missed + (double)account->ticks))
@@ -166,7 +167,9 @@ void jitscope_ledger_close(struct jitscope_ledger *ledger, struct jitscope_perf_
     period = account->ticks ? account->period : period;
     int64_t own = JITSCOPE_MAX(balance_of(thread), -(int64_t)account->owed / 2);
     int64_t rest = own > 0 ? JITSCOPE_MAX(claim_of(ledger, thread), 0) : own;
-    int64_t missed = JITSCOPE_MAX(missed_part(ledger, thread, rest, period), 0);
+    bool has_lost = ledger->settled_at < ledger->loss_until;
+    int64_t missed =
+        has_lost || !ledger->samples_kernel ? JITSCOPE_MAX(missed_part(thread, rest, period), 0) : 0;
     int64_t tail =
         JITSCOPE_MIN(rest - missed, account->ticks ? (int64_t)(LONGEST_TAIL_IN_PERIODS * period) : 0);
     tail = JITSCOPE_MAX(tail, -(int64_t)account->owed);
@@ -174,6 +177,6 @@ void jitscope_ledger_close(struct jitscope_ledger *ledger, struct jitscope_perf_
     account->owed += (uint64_t)tail;
     record_owed(ledger, thread, thread->counted_until);
     pay(ledger, thread, cause_of_missed_ticks(ledger), missed);
-    pay(ledger, thread, ledger->settled_at < ledger->loss_until ? ledger->loss : JITSCOPE_MARK_SHORT_THREAD,
+    pay(ledger, thread, has_lost ? ledger->loss : JITSCOPE_MARK_SHORT_THREAD,
         JITSCOPE_MAX(rest - missed - tail, 0));
 }

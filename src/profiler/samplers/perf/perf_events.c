@@ -168,3 +168,8 @@ int jitscope_perf_events_add_clock(const struct jitscope_perf_events *events, pi
     attributes.exclude_kernel = attributes.exclude_callchain_kernel = events->attributes.exclude_kernel;
     return add_events(events, attributes, tid, 0, descriptors);
 }
+
+/* It does that only if they have inherited all of the thread's events. */
+int jitscope_perf_events_anchor(pid_t tid) {
+    return open_event(idle_attributes(), tid, -1);
+}

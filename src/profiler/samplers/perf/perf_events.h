@@ -46,4 +46,8 @@ int jitscope_perf_events_add(struct jitscope_perf_events *events, pid_t tid, siz
 int jitscope_perf_events_add_clock(const struct jitscope_perf_events *events, pid_t tid, uint64_t period,
                                    jitscope_perf_descriptors *descriptors);
 
+/* Stops the kernel from handing a thread's clocks to the children that it starts from now on, as it does when
+   it switches from one to the other. Returns a descriptor, or a negative errno. */
+int jitscope_perf_events_anchor(pid_t tid);
+
 #endif

@@ -1,10 +1,12 @@
 #include "profiler/samplers/perf/threads.h"
 
+#include <unistd.h>
+
 #include "base/must.h"
 
 void jitscope_perf_threads_free(struct jitscope_perf_threads *threads) {
-    for (size_t i = 0; i < threads->list.count; i++)
-        free(threads->list.items[i]);
+    while (threads->list.count > 0)
+        jitscope_perf_threads_remove(threads, threads->list.items[0]);
     free(threads->list.items);
     jitscope_table_free(&threads->by_tid);
 }
@@ -32,6 +34,8 @@ void jitscope_perf_threads_remove(struct jitscope_perf_threads *threads,
     struct jitscope_perf_thread *last = threads->list.items[--threads->list.count];
     threads->list.items[last->index = thread->index] = last;
     jitscope_table_remove(&threads->by_tid, (uint32_t)thread->tid);
+    if (thread->anchor > 0)
+        close(thread->anchor);
     free(thread);
 }
 

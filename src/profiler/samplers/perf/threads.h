@@ -17,8 +17,8 @@ struct jitscope_thread_account {
     uint64_t period; /* of its latest sample, as are these */
     uint64_t sampled_at;
     enum jitscope_sample_state state;
-    uint64_t owed;  /* that sample's weight, if it is still open */
-    uint64_t bonus; /* that its first sample got */
+    uint64_t owed; /* that sample's weight, if it is still open */
+    int64_t bonus; /* that its first sample got beyond a period */
 };
 
 struct jitscope_perf_thread {
@@ -38,7 +38,11 @@ struct jitscope_perf_thread {
     bool has_base;
     uint64_t base; /* the scheduler's count, less `used` */
 
-    uint64_t fast_since; /* for bursts.h */
+    /* For bursts.h. */
+    uint64_t fast_since;
+    unsigned short_children;
+    int anchor; /* a descriptor, if it is above 0 */
+
     struct jitscope_thread_account account;
     struct jitscope_wait_watch watch; /* with a `looked_at` of 0 until it is watched */
 };

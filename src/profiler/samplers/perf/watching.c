@@ -24,6 +24,7 @@ struct jitscope_watching *jitscope_watching_create(struct jitscope_recorder *rec
     struct jitscope_watching *watching = jitscope_must_allocate(1, sizeof *watching);
     watching->snapshotter.copies.plans = plans;
     watching->watcher.give = give;
+    watching->watcher.knows_preemptions = true;
     watching->watcher.context = recorder;
     watching->watcher.snapshotter = &watching->snapshotter;
     watching->watcher.room = jitscope_must_have(malloc(sizeof *watching->watcher.room));
@@ -63,6 +64,7 @@ static void look_at(struct jitscope_watching *watching, struct jitscope_perf_thr
     if (!jitscope_procfs_schedule(thread->pid, thread->tid, &schedule))
         schedule = estimate(thread);
     thread->has_switched = false;
+    thread->watch.preempted += thread->queued;
     thread->queued = 0;
     jitscope_wait_watch_look(&watching->watcher, &thread->watch, now, schedule);
 }
@@ -90,6 +92,7 @@ uint64_t jitscope_watching_step(struct jitscope_watching *watching,
 
 void jitscope_watching_end(struct jitscope_watching *watching, struct jitscope_perf_thread *thread) {
     struct jitscope_schedule schedule = estimate(thread);
+    thread->watch.preempted += thread->queued;
     if (thread->watch.looked_at)
         jitscope_wait_watch_end(&watching->watcher, &thread->watch, thread->counted_until, schedule);
 }
