@@ -5,6 +5,7 @@
 
 #include "profiler/vm/dump.h"
 #include "profiler/vm/reader.h"
+#include "profiler/vm/role.h"
 #include "profiler/vm/vm.h"
 
 /* In a setting's value and advice, this stands for the path of its `collector`. */
@@ -53,6 +54,14 @@ struct jitscope_vm_dialect {
     void (*mend)(void *state, const char *symbol, struct jitscope_vm_rows *rows);
 };
 
+/* The functions that match all of the patterns that are given have this role. */
+struct jitscope_vm_role_rule {
+    enum jitscope_vm_role role;
+    const char *module; /* its base name */
+    const char *file;
+    const char *name;
+};
+
 /* Any member may be NULL. */
 struct jitscope_vm {
     const char *binaries; /* a pattern for the base names of its own binaries */
@@ -60,6 +69,7 @@ struct jitscope_vm {
 
     const struct jitscope_vm_setting *settings; /* ends with one that has no name */
     const struct jitscope_vm_dialect *dialect;
+    const struct jitscope_vm_role_rule *roles; /* the first that matches counts; ends with a zeroed one */
 
     /* Says whether the symbol is spelled as this VM does, and only then changes `parsed`, which starts with
        the whole symbol for a name. It sees every symbol, so it must refuse those of others at a glance. */

@@ -8,6 +8,7 @@
  * - runtimes.h: which switches make it describe its code, and whether a process is one of its own;
  * - dump.h: what is wrong with the jitdump that it wrote;
  * - this file: what its symbols mean, and which binaries are its own;
+ * - role.h: which of its functions wait for work, and which only wait for their callers;
  * - script_name.h: how much of a script's name is safe to show.
  *
  * The functions in this file keep no state, so any thread may call them.

@@ -111,8 +111,25 @@ static bool parse_symbol(const char *symbol, const char *module, struct jitscope
     return true;
 }
 
+#define STANDARD(file) "*/python3.+([0-9])?(t)/" file ".py"
+
+/* Before 3.11 a name lacks its class. */
+static const struct jitscope_vm_role_rule roles[] = {
+    {JITSCOPE_ROLE_IDLES, .file = STANDARD("concurrent/futures/@(thread|process)"),
+     .name = "_?(process_)worker"},
+    {JITSCOPE_ROLE_WORKS, .file = STANDARD("concurrent/futures/thread"), .name = "?(*.)run"},
+    {JITSCOPE_ROLE_IDLES, .file = STANDARD("multiprocessing/pool"), .name = "@(worker|?(Pool.)_handle_*)"},
+    {JITSCOPE_ROLE_IDLES, .file = STANDARD("threading"), .name = "_shutdown"},
+    {JITSCOPE_ROLE_LIBRARY, .file = STANDARD("!(@(site|dist)-packages/*)")},
+    {JITSCOPE_ROLE_LIBRARY, .file = "<frozen *>"},
+    {JITSCOPE_ROLE_LIBRARY,
+     .module = "@(select|fcntl|_@(asyncio|multiprocessing|posixsubprocess|queue|socket|ssl)).cpython-*"},
+    {0},
+};
+
 const struct jitscope_vm jitscope_vm_cpython = {
     .binaries = "@(python|python[23]|?(lib)python[23].[0-9]*|libpython3.so)",
     .reader = &reader,
+    .roles = roles,
     .parse_symbol = parse_symbol,
 };

@@ -61,9 +61,34 @@ static const struct jitscope_vm_setting settings[] = {
     {0},
 };
 
+#define JAVA "\\" JITSCOPE_JAVA_MODULE
+
+static const struct jitscope_vm_role_rule roles[] = {
+    /* Tomcat has a copy of the JDK's executor. */
+    {JITSCOPE_ROLE_IDLES, JAVA,
+     .name = "@(java.util.concurrent|org.apache.tomcat.util.threads).ThreadPoolExecutor.getTask"},
+    {JITSCOPE_ROLE_IDLES, JAVA,
+     .name = "java.util.@(concurrent.ForkJoinPool.awaitWork|TimerThread.mainLoop)"},
+    {JITSCOPE_ROLE_IDLES, JAVA,
+     .name = "java.lang.ref.@(Reference$ReferenceHandler|Finalizer$FinalizerThread).run"},
+    {JITSCOPE_ROLE_IDLES, JAVA, .name = "jdk.internal.ref.CleanerImpl.run"},
+    {JITSCOPE_ROLE_IDLES, JAVA,
+     .name = "org.eclipse.jetty.util.thread.*.@(idleJobPoll|reservedWait|waitForTask)"},
+    {JITSCOPE_ROLE_IDLES, "libjvm.so", .name = "@(jni_DestroyJavaVM|Threads::destroy_vm)*"},
+    {JITSCOPE_ROLE_IDLES, "libjli.so", .name = "JLI_Launch"},
+    {JITSCOPE_ROLE_LOCKS, "libjvm.so", .name = "@(ObjectMonitor::enter|*Runtime*::*monitorenter)*"},
+    {JITSCOPE_ROLE_LOCKS, JAVA, .name = "java.util.concurrent.locks.*Lock.lock*"},
+    {JITSCOPE_ROLE_LIBRARY, JAVA, .name = "@(java|javax|jdk|sun).*"},
+    {JITSCOPE_ROLE_LIBRARY, JAVA,
+     .name = "org.@(apache.tomcat.util.threads.TaskQueue|eclipse.jetty.util.BlockingArrayQueue).*"},
+    {JITSCOPE_ROLE_LIBRARY, .module = "lib@(java|net|nio|zip|jimage).so"},
+    {0},
+};
+
 const struct jitscope_vm jitscope_vm_hotspot = {
     .binaries = "@(libjvm.so|libjli.so|java|javac|javadoc|jar|jshell)",
     .reader = &jitscope_hotspot_reader,
     .settings = settings,
+    .roles = roles,
     .parse_symbol = parse_symbol,
 };

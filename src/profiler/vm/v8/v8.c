@@ -21,10 +21,25 @@ static const struct jitscope_vm_dialect dialect = {.wrote = wrote_dump,
                                                    .destroy = jitscope_v8_rows_destroy,
                                                    .mend = jitscope_v8_rows_mend};
 
+#define NODE "@(node|nodejs|libnode.so*)"
+#define LIBUV "@(node|nodejs|libnode.so*|libuv.so*)"
+
+/* The main thread's event loop is not idle: its waits are all that shows of asynchronous calls. */
+static const struct jitscope_vm_role_rule roles[] = {
+    {JITSCOPE_ROLE_IDLES, LIBUV, .name = "worker"},
+    {JITSCOPE_ROLE_WORKS, LIBUV, .name = "uv__@(fs|getaddrinfo|getnameinfo|queue|random)_work"},
+    {JITSCOPE_ROLE_IDLES, NODE,
+     .name = "node::*@(PlatformWorkerThread|DelayedTaskScheduler::|StartIoThreadMain)*"},
+    {JITSCOPE_ROLE_LIBRARY, .module = "libuv.so*"},
+    {JITSCOPE_ROLE_LIBRARY, .file = "node:*"},
+    {0},
+};
+
 const struct jitscope_vm jitscope_vm_v8 = {
     .binaries = "@(node|nodejs|libnode.so*|deno|d8|libv8*.so*)",
     .reader = &jitscope_v8_reader,
     .dialect = &dialect,
+    .roles = roles,
     .parse_symbol = jitscope_v8_symbol_parse,
     .detach_script = jitscope_v8_symbol_detach_script,
 };
