@@ -42,7 +42,7 @@ def jitscope_profile(command: Command, env: Mapping[str, str], by: str) -> Tuple
         rows = json.loads(run([JITSCOPE, "report", "--format", "json", "--by", by], folder).stdout)["rows"]
     counts: Counter[str] = Counter()
     for entry in rows:
-        if entry["kind"] != "native":
+        if entry["kind"] in ("jit", "unnamed", "ambiguous"):
             counts[entry["name"] if by == "function" else str(entry["line"])] += entry["self"]
     return usage, ended, counts
 

@@ -25,8 +25,8 @@ def record(folder: Path, sampler: str, command: Command) -> Usage:
 
 def generated_code(folder: Path) -> dict[str, int]:
     rows = json.loads(run([JITSCOPE, "report", "--format", "json"], folder).stdout)["rows"]
-    return {entry["name"]: entry["self"] for entry in rows if entry["self"] and entry["kind"] != "native"
-            and entry["kind"] != "inlined"}
+    return {entry["name"]: entry["self"] for entry in rows
+            if entry["self"] and entry["kind"] in ("jit", "unnamed", "ambiguous")}
 
 
 def time_taken(folder: Path) -> None:

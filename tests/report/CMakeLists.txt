@@ -4,7 +4,7 @@ endif()
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 jitscope_test_program(write_recording write_recording.c LINK jitscope-store PkgConfig::JANSSON)
 
-foreach(name annotate counts diff exports privacy tables terminal)
+foreach(name annotate counts diff exports idle privacy tables terminal times)
   jitscope_script_test(${name})
 endforeach()
 jitscope_script_test(page LABELS plain)

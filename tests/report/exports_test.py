@@ -11,8 +11,8 @@ PPROF = next(Path("/usr/lib/go-1.19/pkg/tool").glob("*/pprof"))
 
 
 class Exports(recordings.TestCase):
-    def pprof(self, *flags):
-        self.jitscope("report", "--format", "pprof", "-o", "profile.pb.gz")
+    def pprof(self, *flags, time=()):
+        self.jitscope("report", *time, "--format", "pprof", "-o", "profile.pb.gz")
         result = self.call(PPROF, *flags, "profile.pb.gz", env={"PPROF_TMPDIR": self.dir})
         return re.sub(" +", " ", result.stdout)
 
@@ -26,6 +26,14 @@ class Exports(recordings.TestCase):
     def test_pprof_has_threads_and_cut_stacks(self):
         top = self.pprof("-top", "-sample_index=samples", "-tagfocus=thread=worker")
         self.assertRegex(top, r" 7 7.00% .* parse\n.* 3 3.00% \[cut short\]\n")
+
+    def test_pprof_has_wall_or_cpu_time_with_states(self):
+        self.use(recordings.add_pool(recordings.request(), 4, 1000, "sleeper"))
+        self.assertRegex(self.pprof("-top"), r"Type: wall(.|\n)*Total samples = 1000ms")
+        self.assertRegex(self.pprof("-top", time=["--time", "cpu"]), r"Type: cpu(.|\n)*Total samples = 300ms")
+        self.assertIn("accounting for 600, 60.00% of 1000 total",
+                      self.pprof("-top", "-sample_index=samples", "-tagfocus=state=waiting"))
+        self.assertIn("4 threads had nothing to do", self.pprof("-comments"))
 
     def test_pprof_gets_hostile_names_whole(self):
         self.use(recordings.hostile())

@@ -111,6 +111,60 @@ pageTest("the timeline shows code events, and filters the rest", "demo.html", as
   assert.equal((await functions(page)).length, 4);
 });
 
+/** The legend's entries whose colours the last lane has at some fractions of its width. */
+function statesAt(page, fractions) {
+  return page.$eval(
+    "#timeline",
+    (canvas, fractions) =>
+      fractions.map((x) => {
+        const pixel = canvas.getContext("2d").getImageData(canvas.width * x, canvas.height - 8, 1, 1).data;
+        const entry = [...canvas.ownerDocument.querySelectorAll("#states > *")].find(
+          ({ firstChild }) =>
+            canvas.ownerDocument.defaultView.getComputedStyle(firstChild).backgroundColor ===
+            `rgb(${pixel.slice(0, 3).join(", ")})`,
+        );
+        return entry?.textContent;
+      }),
+    fractions,
+  );
+}
+
+pageTest("the timeline shows states in both themes, and a range clips a wait", "wall.html", async (page) => {
+  assert.deepEqual((await rows(page, "#facts"))[0].split("|").slice(0, 6), [
+    "1.00 s of wall time",
+    "300 ms of CPU time",
+    "100 ms user",
+    "200 ms system",
+    "1.00 s elapsed",
+    "4.00 s left out, in which 4 threads idled (--idle)",
+  ]);
+  for (let theme = 0; theme < 2; theme++) {
+    assert.deepEqual(await statesAt(page, [0.05, 0.2, 0.35, 0.45, 0.95]), [
+      "Running 10.0%",
+      "In the kernel 20.0%",
+      "Runnable 10.0%",
+      "Waiting 60.0%",
+      "Waiting 60.0%",
+    ]);
+    await page.keyboard.press("t");
+  }
+  await press(page, "#timeline", "+");
+  assert.match(await status(page), /^all · 100.0%, 500 ms/);
+  assert.match(await page.textContent("#states"), /Running 0.0%.*Waiting 70.0%/);
+});
+
+pageTest("the CPU time of a recording with waits has none", "cpu.html", async (page) => {
+  assert.doesNotMatch(await page.innerText("body"), /wall|waiting|left out/i);
+  assert.match(await page.textContent("#legend"), /Native 33.3%Kernel 66.7%$/);
+});
+
+pageTest("a diff takes one long wait for no evidence", "wall-diff.html", async (page) => {
+  assert.match(await page.textContent("#facts"), /2.00 s of wall time before/);
+  const table = (await functions(page)).join("\n");
+  assert.match(table, /\|once\|.*\+1.00 s \(noise\)/);
+  assert.match(table, /\|often\|.*\+1.00 s \(\+100%\)/);
+});
+
 pageTest("a function has source, assembly, relatives, compilations and counts", "demo.html", async (page) => {
   await page.click("#list-rows >> text=work");
   assert.ok((await details(page)).includes("|40|7|secret += square(secret);"));

@@ -37,6 +37,12 @@ class Page(recordings.TestCase):
         self.use(recordings.flat({"slower": 200, "steady": 290, "faster": 400, "gone": 50}), "old.rec")
         self.use(recordings.flat({"slower": 600, "steady": 300, "faster": 100}), "new.rec")
         self.page("diff", "diff", "old.rec", "new.rec")
+        self.use(recordings.add_pool(recordings.request(), 4, 1000, "sleeper"))
+        self.page("wall", "report")
+        self.page("cpu", "report", "--time", "cpu")
+        self.use(recordings.waiting_for(1000), "old.rec")
+        self.use(recordings.waiting_for(2000), "new.rec")
+        self.page("wall-diff", "diff", "old.rec", "new.rec")
         self.record(*recordings.MINIJIT, flags=["-o", "minijit.rec"])
         self.page("minijit", "report", "minijit.rec")
         self.call("node", Path(__file__).with_name("page.test.js"), timeout=280,

@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import zlib
+from collections import Counter
 
 import harness
 
@@ -14,6 +15,10 @@ WORKER = 101
 SLOT = 0x1000
 X86_64, AARCH64 = 62, 183
 SECRET = "hunter2"
+LIBC = "/lib/libc.so.6"
+IS_KERNEL = 1 << 5
+STATES = ["user", "kernel", "runnable", "waiting"]
+MARK_MODULES = {"kernel": "[kernel]", "runnable": "[off CPU]", "waiting": "[off CPU]", "not sampled": "[not sampled]"}
 
 MINIJIT = [harness.BUILD / "minijit", harness.ROOT / "examples/minijit/fib.mini"]
 
@@ -89,6 +94,77 @@ class Recording:
         with open(path, "w+b") as output:
             subprocess.run([harness.PROGRAMS / "write_recording"], input=json.dumps(description).encode(),
                            stdout=output, check=True)
+
+
+class Timed(Recording):
+    """Each thread goes from one state to the next. A frame is "NAME", "NAME@MODULE" or "NAME@MODULE@FILE:LINE"."""
+
+    def __init__(self, wall=True, user=0, system=0):
+        """`user` and `system` are the kernel's count, in milliseconds."""
+        super().__init__()
+        self.head.update(has_waits=int(wall), user=user * MILLISECOND, system=system * MILLISECOND)
+        self.ids = {}
+        self.clocks = Counter()
+
+    def id_of(self, frame):
+        if frame not in self.ids:
+            name, module, place = (frame.split("@") + ["", ""])[:3]
+            file, _, line = place.rpartition(":")
+            fields = {"module": module or "/bin/app", "from_binary": 1, "pid": 0}
+            if name.startswith("[") or module == "[kernel.kallsyms]":
+                fields.update(module=module or MARK_MODULES[name.strip("[]").split(":")[0]], flags=IS_KERNEL)
+            elif module in ("[jvm]", "[jit]"):
+                fields = {"module": module, "from_memory": 1}
+            if file:
+                fields.update(file=file, line=1, lines=[{"line": int(line)}])
+            self.ids[frame] = self.code(name, time=0, **fields) // SLOT
+        return self.ids[frame]
+
+    def spend(self, milliseconds, state, *frames, tid=PID):
+        """The frames go from the root to the leaf."""
+        duration = round(milliseconds * MILLISECOND)
+        self.clocks[tid] += duration
+        self.add("sample", time=self.clocks[tid], duration=duration, state=STATES.index(state), tid=tid,
+                 ids=[self.id_of(frame) for frame in frames[::-1]], addresses=[0] * len(frames))
+
+    def compute(self, milliseconds, *frames, tid=PID):
+        for _ in range(milliseconds):
+            self.spend(1, "user", *frames, tid=tid)
+
+    def wait(self, milliseconds, *frames, call="futex", tid=PID):
+        self.spend(milliseconds, "waiting", *frames, f"[waiting: {call}]", tid=tid)
+
+    def write(self, path):
+        self.time = max(self.clocks.values()) - MILLISECOND
+        super().write(path)
+
+
+def request(wall=True):
+    """One second: 100 ms computing, 200 ms in the kernel, 100 ms runnable, and 600 ms in one wait."""
+    recording = Timed(wall, user=100, system=200)
+    recording.compute(100, "main", "compute")
+    for _ in range(200):
+        recording.spend(1, "kernel", "main", "copy", f"read@{LIBC}", "[kernel: read]")
+    if wall:
+        recording.spend(100, "runnable", "main", "compute", "[runnable]")
+        recording.wait(600, "main", "fetch@@app.c:7", f"poll@{LIBC}", call="poll")
+    recording.clocks[PID] = 1000 * MILLISECOND
+    return recording
+
+
+def waiting_for(milliseconds):
+    """Waits for so long at once, and then again in a hundred parts."""
+    recording = Timed()
+    recording.wait(milliseconds, "once")
+    for _ in range(100):
+        recording.wait(milliseconds / 100, "often", call="read")
+    return recording
+
+
+def add_pool(recording, count, milliseconds, *frames, call="futex", first_tid=1000):
+    for tid in range(first_tid, first_tid + count):
+        recording.wait(milliseconds, *frames, call=call, tid=tid)
+    return recording
 
 
 def call(source, target):

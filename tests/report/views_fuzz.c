@@ -46,13 +46,14 @@ static void write_sample(struct jitscope_writer *writer, const struct jitscope_s
                          struct jitscope_reader *input) {
     struct jitscope_raw_frame frames[MOST_FRAMES] = {0};
     uint8_t shape = jitscope_reader_u8(input);
-    struct jitscope_raw_sample sample = {stamp->time,
-                                         stamp->pid,
-                                         shape % 3,
-                                         {.duration = jitscope_reader_u32(input)},
-                                         shape > INT8_MAX,
-                                         frames,
-                                         shape % MOST_FRAMES + 1U};
+    struct jitscope_raw_sample sample = {
+        stamp->time,
+        stamp->pid,
+        shape % 3,
+        {shape / MOST_FRAMES % JITSCOPE_STATE_COUNT, .duration = jitscope_reader_u32(input)},
+        shape > INT8_MAX,
+        frames,
+        shape % MOST_FRAMES + 1U};
     for (size_t i = 0; i < sample.frame_count; i++)
         frames[i].position = jitscope_reader_u8(input);
     jitscope_writer_sample(writer, &sample);
@@ -63,6 +64,7 @@ static struct jitscope_recording *make_recording(struct jitscope_reader *input) 
     struct jitscope_recording_start start = {jitscope_reader_string(input), "timer", .frequency = 0};
     start.frequency = jitscope_reader_u8(input);
     start.period = start.frequency;
+    start.has_waits = start.frequency % 2 == 0;
     start.machine = start.frequency % 8 == 1 ? EM_AARCH64 : EM_X86_64;
     struct jitscope_writer *writer = jitscope_writer_create(fd, &start);
     struct jitscope_stamp stamp = {.pid = 1, .route = JITSCOPE_ROUTE_LIBRARY};

@@ -33,10 +33,13 @@ static const char *text(const json_t *object, const char *key) {
 }
 
 static struct jitscope_stamp stamp_of(const json_t *step) {
-    return (struct jitscope_stamp){.pid = (pid_t)number(step, "pid"),
-                                   .route = number(step, "from_memory") ? JITSCOPE_ROUTE_MEMORY
-                                                                        : JITSCOPE_ROUTE_LIBRARY,
-                                   .time = number(step, "time")};
+    struct jitscope_stamp stamp = {
+        .pid = (pid_t)number(step, "pid"), .route = JITSCOPE_ROUTE_LIBRARY, .time = number(step, "time")};
+    if (number(step, "from_memory"))
+        stamp.route = JITSCOPE_ROUTE_MEMORY;
+    else if (number(step, "from_binary"))
+        stamp.route = JITSCOPE_ROUTE_BINARY;
+    return stamp;
 }
 
 static void write_code(const json_t *step) {
@@ -77,15 +80,18 @@ static void write_code(const json_t *step) {
 
 static void write_sample(const json_t *step) {
     const json_t *addresses = json_object_get(step, "addresses");
+    const json_t *ids = json_object_get(step, "ids");
     struct jitscope_raw_frame *frames = allocate(json_array_size(addresses), sizeof *frames);
     for (size_t i = 0; i < json_array_size(addresses); i++)
-        frames[i] = (struct jitscope_raw_frame){number(step, "id"),
+        frames[i] = (struct jitscope_raw_frame){ids ? (uint64_t)json_integer_value(json_array_get(ids, i))
+                                                    : number(step, "id"),
                                                 (uint64_t)json_integer_value(json_array_get(addresses, i))};
     jitscope_writer_sample(writer,
                            &(struct jitscope_raw_sample){.time = number(step, "time"),
                                                          .pid = (pid_t)number(step, "pid"),
                                                          .tid = (pid_t)number(step, "tid"),
-                                                         .measure = {.duration = number(step, "duration"),
+                                                         .measure = {.state = number(step, "state"),
+                                                                     .duration = number(step, "duration"),
                                                                      .events = number(step, "events")},
                                                          .cut_short = number(step, "cut_short"),
                                                          .frames = frames,
@@ -124,7 +130,11 @@ int main(void) {
                                                           .sampler = "cpu-clock",
                                                           .machine = number(description, "machine"),
                                                           .frequency = number(description, "frequency"),
-                                                          .period = (double)number(description, "period")});
+                                                          .period = (double)number(description, "period"),
+                                                          .has_waits = number(description, "has_waits")});
+    struct jitscope_usage usage = {number(description, "user"), number(description, "system")};
+    if (usage.user || usage.system)
+        jitscope_writer_usage(writer, usage);
     size_t i;
     json_array_foreach(json_object_get(description, "steps"), i, step) {
         write_step(step);

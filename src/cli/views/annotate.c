@@ -33,6 +33,7 @@ static const struct jitscope_option options[] = {
     {"source-dir", JITSCOPE_FOLDER, "also look here for source files", .text = &settings.source_folder},
     JITSCOPE_THREAD_OPTION(request),
     JITSCOPE_TIME_OPTIONS(request),
+    JITSCOPE_WALL_OPTIONS(request),
     JITSCOPE_OUTPUT_OPTIONS(request, formats, "text unless another is named"),
 };
 

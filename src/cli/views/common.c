@@ -33,7 +33,12 @@ static struct jitscope_filter filter_of(const struct jitscope_request *request) 
         .threads = {.items = request->threads.items, .count = request->threads.count},
         .from = (uint64_t)round(request->from * JITSCOPE_SECOND),
         .to = (uint64_t)round(request->to * JITSCOPE_SECOND),
+        .keeps_idle = request->wants_idle,
     };
+}
+
+static bool asks_for(const struct jitscope_request *request, enum jitscope_time time) {
+    return request->has_time && request->time == time;
 }
 
 int jitscope_views_begin(struct jitscope_request *request) {
@@ -44,6 +49,8 @@ int jitscope_views_begin(struct jitscope_request *request) {
     if (request->has_to && request->filter.to <= request->filter.from)
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--to must be later than %s",
                                  request->filter.to ? "--from" : "0");
+    if (request->wants_idle && asks_for(request, JITSCOPE_TIME_CPU))
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--idle is for --time wall");
     if (request->wants_run_time_data && !is_sent_on(request->format))
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
                                  "text and json hide nothing, so they take no --run-time-data");
@@ -62,8 +69,17 @@ int jitscope_views_open(struct jitscope_request *request, const char *path, unsi
     struct jitscope_recording *recording;
     if (jitscope_views_add_input(request, path))
         return EXIT_FAILURE;
+    if (asks_for(request, JITSCOPE_TIME_CPU))
+        flags |= JITSCOPE_LOAD_CPU_TIME;
     if (jitscope_recording_load(path, flags, &error, &recording) < 0)
         return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
+    if (!recording->is_wall && (asks_for(request, JITSCOPE_TIME_WALL) || request->wants_idle)) {
+        jitscope_recording_free(recording);
+        return jitscope_cli_fail(EXIT_FAILURE,
+                                 "%s holds no waits, which %s needs; record with `jitscope run --wall` or "
+                                 "`jitscope attach --wall`",
+                                 path, request->wants_idle ? "--idle" : "--time wall");
+    }
     for (size_t i = 0; i < recording->source_files.count; i++) {
         if (jitscope_output_check_input(request->output, recording->source_files.items[i].path, &error) < 0) {
             jitscope_recording_free(recording);

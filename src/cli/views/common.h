@@ -19,6 +19,8 @@ enum jitscope_format {
     JITSCOPE_FORMAT_SPEEDSCOPE,
 };
 
+enum jitscope_time { JITSCOPE_TIME_CPU, JITSCOPE_TIME_WALL };
+
 struct jitscope_request {
     const char *const
         *formats; /* the names of those that the command writes, in the enum's order, and NULL */
@@ -28,8 +30,9 @@ struct jitscope_request {
     enum jitscope_format format;
     jitscope_words names, threads;
     double from, to, limit;
-    bool has_format, has_to, has_limit;
-    bool wants_run_time_data;
+    enum jitscope_time time;
+    bool has_format, has_to, has_limit, has_time;
+    bool wants_run_time_data, wants_idle;
 
     struct jitscope_filter filter;
     struct jitscope_readers readers; /* of all the inputs so far */
@@ -44,6 +47,10 @@ struct jitscope_request {
 #define JITSCOPE_TIME_OPTIONS(request) \
     {"from", "SECONDS", "from this time after the start", .real = &(request).from}, \
     {"to", "SECONDS", "up to this time", .real = &(request).to, .given = &(request).has_to}
+#define JITSCOPE_WALL_OPTIONS(request) \
+    {"time", NULL, "wall counts waits too, and is the default for what was recorded with --wall", \
+     JITSCOPE_CHOICES("cpu", "wall"), .choice = &(request).time, .given = &(request).has_time}, \
+    {"idle", NULL, "in wall time, also count threads that wait for work", .on = &(request).wants_idle}
 #define JITSCOPE_THREAD_OPTION(request) \
     {"thread", "ID|NAME", "only this thread; can be repeated", .list = &(request).threads}
 #define JITSCOPE_LIMIT_OPTION(request) \

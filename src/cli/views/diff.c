@@ -18,6 +18,7 @@ static const struct jitscope_option options[] = {
     JITSCOPE_LIMIT_OPTION(request),
     JITSCOPE_THREAD_OPTION(request),
     JITSCOPE_TIME_OPTIONS(request),
+    JITSCOPE_WALL_OPTIONS(request),
     {"run-time-data", NULL, "keep arguments and regular expressions in the html",
      .on = &request.wants_run_time_data},
     JITSCOPE_OUTPUT_OPTIONS(request, formats, "html is a differential flame graph"),
@@ -51,6 +52,21 @@ static int compare(const struct jitscope_opened *old, const struct jitscope_open
     return jitscope_views_end_output(&output);
 }
 
+/* Unless both have waits, all that they have in common is CPU time. */
+static int open_both(char **paths, struct jitscope_opened *old, struct jitscope_opened *new) {
+    int status = jitscope_views_open(&request, paths[0], 0, old);
+    if (status)
+        return status;
+    status =
+        jitscope_views_open(&request, paths[1], old->recording->is_wall ? 0 : JITSCOPE_LOAD_CPU_TIME, new);
+    if (status == 0 && old->recording->is_wall == new->recording->is_wall)
+        return 0;
+    jitscope_views_close(old);
+    if (status == 0 && (status = jitscope_views_open(&request, paths[0], JITSCOPE_LOAD_CPU_TIME, old)))
+        jitscope_views_close(new);
+    return status;
+}
+
 static int run(int count, char **operands) {
     (void)count;
     int status = jitscope_views_begin(&request);
@@ -59,14 +75,11 @@ static int run(int count, char **operands) {
     if (request.format == JITSCOPE_FORMAT_HTML && (request.has_limit || settings.by_total))
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--limit and --sort are for --format text or json");
     struct jitscope_opened old, new;
-    status = jitscope_views_open(&request, operands[0], 0, &old);
+    status = open_both(operands, &old, &new);
     if (status)
         return status;
-    status = jitscope_views_open(&request, operands[1], 0, &new);
-    if (status == 0) {
-        status = compare(&old, &new);
-        jitscope_views_close(&new);
-    }
+    status = compare(&old, &new);
+    jitscope_views_close(&new);
     jitscope_views_close(&old);
     return status;
 }
@@ -76,8 +89,9 @@ const struct jitscope_command jitscope_diff_command = {
     .usage = "OLD NEW [OPTIONS]",
     .summary = "compare two recordings",
     .description =
-        "Compares the CPU time of each function in two recordings, and marks the changes that are too small "
-        "to tell from sampling noise.",
+        "Compares the time of each function in two recordings, and marks the changes that are too small "
+        "to tell from sampling noise. That is wall time if both were made with --wall, and otherwise CPU "
+        "time.",
     JITSCOPE_OPTIONS(options),
     .operands = {JITSCOPE_OPERANDS_FILES, .least = 2, .most = 2},
     .run = run,

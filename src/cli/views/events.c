@@ -32,9 +32,10 @@ static int run(int count, char **operands) {
         return status;
     const char *path = count ? operands[0] : JITSCOPE_DEFAULT_RECORDING;
     struct jitscope_opened opened;
-    status = open_events(
-        path, JITSCOPE_LOAD_EVENTS | JITSCOPE_LOAD_NO_CACHE | (brief ? 0 : JITSCOPE_LOAD_ALL_DETAILS),
-        &opened);
+    status = open_events(path,
+                         JITSCOPE_LOAD_EVENTS | JITSCOPE_LOAD_NO_CACHE | JITSCOPE_LOAD_CPU_TIME |
+                             (brief ? 0 : JITSCOPE_LOAD_ALL_DETAILS),
+                         &opened);
     if (status)
         return status;
     struct jitscope_output output;

@@ -1,4 +1,5 @@
 #include "cli/views/common.h"
+#include "profiler/report/describe.h"
 #include "profiler/report/redaction.h"
 #include "profiler/report/views.h"
 
@@ -40,6 +41,7 @@ static const struct jitscope_option options[] = {
      .list = &request.names},
     JITSCOPE_THREAD_OPTION(request),
     JITSCOPE_TIME_OPTIONS(request),
+    JITSCOPE_WALL_OPTIONS(request),
     {.heading = "Also"},
     {"profdata", JITSCOPE_FILE, "show entry counts, call targets and sizes from FILE",
      .text = &settings.profdata},
@@ -107,6 +109,16 @@ static jitscope_view_writer *writer_of(enum jitscope_format format, enum shape s
     return writers[format][shape];
 }
 
+/* For the formats that have no place where a reader would see them. */
+static void say_notes(const struct jitscope_selection *selection) {
+    char *idle = jitscope_describe_idle(selection);
+    if (idle)
+        jitscope_cli_say("note: %s", idle);
+    free(idle);
+    for (size_t i = 0; i < selection->recording->notes.count; i++)
+        jitscope_cli_say("note: %s", selection->recording->notes.items[i]);
+}
+
 static int write_report(const struct jitscope_opened *opened, const struct jitscope_counts *counts) {
     struct jitscope_view view = settings.view;
     view.inverted |= settings.callers.count > 0;
@@ -125,10 +137,8 @@ static int write_report(const struct jitscope_opened *opened, const struct jitsc
     if (!settings.has_least_percent && request.format == JITSCOPE_FORMAT_TEXT)
         view.least_percent = TEXT_TREE_LEAST_PERCENT;
     writer_of(request.format, chosen_shape())(&view);
-
-    bool shows_notes = request.format <= JITSCOPE_FORMAT_HTML;
-    for (size_t i = 0; !shows_notes && i < opened->recording->notes.count; i++)
-        jitscope_cli_say("note: %s", opened->recording->notes.items[i]);
+    if (request.format > JITSCOPE_FORMAT_HTML)
+        say_notes(&opened->selection);
     return jitscope_views_end_output(&output);
 }
 
@@ -149,6 +159,7 @@ static int run(int count, char **operands) {
     const char *conflict = find_conflict();
     if (conflict)
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "%s", conflict);
+    request.filter.keeps_idle |= settings.view.grouping == JITSCOPE_BY_THREAD;
     const char *path = count ? operands[0] : JITSCOPE_DEFAULT_RECORDING;
     struct jitscope_opened opened;
     status = jitscope_views_open(&request, path, 0, &opened);

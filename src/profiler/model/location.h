@@ -18,6 +18,9 @@ enum jitscope_function_kind {
     JITSCOPE_FUNCTION_UNNAMED,   /* "[unknown]": code in no file, which nothing described */
     JITSCOPE_FUNCTION_AMBIGUOUS, /* "[ambiguous: a | b]": a perf map gave several names and no way to choose
                                   */
+    JITSCOPE_FUNCTION_KERNEL,    /* one of the kernel's, or a mark (mark.h) that stands for them */
+    JITSCOPE_FUNCTION_OFF_CPU,   /* the mark of a thread that waits or is runnable */
+    JITSCOPE_FUNCTION_UNSAMPLED, /* the mark of time that has no stack */
 };
 
 /* What a person calls a function: all of its compilations, tiers and inlined copies, in every process. */
@@ -28,6 +31,7 @@ struct jitscope_function {
     uint32_t line;
     uint32_t column;  /* 0 unless its runtime tells the functions of one line apart */
     bool shares_line; /* with a namesake, so that people need the column too */
+    bool is_mark;
     enum jitscope_function_kind kind;
     const char *linkage_name; /* its symbol; "" if that is its name, or unknown */
 };

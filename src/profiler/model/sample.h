@@ -20,6 +20,8 @@ enum jitscope_sample_state {
     JITSCOPE_STATE_WAITING = 3,  /* for anything else */
 };
 
+enum { JITSCOPE_STATE_COUNT = JITSCOPE_STATE_WAITING + 1 };
+
 static inline bool jitscope_state_is_on_cpu(enum jitscope_sample_state state) {
     return state <= JITSCOPE_STATE_KERNEL;
 }

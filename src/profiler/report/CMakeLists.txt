@@ -15,8 +15,8 @@ add_custom_command(OUTPUT pprof.pb-c.c pprof.pb-c.h DEPENDS pprof.proto
 # The page's scripts share one scope, and run in this order.
 set(page_html page.html)
 set(page_style theme.css layout.css tables.css)
-set(page_script dom.js format.js data.js model.js weights.js boxes.js flame.js list.js timeline.js code.js
-    details.js frame.js profile.js diff.js main.js)
+set(page_script dom.js format.js data.js model.js weights.js boxes.js flame.js list.js bars.js timeline.js
+    code.js details.js frame.js profile.js diff.js main.js)
 foreach(part html style script)
   list(TRANSFORM page_${part} PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/page/)
   list(JOIN page_${part} "," files)
@@ -27,9 +27,9 @@ endforeach()
 
 jitscope_layer(jitscope-report
   annotation.c annotation_json.c annotation_text.c branches.c browser.c code_layout.c comparison.c counts.c
-  describe.c diff.c events.c folded.c grid.c gzip.c history.c listing.c lookup.c
+  describe.c diff.c events.c folded.c grid.c gzip.c history.c idle.c listing.c lookup.c
   page_data.c page_diff.c page_profile.c pprof.c ranking.c recompiled.c redaction.c redaction_arguments.c
-  selection.c sources.c speedscope.c stack_tree.c summary.c tally.c terminal.c timeline.c tree.c
+  roles.c selection.c sources.c speedscope.c stack_tree.c summary.c tally.c terminal.c timeline.c tree.c waits.c
   embedded_html.c embedded_script.c embedded_style.c pprof.pb-c.c
   LINK jitscope-store jitscope-arch jitscope-format jitscope-json jitscope-profile-static
        PkgConfig::REPORT_LIBRARIES m resolv)

@@ -32,9 +32,11 @@ static void print_heading(const struct jitscope_annotation *annotation,
     else
         jitscope_terminal_say(terminal, JITSCOPE_STYLE_FAINT, "in %s", row->module);
     jitscope_terminal_say(
-        terminal, JITSCOPE_STYLE_PLAIN, "Self %.1f%% (%" PRIu64 " of %" PRIu64 " samples), total %.1f%%",
+        terminal, JITSCOPE_STYLE_PLAIN, "Self %.1f%% (%" PRIu64 " of %" PRIu64 " samples%s), total %.1f%%",
         jitscope_percent(row->self, whole), jitscope_recording_whole_samples(recording, row->self),
-        jitscope_recording_whole_samples(recording, whole), jitscope_percent(row->total, whole));
+        jitscope_recording_whole_samples(recording, whole), recording->is_wall ? " of wall time" : "",
+        jitscope_percent(row->total, whole));
+    jitscope_describe_wall_time(annotation->selection, "", terminal);
 }
 
 static void print_compilations(const struct jitscope_annotation *annotation,

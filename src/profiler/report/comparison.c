@@ -74,9 +74,20 @@ static void match_by(struct jitscope_comparison *comparison, enum key_kind kind,
     jitscope_strings_free(&keys);
 }
 
+/* Without any, it has no long samples, and a pass is saved. */
+static bool has_marks(const struct jitscope_recording *recording) {
+    for (size_t i = 0; i < recording->functions.count; i++)
+        if (recording->functions.items[i].is_mark)
+            return true;
+    return recording->is_wall;
+}
+
 static void add_side(struct jitscope_comparison *comparison, enum jitscope_side side) {
     const struct jitscope_selection *selection = comparison->selections[side];
+    struct jitscope_selection of_variances = jitscope_selection_of_variances(selection);
     struct jitscope_row *rows = jitscope_tally_every_function(selection);
+    struct jitscope_row *variances =
+        has_marks(selection->recording) ? jitscope_tally_every_function(&of_variances) : NULL;
     for (uint32_t i = 0; i < selection->recording->functions.count; i++) {
         uint32_t *index = &comparison->pair_of[side][i];
         if (*index == JITSCOPE_NONE) {
@@ -85,9 +96,12 @@ static void add_side(struct jitscope_comparison *comparison, enum jitscope_side 
         }
         struct jitscope_pair *pair = &comparison->pairs.items[*index];
         pair->function = &selection->recording->functions.items[i];
-        pair->self[side] = rows[i].self;
-        pair->total[side] = rows[i].total;
+        pair->self.weights[side] = rows[i].self;
+        pair->total.weights[side] = rows[i].total;
+        pair->self.added_variance += variances ? variances[i].self : 0;
+        pair->total.added_variance += variances ? variances[i].total : 0;
     }
+    free(variances);
     free(rows);
 }
 
@@ -132,16 +146,25 @@ double jitscope_comparison_amount(const struct jitscope_comparison *comparison, 
                                 : jitscope_recording_seconds(comparison->selections[side]->recording, weight);
 }
 
+double jitscope_comparison_dispersion(const struct jitscope_comparison *comparison,
+                                      const struct jitscope_paired_weights *paired) {
+    double count = samples_of(comparison, JITSCOPE_OLD, paired->weights[JITSCOPE_OLD]) +
+                   samples_of(comparison, JITSCOPE_NEW, paired->weights[JITSCOPE_NEW]);
+    return count > 0 ? 1 + (double)paired->added_variance / count : 1;
+}
+
 /* If nothing changed, each of the function's samples falls in the new recording with a chance that depends
- * only on how densely the two were sampled, so their number there is binomial. page/diff.js makes the same
- * test. */
+ * only on how densely the two were sampled, so their number there is binomial. A long wait falls there or not
+ * as a whole, which widens the spread. page/diff.js makes the same test. */
 struct jitscope_change jitscope_comparison_change(const struct jitscope_comparison *comparison,
-                                                  const uint64_t samples[JITSCOPE_SIDES]) {
+                                                  const struct jitscope_paired_weights *paired) {
+    const uint64_t *samples = paired->weights;
     const double *density = comparison->samples_per_unit;
     double chance = density[JITSCOPE_NEW] / (density[JITSCOPE_OLD] + density[JITSCOPE_NEW]);
     double new = samples_of(comparison, JITSCOPE_NEW, samples[JITSCOPE_NEW]);
     double count = samples_of(comparison, JITSCOPE_OLD, samples[JITSCOPE_OLD]) + new;
-    double deviation = sqrt(count * chance * (1 - chance));
+    double deviation =
+        sqrt(jitscope_comparison_dispersion(comparison, paired) * count * chance * (1 - chance));
     double continuity_correction = 0.5;
     double excess = fabs(new - count *chance) - continuity_correction;
     return (struct jitscope_change){

@@ -11,15 +11,20 @@ enum jitscope_side { JITSCOPE_OLD, JITSCOPE_NEW, JITSCOPE_SIDES };
 #define JITSCOPE_NOISE_DEVIATIONS 3.0
 
 struct jitscope_change {
-    double amount; /* new less old, in seconds of CPU time or in percent */
+    double amount; /* new less old, in seconds or in percent */
     bool noise;
+};
+
+/* A function's self or total time. */
+struct jitscope_paired_weights {
+    uint64_t weights[JITSCOPE_SIDES];
+    uint64_t added_variance; /* by its long samples, on both sides; in samples squared */
 };
 
 /* A function of either recording, or of both. */
 struct jitscope_pair {
     const struct jitscope_function *function; /* as the new recording has it, if it does */
-    uint64_t self[JITSCOPE_SIDES];
-    uint64_t total[JITSCOPE_SIDES];
+    struct jitscope_paired_weights self, total;
 };
 
 struct jitscope_comparison {
@@ -30,14 +35,18 @@ struct jitscope_comparison {
     uint32_t *pair_of[JITSCOPE_SIDES]; /* for each function */
 };
 
-/* Compares CPU time, or with `by_share` each function's share of its own recording. */
+/* Compares seconds, or with `by_share` each function's share of its own recording. */
 struct jitscope_comparison jitscope_comparison_make(const struct jitscope_selection *old,
                                                     const struct jitscope_selection *new, bool by_share);
 void jitscope_comparison_free(struct jitscope_comparison *comparison);
 
 double jitscope_comparison_amount(const struct jitscope_comparison *comparison, enum jitscope_side side,
                                   uint64_t weight);
+
+/* How many times larger the variance is than that of so many separate samples. */
+double jitscope_comparison_dispersion(const struct jitscope_comparison *comparison,
+                                      const struct jitscope_paired_weights *paired);
 struct jitscope_change jitscope_comparison_change(const struct jitscope_comparison *comparison,
-                                                  const uint64_t samples[JITSCOPE_SIDES]);
+                                                  const struct jitscope_paired_weights *paired);
 
 #endif

@@ -11,12 +11,22 @@ enum { SHOWN_COMMAND_WIDTH = 200 };
 
 const char *jitscope_kind_name(enum jitscope_function_kind kind) {
     static const char *const names[] = {
-        [JITSCOPE_FUNCTION_NATIVE] = "native",
-        [JITSCOPE_FUNCTION_JIT] = "jit",
-        [JITSCOPE_FUNCTION_UNNAMED] = "unnamed",
-        [JITSCOPE_FUNCTION_AMBIGUOUS] = "ambiguous",
+        [JITSCOPE_FUNCTION_NATIVE] = "native",       [JITSCOPE_FUNCTION_JIT] = "jit",
+        [JITSCOPE_FUNCTION_UNNAMED] = "unnamed",     [JITSCOPE_FUNCTION_AMBIGUOUS] = "ambiguous",
+        [JITSCOPE_FUNCTION_KERNEL] = "kernel",       [JITSCOPE_FUNCTION_OFF_CPU] = "off-cpu",
+        [JITSCOPE_FUNCTION_UNSAMPLED] = "unsampled",
     };
     return names[kind];
+}
+
+const char *jitscope_state_name(enum jitscope_sample_state state) {
+    static const char *const names[] = {
+        [JITSCOPE_STATE_USER] = "user",
+        [JITSCOPE_STATE_KERNEL] = "kernel",
+        [JITSCOPE_STATE_RUNNABLE] = "runnable",
+        [JITSCOPE_STATE_WAITING] = "waiting",
+    };
+    return names[state];
 }
 
 double jitscope_seconds(uint64_t nanoseconds) {
@@ -27,25 +37,84 @@ const char *jitscope_plural(uint64_t count) {
     return count == 1 ? "" : "s";
 }
 
+char *jitscope_describe_cpu_split(const struct jitscope_recording *recording) {
+    struct jitscope_usage time = jitscope_recording_cpu_time(recording);
+    return jitscope_recording_knows_system_time(recording)
+               ? jitscope_must_format("%.2f s user, %.2f s system",
+                                      jitscope_recording_seconds(recording, time.user),
+                                      jitscope_recording_seconds(recording, time.system))
+               : NULL;
+}
+
+char *jitscope_describe_idle(const struct jitscope_selection *selection) {
+    if (!selection->idle_weight)
+        return NULL;
+    return jitscope_must_format("Left out: %.2f s in which %" PRIu32
+                                " thread%s had nothing to do; --idle shows it.",
+                                jitscope_recording_seconds(selection->recording, selection->idle_weight),
+                                selection->idle_thread_count, jitscope_plural(selection->idle_thread_count));
+}
+
+void jitscope_describe_wall_time(const struct jitscope_selection *selection, const char *prefix,
+                                 const struct jitscope_terminal *terminal) {
+    const struct jitscope_recording *recording = selection->recording;
+    const uint64_t *weights = selection->state_weights;
+    if (!recording->is_wall)
+        return;
+    jitscope_terminal_say(
+        terminal, JITSCOPE_STYLE_PLAIN,
+        "%sThreads spent %.2f s running, %.2f s in the kernel, %.2f s runnable and %.2f s waiting.", prefix,
+        jitscope_recording_seconds(recording, weights[JITSCOPE_STATE_USER]),
+        jitscope_recording_seconds(recording, weights[JITSCOPE_STATE_KERNEL]),
+        jitscope_recording_seconds(recording, weights[JITSCOPE_STATE_RUNNABLE]),
+        jitscope_recording_seconds(recording, weights[JITSCOPE_STATE_WAITING]));
+    char *idle = jitscope_describe_idle(selection);
+    if (idle)
+        jitscope_terminal_say(terminal, JITSCOPE_STYLE_PLAIN, "%s%s", prefix, idle);
+    free(idle);
+}
+
+static double cpu_seconds(const struct jitscope_recording *recording) {
+    struct jitscope_usage time = jitscope_recording_cpu_time(recording);
+    return jitscope_recording_seconds(recording, time.user + time.system);
+}
+
+static void print_heading(const struct jitscope_recording *recording, uint64_t weight,
+                          const struct jitscope_terminal *terminal) {
+    struct jitscope_buffer measure = {0};
+    char *split = jitscope_describe_cpu_split(recording);
+    if (recording->is_wall)
+        jitscope_buffer_printf(&measure, ", %.2f s of wall time",
+                               jitscope_recording_seconds(recording, weight));
+    if (jitscope_recording_is_timed(recording))
+        jitscope_buffer_printf(&measure, ", %.2f s of CPU time", cpu_seconds(recording));
+    else
+        jitscope_buffer_printf(&measure, " of %s", recording->sampler);
+    if (split)
+        jitscope_buffer_printf(&measure, " (%s)", split);
+    size_t shown = jitscope_terminal_fit(recording->command, SHOWN_COMMAND_WIDTH);
+    uint64_t samples = jitscope_recording_whole_samples(recording, weight);
+    jitscope_terminal_say(terminal, JITSCOPE_STYLE_HEADING,
+                          "%.*s%s: %" PRIu64 " sample%s%s in %.2f s elapsed", (int)shown, recording->command,
+                          recording->command[shown] ? JITSCOPE_ELLIPSIS : "", samples,
+                          jitscope_plural(samples), (const char *)jitscope_must_have(measure.data),
+                          jitscope_seconds(recording->duration));
+    jitscope_buffer_free(&measure);
+    free(split);
+}
+
 void jitscope_describe_selection(const struct jitscope_selection *selection,
                                  const struct jitscope_terminal *terminal) {
     const struct jitscope_recording *recording = selection->recording;
-    size_t shown = jitscope_terminal_fit(recording->command, SHOWN_COMMAND_WIDTH);
-    uint64_t all = jitscope_recording_whole_samples(recording, recording->total_weight);
     uint64_t whole = jitscope_recording_whole_samples(recording, selection->whole);
     uint64_t named = jitscope_recording_whole_samples(recording, selection->weight);
-    char *measure = jitscope_recording_is_timed(recording)
-                        ? jitscope_must_format(", %.2f s of CPU time",
-                                               jitscope_recording_seconds(recording, recording->total_weight))
-                        : jitscope_must_format(" of %s", recording->sampler);
-    jitscope_terminal_say(terminal, JITSCOPE_STYLE_HEADING, "%.*s%s: %" PRIu64 " sample%s%s in %.2f s",
-                          (int)shown, recording->command, recording->command[shown] ? JITSCOPE_ELLIPSIS : "",
-                          all, jitscope_plural(all), measure, jitscope_seconds(recording->duration));
-    free(measure);
-    if (selection->whole != recording->total_weight)
+    bool is_part = selection->whole + selection->idle_weight != recording->total_weight;
+    print_heading(recording, is_part ? recording->total_weight : selection->whole, terminal);
+    if (is_part)
         jitscope_terminal_say(terminal, JITSCOPE_STYLE_PLAIN,
                               "Shares are of the %" PRIu64 " sample%s in the chosen threads and time.", whole,
                               jitscope_plural(whole));
+    jitscope_describe_wall_time(selection, "", terminal);
     if (selection->functions_chosen)
         jitscope_terminal_say(terminal, JITSCOPE_STYLE_PLAIN,
                               "A chosen name is on the stack in %" PRIu64 " sample%s.", named,
@@ -110,6 +179,36 @@ json_t *jitscope_describe_notes_json(const struct jitscope_recording *recording)
     return notes;
 }
 
+json_t *jitscope_describe_seconds_json(const struct jitscope_recording *recording, uint64_t weight) {
+    return json_real(jitscope_recording_seconds(recording, weight));
+}
+
+json_t *jitscope_describe_states_json(const struct jitscope_recording *recording,
+                                      const uint64_t weights[JITSCOPE_STATE_COUNT]) {
+    json_t *states = json_object();
+    for (unsigned state = 0; state < JITSCOPE_STATE_COUNT; state++)
+        jitscope_json_set(states, jitscope_state_name(state),
+                          jitscope_describe_seconds_json(recording, weights[state]));
+    return states;
+}
+
+static void add_times(json_t *head, const struct jitscope_selection *selection) {
+    const struct jitscope_recording *recording = selection->recording;
+    struct jitscope_usage time = jitscope_recording_cpu_time(recording);
+    bool is_split = jitscope_recording_knows_system_time(recording);
+    jitscope_json_set(head, "time", json_string(recording->is_wall ? "wall" : "cpu"));
+    jitscope_json_set(head, "cpu_time", json_real(cpu_seconds(recording)));
+    jitscope_json_set(head, "user_time",
+                      is_split ? jitscope_describe_seconds_json(recording, time.user) : json_null());
+    jitscope_json_set(head, "system_time",
+                      is_split ? jitscope_describe_seconds_json(recording, time.system) : json_null());
+    jitscope_json_set(head, "states", jitscope_describe_states_json(recording, selection->state_weights));
+    if (!recording->is_wall)
+        return;
+    jitscope_json_set_count(head, "idle_threads", selection->idle_thread_count);
+    jitscope_json_set(head, "idle_time", jitscope_describe_seconds_json(recording, selection->idle_weight));
+}
+
 json_t *jitscope_describe_selection_json(const struct jitscope_selection *selection) {
     const struct jitscope_recording *recording = selection->recording;
     json_t *head = json_object();
@@ -119,6 +218,8 @@ json_t *jitscope_describe_selection_json(const struct jitscope_selection *select
     jitscope_json_set(head, "sampler", jitscope_json_text(recording->sampler));
     jitscope_json_set(head, "frequency", number_json(recording->frequency));
     jitscope_json_set(head, "duration", jitscope_json_seconds(recording->duration));
+    if (jitscope_recording_is_timed(recording))
+        add_times(head, selection);
     jitscope_json_set(head, "notes", jitscope_describe_notes_json(recording));
     return head;
 }

@@ -6,7 +6,7 @@
 #include "base/must.h"
 #include "profiler/report/describe.h"
 
-static const char *const side_names[] = {"Old", "New"};
+static const char *const side_names[] = {"Old: ", "New: "};
 
 struct entry {
     const struct jitscope_pair *pair;
@@ -28,10 +28,10 @@ static entry_list rank(const struct jitscope_comparison *comparison, bool by_tot
     entry_list entries = {0};
     for (size_t i = 0; i < comparison->pairs.count; i++) {
         const struct jitscope_pair *pair = &comparison->pairs.items[i];
-        const uint64_t *samples = by_total ? pair->total : pair->self;
-        if (pair->total[JITSCOPE_OLD] || pair->total[JITSCOPE_NEW])
-            JITSCOPE_MUST_APPEND(
-                &entries, (struct entry){pair, samples, jitscope_comparison_change(comparison, samples)});
+        const struct jitscope_paired_weights *paired = by_total ? &pair->total : &pair->self;
+        if (pair->total.weights[JITSCOPE_OLD] || pair->total.weights[JITSCOPE_NEW])
+            JITSCOPE_MUST_APPEND(&entries, (struct entry){pair, paired->weights,
+                                                          jitscope_comparison_change(comparison, paired)});
     }
     JITSCOPE_ARRAY_SORT(&entries, compare_entries);
     return entries;
@@ -39,8 +39,8 @@ static entry_list rank(const struct jitscope_comparison *comparison, bool by_tot
 
 static struct jitscope_row row_of(const struct jitscope_pair *pair) {
     struct jitscope_row row = jitscope_row_describing(pair->function);
-    row.self = pair->self[JITSCOPE_NEW];
-    row.total = pair->total[JITSCOPE_NEW];
+    row.self = pair->self.weights[JITSCOPE_NEW];
+    row.total = pair->total.weights[JITSCOPE_NEW];
     return row;
 }
 
@@ -68,6 +68,24 @@ static void add_entry(struct jitscope_grid *grid, const struct jitscope_comparis
     jitscope_describe_place(grid, &row);
 }
 
+static void print_heading(const struct jitscope_selection *selection, const char *side,
+                          const struct jitscope_terminal *terminal) {
+    const struct jitscope_recording *recording = selection->recording;
+    uint64_t samples = jitscope_recording_whole_samples(recording, selection->whole);
+    if (!jitscope_recording_is_timed(recording)) {
+        jitscope_terminal_line(terminal, JITSCOPE_STYLE_HEADING, "%s%" PRIu64 " samples of %s: %s", side,
+                               samples, recording->sampler, recording->command);
+        return;
+    }
+    char *split = jitscope_describe_cpu_split(recording);
+    jitscope_terminal_line(terminal, JITSCOPE_STYLE_HEADING,
+                           "%s%.2f s of %s time in %" PRIu64 " samples (%s%s%.2f s elapsed): %s", side,
+                           jitscope_recording_seconds(recording, selection->whole),
+                           recording->is_wall ? "wall" : "CPU", samples, split ? split : "",
+                           split ? ", " : "", jitscope_seconds(recording->duration), recording->command);
+    free(split);
+}
+
 void jitscope_diff_write_text(const struct jitscope_comparison *comparison, bool by_total, size_t limit,
                               FILE *stream) {
     const struct jitscope_column columns[] = {
@@ -79,19 +97,10 @@ void jitscope_diff_write_text(const struct jitscope_comparison *comparison, bool
         {"Where", JITSCOPE_COLUMN_PATH, true},
     };
     struct jitscope_terminal terminal = jitscope_terminal_of(stream);
-    for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++) {
-        const struct jitscope_selection *selection = comparison->selections[side];
-        uint64_t samples = jitscope_recording_whole_samples(selection->recording, selection->whole);
-        if (!jitscope_recording_is_timed(selection->recording))
-            jitscope_terminal_line(&terminal, JITSCOPE_STYLE_HEADING, "%s: %" PRIu64 " samples of %s: %s",
-                                   side_names[side], samples, selection->recording->sampler,
-                                   selection->recording->command);
-        else
-            jitscope_terminal_line(&terminal, JITSCOPE_STYLE_HEADING,
-                                   "%s: %.2f s of CPU time in %" PRIu64 " samples: %s", side_names[side],
-                                   jitscope_recording_seconds(selection->recording, selection->whole),
-                                   samples, selection->recording->command);
-    }
+    for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++)
+        print_heading(comparison->selections[side], side_names[side], &terminal);
+    for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++)
+        jitscope_describe_wall_time(comparison->selections[side], side_names[side], &terminal);
     fputc('\n', stream);
 
     entry_list entries = rank(comparison, by_total);
@@ -108,10 +117,15 @@ void jitscope_diff_write_text(const struct jitscope_comparison *comparison, bool
     jitscope_terminal_say(
         &terminal, JITSCOPE_STYLE_FAINT,
         "A change marked noise is too small to tell from sampling error. Runs also vary for other reasons.");
+    if (comparison->selections[JITSCOPE_NEW]->recording->is_wall)
+        jitscope_terminal_say(
+            &terminal, JITSCOPE_STYLE_FAINT,
+            "A wait is one observation however long it was, so a change in a few waits is marked "
+            "noise too. --sort total shows which functions waited.");
     for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++) {
         const struct jitscope_recording *recording = comparison->selections[side]->recording;
         for (size_t i = 0; i < recording->notes.count; i++)
-            jitscope_terminal_say(&terminal, JITSCOPE_STYLE_WARM, "%s: %s", side_names[side],
+            jitscope_terminal_say(&terminal, JITSCOPE_STYLE_WARM, "%s%s", side_names[side],
                                   recording->notes.items[i]);
     }
 }
@@ -120,13 +134,13 @@ void jitscope_diff_write_text(const struct jitscope_comparison *comparison, bool
 
 static json_t *entry_json(const struct jitscope_comparison *comparison, const struct jitscope_pair *pair) {
     struct jitscope_row row = row_of(pair);
-    struct jitscope_change self = jitscope_comparison_change(comparison, pair->self);
-    struct jitscope_change total = jitscope_comparison_change(comparison, pair->total);
+    struct jitscope_change self = jitscope_comparison_change(comparison, &pair->self);
+    struct jitscope_change total = jitscope_comparison_change(comparison, &pair->total);
     const struct jitscope_recording *old = comparison->selections[JITSCOPE_OLD]->recording;
     json_t *object = jitscope_describe_row_json(comparison->selections[JITSCOPE_NEW]->recording, &row);
     jitscope_json_set(object, "kind", json_string(jitscope_kind_name(pair->function->kind)));
-    jitscope_describe_samples_json(object, "old_self", old, pair->self[JITSCOPE_OLD]);
-    jitscope_describe_samples_json(object, "old_total", old, pair->total[JITSCOPE_OLD]);
+    jitscope_describe_samples_json(object, "old_self", old, pair->self.weights[JITSCOPE_OLD]);
+    jitscope_describe_samples_json(object, "old_total", old, pair->total.weights[JITSCOPE_OLD]);
     jitscope_json_set(object, "change", json_real(self.amount));
     jitscope_json_set(object, "noise", json_boolean(self.noise));
     jitscope_json_set(object, "total_change", json_real(total.amount));

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "profiler/report/branches.h"
 #include "profiler/report/describe.h"
+#include "profiler/report/rounding.h"
 #include "profiler/report/views.h"
 
 struct folder {
@@ -12,6 +13,7 @@ struct folder {
     const struct jitscope_recording *recording;
     struct jitscope_buffer path;
     JITSCOPE_ARRAY(size_t) ends; /* of each frame in `path` */
+    struct jitscope_rounding rounding;
 };
 
 /* The format has no quoting, so a semicolon is spelled like an unprintable byte. */
@@ -25,10 +27,13 @@ static void append_name(struct jitscope_buffer *path, const char *name) {
     free(copy);
 }
 
-/* The format has only whole numbers, so samples of unequal periods are counted in events, as perf's own
- * scripts do. */
-static uint64_t count_of(const struct jitscope_recording *recording, uint64_t weight) {
-    return recording->has_unequal_periods ? weight : jitscope_recording_whole_samples(recording, weight);
+/* The format has only whole numbers, so samples of unequal numbers of events are counted in events, as perf's
+ * own scripts do. */
+static uint64_t count_of(struct folder *folder, uint64_t weight) {
+    const struct jitscope_recording *recording = folder->recording;
+    return recording->has_unequal_periods && !jitscope_recording_is_timed(recording)
+               ? weight
+               : jitscope_rounding_next(&folder->rounding, recording, weight);
 }
 
 static void fold(void *context, const struct jitscope_row *row, uint32_t depth) {
@@ -41,9 +46,9 @@ static void fold(void *context, const struct jitscope_row *row, uint32_t depth) 
     if (folder->path.failed)
         jitscope_must_give_up();
     JITSCOPE_MUST_APPEND(&folder->ends, folder->path.size);
-    if (row->self)
-        fprintf(folder->stream, "%s %" PRIu64 "\n", (const char *)folder->path.data,
-                count_of(folder->recording, row->self));
+    uint64_t count = count_of(folder, row->self);
+    if (count)
+        fprintf(folder->stream, "%s %" PRIu64 "\n", (const char *)folder->path.data, count);
 }
 
 void jitscope_view_folded(const struct jitscope_view *view) {

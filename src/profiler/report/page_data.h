@@ -36,6 +36,8 @@
     X(SAMPLE_TIME, "sampleTime", true)                                                                       \
     X(SAMPLE_THREAD, "sampleThread", false)                                                                  \
     X(SAMPLE_NODE, "sampleNode", false)                                                                      \
+    X(SAMPLE_STATE, "sampleState", false)                                                                    \
+    X(SAMPLE_IS_STRETCH, "sampleIsStretch", false)                                                           \
     X(SAMPLE_WEIGHT, "sampleWeight", true)
 
 #define JITSCOPE_PAGE_CONSTANT(constant, name, as_differences) JITSCOPE_PAGE_##constant,

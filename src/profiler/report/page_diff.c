@@ -25,6 +25,23 @@ static void add_side(struct jitscope_page_data *data, const struct jitscope_comp
     free(functions);
 }
 
+/* For self and total time, by function; only where long samples make it more than 1. */
+static json_t *dispersions_json(const struct jitscope_comparison *comparison) {
+    json_t *dispersions = json_object();
+    for (size_t i = 0; i < comparison->pairs.count; i++) {
+        const struct jitscope_pair *pair = &comparison->pairs.items[i];
+        if (!pair->total.added_variance)
+            continue;
+        char *key = jitscope_must_format("%zu", i);
+        jitscope_json_set(dispersions, key,
+                          json_pack("{s:f,s:f}", "functionSelf",
+                                    jitscope_comparison_dispersion(comparison, &pair->self), "functionTotal",
+                                    jitscope_comparison_dispersion(comparison, &pair->total)));
+        free(key);
+    }
+    return dispersions;
+}
+
 void jitscope_diff_write_page(const struct jitscope_comparison *comparison, FILE *stream) {
     const struct jitscope_selection *old = comparison->selections[JITSCOPE_OLD];
     struct jitscope_page_data data;
@@ -39,6 +56,7 @@ void jitscope_diff_write_page(const struct jitscope_comparison *comparison, FILE
     jitscope_json_set(data.head, "samplesPerUnit",
                       json_pack("[f,f]", comparison->samples_per_unit[JITSCOPE_OLD],
                                 comparison->samples_per_unit[JITSCOPE_NEW]));
+    jitscope_json_set(data.head, "dispersions", dispersions_json(comparison));
     jitscope_json_set(data.head, "noiseDeviations", json_real(JITSCOPE_NOISE_DEVIATIONS));
     jitscope_page_data_finish(&data, stream);
 }

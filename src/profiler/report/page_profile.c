@@ -91,6 +91,8 @@ static void add_samples(struct page *page) {
         const struct jitscope_timed_sample *sample = &timeline.samples.items[i];
         jitscope_page_data_add_sample(&page->data, ticks(page, sample->time), sample->thread,
                                       nodes[sample->node], sample->weight);
+        jitscope_page_data_add(&page->data, JITSCOPE_PAGE_SAMPLE_STATE, sample->state);
+        jitscope_page_data_add(&page->data, JITSCOPE_PAGE_SAMPLE_IS_STRETCH, sample->is_stretch);
     }
     free(nodes);
     jitscope_timeline_free(&timeline);

@@ -7,6 +7,7 @@
 #include "profiler/report/describe.h"
 #include "profiler/report/gzip.h"
 #include "profiler/report/numbering.h"
+#include "profiler/report/rounding.h"
 #include "profiler/report/stack_tree.h"
 #include "profiler/report/text_table.h"
 #include "profiler/report/views.h"
@@ -21,6 +22,7 @@ struct exporter {
         functions; /* ids by function and file, since pprof's lines have no file of their own */
     struct jitscope_table locations; /* ids by site */
     struct jitscope_stack_tree stacks;
+    struct jitscope_rounding rounding;
 };
 
 static void pack(struct exporter *exporter, const Jitscope__Pprof__Profile *part) {
@@ -37,7 +39,7 @@ static void pack(struct exporter *exporter, const Jitscope__Pprof__Profile *part
         pack(exporter, &part);                                                                               \
     } while (0)
 
-/* A count of samples and, if it is known, the CPU time or the events that they stand for. */
+/* A count of samples and, if it is known, the time or the events that they stand for. */
 static size_t value_count(const struct exporter *exporter) {
     return exporter->period ? 2 : 1;
 }
@@ -119,25 +121,41 @@ static uint64_t location_id(struct exporter *exporter, uint32_t site_index) {
     return location.id;
 }
 
-static void pack_sample(struct exporter *exporter, const struct jitscope_thread *thread, uint32_t node,
-                        uint64_t count, uint64_t weight) {
-    Jitscope__Pprof__Label name = JITSCOPE__PPROF__LABEL__INIT, tid = name, pid = name;
+/* All the samples of one thread with one stack and state. */
+struct merged {
+    uint32_t thread;
+    uint32_t node;
+    enum jitscope_sample_state state;
+    uint64_t count;
+    uint64_t weight;
+};
+
+static uint64_t count_of(struct exporter *exporter, const struct merged *merged) {
+    const struct jitscope_recording *recording = exporter->selection->recording;
+    return recording->has_unequal_periods && !jitscope_recording_is_timed(recording)
+               ? merged->count
+               : jitscope_rounding_next(&exporter->rounding, recording, merged->weight);
+}
+
+static void pack_sample(struct exporter *exporter, const struct merged *merged) {
+    const struct jitscope_recording *recording = exporter->selection->recording;
+    const struct jitscope_thread *thread = &recording->threads.items[merged->thread];
+    Jitscope__Pprof__Label name = JITSCOPE__PPROF__LABEL__INIT, tid = name, pid = name, state = name;
     name.key = text(exporter, "thread");
     name.str = text(exporter, thread->name);
     tid.key = text(exporter, "tid");
     tid.num = thread->tid;
     pid.key = text(exporter, "pid");
     pid.num = thread->pid;
-    Jitscope__Pprof__Label *labels[] = {&name, &tid, &pid};
-    const struct jitscope_recording *recording = exporter->selection->recording;
-    if (!recording->has_unequal_periods)
-        count = jitscope_recording_whole_samples(recording, weight);
-    int64_t values[] = {(int64_t)count, (int64_t)weight};
+    state.key = text(exporter, "state");
+    state.str = text(exporter, jitscope_state_name(merged->state));
+    Jitscope__Pprof__Label *labels[] = {&name, &tid, &pid, &state};
+    int64_t values[] = {(int64_t)count_of(exporter, merged), (int64_t)merged->weight};
 
     uint32_t sites[JITSCOPE_MAX_SAMPLE_ITEMS];
     uint64_t locations[JITSCOPE_MAX_SAMPLE_ITEMS];
     Jitscope__Pprof__Sample sample = JITSCOPE__PPROF__SAMPLE__INIT;
-    sample.n_location_id = jitscope_stack_tree_read(&exporter->stacks, node, sites);
+    sample.n_location_id = jitscope_stack_tree_read(&exporter->stacks, merged->node, sites);
     for (size_t i = 0; i < sample.n_location_id; i++)
         locations[i] = location_id(exporter, sites[i]);
     sample.location_id = locations;
@@ -148,31 +166,23 @@ static void pack_sample(struct exporter *exporter, const struct jitscope_thread 
     PACK_ONE(exporter, sample, sample);
 }
 
-/* All the samples of one thread with one stack. */
-struct merged {
-    uint32_t thread;
-    uint32_t node;
-    uint64_t count;
-    uint64_t weight;
-};
-
 static void pack_samples(struct exporter *exporter) {
-    const struct jitscope_recording *recording = exporter->selection->recording;
     struct jitscope_table numbers = {0};
     JITSCOPE_ARRAY(struct merged) merged = {0};
     struct jitscope_sample_cursor cursor = {0};
     for (const struct jitscope_sample *sample;
          (sample = jitscope_selection_next(exporter->selection, &cursor));) {
         uint32_t node = jitscope_stack_tree_add_sample(&exporter->stacks, sample);
-        uint32_t index = jitscope_number_of(&numbers, jitscope_table_pair(sample->thread, node)) - 1;
+        uint64_t key =
+            jitscope_table_pair(sample->thread * JITSCOPE_STATE_COUNT + sample->measure.state, node);
+        uint32_t index = jitscope_number_of(&numbers, key) - 1;
         if (index >= merged.count)
-            JITSCOPE_MUST_APPEND(&merged, (struct merged){sample->thread, node, 0, 0});
+            JITSCOPE_MUST_APPEND(&merged, (struct merged){sample->thread, node, sample->measure.state, 0, 0});
         merged.items[index].count++;
         merged.items[index].weight += jitscope_sample_weight(sample);
     }
     for (size_t i = 0; i < merged.count; i++)
-        pack_sample(exporter, &recording->threads.items[merged.items[i].thread], merged.items[i].node,
-                    merged.items[i].count, merged.items[i].weight);
+        pack_sample(exporter, &merged.items[i]);
     free(merged.items);
     jitscope_table_free(&numbers);
 }
@@ -183,7 +193,8 @@ static void pack_header(struct exporter *exporter) {
     Jitscope__Pprof__ValueType count = JITSCOPE__PPROF__VALUE_TYPE__INIT, amount = count;
     count.type = text(exporter, "samples");
     count.unit = text(exporter, "count");
-    amount.type = text(exporter, jitscope_recording_is_timed(recording) ? "cpu" : recording->sampler);
+    const char *time = recording->is_wall ? "wall" : "cpu";
+    amount.type = text(exporter, jitscope_recording_is_timed(recording) ? time : recording->sampler);
     amount.unit = text(exporter, jitscope_recording_is_timed(recording) ? "nanoseconds" : "count");
     Jitscope__Pprof__ValueType *types[] = {&count, &amount};
 
@@ -194,11 +205,13 @@ static void pack_header(struct exporter *exporter) {
     profile.period = exporter->period;
     profile.time_nanos = (int64_t)recording->started;
     profile.duration_nanos = (int64_t)recording->duration;
-    profile.n_comment = recording->notes.count + 1;
-    profile.comment = jitscope_must_allocate(profile.n_comment, sizeof *profile.comment);
-    profile.comment[0] = text(exporter, recording->command);
+    profile.comment = jitscope_must_allocate(recording->notes.count + 2, sizeof *profile.comment);
+    profile.comment[profile.n_comment++] = text(exporter, recording->command);
+    char *idle = jitscope_describe_idle(exporter->selection);
+    if (idle)
+        profile.comment[profile.n_comment++] = text(exporter, idle);
     for (size_t i = 0; i < recording->notes.count; i++)
-        profile.comment[i + 1] = text(exporter, recording->notes.items[i]);
+        profile.comment[profile.n_comment++] = text(exporter, recording->notes.items[i]);
     profile.n_string_table = exporter->texts.strings.list.count;
     profile.string_table = jitscope_must_allocate(profile.n_string_table, sizeof *profile.string_table);
     for (size_t i = 0; i < profile.n_string_table; i++)
@@ -206,6 +219,7 @@ static void pack_header(struct exporter *exporter) {
     pack(exporter, &profile);
     free(profile.string_table);
     free(profile.comment);
+    free(idle);
 }
 
 void jitscope_view_pprof(const struct jitscope_view *view) {

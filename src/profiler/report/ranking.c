@@ -5,6 +5,7 @@
 
 #include "base/must.h"
 #include "base/text.h"
+#include "profiler/report/waits.h"
 
 /* In text, a tier with more compilations than this shows only those that have samples. */
 enum { ALL_BODIES_UP_TO = 8 };
@@ -15,6 +16,17 @@ static jitscope_rows sorted_rows(const struct jitscope_view *view) {
     jitscope_rows rows = jitscope_tally(view->selection, view->grouping);
     jitscope_rows_sort(&rows, view->by_total);
     return rows;
+}
+
+static bool leads_with_waits(const struct jitscope_view *view) {
+    return view->selection->recording->is_wall && view->grouping == JITSCOPE_BY_FUNCTION;
+}
+
+/* Returns NULL unless the table shows them. */
+static struct jitscope_thread_states *states_of_threads(const struct jitscope_view *view) {
+    return view->selection->recording->is_wall && view->grouping == JITSCOPE_BY_THREAD
+               ? jitscope_tally_states(view->selection)
+               : NULL;
 }
 
 /* ---- Text ---- */
@@ -146,26 +158,37 @@ static void print_paths(const struct jitscope_view *view, const struct jitscope_
 static void print_threads(const struct jitscope_view *view, const struct jitscope_terminal *terminal,
                           const struct jitscope_row *rows, size_t count) {
     static const struct jitscope_column columns[] = {
-        {"Share", JITSCOPE_COLUMN_NUMBER, false}, {"Samples", JITSCOPE_COLUMN_NUMBER, true},
-        {"TID", JITSCOPE_COLUMN_NUMBER, false},   {"Thread", JITSCOPE_COLUMN_TEXT, false},
-        {"PID", JITSCOPE_COLUMN_NUMBER, true},    {"Process", JITSCOPE_COLUMN_TEXT, true},
+        {"Share", JITSCOPE_COLUMN_NUMBER, false},    {"Samples", JITSCOPE_COLUMN_NUMBER, true},
+        {"Running", JITSCOPE_COLUMN_NUMBER, false},  {"Kernel", JITSCOPE_COLUMN_NUMBER, false},
+        {"Runnable", JITSCOPE_COLUMN_NUMBER, false}, {"Waiting", JITSCOPE_COLUMN_NUMBER, false},
+        {"TID", JITSCOPE_COLUMN_NUMBER, false},      {"Thread", JITSCOPE_COLUMN_TEXT, false},
+        {"PID", JITSCOPE_COLUMN_NUMBER, true},       {"Process", JITSCOPE_COLUMN_TEXT, true},
     };
     struct jitscope_grid grid = JITSCOPE_GRID_OF(columns);
+    struct jitscope_thread_states *states = states_of_threads(view);
     for (const struct jitscope_row *row = rows; row < rows + count; row++) {
         const struct jitscope_thread *thread = &view->selection->recording->threads.items[row->subject];
         jitscope_grid_share(&grid, row->self, view->selection->whole, true);
         jitscope_grid_count(&grid, jitscope_recording_whole_samples(view->selection->recording, row->self));
+        for (unsigned state = 0; states && state < JITSCOPE_STATE_COUNT; state++)
+            jitscope_grid_format(
+                &grid, JITSCOPE_STYLE_PLAIN, "%.3f s",
+                jitscope_recording_seconds(view->selection->recording, states[row->subject].weights[state]));
+        jitscope_grid_skip(&grid, states ? 0 : JITSCOPE_STATE_COUNT);
         jitscope_grid_count(&grid, thread->tid);
         jitscope_grid_text(&grid, JITSCOPE_STYLE_PLAIN, thread->name);
         jitscope_grid_count(&grid, thread->pid);
         jitscope_grid_text(&grid, JITSCOPE_STYLE_FAINT, thread->process_name);
     }
     jitscope_grid_finish(&grid, terminal);
+    free(states);
 }
 
 size_t jitscope_ranking_print(const struct jitscope_view *view, const struct jitscope_terminal *terminal) {
     jitscope_rows rows = sorted_rows(view);
     size_t shown = JITSCOPE_MIN(rows.count, view->limit);
+    if (leads_with_waits(view))
+        jitscope_waits_print(view->selection, view->limit, terminal);
     if (!rows.count)
         jitscope_terminal_say(terminal, JITSCOPE_STYLE_PLAIN, "There are no samples to show.");
     else if (view->grouping <= JITSCOPE_BY_LINE)
@@ -229,7 +252,7 @@ void jitscope_ranking_add_history(json_t *row, const struct jitscope_recording *
 }
 
 static json_t *row_json(const struct jitscope_view *view, const struct jitscope_history *history,
-                        const struct jitscope_row *row) {
+                        const struct jitscope_thread_states *states, const struct jitscope_row *row) {
     const struct jitscope_recording *recording = view->selection->recording;
     json_t *object = view->grouping <= JITSCOPE_BY_LINE ? jitscope_describe_function_json(recording, row)
                                                         : jitscope_describe_row_json(recording, row);
@@ -246,6 +269,9 @@ static json_t *row_json(const struct jitscope_view *view, const struct jitscope_
         jitscope_json_set_count(object, "tid", thread->tid);
         jitscope_json_set_count(object, "pid", thread->pid);
         jitscope_json_set(object, "process", jitscope_json_text(thread->process_name));
+        if (states)
+            jitscope_json_set(object, "states",
+                              jitscope_describe_states_json(recording, states[row->subject].weights));
     }
     return object;
 }
@@ -253,11 +279,15 @@ static json_t *row_json(const struct jitscope_view *view, const struct jitscope_
 void jitscope_view_table_json(const struct jitscope_view *view) {
     jitscope_rows rows = sorted_rows(view);
     struct jitscope_history history = jitscope_history_make(view->selection);
-    struct jitscope_json_list list =
-        jitscope_json_list_begin(view->stream, jitscope_describe_selection_json(view->selection), "rows");
+    struct jitscope_thread_states *states = states_of_threads(view);
+    json_t *head = jitscope_describe_selection_json(view->selection);
+    if (leads_with_waits(view))
+        jitscope_json_set(head, "waits", jitscope_waits_json(view->selection, view->limit));
+    struct jitscope_json_list list = jitscope_json_list_begin(view->stream, head, "rows");
     for (size_t i = 0; i < JITSCOPE_MIN(rows.count, view->limit); i++)
-        jitscope_json_list_add(&list, row_json(view, &history, &rows.items[i]));
+        jitscope_json_list_add(&list, row_json(view, &history, states, &rows.items[i]));
     jitscope_json_list_end(&list);
+    free(states);
     jitscope_history_free(&history);
     free(rows.items);
 }

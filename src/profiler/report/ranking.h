@@ -6,7 +6,7 @@
 #include "profiler/report/history.h"
 #include "profiler/report/views.h"
 
-/* Prints the table alone. Returns how many rows there are, shown or not. */
+/* Prints the table, after that of waits where that belongs. Returns how many rows there are, shown or not. */
 size_t jitscope_ranking_print(const struct jitscope_view *view, const struct jitscope_terminal *terminal);
 
 /* Adds compilations, code_size and tiers to a function's JSON row, and with `split` its bodies. */

@@ -1,7 +1,9 @@
 #include "profiler/report/selection.h"
 
 #include "base/must.h"
+#include "profiler/report/idle.h"
 #include "profiler/report/lookup.h"
+#include "profiler/store/samples.h"
 
 const struct jitscope_function *jitscope_function_at(const struct jitscope_recording *recording,
                                                      uint32_t function) {
@@ -18,10 +20,47 @@ bool jitscope_selection_covers_time(const struct jitscope_selection *selection, 
     return !filter || (time >= filter->from && (!filter->to || time < filter->to));
 }
 
-static bool in_threads_and_time(const struct jitscope_selection *selection,
-                                const struct jitscope_sample *sample) {
-    return jitscope_selection_covers_time(selection, sample->time) &&
-           (!selection->threads_chosen || selection->threads_chosen[sample->thread]);
+static const struct jitscope_sample *with_duration(const struct jitscope_sample *sample, uint64_t duration,
+                                                   struct jitscope_sample_cursor *cursor) {
+    cursor->altered = *sample;
+    cursor->altered.measure.duration = duration;
+    return &cursor->altered;
+}
+
+/* Returns the part of the sample that is in the chosen threads and time, or NULL. */
+static const struct jitscope_sample *chosen_part(const struct jitscope_selection *selection,
+                                                 const struct jitscope_sample *sample,
+                                                 struct jitscope_sample_cursor *cursor) {
+    const struct jitscope_filter *filter = selection->filter;
+    if (selection->threads_chosen && !selection->threads_chosen[sample->thread])
+        return NULL;
+    if (!filter || !(filter->from || filter->to))
+        return sample;
+    if (!jitscope_sample_is_stretch(selection->recording, sample))
+        return jitscope_selection_covers_time(selection, sample->time) ? sample : NULL;
+    /* A stretch may begin before the recording does. That part goes with the start, so that spans add up. */
+    uint64_t end = filter->to ? JITSCOPE_MIN(sample->time, filter->to) : sample->time;
+    if (sample->time - end >= sample->measure.duration || (filter->from && end <= filter->from))
+        return NULL;
+    uint64_t duration = sample->measure.duration - (sample->time - end);
+    with_duration(sample, filter->from ? JITSCOPE_MIN(duration, end - filter->from) : duration, cursor);
+    cursor->altered.time = end;
+    return &cursor->altered;
+}
+
+static bool is_idle(const struct jitscope_selection *selection, const struct jitscope_sample *sample) {
+    return selection->idleness && jitscope_idleness_covers(selection->idleness, sample);
+}
+
+/* Returns NULL for a sample that adds none. */
+static const struct jitscope_sample *as_variance(const struct jitscope_recording *recording,
+                                                 const struct jitscope_sample *sample,
+                                                 struct jitscope_sample_cursor *cursor) {
+    double count = jitscope_recording_samples(recording, sample->measure.duration);
+    double variance = JITSCOPE_MIN(count * count - count, (double)JITSCOPE_MAX_WEIGHT);
+    return variance >= 1 && jitscope_sample_is_stretch(recording, sample)
+               ? with_duration(sample, (uint64_t)variance, cursor)
+               : NULL;
 }
 
 static bool has_chosen_name(const struct jitscope_selection *selection,
@@ -34,12 +73,23 @@ static bool has_chosen_name(const struct jitscope_selection *selection,
 
 const struct jitscope_sample *jitscope_selection_next(const struct jitscope_selection *selection,
                                                       struct jitscope_sample_cursor *cursor) {
-    const struct jitscope_sample *sample;
-    do
-        sample = jitscope_recording_next_sample(selection->recording, cursor);
-    while (sample && selection->filter &&
-           !(in_threads_and_time(selection, sample) && has_chosen_name(selection, sample)));
-    return sample;
+    if (!selection->filter && !selection->idleness && !selection->gives_variances)
+        return jitscope_recording_next_sample(selection->recording, cursor);
+    for (const struct jitscope_sample *sample;
+         (sample = jitscope_recording_next_sample(selection->recording, cursor));) {
+        sample = chosen_part(selection, sample, cursor);
+        if (!sample || !has_chosen_name(selection, sample) || is_idle(selection, sample))
+            continue;
+        if (!selection->gives_variances || (sample = as_variance(selection->recording, sample, cursor)))
+            return sample;
+    }
+    return NULL;
+}
+
+struct jitscope_selection jitscope_selection_of_variances(const struct jitscope_selection *selection) {
+    struct jitscope_selection variances = *selection;
+    variances.gives_variances = true;
+    return variances;
 }
 
 static void choose_sites(struct jitscope_selection *selection) {
@@ -54,14 +104,24 @@ static void choose_sites(struct jitscope_selection *selection) {
 }
 
 static void weigh(struct jitscope_selection *selection) {
+    bool *was_idle = jitscope_must_allocate(selection->recording->threads.count, sizeof *was_idle);
     struct jitscope_sample_cursor cursor = {0};
     for (const struct jitscope_sample *sample;
          (sample = jitscope_recording_next_sample(selection->recording, &cursor));) {
-        if (!in_threads_and_time(selection, sample))
+        if (!(sample = chosen_part(selection, sample, &cursor)))
             continue;
-        selection->whole += jitscope_sample_weight(sample);
-        selection->weight += has_chosen_name(selection, sample) ? jitscope_sample_weight(sample) : 0;
+        uint64_t weight = jitscope_sample_weight(sample);
+        if (is_idle(selection, sample)) {
+            selection->idle_weight += weight;
+            selection->idle_thread_count += !was_idle[sample->thread];
+            was_idle[sample->thread] = true;
+            continue;
+        }
+        selection->whole += weight;
+        selection->state_weights[sample->measure.state] += weight;
+        selection->weight += has_chosen_name(selection, sample) ? weight : 0;
     }
+    free(was_idle);
 }
 
 static int choose(struct jitscope_selection *selection, struct jitscope_error *error) {
@@ -92,15 +152,21 @@ int jitscope_selection_make(const struct jitscope_recording *recording, const st
     }
     if (selection.functions_chosen)
         choose_sites(&selection);
-    if (filters)
+    if (recording->is_wall &&
+        !(filter && (filter->keeps_idle || filter->names.count || filter->threads.count)))
+        selection.idleness = jitscope_idleness_create(recording);
+    if (filters || selection.idleness) {
         weigh(&selection);
-    else
+    } else {
         selection.whole = selection.weight = recording->total_weight;
+        memcpy(selection.state_weights, recording->state_weights, sizeof selection.state_weights);
+    }
     *selection_out = selection;
     return 0;
 }
 
 void jitscope_selection_free(struct jitscope_selection *selection) {
+    jitscope_idleness_destroy(selection->idleness);
     free(selection->sites_chosen);
     free(selection->threads_chosen);
     free(selection->functions_chosen);

@@ -11,20 +11,29 @@
 
 #define JITSCOPE_CUT_SHORT_NAME "[cut short]"
 
-/* Zero selects everything. */
+/* Zero selects all but the waits of idle threads (idle.h). A filter with names or threads keeps those too. */
 struct jitscope_filter {
     JITSCOPE_ARRAY(const char *) names;   /* parts of names, in any letter case: one must be on the stack */
     JITSCOPE_ARRAY(const char *) threads; /* ids or names */
     uint64_t from;
     uint64_t to; /* exclusive; 0 for the end */
+    bool keeps_idle;
 };
 
 struct jitscope_selection {
     const struct jitscope_recording *recording;
-    const struct jitscope_filter *filter; /* NULL if nothing is filtered */
+    const struct jitscope_filter *filter; /* NULL if no names, threads or times are chosen */
     /* What shares are taken of: the samples of the chosen threads and time, whatever their names. */
     uint64_t whole;
-    uint64_t weight; /* of those that are selected */
+    uint64_t weight;                              /* of those that are selected */
+    uint64_t state_weights[JITSCOPE_STATE_COUNT]; /* the parts of `whole` */
+
+    /* What is left out of the chosen time. */
+    struct jitscope_idleness *idleness; /* or NULL */
+    uint64_t idle_weight;
+    uint32_t idle_thread_count;
+
+    bool gives_variances; /* see `jitscope_selection_of_variances` */
 
     /* NULL where all are. */
     bool *threads_chosen;
@@ -37,9 +46,14 @@ int jitscope_selection_make(const struct jitscope_recording *recording, const st
                             struct jitscope_error *error, struct jitscope_selection *selection_out);
 void jitscope_selection_free(struct jitscope_selection *selection);
 
-/* As `jitscope_recording_next_sample`, for the samples that are selected. */
+/* As `jitscope_recording_next_sample`, for the samples that are selected. A stretch is cut to the chosen
+ * time. */
 const struct jitscope_sample *jitscope_selection_next(const struct jitscope_selection *selection,
                                                       struct jitscope_sample_cursor *cursor);
+
+/* Borrows the selection. Its weights are what each sample adds to the variance of a count of samples, beyond
+ * the count itself: a stretch that is worth N samples was seen only once, so it adds N * N - N. */
+struct jitscope_selection jitscope_selection_of_variances(const struct jitscope_selection *selection);
 
 bool jitscope_selection_covers_time(const struct jitscope_selection *selection, uint64_t time);
 

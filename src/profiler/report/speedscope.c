@@ -71,7 +71,7 @@ static json_t *stack_json(const struct exporter *exporter, uint32_t node) {
     return stack;
 }
 
-/* In seconds, or in samples where they do not measure CPU time. */
+/* In seconds, or in samples where they do not measure time. */
 static double amount_of(const struct jitscope_recording *recording, uint64_t weight) {
     return jitscope_recording_is_timed(recording) ? jitscope_recording_seconds(recording, weight)
                                                   : jitscope_recording_samples(recording, weight);

@@ -216,6 +216,15 @@ static jitscope_rows tally_threads(const struct jitscope_selection *selection) {
     return rows;
 }
 
+struct jitscope_thread_states *jitscope_tally_states(const struct jitscope_selection *selection) {
+    struct jitscope_thread_states *threads =
+        jitscope_must_allocate(selection->recording->threads.count, sizeof *threads);
+    struct jitscope_sample_cursor cursor = {0};
+    for (const struct jitscope_sample *sample; (sample = jitscope_selection_next(selection, &cursor));)
+        threads[sample->thread].weights[sample->measure.state] += jitscope_sample_weight(sample);
+    return threads;
+}
+
 jitscope_rows jitscope_tally(const struct jitscope_selection *selection, enum jitscope_grouping grouping) {
     return grouping == JITSCOPE_BY_THREAD ? tally_threads(selection) : tally_frames(selection, grouping);
 }

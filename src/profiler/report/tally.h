@@ -33,6 +33,13 @@ jitscope_rows jitscope_tally(const struct jitscope_selection *selection, enum ji
 /* One row for each function of the recording, by its index. Free it. */
 struct jitscope_row *jitscope_tally_every_function(const struct jitscope_selection *selection);
 
+struct jitscope_thread_states {
+    uint64_t weights[JITSCOPE_STATE_COUNT];
+};
+
+/* One for each thread of the recording, by its index. Free it. */
+struct jitscope_thread_states *jitscope_tally_states(const struct jitscope_selection *selection);
+
 void jitscope_rows_sort(jitscope_rows *rows, bool by_total);
 
 /* A function's row, without samples. The first has no subject. */

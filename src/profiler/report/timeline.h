@@ -8,7 +8,9 @@
 struct jitscope_timed_sample {
     uint64_t time;
     uint64_t weight;
-    uint32_t thread;
+    uint32_t thread : 29;
+    enum jitscope_sample_state state : 2;
+    bool is_stretch : 1;
     uint32_t node; /* in which its stack ends */
 };
 

@@ -62,6 +62,11 @@ static inline void jitscope_catalog_free(struct jitscope_catalog *catalog) {
     jitscope_table_free(&catalog->module_owners);
 }
 
+static inline bool jitscope_catalog_wants_state(const struct jitscope_catalog *catalog,
+                                                enum jitscope_sample_state state) {
+    return jitscope_state_is_on_cpu(state) || !(catalog->flags & JITSCOPE_LOAD_CPU_TIME);
+}
+
 static inline const struct jitscope_provenance *
 jitscope_catalog_provenance(const struct jitscope_catalog *catalog, uint32_t code) {
     return &catalog->provenances.items[catalog->entries.items[code].provenance];

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "object/demangle.h"
+#include "profiler/model/mark.h"
 #include "profiler/store/texts.h"
 #include "profiler/vm/vm.h"
 
@@ -107,6 +108,16 @@ static void unpack_jit_symbol(struct jitscope_recording *recording, struct jitsc
     jitscope_vm_symbol_free(&parsed);
 }
 
+static void classify_kernel_function(struct jitscope_function *function) {
+    function->kind = JITSCOPE_FUNCTION_KERNEL;
+    if (strcmp(function->module, jitscope_mark_module(JITSCOPE_MARK_WAITING)) == 0)
+        function->kind = JITSCOPE_FUNCTION_OFF_CPU;
+    else if (strcmp(function->module, jitscope_mark_module(JITSCOPE_MARK_UNEXPLAINED)) == 0)
+        function->kind = JITSCOPE_FUNCTION_UNSAMPLED;
+    function->is_mark = function->kind != JITSCOPE_FUNCTION_KERNEL ||
+                        strcmp(function->module, jitscope_mark_module(JITSCOPE_MARK_KERNEL)) == 0;
+}
+
 static void take_lifetime(const struct jitscope_code_map *map, const struct jitscope_mapped_code *code,
                           struct jitscope_compilation *compilation) {
     int64_t from = map->placements.items[code->first].from,
@@ -149,6 +160,7 @@ uint32_t jitscope_compilations_find(struct jitscope_catalog *catalog, uint32_t c
     } else if (provenance->flags & JITSCOPE_CODE_IS_KERNEL) {
         compilation.frame_kind = JITSCOPE_FRAME_KERNEL;
         compilation.owner = JITSCOPE_OWNER_RUNTIME;
+        classify_kernel_function(&function);
     } else {
         compilation.owner = jitscope_compilations_owner_of(catalog, function.module);
     }

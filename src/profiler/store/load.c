@@ -191,6 +191,9 @@ static int read_segments(struct loader *loader, struct jitscope_error *error) {
     jitscope_compilations_mark_shared_lines(loader->catalog->recording);
     tell_what_is_missing(loader);
     jitscope_notes_review(loader->catalog, &loader->doubts);
+    /* Only a file that has the start has all the CPU time of its duration. */
+    if (loader->first.number <= 1 && loader->gap == NOWHERE && loader->damage == NOWHERE)
+        jitscope_notes_suggest_wall(loader->recording);
     jitscope_sample_stream_seal(loader->stream);
     return 0;
 }

@@ -5,11 +5,15 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "profiler/store/texts.h"
 
 /* The share of all samples, in percent, from which a doubt is worth a note. */
 #define WORTH_A_NOTE 1.0
 #define MUCH_UNNAMED 5.0
+
+/* In a shorter run, starting up is most of the waiting. */
+#define LONG_ENOUGH_TO_WAIT (200 * JITSCOPE_MILLISECOND)
 
 enum { MAX_FILES_LISTED = 3 };
 
@@ -46,8 +50,13 @@ void jitscope_doubts_add(struct jitscope_doubts *doubts, const struct jitscope_r
     }
 }
 
+/* Only running code can lack a name, and idle threads must not make its share look small. */
 static double percent(const struct jitscope_recording *recording, uint64_t weight) {
-    return jitscope_percent(weight, recording->total_weight);
+    return jitscope_percent(weight, jitscope_recording_cpu_weight(recording));
+}
+
+static const char *samples_noun(const struct jitscope_recording *recording) {
+    return recording->is_wall ? "samples on the CPU" : "samples";
 }
 
 static void explain_unnamed(const struct jitscope_catalog *catalog, const struct jitscope_doubts *doubts) {
@@ -59,9 +68,9 @@ static void explain_unnamed(const struct jitscope_catalog *catalog, const struct
             "It is not in any file, and the program did not describe it. If the JIT can write a perf map or "
             "jitdump, turn that on. A JIT of your own can report its code through libjitscope.";
     jitscope_notes_add(recording,
-                       "%.0f%% of the samples are in unnamed JIT code, most in %s (pid %" PRIu32 "). %s",
-                       percent(recording, doubts->weights[JITSCOPE_DOUBT_UNNAMED]), thread->process_name,
-                       thread->pid, advice);
+                       "%.0f%% of the %s are in unnamed JIT code, most in %s (pid %" PRIu32 "). %s",
+                       percent(recording, doubts->weights[JITSCOPE_DOUBT_UNNAMED]), samples_noun(recording),
+                       thread->process_name, thread->pid, advice);
 }
 
 static int compare_heaviest_first(const void *left, const void *right) {
@@ -86,9 +95,10 @@ static void explain_unread(struct jitscope_recording *recording, const struct ji
         jitscope_buffer_printf(&list, " and %zu more", files.count - MAX_FILES_LISTED);
     if (percent(recording, weight) >= WORTH_A_NOTE)
         jitscope_notes_add(recording,
-                           "%.0f%% of the samples have only their module's name, because its file is "
+                           "%.0f%% of the %s have only their module's name, because its file is "
                            "missing or has changed, or could not be read as ELF: %s.",
-                           percent(recording, weight), (const char *)jitscope_must_have(list.data));
+                           percent(recording, weight), samples_noun(recording),
+                           (const char *)jitscope_must_have(list.data));
     jitscope_buffer_free(&list);
     free(files.items);
 }
@@ -120,13 +130,26 @@ void jitscope_notes_review(const struct jitscope_catalog *catalog, const struct 
     if (percent(recording, named_late) >= WORTH_A_NOTE)
         jitscope_notes_add(
             recording,
-            "%.0f%% of the samples were named by a report that came long after them, such as a perf "
+            "%.0f%% of the %s were named by a report that came long after them, such as a perf "
             "map written at exit. They are wrong if the JIT reused their addresses in between.",
-            percent(recording, named_late));
-    if (percent(recording, doubts->cut_short) >= WORTH_A_NOTE)
+            percent(recording, named_late), samples_noun(recording));
+    double cut_short = jitscope_percent(doubts->cut_short, recording->total_weight);
+    if (cut_short >= WORTH_A_NOTE)
         jitscope_notes_add(recording,
                            "%" PRIu64
                            " stacks (%.0f%%) were cut short, so the totals of outer callers are too low.",
-                           jitscope_recording_whole_samples(recording, doubts->cut_short),
-                           percent(recording, doubts->cut_short));
+                           jitscope_recording_whole_samples(recording, doubts->cut_short), cut_short);
+}
+
+void jitscope_notes_suggest_wall(struct jitscope_recording *recording) {
+    struct jitscope_usage time = jitscope_recording_cpu_time(recording);
+    uint64_t on_cpu = time.user + time.system;
+    bool is_counted = recording->usage.user || recording->usage.system;
+    if (is_counted && !recording->has_waits && recording->duration >= LONG_ENOUGH_TO_WAIT &&
+        on_cpu < recording->duration / 2)
+        jitscope_notes_add(
+            recording,
+            "The program was mostly waiting: its CPU time is %.0f%% of the elapsed time, and only "
+            "that is shown. Record with --wall to see where it waits.",
+            jitscope_percent(on_cpu, recording->duration));
 }

@@ -25,4 +25,7 @@ __attribute__((format(printf, 2, 3))) void jitscope_notes_add(struct jitscope_re
 /* Adds a note for lost samples, and for each doubt that is large enough. */
 void jitscope_notes_review(const struct jitscope_catalog *catalog, const struct jitscope_doubts *doubts);
 
+/* Adds a note if waits were not sampled, and took most of the time. */
+void jitscope_notes_suggest_wall(struct jitscope_recording *recording);
+
 #endif

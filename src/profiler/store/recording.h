@@ -63,9 +63,11 @@ struct jitscope_recording {
     uint32_t machine;           /* ELF e_machine */
     uint64_t started;           /* nanoseconds since 1970 */
     uint64_t duration;
-    uint64_t total_weight;
+    uint64_t total_weight;                        /* of the samples that are given */
+    uint64_t state_weights[JITSCOPE_STATE_COUNT]; /* the same, by state */
     uint64_t lost_samples;
     bool has_waits;              /* it was made with --wall */
+    bool is_wall;                /* and its samples off the CPU are given too */
     struct jitscope_usage usage; /* zero if the kernel's count is not known, as in an import */
 
     /* How often samples were meant to be taken. Each has a weight of its own, so these two serve only to
@@ -117,6 +119,20 @@ static inline uint64_t jitscope_recording_whole_samples(const struct jitscope_re
     return JITSCOPE_MAX((uint64_t)rounded, (uint64_t)(weight > 0));
 }
 
+static inline uint64_t jitscope_recording_cpu_weight(const struct jitscope_recording *recording) {
+    return recording->state_weights[JITSCOPE_STATE_USER] + recording->state_weights[JITSCOPE_STATE_KERNEL];
+}
+
+/* The kernel's count, and any time that the samples have beyond it: the count lacks children that were not
+   reaped, and all since its last reading if the recorder was killed. */
+struct jitscope_usage jitscope_recording_cpu_time(const struct jitscope_recording *recording);
+
+/* If not, system time may just not have been sampled, and must not be said to be zero. */
+static inline bool jitscope_recording_knows_system_time(const struct jitscope_recording *recording) {
+    return jitscope_recording_is_timed(recording) && (recording->usage.user || recording->usage.system ||
+                                                      recording->state_weights[JITSCOPE_STATE_KERNEL]);
+}
+
 /* A site's innermost frame. */
 static inline const struct jitscope_frame *jitscope_site_leaf(const struct jitscope_recording *recording,
                                                               uint32_t site) {
@@ -124,10 +140,21 @@ static inline const struct jitscope_frame *jitscope_site_leaf(const struct jitsc
     return &recording->frames.items[it->first_frame + it->frame_count - 1];
 }
 
+/* Whether the sample's stack is known to have held for all of its duration, which may be minutes. Any other
+   was seen at one instant, and belongs to that instant. */
+static inline bool jitscope_sample_is_stretch(const struct jitscope_recording *recording,
+                                              const struct jitscope_sample *sample) {
+    if (!sample->measure.duration || !jitscope_state_is_on_cpu(sample->measure.state))
+        return sample->measure.duration > 0;
+    return recording->functions.items[jitscope_site_leaf(recording, jitscope_sample_leaf(sample))->function]
+        .is_mark;
+}
+
 enum jitscope_load_flags {
     JITSCOPE_LOAD_EVENTS = 1 << 0,
     JITSCOPE_LOAD_ALL_DETAILS = 1 << 1,
     JITSCOPE_LOAD_NO_CACHE = 1 << 2, /* for a caller that will hardly go through the samples */
+    JITSCOPE_LOAD_CPU_TIME = 1 << 3, /* leaves out the samples off the CPU */
 };
 
 /* A damaged or unfinished file gives all that can be trusted, and a note. */
@@ -143,6 +170,7 @@ void jitscope_recording_free(struct jitscope_recording *recording);
 /* Zero it to start. It holds memory until it has given its last sample. */
 struct jitscope_sample_cursor {
     struct jitscope_sample_pass *pass;
+    struct jitscope_sample altered; /* room for a caller that passes a sample on with another weight */
 };
 
 /* Gives the samples in the order in which they were written, which is only roughly that of time; then NULL.

@@ -180,15 +180,19 @@ static struct jitscope_measure measure_of_old(const struct jitscope_catalog *cat
                                      is_timed ? weight : 0, is_timed ? 0 : weight};
 }
 
-static void add_to_totals(struct jitscope_recording *recording, const struct jitscope_sample_head *head,
+static void add_to_totals(const struct jitscope_catalog *catalog, const struct jitscope_sample_head *head,
                           struct jitscope_site_answer leaf, struct jitscope_doubts *doubts) {
+    struct jitscope_recording *recording = catalog->recording;
     uint64_t weight = jitscope_measure_weight(head->measure);
-    recording->total_weight += weight;
     recording->duration = JITSCOPE_MAX(recording->duration, head->time);
+    if (!jitscope_catalog_wants_state(catalog, head->measure.state))
+        return;
+    recording->total_weight += weight;
+    recording->state_weights[head->measure.state] += weight;
     if (recording->period >= 1 && (double)weight != recording->period && !recording->has_unequal_periods)
         recording->has_unequal_periods = fmod((double)weight, recording->period) != 0;
     doubts->cut_short += head->cut_short ? weight : 0;
-    if (leaf.doubt)
+    if (leaf.doubt && jitscope_state_is_on_cpu(head->measure.state))
         jitscope_doubts_add(doubts, recording, head->tid, leaf, weight);
 }
 
@@ -239,7 +243,7 @@ void jitscope_stack_namer_name(struct jitscope_stack_namer *stacks,
         jitscope_sample_put_head(&named->heads, &head, &previous);
         previous = head;
         if (doubts)
-            add_to_totals(catalog->recording, &head, leaf, doubts);
+            add_to_totals(catalog, &head, leaf, doubts);
     }
     forget_paths(stacks);
 }

@@ -203,13 +203,15 @@ const struct jitscope_sample *jitscope_recording_next_sample(const struct jitsco
         cursor->pass->stacks = jitscope_must_allocate(recording->threads.count, sizeof(struct stack));
     }
     struct jitscope_sample_pass *pass = cursor->pass;
-    while (!jitscope_reader_left(&pass->heads)) {
-        if (pass->next_part == recording->samples->parts.count) {
-            end_pass(cursor);
-            return NULL;
+    do {
+        while (!jitscope_reader_left(&pass->heads)) {
+            if (pass->next_part == recording->samples->parts.count) {
+                end_pass(cursor);
+                return NULL;
+            }
+            open_block(recording->samples, pass);
         }
-        open_block(recording->samples, pass);
-    }
-    read_sample(pass);
+        read_sample(pass);
+    } while (!jitscope_catalog_wants_state(&recording->samples->catalog, pass->sample.measure.state));
     return &pass->sample;
 }

@@ -1,9 +1,24 @@
 // Unpacks what page_data.c wrote into the page.
 
 /**
- * @typedef {{command: string, samples: number, frequency: number, duration: number, sampler: string,
- *   notes: string[], period: number, second: number}} Run with the weights of a usual sample and of a second,
- *   which is 0 if the samples count events
+ * @typedef {object} Run the head of a JSON report, and the units of its weights
+ * @property {string} command
+ * @property {number} samples
+ * @property {number} frequency
+ * @property {number} duration
+ * @property {string} sampler
+ * @property {string[]} notes
+ * @property {"cpu" | "wall"} [time]
+ * @property {number} [cpu_time]
+ * @property {number | null} [user_time]
+ * @property {number | null} [system_time]
+ * @property {number} [idle_time]
+ * @property {number} [idle_threads]
+ * @property {number} period the weight of a usual sample
+ * @property {number} second the weight of a second, or 0 if the samples count events
+ */
+
+/**
  * @typedef {[file: number, line: number, inlined: string]} Origin
  * @typedef {[size: number, text: string, target: string, origin?: Origin]} Instruction
  * @typedef {{problem: string | null, instructions: Instruction[]}} Listing
@@ -38,6 +53,7 @@
  * @property {boolean} byShare
  * @property {number[]} samplesPerUnit
  * @property {number} noiseDeviations
+ * @property {Record<number, {functionSelf: number, functionTotal: number}>} dispersions by function; 1 if absent
  */
 
 /**

@@ -52,10 +52,13 @@ class DiffPage {
   #showHeader() {
     const [old, now] = this.head.runs;
     /** @type {(run: Run, when: string) => [string, string]} */
-    const fact = (run, when) =>
-      run.second
-        ? [formatTime(secondsOf(run, run.samples)), `of CPU time ${when}, in ${formatAmount(run.samples, "sample")}`]
-        : [formatCount(run.samples), `samples of ${run.sampler} ${when}`];
+    const fact = (run, when) => {
+      if (!run.second) return [formatCount(run.samples), `samples of ${run.sampler} ${when}`];
+      const time = `${run.time === "wall" ? "wall" : "CPU"} time`;
+      const samples = formatAmount(Math.round(run.samples), "sample");
+      const rest = timeFacts(run).map((it) => it.join(" "));
+      return [formatTime(secondsOf(run, run.samples)), `of ${time} ${when}, in ${samples} (${rest.join(", ")})`];
+    };
     showHeader(
       old.command === now.command ? now.command : `${old.command} → ${now.command}`,
       [fact(old, "before"), fact(now, "after")],
@@ -71,9 +74,10 @@ class DiffPage {
    * The same test as in comparison.c, which explains it.
    * @param {number} oldSamples
    * @param {number} newSamples
+   * @param {number} dispersion
    * @returns {Change}
    */
-  #change(oldSamples, newSamples) {
+  #change(oldSamples, newSamples, dispersion = 1) {
     const density = this.head.samplesPerUnit;
     const chance = density[NEW] / (density[OLD] + density[NEW]);
     const count = oldSamples + newSamples;
@@ -84,13 +88,18 @@ class DiffPage {
       old,
       new: now,
       amount: now - old,
-      noise: excess <= this.head.noiseDeviations * Math.sqrt(count * chance * (1 - chance)),
+      noise: excess <= this.head.noiseDeviations * Math.sqrt(dispersion * count * chance * (1 - chance)),
     };
   }
 
-  /** @param {Box} box */
+  /**
+   * A box's samples are taken to be as long as those of its function, and the root's as those of its first child.
+   * @param {Box} box
+   */
   #changeOf(box) {
-    return this.shownSide === NEW ? this.#change(box.other, box.weight) : this.#change(box.weight, box.other);
+    const func = (box.func === NONE ? box.children[0] : box)?.func;
+    const [old, now] = this.shownSide === NEW ? [box.other, box.weight] : [box.weight, box.other];
+    return this.#change(old, now, this.head.dispersions[func]?.functionTotal);
   }
 
   /** @param {number} amount */
@@ -132,7 +141,7 @@ class DiffPage {
    */
   #changeColumns(title, field) {
     const changeOf = (/** @type {number} */ func) =>
-      this.#change(this.sides[OLD][field][func], this.sides[NEW][field][func]);
+      this.#change(this.sides[OLD][field][func], this.sides[NEW][field][func], this.head.dispersions[func]?.[field]);
     const format = (/** @type {number} */ amount) => this.#format(amount);
     /** @type {ListColumn} */
     const change = {

@@ -19,9 +19,26 @@ function filterNotes(head) {
   return head.filtered ? ["This page was made from a part of the samples. Its shares are of that part."] : [];
 }
 
-/** @param {[kind: string, title: string][]} entries */
-function showLegend(entries) {
-  byId("legend").replaceChildren(...entries.map(([kind, title]) => element("span", {}, swatch(kind), title)));
+/**
+ * How the run's CPU time was split, how long it took, and what is left out of its wall time.
+ * @param {Run} run
+ */
+function timeFacts({ user_time: user, system_time: system, duration, idle_time: idle, idle_threads: idleThreads }) {
+  /** @type {[string, string][]} */
+  const facts = [];
+  if (typeof user === "number") facts.push([formatTime(user), "user"], [formatTime(system ?? 0), "system"]);
+  facts.push([formatTime(duration), "elapsed"]);
+  const threads = formatAmount(idleThreads ?? 0, "thread");
+  if (idle) facts.push([formatTime(idle), `left out, in which ${threads} idled (--idle)`]);
+  return facts;
+}
+
+/**
+ * @param {[kind: string, title: string][]} entries
+ * @param {string} id
+ */
+function showLegend(entries, id = "legend") {
+  byId(id).replaceChildren(...entries.map(([kind, title]) => element("span", {}, swatch(kind), title)));
 }
 
 /** Follows the system's theme until the reader switches. Canvases redraw on "themechange". */

@@ -3,14 +3,28 @@
 const NONE = -1;
 
 /** The classes of theme.css, in the order of `enum jitscope_function_kind`. */
-const KIND_CLASSES = ["native", "jit", "unnamed", "unnamed"];
+const KIND_CLASSES = ["native", "jit", "unnamed", "unnamed", "kernel", "off-cpu", "unsampled"];
 
 /** The colours of time, with their titles. */
 const CATEGORIES = [
   { kind: "jit", title: "JIT" },
   { kind: "inlined", title: "Inlined" },
   { kind: "native", title: "Native" },
+  { kind: "kernel", title: "Kernel" },
+  { kind: "off-cpu", title: "Off CPU" },
   { kind: "unnamed", title: "Unnamed" },
+  { kind: "unsampled", title: "Not sampled" },
+];
+
+/** These are in the legend even if they have no time. */
+const USUAL_KINDS = ["jit", "inlined", "native"];
+
+/** The colours of wall time, in the order of `enum jitscope_sample_state`. */
+const STATES = [
+  { kind: "running", title: "Running" },
+  { kind: "in-kernel", title: "In the kernel" },
+  { kind: "runnable", title: "Runnable" },
+  { kind: "waiting", title: "Waiting" },
 ];
 
 /**
@@ -36,11 +50,14 @@ class Model {
    * @param {Columns} columns
    * @param {Float64Array} weights
    */
-  constructor({ kind, texts, runs }, columns, weights) {
+  constructor(head, columns, weights) {
+    const { kind, texts, runs } = head;
     this.texts = texts;
     this.columns = columns;
     /** How many usual samples each one counts for. In a diff, its thread stands for its run. */
     this.sampleWeight = weights.map((weight, i) => weight / runs[kind === "diff" ? columns.sampleThread[i] : 0].period);
+    /** The ticks that a usual sample lasts. */
+    this.sampleTicks = head.kind === "profile" && runs[0].second ? secondsOf(runs[0], 1) / head.tick : 0;
     this.functionCount = columns.functionName.length;
     /** The root of the stacks that were cut short, which is no real function. */
     this.cutShort = this.functionCount - 1;
@@ -98,6 +115,22 @@ class Model {
     }
   }
 
+  /**
+   * The part of a sample that lies in a range of ticks. Most samples were seen at one instant, but a wait is a
+   * stretch that ends at its time. What is before the start goes with the start, as in selection.c.
+   * @param {number} sample
+   * @param {number} from
+   * @param {number} to exclusive
+   */
+  weightWithin(sample, from, to) {
+    const end = this.columns.sampleTime[sample];
+    const weight = this.sampleWeight[sample];
+    if (!this.columns.sampleIsStretch[sample]) return end >= from && end < to ? weight : 0;
+    const before = from ? Math.max(0, weight - (end - from) / this.sampleTicks) : 0;
+    const after = Math.max(0, (end - to) / this.sampleTicks);
+    return Math.max(0, weight - before - after);
+  }
+
   /** @param {number} func */
   name(func) {
     return this.texts[this.columns.functionName[func]];
@@ -122,9 +155,10 @@ class Model {
     return inlined ? "inlined" : KIND_CLASSES[this.columns.functionKind[func]];
   }
 
-  /** Marks the functions that no binary holds. */
+  /** Marks the functions that were generated at run time. */
   notNative() {
-    const marks = Uint8Array.from(this.columns.functionKind, (kind) => Number(KIND_CLASSES[kind] !== "native"));
+    const generated = KIND_CLASSES.map((kind) => Number(kind === "jit" || kind === "unnamed"));
+    const marks = Uint8Array.from(this.columns.functionKind, (kind) => generated[kind]);
     marks[this.cutShort] = 0;
     return marks;
   }

@@ -36,12 +36,10 @@ class ProfilePage {
   #showHeader() {
     const [run] = this.head.runs;
     const rate = run.frequency ? ` at ${formatCount(run.frequency)} Hz` : "";
-    /** @type {[string, string][]} */
-    const facts = [
-      [formatTime(run.duration), "elapsed"],
-      [formatCount(this.weights.whole), `samples of ${run.sampler}${rate}`],
-    ];
-    if (run.second) facts.unshift([formatTime(secondsOf(run, this.weights.whole)), "of CPU time"]);
+    const facts = timeFacts(run);
+    facts.push([formatCount(Math.round(this.weights.whole)), `samples of ${run.sampler}${rate}`]);
+    if (run.time) facts.unshift([formatTime(run.cpu_time ?? 0), "of CPU time"]);
+    if (run.time === "wall") facts.unshift([formatTime(secondsOf(run, this.weights.whole)), "of wall time"]);
     const { bodyLoaded, bodySize } = this.model.columns;
     const sizes = bodySize.filter((_, body) => bodyLoaded[body] !== NONE);
     if (sizes.length) {
@@ -52,12 +50,17 @@ class ProfilePage {
   }
 
   #showLegend() {
-    const { self, whole } = this.weights;
+    const { self, whole, states } = this.weights;
     const sums = CATEGORIES.map(() => 0);
     this.timeline.categories.forEach((category, node) => (sums[category] += self[node]));
     /** @type {[string, string][]} */
     const entries = CATEGORIES.map(({ kind, title }, i) => [kind, `${title} ${formatShare(sums[i], whole)}`]);
-    showLegend(entries.filter(([kind], i) => sums[i] || kind !== "unnamed"));
+    showLegend(entries.filter(([kind], i) => sums[i] || USUAL_KINDS.includes(kind)));
+    if (this.timeline.showsStates)
+      showLegend(
+        STATES.map(({ kind, title }, i) => [kind, `${title} ${formatShare(states[i], whole)}`]),
+        "states",
+      );
   }
 
   /**

@@ -37,14 +37,13 @@ class Timeline {
       { title: "Unloaded", verb: "unloaded", colour: "unnamed", times: model.columns.bodyUnloaded },
     ].filter(({ times }) => times.some((time) => time !== NONE));
     this.threadLanes = this.#findThreadLanes();
-    this.barCount = 0;
-    /** For each lane, then each bar, then each category. */
-    this.bars = new Float64Array(0);
+    this.showsStates = head.runs[0].time === "wall";
+    this.bars = new Bars(0, 0, this.length, []);
     /**
-     * The highest bar of each lane.
+     * The weight of a bar that fills each lane.
      * @type {number[]}
      */
-    this.peaks = [];
+    this.scales = [];
     this.labels = this.#addLabels();
     this.#listen();
     this.#showRange();
@@ -173,20 +172,17 @@ class Timeline {
     this.draw();
   }
 
-  /** @param {number} time */
-  #barOf(time) {
-    return Math.floor((time * this.barCount) / this.length);
-  }
-
   /** @param {PointerEvent} event */
   #describe(event) {
     const mostNames = 6;
     const time = (event.offsetX / this.canvas.clientWidth) * this.length;
-    const lane = this.eventLanes[Math.floor((event.offsetY - AXIS_HEIGHT) / LANE_HEIGHT)];
+    const index = Math.floor((event.offsetY - AXIS_HEIGHT) / LANE_HEIGHT);
+    const lane = this.eventLanes[index];
     const when = formatTime(time * this.head.tick);
-    if (!lane) return [when];
+    if (!lane) return [when, ...this.#describeStates(index, time)];
     const { bodyOwner, texts, columns } = this.model;
-    const bodies = [...lane.times.keys()].filter((body) => this.#barOf(lane.times[body]) === this.#barOf(time));
+    const bar = this.bars.barOf(time);
+    const bodies = [...lane.times.keys()].filter((body) => this.bars.barOf(lane.times[body]) === bar);
     const count = bodies.length;
     const names = bodies
       .slice(0, mostNames)
@@ -194,37 +190,42 @@ class Timeline {
     return [`${when}: ${formatCount(count)} ${lane.verb}`, ...names, ...(count > mostNames ? ["…"] : [])];
   }
 
-  /** @param {number} barCount */
-  #fillBars(barCount) {
-    this.barCount = barCount;
-    this.bars = new Float64Array((this.eventLanes.length + this.threadLanes.length) * barCount * CATEGORIES.length);
-    const slot = (/** @type {number} */ lane, /** @type {number} */ time) =>
-      (lane * barCount + this.#barOf(time)) * CATEGORIES.length;
-    this.eventLanes.forEach(({ times, colour }, lane) => {
-      const category = CATEGORIES.findIndex(({ kind }) => kind === colour);
-      for (const time of times) if (time !== NONE) this.bars[slot(lane, time) + category]++;
-    });
-    const laneOf = new Int32Array(this.head.threads.length);
-    this.threadLanes.forEach(({ threads }, i) =>
-      threads.forEach((it) => (laneOf[it] = this.eventLanes.length + i)),
-    );
-    const { sampleTime, sampleThread, sampleNode } = this.model.columns;
-    const { sampleWeight } = this.model;
-    for (let i = 0; i < sampleTime.length; i++) {
-      this.bars[slot(laneOf[sampleThread[i]], sampleTime[i]) + this.categories[sampleNode[i]]] += sampleWeight[i];
-    }
-    this.peaks = [...this.eventLanes, ...this.threadLanes].map((_, lane) =>
-      Math.max(...Array.from({ length: barCount }, (_, bar) => sumOf(this.#partsOf(lane, bar)))),
-    );
-  }
-
   /**
    * @param {number} lane
-   * @param {number} bar
+   * @param {number} time
    */
-  #partsOf(lane, bar) {
-    const first = (lane * this.barCount + bar) * CATEGORIES.length;
-    return this.bars.subarray(first, first + CATEGORIES.length);
+  #describeStates(lane, time) {
+    if (!this.showsStates || lane < 0) return [];
+    const parts = this.bars.partsOf(lane, this.bars.barOf(time)).subarray(0, STATES.length);
+    return STATES.flatMap(({ title }, i) => (parts[i] ? [`${title} ${formatShare(parts[i], sumOf(parts))}`] : []));
+  }
+
+  /** @param {number} barCount */
+  #fillBars(barCount) {
+    const { model, eventLanes, threadLanes } = this;
+    const colours = [...(this.showsStates ? STATES : []), ...CATEGORIES].map(({ kind }) => kind);
+    const bars = (this.bars = new Bars(eventLanes.length + threadLanes.length, barCount, this.length, colours));
+    eventLanes.forEach(({ times, colour }, lane) => {
+      const index = colours.indexOf(colour);
+      for (const time of times) if (time !== NONE) bars.add(lane, bars.barOf(time), index, 1);
+    });
+    const laneOf = new Int32Array(this.head.threads.length);
+    threadLanes.forEach(({ threads }, i) => threads.forEach((it) => (laneOf[it] = eventLanes.length + i)));
+    const { sampleThread, sampleNode, sampleState } = model.columns;
+    for (let i = 0; i < sampleNode.length; i++) {
+      const colour = this.showsStates ? sampleState[i] : this.categories[sampleNode[i]];
+      bars.addSample(laneOf[sampleThread[i]], colour, model, i);
+    }
+
+    // In wall time a thread fills its lane for as long as it lives. In CPU time all threads share one scale.
+    const peaks = [...eventLanes, ...threadLanes].map((_, lane) => bars.peak(lane));
+    const highest = Math.max(...peaks.slice(eventLanes.length));
+    this.scales = peaks.map((peak, lane) => {
+      const threads = threadLanes[lane - eventLanes.length]?.threads;
+      if (!threads) return peak;
+      if (!this.showsStates) return highest;
+      return threads.length > 1 ? peak : bars.ticks / model.sampleTicks;
+    });
   }
 
   draw() {
@@ -236,7 +237,7 @@ class Timeline {
     const { duration, frequency, samples } = this.head.runs[0];
     const samplesInLane = frequency ? duration * frequency : samples;
     const barCount = Math.ceil(Math.min(width / BAR_PIXELS, samplesInLane / LEAST_SAMPLES_PER_BAR)) || 1;
-    if (barCount !== this.barCount) this.#fillBars(barCount);
+    if (barCount !== this.bars.count) this.#fillBars(barCount);
     this.#drawAxis(context, theme, height);
     for (let lane = 0; lane < laneCount; lane++) this.#drawLane(context, theme, lane);
 
@@ -274,7 +275,7 @@ class Timeline {
   }
 
   /**
-   * All threads share one scale. Events are on a root scale, so that a single one shows beside a burst.
+   * Events are on a root scale, so that a single one shows beside a burst.
    * @param {CanvasRenderingContext2D} context
    * @param {(name: string) => string} theme
    * @param {number} lane
@@ -282,22 +283,22 @@ class Timeline {
   #drawLane(context, theme, lane) {
     const room = LANE_HEIGHT - 3;
     const bottom = AXIS_HEIGHT + (lane + 1) * LANE_HEIGHT - 1;
-    const barWidth = this.canvas.clientWidth / this.barCount;
+    const barWidth = this.canvas.clientWidth / this.bars.count;
     const threads = this.threadLanes[lane - this.eventLanes.length]?.threads;
-    const full = threads ? Math.max(...this.peaks.slice(this.eventLanes.length)) : this.peaks[lane];
+    const full = this.scales[lane];
     context.fillStyle = theme("rule");
     context.fillRect(0, bottom, this.canvas.clientWidth, 1);
     context.globalAlpha = threads && this.filter.threads.size && !this.filter.threads.has(threads[0]) ? 0.25 : 1;
-    for (let bar = 0; bar < this.barCount; bar++) {
-      const parts = this.#partsOf(lane, bar);
+    for (let bar = 0; bar < this.bars.count; bar++) {
+      const parts = this.bars.partsOf(lane, bar);
       const sum = sumOf(parts);
-      const height = threads ? room * (sum / full) : Math.max(2, room * Math.sqrt(sum / full));
+      const height = threads ? room * Math.min(1, sum / full) : Math.max(2, room * Math.sqrt(sum / full));
       const left = Math.round(bar * barWidth);
       let top = bottom;
-      parts.forEach((part, category) => {
+      parts.forEach((part, colour) => {
         if (!part) return;
         top -= (height * part) / sum;
-        context.fillStyle = theme(CATEGORIES[category].kind);
+        context.fillStyle = theme(this.bars.colours[colour]);
         context.fillRect(left, top, Math.round((bar + 1) * barWidth) - left, (height * part) / sum);
       });
     }

@@ -16,13 +16,16 @@ class Weights {
     this.model = model;
     this.whole = 0;
     this.self = new Float64Array(model.nodeCount);
-    const { sampleTime, sampleThread, sampleNode } = model.columns;
-    const { sampleWeight } = model;
+    /** The parts of the whole, in the order of STATES. A diff does not know them. */
+    this.states = new Float64Array(STATES.length);
+    const { sampleThread, sampleNode, sampleState } = model.columns;
     const { from, to, threads } = filter;
     for (let i = 0; i < sampleNode.length; i++) {
-      if (sampleTime[i] < from || sampleTime[i] >= to || (threads.size && !threads.has(sampleThread[i]))) continue;
-      this.self[sampleNode[i]] += sampleWeight[i];
-      this.whole += sampleWeight[i];
+      if (threads.size && !threads.has(sampleThread[i])) continue;
+      const weight = model.weightWithin(i, from, to);
+      this.self[sampleNode[i]] += weight;
+      this.states[sampleState[i] ?? 0] += weight;
+      this.whole += weight;
     }
 
     this.total = this.self.slice();
