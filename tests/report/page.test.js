@@ -138,6 +138,7 @@ pageTest("the timeline shows states in both themes, and a range clips a wait", "
     "1.00 s elapsed",
     "4.00 s left out, in which 4 threads idled (--idle)",
   ]);
+  assert.equal(await page.textContent("#details-name"), "fetch");
   for (let theme = 0; theme < 2; theme++) {
     assert.deepEqual(await statesAt(page, [0.05, 0.2, 0.35, 0.45, 0.95]), [
       "Running 10.0%",
@@ -151,6 +152,8 @@ pageTest("the timeline shows states in both themes, and a range clips a wait", "
   await press(page, "#timeline", "+");
   assert.match(await status(page), /^all · 100.0%, 500 ms/);
   assert.match(await page.textContent("#states"), /Running 0.0%.*Waiting 70.0%/);
+  await page.click("#list-rows >> text=[waiting: poll]");
+  assert.equal((await details(page))[0], "100.0%|poll");
 });
 
 pageTest("the CPU time of a recording with waits has none", "cpu.html", async (page) => {

@@ -74,8 +74,8 @@ class WallTime(recordings.TestCase):
     def test_it_is_the_default_and_leads_with_the_waits(self):
         self.assertIn("1000 samples, 1.00 s of wall time, 0.30 s of CPU time (0.10 s user, 0.20 s system) in 1.00 s "
                       "elapsed\nThreads spent 0.10 s running, 0.20 s in the kernel, 0.10 s runnable and 0.60 s "
-                      "waiting.\n\nWaiting Seconds Threads Call Function Line\n60.0% 0.600 1 poll fetch app.c:7\n\nSelf",
-                      self.text("report"))
+                      "waiting.\n\nWaiting Seconds Threads Call Function Line\n"
+                      "60.0% 0.600 1 poll fetch app.c:7\n\nSelf", self.text("report"))
         report = self.json("report")
         self.assertEqual((report["time"], seconds(report)), ("wall", 1))
         self.assertEqual(report["waits"], [{"name": "fetch", "module": "/bin/app", "file": "app.c", "line": 7,
@@ -115,15 +115,17 @@ class WallTime(recordings.TestCase):
         self.assertEqual(seconds(self.json("report", "--from", 0.2, "--to", 0.5)), 0.3)
 
     def test_threads_are_split_by_state(self):
-        self.assertIn("100.0% 1000 0.100 s 0.200 s 0.100 s 0.600 s 100 main-thread", self.text("report", "--by", "thread"))
+        self.assertIn("100.0% 1000 0.100 s 0.200 s 0.100 s 0.600 s 100 main-thread",
+                      self.text("report", "--by", "thread"))
         self.assertEqual(self.json("report", "--by", "thread")["rows"][0]["states"],
                          {"user": 0.1, "kernel": 0.2, "runnable": 0.1, "waiting": 0.6})
 
     def test_a_wait_is_charged_past_the_libraries(self):
-        python = "/usr/lib/python3.11"
+        python = "/opt/python3.11/lib/python3.11"
         recording = Timed()
         recording.wait(40, "App.get@[jvm]", "java.util.concurrent.FutureTask.get@[jvm]", "Unsafe_Park@/jdk/libjvm.so")
-        recording.wait(30, f"query@[jit]@{python}/site-packages/db.py:3", f"SocketIO.readinto@[jit]@{python}/socket.py:9",
+        recording.wait(30, f"query@[jit]@{python}/site-packages/db.py:3",
+                       f"SocketIO.readinto@[jit]@{python}/socket.py:9",
                        "sock_recv@/py/_socket.cpython-311-x86_64-linux-gnu.so", f"recv@{LIBC}")
         recording.wait(20, "main", "guard", "std::mutex::lock()", f"pthread_mutex_lock@{LIBC}")
         recording.wait(10, "uv__io_poll@/bin/node", f"epoll_pwait@{LIBC}")

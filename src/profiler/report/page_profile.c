@@ -9,6 +9,7 @@
 #include "profiler/report/sources.h"
 #include "profiler/report/timeline.h"
 #include "profiler/report/views.h"
+#include "profiler/report/waits.h"
 
 /* Code and source are added from the hottest down, until these are spent. That keeps any page small. */
 enum { INSTRUCTION_BUDGET = 250000, SOURCE_LINE_BUDGET = 60000 };
@@ -60,7 +61,8 @@ static uint32_t *add_functions_and_tree(struct page *page, const struct jitscope
         const struct jitscope_compilation *body = page->history.bodies[i].compilation;
         bodies[body - recording->compilations.items] = i;
         jitscope_page_data_add_text(data, JITSCOPE_PAGE_BODY_TIER, body->tier);
-        jitscope_page_data_add(data, JITSCOPE_PAGE_BODY_SIZE, body->size);
+        jitscope_page_data_add(data, JITSCOPE_PAGE_BODY_SIZE,
+                               body->frame_kind == JITSCOPE_FRAME_KERNEL ? 0 : body->size);
         jitscope_page_data_add(data, JITSCOPE_PAGE_BODY_LOADED,
                                jitscope_compilation_is_jits(body) ? ticks(page, body->loaded) : -1);
         jitscope_page_data_add(data, JITSCOPE_PAGE_BODY_UNLOADED,
@@ -218,6 +220,9 @@ void jitscope_view_page(const struct jitscope_view *view) {
     jitscope_json_set(head, "filtered", json_boolean(view->selection->filter));
     jitscope_json_set(head, "tick", jitscope_json_seconds(page.tick));
     jitscope_json_set_count(head, "recompiledOften", JITSCOPE_RECOMPILED_OFTEN);
+    uint32_t waiter = recording->is_wall ? jitscope_waits_longest(view->selection) : JITSCOPE_NONE;
+    if (waiter != JITSCOPE_NONE)
+        jitscope_json_set_count(head, "longestWaiter", waiter);
     add_listings(&page);
     jitscope_json_set(head, "withSource", json_boolean(!view->no_source));
     jitscope_json_set(head, "sourceLines", page.source_lines);

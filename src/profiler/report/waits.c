@@ -118,6 +118,13 @@ static void free_waits(wait_list *waits) {
     free(waits->items);
 }
 
+uint32_t jitscope_waits_longest(const struct jitscope_selection *selection) {
+    wait_list waits = find_waits(selection);
+    uint32_t function = waits.count ? waits.items[0].row.subject : JITSCOPE_NONE;
+    free_waits(&waits);
+    return function;
+}
+
 /* "futex" for "[waiting: futex]", or "" if the mark names no call. Free it. */
 static char *name_of(const struct jitscope_recording *recording, const struct call *call) {
     const char *colon = strstr(jitscope_function_at(recording, call->mark)->name, ": ");

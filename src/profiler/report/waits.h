@@ -10,4 +10,7 @@ void jitscope_waits_print(const struct jitscope_selection *selection, size_t lim
                           const struct jitscope_terminal *terminal);
 json_t *jitscope_waits_json(const struct jitscope_selection *selection, size_t limit);
 
+/* The function of the first row, or JITSCOPE_NONE. */
+uint32_t jitscope_waits_longest(const struct jitscope_selection *selection);
+
 #endif

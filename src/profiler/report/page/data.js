@@ -39,6 +39,7 @@
  * @property {"profile"} kind
  * @property {number} tick the columns' unit of time, in seconds
  * @property {number} recompiledOften
+ * @property {number} [longestWaiter] the program's own function with the longest waits
  * @property {{name: string, process: string, tid: number, pid: number}[]} threads
  * @property {Record<number, Counts>} counts by function
  * @property {Record<number, Listing>} listings by body

@@ -27,7 +27,7 @@ class Details {
     };
     this.titles = Object.keys(this.views);
     this.tab = this.titles[0];
-    /** Until the reader picks a tab, a function without source lines opens on its machine code. */
+    /** Until the reader picks a tab, a function without source lines opens on its machine code, if it has any. */
     this.tabWasPicked = false;
     this.tabs = this.titles.map((title) => button({ role: "tab" }, () => this.#pick(title), title));
     byId("tabs").append(...this.tabs);
@@ -45,7 +45,8 @@ class Details {
     this.func = func;
     this.body = NONE;
     const hasLines = this.model.nodesOf(func).some((node) => this.model.columns.frameLine[this.model.frame[node]]);
-    if (!this.tabWasPicked) this.tab = hasLines ? "Source" : "Assembly";
+    const otherwise = this.model.codeSize(func) ? "Assembly" : "Callers and callees";
+    if (!this.tabWasPicked) this.tab = hasLines ? "Source" : otherwise;
     this.#draw();
   }
 

@@ -30,7 +30,9 @@ class ProfilePage {
       this.flame.setMatches(matches);
       this.list.refresh();
     });
-    if (this.list.functions.length) this.#choose(this.list.functions[0]);
+    const [first] = this.list.functions;
+    if (first === undefined) return;
+    this.#choose(model.kind(first, false) === "off-cpu" ? (head.longestWaiter ?? first) : first);
   }
 
   #showHeader() {

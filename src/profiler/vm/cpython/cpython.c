@@ -111,7 +111,7 @@ static bool parse_symbol(const char *symbol, const char *module, struct jitscope
     return true;
 }
 
-#define STANDARD(file) "*/python3.+([0-9])?(t)/" file ".py"
+#define STANDARD(file) "*/lib?(64)/python3.+([0-9])?(t)/" file ".py"
 
 /* Before 3.11 a name lacks its class. */
 static const struct jitscope_vm_role_rule roles[] = {
@@ -119,6 +119,7 @@ static const struct jitscope_vm_role_rule roles[] = {
      .name = "_?(process_)worker"},
     {JITSCOPE_ROLE_WORKS, .file = STANDARD("concurrent/futures/thread"), .name = "?(*.)run"},
     {JITSCOPE_ROLE_IDLES, .file = STANDARD("multiprocessing/pool"), .name = "@(worker|?(Pool.)_handle_*)"},
+    {JITSCOPE_ROLE_WORKS, .file = STANDARD("multiprocessing/pool"), .name = "?(star)mapstar"},
     {JITSCOPE_ROLE_IDLES, .file = STANDARD("threading"), .name = "_shutdown"},
     {JITSCOPE_ROLE_LIBRARY, .file = STANDARD("!(@(site|dist)-packages/*)")},
     {JITSCOPE_ROLE_LIBRARY, .file = "<frozen *>"},
