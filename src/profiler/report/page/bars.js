@@ -37,10 +37,10 @@ class Bars {
    * @param {number} sample
    */
   addSample(lane, colour, model, sample) {
-    const end = model.columns.sampleTime[sample];
+    const end = model.sampleTime[sample];
     const weight = model.sampleWeight[sample];
     const last = this.barOf(end);
-    if (!model.columns.sampleIsStretch[sample]) return this.add(lane, last, colour, weight);
+    if (!model.sampleIsStretch[sample]) return this.add(lane, last, colour, weight);
     for (let bar = Math.max(0, this.barOf(end - weight * model.sampleTicks)); bar <= last; bar++)
       this.add(lane, bar, colour, model.weightWithin(sample, bar * this.ticks, (bar + 1) * this.ticks));
   }

@@ -56,6 +56,9 @@ class Model {
     this.columns = columns;
     /** How many usual samples each one counts for. In a diff, its thread stands for its run. */
     this.sampleWeight = weights.map((weight, i) => weight / runs[kind === "diff" ? columns.sampleThread[i] : 0].period);
+    /** These two are read for every sample in turn, which is slow through `columns`. */
+    this.sampleTime = columns.sampleTime;
+    this.sampleIsStretch = columns.sampleIsStretch;
     /** The ticks that a usual sample lasts. */
     this.sampleTicks = head.kind === "profile" && runs[0].second ? secondsOf(runs[0], 1) / head.tick : 0;
     this.functionCount = columns.functionName.length;
@@ -123,9 +126,9 @@ class Model {
    * @param {number} to exclusive
    */
   weightWithin(sample, from, to) {
-    const end = this.columns.sampleTime[sample];
+    const end = this.sampleTime[sample];
     const weight = this.sampleWeight[sample];
-    if (!this.columns.sampleIsStretch[sample]) return end >= from && end < to ? weight : 0;
+    if (!this.sampleIsStretch[sample]) return end >= from && end < to ? weight : 0;
     const before = from ? Math.max(0, weight - (end - from) / this.sampleTicks) : 0;
     const after = Math.max(0, (end - to) / this.sampleTicks);
     return Math.max(0, weight - before - after);
