@@ -37,7 +37,7 @@ class CpuTime(recordings.TestCase):
 
     def test_a_run_that_mostly_waited_names_the_flag(self):
         self.use(recordings.request(wall=False))
-        self.assertRegex(self.text("report"), "mostly waiting: its CPU time is 30% .* --wall")
+        self.assertRegex(self.text("report"), "mostly waiting: its CPU time is 30.0% .* --wall")
         for wall, user, elapsed in (False, 600, 1000), (False, 10, 150), (False, 0, 1000), (True, 10, 1000):
             recording = Timed(wall, user=user)
             recording.compute(1, "main")

@@ -149,7 +149,7 @@ void jitscope_notes_suggest_wall(struct jitscope_recording *recording) {
         on_cpu < recording->duration / 2)
         jitscope_notes_add(
             recording,
-            "The program was mostly waiting: its CPU time is %.0f%% of the elapsed time, and only "
+            "The program was mostly waiting: its CPU time is %.1f%% of the elapsed time, and only "
             "that is shown. Record with --wall to see where it waits.",
             jitscope_percent(on_cpu, recording->duration));
 }
