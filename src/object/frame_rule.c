@@ -197,6 +197,16 @@ int jitscope_frame_rule_in_image(struct jitscope_elf *image, uint64_t address,
     return result == -ENOENT ? find_rule_in_debug_frame(arch, image, address, rule_out) : result;
 }
 
+bool jitscope_frame_rule_find_extent(struct jitscope_elf *image, uint64_t address,
+                                     struct jitscope_range *extent_out) {
+    struct jitscope_interval span;
+    if (jitscope_elf_need(image, JITSCOPE_ELF_FRAME_ENTRIES) < 0 ||
+        !jitscope_frame_entries_find(&image->frame_entries, address - image->bias, &span))
+        return false;
+    *extent_out = (struct jitscope_range){.address = span.start + image->bias, .size = span.size};
+    return true;
+}
+
 int jitscope_frame_rule_in_data(uint16_t machine, const void *data, size_t size, uint64_t data_address,
                                 uint64_t address, struct jitscope_frame_rule *rule_out) {
     const struct jitscope_elf_arch *arch = jitscope_elf_arch_find(machine);

@@ -32,6 +32,10 @@ struct jitscope_frame_rule {
 int jitscope_frame_rule_in_image(struct jitscope_elf *image, uint64_t address,
                                  struct jitscope_frame_rule *rule_out);
 
+/* The addresses that the entry of .eh_frame for an address covers. The range has no bytes. */
+bool jitscope_frame_rule_find_extent(struct jitscope_elf *image, uint64_t address,
+                                     struct jitscope_range *extent_out);
+
 /* For a bare .eh_frame, whose pc-relative fields take it to lie at `data_address`. */
 int jitscope_frame_rule_in_data(uint16_t machine, const void *data, size_t size, uint64_t data_address,
                                 uint64_t address, struct jitscope_frame_rule *rule_out);

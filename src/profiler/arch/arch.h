@@ -42,6 +42,17 @@ struct jitscope_return_place {
     bool is_before_prologue;
 };
 
+#define JITSCOPE_ANY_DEPTH UINT32_MAX
+
+/* How many bytes the frame pointer lies above the stack pointer. */
+struct jitscope_frame_depth {
+    uint32_t least;
+    uint32_t most; /* JITSCOPE_ANY_DEPTH if the code sets no limit, as with alloca */
+};
+
+/* Whether a call can have made a frame of some function. */
+enum jitscope_call_fit { JITSCOPE_CALL_LEADS_ELSEWHERE, JITSCOPE_CALL_MAY_FIT, JITSCOPE_CALL_FITS };
+
 struct jitscope_arch {
     const struct jitscope_elf_arch *elf;
     const char *name; /* as uname and perf give it */
@@ -59,6 +70,13 @@ struct jitscope_arch {
     /* Moves a frame on to just after the next instruction that restores the stack pointer from the register
        in which hand-written code keeps it. Fails if there is none near. May be NULL. */
     bool (*skip_to_epilogue)(const struct jitscope_code_view *view, struct jitscope_frame_state *frame);
+    /* For the instruction that holds an address, in code that has set its frame pointer. Where it cannot
+       tell, any depth will do. It decodes the whole function, so keep the answer. */
+    struct jitscope_frame_depth (*measure_frame)(const struct jitscope_code_view *view, uint64_t address);
+    /* Whether the call before a return address leads to the function that holds `callee`, perhaps through
+       stubs and tail calls. Keep this answer too. */
+    enum jitscope_call_fit (*fit_call)(const struct jitscope_code_view *view, uint64_t return_address,
+                                       uint64_t callee);
     /* For a whole function, with its bytes, that keeps a frame pointer whenever it has a frame. It decodes at
        most `allowance` instructions. */
     struct jitscope_return_place (*find_return_place)(const struct jitscope_range *code, uint64_t offset,

@@ -22,6 +22,12 @@ struct jitscope_code_view {
                       struct jitscope_frame_rule *rule_out);
     /* Returns how many of the bytes it could read. */
     size_t (*read_code)(void *context, uint64_t address, uint8_t *bytes, size_t size);
+
+    /* These two are for samples that lack the frame pointer. This one gives the addresses that
+       one entry of a binary's unwind data covers: a function, or a part that was split off one. */
+    bool (*find_function)(void *context, uint64_t address, struct jitscope_range *function_out);
+    /* Reads a word of data as it is now, such as the slot that a stub jumps through. */
+    bool (*read_slot)(void *context, uint64_t address, uint64_t *word_out);
 };
 
 #endif

@@ -44,10 +44,20 @@ static size_t read_code(void *context, uint64_t address, uint8_t *bytes, size_t 
     return program->loaded_view.read_code(&program->loaded, address, bytes, size);
 }
 
+static bool find_function(void *context, uint64_t address, struct jitscope_range *function_out) {
+    struct jitscope_running_program *program = context;
+    return program->loaded_view.find_function(&program->loaded, address, function_out);
+}
+
+static bool read_slot(void *context, uint64_t address, uint64_t *word_out) {
+    struct jitscope_running_program *program = context;
+    return program->loaded_view.read_slot(&program->loaded, address, word_out);
+}
+
 struct jitscope_code_view jitscope_running_program_view(struct jitscope_running_program *program,
                                                         uint64_t time) {
     program->loaded_view = jitscope_loaded_code_view(&program->loaded, time);
-    return (struct jitscope_code_view){program, locate, read_rule, read_code};
+    return (struct jitscope_code_view){program, locate, read_rule, read_code, find_function, read_slot};
 }
 
 struct jitscope_raw_frame jitscope_running_program_frame(struct jitscope_running_program *program,

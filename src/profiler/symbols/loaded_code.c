@@ -69,7 +69,25 @@ static size_t read_code(void *context, uint64_t address, uint8_t *bytes, size_t 
     return image ? jitscope_elf_read_code(image, address, bytes, size) : 0;
 }
 
+static bool find_function(void *context, uint64_t address, struct jitscope_range *function_out) {
+    struct jitscope_loaded_code *code = context;
+    struct jitscope_file_place place =
+        jitscope_loaded_code_find(code, jitscope_address_space_find(&code->space, address), address);
+    uint64_t in_image;
+    struct jitscope_elf *image = place.binary ? image_of(place, &in_image) : NULL;
+    if (!image || !jitscope_frame_rule_find_extent(image, in_image, function_out))
+        return false;
+    function_out->address += address - in_image;
+    return true;
+}
+
+static bool read_slot(void *context, uint64_t address, uint64_t *word_out) {
+    struct jitscope_loaded_code *code = context;
+    return jitscope_memory_read(&code->memory, address, (uint8_t *)word_out, sizeof *word_out) ==
+           sizeof *word_out;
+}
+
 struct jitscope_code_view jitscope_loaded_code_view(struct jitscope_loaded_code *code, uint64_t time) {
     code->memory.time = time;
-    return (struct jitscope_code_view){code, locate, read_rule, read_code};
+    return (struct jitscope_code_view){code, locate, read_rule, read_code, find_function, read_slot};
 }

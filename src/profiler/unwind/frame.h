@@ -9,4 +9,8 @@
 bool jitscope_frame_step(const struct jitscope_frame_state *frame, const struct jitscope_frame_rule *rule,
                          const struct jitscope_stack_copy *stack, struct jitscope_frame_state *caller_out);
 
+static inline bool jitscope_frame_rule_starts_thread(const struct jitscope_frame_rule *rule) {
+    return !(rule->restored & 1U << JITSCOPE_REGISTER_IP);
+}
+
 #endif

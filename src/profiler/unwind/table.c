@@ -9,6 +9,7 @@
 
 enum {
     CACHE_SIZE = 1 << 15,
+    SMALL_CACHE_SIZE = 1 << 12,
     MAX_DISTINCT_RULES = 1 << 15,
     /* Decoding takes about half a microsecond an instruction, so this holds it to about 1% of a core. */
     INSTRUCTIONS_PER_SAMPLE = 16,
@@ -32,6 +33,16 @@ struct entry {
     bool guessed_when_interrupted;
 };
 
+/* What only a sample with no frame pointer needs lies apart, so that the entries above stay small. */
+struct finding {
+    uint64_t key;
+    uint64_t expires;
+    union {
+        struct jitscope_frame_depth depth;
+        enum jitscope_call_fit fit;
+    };
+};
+
 struct jitscope_unwind_table {
     const struct jitscope_arch *arch;
     const struct jitscope_code_view *view;
@@ -43,6 +54,7 @@ struct jitscope_unwind_table {
     struct entry *last_entry;
     struct entry not_code;
     struct entry cache[CACHE_SIZE];
+    struct finding depths[SMALL_CACHE_SIZE], fits[SMALL_CACHE_SIZE];
 };
 
 struct jitscope_unwind_table *jitscope_unwind_table_create(void) {
@@ -156,4 +168,37 @@ enum jitscope_call_kind jitscope_unwind_table_call_before(struct jitscope_unwind
         entry->call = table->arch->read_call(table->view, return_address);
     entry->facts |= KNOWS_CALL;
     return entry->call;
+}
+
+/* Adds an address to what a finding is about. */
+static void add_subject(struct jitscope_unwind_table *table, uint64_t address, struct finding *finding) {
+    const struct entry *entry = entry_for(table, address);
+    finding->key = jitscope_hash_u64(jitscope_hash_u64(finding->key ^ entry->source) ^ entry->position);
+    if (entry->origin != JITSCOPE_CODE_IN_FILE)
+        finding->expires = table->time + SHELF_LIFE;
+}
+
+struct jitscope_frame_depth jitscope_unwind_table_depth(struct jitscope_unwind_table *table,
+                                                        uint64_t address) {
+    struct finding fresh = {.expires = UINT64_MAX};
+    add_subject(table, address, &fresh);
+    struct finding *kept = &table->depths[fresh.key % SMALL_CACHE_SIZE];
+    if (kept->key != fresh.key || kept->expires <= table->time) {
+        fresh.depth = table->arch->measure_frame(table->view, address);
+        *kept = fresh;
+    }
+    return kept->depth;
+}
+
+enum jitscope_call_fit jitscope_unwind_table_fit(struct jitscope_unwind_table *table, uint64_t return_address,
+                                                 uint64_t callee) {
+    struct finding fresh = {.expires = UINT64_MAX};
+    add_subject(table, return_address - 1, &fresh);
+    add_subject(table, callee, &fresh);
+    struct finding *kept = &table->fits[fresh.key % SMALL_CACHE_SIZE];
+    if (kept->key != fresh.key || kept->expires <= table->time) {
+        fresh.fit = table->arch->fit_call(table->view, return_address, callee);
+        *kept = fresh;
+    }
+    return kept->fit;
 }

@@ -38,4 +38,10 @@ void jitscope_unwind_table_note_frame_pointer(struct jitscope_unwind_table *tabl
 enum jitscope_call_kind jitscope_unwind_table_call_before(struct jitscope_unwind_table *table,
                                                           uint64_t return_address);
 
+/* As `measure_frame` and `fit_call` of the CPU. */
+struct jitscope_frame_depth jitscope_unwind_table_depth(struct jitscope_unwind_table *table,
+                                                        uint64_t address);
+enum jitscope_call_fit jitscope_unwind_table_fit(struct jitscope_unwind_table *table, uint64_t return_address,
+                                                 uint64_t callee);
+
 #endif

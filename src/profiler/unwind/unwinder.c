@@ -1,5 +1,8 @@
 #include "profiler/unwind/unwinder.h"
 
+#include "profiler/unwind/recovery.h"
+#include "profiler/unwind/return_address.h"
+
 enum { WORD = sizeof(uint64_t) };
 
 enum step { STEP_FAILED, STEP_TAKEN, STEP_AT_START };
@@ -16,22 +19,6 @@ struct walk {
 
 static enum jitscope_code_origin origin_of(const struct walk *walk, uint64_t address) {
     return jitscope_unwind_table_origin(walk->table, address);
-}
-
-static bool is_signal_return(const struct walk *walk, uint64_t return_address) {
-    const struct jitscope_frame_rule *rule = jitscope_unwind_table_rule(walk->table, return_address - 1);
-    return rule && rule->is_signal;
-}
-
-static bool is_return_address(const struct walk *walk, uint64_t address) {
-    return origin_of(walk, address - 1) != JITSCOPE_NOT_CODE &&
-           (jitscope_unwind_table_call_before(walk->table, address) != JITSCOPE_CALL_NONE ||
-            is_signal_return(walk, address));
-}
-
-/* In generated code any address will do: some interpreters choose where calls return. */
-static bool may_follow_frame_pointer(const struct walk *walk, uint64_t address) {
-    return origin_of(walk, address - 1) == JITSCOPE_CODE_GENERATED || is_return_address(walk, address);
 }
 
 static bool add_frame(const struct walk *walk, uint64_t address) {
@@ -55,7 +42,7 @@ static bool step_by_frame_pointer(const struct walk *walk, const struct jitscope
                                   struct jitscope_frame_state *caller_out) {
     return frame->registers[JITSCOPE_REGISTER_FP] >= frame->registers[JITSCOPE_REGISTER_SP] &&
            jitscope_frame_step(frame, &walk->arch->frame_pointer_rule, &walk->stack, caller_out) &&
-           may_follow_frame_pointer(walk, caller_out->registers[JITSCOPE_REGISTER_IP]);
+           jitscope_may_follow_frame_pointer(walk->table, caller_out->registers[JITSCOPE_REGISTER_IP]);
 }
 
 /* If the frame pointer were a caller's, this frame's own return address would lie on the way to it. */
@@ -63,7 +50,8 @@ static bool owns_frame_pointer(const struct walk *walk, const struct jitscope_fr
     uint64_t word;
     for (uint64_t place = frame->registers[JITSCOPE_REGISTER_SP];
          place < frame->registers[JITSCOPE_REGISTER_FP]; place += WORD)
-        if (!jitscope_stack_copy_read(&walk->stack, place, &word) || is_return_address(walk, word))
+        if (!jitscope_stack_copy_read(&walk->stack, place, &word) ||
+            jitscope_is_return_address(walk->table, word))
             return false;
     return true;
 }
@@ -74,8 +62,8 @@ static bool step_by_guess(const struct walk *walk, const struct jitscope_frame_s
         return false;
     uint64_t address = caller_out->registers[JITSCOPE_REGISTER_IP];
     if (guess.rule->cfa.base == JITSCOPE_REGISTER_FP)
-        return may_follow_frame_pointer(walk, address);
-    return is_return_address(walk, address) &&
+        return jitscope_may_follow_frame_pointer(walk->table, address);
+    return jitscope_is_return_address(walk->table, address) &&
            (guess.exit == JITSCOPE_FRAME_EXIT_RETURN ||
             jitscope_unwind_table_call_before(walk->table, address) == JITSCOPE_CALL_DISPATCH);
 }
@@ -124,10 +112,6 @@ static enum step step_without_data(const struct walk *walk, const struct jitscop
     return is_first ? STEP_AT_START : STEP_FAILED;
 }
 
-static bool starts_thread(const struct jitscope_frame_rule *rule) {
-    return !(rule->restored & 1U << JITSCOPE_REGISTER_IP);
-}
-
 /* A caller that the earlier sample had in the same place, and whose rule leads to the same caller again,
  * needs no second look. */
 static bool step_as_earlier(struct walk *walk, const struct jitscope_frame_state *frame,
@@ -144,22 +128,43 @@ static bool step_as_earlier(struct walk *walk, const struct jitscope_frame_state
 }
 
 /* A binary's unwind data is trusted. A JIT's may be wrong, or describe code that has been replaced. */
-static enum step step_afresh(const struct walk *walk, const struct jitscope_frame_state *frame,
-                             struct jitscope_frame_state *caller_out) {
+static enum step step_by_registers(const struct walk *walk, const struct jitscope_frame_state *frame,
+                                   struct jitscope_frame_state *caller_out) {
     uint64_t address = jitscope_frame_address(frame);
     enum jitscope_code_origin origin = origin_of(walk, address);
     const struct jitscope_frame_rule *rule = jitscope_unwind_table_rule(walk->table, address);
     bool stepped = rule && jitscope_frame_step(frame, rule, &walk->stack, caller_out);
     if (rule && origin == JITSCOPE_CODE_IN_FILE) {
-        if (starts_thread(rule) || (stepped && caller_out->registers[JITSCOPE_REGISTER_IP] == 0))
+        if (jitscope_frame_rule_starts_thread(rule) ||
+            (stepped && caller_out->registers[JITSCOPE_REGISTER_IP] == 0))
             return STEP_AT_START;
         return stepped && origin_of(walk, jitscope_frame_address(caller_out)) != JITSCOPE_NOT_CODE
                    ? take(walk, rule)
                    : STEP_FAILED;
     }
-    if (stepped && is_return_address(walk, caller_out->registers[JITSCOPE_REGISTER_IP]))
+    if (stepped && jitscope_is_return_address(walk->table, caller_out->registers[JITSCOPE_REGISTER_IP]))
         return take(walk, rule);
     return step_without_data(walk, frame, origin, caller_out);
+}
+
+/* Where the sample has the frame pointer, a frame lacks it only because its code has no use for one. */
+static bool recover_frame_pointer(const struct walk *walk, struct jitscope_frame_state *frame) {
+    return !(walk->sample->known_registers & 1U << JITSCOPE_REGISTER_FP) &&
+           !jitscope_frame_knows(frame, JITSCOPE_REGISTER_FP) &&
+           jitscope_frame_pointer_recover(walk->table, walk->arch, &walk->stack, frame);
+}
+
+static enum step step_afresh(const struct walk *walk, const struct jitscope_frame_state *frame,
+                             struct jitscope_frame_state *caller_out) {
+    bool lacked_unwind_data = walk->result->lacks_unwind_data;
+    enum step outcome = step_by_registers(walk, frame, caller_out);
+    if (outcome != STEP_FAILED)
+        return outcome;
+    struct jitscope_frame_state completed = *frame;
+    if (!recover_frame_pointer(walk, &completed))
+        return STEP_FAILED;
+    walk->result->lacks_unwind_data = lacked_unwind_data;
+    return step_by_registers(walk, &completed, caller_out);
 }
 
 /* The guide may ask about a frame of its own making, so the rule is not that of the last frame. */
@@ -183,6 +188,10 @@ static bool look_ahead_for_guide(void *context, const struct jitscope_frame_stat
            jitscope_frame_step(frame, guess.rule, &walk->stack, caller_out);
 }
 
+static bool recover_for_guide(void *context, struct jitscope_frame_state *frame) {
+    return recover_frame_pointer(context, frame);
+}
+
 static enum jitscope_vm_step ask_guide(struct walk *walk, const struct jitscope_frame_state *frame,
                                        struct jitscope_frame_state *caller_out) {
     const struct jitscope_unwind_guide *guide = walk->job->guide;
@@ -195,7 +204,8 @@ static enum jitscope_vm_step ask_guide(struct walk *walk, const struct jitscope_
                                      .context = walk,
                                      .find_origin = find_origin_for_guide,
                                      .step_natively = step_for_guide,
-                                     .step_by_instructions = look_ahead_for_guide};
+                                     .step_by_instructions = look_ahead_for_guide,
+                                     .recover_frame_pointer = recover_for_guide};
     struct jitscope_vm_level level = {0};
     guide->step(guide->context, &shown, frame, &level);
     *caller_out = level.caller;
@@ -246,7 +256,7 @@ static void continue_by_chain(const struct walk *walk, struct jitscope_frame_sta
     for (; index > 0 && index < walk->sample->chain_length && keeps_frame_pointer(walk, &frame); index++) {
         frame.registers[JITSCOPE_REGISTER_IP] = walk->sample->chain[index];
         frame.interrupted = false;
-        if (!may_follow_frame_pointer(walk, frame.registers[JITSCOPE_REGISTER_IP]) ||
+        if (!jitscope_may_follow_frame_pointer(walk->table, frame.registers[JITSCOPE_REGISTER_IP]) ||
             !add_frame(walk, jitscope_frame_address(&frame)))
             return;
     }
@@ -278,7 +288,8 @@ static void walk_copy(struct walk *walk) {
 static void walk_chain(const struct walk *walk) {
     const struct jitscope_trace_sample *sample = walk->sample;
     size_t index = 1;
-    while (index < sample->chain_length && may_follow_frame_pointer(walk, sample->chain[index]) &&
+    while (index < sample->chain_length &&
+           jitscope_may_follow_frame_pointer(walk->table, sample->chain[index]) &&
            add_frame(walk, sample->chain[index] - 1))
         index++;
     walk->result->cut_short = sample->chain_is_cut || index == JITSCOPE_MAX_STACK_DEPTH;

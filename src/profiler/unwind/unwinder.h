@@ -2,9 +2,9 @@
  * method.
  *
  * unwinder.c chooses a rule for each frame: from unwind data, from the frame pointer, or from the coming
- * instructions. frame.c follows one rule. table.c remembers what was learnt of each instruction, so that a
- * known frame costs one look-up. Code is seen only through a `jitscope_code_view`, and the CPU only through
- * its `jitscope_arch`.
+ * instructions. frame.c follows one rule. recovery.c finds the frame pointer of a waiting thread, whose
+ * sample lacks it. table.c remembers what was learnt of each instruction, so that a known frame costs one
+ * look-up. Code is seen only through a `jitscope_code_view`, and the CPU only through its `jitscope_arch`.
  *
  * This runs for every sample. A table is for one thread at a time.
  */

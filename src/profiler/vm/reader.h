@@ -38,6 +38,9 @@ struct jitscope_vm_walk {
     /* By the coming instructions alone, and with no check of the caller that they give. It may be NULL. */
     bool (*step_by_instructions)(void *context, const struct jitscope_frame_state *frame,
                                  struct jitscope_frame_state *caller_out);
+    /* Gives a frame the frame pointer that its sample lacks, if the code and the stack leave no doubt of it.
+       It may be NULL. */
+    bool (*recover_frame_pointer)(void *context, struct jitscope_frame_state *frame);
 };
 
 enum { JITSCOPE_VM_FRAMES_IN_LEVEL = 4 };

@@ -1,8 +1,10 @@
 #include "profiler/arch/x86_64/x86_64.h"
 
 #include "object/arch/x86_64.h"
+#include "profiler/arch/x86_64/callee.h"
 #include "profiler/arch/x86_64/decoding.h"
 #include "profiler/arch/x86_64/flow.h"
+#include "profiler/arch/x86_64/frame_depth.h"
 #include "profiler/arch/x86_64/instruction_text.h"
 #include "profiler/arch/x86_64/lookahead.h"
 #include "profiler/arch/x86_64/return_place.h"
@@ -43,6 +45,8 @@ const struct jitscope_arch jitscope_arch_x86_64 = {
     .read_call = jitscope_x86_flow_read_call,
     .look_ahead = jitscope_x86_lookahead_run,
     .skip_to_epilogue = jitscope_x86_lookahead_skip_to_epilogue,
+    .measure_frame = jitscope_x86_frame_depth_measure,
+    .fit_call = jitscope_x86_callee_fit,
     .find_return_place = jitscope_x86_return_place_find,
     .holds_stack_end = holds_stack_end,
     .measure_function = jitscope_x86_flow_measure_function,

@@ -184,6 +184,8 @@ const struct jitscope_hotspot_blob *jitscope_hotspot_frames_step(struct jitscope
         uint64_t original = jitscope_hotspot_stack_word(&step, step.sp + step.blob->original_pc_offset);
         step.pc = jitscope_vm_span_holds(step.blob->code, original) ? original : step.pc;
     }
+    if (!step.fp && step.blob->kind == JITSCOPE_HOTSPOT_INTERPRETER)
+        step.fp = jitscope_hotspot_interpreter_find_rbp(&step);
     uint64_t offset = step.pc - jitscope_hotspot_code_of(step.body)->address;
     level->frames[0] =
         (struct jitscope_vm_frame){step.body, (uint32_t)(offset - (offset && !frame->interrupted))};

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "profiler/vm/hotspot/method.h"
 
-enum { WORD = sizeof(uint64_t), ENTER_SIZE = 4, MAX_CODELETS = 2048 };
+enum { WORD = sizeof(uint64_t), ENTER_SIZE = 4, MAX_CODELETS = 2048, MAX_OPERANDS_SIZE = 512 * WORD };
 
 static uint64_t bytecode_slot(const struct jitscope_hotspot_step *step) {
     return step->fp + JITSCOPE_HOTSPOT_BYTECODE_SLOT + (step->jvm->layout.version == 8 ? WORD : 0);
@@ -113,6 +113,37 @@ bool jitscope_hotspot_interpreter_step(const struct jitscope_hotspot_step *step)
         step->level->frames[0] = jitscope_hotspot_method_frame(method, entry ? 0 : bytecode);
     }
     return step_from_frame(step);
+}
+
+/* A frame's lowest fixed slot says where its monitors end: by an address, or in newer JDKs by a count of
+ * words. */
+static bool has_sound_monitors(const struct jitscope_hotspot_step *step) {
+    uint64_t slot = bytecode_slot(step) - WORD, end = jitscope_hotspot_stack_word(step, slot);
+    if ((int64_t)end < 0)
+        end = step->fp + end * WORD;
+    return end >= step->sp && end <= slot;
+}
+
+static bool is_whole_frame(const struct jitscope_hotspot_step *step) {
+    uint64_t sender_sp = jitscope_hotspot_stack_word(step, step->fp + JITSCOPE_HOTSPOT_SENDER_SP_SLOT);
+    return sender_sp > step->fp && has_sound_monitors(step) &&
+           jitscope_hotspot_method_find(
+               step->jvm, jitscope_hotspot_stack_word(step, step->fp + JITSCOPE_HOTSPOT_METHOD_SLOT));
+}
+
+/* Only operands and arguments lie below the frame, so the first that is whole is this one. But a thread that
+   stopped as it entered or left a method has part of a frame, or none, and the first would be a caller's. */
+uint64_t jitscope_hotspot_interpreter_find_rbp(const struct jitscope_hotspot_step *step) {
+    struct jitscope_hotspot_exit exit;
+    if (step->frame->interrupted &&
+        (method_entry_of(step) ||
+         jitscope_hotspot_x86_find_exit(jitscope_hotspot_code_of(step->body), step->pc, &exit)))
+        return 0;
+    struct jitscope_hotspot_step trial = *step;
+    for (trial.fp = step->sp; trial.fp - step->sp < MAX_OPERANDS_SIZE; trial.fp += WORD)
+        if (is_whole_frame(&trial))
+            return trial.fp;
+    return 0;
 }
 
 bool jitscope_hotspot_interpreter_owns_rbp(const struct jitscope_hotspot_step *step) {

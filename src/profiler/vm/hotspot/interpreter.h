@@ -11,4 +11,8 @@ bool jitscope_hotspot_interpreter_step(const struct jitscope_hotspot_step *step)
 /* For a frame of other code: whether rbp is still that of an interpreted frame further out. */
 bool jitscope_hotspot_interpreter_owns_rbp(const struct jitscope_hotspot_step *step);
 
+/* For a frame whose rbp is not known, as when a waiting thread's native method has not saved it. May give 0.
+ */
+uint64_t jitscope_hotspot_interpreter_find_rbp(const struct jitscope_hotspot_step *step);
+
 #endif

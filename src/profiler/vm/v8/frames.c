@@ -93,6 +93,17 @@ static void name_baseline(struct jitscope_v8_process *process, const struct jits
     add_frame(level, code && code->kind == JITSCOPE_V8_CODE_BASELINE ? code->body : NULL, 0);
 }
 
+/* A waiting thread's sample has no frame pointer, and the C++ that it waits in need not have saved one. */
+static const struct jitscope_frame_state *with_frame_pointer(const struct jitscope_vm_walk *walk,
+                                                             const struct jitscope_frame_state *frame,
+                                                             struct jitscope_frame_state *room) {
+    if (jitscope_frame_knows(frame, JITSCOPE_REGISTER_FP) || !walk->recover_frame_pointer)
+        return frame;
+    *room = *frame;
+    walk->recover_frame_pointer(walk->context, room);
+    return room;
+}
+
 static void step_builtin(struct jitscope_v8_process *process, const struct jitscope_vm_walk *walk,
                          const struct jitscope_frame_state *frame, uint64_t home, bool is_in_file,
                          struct jitscope_vm_level *level) {
@@ -106,6 +117,8 @@ static void step_builtin(struct jitscope_v8_process *process, const struct jitsc
         builtin = jitscope_v8_builtins_find(&process->builtins, home);
     if (!builtin)
         return;
+    struct jitscope_frame_state completed;
+    frame = with_frame_pointer(walk, frame, &completed);
     struct jitscope_return_place place = {0};
     if (frame->interrupted || (builtin->role != JITSCOPE_V8_ROLE_INTERPRETER && !is_continuation))
         place = jitscope_v8_lookup_place_in_builtin(process, walk, builtin, home + !frame->interrupted);
@@ -136,6 +149,8 @@ static void step_builtin(struct jitscope_v8_process *process, const struct jitsc
 
 static void step_generated(struct jitscope_v8_process *process, const struct jitscope_vm_walk *walk,
                            const struct jitscope_frame_state *frame, struct jitscope_vm_level *level) {
+    struct jitscope_frame_state completed;
+    frame = with_frame_pointer(walk, frame, &completed);
     struct jitscope_v8_found found = jitscope_v8_lookup_machine_code(process, walk, frame);
     if (found.builtin)
         step_builtin(process, walk, frame, found.builtin, false, level);
