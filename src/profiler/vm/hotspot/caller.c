@@ -43,7 +43,9 @@ static bool set_caller(const struct jitscope_hotspot_step *step, uint64_t pc, ui
     step->level->step = JITSCOPE_VM_STEP_TAKEN;
     step->level->caller = (struct jitscope_frame_state){
         .registers = {[JITSCOPE_RIP] = pc, [JITSCOPE_RSP] = sp, [JITSCOPE_RBP] = fp},
-        .known = 1U << JITSCOPE_RIP | 1U << JITSCOPE_RSP | 1U << JITSCOPE_RBP};
+        .known = 1U << JITSCOPE_RIP | 1U << JITSCOPE_RSP};
+    if (fp || jitscope_frame_knows(step->frame, JITSCOPE_RBP))
+        step->level->caller.known |= 1U << JITSCOPE_RBP;
     return true;
 }
 

@@ -36,6 +36,10 @@ static bool step_from_part_of_frame(const struct jitscope_hotspot_step *step,
 
 /* ---- Methods ---- */
 
+static bool knows_rbp(const struct jitscope_hotspot_step *step) {
+    return jitscope_frame_knows(step->frame, JITSCOPE_RBP);
+}
+
 static bool step_from_method(const struct jitscope_hotspot_step *step) {
     const struct jitscope_hotspot_blob *blob = step->blob;
     bool is_interrupted = step->frame->interrupted;
@@ -52,6 +56,9 @@ static bool step_from_method(const struct jitscope_hotspot_step *step) {
         return true;
     if (is_at_safepoint && take_by_frame_size(step))
         return true;
+    /* Without rbp, the right caller may have failed its check, and a search would go on to a wrong one. */
+    if (stage != JITSCOPE_HOTSPOT_WHOLE_FRAME && !knows_rbp(step))
+        return false;
     if (blob->kind == JITSCOPE_HOTSPOT_NATIVE_WRAPPER)
         return try_by_frame_size(step, 0) || jitscope_hotspot_caller_try_link(step, step->fp) ||
                jitscope_hotspot_caller_try_adapting(step);
@@ -68,6 +75,8 @@ static bool step_from_method(const struct jitscope_hotspot_step *step) {
     bool is_in_body =
         is_interrupted && (blob->is_coarse || !blob->places.count ||
                            step->pc - blob->code.address < blob->places.items[blob->places.count - 1]);
+    if (!knows_rbp(step))
+        return is_in_body && try_by_frame_size(step, 0);
     if (is_in_body ? try_by_frame_size(step, 0) || jitscope_hotspot_caller_try_instructions(step)
                    : jitscope_hotspot_caller_try_instructions(step) || try_by_frame_size(step, 0))
         return true;
@@ -96,6 +105,14 @@ static bool search_for_call(const struct jitscope_hotspot_step *step, bool has_l
     return false;
 }
 
+/* A thread may wait for a page in a stub that copies from a mapped file. */
+static bool try_by_recovered_rbp(const struct jitscope_hotspot_step *step) {
+    struct jitscope_frame_state frame = *step->frame;
+    return step->walk->recover_frame_pointer &&
+           step->walk->recover_frame_pointer(step->walk->context, &frame) &&
+           jitscope_hotspot_caller_try_link(step, frame.registers[JITSCOPE_RBP]);
+}
+
 static bool step_from_stub(const struct jitscope_hotspot_step *step) {
     enum { LATEST_ENTER = 64 };
     const struct jitscope_range *code = jitscope_hotspot_code_of(step->body);
@@ -106,6 +123,8 @@ static bool step_from_stub(const struct jitscope_hotspot_step *step) {
         jitscope_hotspot_x86_stage(code, enter ? enter : code->address, step->blob->frame_size, step->pc);
     if (stage != JITSCOPE_HOTSPOT_WHOLE_FRAME && step_from_part_of_frame(step, stage))
         return true;
+    if (!knows_rbp(step))
+        return enter && stage == JITSCOPE_HOTSPOT_WHOLE_FRAME && try_by_recovered_rbp(step);
     /* Without `enter`, rbp may be that of a frame far out, and would skip all that lie between. */
     return (enter && step->pc > enter && !jitscope_hotspot_interpreter_owns_rbp(step) &&
             jitscope_hotspot_caller_try_link(step, step->fp)) ||
@@ -151,9 +170,9 @@ static bool find_caller(const struct jitscope_hotspot_step *step) {
     case JITSCOPE_HOTSPOT_NATIVE_WRAPPER:
         return step_from_method(step);
     case JITSCOPE_HOTSPOT_INTERPRETER:
-        return jitscope_hotspot_interpreter_step(step);
+        return (step->fp || knows_rbp(step)) && jitscope_hotspot_interpreter_step(step);
     case JITSCOPE_HOTSPOT_ADAPTERS:
-        return step_from_adapter(step);
+        return knows_rbp(step) && step_from_adapter(step);
     case JITSCOPE_HOTSPOT_DISPATCH:
         return jitscope_hotspot_caller_try_slot(step, step->sp);
     case JITSCOPE_HOTSPOT_STUBS:
