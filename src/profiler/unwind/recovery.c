@@ -58,6 +58,14 @@ static enum ending explain_failure(const struct jitscope_frame_state *frame,
     return is_astray ? ENDS_IN_NONSENSE : ENDS_OUT_OF_SIGHT;
 }
 
+/* A fiber's first function returns to nothing, or to code that never called it. */
+static bool may_start_fiber(const struct search *search, const struct jitscope_frame_state *caller) {
+    uint64_t address = caller->registers[JITSCOPE_REGISTER_IP];
+    return !caller->interrupted &&
+           (address == 0 || (jitscope_unwind_table_origin(search->table, address) != JITSCOPE_NOT_CODE &&
+                             !jitscope_is_return_address(search->table, address)));
+}
+
 static enum ending follow_callers(struct search *search, struct jitscope_frame_state frame) {
     for (struct jitscope_frame_state caller; search->steps_left > 0; frame = caller) {
         search->steps_left--;
@@ -67,13 +75,15 @@ static enum ending follow_callers(struct search *search, struct jitscope_frame_s
             return ENDS_WELL;
         if (!jitscope_frame_step(&frame, rule, search->stack, &caller))
             return explain_failure(&frame, rule);
+        if (may_start_fiber(search, &caller))
+            return ENDS_OUT_OF_SIGHT;
         if (fit_of(search, &frame, &caller) == JITSCOPE_CALL_LEADS_ELSEWHERE)
             return ENDS_IN_NONSENSE;
     }
     return ENDS_OUT_OF_SIGHT;
 }
 
-/* Fails if the frame pointer cannot be there. */
+/* Fails if no call of this function can have left its frame there. */
 static bool try_place(struct search *search, uint64_t place, struct candidate *candidate_out) {
     struct jitscope_frame_state caller;
     if (!step_from_place(search, place, &caller))
@@ -85,7 +95,12 @@ static bool try_place(struct search *search, uint64_t place, struct candidate *c
         jitscope_unwind_table_rule(search->table, jitscope_frame_address(&caller));
     *candidate_out = (struct candidate){place, fit, follow_callers(search, caller),
                                         rule && jitscope_frame_rule_starts_thread(rule)};
-    return candidate_out->ending != ENDS_IN_NONSENSE;
+    return true;
+}
+
+/* Were the outer one a caller of the inner, both would end alike. */
+static bool outweighs(const struct candidate *outer, const struct candidate *inner) {
+    return outer->fit > inner->fit && outer->ending > inner->ending;
 }
 
 /* The innermost candidate may be left over from an earlier call, and the true one lie further out. Nothing
@@ -93,16 +108,22 @@ static bool try_place(struct search *search, uint64_t place, struct candidate *c
 static bool choose_place(struct search *search, struct jitscope_frame_depth depth, uint64_t *place_out) {
     uint64_t bottom = search->frame->registers[JITSCOPE_REGISTER_SP], word;
     struct candidate chosen = {0}, rival;
+    bool refused_sure_fit = false;
     for (uint64_t distance = depth.least;
          distance <= depth.most && jitscope_stack_copy_read(search->stack, bottom + distance, &word);
          distance += WORD) {
         if (!try_place(search, bottom + distance, &rival))
             continue;
-        if (!chosen.place)
+        if (rival.ending == ENDS_IN_NONSENSE)
+            refused_sure_fit |= rival.fit == JITSCOPE_CALL_FITS;
+        else if (!chosen.place || outweighs(&rival, &chosen))
             chosen = rival;
         else if (rival.fit >= chosen.fit && !rival.is_outermost)
             return false;
     }
+    /* An odd caller further out may have spoilt the true one, so nothing weaker is taken in its place. */
+    if (refused_sure_fit && chosen.fit != JITSCOPE_CALL_FITS)
+        return false;
     *place_out = chosen.place;
     bool saw_all = jitscope_stack_copy_read(search->stack, bottom + depth.most + WORD, &word);
     return chosen.place && (saw_all || chosen.ending == ENDS_WELL);

@@ -100,10 +100,12 @@ static void follow_call(struct reach *reach, uint64_t return_address) {
     if (reach->view->read_code(reach->view->context, return_address - LENGTH, bytes, LENGTH) != LENGTH)
         return;
     uint64_t address = add_distance(return_address, bytes + sizeof call_through_slot);
-    if (bytes[1] == DIRECT_CALL)
+    if (bytes[1] == DIRECT_CALL) {
         add_target(reach, address);
-    else if (memcmp(bytes, call_through_slot, sizeof call_through_slot) == 0)
+    } else if (memcmp(bytes, call_through_slot, sizeof call_through_slot) == 0) {
         add_target_in_slot(reach, address);
+        reach->is_open = true; /* it may be a variable, which has changed since */
+    }
 }
 
 enum jitscope_call_fit jitscope_x86_callee_fit(const struct jitscope_code_view *view, uint64_t return_address,
