@@ -33,6 +33,7 @@ struct jitscope_hotspot_blob {
 
     /* Of the interpreter: the codelets by which methods are entered. */
     JITSCOPE_ARRAY(struct jitscope_vm_span) method_entries;
+    struct jitscope_vm_span monitor_entry; /* the codelet of `monitorenter` */
 };
 
 static inline bool jitscope_hotspot_blob_is_method(const struct jitscope_hotspot_blob *blob) {

@@ -26,6 +26,8 @@ static void list_method_entries(const struct jitscope_hotspot_step *step) {
                                    description, sizeof description);
         if (jitscope_text_starts_with(description, "method entry point"))
             JITSCOPE_MUST_APPEND(&step->blob->method_entries, (struct jitscope_vm_span){codelet, size});
+        if (strcmp(description, "monitorenter") == 0)
+            step->blob->monitor_entry = (struct jitscope_vm_span){codelet, size};
         codelet += size;
     }
     /* An empty span shows that the list was read. */
@@ -110,6 +112,9 @@ bool jitscope_hotspot_interpreter_step(const struct jitscope_hotspot_step *step)
         uint64_t bytecode = jitscope_hotspot_register(step, JITSCOPE_R13);
         if (!jitscope_vm_span_holds(method->bytecode, bytecode))
             bytecode = jitscope_hotspot_stack_word(step, bytecode_slot(step));
+        /* The interpreter moves on to the next bytecode, and so the next line, before it waits for a monitor.
+         */
+        bytecode -= jitscope_vm_span_holds(step->blob->monitor_entry, step->pc);
         step->level->frames[0] = jitscope_hotspot_method_frame(method, entry ? 0 : bytecode);
     }
     return step_from_frame(step);
