@@ -70,7 +70,7 @@ struct jitscope_vm_level {
 /* What `capture` needs to know of a process. It holds no pointers of ours, since it is copied to other
    threads and processes. Each keeps its own copy, in which `capture` may remember things. */
 struct jitscope_vm_plan {
-    uint64_t words[512];
+    uint64_t words[2304];
 };
 
 /* The most that one capture may take, in words. */

@@ -5,7 +5,7 @@
 #include "profiler/vm/cpython/layout.h"
 #include "profiler/vm/reader.h"
 
-enum { JITSCOPE_CPYTHON_REMEMBERED_THREADS = 256, JITSCOPE_CPYTHON_STATES_IN_THREAD = 4 };
+enum { JITSCOPE_CPYTHON_REMEMBERED_THREADS = 2048, JITSCOPE_CPYTHON_STATES_IN_THREAD = 4 };
 
 /* Zero it to start. */
 struct jitscope_cpython_known_threads {
