@@ -2,6 +2,7 @@ if(NOT TARGET jitscope-recorder)
   return()
 endif()
 
+jitscope_unit_test(frame_depth LINK jitscope-recorder)
 jitscope_unit_test(lookahead LINK jitscope-recorder ${CMAKE_DL_LIBS})
 
 # The seed is the unwind data of an object that is not yet relocated, which describes the addresses where it lies.
@@ -23,6 +24,7 @@ if(NOT JITSCOPE_SANITIZE)
                          -fno-omit-frame-pointer)
 endif()
 jitscope_script_test(stacks LABELS plain)
+jitscope_script_test(waits)
 
 find_program(JITSCOPE_PYTHON_3_13 python3.13 PATHS ${JITSCOPE_DEPS_DIR}/python/bin NO_DEFAULT_PATH)
 jitscope_part("tests of stacks under runtimes" ${JITSCOPE_PYTHON_3_13} "need Python 3.13: run `make deps` with micromamba")

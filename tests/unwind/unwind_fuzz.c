@@ -13,6 +13,7 @@ enum {
     STACK_ADDRESS = 0x200000,
     STACK_WORDS = 128,
     CHAIN_LENGTH = 16,
+    FUNCTION_SIZE = 64,
     SPREAD = 1024
 };
 
@@ -47,6 +48,19 @@ static size_t read_code(void *context, uint64_t address, uint8_t *bytes, size_t 
     return size;
 }
 
+static bool find_function(void *context, uint64_t address, struct jitscope_range *function_out) {
+    const struct process *process = context;
+    *function_out =
+        (struct jitscope_range){.address = address - address % FUNCTION_SIZE, .size = FUNCTION_SIZE};
+    return process->size % 2 && address - CODE_ADDRESS < SPREAD;
+}
+
+static bool read_slot(void *context, uint64_t address, uint64_t *word_out) {
+    (void)context;
+    *word_out = CODE_ADDRESS + address % SPREAD;
+    return address % 2;
+}
+
 /* Taken from the end, so that the start is free to be unwind data. */
 static void fill_words(const struct process *process, size_t *taken, uint64_t *words, size_t count) {
     for (size_t i = 0; i < count; i++) {
@@ -78,8 +92,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fill_words(&process, &taken, chain, CHAIN_LENGTH);
     fill_words(&process, &taken, stack, STACK_WORDS);
     sample.registers[JITSCOPE_REGISTER_SP] = STACK_ADDRESS;
+    if (size % 3 == 0) /* as for a waiting thread */
+        sample.known_registers &= 1U << JITSCOPE_REGISTER_IP | 1U << JITSCOPE_REGISTER_SP;
 
-    struct jitscope_code_view view = {&process, locate, read_rule, read_code};
+    struct jitscope_code_view view = {&process, locate, read_rule, read_code, find_function, read_slot};
     const struct jitscope_unwind_job job = {.view = &view, .sample = &sample, .time = JITSCOPE_SECOND};
     jitscope_unwind(table, &job, &none, &result);
     jitscope_unwind(table, &job, &result, &again);

@@ -127,6 +127,7 @@ static void step(void *state, const struct jitscope_vm_walk *walk, const struct 
     watched.find_origin = find_origin;
     watched.step_natively = step_natively;
     watched.step_by_instructions = step_by_instructions;
+    watched.recover_frame_pointer = NULL; /* as in the player */
     real->step(state, &watched, frame, level);
     put_call(TAPE_STEP, walk->depth, walk->depth == 0 ? &walk->stack : NULL, frame);
 }

@@ -6,5 +6,6 @@ if(EXISTS ${JITSCOPE_DEPS_DIR}/python/bin/python3 AND EXISTS ${JITSCOPE_DEPS_DIR
   jitscope_script_test(crowd LABELS threads)
   jitscope_script_test(frames)
   jitscope_script_test(releases LABELS plain)
+  jitscope_script_test(waits LABELS plain)
 endif()
 jitscope_part("tests with Python 3.8 to 3.15" ${has_pythons} "needs micromamba")
