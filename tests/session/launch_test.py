@@ -83,7 +83,10 @@ class LaunchTest(SharesTest):
         child.communicate(timeout=60)
         self.assert_status(child.returncode)
         lost = int(next(note for note in self.report()["notes"] if "were lost" in note).split()[0])
-        self.assertAlmostEqual(lost + self.report()["samples"], 600, delta=250)
+        self.assertAlmostEqual(self.report()["samples"], 600, delta=200)
+        self.assertAlmostEqual(self.self_samples(kinds=["unsampled"])["[not sampled: recorder fell behind]"], lost,
+                               delta=0.2 * lost)
+        self.assertGreater(lost, 300)
 
     @harness.counts_samples
     def test_an_ordinary_user_can_record(self):

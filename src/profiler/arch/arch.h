@@ -57,7 +57,8 @@ struct jitscope_arch {
     const struct jitscope_elf_arch *elf;
     const char *name; /* as uname and perf give it */
     const uint8_t
-        *perf_registers; /* perf's number for each of ours, of which there are as many as in `elf` */
+        *perf_registers;       /* perf's number for each of ours, of which there are as many as in `elf` */
+    uint8_t call_registers[6]; /* those of a system call's arguments, which it leaves as they were */
 
     /* The rule of code that keeps a frame pointer, between its prologue and its epilogue. */
     struct jitscope_frame_rule frame_pointer_rule;

@@ -141,10 +141,10 @@ int jitscope_procfs_blocked_place(pid_t pid, pid_t tid, struct jitscope_blocked_
     struct jitscope_blocked_place place = {.call = strtoll(text, &next, 10)};
     if (next == text)
         return -EAGAIN;
-    while (*next == ' ') {
-        place.stack_pointer = place.address;
-        place.address = strtoull(next + 1, &next, 0);
-    }
+    for (size_t i = 0; place.call >= 0 && i < JITSCOPE_COUNT_OF(place.arguments); i++)
+        place.arguments[i] = strtoull(next, &next, 0);
+    place.stack_pointer = strtoull(next, &next, 0);
+    place.address = strtoull(next, NULL, 0);
     *place_out = place;
     return 0;
 }

@@ -55,6 +55,7 @@ bool jitscope_procfs_schedule(pid_t pid, pid_t tid, struct jitscope_schedule *sc
 
 struct jitscope_blocked_place {
     int64_t call; /* the system call's number, or -1 as in a page fault */
+    uint64_t arguments[6];
     uint64_t stack_pointer;
     uint64_t address;
 };

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "profiler/arch/arch.h"
 #include "profiler/process/process.h"
 
 /* Of the time between two looks. */
@@ -141,6 +142,12 @@ static void read_stack(struct jitscope_wait_watcher *watcher, const struct jitsc
         return;
     sample->call = place->call >= 0 && place->call < UINT16_MAX ? (uint32_t)place->call + 1 : 0;
     sample->known_registers = 1U << JITSCOPE_REGISTER_IP | 1U << JITSCOPE_REGISTER_SP;
+    /* vfork keeps its return address in one. */
+    for (size_t i = 0; sample->call && i < JITSCOPE_COUNT_OF(place->arguments); i++) {
+        uint8_t number = jitscope_arch_native()->call_registers[i];
+        sample->registers[number] = place->arguments[i];
+        sample->known_registers |= 1U << number;
+    }
     sample->stack = watcher->stack;
     sample->stack_size =
         jitscope_process_read_memory(event->tid, place->stack_pointer, watcher->stack, sizeof watcher->stack);

@@ -37,6 +37,7 @@ const struct jitscope_arch jitscope_arch_x86_64 = {
     .elf = &jitscope_elf_arch_x86_64,
     .name = "x86_64",
     .perf_registers = perf_registers,
+    .call_registers = {JITSCOPE_RDI, JITSCOPE_RSI, JITSCOPE_RDX, JITSCOPE_R10, JITSCOPE_R8, JITSCOPE_R9},
     .frame_pointer_rule =
         {.cfa = {.base = JITSCOPE_RBP, .offset = 2 * WORD},
          .values = {[JITSCOPE_RBP] = {.base = JITSCOPE_RBP, .loaded = true},

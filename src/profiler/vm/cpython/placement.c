@@ -100,9 +100,8 @@ static void leave_out_stand_ins(struct placing *placing, uint32_t level) {
 
 /* In a stack that is too deep, the outer native frames give way to Python's. Returns whether any did. */
 static bool make_room(struct placing *placing) {
-    enum { FEWEST_NATIVES = 256 };
-    size_t room =
-        JITSCOPE_MAX_STACK_DEPTH - JITSCOPE_MIN(placing->count, JITSCOPE_MAX_STACK_DEPTH - FEWEST_NATIVES);
+    enum { FEWEST_NATIVES = 256, KERNELS_FRAMES = 128, DEPTH = JITSCOPE_MAX_STACK_DEPTH - KERNELS_FRAMES };
+    size_t room = DEPTH - JITSCOPE_MIN(placing->count, DEPTH - FEWEST_NATIVES);
     for (size_t level = room; level < placing->native_count; level++)
         placing->natives[level].is_left_out = true;
     return room < placing->native_count;
