@@ -1,0 +1,1 @@
+jitscope_test_program(switches switches.c LINK jitscope-base Threads::Threads)
