@@ -4,6 +4,7 @@ endif()
 
 jitscope_test_program(refuse programs/refuse.c)
 jitscope_test_program(undisturbed programs/undisturbed.c LINK Threads::Threads)
+jitscope_test_program(restless programs/restless.c LINK Threads::Threads)
 jitscope_test_program(crowd programs/crowd.c ../workloads/toy_jit.c LINK Threads::Threads)
 jitscope_test_program(crowd-static programs/crowd.c ../workloads/toy_jit.c LINK Threads::Threads -static)
 jitscope_test_program(sleepers ../workloads/sleepers.c LINK Threads::Threads)

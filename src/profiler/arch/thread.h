@@ -17,8 +17,9 @@ struct jitscope_system_call {
 
 struct jitscope_thread_state {
     uint64_t registers[JITSCOPE_REGISTER_COUNT];
-    bool is_native;      /* not a 32-bit program, of which only IP and `in_system_call` are of use */
-    bool in_system_call; /* it is returning from `call`, with `result` */
+    bool is_native;       /* not a 32-bit program, of which only IP and `in_system_call` are of use */
+    bool in_system_call;  /* it is returning from `call`, with `result` */
+    bool may_be_in_fault; /* it is about to try its instruction again, as after a page fault */
     struct jitscope_system_call call;
     int64_t result;
     uint64_t unused_stack; /* what lies below this is free, and a signal's frame would go there */
@@ -26,6 +27,9 @@ struct jitscope_thread_state {
 };
 
 bool jitscope_thread_state_read(pid_t tid, struct jitscope_thread_state *state_out);
+
+/* Whether its call is a clone with CLONE_UNTRACED. This holds for 32-bit programs too. */
+bool jitscope_thread_state_clones_untraced(const struct jitscope_thread_state *state);
 
 /* For a thread that was `in_system_call`: once resumed, it makes this call from the same place. */
 void jitscope_thread_state_repeat_call(pid_t tid, const struct jitscope_thread_state *state,

@@ -12,6 +12,7 @@ enum jitscope_mark {
     JITSCOPE_MARK_EXIT,    /* the kernel stops sampling a process before it has freed its memory */
     JITSCOPE_MARK_SHORT_THREAD,
     JITSCOPE_MARK_LOST,
+    JITSCOPE_MARK_CROWDED_OUT,
     JITSCOPE_MARK_THROTTLED,
     JITSCOPE_MARK_SET_ID,
     JITSCOPE_MARK_LEAK_CHECK,
@@ -28,6 +29,7 @@ static inline const char *jitscope_mark_text(enum jitscope_mark mark) {
         [JITSCOPE_MARK_EXIT] = "kernel: process exit",
         [JITSCOPE_MARK_SHORT_THREAD] = "not sampled: short thread",
         [JITSCOPE_MARK_LOST] = "not sampled: recorder fell behind",
+        [JITSCOPE_MARK_CROWDED_OUT] = "not sampled: sampler crowded out",
         [JITSCOPE_MARK_THROTTLED] = "not sampled: throttled",
         [JITSCOPE_MARK_SET_ID] = "not sampled: set-ID program",
         [JITSCOPE_MARK_LEAK_CHECK] = "not sampled: leak check",

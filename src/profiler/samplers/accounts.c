@@ -166,6 +166,9 @@ static const char *explanation_of(const struct jitscope_accounts *accounts, enum
                    : NULL;
     case JITSCOPE_MARK_SHORT_THREAD:
         return "it was spent by threads that ran too briefly to be caught. Try a higher rate (-F)";
+    case JITSCOPE_MARK_CROWDED_OUT:
+        return "the timer sampler did not get a CPU while those threads ran. Run as root, with --cap-add "
+               "SYS_NICE in a container, or use the perf sampler";
     case JITSCOPE_MARK_THROTTLED:
         return "the kernel throttled sampling. Try a lower rate (-F)";
     case JITSCOPE_MARK_SET_ID:

@@ -104,12 +104,9 @@ static void explain_unread(struct jitscope_recording *recording, const struct ji
 }
 
 static void explain_lost(struct jitscope_recording *recording) {
-    const char *cause = "because the recorder fell behind. Try a lower rate (-F).";
-    if (strcmp(recording->sampler, "timer") == 0)
-        cause =
-            "because the timer sampler did not catch threads in their own code, or the recorder fell behind. "
-            "Short threads may count for far too little; the perf sampler catches them.";
-    jitscope_notes_add(recording, "%" PRIu64 " samples were lost %s", recording->lost_samples, cause);
+    jitscope_notes_add(
+        recording, "%" PRIu64 " samples were lost because the recorder fell behind. Try a lower rate (-F).",
+        recording->lost_samples);
 }
 
 void jitscope_notes_review(const struct jitscope_catalog *catalog, const struct jitscope_doubts *doubts) {

@@ -1,10 +1,15 @@
 #include "profiler/arch/thread.h"
 
+#include <sched.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 
 #include "object/arch/x86_64.h"
 
-enum { LONG_MODE_SEGMENT = 0x33, SYSCALL_INSTRUCTION_SIZE = 2, RED_ZONE = 128 };
+enum { LONG_MODE_SEGMENT = 0x33, SYSCALL_INSTRUCTION_SIZE = 2, RED_ZONE = 128, I386_CLONE = 120 };
+
+/* The CPU sets it at a fault, and at an interrupt within a repeated string instruction. */
+enum { RESUME_FLAG = 1 << 16 };
 
 bool jitscope_thread_state_read(pid_t tid, struct jitscope_thread_state *state_out) {
     struct user_regs_struct all;
@@ -30,11 +35,17 @@ bool jitscope_thread_state_read(pid_t tid, struct jitscope_thread_state *state_o
                       [JITSCOPE_R15] = all.r15},
         .is_native = all.cs == LONG_MODE_SEGMENT,
         .in_system_call = (int64_t)all.orig_rax >= 0,
+        .may_be_in_fault = all.eflags & RESUME_FLAG,
         .call = {all.orig_rax, {all.rdi, all.rsi, all.rdx, all.r10, all.r8, all.r9}},
         .result = (int64_t)all.rax,
         .unused_stack = all.rsp - RED_ZONE,
         .saved = all};
     return true;
+}
+
+bool jitscope_thread_state_clones_untraced(const struct jitscope_thread_state *state) {
+    uint64_t flags = state->is_native ? state->saved.rdi : state->saved.rbx;
+    return state->call.number == (state->is_native ? SYS_clone : I386_CLONE) && flags & CLONE_UNTRACED;
 }
 
 void jitscope_thread_state_repeat_call(pid_t tid, const struct jitscope_thread_state *state,

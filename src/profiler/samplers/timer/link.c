@@ -8,6 +8,7 @@
 enum {
     RING_SIZE = 8 << 20,
     ROOM_KEPT_FOR_SIDE_BAND = RING_SIZE / 4,
+    ROOM_KEPT_FROM_STACKS = RING_SIZE / 8 * 3,
     ROOM_WORTH_WAKING_FOR = RING_SIZE / 4 * 3,
     LONGEST_TEXT = 8192,
 };
@@ -15,6 +16,7 @@ enum {
 struct shared {
     struct perf_event_mmap_page control;
     struct jitscope_link_losses losses;
+    struct jitscope_link_progress progress;
     uint64_t data[RING_SIZE / sizeof(uint64_t)];
 };
 
@@ -33,6 +35,7 @@ void jitscope_link_map(struct jitscope_link *link) {
     shared->control.data_size = RING_SIZE;
     link->ring = (struct jitscope_perf_ring){.control = &shared->control, .mapped_size = sizeof *shared};
     link->losses = &shared->losses;
+    link->progress = &shared->progress;
     link->plans = jitscope_plans_create();
 }
 
@@ -66,16 +69,13 @@ static void copy_in(struct shared *shared, uint64_t position, struct iovec part)
     memcpy(shared->data, (const char *)part.iov_base + first, part.iov_len - first);
 }
 
-static void count_loss(const struct jitscope_link *link, const struct jitscope_trace_event *event) {
-    struct jitscope_link_losses *losses = link->losses;
-    uint64_t none = 0;
-    if (event->kind == JITSCOPE_TRACE_SAMPLE)
-        losses->samples += event->sample.measure.duration / link->period;
-    else
-        atomic_compare_exchange_strong(&losses->side_band_since, &none, event->time);
+static size_t room_to_leave(const struct jitscope_trace_event *event) {
+    if (event->kind != JITSCOPE_TRACE_SAMPLE)
+        return 0;
+    return event->sample.source == JITSCOPE_STACK_GIVEN ? ROOM_KEPT_FROM_STACKS : ROOM_KEPT_FOR_SIDE_BAND;
 }
 
-void jitscope_link_send(struct jitscope_link *link, const struct jitscope_trace_event *event) {
+static bool put(struct jitscope_link *link, const struct jitscope_trace_event *event) {
     struct shared *shared = (struct shared *)link->ring.control;
     bool is_sample = event->kind == JITSCOPE_TRACE_SAMPLE;
     struct record record = {.event = *event};
@@ -94,16 +94,40 @@ void jitscope_link_send(struct jitscope_link *link, const struct jitscope_trace_
     record.size = size + -size % sizeof(uint64_t);
 
     size_t room = jitscope_perf_ring_room(&link->ring);
-    if (room < record.size + (is_sample ? ROOM_KEPT_FOR_SIDE_BAND : 0U)) {
-        count_loss(link, event);
-        return;
-    }
+    if (room < record.size + room_to_leave(event))
+        return false;
     uint64_t head = shared->control.data_head, position = head;
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(parts); position += parts[i++].iov_len)
         copy_in(shared, position, parts[i]);
     __atomic_store_n(&shared->control.data_head, head + record.size, __ATOMIC_RELEASE);
     if (!is_sample || room < ROOM_WORTH_WAKING_FOR)
         send(link->socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+    return true;
+}
+
+static void lose_sample(struct jitscope_link *link, const struct jitscope_trace_event *event) {
+    struct jitscope_measure measure = event->sample.measure;
+    if (measure.duration == 0)
+        return;
+    link->losses->samples += JITSCOPE_MAX((measure.duration + link->period / 2) / link->period, 1U);
+    struct jitscope_trace_event marked = jitscope_trace_time(
+        event->pid, event->tid, event->time, JITSCOPE_STACK_NONE, JITSCOPE_MARK_LOST, measure);
+    if (put(link, &marked) || !jitscope_state_is_on_cpu(measure.state))
+        return;
+    link->losses->pid = event->pid;
+    link->losses->tid = event->tid;
+    link->losses->cpu_time += measure.duration;
+}
+
+bool jitscope_link_send(struct jitscope_link *link, const struct jitscope_trace_event *event) {
+    uint64_t none = 0;
+    if (put(link, event))
+        return true;
+    if (event->kind == JITSCOPE_TRACE_SAMPLE)
+        lose_sample(link, event);
+    else
+        atomic_compare_exchange_strong(&link->losses->side_band_since, &none, event->time);
+    return false;
 }
 
 static uint64_t oldest_size(const struct shared *shared) {

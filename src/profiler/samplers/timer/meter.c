@@ -1,6 +1,6 @@
 #include "profiler/samplers/timer/meter.h"
 
-#include <errno.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -8,39 +8,32 @@
 /* The step in which /proc gives user and kernel time. */
 #define COARSE_STEP (10 * JITSCOPE_MILLISECOND)
 
-/* One sample says too little about where more time than this went. */
-#define HEAVIEST_SAMPLE (100 * JITSCOPE_MILLISECOND)
+enum {
+    SPARE_DESCRIPTORS = 16,
+    /* A sample takes one part in this of what is owed beyond its own stretch. */
+    INSTALMENTS = 4,
+};
 
-/* schedstat holds the CPU time, the time spent waiting for a CPU, and the arrivals. Sandboxes that refuse
-   perf_event_open often lack it too, which leaves the coarse times. */
-static void take_reading(struct jitscope_meter *meter) {
-    struct jitscope_meter_reading reading = {0};
-    char text[80] = "", *next;
-    if (pread(meter->schedule_fd, text, sizeof text - 1, 0) > 0) {
-        reading.cpu_time = strtoull(text, &next, 10);
-        strtoull(next, &next, 10);
-        reading.arrivals = strtoull(next, NULL, 10);
-    }
-    if (reading.arrivals == 0 && jitscope_procfs_read_stat(meter->stat_fd, &meter->stat))
-        reading.cpu_time = meter->stat.user_time + meter->stat.kernel_time;
-    if (reading.cpu_time < meter->latest.cpu_time)
-        return;
-    meter->unsampled += (int64_t)(reading.cpu_time - meter->latest.cpu_time);
-    meter->latest = reading;
+/* ---- Readings ---- */
+
+static int open_if_affordable(const struct jitscope_meter *meter, const char *name) {
+    struct rlimit limit;
+    int fd = jitscope_procfs_open(meter->pid, meter->tid, name);
+    if (fd < 0 || getrlimit(RLIMIT_NOFILE, &limit) < 0 || (rlim_t)fd + SPARE_DESCRIPTORS < limit.rlim_cur)
+        return fd;
+    close(fd);
+    return -1;
 }
 
-int jitscope_meter_open(struct jitscope_meter *meter, pid_t pid, pid_t tid) {
-    *meter = (struct jitscope_meter){.schedule_fd = jitscope_procfs_open(pid, tid, "schedstat"),
-                                     .stat_fd = jitscope_procfs_open(pid, tid, "stat"),
-                                     .last_active = jitscope_clock_now()};
-    if (meter->stat_fd < 0)
-        return -errno;
-    jitscope_procfs_read_stat(meter->stat_fd, &meter->stat);
-    take_reading(meter);
-    meter->unsampled = 0;
-    meter->user_time_sampled = meter->stat.user_time;
-    meter->kernel_time_dropped = meter->stat.kernel_time;
-    return 0;
+static void open_files(struct jitscope_meter *meter) {
+    meter->schedule_fd = open_if_affordable(meter, "schedstat");
+    meter->stat_fd = open_if_affordable(meter, "stat");
+    jitscope_meter_read_stat(meter);
+}
+
+void jitscope_meter_open(struct jitscope_meter *meter, pid_t pid, pid_t tid) {
+    *meter = (struct jitscope_meter){.pid = pid, .tid = tid, .last_active = jitscope_clock_now()};
+    open_files(meter);
 }
 
 void jitscope_meter_close(struct jitscope_meter *meter) {
@@ -50,92 +43,146 @@ void jitscope_meter_close(struct jitscope_meter *meter) {
         close(meter->schedule_fd);
 }
 
-bool jitscope_meter_is_running(struct jitscope_meter *meter, uint64_t now) {
-    meter->time_before_tick = meter->latest.cpu_time;
-    meter->faults_before_tick = meter->stat.page_faults;
-    take_reading(meter);
-    if (meter->latest.arrivals == meter->at_rest.arrivals &&
-        meter->latest.cpu_time == meter->at_rest.cpu_time)
-        return false;
-    meter->last_active = now;
-    bool is_alive = jitscope_procfs_read_stat(meter->stat_fd, &meter->stat);
-    if (is_alive && meter->stat.state == 'R')
-        return true;
+void jitscope_meter_reopen(struct jitscope_meter *meter, pid_t tid) {
+    jitscope_meter_close(meter);
+    meter->tid = tid;
+    open_files(meter);
+}
+
+bool jitscope_meter_read_stat(struct jitscope_meter *meter) {
+    return meter->stat_fd >= 0 ? jitscope_procfs_read_stat(meter->stat_fd, &meter->stat)
+                               : jitscope_procfs_stat(meter->pid, meter->tid, &meter->stat);
+}
+
+/* Sandboxes that refuse perf_event_open often lack the scheduler's counts too, which leaves the coarse times.
+ */
+void jitscope_meter_read(struct jitscope_meter *meter) {
+    struct jitscope_schedule reading = {0};
+    bool is_counted = meter->schedule_fd >= 0 ? jitscope_procfs_read_schedule(meter->schedule_fd, &reading)
+                                              : jitscope_procfs_schedule(meter->pid, meter->tid, &reading);
+    if (!is_counted && meter->latest.arrivals > 0)
+        return;
+    if (!is_counted && jitscope_meter_read_stat(meter))
+        reading.cpu_time = meter->stat.user_time + meter->stat.kernel_time;
+    if (reading.cpu_time < meter->latest.cpu_time)
+        return;
+    uint64_t gain = reading.cpu_time - meter->latest.cpu_time;
+    meter->owed += gain;
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(meter->tallies) && meter->tallies[i]; i++)
+        *meter->tallies[i] += gain;
+    meter->latest = reading;
+}
+
+void jitscope_meter_forgive(struct jitscope_meter *meter) {
+    jitscope_meter_read(meter);
+    meter->owed = 0;
+    meter->at_look = meter->latest;
+    meter->kernel_time_paid = meter->stat.kernel_time;
+}
+
+void jitscope_meter_rest(struct jitscope_meter *meter) {
+    jitscope_meter_read(meter);
     meter->at_rest = meter->latest;
-    if (meter->stat.state == 'S') {
-        meter->asleep_since = jitscope_clock_now();
-        meter->arrivals_asleep = meter->latest.arrivals;
+    meter->last_active = jitscope_clock_now();
+}
+
+static void end_look(struct jitscope_meter *meter, uint64_t now) {
+    meter->at_rest = meter->at_look = meter->latest;
+    meter->looked_at = now;
+}
+
+static bool has_got_somewhere(const struct jitscope_meter *meter) {
+    return meter->latest.arrivals > 0 ? meter->latest.arrivals != meter->at_rest.arrivals
+                                      : meter->latest.cpu_time != meter->at_rest.cpu_time;
+}
+
+bool jitscope_meter_is_running(struct jitscope_meter *meter, uint64_t now) {
+    jitscope_meter_read(meter);
+    if (has_got_somewhere(meter)) {
+        uint64_t page_faults = meter->stat.page_faults;
+        bool is_alive = jitscope_meter_read_stat(meter);
+        meter->has_faulted = meter->stat.page_faults != page_faults;
+        meter->last_active = now;
+        if (is_alive && meter->stat.state == 'R')
+            return true;
+        if (meter->stat.state == 'S') {
+            meter->asleep_since = jitscope_clock_now();
+            meter->arrivals_asleep = meter->latest.arrivals;
+        }
     }
+    end_look(meter, now);
     return false;
 }
 
-static uint64_t kernel_time_of(const struct jitscope_meter *meter) {
-    return meter->stat.kernel_time - JITSCOPE_MIN(meter->time_misfiled, meter->stat.kernel_time);
-}
-
-/* Time in the kernel is left out, as the perf sampler leaves it out. But a thread that was waiting for a CPU
-   is often found in a system call however little time it spends there, so for it only the kernel's own count
-   is trusted. */
-static void drop_kernel_time(struct jitscope_meter *meter, bool was_on_cpu) {
-    uint64_t allowed = kernel_time_of(meter) + (was_on_cpu ? COARSE_STEP : 0);
-    uint64_t dropped = JITSCOPE_MIN(meter->latest.cpu_time - meter->time_before_tick,
-                                    allowed - JITSCOPE_MIN(meter->kernel_time_dropped, allowed));
-    meter->kernel_time_dropped += dropped;
-    meter->unsampled -= (int64_t)dropped;
-}
-
-/* The kernel's count of user time is the bound, or kernel time that no tick fell in would go to the next
-   sample. But that count comes from the kernel's own ticks, which on a busy machine can keep landing in our
-   stops. So the stretch that ended in the thread's own code always counts, unless it had page faults, which
-   look the same. */
-static uint64_t claim_user_time(struct jitscope_meter *meter, uint64_t period) {
-    uint64_t user_time = meter->stat.user_time + meter->time_misfiled + 2 * COARSE_STEP + period;
-    uint64_t bound = user_time - JITSCOPE_MIN(meter->user_time_sampled, user_time);
-    bool had_faults = meter->stat.page_faults != meter->faults_before_tick;
-    uint64_t seen = had_faults ? 0 : meter->latest.cpu_time - meter->time_before_tick;
-    uint64_t time = JITSCOPE_MIN((uint64_t)meter->unsampled, JITSCOPE_MAX(bound, seen));
-    meter->time_misfiled += time - JITSCOPE_MIN(time, bound);
-    return time;
-}
-
-uint32_t jitscope_meter_weigh(struct jitscope_meter *meter, uint64_t period, bool in_system_call) {
-    uint64_t arrivals_at_tick = meter->latest.arrivals;
-    take_reading(meter);
-    meter->at_rest = meter->latest;
-    if (in_system_call)
-        drop_kernel_time(meter, meter->latest.arrivals == arrivals_at_tick);
-    if (in_system_call || meter->unsampled <= 0)
-        return 0;
-    uint64_t time = claim_user_time(meter, period);
-    /* A thread may run up to a period into debt, so that uneven ticks still give samples of weight 1. */
-    uint64_t weight = JITSCOPE_MAX(JITSCOPE_MIN(time, HEAVIEST_SAMPLE) / period, time > 0 ? 1U : 0U);
-    meter->unsampled = time > HEAVIEST_SAMPLE ? 0 : (int64_t)time - (int64_t)(weight * period);
-    meter->user_time_sampled += weight * period;
-    return (uint32_t)weight;
-}
-
-bool jitscope_meter_is_young(const struct jitscope_meter *meter) {
-    return meter->latest.cpu_time < HEAVIEST_SAMPLE;
-}
-
-uint32_t jitscope_meter_weigh_rest(struct jitscope_meter *meter, uint64_t period) {
-    take_reading(meter);
-    jitscope_procfs_read_stat(meter->stat_fd, &meter->stat);
-    uint64_t in_kernel =
-        kernel_time_of(meter) - JITSCOPE_MIN(meter->kernel_time_dropped, kernel_time_of(meter));
-    int64_t rest = meter->unsampled - (int64_t)in_kernel;
-    return rest > 0 && jitscope_meter_is_young(meter) ? (uint32_t)((uint64_t)rest / period) : 0;
-}
-
 uint64_t jitscope_meter_time_asleep(struct jitscope_meter *meter) {
-    take_reading(meter);
+    jitscope_meter_read(meter);
     bool is_same_sleep = meter->arrivals_asleep && meter->latest.arrivals == meter->arrivals_asleep + 1;
     return is_same_sleep ? jitscope_clock_now() - meter->asleep_since : 0;
 }
 
-uint64_t jitscope_meter_count_missed(const struct jitscope_meter *meter, uint64_t period) {
-    /* User time is an estimate from the kernel's ticks, so a small difference means nothing. */
-    uint64_t explained = meter->user_time_sampled + meter->user_time_sampled / 4 + HEAVIEST_SAMPLE;
-    return meter->stat.user_time > explained ? (meter->stat.user_time - meter->user_time_sampled) / period
-                                             : 0;
+/* ---- Weights ---- */
+
+static uint64_t excess(uint64_t amount, uint64_t over) {
+    return amount - JITSCOPE_MIN(amount, over);
+}
+
+/* A burst is caught in proportion to its length, so its sample stands for all the time between two looks in
+   which the thread could have run. Its CPU time so far would favour the end of a burst over the start. */
+static uint64_t stretch_of(const struct jitscope_meter *meter, const struct jitscope_catch *caught) {
+    uint64_t on_cpu = meter->latest.cpu_time - meter->at_look.cpu_time;
+    uint64_t queued = excess(meter->latest.queued_time, meter->at_look.queued_time);
+    uint64_t asleep = excess(excess(caught->time, meter->looked_at), on_cpu + queued);
+    return on_cpu + JITSCOPE_MIN(asleep, 2 * caught->period);
+}
+
+uint64_t jitscope_meter_kernel_time_left(const struct jitscope_meter *meter) {
+    return excess(meter->stat.kernel_time, meter->kernel_time_paid);
+}
+
+/* Only a timer on the thread's own CPU stops it at a fair place. Word from another CPU takes microseconds, in
+   which the thread may reach a call's return and stop there. And a thread that something else preempted is
+   often found in a call, however little time it spends there. The kernel's own count bounds those two. */
+static uint64_t most_kernel_time(const struct jitscope_meter *meter, const struct jitscope_catch *caught,
+                                 uint64_t queued) {
+    if (caught->place == JITSCOPE_CAUGHT_IN_LONG_CALL)
+        return UINT64_MAX;
+    bool is_in_call = caught->place == JITSCOPE_CAUGHT_IN_CALL;
+    if (is_in_call && caught->preempted_at && queued > 0 && queued <= caught->time - caught->preempted_at)
+        return UINT64_MAX;
+    uint64_t uncounted = is_in_call && queued > 0 ? 0 : COARSE_STEP;
+    return excess(meter->stat.kernel_time + uncounted, meter->kernel_time_paid);
+}
+
+struct jitscope_weight jitscope_meter_weigh(struct jitscope_meter *meter,
+                                            const struct jitscope_catch *caught) {
+    uint64_t queued_at_tick = meter->latest.queued_time;
+    jitscope_meter_read(meter);
+    struct jitscope_weight weight = {.measure.state = JITSCOPE_STATE_USER,
+                                     .queued = excess(meter->latest.queued_time, queued_at_tick)};
+    uint64_t stretch = stretch_of(meter, caught) + meter->deferred, available = meter->owed + caught->credit;
+    uint64_t due = JITSCOPE_MIN(available, stretch + excess(available, stretch) / INSTALMENTS), paid = due;
+    end_look(meter, caught->time);
+
+    uint64_t most = most_kernel_time(meter, caught, weight.queued);
+    bool is_in_kernel = caught->place == JITSCOPE_CAUGHT_IN_FAULT
+                            ? meter->has_faulted && due <= most
+                            : caught->place != JITSCOPE_CAUGHT_IN_OWN_CODE;
+    if (is_in_kernel) {
+        paid = JITSCOPE_MIN(due, most);
+        meter->kernel_time_paid += paid;
+        weight.measure.state = JITSCOPE_STATE_KERNEL;
+        weight.was_doubted = paid < due;
+    }
+    weight.measure.duration = paid;
+    weight.borrowed = excess(paid, meter->owed);
+    meter->owed = excess(meter->owed, paid);
+    meter->deferred = JITSCOPE_MIN(due - paid, meter->owed);
+    return weight;
+}
+
+uint64_t jitscope_meter_collect(struct jitscope_meter *meter, uint64_t kept) {
+    uint64_t collected = excess(meter->owed, kept);
+    meter->owed -= collected;
+    meter->deferred = JITSCOPE_MIN(meter->deferred, meter->owed);
+    return collected;
 }

@@ -1,4 +1,4 @@
-/* The recorder's end of the timer sampler. docs/samplers.md gives the method.
+/* The recorder's end of the timer sampler. docs/timer.md gives the method.
  *
  * The tracing is done by a process of its own, because a traced program waits for its tracer at each signal
  * and fork: the recorder may be busy, stopped by Ctrl-Z or killed, and the program must not notice.
@@ -11,7 +11,6 @@
 
 #include "base/clock.h"
 #include "base/must.h"
-#include "profiler/process/environment.h"
 #include "profiler/process/procfs.h"
 #include "profiler/recorder/rereading.h"
 #include "profiler/samplers/timer/tracer.h"
@@ -25,15 +24,9 @@ struct timer_sampler {
     struct jitscope_link link;
     pid_t tracer;
     uint64_t missed_since; /* the start of the latest gap in the side-band records, or 0 */
+    uint64_t delivered;    /* of the CPU time that the tracer has measured */
+    uint64_t cpu_count;
 };
-
-/* LeakSanitizer traces its program at exit, and makes it fail if that is being traced already. */
-static void prepare(struct jitscope_environment *environment) {
-    const char *own = jitscope_environment_get(environment, "LSAN_OPTIONS");
-    char *options = jitscope_must_format("detect_leaks=0:%s", own ? own : "");
-    jitscope_environment_set(environment, "LSAN_OPTIONS", options);
-    free(options);
-}
 
 static int explain_refusal(pid_t pid, enum jitscope_following following, int result,
                            struct jitscope_error *error) {
@@ -61,6 +54,7 @@ static int follow(struct jitscope_sampler *sampler, struct jitscope_recorder *re
     uint64_t start = jitscope_clock_now();
     int result;
     jitscope_recorder_inspect(recorder, timer->link.plans);
+    jitscope_accounts_open(&sampler->accounts, pid, following == JITSCOPE_FOLLOW_FROM_NOW);
     send(timer->link.socket, &request, sizeof request, MSG_NOSIGNAL);
     /* A seccomp filter may answer ptrace by killing the caller. */
     if (recv(timer->link.socket, &result, sizeof result, MSG_WAITALL) != sizeof result)
@@ -82,12 +76,20 @@ static bool clear_wake_ups(const struct timer_sampler *timer) {
     return count < 0 && errno == EAGAIN;
 }
 
+static void deliver(struct timer_sampler *timer, struct jitscope_recorder *recorder,
+                    const struct jitscope_trace_event *event) {
+    if (event->kind == JITSCOPE_TRACE_SAMPLE && jitscope_state_is_on_cpu(event->sample.measure.state))
+        timer->delivered += event->sample.measure.duration;
+    jitscope_accounts_take(&timer->sampler.accounts, event);
+    jitscope_recorder_trace(recorder, event);
+}
+
 static void take_events(struct timer_sampler *timer, struct jitscope_recorder *recorder, uint64_t now) {
     for (struct jitscope_trace_event event; jitscope_link_peek(&timer->link, &event) && event.time <= now;) {
-        if (event.kind == JITSCOPE_TRACE_SAMPLE && timer->missed_since &&
-            !jitscope_recorder_find_process(recorder, event.pid))
+        if (event.kind == JITSCOPE_TRACE_SAMPLE && event.sample.source == JITSCOPE_STACK_GIVEN &&
+            timer->missed_since && !jitscope_recorder_find_process(recorder, event.pid))
             jitscope_recorder_reread(recorder, event.pid, timer->missed_since);
-        jitscope_recorder_trace(recorder, &event);
+        deliver(timer, recorder, &event);
         jitscope_link_drop(&timer->link);
     }
 }
@@ -97,11 +99,24 @@ static void take_losses(struct timer_sampler *timer, struct jitscope_recorder *r
                                         .lost_samples = atomic_exchange(&timer->link.losses->samples, 0)};
     if (lost.lost_samples)
         jitscope_recorder_trace(recorder, &lost);
+    struct jitscope_measure measure = {JITSCOPE_STATE_USER,
+                                       .duration = atomic_exchange(&timer->link.losses->cpu_time, 0)};
+    lost = jitscope_trace_time(timer->link.losses->pid, timer->link.losses->tid, jitscope_clock_now(),
+                               JITSCOPE_STACK_NONE, JITSCOPE_MARK_LOST, measure);
+    if (measure.duration)
+        deliver(timer, recorder, &lost);
     uint64_t since = atomic_exchange(&timer->link.losses->side_band_since, 0);
     if (since) {
         timer->missed_since = since;
         jitscope_recorder_mend_gap(recorder, since);
     }
+}
+
+/* What the program may have used since the tracer last saw all of its threads is the tracer's to give too. */
+static uint64_t pending_time(const struct timer_sampler *timer) {
+    uint64_t until = timer->link.progress->measured_until, measured = timer->link.progress->measured;
+    uint64_t unseen = until ? (jitscope_clock_now() - until) * timer->cpu_count : 0;
+    return measured - JITSCOPE_MIN(measured, timer->delivered) + unseen;
 }
 
 static uint64_t drain(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, uint64_t now) {
@@ -110,6 +125,8 @@ static uint64_t drain(struct jitscope_sampler *sampler, struct jitscope_recorder
         jitscope_recorder_note(recorder, "The timer sampler's process was killed, so the samples end early.");
     take_events(timer, recorder, now);
     take_losses(timer, recorder);
+    if (jitscope_accounts_are_due(&sampler->accounts, now))
+        jitscope_accounts_audit(&sampler->accounts, recorder, pending_time(timer));
     return now;
 }
 
@@ -129,6 +146,7 @@ static void finish(struct jitscope_sampler *sampler, struct jitscope_recorder *r
         take_losses(timer, recorder);
         jitscope_recorder_stop_inspecting(recorder);
     }
+    jitscope_accounts_close(&sampler->accounts, recorder);
     jitscope_link_unmap(&timer->link);
     free(timer);
 }
@@ -141,6 +159,7 @@ static int start_tracer(struct timer_sampler *timer) {
     if (timer->tracer == 0) {
         timer->link.socket = ends[1];
         timer->link.period = jitscope_sampler_period(&timer->sampler);
+        timer->link.samples_waits = timer->sampler.samples_waits;
         jitscope_timer_trace(timer->link);
     }
     int result = timer->tracer < 0 ? -errno : 0;
@@ -160,10 +179,10 @@ int jitscope_timer_sampler_create(const struct jitscope_sampler_options *options
         .samples_waits = options->samples_waits,
         .accounts.hidden_mark = JITSCOPE_MARK_LEAK_CHECK,
         .patience = UINT64_MAX,
-        .prepare = prepare,
         .follow = follow,
         .drain = drain,
         .finish = finish};
+    timer->cpu_count = (uint64_t)JITSCOPE_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
     jitscope_link_map(&timer->link);
     int result = start_tracer(timer);
     if (result < 0) {

@@ -1,0 +1,14 @@
+/* Joins the tracer to waits.h, for --wall. All of this does nothing without it. */
+#ifndef JITSCOPE_PROFILER_SAMPLERS_TIMER_OFF_CPU_H
+#define JITSCOPE_PROFILER_SAMPLERS_TIMER_OFF_CPU_H
+
+#include "profiler/samplers/timer/tracees.h"
+
+void jitscope_off_cpu_init(struct jitscope_tracees *tracees);
+
+/* For each of these, the thread's meter has just been read. */
+void jitscope_off_cpu_begin(struct jitscope_tracee *tracee);
+void jitscope_off_cpu_look(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee);
+void jitscope_off_cpu_end(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee);
+
+#endif

@@ -1,0 +1,50 @@
+#include "profiler/samplers/timer/seat.h"
+
+#include "base/clock.h"
+
+#define DOUBT_LASTS (2 * JITSCOPE_SECOND)
+#define RECENT (100 * JITSCOPE_MILLISECOND)
+
+/* Among a thread's last eight samples. */
+enum { DOUBTS_THAT_COUNT = 2 };
+
+void jitscope_seat_init(struct jitscope_seat *seat) {
+    *seat = (struct jitscope_seat){.cpu = -1};
+    sched_getaffinity(0, sizeof seat->allowed, &seat->allowed);
+}
+
+static bool wants_a_turn(struct jitscope_tracee *tracee, uint64_t now) {
+    if (__builtin_popcount(tracee->doubts) >= DOUBTS_THAT_COUNT) {
+        tracee->doubted_until = now + DOUBT_LASTS;
+        tracee->doubts = 0;
+    }
+    return tracee->doubted_until > now && tracee->meter.last_active + RECENT > now && !tracee->is_exiting;
+}
+
+static void move(struct jitscope_seat *seat, int cpu) {
+    if (cpu == seat->cpu)
+        return;
+    cpu_set_t cpus = seat->allowed;
+    if (cpu >= 0) {
+        CPU_ZERO(&cpus);
+        CPU_SET(cpu, &cpus);
+    }
+    sched_setaffinity(0, sizeof cpus, &cpus);
+    seat->cpu = cpu;
+}
+
+void jitscope_seat_choose(struct jitscope_seat *seat, struct jitscope_tracees *tracees, uint64_t now) {
+    struct jitscope_tracee *chosen = NULL;
+    uint64_t count = 0;
+    /* At random, so that no program can keep step with the turns. */
+    for (struct jitscope_tracee *tracee = TAILQ_FIRST(&tracees->awake); tracee;
+         tracee = TAILQ_NEXT(tracee, queue))
+        if (wants_a_turn(tracee, now) && jitscope_hash_u64(seat->turn++) % ++count == 0)
+            chosen = tracee;
+    /* When it was resumed, it may have gone to a CPU that we were not on. */
+    struct jitscope_thread_stat stat;
+    bool is_found = chosen && (chosen->meter.stat_fd >= 0
+                                   ? jitscope_procfs_read_stat(chosen->meter.stat_fd, &stat)
+                                   : jitscope_procfs_stat(chosen->process->pid, chosen->tid, &stat));
+    move(seat, is_found && stat.cpu >= 0 && stat.cpu < CPU_SETSIZE ? stat.cpu : -1);
+}
