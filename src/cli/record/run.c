@@ -29,7 +29,7 @@ static int start_program(struct jitscope_session *session, struct jitscope_launc
         jitscope_runtimes_switch_on(session->runtimes, &environment);
         extended = jitscope_runtimes_extend_command(session->runtimes, command);
     }
-    jitscope_sampler_prepare(session->sampler, session->recorder, &environment);
+    jitscope_recorder_prepare(session->recorder, &environment);
     int result = jitscope_launch_fork(launch, command, extended, &environment, &error);
     free(extended);
     jitscope_environment_free(&environment);

@@ -12,13 +12,6 @@ struct jitscope_recording_start jitscope_sampler_describe(const struct jitscope_
                                              .wall_time = jitscope_clock_read(CLOCK_REALTIME)};
 }
 
-void jitscope_sampler_prepare(const struct jitscope_sampler *sampler, struct jitscope_recorder *recorder,
-                              struct jitscope_environment *environment) {
-    if (sampler->prepare)
-        sampler->prepare(environment);
-    jitscope_recorder_prepare(recorder, environment);
-}
-
 void jitscope_sampler_step(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder) {
     uint64_t now = jitscope_recorder_wait(recorder, sampler->patience);
     jitscope_recorder_advance(recorder, sampler->drain(sampler, recorder, now));

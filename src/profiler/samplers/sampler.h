@@ -45,8 +45,6 @@ struct jitscope_sampler {
     struct jitscope_accounts accounts;
     /* How soon it wants its next `drain`, unless a descriptor calls for one. */
     uint64_t patience;
-    /* Sets the variables of a program that is about to be launched. May be NULL. */
-    void (*prepare)(struct jitscope_environment *environment);
     /* Follows a process, and the threads and children that it goes on to make. */
     int (*follow)(struct jitscope_sampler *sampler, struct jitscope_recorder *recorder, pid_t pid,
                   enum jitscope_following following, struct jitscope_error *error);
@@ -59,10 +57,6 @@ struct jitscope_sampler {
 
 /* How a recording of it starts now, but for the command. */
 struct jitscope_recording_start jitscope_sampler_describe(const struct jitscope_sampler *sampler);
-
-/* Lets the sampler and the recorder's sources set the variables of a program that is about to be launched. */
-void jitscope_sampler_prepare(const struct jitscope_sampler *sampler, struct jitscope_recorder *recorder,
-                              struct jitscope_environment *environment);
 
 /* The CPU time from one sample to the next, in nanoseconds. */
 static inline uint64_t jitscope_sampler_period(const struct jitscope_sampler *sampler) {
