@@ -49,9 +49,7 @@ DEFINE_WORK(long_work)
 
 /* ---- Short threads and processes ---- */
 
-static struct {
-    _Atomic uint64_t first, second;
-} *spent;
+static struct { _Atomic uint64_t first, second; } * spent;
 
 static void *live_briefly(void *unused) {
     spent->first += first_work(500);
@@ -235,9 +233,14 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(int count);
-    } cases[] = {{"threads", threads}, {"forks", forks},       {"bursts", bursts},
-                 {"calls", calls},     {"two-callers", calls_in_two_threads},
-                 {"phases", phases},   {"sleepers", sleepers}, {"faults", faults}};
+    } cases[] = {{"threads", threads},
+                 {"forks", forks},
+                 {"bursts", bursts},
+                 {"calls", calls},
+                 {"two-callers", calls_in_two_threads},
+                 {"phases", phases},
+                 {"sleepers", sleepers},
+                 {"faults", faults}};
     spent = mmap(NULL, sizeof *spent, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     for (size_t i = 0; argc == 3 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {

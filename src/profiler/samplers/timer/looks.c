@@ -30,14 +30,15 @@ static bool should_stop(const struct jitscope_tracee *tracee, const struct jitsc
 static void look_at(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee,
                     const struct jitscope_tick *tick) {
     struct jitscope_meter *meter = &tracee->meter;
-    if (tracee->is_interrupted || tracee->is_exiting || tracee->process->awaits_exec ||
-        tracee->process->leak_checker)
+    if (tracee->is_exiting || tracee->process->awaits_exec || tracee->process->leak_checker)
         return;
+    if (tracee->is_interrupted) {
+        jitscope_off_cpu_look_on_way_to_stop(tracees, tracee);
+        return;
+    }
     bool is_running = jitscope_meter_is_running(meter, tick->time);
     jitscope_tracees_notice(tracees, tracee);
-    /* A stop of ours is no wait. */
-    if (meter->last_active != tick->time || meter->stat.state != 't' || tracee->is_suspended)
-        jitscope_off_cpu_look(tracees, tracee);
+    jitscope_off_cpu_look(tracees, tracee);
     jitscope_payments_write_off(tracees, tracee);
     if (is_running && should_stop(tracee, tick)) {
         jitscope_tracees_interrupt(tracees, tracee);

@@ -8,6 +8,9 @@
 /* The step in which /proc gives user and kernel time. */
 #define COARSE_STEP (10 * JITSCOPE_MILLISECOND)
 
+/* From when the tracer takes a thread's CPU until it has told the thread to stop. */
+#define TIME_TO_LOOK (100 * JITSCOPE_MICROSECOND)
+
 enum {
     SPARE_DESCRIPTORS = 16,
     /* A sample takes one part in this of what is owed beyond its own stretch. */
@@ -128,11 +131,13 @@ static uint64_t excess(uint64_t amount, uint64_t over) {
 
 /* A burst is caught in proportion to its length, so its sample stands for all the time between two looks in
    which the thread could have run. Its CPU time so far would favour the end of a burst over the start. */
-static uint64_t stretch_of(const struct jitscope_meter *meter, const struct jitscope_catch *caught) {
+static uint64_t stretch_of(const struct jitscope_meter *meter, const struct jitscope_catch *caught,
+                           uint64_t last_queued) {
     uint64_t on_cpu = meter->latest.cpu_time - meter->at_look.cpu_time;
     uint64_t queued = excess(meter->latest.queued_time, meter->at_look.queued_time);
     uint64_t asleep = excess(excess(caught->time, meter->looked_at), on_cpu + queued);
-    return on_cpu + JITSCOPE_MIN(asleep, 2 * caught->period);
+    bool was_on_cpu = last_queued <= excess(caught->time, caught->found_at) + TIME_TO_LOOK;
+    return on_cpu + (was_on_cpu ? JITSCOPE_MIN(asleep, 2 * caught->period) : 0);
 }
 
 uint64_t jitscope_meter_kernel_time_left(const struct jitscope_meter *meter) {
@@ -159,7 +164,8 @@ struct jitscope_weight jitscope_meter_weigh(struct jitscope_meter *meter,
     jitscope_meter_read(meter);
     struct jitscope_weight weight = {.measure.state = JITSCOPE_STATE_USER,
                                      .queued = excess(meter->latest.queued_time, queued_at_tick)};
-    uint64_t stretch = stretch_of(meter, caught) + meter->deferred, available = meter->owed + caught->credit;
+    uint64_t stretch = stretch_of(meter, caught, weight.queued) + meter->deferred,
+             available = meter->owed + caught->credit;
     uint64_t due = JITSCOPE_MIN(available, stretch + excess(available, stretch) / INSTALMENTS), paid = due;
     end_look(meter, caught->time);
 

@@ -38,9 +38,18 @@ void jitscope_off_cpu_begin(struct jitscope_tracee *tracee) {
 }
 
 void jitscope_off_cpu_look(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee) {
-    if (tracees->link.samples_waits)
+    bool is_in_our_stop = tracee->meter.stat.state == 't' && !tracee->is_suspended;
+    if (tracees->link.samples_waits && !is_in_our_stop)
         jitscope_wait_watch_look(&tracees->watcher, &tracee->watch, jitscope_clock_now(),
                                  schedule_of(tracee));
+}
+
+void jitscope_off_cpu_look_on_way_to_stop(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee) {
+    if (!tracees->link.samples_waits || !jitscope_meter_read_stat(&tracee->meter) ||
+        tracee->meter.stat.state != 'D')
+        return;
+    jitscope_meter_read(&tracee->meter);
+    jitscope_off_cpu_look(tracees, tracee);
 }
 
 void jitscope_off_cpu_end(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee) {

@@ -11,4 +11,7 @@ void jitscope_off_cpu_begin(struct jitscope_tracee *tracee);
 void jitscope_off_cpu_look(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee);
 void jitscope_off_cpu_end(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee);
 
+/* For a thread that has been told to stop. It may wait for a disk first. */
+void jitscope_off_cpu_look_on_way_to_stop(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee);
+
 #endif

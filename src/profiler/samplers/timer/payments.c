@@ -57,8 +57,9 @@ void jitscope_payments_write_off(struct jitscope_tracees *tracees, struct jitsco
 static struct jitscope_weight weigh(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee,
                                     enum jitscope_catch_place place, uint64_t now) {
     struct jitscope_weight weight = jitscope_meter_weigh(
-        &tracee->meter, &(struct jitscope_catch){place, now, tracees->period, tracee->preempted_at,
-                                                 age_of(tracee) < YOUNG ? tracees->leftovers.time : 0});
+        &tracee->meter,
+        &(struct jitscope_catch){place, now, tracee->found_running, tracees->period, tracee->preempted_at,
+                                 age_of(tracee) < YOUNG ? tracees->leftovers.time : 0});
     tracees->leftovers.time -= weight.borrowed;
     tracee->doubts = (uint8_t)(tracee->doubts << 1 | weight.was_doubted);
     return weight;
