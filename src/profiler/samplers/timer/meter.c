@@ -164,8 +164,9 @@ struct jitscope_weight jitscope_meter_weigh(struct jitscope_meter *meter,
     jitscope_meter_read(meter);
     struct jitscope_weight weight = {.measure.state = JITSCOPE_STATE_USER,
                                      .queued = excess(meter->latest.queued_time, queued_at_tick)};
-    uint64_t stretch = stretch_of(meter, caught, weight.queued) + meter->deferred,
-             available = meter->owed + caught->credit;
+    /* Among short threads, ticks are too uneven for a stretch to mean much, so samples weigh alike. */
+    uint64_t stretch = (caught->credit ? 0 : stretch_of(meter, caught, weight.queued)) + meter->deferred;
+    uint64_t available = meter->owed + caught->credit;
     uint64_t due = JITSCOPE_MIN(available, stretch + excess(available, stretch) / INSTALMENTS), paid = due;
     end_look(meter, caught->time);
 
