@@ -27,8 +27,8 @@ static bool should_stop(const struct jitscope_tracee *tracee, const struct jitsc
            tracee->meter.owed >= LONGEST_WAIT_FOR_A_TURN;
 }
 
-static void look_at(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee,
-                    const struct jitscope_tick *tick) {
+static void look_at(struct jitscope_looks *looks, struct jitscope_tracees *tracees,
+                    struct jitscope_tracee *tracee, const struct jitscope_tick *tick) {
     struct jitscope_meter *meter = &tracee->meter;
     if (tracee->is_exiting || tracee->process->awaits_exec || tracee->process->leak_checker)
         return;
@@ -43,7 +43,8 @@ static void look_at(struct jitscope_tracees *tracees, struct jitscope_tracee *tr
     if (is_running && should_stop(tracee, tick)) {
         jitscope_tracees_interrupt(tracees, tracee);
         tracee->found_running = tracee->is_interrupted ? jitscope_clock_now() : 0;
-        tracee->preempted_at = meter->stat.cpu == tick->cpu ? tick->preempted_at : 0;
+        looks->has_neighbour |= meter->stat.cpu == tick->cpu;
+        tracee->may_be_preempted = tick->has_preempted && meter->stat.cpu == tick->cpu;
     }
     if (tracee->process->scan.has_leak_checker)
         jitscope_leak_check_expect(tracees, tracee->process);
@@ -76,12 +77,12 @@ static int64_t unexplained_time(const struct jitscope_traced_process *process) {
     return process->clock - (int64_t)process->measured - process->unmeasured;
 }
 
-static void search(struct jitscope_tracees *tracees, struct jitscope_traced_process *process,
-                   const struct jitscope_tick *tick) {
+static void search(struct jitscope_looks *looks, struct jitscope_tracees *tracees,
+                   struct jitscope_traced_process *process, const struct jitscope_tick *tick) {
     struct jitscope_tracee *tracee = TAILQ_FIRST(&process->dormant);
     while (tracee && unexplained_time(process) > 0) {
         struct jitscope_tracee *next = TAILQ_NEXT(tracee, queue);
-        look_at(tracees, tracee, tick);
+        look_at(looks, tracees, tracee, tick);
         tracee = next;
     }
     /* The rest is that of threads which have ended. */
@@ -99,7 +100,7 @@ static void search_crowds(struct jitscope_looks *looks, struct jitscope_tracees 
             continue;
         }
         uint64_t start = jitscope_clock_read(CLOCK_THREAD_CPUTIME_ID);
-        search(tracees, process, tick);
+        search(looks, tracees, process, tick);
         looks->searches_paid_until = JITSCOPE_MAX(looks->searches_paid_until, tick->time) +
                                      SEARCH_SPACING * (jitscope_clock_read(CLOCK_THREAD_CPUTIME_ID) - start);
     }
@@ -119,7 +120,7 @@ static void take_turns(struct jitscope_looks *looks, struct jitscope_tracees *tr
         struct jitscope_tracee *tracee = tracees->list.items[looks->turn];
         if (tracee->is_dormant &&
             (!tracee->process->clock || (looks->turn + looks->lap_count) % LAPS_FOR_EACH_TURN == 0))
-            look_at(tracees, tracee, tick);
+            look_at(looks, tracees, tracee, tick);
     }
     if (looks->turn < tracees->list.count)
         return;
@@ -131,12 +132,18 @@ static void take_turns(struct jitscope_looks *looks, struct jitscope_tracees *tr
 
 void jitscope_looks_take(struct jitscope_looks *looks, struct jitscope_tracees *tracees,
                          const struct jitscope_tick *tick) {
-    read_clocks(looks, tracees);
+    looks->has_neighbour = false;
+    if (!tick->is_for_the_young)
+        read_clocks(looks, tracees);
     for (struct jitscope_tracee *tracee = TAILQ_FIRST(&tracees->awake), *next; tracee; tracee = next) {
         next = TAILQ_NEXT(tracee, queue);
-        look_at(tracees, tracee, tick);
+        if (!tick->is_for_the_young || jitscope_payments_is_young(tracee))
+            look_at(looks, tracees, tracee, tick);
     }
-    search_crowds(looks, tracees, tick);
-    take_turns(looks, tracees, tick);
+    if (!tick->is_for_the_young) {
+        search_crowds(looks, tracees, tick);
+        take_turns(looks, tracees, tick);
+    }
     tracees->ticked_at = tick->time;
+    tracees->tick_length = jitscope_clock_now() - tick->time;
 }

@@ -15,13 +15,15 @@ struct jitscope_looks {
     uint64_t lap_began;
     uint64_t searches_paid_until; /* they would be within their allowance if they had ended then */
     JITSCOPE_ARRAY(struct jitscope_traced_process *) crowded; /* for one tick */
+    bool has_neighbour; /* a thread on the tracer's CPU was told to stop at the latest tick */
 };
 
 struct jitscope_tick {
     uint64_t time;
     bool is_overdue;
+    bool is_for_the_young; /* it comes on top of those that the rate asks for */
     int cpu;               /* the tracer's */
-    uint64_t preempted_at; /* when its timer was due, if that gave it the CPU at once; or 0 */
+    bool has_preempted;    /* its timer gave it that CPU at once */
 };
 
 void jitscope_looks_take(struct jitscope_looks *looks, struct jitscope_tracees *tracees,

@@ -8,8 +8,8 @@
 /* The step in which /proc gives user and kernel time. */
 #define COARSE_STEP (10 * JITSCOPE_MILLISECOND)
 
-/* From when the tracer takes a thread's CPU until it has told the thread to stop. */
-#define TIME_TO_LOOK (100 * JITSCOPE_MICROSECOND)
+/* For the tracer to take a thread's CPU and to give it back. */
+#define TIME_TO_SWITCH (40 * JITSCOPE_MICROSECOND)
 
 enum {
     SPARE_DESCRIPTORS = 16,
@@ -129,6 +129,11 @@ static uint64_t excess(uint64_t amount, uint64_t over) {
     return amount - JITSCOPE_MIN(amount, over);
 }
 
+/* `queued` is its last wait for a CPU. */
+static bool was_on_cpu(const struct jitscope_catch *caught, uint64_t queued) {
+    return queued <= caught->tick_length + TIME_TO_SWITCH;
+}
+
 /* A burst is caught in proportion to its length, so its sample stands for all the time between two looks in
    which the thread could have run. Its CPU time so far would favour the end of a burst over the start. */
 static uint64_t stretch_of(const struct jitscope_meter *meter, const struct jitscope_catch *caught,
@@ -136,8 +141,7 @@ static uint64_t stretch_of(const struct jitscope_meter *meter, const struct jits
     uint64_t on_cpu = meter->latest.cpu_time - meter->at_look.cpu_time;
     uint64_t queued = excess(meter->latest.queued_time, meter->at_look.queued_time);
     uint64_t asleep = excess(excess(caught->time, meter->looked_at), on_cpu + queued);
-    bool was_on_cpu = last_queued <= excess(caught->time, caught->found_at) + TIME_TO_LOOK;
-    return on_cpu + (was_on_cpu ? JITSCOPE_MIN(asleep, 2 * caught->period) : 0);
+    return on_cpu + (was_on_cpu(caught, last_queued) ? JITSCOPE_MIN(asleep, 2 * caught->period) : 0);
 }
 
 uint64_t jitscope_meter_kernel_time_left(const struct jitscope_meter *meter) {
@@ -152,7 +156,7 @@ static uint64_t most_kernel_time(const struct jitscope_meter *meter, const struc
     if (caught->place == JITSCOPE_CAUGHT_IN_LONG_CALL)
         return UINT64_MAX;
     bool is_in_call = caught->place == JITSCOPE_CAUGHT_IN_CALL;
-    if (is_in_call && caught->preempted_at && queued > 0 && queued <= caught->time - caught->preempted_at)
+    if (is_in_call && caught->may_be_preempted && queued > 0 && was_on_cpu(caught, queued))
         return UINT64_MAX;
     uint64_t uncounted = is_in_call && queued > 0 ? 0 : COARSE_STEP;
     return excess(meter->stat.kernel_time + uncounted, meter->kernel_time_paid);

@@ -55,9 +55,9 @@ enum jitscope_catch_place {
 struct jitscope_catch {
     enum jitscope_catch_place place;
     uint64_t time;
-    uint64_t found_at;     /* by the look */
-    uint64_t period;       /* the mean time between two ticks */
-    uint64_t preempted_at; /* when the tracer's timer took the thread's CPU, if it can have; or 0 */
+    uint64_t period; /* the mean time between two ticks */
+    uint64_t tick_length;
+    bool may_be_preempted; /* the tracer's timer took the thread's CPU at once, from it or from another */
     uint64_t credit;       /* time of other threads that the sample may be given too */
 };
 

@@ -11,10 +11,14 @@
 #define SHORT_LIFE (20 * JITSCOPE_MILLISECOND)
 
 #define MOST_LEFTOVERS (50 * JITSCOPE_MILLISECOND)
-#define LEFTOVERS_KEEP_FOR (100 * JITSCOPE_MILLISECOND)
+#define LEFTOVERS_KEEP_FOR JITSCOPE_SECOND
 
 static uint64_t age_of(const struct jitscope_tracee *tracee) {
     return tracee->meter.latest.cpu_time - tracee->cpu_time_at_exec;
+}
+
+bool jitscope_payments_is_young(const struct jitscope_tracee *tracee) {
+    return age_of(tracee) < YOUNG;
 }
 
 static void send_time(struct jitscope_tracees *tracees, struct jitscope_trace_event event) {
@@ -58,8 +62,8 @@ static struct jitscope_weight weigh(struct jitscope_tracees *tracees, struct jit
                                     enum jitscope_catch_place place, uint64_t now) {
     struct jitscope_weight weight = jitscope_meter_weigh(
         &tracee->meter,
-        &(struct jitscope_catch){place, now, tracee->found_running, tracees->period, tracee->preempted_at,
-                                 age_of(tracee) < YOUNG ? tracees->leftovers.time : 0});
+        &(struct jitscope_catch){place, now, tracees->period, tracees->tick_length, tracee->may_be_preempted,
+                                 jitscope_payments_is_young(tracee) ? tracees->leftovers.time : 0});
     tracees->leftovers.time -= weight.borrowed;
     tracee->doubts = (uint8_t)(tracee->doubts << 1 | weight.was_doubted);
     return weight;
@@ -124,11 +128,9 @@ static bool are_short_threads_ending(const struct jitscope_tracees *tracees, uin
     return tracees->leftovers.added_at + LEFTOVERS_KEEP_FOR > now;
 }
 
-bool jitscope_payments_await_short_threads(struct jitscope_tracees *tracees, uint64_t now) {
-    if (!tracees->is_leaving && are_short_threads_ending(tracees, now))
-        return true;
-    give_up_leftovers(tracees, 0);
-    return false;
+void jitscope_payments_expire_leftovers(struct jitscope_tracees *tracees, uint64_t now) {
+    if (tracees->is_leaving || !are_short_threads_ending(tracees, now))
+        give_up_leftovers(tracees, 0);
 }
 
 static void leave_over(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee, uint64_t now) {

@@ -25,7 +25,10 @@ void jitscope_payments_write_off(struct jitscope_tracees *tracees, struct jitsco
 /* Pays all that a thread owes, when it will get no more samples. */
 void jitscope_payments_settle(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee);
 
-/* Whether short threads have ended lately. Once none has, this gives up on their leftovers. */
-bool jitscope_payments_await_short_threads(struct jitscope_tracees *tracees, uint64_t now);
+/* Whether a sample of the thread may stand for short threads that were missed. */
+bool jitscope_payments_is_young(const struct jitscope_tracee *tracee);
+
+/* Gives up on what short threads have left, if that was long ago or the tracer is leaving. */
+void jitscope_payments_expire_leftovers(struct jitscope_tracees *tracees, uint64_t now);
 
 #endif

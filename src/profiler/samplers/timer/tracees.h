@@ -44,7 +44,7 @@ struct jitscope_tracee {
     bool is_exiting;
 
     uint64_t found_running; /* when a look did, if the stop for its sample is yet to come; or 0 */
-    uint64_t preempted_at;  /* for that sample */
+    bool may_be_preempted;  /* by the tick of that look */
     uint64_t cpu_time_at_exec;
     struct {
         bool exists; /* in the program that it now runs */
@@ -67,8 +67,9 @@ struct jitscope_leftovers {
 
 struct jitscope_tracees {
     struct jitscope_link link;
-    uint64_t period; /* between ticks, at present */
+    uint64_t period; /* between two looks at a running thread, at present */
     uint64_t ticked_at;
+    uint64_t tick_length;
     bool is_leaving;
     JITSCOPE_ARRAY(struct jitscope_tracee *) list;
     struct jitscope_tracee_queue awake; /* the latest to have woken comes last */

@@ -23,11 +23,14 @@
 #define OVERDUE (100 * JITSCOPE_MILLISECOND)
 #define PROMPT_STOP (100 * JITSCOPE_MICROSECOND)
 
-/* A tracer that wakes later than this had to wait for its CPU. */
-#define PROMPT_WAKING (100 * JITSCOPE_MICROSECOND)
+/* A tracer that is queued for longer than this did not preempt anything: it got its CPU when some thread gave
+   way, which is mostly in a system call. */
+#define PROMPT_WAKING (15 * JITSCOPE_MICROSECOND)
 
-/* While short threads keep ending. */
+/* After a short thread has ended, young ones are looked at more often. */
+#define HURRY_FOR (100 * JITSCOPE_MILLISECOND)
 #define HURRIED_PERIOD JITSCOPE_MILLISECOND
+#define MOST_HASTE UINT64_C(4)
 
 /* Ticks slow down, and samples weigh more, before looking at threads takes more of a CPU than one in this. */
 enum { LEAST_SPACING = 10 };
@@ -37,8 +40,11 @@ struct tracer {
     struct jitscope_looks looks;
     struct jitscope_seat seat;
     int signal_fd;
-    bool has_stops_left; /* that no signal will tell of */
+    int schedule_fd;      /* our own */
+    uint64_t queued_time; /* ours, when we last went to sleep */
+    bool has_stops_left;  /* that no signal will tell of */
     uint64_t tick_count;
+    uint64_t haste;     /* the ticks in a period */
     uint64_t tick_cost; /* of late */
     uint64_t next_tick;
 };
@@ -59,26 +65,39 @@ static void stand_apart(struct tracer *tracer) {
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
     tracer->signal_fd = signalfd(-1, &signals, SFD_NONBLOCK);
+    tracer->schedule_fd = jitscope_procfs_open(getpid(), getpid(), "schedstat");
 }
 
 /* Intervals vary at random about the period, so that no program can keep step with them. */
 static uint64_t next_interval(struct tracer *tracer, uint64_t now) {
     struct jitscope_tracees *tracees = &tracer->tracees;
-    uint64_t period = tracees->link.period;
-    if (jitscope_payments_await_short_threads(tracees, now))
-        period = JITSCOPE_MIN(period, JITSCOPE_MAX(period / 4, HURRIED_PERIOD));
-    tracees->period = period = JITSCOPE_MAX(period, tracer->tick_cost * LEAST_SPACING);
+    uint64_t shortest = tracer->tick_cost * LEAST_SPACING;
+    tracees->period = JITSCOPE_MAX(tracees->link.period, shortest);
+    tracer->haste = 1;
+    if (tracees->leftovers.added_at + HURRY_FOR > now)
+        tracer->haste = JITSCOPE_MAX(
+            JITSCOPE_MIN(tracees->period / JITSCOPE_MAX(shortest, HURRIED_PERIOD), MOST_HASTE), 1U);
+    uint64_t period = tracees->period / tracer->haste;
     return period / 2 + jitscope_hash_u64(tracer->tick_count++) % period;
+}
+
+static uint64_t own_queued_time(const struct tracer *tracer) {
+    struct jitscope_schedule schedule = {0};
+    jitscope_procfs_read_schedule(tracer->schedule_fd, &schedule);
+    return schedule.queued_time;
 }
 
 static void tick(struct tracer *tracer, uint64_t now, bool has_slept) {
     const uint64_t smoothing = 8;
-    uint64_t start = jitscope_clock_read(CLOCK_THREAD_CPUTIME_ID), delay = now - tracer->next_tick;
+    uint64_t start = jitscope_clock_read(CLOCK_THREAD_CPUTIME_ID);
+    bool has_preempted = has_slept && own_queued_time(tracer) - tracer->queued_time <= PROMPT_WAKING;
     jitscope_looks_take(&tracer->looks, &tracer->tracees,
-                        &(struct jitscope_tick){now, delay >= OVERDUE, sched_getcpu(),
-                                                has_slept && delay <= PROMPT_WAKING ? tracer->next_tick : 0});
+                        &(struct jitscope_tick){now, now - tracer->next_tick >= OVERDUE,
+                                                tracer->tick_count % tracer->haste != 0, sched_getcpu(),
+                                                has_preempted});
     uint64_t cost = jitscope_clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
     tracer->tick_cost = (tracer->tick_cost * (smoothing - 1) + cost) / smoothing;
+    jitscope_payments_expire_leftovers(&tracer->tracees, now);
     uint64_t interval = next_interval(tracer, now);
     tracer->next_tick = (tracer->next_tick + interval > now ? tracer->next_tick : now) + interval;
 }
@@ -97,10 +116,12 @@ static void serve_stops(struct tracer *tracer) {
     tracer->has_stops_left = left == 0;
 }
 
-/* A running thread stops within microseconds. It would stay stopped for far longer if we had to be woken. */
+/* A running thread stops within microseconds. It would stay stopped for far longer if we had to be woken. But
+ * one on our own CPU cannot stop until we sleep. */
 static void serve_prompt_stops(struct tracer *tracer) {
     uint64_t deadline = jitscope_clock_now() + PROMPT_STOP;
-    while (tracer->tracees.interrupted_count > 0 && jitscope_clock_now() < deadline) {
+    while (!tracer->looks.has_neighbour && tracer->tracees.interrupted_count > 0 &&
+           jitscope_clock_now() < deadline) {
         sched_yield();
         serve_stops(tracer);
     }
@@ -109,6 +130,7 @@ static void serve_prompt_stops(struct tracer *tracer) {
 static void sample_until_dismissed(struct tracer *tracer) {
     struct pollfd watched[] = {{tracer->tracees.link.socket, POLLIN, 0}, {tracer->signal_fd, POLLIN, 0}};
     tracer->next_tick = jitscope_clock_now();
+    tracer->haste = 1;
     for (bool has_slept = false, needs_seat = false; !watched[0].revents;) {
         uint64_t now = jitscope_clock_now();
         if (!has_slept)
@@ -124,6 +146,7 @@ static void sample_until_dismissed(struct tracer *tracer) {
         now = jitscope_clock_now();
         uint64_t wait = tracer->has_stops_left ? 0 : tracer->next_tick - JITSCOPE_MIN(now, tracer->next_tick);
         struct timespec timeout = {(time_t)(wait / JITSCOPE_SECOND), (long)(wait % JITSCOPE_SECOND)};
+        tracer->queued_time = own_queued_time(tracer);
         has_slept = ppoll(watched, JITSCOPE_COUNT_OF(watched), &timeout, NULL) == 0 && wait > 0;
     }
 }
@@ -149,7 +172,7 @@ static void leave(struct tracer *tracer) {
         if (jitscope_repair_is_waiting(&tracee->repair))
             jitscope_tracees_interrupt(tracees, tracee);
     }
-    jitscope_payments_await_short_threads(tracees, jitscope_clock_now());
+    jitscope_payments_expire_leftovers(tracees, jitscope_clock_now());
     for (serve_stops(tracer); is_needed(tracees); serve_stops(tracer))
         poll(&(struct pollfd){tracer->signal_fd, POLLIN, 0}, 1, tracer->has_stops_left ? 0 : -1);
 }
