@@ -11,10 +11,14 @@
 /* For the tracer to take a thread's CPU and to give it back. */
 #define TIME_TO_SWITCH (40 * JITSCOPE_MICROSECOND)
 
+/* A thread that owes more than this cannot wait for a better sample. */
+#define LONGEST_HELD_BACK (50 * JITSCOPE_MILLISECOND)
+
 enum {
     SPARE_DESCRIPTORS = 16,
     /* A sample takes one part in this of what is owed beyond its own stretch. */
     INSTALMENTS = 4,
+    COUNT_TO_ERROR = 20,
 };
 
 /* ---- Readings ---- */
@@ -129,19 +133,36 @@ static uint64_t excess(uint64_t amount, uint64_t over) {
     return amount - JITSCOPE_MIN(amount, over);
 }
 
-/* `queued` is its last wait for a CPU. */
-static bool was_on_cpu(const struct jitscope_catch *caught, uint64_t queued) {
-    return queued <= caught->tick_length + TIME_TO_SWITCH;
+/* What a thread did between the look before and its stop. */
+struct stretch {
+    uint64_t on_cpu;
+    uint64_t asleep;
+    uint64_t last_queued; /* on its way to the stop */
+    bool was_on_cpu;      /* at the tick */
+};
+
+static struct stretch end_stretch(struct jitscope_meter *meter, const struct jitscope_catch *caught) {
+    uint64_t queued_at_tick = meter->latest.queued_time;
+    jitscope_meter_read(meter);
+    uint64_t queued = excess(meter->latest.queued_time, meter->at_look.queued_time);
+    struct stretch stretch = {.on_cpu = meter->latest.cpu_time - meter->at_look.cpu_time,
+                              .last_queued = excess(meter->latest.queued_time, queued_at_tick)};
+    stretch.asleep = excess(excess(caught->time, meter->looked_at), stretch.on_cpu + queued);
+    stretch.was_on_cpu = stretch.last_queued <= caught->tick_length + TIME_TO_SWITCH;
+    end_look(meter, caught->time);
+    return stretch;
 }
 
 /* A burst is caught in proportion to its length, so its sample stands for all the time between two looks in
-   which the thread could have run. Its CPU time so far would favour the end of a burst over the start. */
-static uint64_t stretch_of(const struct jitscope_meter *meter, const struct jitscope_catch *caught,
-                           uint64_t last_queued) {
-    uint64_t on_cpu = meter->latest.cpu_time - meter->at_look.cpu_time;
-    uint64_t queued = excess(meter->latest.queued_time, meter->at_look.queued_time);
-    uint64_t asleep = excess(excess(caught->time, meter->looked_at), on_cpu + queued);
-    return on_cpu + (was_on_cpu(caught, last_queued) ? JITSCOPE_MIN(asleep, 2 * caught->period) : 0);
+   which the thread could have run. Its CPU time so far would favour the end of a burst over the start. Among
+   short threads, ticks are too uneven for even that to mean much, so their samples weigh alike. */
+static uint64_t time_due(const struct jitscope_meter *meter, const struct jitscope_catch *caught,
+                         const struct stretch *stretch) {
+    uint64_t likely = meter->deferred, available = meter->owed + caught->credit;
+    if (caught->credit == 0)
+        likely +=
+            stretch->on_cpu + (stretch->was_on_cpu ? JITSCOPE_MIN(stretch->asleep, 2 * caught->period) : 0);
+    return JITSCOPE_MIN(available, likely + excess(available, likely) / INSTALMENTS);
 }
 
 uint64_t jitscope_meter_kernel_time_left(const struct jitscope_meter *meter) {
@@ -152,32 +173,34 @@ uint64_t jitscope_meter_kernel_time_left(const struct jitscope_meter *meter) {
    which the thread may reach a call's return and stop there. And a thread that something else preempted is
    often found in a call, however little time it spends there. The kernel's own count bounds those two. */
 static uint64_t most_kernel_time(const struct jitscope_meter *meter, const struct jitscope_catch *caught,
-                                 uint64_t queued) {
-    if (caught->place == JITSCOPE_CAUGHT_IN_LONG_CALL)
+                                 const struct stretch *stretch) {
+    bool was_preempted_in_call = caught->place == JITSCOPE_CAUGHT_IN_CALL && stretch->last_queued > 0;
+    if (caught->place == JITSCOPE_CAUGHT_IN_LONG_CALL ||
+        (was_preempted_in_call && caught->may_be_preempted && stretch->was_on_cpu))
         return UINT64_MAX;
-    bool is_in_call = caught->place == JITSCOPE_CAUGHT_IN_CALL;
-    if (is_in_call && caught->may_be_preempted && queued > 0 && was_on_cpu(caught, queued))
-        return UINT64_MAX;
-    uint64_t uncounted = is_in_call && queued > 0 ? 0 : COARSE_STEP;
+    /* That count is itself sampled, so it often falls a little short. */
+    uint64_t uncounted =
+        was_preempted_in_call ? 0 : 2 * COARSE_STEP + meter->stat.kernel_time / COUNT_TO_ERROR;
     return excess(meter->stat.kernel_time + uncounted, meter->kernel_time_paid);
+}
+
+/* It has then yet to leave the call in which it slept, and its time went elsewhere. */
+static bool has_only_woken(const struct jitscope_catch *caught, const struct stretch *stretch) {
+    return caught->place == JITSCOPE_CAUGHT_IN_CALL && stretch->last_queued > 0 &&
+           !(caught->may_be_preempted && stretch->was_on_cpu) && stretch->asleep > stretch->on_cpu;
 }
 
 struct jitscope_weight jitscope_meter_weigh(struct jitscope_meter *meter,
                                             const struct jitscope_catch *caught) {
-    uint64_t queued_at_tick = meter->latest.queued_time;
-    jitscope_meter_read(meter);
-    struct jitscope_weight weight = {.measure.state = JITSCOPE_STATE_USER,
-                                     .queued = excess(meter->latest.queued_time, queued_at_tick)};
-    /* Among short threads, ticks are too uneven for a stretch to mean much, so samples weigh alike. */
-    uint64_t stretch = (caught->credit ? 0 : stretch_of(meter, caught, weight.queued)) + meter->deferred;
-    uint64_t available = meter->owed + caught->credit;
-    uint64_t due = JITSCOPE_MIN(available, stretch + excess(available, stretch) / INSTALMENTS), paid = due;
-    end_look(meter, caught->time);
-
-    uint64_t most = most_kernel_time(meter, caught, weight.queued);
+    struct stretch stretch = end_stretch(meter, caught);
+    struct jitscope_weight weight = {.measure.state = JITSCOPE_STATE_USER, .queued = stretch.last_queued};
+    uint64_t due = time_due(meter, caught, &stretch), paid = due;
+    uint64_t most = most_kernel_time(meter, caught, &stretch);
     bool is_in_kernel = caught->place == JITSCOPE_CAUGHT_IN_FAULT
                             ? meter->has_faulted && due <= most
                             : caught->place != JITSCOPE_CAUGHT_IN_OWN_CODE;
+    if (has_only_woken(caught, &stretch) && meter->owed < LONGEST_HELD_BACK)
+        return (struct jitscope_weight){.measure.state = JITSCOPE_STATE_KERNEL};
     if (is_in_kernel) {
         paid = JITSCOPE_MIN(due, most);
         meter->kernel_time_paid += paid;

@@ -10,6 +10,9 @@
 #define YOUNG (4 * JITSCOPE_MILLISECOND)
 #define SHORT_LIFE (20 * JITSCOPE_MILLISECOND)
 
+/* For a tick. */
+#define LATE (20 * JITSCOPE_MILLISECOND)
+
 #define MOST_LEFTOVERS (50 * JITSCOPE_MILLISECOND)
 #define LEFTOVERS_KEEP_FOR JITSCOPE_SECOND
 
@@ -117,11 +120,24 @@ void jitscope_payments_sample(struct jitscope_tracees *tracees, struct jitscope_
 
 /* ---- Ends ---- */
 
+/* For time that no look has caught. */
+static enum jitscope_mark cause_of_missing(const struct jitscope_tracees *tracees) {
+    uint64_t now = jitscope_clock_now();
+    bool is_late = now - tracees->ticked_at > LATE + 2 * tracees->period || tracees->late_until > now;
+    return is_late ? JITSCOPE_MARK_CROWDED_OUT : JITSCOPE_MARK_SHORT_THREAD;
+}
+
+void jitscope_payments_note_tick(struct jitscope_tracees *tracees, uint64_t now) {
+    uint64_t gap = now - tracees->ticked_at;
+    if (gap > LATE + 2 * tracees->period)
+        tracees->late_until = now + gap;
+}
+
 static void give_up_leftovers(struct jitscope_tracees *tracees, uint64_t kept) {
     struct jitscope_leftovers *leftovers = &tracees->leftovers;
     uint64_t duration = leftovers->time - JITSCOPE_MIN(leftovers->time, kept);
     leftovers->time -= duration;
-    send_time(tracees, without_stack(leftovers->pid, leftovers->tid, JITSCOPE_MARK_SHORT_THREAD, duration));
+    send_time(tracees, without_stack(leftovers->pid, leftovers->tid, cause_of_missing(tracees), duration));
 }
 
 static bool are_short_threads_ending(const struct jitscope_tracees *tracees, uint64_t now) {
@@ -164,8 +180,7 @@ void jitscope_payments_settle(struct jitscope_tracees *tracees, struct jitscope_
     else if (tracee->last_sample.exists)
         repeat_last_sample(tracees, tracee);
     else
-        give_up(tracees, tracee,
-                tracee->meter.owed < SHORT_LIFE ? JITSCOPE_MARK_SHORT_THREAD : JITSCOPE_MARK_CROWDED_OUT, 0);
+        give_up(tracees, tracee, cause_of_missing(tracees), 0);
 }
 
 uint64_t jitscope_payments_end_program(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee) {

@@ -28,6 +28,9 @@ void jitscope_payments_settle(struct jitscope_tracees *tracees, struct jitscope_
 /* Whether a sample of the thread may stand for short threads that were missed. */
 bool jitscope_payments_is_young(const struct jitscope_tracee *tracee);
 
+/* Before each tick. */
+void jitscope_payments_note_tick(struct jitscope_tracees *tracees, uint64_t now);
+
 /* Gives up on what short threads have left, if that was long ago or the tracer is leaving. */
 void jitscope_payments_expire_leftovers(struct jitscope_tracees *tracees, uint64_t now);
 

@@ -70,6 +70,7 @@ struct jitscope_tracees {
     uint64_t period; /* between two looks at a running thread, at present */
     uint64_t ticked_at;
     uint64_t tick_length;
+    uint64_t late_until; /* a late tick is to blame for the time that is found missing before this */
     bool is_leaving;
     JITSCOPE_ARRAY(struct jitscope_tracee *) list;
     struct jitscope_tracee_queue awake; /* the latest to have woken comes last */

@@ -91,6 +91,7 @@ static void tick(struct tracer *tracer, uint64_t now, bool has_slept) {
     const uint64_t smoothing = 8;
     uint64_t start = jitscope_clock_read(CLOCK_THREAD_CPUTIME_ID);
     bool has_preempted = has_slept && own_queued_time(tracer) - tracer->queued_time <= PROMPT_WAKING;
+    jitscope_payments_note_tick(&tracer->tracees, now);
     jitscope_looks_take(&tracer->looks, &tracer->tracees,
                         &(struct jitscope_tick){now, now - tracer->next_tick >= OVERDUE,
                                                 tracer->tick_count % tracer->haste != 0, sched_getcpu(),
