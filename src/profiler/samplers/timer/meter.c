@@ -138,19 +138,27 @@ struct stretch {
     uint64_t on_cpu;
     uint64_t asleep;
     uint64_t last_queued; /* on its way to the stop */
-    bool was_on_cpu;      /* at the tick */
+    bool was_off_cpu;     /* at the look */
+    bool was_preempted;   /* by the tracer's timer */
 };
 
 static struct stretch end_stretch(struct jitscope_meter *meter, const struct jitscope_catch *caught) {
-    uint64_t queued_at_tick = meter->latest.queued_time;
+    struct jitscope_schedule at_tick = meter->latest;
     jitscope_meter_read(meter);
     uint64_t queued = excess(meter->latest.queued_time, meter->at_look.queued_time);
     struct stretch stretch = {.on_cpu = meter->latest.cpu_time - meter->at_look.cpu_time,
-                              .last_queued = excess(meter->latest.queued_time, queued_at_tick)};
+                              .last_queued = excess(meter->latest.queued_time, at_tick.queued_time),
+                              .was_off_cpu = meter->latest.arrivals != at_tick.arrivals};
     stretch.asleep = excess(excess(caught->time, meter->looked_at), stretch.on_cpu + queued);
-    stretch.was_on_cpu = stretch.last_queued <= caught->tick_length + TIME_TO_SWITCH;
+    stretch.was_preempted = stretch.was_off_cpu && caught->may_be_preempted &&
+                            stretch.last_queued <= caught->tick_length + TIME_TO_SWITCH;
     end_look(meter, caught->time);
     return stretch;
+}
+
+/* When the tick came. */
+static bool was_queued(const struct stretch *stretch) {
+    return stretch->was_off_cpu && !stretch->was_preempted;
 }
 
 /* A burst is caught in proportion to its length, so its sample stands for all the time between two looks in
@@ -161,7 +169,7 @@ static uint64_t time_due(const struct jitscope_meter *meter, const struct jitsco
     uint64_t likely = meter->deferred, available = meter->owed + caught->credit;
     if (caught->credit == 0)
         likely +=
-            stretch->on_cpu + (stretch->was_on_cpu ? JITSCOPE_MIN(stretch->asleep, 2 * caught->period) : 0);
+            stretch->on_cpu + (was_queued(stretch) ? 0 : JITSCOPE_MIN(stretch->asleep, 2 * caught->period));
     return JITSCOPE_MIN(available, likely + excess(available, likely) / INSTALMENTS);
 }
 
@@ -174,20 +182,19 @@ uint64_t jitscope_meter_kernel_time_left(const struct jitscope_meter *meter) {
    often found in a call, however little time it spends there. The kernel's own count bounds those two. */
 static uint64_t most_kernel_time(const struct jitscope_meter *meter, const struct jitscope_catch *caught,
                                  const struct stretch *stretch) {
-    bool was_preempted_in_call = caught->place == JITSCOPE_CAUGHT_IN_CALL && stretch->last_queued > 0;
-    if (caught->place == JITSCOPE_CAUGHT_IN_LONG_CALL ||
-        (was_preempted_in_call && caught->may_be_preempted && stretch->was_on_cpu))
+    bool is_in_call = caught->place == JITSCOPE_CAUGHT_IN_CALL;
+    if (caught->place == JITSCOPE_CAUGHT_IN_LONG_CALL || (is_in_call && stretch->was_preempted))
         return UINT64_MAX;
     /* That count is itself sampled, so it often falls a little short. */
     uint64_t uncounted =
-        was_preempted_in_call ? 0 : 2 * COARSE_STEP + meter->stat.kernel_time / COUNT_TO_ERROR;
+        is_in_call && stretch->was_off_cpu ? 0 : 2 * COARSE_STEP + meter->stat.kernel_time / COUNT_TO_ERROR;
     return excess(meter->stat.kernel_time + uncounted, meter->kernel_time_paid);
 }
 
 /* It has then yet to leave the call in which it slept, and its time went elsewhere. */
 static bool has_only_woken(const struct jitscope_catch *caught, const struct stretch *stretch) {
-    return caught->place == JITSCOPE_CAUGHT_IN_CALL && stretch->last_queued > 0 &&
-           !(caught->may_be_preempted && stretch->was_on_cpu) && stretch->asleep > stretch->on_cpu;
+    return caught->place == JITSCOPE_CAUGHT_IN_CALL && was_queued(stretch) &&
+           stretch->asleep > stretch->on_cpu;
 }
 
 struct jitscope_weight jitscope_meter_weigh(struct jitscope_meter *meter,
