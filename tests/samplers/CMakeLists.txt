@@ -14,6 +14,7 @@ jitscope_test_program(short_lives ../workloads/short_lives.c LINK Threads::Threa
 
 jitscope_unit_test(meter LINK jitscope-recorder)
 jitscope_script_test(timer)
+jitscope_script_test(timer_shares LABELS plain)
 jitscope_script_test(leak_check LABELS plain)
 jitscope_script_test(attach)
 jitscope_script_test(cpu_time LABELS plain)

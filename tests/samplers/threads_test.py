@@ -30,8 +30,10 @@ class ThreadsTest(SamplingTest):
     def test_timer_reports_the_time_of_short_threads_that_it_misses(self):
         self.count_named("timer", "threads", 1, under=WITHOUT_FAVOUR)
         report = self.report()
-        self.assertGreater(report["samples"] + report["lost_samples"], 0.75 * THREADS * SAMPLES_FOR_EACH_MILLISECOND)
-        self.assertIn("the timer sampler did not catch threads", self.notes())
+        self.assertGreater(report["samples"], 0.95 * THREADS * SAMPLES_FOR_EACH_MILLISECOND)
+        self.assertEqual(report["lost_samples"], 0)
+        unexplained = sum(row["self"] for row in report["rows"] if row["name"] == "[not sampled]")
+        self.assertLess(unexplained, 0.02 * report["samples"])
 
 
 if __name__ == "__main__":

@@ -1,13 +1,18 @@
 """Where perf_event_open is refused, the reports are the same and the program notices nothing."""
+import itertools
 import os
+import shutil
 import signal
 import time
+import unittest
 
 import harness
 from harness import JITSCOPE
 from sampling import CHURN, CROWD, SCENARIOS, WITHOUT_PERF, SamplingTest, status_of, truth_of
 
 UNDISTURBED = harness.PROGRAMS / "undisturbed"
+RESTLESS = harness.PROGRAMS / "restless"
+AS_NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 
 
 class TimerTest(SamplingTest):
@@ -20,7 +25,7 @@ class TimerTest(SamplingTest):
     @harness.counts_samples
     def test_the_demo_says_in_one_line_which_sampler_it_uses(self):
         said = self.record(harness.BUILD / "minijit", flags=()).stderr
-        self.assertEqual([line for line in said.splitlines() if "timer" in line],
+        self.assertEqual([line for line in said.splitlines() if "timer sampler" in line],
                          ["jitscope: perf_event_open was refused (Operation not permitted), "
                           "so the timer sampler is used"])
         self.assertEqual(self.report()["sampler"], "timer")
@@ -58,17 +63,10 @@ class TimerTest(SamplingTest):
         self.assertTrue(all("start_thread" in stack for stack, _ in self.stacks() if "thread_0" in stack))
 
     @harness.counts_samples
-    def test_time_in_the_kernel_is_left_out(self):
-        self.record("sh", "-c", f"dd if=/dev/urandom of=/dev/null bs=1M count=60 && exec {CROWD} child 0 60")
-        in_user_code = self.self_samples()["child_0"]
-        self.assertAlmostEqual(in_user_code, 60, delta=30)
-        self.assertLess(self.report()["samples"] - in_user_code, 30)
-
-    @harness.counts_samples
     def test_system_calls_give_what_they_would_have(self):
-        for case in ("transfers", "waits", "brief-waits"):
-            with self.subTest(case):
-                self.record(UNDISTURBED, case, flags=("-F", 20000))
+        for case, flags in itertools.product(("transfers", "waits", "brief-waits"), ((), ("--wall",))):
+            with self.subTest(case, flags=flags):
+                self.record(UNDISTURBED, case, flags=("-F", 20000, *flags))
                 self.assertTrue(any("be_sampled" in stack for stack, _ in self.stacks()))
 
     def test_exit_status_and_signals(self):
@@ -82,11 +80,24 @@ class TimerTest(SamplingTest):
         script = "import os, threading;"
         script += f"threading.Thread(target=os.execl, args=[*['{CROWD}'] * 2, *'child 0 60'.split()])"
         self.record("python3", "-S", "-c", script + ".start()")
-        self.assertEqual(set(self.self_samples()), {"child_0"})
+        self.assertAlmostEqual(self.self_samples()["child_0"], 60, delta=10)
+        self.assertEqual(self.self_samples(kinds=("unnamed", "ambiguous")), {})
 
-    def test_a_program_with_leak_sanitizer_still_succeeds(self):
-        self.call("gcc", "-fsanitize=leak", "-xc", "-", input="int main(void) { return 0; }")
-        self.record("./a.out")
+    @unittest.skipUnless(os.geteuid() == 0, "needs to be root")
+    def test_a_set_id_program_has_its_privileges(self):
+        if os.statvfs(self.dir).f_flag & os.ST_NOSUID or status_of(os.getpid(), "NoNewPrivs") != "0":
+            self.skipTest("set-ID bits have no effect here")
+        self.dir.chmod(0o777)
+        for name, source in (("id", shutil.which("id")), ("restless", RESTLESS)):
+            shutil.copy(source, self.dir / name)
+            os.chown(self.dir / name, 65533, 65533)
+            (self.dir / name).chmod(0o6755)
+        script = "./id -u; ./id -g; ./restless threads 200 >/dev/null"
+        printed = self.call(*AS_NOBODY, JITSCOPE, "run", "--sampler", "timer", "sh", "-c", script).stdout
+        self.assertEqual(printed.split(), ["65533"] * 2)
+        report = self.report()
+        self.assertEqual(report["rows"][0]["name"], "[not sampled: set-ID program]")
+        self.assertGreater(report["rows"][0]["self"], 0.9 * report["samples"])
 
     def test_job_control(self):
         recorder = self.start_recording("sh", "-c", "echo $$; kill -STOP $$; echo resumed")

@@ -38,4 +38,9 @@ void jitscope_thread_state_repeat_call(pid_t tid, const struct jitscope_thread_s
 /* Gives such a thread back the registers that were read, with whatever `result` now is. */
 void jitscope_thread_state_restore(pid_t tid, const struct jitscope_thread_state *state);
 
+/* For a thread that has stopped after an exec: once resumed, it makes another with these three addresses, and
+   dies if that fails. Returns false if its code cannot be written. */
+bool jitscope_thread_state_replace_start(pid_t tid, const struct jitscope_thread_state *state, uint64_t path,
+                                         uint64_t arguments, uint64_t variables);
+
 #endif

@@ -78,6 +78,7 @@ struct jitscope_trace_event {
         uint64_t lost_samples;
         const char *sentence;
     };
+    enum jitscope_mark cause; /* of an exit, if the sampler has only let go of the thread */
 };
 
 /* A sample that gives no stack of its own. */

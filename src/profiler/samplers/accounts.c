@@ -33,16 +33,23 @@ static void suspect(struct jitscope_accounts *accounts, pid_t pid, pid_t tid, en
     accounts->suspect = (struct jitscope_suspect){pid, tid, mark};
 }
 
+static void hide(struct jitscope_accounts *accounts, pid_t pid, enum jitscope_mark mark) {
+    stop_hiding(accounts, pid);
+    JITSCOPE_MUST_APPEND(&accounts->hidden, (struct jitscope_hidden_process){.pid = pid, .mark = mark});
+    suspect(accounts, pid, pid, mark);
+}
+
 static void take_exit(struct jitscope_accounts *accounts, const struct jitscope_trace_event *event) {
     struct jitscope_thread_stat stat;
-    if (event->tid != event->pid) {
+    if (!accounts->hidden_mark) {
+        if (event->cause)
+            hide(accounts, event->pid, event->cause);
+    } else if (event->tid != event->pid) {
         /* A process's other threads may outlast its first by a moment. */
         if (accounts->suspect.pid != event->pid || accounts->suspect.mark == JITSCOPE_MARK_UNEXPLAINED)
             suspect(accounts, event->pid, event->tid, JITSCOPE_MARK_KERNEL);
     } else if (jitscope_procfs_stat(event->pid, event->pid, &stat) && !stat.is_exiting) {
-        stop_hiding(accounts, event->pid);
-        JITSCOPE_MUST_APPEND(&accounts->hidden, (struct jitscope_hidden_process){.pid = event->pid});
-        suspect(accounts, event->pid, event->pid, accounts->hidden_mark);
+        hide(accounts, event->pid, accounts->hidden_mark);
     } else {
         suspect(accounts, event->pid, event->pid, JITSCOPE_MARK_EXIT);
     }
@@ -93,7 +100,7 @@ static void record_hidden(struct jitscope_accounts *accounts, struct jitscope_re
         if (process)
             gain = jitscope_usage_since(process->latest, hidden->recorded);
         if (!process || jitscope_usage_sum(gain) > 0)
-            suspect(accounts, hidden->pid, hidden->pid, accounts->hidden_mark);
+            suspect(accounts, hidden->pid, hidden->pid, hidden->mark);
         if (!process) {
             stop_hiding(accounts, hidden->pid);
             continue;

@@ -12,6 +12,7 @@
 /* A process that goes on after the sampler has told of its exit. */
 struct jitscope_hidden_process {
     pid_t pid;
+    enum jitscope_mark mark;
     bool is_named;
     struct jitscope_usage recorded;
 };
@@ -25,7 +26,8 @@ struct jitscope_suspect {
 
 /* Set the first two, and zero the rest. */
 struct jitscope_accounts {
-    enum jitscope_mark hidden_mark; /* why this sampler lets go of processes */
+    /* Why this sampler lets go of processes. None if it gives each cause itself, and measures exits too. */
+    enum jitscope_mark hidden_mark;
     bool lacks_kernel_stacks;
 
     struct jitscope_usage_count count;

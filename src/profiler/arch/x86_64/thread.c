@@ -1,6 +1,7 @@
 #include "profiler/arch/thread.h"
 
 #include <sched.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
@@ -67,4 +68,19 @@ void jitscope_thread_state_restore(pid_t tid, const struct jitscope_thread_state
     struct user_regs_struct all = state->saved;
     all.rax = (uint64_t)state->result;
     ptrace(PTRACE_SETREGS, tid, NULL, &all);
+}
+
+bool jitscope_thread_state_replace_start(pid_t tid, const struct jitscope_thread_state *state, uint64_t path,
+                                         uint64_t arguments, uint64_t variables) {
+    /* The exec has yet to return, and will overwrite RAX when it does. */
+    static const uint8_t code[sizeof(uint64_t)] = {0xb0, SYS_execve, /* mov al, SYS_execve */
+                                                   0x0f, 0x05,       /* syscall */
+                                                   0x0f, 0x0b};      /* ud2 */
+    uint64_t word;
+    memcpy(&word, code, sizeof word);
+    struct user_regs_struct all = state->saved;
+    all.rdi = path;
+    all.rsi = arguments;
+    all.rdx = variables;
+    return ptrace(PTRACE_POKETEXT, tid, all.rip, word) == 0 && ptrace(PTRACE_SETREGS, tid, NULL, &all) == 0;
 }

@@ -26,7 +26,7 @@ static void detach(struct jitscope_tracees *tracees, struct jitscope_tracee *tra
     jitscope_off_cpu_end(tracees, tracee);
     pid_t tid = tracee->tid;
     /* First, so that the recorder is likelier to find the process still there. */
-    jitscope_tracees_remove(tracees, tracee);
+    jitscope_tracees_remove(tracees, tracee, JITSCOPE_MARK_LEAK_CHECK);
     ptrace(PTRACE_DETACH, tid, NULL, signal);
 }
 

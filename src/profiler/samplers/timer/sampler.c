@@ -177,7 +177,6 @@ int jitscope_timer_sampler_create(const struct jitscope_sampler_options *options
         .name = "timer",
         .frequency = options->frequency ? options->frequency : JITSCOPE_DEFAULT_TIMER_FREQUENCY,
         .samples_waits = options->samples_waits,
-        .accounts.hidden_mark = JITSCOPE_MARK_LEAK_CHECK,
         .patience = UINT64_MAX,
         .follow = follow,
         .drain = drain,

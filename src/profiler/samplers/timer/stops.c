@@ -9,6 +9,7 @@
 #include "profiler/samplers/timer/off_cpu.h"
 #include "profiler/samplers/timer/payments.h"
 #include "profiler/samplers/timer/sanitizer.h"
+#include "profiler/samplers/timer/set_id.h"
 
 enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80, EVENT_SHIFT = 16 };
 
@@ -113,6 +114,20 @@ static void on_death(struct jitscope_tracees *tracees, struct jitscope_tracee *t
         ends_process ? 0 : SYS_exit + 1, jitscope_meter_collect(&tracee->meter, 0));
 }
 
+static bool let_go_for_privileges(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee) {
+    pid_t pid = tracee->tid;
+    if (!jitscope_set_id_repeat_exec(pid)) {
+        struct jitscope_trace_event note = jitscope_tracee_event(tracee, JITSCOPE_TRACE_NOTE);
+        note.sentence =
+            "A set-user-ID program ran without its privileges, because the timer sampler traced it.";
+        jitscope_link_send(&tracees->link, &note);
+        return false;
+    }
+    jitscope_tracees_remove(tracees, tracee, JITSCOPE_MARK_SET_ID);
+    ptrace(PTRACE_DETACH, pid, NULL, NULL);
+    return true;
+}
+
 static void on_exec(struct jitscope_tracees *tracees, pid_t pid) {
     unsigned long former_tid = (unsigned long)pid;
     ptrace(PTRACE_GETEVENTMSG, pid, NULL, &former_tid);
@@ -129,10 +144,12 @@ static void on_exec(struct jitscope_tracees *tracees, pid_t pid) {
     }
     tracee = jitscope_tracees_restart(tracees, pid, tracee);
     tracee->found_running = 0;
+    jitscope_payments_add_kernel_time(tracees, tracee, JITSCOPE_MARK_KERNEL, SYS_execve + 1, in_exec);
+    if (jitscope_set_id_was_withheld(pid) && let_go_for_privileges(tracees, tracee))
+        return;
     tracee->process->may_check_leaks = jitscope_sanitizer_is_in_program(&tracees->known_programs, pid, pid);
     jitscope_off_cpu_begin(tracee);
     jitscope_tracee_resume(tracee, 0);
-    jitscope_payments_add_kernel_time(tracees, tracee, JITSCOPE_MARK_KERNEL, SYS_execve + 1, in_exec);
 }
 
 static void on_system_call(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee,
@@ -200,7 +217,7 @@ static void serve(struct jitscope_tracees *tracees, pid_t tid, int status) {
             ptrace(PTRACE_DETACH, tid, NULL, event ? 0 : WSTOPSIG(status));
     } else if (tracee) {
         pid_t pid = tracee->process->pid;
-        jitscope_tracees_remove(tracees, tracee);
+        jitscope_tracees_remove(tracees, tracee, JITSCOPE_MARK_NONE);
         jitscope_leak_check_go_on(tracees, pid);
     }
 }

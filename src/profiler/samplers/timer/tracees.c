@@ -18,13 +18,6 @@ struct jitscope_trace_event jitscope_tracee_event(const struct jitscope_tracee *
         .kind = kind, .time = jitscope_clock_now(), .pid = tracee->process->pid, .tid = tracee->tid};
 }
 
-static void send_note(struct jitscope_tracees *tracees, const struct jitscope_tracee *tracee,
-                      const char *sentence) {
-    struct jitscope_trace_event note = jitscope_tracee_event(tracee, JITSCOPE_TRACE_NOTE);
-    note.sentence = sentence;
-    jitscope_link_send(&tracees->link, &note);
-}
-
 struct jitscope_tracee *jitscope_tracees_find(const struct jitscope_tracees *tracees, pid_t tid) {
     return jitscope_table_get_pointer(&tracees->by_tid, (uint32_t)tid);
 }
@@ -153,14 +146,6 @@ struct jitscope_tracee *jitscope_tracees_adopt(struct jitscope_tracees *tracees,
     return tracee;
 }
 
-static bool has_lost_privileges(pid_t pid) {
-    char *path = jitscope_must_format("/proc/%d/exe", pid);
-    struct stat status;
-    bool is_privileged = stat(path, &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID));
-    free(path);
-    return is_privileged && geteuid() != 0;
-}
-
 static void take_first_place(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee) {
     jitscope_table_remove(&tracees->by_tid, (uint32_t)tracee->tid);
     tracee->tid = tracee->watch.tid = tracee->process->pid;
@@ -184,14 +169,13 @@ struct jitscope_tracee *jitscope_tracees_restart(struct jitscope_tracees *tracee
     jitscope_meter_read_stat(&tracee->meter);
     tracee->noticed = tracee->meter.stat;
     send_name(tracees, tracee, JITSCOPE_TRACE_EXEC);
-    if (has_lost_privileges(pid))
-        send_note(tracees, tracee,
-                  "A set-user-ID program ran without its privileges, because the timer sampler traced it.");
     return tracee;
 }
 
-void jitscope_tracees_remove(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee) {
+void jitscope_tracees_remove(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee,
+                             enum jitscope_mark cause) {
     struct jitscope_trace_event exit = jitscope_tracee_event(tracee, JITSCOPE_TRACE_EXIT);
+    exit.cause = cause;
     jitscope_link_send(&tracees->link, &exit);
     forget(tracees, tracee);
 }

@@ -102,7 +102,9 @@ struct jitscope_tracee *jitscope_tracees_adopt(struct jitscope_tracees *tracees,
 struct jitscope_tracee *jitscope_tracees_restart(struct jitscope_tracees *tracees, pid_t pid,
                                                  struct jitscope_tracee *survivor);
 
-void jitscope_tracees_remove(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee);
+/* `cause` says why it is being let go of, unless it has died. */
+void jitscope_tracees_remove(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee,
+                             enum jitscope_mark cause);
 
 void jitscope_tracees_set_dormant(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee,
                                   bool is_dormant);
