@@ -39,7 +39,9 @@ void jitscope_off_cpu_begin(struct jitscope_tracee *tracee) {
 
 void jitscope_off_cpu_look(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee) {
     bool is_in_our_stop = tracee->meter.stat.state == 't' && !tracee->is_suspended;
-    if (tracees->link.samples_waits && !is_in_our_stop)
+    bool may_stop_meanwhile = tracee->meter.stat.state == 'R' && jitscope_tracee_stops_at_calls(tracee) &&
+                              !tracee->watch.is_waiting;
+    if (tracees->link.samples_waits && !is_in_our_stop && !may_stop_meanwhile)
         jitscope_wait_watch_look(&tracees->watcher, &tracee->watch, jitscope_clock_now(),
                                  schedule_of(tracee));
 }

@@ -13,9 +13,15 @@ void jitscope_seat_init(struct jitscope_seat *seat) {
     sched_getaffinity(0, sizeof seat->allowed, &seat->allowed);
 }
 
+/* We could not preempt it, and every thread that stops would wait for us meanwhile. */
+static bool is_real_time(pid_t tid) {
+    int policy = sched_getscheduler(tid) & ~SCHED_RESET_ON_FORK;
+    return policy != SCHED_OTHER && policy != SCHED_BATCH && policy != SCHED_IDLE;
+}
+
 static bool wants_a_turn(struct jitscope_tracee *tracee, uint64_t now) {
     if (__builtin_popcount(tracee->doubts) >= DOUBTS_THAT_COUNT) {
-        tracee->doubted_until = now + DOUBT_LASTS;
+        tracee->doubted_until = is_real_time(tracee->tid) ? 0 : now + DOUBT_LASTS;
         tracee->doubts = 0;
     }
     return tracee->doubted_until > now && tracee->meter.last_active + RECENT > now && !tracee->is_exiting;

@@ -209,8 +209,7 @@ bool jitscope_tracees_end_interruption(struct jitscope_tracees *tracees, struct 
 }
 
 void jitscope_tracee_resume(const struct jitscope_tracee *tracee, int signal) {
-    bool stops_at_calls = tracee->repair.stage != JITSCOPE_REPAIR_NONE || tracee->process->may_check_leaks;
-    ptrace(stops_at_calls ? PTRACE_SYSCALL : PTRACE_CONT, tracee->tid, NULL, signal);
+    ptrace(jitscope_tracee_stops_at_calls(tracee) ? PTRACE_SYSCALL : PTRACE_CONT, tracee->tid, NULL, signal);
 }
 
 void jitscope_tracees_notice(struct jitscope_tracees *tracees, struct jitscope_tracee *tracee) {

@@ -124,6 +124,10 @@ void jitscope_tracees_scan_maps(struct jitscope_tracees *tracees, const struct j
 struct jitscope_trace_event jitscope_tracee_event(const struct jitscope_tracee *tracee,
                                                   enum jitscope_trace_kind kind);
 
+static inline bool jitscope_tracee_stops_at_calls(const struct jitscope_tracee *tracee) {
+    return tracee->repair.stage != JITSCOPE_REPAIR_NONE || tracee->process->may_check_leaks;
+}
+
 /* Lets a stopped thread go on. */
 void jitscope_tracee_resume(const struct jitscope_tracee *tracee, int signal);
 
