@@ -33,8 +33,8 @@ static void *call_for_ever(void *unused) {
 
 static void *wait_for_ever(void *unused) {
     struct epoll_event event;
-    for (int epoll = epoll_create1(0); epoll >= 0;)
-        epoll_wait(epoll, &event, 1, -1);
+    for (int epoll = epoll_create1(0); epoll_wait(epoll, &event, 1, -1) <= 0;)
+        continue;
     return unused;
 }
 

@@ -20,7 +20,9 @@ static bool is_real_time(pid_t tid) {
 }
 
 static bool wants_a_turn(struct jitscope_tracee *tracee, uint64_t now) {
-    if (__builtin_popcount(tracee->doubts) >= DOUBTS_THAT_COUNT) {
+    /* Fair samples raise no doubt, but show that the calls go on. */
+    bool still_calls = tracee->doubted_until > now && tracee->last_sample.call;
+    if (still_calls || __builtin_popcount(tracee->doubts) >= DOUBTS_THAT_COUNT) {
         tracee->doubted_until = is_real_time(tracee->tid) ? 0 : now + DOUBT_LASTS;
         tracee->doubts = 0;
     }
