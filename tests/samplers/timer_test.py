@@ -7,12 +7,12 @@ import time
 import unittest
 
 import harness
+from accounting import AS_USER, IS_ROOT
 from harness import JITSCOPE
 from sampling import CHURN, CROWD, SCENARIOS, WITHOUT_PERF, SamplingTest, status_of, truth_of
 
 UNDISTURBED = harness.PROGRAMS / "undisturbed"
 RESTLESS = harness.PROGRAMS / "restless"
-AS_NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 
 
 class TimerTest(SamplingTest):
@@ -83,7 +83,7 @@ class TimerTest(SamplingTest):
         self.assertAlmostEqual(self.self_samples()["child_0"], 60, delta=10)
         self.assertEqual(self.self_samples(kinds=("unnamed", "ambiguous")), {})
 
-    @unittest.skipUnless(os.geteuid() == 0, "needs to be root")
+    @unittest.skipUnless(IS_ROOT, "needs to be root")
     def test_a_set_id_program_has_its_privileges(self):
         if os.statvfs(self.dir).f_flag & os.ST_NOSUID or status_of(os.getpid(), "NoNewPrivs") != "0":
             self.skipTest("set-ID bits have no effect here")
@@ -92,8 +92,9 @@ class TimerTest(SamplingTest):
             shutil.copy(source, self.dir / name)
             os.chown(self.dir / name, 65533, 65533)
             (self.dir / name).chmod(0o6755)
+        shutil.copy(JITSCOPE, self.dir)  # an ordinary user may be unable to reach the build
         script = "./id -u; ./id -g; ./restless threads 200 >/dev/null"
-        printed = self.call(*AS_NOBODY, JITSCOPE, "run", "--sampler", "timer", "sh", "-c", script).stdout
+        printed = self.call(*AS_USER, "./jitscope", "run", "--sampler", "timer", "sh", "-c", script).stdout
         self.assertEqual(printed.split(), ["65533"] * 2)
         report = self.report()
         self.assertEqual(report["rows"][0]["name"], "[not sampled: set-ID program]")
