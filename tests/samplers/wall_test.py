@@ -76,7 +76,7 @@ class WallTest(AccountingTest):
             for case in ("waits", "brief-waits"):
                 with self.subTest(sampler=sampler, case=case):
                     self.profile((sampler, ()), harness.PROGRAMS / "undisturbed", case, flags=WALL)
-                    self.assertGreater(self.report("--idle")["states"]["waiting"], 0)
+                    self.assertGreater(self.seconds("--idle")["main"], 0.15)
 
     def test_a_default_run_that_mostly_waited_names_the_flag(self):
         for sampler in SAMPLERS:

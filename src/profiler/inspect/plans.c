@@ -20,6 +20,7 @@ struct slot {
 struct jitscope_plans {
     _Atomic size_t used;                    /* slots from here on have never held a plan */
     _Atomic pid_t pids[JITSCOPE_MAX_PLANS]; /* 0 for a free slot */
+    bool captures_always[JITSCOPE_MAX_PLANS];
     struct slot slots[JITSCOPE_MAX_PLANS];
 };
 
@@ -59,6 +60,7 @@ bool jitscope_plans_publish(struct jitscope_plans *plans, const struct jitscope_
     for (size_t i = 0; i < PLAN_WORDS; i++)
         atomic_store_explicit(&slot->words[i], given.words[i], memory_order_release);
     slot->version++;
+    plans->captures_always[index] = plan->reader && !plan->reader->needs_capture;
     plans->pids[index] = plan->pid;
     return true;
 }
@@ -71,6 +73,13 @@ void jitscope_plans_withdraw(struct jitscope_plans *plans, pid_t pid) {
 
 bool jitscope_plans_were_published(const struct jitscope_plans *plans) {
     return plans->used > 0;
+}
+
+bool jitscope_plans_capture_always(const struct jitscope_plans *plans) {
+    for (size_t i = 0, used = plans->used; i < used; i++)
+        if (plans->pids[i] && plans->captures_always[i])
+            return true;
+    return false;
 }
 
 void jitscope_plan_copies_free(struct jitscope_plan_copies *copies) {

@@ -26,6 +26,9 @@ bool jitscope_plans_publish(struct jitscope_plans *plans, const struct jitscope_
 void jitscope_plans_withdraw(struct jitscope_plans *plans, pid_t pid);
 bool jitscope_plans_were_published(const struct jitscope_plans *plans);
 
+/* For the writer: whether some process needs a capture of every sample. */
+bool jitscope_plans_capture_always(const struct jitscope_plans *plans);
+
 /* One reader's own copies. Set `plans`, and zero the rest. */
 struct jitscope_plan_copies {
     const struct jitscope_plans *plans;

@@ -20,7 +20,7 @@
 
 #include "../../workloads/toy_jit.h"
 
-enum { MAX_THREADS = 1000, NAME_SIZE = 32, TURN_MS = 120, FLOOD_SIZE = 10000, PAGE = 4096 };
+enum { MAX_THREADS = 1000, NAME_SIZE = 32, TURN_MS = 120, FLOOD_SIZE = 60000, PAGE = 4096 };
 
 static struct toy_jit jit;
 static unsigned milliseconds = TURN_MS;

@@ -12,9 +12,6 @@
 #include "profiler/samplers/perf/perf_trace.h"
 #include "profiler/samplers/scheduling.h"
 
-/* After this long, a stack that looks unchanged may be so by chance. */
-#define TOO_LATE (100 * JITSCOPE_MILLISECOND)
-
 enum {
     THREAD_STACK_SIZE = 512 * 1024,
     /* Further samples get no snapshot while this many, or this much, wait for the recorder's thread. */
@@ -35,9 +32,12 @@ struct snapshot {
 struct jitscope_escort {
     const struct perf_event_attr *attributes;
     const struct jitscope_perf_cpu *cpu;
-    int stop_fd;
+    int call_fd;
     pthread_t thread;
-    _Atomic uint64_t passed; /* a position in the ring; UINT64_MAX once the thread has ended */
+    _Atomic bool may_rest, must_stop;
+    _Atomic uint64_t
+        passed; /* a position in the ring; UINT64_MAX while the thread rests, or once it has ended */
+    _Atomic uint64_t rested_at;
 
     struct snapshot *waiting[MAX_WAITING];
     _Atomic size_t released, taken; /* counts of snapshots */
@@ -47,8 +47,7 @@ struct jitscope_escort {
     struct snapshot *lent;
 
     /* For the escort's thread alone. */
-    size_t made;   /* those from `released` on may still change */
-    uint64_t seen; /* a position in the ring */
+    size_t made; /* those from `released` on may still change */
     struct jitscope_perf_ring ring;
     struct jitscope_snapshotter snapshotter;
     struct jitscope_snapshot_room *room;
@@ -103,7 +102,7 @@ static void look_at(struct jitscope_escort *escort, uint64_t position,
         jitscope_perf_record_parse(escort->attributes, header, &record) <= 0)
         return;
     struct jitscope_process_plan *plan = jitscope_plan_copies_find(&escort->snapshotter.copies, record.pid);
-    if (!plan || jitscope_clock_now() > record.time + TOO_LATE ||
+    if (!plan || jitscope_clock_now() > record.time + JITSCOPE_ESCORT_TOO_LATE ||
         !jitscope_perf_trace_convert(jitscope_arch_native(), &record, &event))
         return;
     bool is_in_time = jitscope_snapshotter_take(&escort->snapshotter, plan, false, escort->room, &event);
@@ -130,22 +129,39 @@ static void ask_to_preempt(void) {
     }
 }
 
+static void rest(struct jitscope_escort *escort, uint64_t position) {
+    escort->rested_at = position;
+    escort->passed = UINT64_MAX;
+}
+
+/* Returns whether it stays awake. */
+static bool catch_up(struct jitscope_escort *escort) {
+    uint64_t position = escort->passed;
+    for (const struct perf_event_header *header; (header = jitscope_perf_ring_at(&escort->ring, position));) {
+        look_at(escort, position, header);
+        position += header->size;
+    }
+    escort->released = escort->made;
+    bool may_rest = escort->may_rest;
+    if (may_rest)
+        rest(escort, position);
+    else
+        escort->passed = position;
+    return !may_rest;
+}
+
 static void *follow_ring(void *argument) {
     struct jitscope_escort *escort = argument;
     move_to_cpu(escort->cpu->number);
     ask_to_preempt();
-    struct pollfd watched[] = {{escort->stop_fd, POLLIN, 0}, {escort->cpu->fd, POLLIN, 0}};
-    while (!watched[0].revents) {
-        for (const struct perf_event_header *header;
-             (header = jitscope_perf_ring_at(&escort->ring, escort->seen));) {
-            look_at(escort, escort->seen, header);
-            escort->seen += header->size;
-        }
-        escort->released = escort->made;
-        escort->passed = escort->seen;
-        poll(watched, JITSCOPE_COUNT_OF(watched), -1);
+    struct pollfd watched[] = {{escort->call_fd, POLLIN, 0}, {escort->cpu->fd, POLLIN, 0}};
+    while (!escort->must_stop) {
+        bool is_awake = escort->passed != UINT64_MAX && catch_up(escort);
+        if (poll(watched, is_awake ? JITSCOPE_COUNT_OF(watched) : 1, -1) > 0 && watched[0].revents)
+            eventfd_read(escort->call_fd, &(eventfd_t){0});
     }
-    escort->passed = UINT64_MAX;
+    if (escort->passed != UINT64_MAX)
+        rest(escort, escort->passed);
     return NULL;
 }
 
@@ -156,16 +172,16 @@ struct jitscope_escort *jitscope_escort_start(const struct perf_event_attr *attr
     escort->attributes = attributes;
     escort->cpu = cpu;
     escort->ring.control = cpu->ring.control;
-    escort->passed = escort->seen = escort->ring.control->data_tail;
+    escort->passed = escort->ring.control->data_tail;
     escort->snapshotter.copies.plans = plans;
     escort->room = jitscope_must_have(malloc(sizeof *escort->room));
-    escort->stop_fd = eventfd(0, EFD_CLOEXEC);
+    escort->call_fd = eventfd(0, EFD_CLOEXEC);
 
     pthread_attr_t options;
     pthread_attr_init(&options);
     pthread_attr_setstacksize(&options, THREAD_STACK_SIZE);
     bool has_started =
-        escort->stop_fd >= 0 && pthread_create(&escort->thread, &options, follow_ring, escort) == 0;
+        escort->call_fd >= 0 && pthread_create(&escort->thread, &options, follow_ring, escort) == 0;
     pthread_attr_destroy(&options);
     if (has_started)
         return escort;
@@ -176,7 +192,8 @@ struct jitscope_escort *jitscope_escort_start(const struct perf_event_attr *attr
 void jitscope_escort_stop(struct jitscope_escort *escort) {
     if (!escort)
         return;
-    eventfd_write(escort->stop_fd, 1);
+    escort->must_stop = true;
+    eventfd_write(escort->call_fd, 1);
     pthread_join(escort->thread, NULL);
 }
 
@@ -185,8 +202,8 @@ void jitscope_escort_destroy(struct jitscope_escort *escort) {
         return;
     for (size_t i = escort->taken; i < escort->made; i++)
         free(snapshot_at(escort, i));
-    if (escort->stop_fd >= 0)
-        close(escort->stop_fd);
+    if (escort->call_fd >= 0)
+        close(escort->call_fd);
     jitscope_plan_copies_free(&escort->snapshotter.copies);
     free(escort->ring.joined);
     free(escort->lent);
@@ -194,12 +211,29 @@ void jitscope_escort_destroy(struct jitscope_escort *escort) {
     free(escort);
 }
 
+void jitscope_escort_let_rest(struct jitscope_escort *escort) {
+    escort->may_rest = true;
+}
+
+void jitscope_escort_wake(struct jitscope_escort *escort, uint64_t position) {
+    escort->may_rest = false;
+    if (escort->passed != UINT64_MAX)
+        return;
+    escort->passed = JITSCOPE_MAX(position, escort->rested_at);
+    eventfd_write(escort->call_fd, 1);
+}
+
+bool jitscope_escort_has_seen(const struct jitscope_escort *escort, uint64_t position) {
+    uint64_t passed = escort->passed;
+    return position < (passed == UINT64_MAX ? escort->rested_at : passed);
+}
+
 uint64_t jitscope_escort_position(const struct jitscope_escort *escort) {
     return escort->passed;
 }
 
 bool jitscope_escort_is_awaited(const struct jitscope_escort *escort, uint64_t position, uint64_t time) {
-    return position >= escort->passed && jitscope_clock_now() < time + TOO_LATE;
+    return position >= escort->passed && jitscope_clock_now() < time + JITSCOPE_ESCORT_TOO_LATE;
 }
 
 bool jitscope_escort_complete(struct jitscope_escort *escort, uint64_t position,

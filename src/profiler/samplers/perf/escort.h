@@ -13,6 +13,9 @@
 #include "profiler/inspect/plans.h"
 #include "profiler/samplers/perf/perf_events.h"
 
+/* After this long, a stack that looks unchanged may be so by chance. */
+#define JITSCOPE_ESCORT_TOO_LATE (100 * JITSCOPE_MILLISECOND)
+
 struct jitscope_escort;
 
 /* Borrows all, and starts at the ring's oldest record. NULL if no thread can be started. */
@@ -23,6 +26,14 @@ struct jitscope_escort *jitscope_escort_start(const struct perf_event_attr *attr
 /* Ends the thread. Its snapshots remain. These two accept NULL. */
 void jitscope_escort_stop(struct jitscope_escort *escort);
 void jitscope_escort_destroy(struct jitscope_escort *escort);
+
+/* It then looks at no further samples. */
+void jitscope_escort_let_rest(struct jitscope_escort *escort);
+
+/* If it rests, it goes on from this position in the ring. It may have been about to, so call this again. */
+void jitscope_escort_wake(struct jitscope_escort *escort, uint64_t position);
+
+bool jitscope_escort_has_seen(const struct jitscope_escort *escort, uint64_t position);
 
 /* It has finished with all that lies before this in the ring. */
 uint64_t jitscope_escort_position(const struct jitscope_escort *escort);

@@ -15,6 +15,7 @@ void jitscope_follower_init(struct jitscope_follower *follower, struct jitscope_
         .ledger = {&follower->threads, &sampler->accounts, recorder, events->attributes.sample_period,
                    .samples_kernel = !events->attributes.exclude_kernel},
         .bursts = {events, .threads = &follower->threads},
+        .escorts.snapshotter.copies.plans = plans,
         .watching = sampler->samples_waits ? jitscope_watching_create(recorder, plans) : NULL};
 }
 
@@ -43,6 +44,7 @@ void jitscope_follower_finish(struct jitscope_follower *follower, uint64_t now) 
     }
     while (follower->threads.list.count > 0)
         close_thread(follower, follower->threads.list.items[follower->threads.list.count - 1]);
+    jitscope_escorts_free(&follower->escorts);
     jitscope_watching_destroy(follower->watching);
     jitscope_perf_threads_free(&follower->threads);
 }
@@ -139,7 +141,7 @@ static void take_sample(struct jitscope_follower *follower, const struct jitscop
         add_kernel(&lane->record, &event->sample);
     if (follower->missed_since && !jitscope_recorder_find_process(follower->recorder, event->pid))
         jitscope_recorder_reread(follower->recorder, event->pid, follower->missed_since);
-    bool is_late = lane->escort && !jitscope_escort_complete(lane->escort, lane->position, &event->sample);
+    bool is_late = !jitscope_escorts_complete(&follower->escorts, lane, event);
     /* A late sample hands its weight on, so it must have one. */
     jitscope_ledger_weigh(&follower->ledger, thread, event, period, is_fast && !is_late);
     jitscope_accounts_take(follower->accounts, event);

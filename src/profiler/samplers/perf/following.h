@@ -3,9 +3,9 @@
 #define JITSCOPE_PROFILER_SAMPLERS_PERF_FOLLOWING_H
 
 #include "profiler/samplers/perf/bursts.h"
+#include "profiler/samplers/perf/escorts.h"
 #include "profiler/samplers/perf/late_samples.h"
 #include "profiler/samplers/perf/ledger.h"
-#include "profiler/samplers/perf/merge.h"
 #include "profiler/samplers/perf/watching.h"
 
 struct jitscope_follower {
@@ -15,6 +15,7 @@ struct jitscope_follower {
     struct jitscope_ledger ledger;
     struct jitscope_bursts bursts;
     struct jitscope_watching *watching; /* NULL without --wall */
+    struct jitscope_escorts escorts;
     struct jitscope_late_samples late;
     uint64_t missed_since;   /* the start of the latest gap in the side-band records, or 0 */
     uint64_t last_side_band; /* the time of the latest mapping, fork, exec or exit */

@@ -1,7 +1,7 @@
 /* Sampling with perf_event_open. docs/samplers.md gives the method.
  *
  *   perf_events.h   opens a clock for each thread and CPU, and a ring for each CPU
- *   escort.h        takes a VM's snapshot at each sample
+ *   escorts.h       take a VM's snapshot at each sample
  *   merge.h         reads the rings in the order of time
  *   following.h     turns their records into trace events, with the help of:
  *     threads.h       what each thread has used, from its context switches
@@ -35,7 +35,6 @@ struct perf_sampler {
     struct jitscope_plans *plans;
     struct jitscope_merge merge;
     struct jitscope_follower follower; /* has no recorder until a process is followed */
-    size_t escorted;                   /* lanes */
     bool may_have_duplicates;
     bool must_catch_up;
     uint64_t whole_until; /* no side-band record from before this time is missing */
@@ -147,17 +146,6 @@ static uint64_t take_records(struct perf_sampler *perf, uint64_t now) {
     return now;
 }
 
-static void start_escorts(struct perf_sampler *perf, struct jitscope_recorder *recorder) {
-    for (; perf->escorted < perf->merge.lanes.count; perf->escorted++) {
-        struct jitscope_merge_lane *lane = perf->merge.lanes.items[perf->escorted];
-        lane->escort = jitscope_escort_start(&perf->events.attributes, lane->cpu, perf->plans);
-        if (!lane->escort)
-            jitscope_recorder_note(recorder,
-                                   "The recorder could not start a thread for each CPU, so some stacks "
-                                   "lack a VM's frames. Raise `ulimit -u`, or use --sampler timer.");
-    }
-}
-
 /* A CPU may come online, and a process may be moved to another cpuset. */
 static void follow_to_new_cpus(struct perf_sampler *perf, struct jitscope_recorder *recorder) {
     const struct jitscope_usage_count *count = &perf->sampler.accounts.count;
@@ -201,8 +189,7 @@ static uint64_t drain(struct jitscope_sampler *sampler, struct jitscope_recorder
         uint64_t next_look = jitscope_watching_step(follower->watching, &follower->threads, reached);
         sampler->patience = JITSCOPE_MIN(sampler->patience, next_look);
     }
-    if (jitscope_plans_were_published(perf->plans))
-        start_escorts(perf, recorder);
+    jitscope_escorts_step(&follower->escorts, &perf->merge, recorder);
     if (reached == now && jitscope_accounts_are_due(&sampler->accounts, now)) {
         follower->ledger.given +=
             jitscope_accounts_audit(&sampler->accounts, recorder, jitscope_ledger_pending(&follower->ledger));
