@@ -16,7 +16,7 @@
 enum { AT_ONCE = 4 };
 
 static double each;
-static volatile unsigned sink;
+static _Thread_local volatile unsigned sink;
 
 static double cpu_time(void) {
     struct timespec time;
@@ -26,7 +26,7 @@ static double cpu_time(void) {
 
 __attribute__((always_inline)) static inline void spin(double seconds) {
     for (double end = cpu_time() + seconds; cpu_time() < end;)
-        for (int i = 0; i < 5000; i++)
+        for (int i = 0; i < 20000; i++)
             sink++;
 }
 

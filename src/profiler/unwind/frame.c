@@ -39,7 +39,8 @@ bool jitscope_frame_step(const struct jitscope_frame_state *frame, const struct 
         else if (fetch(stack, value, place, &caller_out->registers[number]))
             caller_out->known |= 1U << number;
     }
-    /* A signal's handler may run on a stack of its own. */
+    /* A signal's handler may run on a stack of its own, and vfork takes its return address off the stack. */
+    bool has_no_frame = frame->interrupted && !rule->values[JITSCOPE_REGISTER_IP].loaded;
     return jitscope_frame_knows(caller_out, JITSCOPE_REGISTER_IP) &&
-           (rule->is_signal || caller_out->registers[JITSCOPE_REGISTER_SP] > stack_pointer);
+           (rule->is_signal || caller_out->registers[JITSCOPE_REGISTER_SP] + has_no_frame > stack_pointer);
 }

@@ -90,7 +90,7 @@ void jitscope_ledger_weigh(struct jitscope_ledger *ledger, struct jitscope_perf_
     uint64_t weight = period - excess_of(ledger, thread, period);
     /* Every thread's first tick comes a whole period after its start. Each sample is therefore taken for the
        time that is nearest to it, or the start of a short thread would count for too little. */
-    if (is_open && account->given == 0 && thread->used < 2 * period) {
+    if (is_open && account->given == 0 && thread->used < period + period / 2) {
         weight = thread->used + period / 2;
         account->bonus = (int64_t)(weight - period);
     }
