@@ -32,8 +32,6 @@ PACKAGES = DEPS / "npm/node_modules"
 SYSTEM_PYTHON = "/usr/bin/python3"
 FUNCTIONS, LINES = ("arithmetic", "closures", "codec", "loops"), ("first", "second", "third")
 SECONDS, TURNS = 5, 7
-# The program's clock counts page faults, which no profiler here samples.
-HEAP_READY = ["-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch"]
 
 
 @dataclass
@@ -48,7 +46,7 @@ def mixes() -> List[Case]:
     script, java, python = WORKLOADS / "mix.js", WORKLOADS / "Mix.java", WORKLOADS / "mix.py"
     return [*(Case(f"node {version}", [DEPS / f"node-{version}/bin/node", script], NodeProfiler(), script)
               for version in (18, 26)),
-            Case("JVM", [JDK / "bin/java", *HEAP_READY, "Mix"], FlightRecorder(), java),
+            Case("JVM", [JDK / "bin/java", "Mix"], FlightRecorder(), java),
             Case("Python 3.11, stripped", [SYSTEM_PYTHON, python], PySpy(), python),
             Case("Python 3.13", [DEPS / "python/bin/python3", python], PySpy(), python)]
 

@@ -1,9 +1,13 @@
 #include "profiler/samplers/accounts.h"
 
+#include <sys/sysinfo.h>
+
 #include "base/clock.h"
 #include "base/must.h"
 
 #define AUDIT_INTERVAL (100 * JITSCOPE_MILLISECOND)
+/* Where processes come and go by the thousand, each audit would otherwise cost more than the last. */
+#define LONGEST_AUDIT_INTERVAL (2 * JITSCOPE_SECOND)
 
 /* The kernel's count is read a little after the samples, and in steps of 10 ms for children. */
 #define TOLERANCE ((int64_t)(20 * JITSCOPE_MILLISECOND))
@@ -12,7 +16,8 @@
 /* The time between two audits, as a multiple of what one costs. */
 enum { LEAST_SPACING = 200 };
 
-void jitscope_accounts_open(struct jitscope_accounts *accounts, pid_t pid, bool is_running) {
+void jitscope_accounts_open(struct jitscope_accounts *accounts, pid_t pid, bool is_running, uint64_t period) {
+    accounts->period = period;
     if (is_running)
         jitscope_usage_count_attach(&accounts->count, pid);
     else
@@ -70,6 +75,19 @@ void jitscope_accounts_take(struct jitscope_accounts *accounts, const struct jit
     }
 }
 
+void jitscope_accounts_record(struct jitscope_accounts *accounts, struct jitscope_recorder *recorder,
+                              const struct jitscope_trace_event *event) {
+    if (event->sample.measure.duration == 0)
+        return;
+    uint64_t lost_before = accounts->marked[JITSCOPE_MARK_LOST] / accounts->period;
+    jitscope_accounts_take(accounts, event);
+    jitscope_recorder_trace(recorder, event);
+    uint64_t lost = accounts->marked[JITSCOPE_MARK_LOST] / accounts->period - lost_before;
+    if (lost > 0)
+        jitscope_recorder_trace(recorder,
+                                &(struct jitscope_trace_event){JITSCOPE_TRACE_LOST, .lost_samples = lost});
+}
+
 /* ---- Audits ---- */
 
 static void record(struct jitscope_accounts *accounts, struct jitscope_recorder *recorder,
@@ -77,8 +95,7 @@ static void record(struct jitscope_accounts *accounts, struct jitscope_recorder 
     struct jitscope_trace_event event = jitscope_trace_time(
         accounts->suspect.pid, accounts->suspect.tid, jitscope_clock_now(), JITSCOPE_STACK_NONE,
         accounts->suspect.mark, (struct jitscope_measure){state, .duration = duration});
-    jitscope_accounts_take(accounts, &event);
-    jitscope_recorder_trace(recorder, &event);
+    jitscope_accounts_record(accounts, recorder, &event);
 }
 
 static void name_hidden(struct jitscope_recorder *recorder, struct jitscope_hidden_process *hidden) {
@@ -115,14 +132,17 @@ static void record_hidden(struct jitscope_accounts *accounts, struct jitscope_re
     }
 }
 
-/* Returns what is still missing. */
-static int64_t update(struct jitscope_accounts *accounts, struct jitscope_recorder *recorder,
+/* Returns what is still missing. `now` is 0 at the end. */
+static int64_t update(struct jitscope_accounts *accounts, struct jitscope_recorder *recorder, uint64_t now,
                       uint64_t pending) {
     struct jitscope_usage gain = jitscope_usage_count_update(&accounts->count, accounts->sampled + pending);
     if (jitscope_usage_sum(gain) > 0)
         jitscope_recorder_add_usage(recorder, gain);
-    record_hidden(accounts, recorder, pending);
-    return (int64_t)(jitscope_usage_sum(accounts->count.total) - accounts->sampled - pending);
+    /* The program has run on since `now`, for long if it crowds us out. */
+    uint64_t since = now ? (jitscope_clock_now() - now) * (uint64_t)get_nprocs() : 0;
+    record_hidden(accounts, recorder, pending + since);
+    int64_t shortfall = (int64_t)(jitscope_usage_sum(accounts->count.total) - accounts->sampled - pending);
+    return shortfall > 0 ? JITSCOPE_MAX(shortfall - (int64_t)since, 0) : shortfall;
 }
 
 static void record_missing(struct jitscope_accounts *accounts, struct jitscope_recorder *recorder,
@@ -142,23 +162,28 @@ static uint64_t claim_stolen_time(struct jitscope_accounts *accounts, uint64_t e
 }
 
 uint64_t jitscope_accounts_audit(struct jitscope_accounts *accounts, struct jitscope_recorder *recorder,
-                                 uint64_t pending) {
+                                 uint64_t now, uint64_t pending) {
     uint64_t start = jitscope_clock_read(CLOCK_THREAD_CPUTIME_ID), stolen = 0;
-    int64_t shortfall = update(accounts, recorder, pending);
+    int64_t shortfall = update(accounts, recorder, now, pending);
     /* Only a difference that lasts is acted on. */
     int64_t missing = JITSCOPE_MIN(shortfall, accounts->last_shortfall) - TOLERANCE;
     int64_t excess = -JITSCOPE_MAX(shortfall, accounts->last_shortfall) - TOLERANCE;
     if (missing >= TOLERANCE / 2) {
         record_missing(accounts, recorder, missing);
+        accounts->presumed += (uint64_t)missing;
         shortfall -= missing;
     } else if (excess > 0) {
-        stolen = claim_stolen_time(accounts, (uint64_t)excess);
+        uint64_t premature = JITSCOPE_MIN((uint64_t)excess, accounts->presumed);
+        accounts->presumed -= premature;
+        stolen = premature + claim_stolen_time(accounts, (uint64_t)excess - premature);
         shortfall += (int64_t)stolen;
     }
     accounts->last_shortfall = shortfall;
     accounts->audited_suspect = accounts->suspect;
     uint64_t cost = jitscope_clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
-    accounts->next_audit = jitscope_clock_now() + JITSCOPE_MAX(AUDIT_INTERVAL, cost * LEAST_SPACING);
+    accounts->next_audit =
+        jitscope_clock_now() +
+        JITSCOPE_MIN(JITSCOPE_MAX(AUDIT_INTERVAL, cost * LEAST_SPACING), LONGEST_AUDIT_INTERVAL);
     return stolen;
 }
 
@@ -201,7 +226,7 @@ static void explain(const struct jitscope_accounts *accounts, struct jitscope_re
 
 /* The first process is the last to go, but is not to blame for what was missing before. */
 static void record_rest(struct jitscope_accounts *accounts, struct jitscope_recorder *recorder) {
-    int64_t missing = update(accounts, recorder, 0),
+    int64_t missing = update(accounts, recorder, 0, 0),
             earlier = JITSCOPE_MIN(missing, accounts->last_shortfall);
     bool is_split =
         earlier >= (int64_t)LEAST_RECORDED && accounts->audited_suspect.mark != JITSCOPE_MARK_UNEXPLAINED;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* Of a thread's CPU time. */
+/* Of a thread's CPU time, where its switches tell that. */
 #define CHECK_INTERVAL (25 * JITSCOPE_MILLISECOND)
 
 /* The resolver takes samples in the order of time, and does not wait long for one. */
@@ -28,19 +28,12 @@ static void credit(struct jitscope_ledger *ledger, struct jitscope_perf_thread *
     ledger->given += (uint64_t)time;
 }
 
-static void record(struct jitscope_ledger *ledger, const struct jitscope_trace_event *event) {
-    if (event->sample.measure.duration == 0)
-        return;
-    jitscope_accounts_take(ledger->accounts, event);
-    jitscope_recorder_trace(ledger->recorder, event);
-}
-
 static void record_owed(struct jitscope_ledger *ledger, struct jitscope_perf_thread *thread, uint64_t time) {
     struct jitscope_thread_account *account = &thread->account;
     struct jitscope_trace_event event =
         jitscope_trace_time(thread->pid, thread->tid, time, JITSCOPE_STACK_LAST_RUNNING, JITSCOPE_MARK_NONE,
                             (struct jitscope_measure){account->state, .duration = account->owed});
-    record(ledger, &event);
+    jitscope_accounts_record(ledger->accounts, ledger->recorder, &event);
     account->owed = 0;
 }
 
@@ -52,14 +45,7 @@ static void pay(struct jitscope_ledger *ledger, struct jitscope_perf_thread *thr
         jitscope_trace_time(thread->pid, thread->tid, thread->counted_until, JITSCOPE_STACK_NONE, mark,
                             (struct jitscope_measure){state, .duration = (uint64_t)time});
     credit(ledger, thread, time);
-    record(ledger, &event);
-    ledger->lost_time += mark == JITSCOPE_MARK_LOST ? (uint64_t)time : 0;
-    if (ledger->lost_time < ledger->period)
-        return;
-    jitscope_recorder_trace(
-        ledger->recorder, &(struct jitscope_trace_event){.kind = JITSCOPE_TRACE_LOST,
-                                                         .lost_samples = ledger->lost_time / ledger->period});
-    ledger->lost_time %= ledger->period;
+    jitscope_accounts_record(ledger->accounts, ledger->recorder, &event);
 }
 
 /* Where the kernel is sampled too, what is missing is its switching from thread to thread. */
@@ -125,9 +111,13 @@ static void settle_thread(struct jitscope_ledger *ledger, struct jitscope_perf_t
     bool has_claim = claim_of(ledger, thread) >= (int64_t)ledger->period;
     if (account->owed && (has_claim || thread->counted_until > account->sampled_at + LONGEST_OPEN))
         record_owed(ledger, thread, account->sampled_at);
-    if (!has_claim && thread->used < account->used_when_checked + CHECK_INTERVAL)
+    bool is_due = thread->place == JITSCOPE_THREAD_QUEUED_OR_ON_CPU
+                      ? thread->counted_until >= account->checked_at + CHECK_INTERVAL
+                      : thread->used >= account->used_when_checked + CHECK_INTERVAL;
+    if (!has_claim && !is_due)
         return;
     jitscope_perf_threads_check(ledger->threads, thread);
+    account->checked_at = thread->counted_until;
     account->used_when_checked = thread->used;
     int64_t claim = claim_of(ledger, thread);
     if (claim < (int64_t)ledger->period)

@@ -25,7 +25,6 @@ struct jitscope_ledger {
     uint64_t settled_at;
     enum jitscope_mark loss; /* why ticks gave no sample, up to `loss_until` */
     uint64_t loss_until;
-    uint64_t lost_time; /* not yet counted in samples */
 };
 
 /* Sets the weight of a sample that is about to be recorded. One that `is_open` gets none yet: it is repeated

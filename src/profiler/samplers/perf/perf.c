@@ -73,14 +73,14 @@ static int attach(struct perf_sampler *perf, struct jitscope_recorder *recorder,
     int result = add_process(perf, pid, 0);
     if (result < 0)
         return result;
-    jitscope_accounts_open(&perf->sampler.accounts, pid, true);
+    jitscope_accounts_open(&perf->sampler.accounts, pid, true, jitscope_sampler_period(&perf->sampler));
     jitscope_recorder_reread(recorder, pid, perf->whole_until);
     perf->must_catch_up = true;
     return jitscope_recorder_find_process(recorder, pid) ? 0 : -ESRCH;
 }
 
 static int launch(struct perf_sampler *perf, pid_t pid) {
-    jitscope_accounts_open(&perf->sampler.accounts, pid, false);
+    jitscope_accounts_open(&perf->sampler.accounts, pid, false, jitscope_sampler_period(&perf->sampler));
     jitscope_perf_threads_meet(&perf->follower.threads, pid, pid, perf->whole_until)->has_base = true;
     return jitscope_perf_events_add(&perf->events, pid, 0, JITSCOPE_FOLLOW_FROM_EXEC);
 }
@@ -130,6 +130,8 @@ static uint64_t take_records(struct perf_sampler *perf, uint64_t now) {
     jitscope_merge_begin(&perf->merge);
     for (struct jitscope_merge_lane *lane; (lane = jitscope_merge_next(&perf->merge, &now));) {
         take_losses(perf);
+        if (lane->header->type == PERF_RECORD_LOST && perf->merge.has_lost_side_band)
+            jitscope_perf_threads_doubt(&perf->follower.threads, lane->cpu->number);
         if (!perf->may_have_duplicates || !is_duplicate(perf, lane))
             jitscope_follower_take(&perf->follower, lane);
     }
@@ -191,8 +193,8 @@ static uint64_t drain(struct jitscope_sampler *sampler, struct jitscope_recorder
     }
     jitscope_escorts_step(&follower->escorts, &perf->merge, recorder);
     if (reached == now && jitscope_accounts_are_due(&sampler->accounts, now)) {
-        follower->ledger.given +=
-            jitscope_accounts_audit(&sampler->accounts, recorder, jitscope_ledger_pending(&follower->ledger));
+        follower->ledger.given += jitscope_accounts_audit(&sampler->accounts, recorder, now,
+                                                          jitscope_ledger_pending(&follower->ledger));
         follow_to_new_cpus(perf, recorder);
     }
     return reached;

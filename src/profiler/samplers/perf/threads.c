@@ -61,6 +61,7 @@ void jitscope_perf_threads_see(struct jitscope_perf_threads *threads, struct jit
     jitscope_perf_threads_count(threads, thread, time);
     thread->has_switched |= thread->place != JITSCOPE_THREAD_ON_CPU;
     thread->place = JITSCOPE_THREAD_ON_CPU;
+    thread->cpu = cpu;
     thread->cpus_visited |= UINT64_C(1) << cpu % 64;
 }
 
@@ -85,12 +86,18 @@ bool jitscope_perf_threads_check(struct jitscope_perf_threads *threads, struct j
     return true;
 }
 
+void jitscope_perf_threads_doubt(struct jitscope_perf_threads *threads, int cpu) {
+    for (size_t i = 0; i < threads->list.count; i++)
+        if (threads->list.items[i]->place == JITSCOPE_THREAD_ON_CPU && threads->list.items[i]->cpu == cpu)
+            threads->list.items[i]->place = JITSCOPE_THREAD_QUEUED_OR_ON_CPU;
+}
+
 bool jitscope_perf_threads_resume(struct jitscope_perf_threads *threads, struct jitscope_perf_thread *thread,
                                   uint64_t time) {
     struct jitscope_thread_stat stat;
     if (!jitscope_procfs_stat(thread->pid, thread->tid, &stat))
         return false;
-    thread->place = stat.state == 'R' ? JITSCOPE_THREAD_ON_CPU : JITSCOPE_THREAD_BLOCKED;
+    thread->place = stat.state == 'R' ? JITSCOPE_THREAD_QUEUED_OR_ON_CPU : JITSCOPE_THREAD_BLOCKED;
     thread->counted_until = time;
     thread->has_switched = true;
     jitscope_perf_threads_check(threads, thread);

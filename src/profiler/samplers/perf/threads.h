@@ -12,13 +12,21 @@
 struct jitscope_thread_account {
     uint64_t given;
     uint64_t reserve;
-    uint64_t used_when_checked;
+    uint64_t checked_at, used_when_checked;
     uint64_t ticks, missed_ticks;
     uint64_t period; /* of its latest sample, as are these */
     uint64_t sampled_at;
     enum jitscope_sample_state state;
     uint64_t owed; /* that sample's weight, if it is still open */
     int64_t bonus; /* that its first sample got beyond a period */
+};
+
+enum jitscope_thread_place {
+    JITSCOPE_THREAD_BLOCKED,
+    JITSCOPE_THREAD_QUEUED,
+    JITSCOPE_THREAD_ON_CPU,
+    JITSCOPE_THREAD_QUEUED_OR_ON_CPU, /* until its next record, so only the scheduler's count tells its time
+                                       */
 };
 
 struct jitscope_perf_thread {
@@ -28,7 +36,8 @@ struct jitscope_perf_thread {
     size_t index;
     uint64_t born;
 
-    enum { JITSCOPE_THREAD_BLOCKED, JITSCOPE_THREAD_QUEUED, JITSCOPE_THREAD_ON_CPU } place;
+    enum jitscope_thread_place place;
+    int cpu; /* on which it was last seen */
     uint64_t counted_until;
     uint64_t used;
     uint64_t queued;       /* since the latest look at it; the time after a wake-up is not seen */
@@ -68,12 +77,15 @@ void jitscope_perf_threads_remove(struct jitscope_perf_threads *threads, struct 
 void jitscope_perf_threads_count(struct jitscope_perf_threads *threads, struct jitscope_perf_thread *thread,
                                  uint64_t time);
 
-/* The same for a thread that is then on the CPU with this index. */
+/* The same for a thread that is then on the CPU with this number. */
 void jitscope_perf_threads_see(struct jitscope_perf_threads *threads, struct jitscope_perf_thread *thread,
                                uint64_t time, int cpu);
 
 /* Corrects the time that has been counted. Fails if the scheduler's count cannot be read. */
 bool jitscope_perf_threads_check(struct jitscope_perf_threads *threads, struct jitscope_perf_thread *thread);
+
+/* For a CPU whose switches have not all been seen. */
+void jitscope_perf_threads_doubt(struct jitscope_perf_threads *threads, int cpu);
 
 /* For a thread whose switches have not all been seen. Fails if it has gone. */
 bool jitscope_perf_threads_resume(struct jitscope_perf_threads *threads, struct jitscope_perf_thread *thread,

@@ -212,7 +212,10 @@ struct jitscope_weight jitscope_meter_weigh(struct jitscope_meter *meter,
         paid = JITSCOPE_MIN(due, most);
         meter->kernel_time_paid += paid;
         weight.measure.state = JITSCOPE_STATE_KERNEL;
-        weight.was_doubted = paid < due;
+        /* The tracer also holds up whatever ran on its own CPU. A server whose client that was has run out of
+           work by the time that it stops. */
+        weight.was_doubted =
+            paid < due || (caught->place == JITSCOPE_CAUGHT_IN_CALL && !stretch.was_preempted);
     }
     weight.measure.duration = paid;
     weight.borrowed = excess(paid, meter->owed);

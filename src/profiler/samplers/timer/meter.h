@@ -65,7 +65,7 @@ struct jitscope_weight {
     struct jitscope_measure measure; /* which may be of no duration */
     uint64_t borrowed;               /* from the credit */
     uint64_t queued;                 /* how long the thread waited for a CPU on its way to this stop */
-    bool was_doubted;                /* it was in a call more often than the kernel's count allows */
+    bool was_doubted;                /* it may have been found in the kernel only because of the stop */
 };
 
 /* For a thread that a look has stopped. */

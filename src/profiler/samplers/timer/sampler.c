@@ -54,7 +54,8 @@ static int follow(struct jitscope_sampler *sampler, struct jitscope_recorder *re
     uint64_t start = jitscope_clock_now();
     int result;
     jitscope_recorder_inspect(recorder, timer->link.plans);
-    jitscope_accounts_open(&sampler->accounts, pid, following == JITSCOPE_FOLLOW_FROM_NOW);
+    jitscope_accounts_open(&sampler->accounts, pid, following == JITSCOPE_FOLLOW_FROM_NOW,
+                           jitscope_sampler_period(sampler));
     send(timer->link.socket, &request, sizeof request, MSG_NOSIGNAL);
     /* A seccomp filter may answer ptrace by killing the caller. */
     if (recv(timer->link.socket, &result, sizeof result, MSG_WAITALL) != sizeof result)
@@ -126,7 +127,7 @@ static uint64_t drain(struct jitscope_sampler *sampler, struct jitscope_recorder
     take_events(timer, recorder, now);
     take_losses(timer, recorder);
     if (jitscope_accounts_are_due(&sampler->accounts, now))
-        jitscope_accounts_audit(&sampler->accounts, recorder, pending_time(timer));
+        jitscope_accounts_audit(&sampler->accounts, recorder, now, pending_time(timer));
     return now;
 }
 
