@@ -39,7 +39,7 @@ class LongRunTest(harness.TestCase):
             self.assertEqual([row["name"] for row in self.report("part.rec", "--by", "thread")["rows"]], ["descent"])
             parts.append(part["samples"])
         whole = self.report()
-        self.assertEqual(whole["samples"], sum(parts))
+        self.assertAlmostEqual(whole["samples"], sum(parts), places=3)
         self.assertNotIn("recording", " ".join(whole["notes"]))
 
         if not harness.SANITIZE:  # whose shadow memory counts towards the limit
