@@ -58,7 +58,7 @@ def crowd(folder: Path, mode: str, count: int, sampler: str) -> None:
         Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
     counts = generated_code(folder)
     unnamed = sum(counts.pop(name) for name in list(counts) if name.startswith("["))
-    row(f"{count} {mode}, {sampler} sampler", f"{len(counts)} functions, {sum(counts.values())} samples", "",
+    row(f"{count} {mode}, {sampler} sampler", f"{len(counts)} functions, {sum(counts.values()):.0f} samples", "",
         f"{unnamed} unnamed", "none", unnamed == 0)
 
 
