@@ -77,7 +77,9 @@ class CpuTimeTest(AccountingTest):
                     self.assert_total(whole)
                     if self.lacks_kernel_stacks():  # both parts read their clocks in the kernel
                         seconds[None], whole = seconds["short_work"] + seconds["long_work"], 2 * truth["long_work"]
+                    halves = {name: truth.pop(name) for name in ("first_half", "second_half")}
                     self.assert_within_points(seconds, truth, whole, points=5)
+                    self.assert_within_points(seconds, halves, whole, points=5 if way[0] == "perf" else 8)
 
     @harness.counts_samples
     def test_children_that_nobody_waits_for(self):

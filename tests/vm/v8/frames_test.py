@@ -76,7 +76,7 @@ class FramesTest(NodeTest):
 
     @harness.counts_samples
     def test_large_pages_and_the_builtins_that_are_then_copied_elsewhere(self):
-        self.profile("node", "--use-largepages=on", "-e", "const map = new Map; setTimeout(() => {}, 300);"
+        self.profile("node", "--use-largepages=on", "-e", "const map = new Map; setTimeout(() => {}, 1500);"
                      "for (let i = 0; i < 3e6; i++) map.set(i & 255, `${i & 7}`.padEnd(3))")
         counts = self.self_samples(kinds=("native", "jit", "unnamed"))
         in_builtins = sum(count for name, count in counts.items() if name.startswith("Builtins_"))

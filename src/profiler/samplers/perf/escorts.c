@@ -31,8 +31,8 @@ void jitscope_escorts_step(struct jitscope_escorts *escorts, struct jitscope_mer
     if (!jitscope_plans_were_published(plans))
         return;
     start_escorts(escorts, merge, recorder);
-    bool may_rest =
-        escorts->samples_since_needed >= SAMPLES_BEFORE_REST && !jitscope_plans_capture_always(plans);
+    bool may_rest = !escorts->must_stay_awake && escorts->samples_since_needed >= SAMPLES_BEFORE_REST &&
+                    !jitscope_plans_capture_always(plans);
     for (size_t i = 0; i < merge->lanes.count; i++) {
         struct jitscope_merge_lane *lane = merge->lanes.items[i];
         if (lane->escort && may_rest)
@@ -63,8 +63,11 @@ bool jitscope_escorts_complete(struct jitscope_escorts *escorts, const struct ji
     bool is_in_time = jitscope_escort_has_seen(lane->escort, lane->position)
                           ? jitscope_escort_complete(lane->escort, lane->position, &event->sample)
                           : take_snapshot(escorts, event);
-    bool was_needed = !is_in_time || event->sample.capture.word_count > 0 ||
-                      event->sample.stack_size > copied || may_be_deeper(escorts, event);
+    bool needed_capture = !is_in_time || event->sample.capture.word_count > 0;
+    bool was_needed = needed_capture || event->sample.stack_size > copied || may_be_deeper(escorts, event);
+    /* Frames that were put aside cannot be read late, so each rest would lose some. */
+    escorts->must_stay_awake |=
+        needed_capture && !jitscope_plans_capture_always(escorts->snapshotter.copies.plans);
     escorts->samples_since_needed = was_needed ? 0 : escorts->samples_since_needed + 1;
     return is_in_time;
 }

@@ -17,6 +17,7 @@ struct jitscope_escorts {
     struct jitscope_snapshot_room *room; /* NULL until there is an escort */
     size_t lane_count;                   /* that have been given one */
     uint64_t samples_since_needed;
+    bool must_stay_awake;
 };
 
 /* The escorts themselves are their lanes'. */
