@@ -25,6 +25,15 @@ int jitscope_file_read_all(int fd, struct jitscope_buffer *buffer) {
     return -ENOMEM;
 }
 
+int jitscope_file_read(const char *path, struct jitscope_buffer *buffer) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return -errno;
+    int result = jitscope_file_read_all(fd, buffer);
+    close(fd);
+    return result;
+}
+
 int jitscope_file_write_all(int fd, const void *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
         ssize_t count = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));

@@ -13,6 +13,9 @@
 /* Appends all that is left of `fd`. Returns 0 or a negative errno. */
 int jitscope_file_read_all(int fd, struct jitscope_buffer *buffer);
 
+/* The same for the file at a path. */
+int jitscope_file_read(const char *path, struct jitscope_buffer *buffer);
+
 /* Writes all the bytes, going on after a short write. Returns 0 or a negative errno. */
 int jitscope_file_write_all(int fd, const void *bytes, size_t size);
 

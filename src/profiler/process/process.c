@@ -7,16 +7,14 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/must.h"
 
 int jitscope_process_read(pid_t pid, const char *name, struct jitscope_buffer *contents) {
     char *path = jitscope_must_format("/proc/%d/%s", pid, name);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
     jitscope_buffer_clear(contents);
-    int result = fd < 0 ? -errno : jitscope_file_read_all(fd, contents);
-    if (fd >= 0)
-        close(fd);
+    int result = jitscope_file_read(path, contents);
     free(path);
     return result;
 }
@@ -25,6 +23,11 @@ size_t jitscope_process_read_memory(pid_t pid, uint64_t address, void *bytes, si
     struct iovec local = {bytes, size}, remote = {(void *)(uintptr_t)address, size};
     ssize_t count = process_vm_readv(pid, &local, 1, &remote, 1, 0);
     return count < 0 ? 0 : (size_t)count;
+}
+
+uint64_t jitscope_process_cpu_time(pid_t pid) {
+    clockid_t clock;
+    return clock_getcpuclockid(pid, &clock) == 0 ? jitscope_clock_read(clock) : 0;
 }
 
 /* The last number on a line of /proc/PID/status: the innermost pid, or the uid that owns new files. */

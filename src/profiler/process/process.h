@@ -27,6 +27,9 @@ int jitscope_process_read(pid_t pid, const char *name, struct jitscope_buffer *c
 /* Returns how many bytes it could read. If that is none of those asked for, errno says why. */
 size_t jitscope_process_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size);
 
+/* That of all its threads, in nanoseconds; 0 if it has gone. */
+uint64_t jitscope_process_cpu_time(pid_t pid);
+
 /* Brings `inner_pid` and `owner` up to date, if the process is still there. */
 void jitscope_process_refresh(struct jitscope_process *process);
 

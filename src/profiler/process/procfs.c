@@ -129,6 +129,12 @@ bool jitscope_procfs_schedule(pid_t pid, pid_t tid, struct jitscope_schedule *sc
     return is_counted;
 }
 
+uint64_t jitscope_procfs_read_queued_time(int fd) {
+    struct jitscope_schedule schedule = {0};
+    jitscope_procfs_read_schedule(fd, &schedule);
+    return schedule.queued_time;
+}
+
 /* "running", or the call's number, its arguments if there is one, and the two registers. */
 int jitscope_procfs_blocked_place(pid_t pid, pid_t tid, struct jitscope_blocked_place *place_out) {
     char text[256] = "", *next;

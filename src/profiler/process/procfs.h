@@ -53,6 +53,9 @@ struct jitscope_schedule {
 bool jitscope_procfs_read_schedule(int fd, struct jitscope_schedule *schedule_out);
 bool jitscope_procfs_schedule(pid_t pid, pid_t tid, struct jitscope_schedule *schedule_out);
 
+/* Only the `queued_time` of an open `schedstat` file, or 0. */
+uint64_t jitscope_procfs_read_queued_time(int fd);
+
 struct jitscope_blocked_place {
     int64_t call; /* the system call's number, or -1 as in a page fault */
     uint64_t arguments[6];

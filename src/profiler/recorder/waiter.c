@@ -2,13 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "profiler/process/procfs.h"
 
 #define TICK (25 * JITSCOPE_MILLISECOND)
 
@@ -42,13 +41,6 @@ void jitscope_waiter_watch(struct jitscope_waiter *waiter, int fd) {
     epoll_ctl(waiter->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN, .data.fd = fd});
 }
 
-/* How long this thread has been ready to run but without a CPU, in all: the file's second number. */
-static uint64_t time_kept_waiting(const struct jitscope_waiter *waiter) {
-    char text[64] = "";
-    const char *space = pread(waiter->schedule_fd, text, sizeof text - 1, 0) > 0 ? strchr(text, ' ') : NULL;
-    return space ? strtoull(space, NULL, 10) : 0;
-}
-
 static int wait_for_events(const struct jitscope_waiter *waiter, int milliseconds) {
     struct epoll_event events[EVENTS_AT_ONCE];
     int count = epoll_wait(waiter->epoll_fd, events, EVENTS_AT_ONCE, milliseconds);
@@ -61,14 +53,16 @@ static int wait_for_events(const struct jitscope_waiter *waiter, int millisecond
 
 /* The thread may have been left without a CPU for a while after it was woken, which is taken off here. */
 static int sleep_until_readable(struct jitscope_waiter *waiter, uint64_t longest) {
-    uint64_t kept_waiting = time_kept_waiting(waiter), fell_asleep = jitscope_clock_now();
+    uint64_t kept_waiting = jitscope_procfs_read_queued_time(waiter->schedule_fd),
+             fell_asleep = jitscope_clock_now();
     uint64_t milliseconds = JITSCOPE_MAX(JITSCOPE_MIN(longest, TICK) / JITSCOPE_MILLISECOND, 1);
     int count = wait_for_events(waiter, (int)milliseconds);
     /* An interrupted wait, as after SIGSTOP, says nothing of when the descriptors became readable. */
     if (count < 0)
         return count;
     uint64_t now = jitscope_clock_now();
-    uint64_t ready = now - JITSCOPE_MIN(time_kept_waiting(waiter) - kept_waiting, now - fell_asleep);
+    uint64_t ready = now - JITSCOPE_MIN(jitscope_procfs_read_queued_time(waiter->schedule_fd) - kept_waiting,
+                                        now - fell_asleep);
     waiter->readiness.quiet_until = JITSCOPE_MAX(waiter->readiness.quiet_until, ready - WAKING_TIME);
     if (count == 1 && ready < fell_asleep + milliseconds * JITSCOPE_MILLISECOND)
         waiter->readiness.readable_by = ready;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/must.h"
+#include "profiler/process/process.h"
 
 void jitscope_usage_count_free(struct jitscope_usage_count *count) {
     free(count->processes.items);
@@ -31,9 +32,8 @@ void jitscope_usage_count_add(struct jitscope_usage_count *count, pid_t pid, pid
 
 /* /proc rounds down to 10 ms, so the process's own clock gives the sum. */
 static struct jitscope_usage own_usage(pid_t pid, const struct jitscope_thread_stat *stat) {
-    clockid_t clock;
     uint64_t coarse = stat->user_time + stat->kernel_time;
-    uint64_t exact = clock_getcpuclockid(pid, &clock) == 0 ? jitscope_clock_read(clock) : 0;
+    uint64_t exact = jitscope_process_cpu_time(pid);
     uint64_t rest = exact - JITSCOPE_MIN(exact, coarse), in_kernel = stat->kernel_time ? rest / 2 : 0;
     return (struct jitscope_usage){stat->user_time + rest - in_kernel, stat->kernel_time + in_kernel};
 }

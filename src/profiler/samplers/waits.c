@@ -16,7 +16,7 @@
 /* A running thread's CPU time is usually up to this old. */
 #define KERNEL_TICK ((int64_t)(4 * JITSCOPE_MILLISECOND))
 
-/* A long wait is recorded in pieces, each half as long as the wait so far, so that a recorder that is killed
+/* A long wait is recorded in pieces, each a third of the wait so far, so that a recorder that is killed
    loses little of it. */
 #define SHORTEST_PIECE (2 * JITSCOPE_SECOND)
 #define LONGEST_PIECE (60 * JITSCOPE_SECOND)

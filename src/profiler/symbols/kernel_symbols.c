@@ -1,8 +1,5 @@
 #include "profiler/symbols/kernel_symbols.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/file.h"
 #include "base/must.h"
 #include "base/text.h"
@@ -31,11 +28,7 @@ static int compare_symbols(const void *left, const void *right) {
 
 struct jitscope_kernel_symbols jitscope_kernel_symbols_read(void) {
     struct jitscope_kernel_symbols symbols = {0};
-    int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return symbols;
-    char *rest = jitscope_file_read_all(fd, &symbols.text) == 0 ? (char *)symbols.text.data : NULL;
-    close(fd);
+    char *rest = jitscope_file_read("/proc/kallsyms", &symbols.text) == 0 ? (char *)symbols.text.data : NULL;
     struct jitscope_kernel_symbol symbol;
     for (char *line; (line = strsep(&rest, "\n"));)
         if (parse_symbol(line, &symbol))

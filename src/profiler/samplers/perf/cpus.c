@@ -1,7 +1,6 @@
 #include "profiler/samplers/perf/cpus.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -11,10 +10,7 @@
 /* "0-3,8". Fails if there is no such file, or it is empty. */
 static bool read_list(const char *path, struct jitscope_cpus *cpus_out) {
     struct jitscope_buffer text = {0};
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    char *next = fd >= 0 && jitscope_file_read_all(fd, &text) == 0 ? (char *)text.data : NULL;
-    if (fd >= 0)
-        close(fd);
+    char *next = jitscope_file_read(path, &text) == 0 ? (char *)text.data : NULL;
     bool has_any = next && isdigit((unsigned char)*next);
     if (has_any)
         CPU_ZERO_S(sizeof *cpus_out, cpus_out->parts);

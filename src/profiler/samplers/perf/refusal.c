@@ -1,19 +1,17 @@
 #include "profiler/samplers/perf/refusal.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+#include "base/file.h"
 
 enum { HIGHEST_USUAL_LEVEL = 2 };
 
 static long paranoia(void) {
-    char text[16] = "";
-    int fd = open("/proc/sys/kernel/perf_event_paranoid", O_RDONLY | O_CLOEXEC);
-    long level =
-        fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strtol(text, NULL, 10) : HIGHEST_USUAL_LEVEL;
-    if (fd >= 0)
-        close(fd);
+    struct jitscope_buffer text = {0};
+    bool is_read = jitscope_file_read("/proc/sys/kernel/perf_event_paranoid", &text) == 0;
+    long level = is_read ? strtol((const char *)text.data, NULL, 10) : HIGHEST_USUAL_LEVEL;
+    jitscope_buffer_free(&text);
     return level;
 }
 

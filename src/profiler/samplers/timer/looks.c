@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/must.h"
+#include "profiler/process/process.h"
 #include "profiler/samplers/timer/leak_check.h"
 #include "profiler/samplers/timer/off_cpu.h"
 #include "profiler/samplers/timer/payments.h"
@@ -61,13 +62,11 @@ static void read_clocks(struct jitscope_looks *looks, const struct jitscope_trac
     looks->crowded.count = 0;
     for (size_t i = 0; i < tracees->processes.capacity && tracees->list.count >= CROWD; i++) {
         struct jitscope_traced_process *process = (void *)(uintptr_t)tracees->processes.entries[i].value;
-        clockid_t clock;
         if (!process)
             continue;
         process->clock = 0;
-        if (process->thread_count >= CROWD && !TAILQ_EMPTY(&process->dormant) &&
-            clock_getcpuclockid(process->pid, &clock) == 0)
-            process->clock = (int64_t)jitscope_clock_read(clock);
+        if (process->thread_count >= CROWD && !TAILQ_EMPTY(&process->dormant))
+            process->clock = (int64_t)jitscope_process_cpu_time(process->pid);
         if (process->clock)
             JITSCOPE_MUST_APPEND(&looks->crowded, process);
     }

@@ -81,16 +81,12 @@ static uint64_t next_interval(struct tracer *tracer, uint64_t now) {
     return period / 2 + jitscope_hash_u64(tracer->tick_count++) % period;
 }
 
-static uint64_t own_queued_time(const struct tracer *tracer) {
-    struct jitscope_schedule schedule = {0};
-    jitscope_procfs_read_schedule(tracer->schedule_fd, &schedule);
-    return schedule.queued_time;
-}
-
 static void tick(struct tracer *tracer, uint64_t now, bool has_slept) {
     const uint64_t smoothing = 8;
     uint64_t start = jitscope_clock_read(CLOCK_THREAD_CPUTIME_ID);
-    bool has_preempted = has_slept && own_queued_time(tracer) - tracer->queued_time <= PROMPT_WAKING;
+    bool has_preempted =
+        has_slept &&
+        jitscope_procfs_read_queued_time(tracer->schedule_fd) - tracer->queued_time <= PROMPT_WAKING;
     jitscope_payments_note_tick(&tracer->tracees, now);
     jitscope_looks_take(&tracer->looks, &tracer->tracees,
                         &(struct jitscope_tick){now, now - tracer->next_tick >= OVERDUE,
@@ -147,7 +143,7 @@ static void sample_until_dismissed(struct tracer *tracer) {
         now = jitscope_clock_now();
         uint64_t wait = tracer->has_stops_left ? 0 : tracer->next_tick - JITSCOPE_MIN(now, tracer->next_tick);
         struct timespec timeout = {(time_t)(wait / JITSCOPE_SECOND), (long)(wait % JITSCOPE_SECOND)};
-        tracer->queued_time = own_queued_time(tracer);
+        tracer->queued_time = jitscope_procfs_read_queued_time(tracer->schedule_fd);
         has_slept = ppoll(watched, JITSCOPE_COUNT_OF(watched), &timeout, NULL) == 0 && wait > 0;
     }
 }
