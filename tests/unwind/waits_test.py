@@ -29,9 +29,10 @@ class WaitsTest(harness.TestCase):
         return [name for name in names if not name.endswith(("read", "syscall", "syscall_cancel")) or
                 name == "start_thread"]
 
-    def check(self, compiler, flags, may_be_cut):
+    def check(self, compiler, flags, may_be_cut, binding="LD_BIND_NOW=1"):
+        """Left to itself, the dynamic linker litters the stack of whichever thread calls a function first."""
         self.call(compiler, *flags, "-D_GNU_SOURCE", "-pthread", SOURCE, "-o", "waits")
-        self.record("./waits", 500, flags=["--wall"])
+        self.record("env", binding, "./waits", 800, flags=["--wall"])
         for thread, expected in TRUE_STACKS.items():
             with self.subTest(compiler=compiler, flags=flags, thread=thread):
                 stack = self.longest_wait(thread)
@@ -44,6 +45,10 @@ class WaitsTest(harness.TestCase):
         for compiler in COMPILERS:
             for flags in BUILDS:
                 self.check(compiler, flags, AMBIGUOUS)
+
+    def test_frames_left_by_the_dynamic_linker_are_not_believed(self):
+        for compiler in COMPILERS:
+            self.check(compiler, ["-O2", "-Wl,-z,lazy"], AMBIGUOUS | {"variable", "stepped"}, binding="LD_BIND_NOT=1")
 
     def test_code_with_no_unwind_data_gets_no_false_frame(self):
         for compiler in COMPILERS:
