@@ -173,6 +173,15 @@ static uint64_t number_after(const struct jitscope_buffer *text, const char *key
     return line ? strtoull(line + strlen(key), NULL, base) : 0;
 }
 
+/* A line of ids gives the real one first. */
+static uint64_t effective_id(const struct jitscope_buffer *text, const char *key) {
+    char *next = strstr((const char *)text->data, key);
+    if (!next)
+        return 0;
+    (void)strtoull(next + strlen(key), &next, 10);
+    return strtoull(next, NULL, 10);
+}
+
 bool jitscope_procfs_status(pid_t tid, struct jitscope_thread_status *status_out) {
     struct jitscope_buffer text = {0};
     bool found = jitscope_process_read(tid, "status", &text) == 0;
@@ -182,6 +191,10 @@ bool jitscope_procfs_status(pid_t tid, struct jitscope_thread_status *status_out
                                             .parent = (pid_t)number_after(&text, "\nPPid:", 10),
                                             .tracer = (pid_t)number_after(&text, "\nTracerPid:", 10),
                                             .owner = (uid_t)number_after(&text, "\nUid:", 10),
+                                            .effective_user = (uid_t)effective_id(&text, "\nUid:"),
+                                            .effective_group = (gid_t)effective_id(&text, "\nGid:"),
+                                            .gains_no_privileges = number_after(&text, "\nNoNewPrivs:", 10),
+                                            .permitted_capabilities = number_after(&text, "\nCapPrm:", 16),
                                             .ignored_signals = number_after(&text, "\nSigIgn:", 16),
                                             .caught_signals = number_after(&text, "\nSigCgt:", 16)};
     jitscope_buffer_free(&text);

@@ -75,6 +75,10 @@ struct jitscope_thread_status {
     pid_t parent;
     pid_t tracer; /* or 0 */
     uid_t owner;
+    uid_t effective_user;
+    gid_t effective_group;
+    bool gains_no_privileges;
+    uint64_t permitted_capabilities;
     uint64_t ignored_signals; /* bit 0 is signal 1 */
     uint64_t caught_signals;
 };

@@ -8,27 +8,15 @@
 #include "base/must.h"
 #include "profiler/arch/thread.h"
 #include "profiler/process/process.h"
-
-/* Lines of ids give the real one, and then the effective one. */
-static uint64_t number_in(const struct jitscope_buffer *status, const char *key, int column, int base) {
-    char *next = strstr((const char *)status->data, key);
-    uint64_t number = 0;
-    for (next = next ? next + strlen(key) : NULL; next && column >= 0; column--)
-        number = strtoull(next, &next, base);
-    return number;
-}
+#include "profiler/process/procfs.h"
 
 static bool lacks_what_file_grants(pid_t pid, const struct stat *file, bool has_capabilities) {
-    enum { DECIMAL = 10, HEX = 16 };
-    struct jitscope_buffer status = {0};
+    struct jitscope_thread_status status;
     bool sets_group = (file->st_mode & (S_ISGID | S_IXGRP)) == (S_ISGID | S_IXGRP);
-    bool lacks = jitscope_process_read(pid, "status", &status) == 0 &&
-                 !number_in(&status, "\nNoNewPrivs:", 0, DECIMAL) &&
-                 ((file->st_mode & S_ISUID && number_in(&status, "\nUid:", 1, DECIMAL) != file->st_uid) ||
-                  (sets_group && number_in(&status, "\nGid:", 1, DECIMAL) != file->st_gid) ||
-                  (has_capabilities && !number_in(&status, "\nCapPrm:", 0, HEX)));
-    jitscope_buffer_free(&status);
-    return lacks;
+    return jitscope_procfs_status(pid, &status) && !status.gains_no_privileges &&
+           ((file->st_mode & S_ISUID && status.effective_user != file->st_uid) ||
+            (sets_group && status.effective_group != file->st_gid) ||
+            (has_capabilities && !status.permitted_capabilities));
 }
 
 bool jitscope_set_id_was_withheld(pid_t pid) {
