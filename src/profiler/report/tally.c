@@ -202,17 +202,16 @@ static jitscope_rows tally_frames(const struct jitscope_selection *selection,
 
 static jitscope_rows tally_threads(const struct jitscope_selection *selection) {
     const struct jitscope_recording *recording = selection->recording;
-    uint64_t *weights = jitscope_must_allocate(recording->threads.count, sizeof *weights);
-    struct jitscope_sample_cursor cursor = {0};
-    for (const struct jitscope_sample *sample; (sample = jitscope_selection_next(selection, &cursor));)
-        weights[sample->thread] += jitscope_sample_weight(sample);
+    struct jitscope_thread_states *states = jitscope_tally_states(selection);
     jitscope_rows rows = {0};
-    for (uint32_t i = 0; i < recording->threads.count; i++)
-        if (weights[i])
-            JITSCOPE_MUST_APPEND(&rows,
-                                 (struct jitscope_row){recording->threads.items[i].name, "", "", .subject = i,
-                                                       .self = weights[i], .total = weights[i]});
-    free(weights);
+    for (uint32_t i = 0; i < recording->threads.count; i++) {
+        struct jitscope_row row = {recording->threads.items[i].name, "", "", .subject = i};
+        for (unsigned state = 0; state < JITSCOPE_STATE_COUNT; state++)
+            row.total = row.self += states[i].weights[state];
+        if (row.total)
+            JITSCOPE_MUST_APPEND(&rows, row);
+    }
+    free(states);
     return rows;
 }
 

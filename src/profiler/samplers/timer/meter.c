@@ -56,9 +56,13 @@ void jitscope_meter_reopen(struct jitscope_meter *meter, pid_t tid) {
     open_files(meter);
 }
 
+bool jitscope_meter_peek_stat(const struct jitscope_meter *meter, struct jitscope_thread_stat *stat_out) {
+    return meter->stat_fd >= 0 ? jitscope_procfs_read_stat(meter->stat_fd, stat_out)
+                               : jitscope_procfs_stat(meter->pid, meter->tid, stat_out);
+}
+
 bool jitscope_meter_read_stat(struct jitscope_meter *meter) {
-    return meter->stat_fd >= 0 ? jitscope_procfs_read_stat(meter->stat_fd, &meter->stat)
-                               : jitscope_procfs_stat(meter->pid, meter->tid, &meter->stat);
+    return jitscope_meter_peek_stat(meter, &meter->stat);
 }
 
 /* Sandboxes that refuse perf_event_open often lack the scheduler's counts too, which leaves the coarse times.

@@ -35,6 +35,8 @@ void jitscope_meter_reopen(struct jitscope_meter *meter, pid_t tid);
 
 void jitscope_meter_read(struct jitscope_meter *meter);
 bool jitscope_meter_read_stat(struct jitscope_meter *meter);
+/* Leaves the meter's own reading alone, since the next look is compared with that. */
+bool jitscope_meter_peek_stat(const struct jitscope_meter *meter, struct jitscope_thread_stat *stat_out);
 
 /* For a thread that is older than the recording. */
 void jitscope_meter_forgive(struct jitscope_meter *meter);

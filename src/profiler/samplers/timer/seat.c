@@ -51,8 +51,6 @@ void jitscope_seat_choose(struct jitscope_seat *seat, struct jitscope_tracees *t
             chosen = tracee;
     /* When it was resumed, it may have gone to a CPU that we were not on. */
     struct jitscope_thread_stat stat;
-    bool is_found = chosen && (chosen->meter.stat_fd >= 0
-                                   ? jitscope_procfs_read_stat(chosen->meter.stat_fd, &stat)
-                                   : jitscope_procfs_stat(chosen->process->pid, chosen->tid, &stat));
+    bool is_found = chosen && jitscope_meter_peek_stat(&chosen->meter, &stat);
     move(seat, is_found && stat.cpu >= 0 && stat.cpu < CPU_SETSIZE ? stat.cpu : -1);
 }
