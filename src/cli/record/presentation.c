@@ -19,7 +19,7 @@ static void tell_of_variable(const char *runtime, const char *variable, const ch
 }
 
 static void summarise(const struct jitscope_presentation *presentation,
-                      const struct jitscope_recording *recording) {
+                      struct jitscope_recording *recording) {
     jitscope_runtimes_tell(presentation->runtimes, tell_of_variable);
     jitscope_report_summary(recording, stderr);
     const char *place = presentation->place;

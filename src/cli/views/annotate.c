@@ -31,15 +31,16 @@ static const struct jitscope_option options[] = {
     {"syntax", NULL, "how x86 instructions are spelled", JITSCOPE_CHOICES("intel", "att"),
      .on = &settings.att_syntax},
     {"source-dir", JITSCOPE_FOLDER, "also look here for source files", .text = &settings.source_folder},
+    JITSCOPE_VIEW_OPTIONS(request),
     JITSCOPE_THREAD_OPTION(request),
     JITSCOPE_TIME_OPTIONS(request),
     JITSCOPE_WALL_OPTIONS(request),
     JITSCOPE_OUTPUT_OPTIONS(request, formats, "text unless another is named"),
 };
 
-static int annotate(const struct jitscope_opened *opened, const char *name) {
+static int annotate(struct jitscope_opened *opened, const char *name) {
     uint32_t function;
-    if (jitscope_views_find_function(opened->recording, name, &function))
+    if (jitscope_views_find_function(&opened->selection, name, &function))
         return EXIT_FAILURE;
     struct jitscope_error error;
     struct jitscope_annotation annotation;

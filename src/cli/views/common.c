@@ -27,10 +27,32 @@ static bool is_sent_on(enum jitscope_format format) {
     return format >= JITSCOPE_FORMAT_HTML;
 }
 
+static bool folds(const struct jitscope_request *request) {
+    return request->folds_dependencies || request->folded.count;
+}
+
+static enum jitscope_viewpoint view_of(const struct jitscope_request *request) {
+    if (request->wants_machine)
+        return JITSCOPE_VIEW_MACHINE;
+    if (request->has_view || folds(request))
+        return JITSCOPE_VIEW_PROGRAM;
+    bool is_for_people = request->format == JITSCOPE_FORMAT_TEXT || request->format == JITSCOPE_FORMAT_HTML;
+    return is_for_people ? JITSCOPE_VIEW_FITTING : JITSCOPE_VIEW_MACHINE;
+}
+
+static jitscope_filter_words borrow(jitscope_words words) {
+    return (jitscope_filter_words){.items = words.items, .count = words.count};
+}
+
 static struct jitscope_filter filter_of(const struct jitscope_request *request) {
     return (struct jitscope_filter){
-        .names = {.items = request->names.items, .count = request->names.count},
-        .threads = {.items = request->threads.items, .count = request->threads.count},
+        .view = view_of(request),
+        .folding = {request->folds_dependencies,
+                    {.items = request->folded.items, .count = request->folded.count}},
+        .names = borrow(request->names),
+        .paths = borrow(request->paths),
+        .packages = borrow(request->packages),
+        .threads = borrow(request->threads),
         .from = (uint64_t)round(request->from * JITSCOPE_SECOND),
         .to = (uint64_t)round(request->to * JITSCOPE_SECOND),
         .keeps_idle = request->wants_idle,
@@ -51,6 +73,9 @@ int jitscope_views_begin(struct jitscope_request *request) {
                                  request->filter.to ? "--from" : "0");
     if (request->wants_idle && asks_for(request, JITSCOPE_TIME_CPU))
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "--idle is for --time wall");
+    if (request->wants_machine && folds(request))
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
+                                 "--fold and --fold-dependencies are for --view program");
     if (request->wants_run_time_data && !is_sent_on(request->format))
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
                                  "text and json hide nothing, so they take no --run-time-data");
@@ -119,14 +144,16 @@ bool jitscope_views_must_redact(const struct jitscope_request *request) {
     return is_sent_on(request->format) && !request->wants_run_time_data;
 }
 
-int jitscope_views_find_function(const struct jitscope_recording *recording, const char *query,
+int jitscope_views_find_function(struct jitscope_selection *selection, const char *query,
                                  uint32_t *function_out) {
     struct jitscope_error error;
-    int result = jitscope_lookup_function(recording, query, &error, function_out);
+    int result = jitscope_lookup_function(selection->recording, query, &error, function_out);
+    if (result == 0)
+        result = jitscope_selection_reveal(selection, *function_out, &error);
     if (result < 0)
         jitscope_cli_say("%s", error.message);
     if (result == -ENOTUNIQ)
-        jitscope_lookup_list_matches(recording, query, stderr);
+        jitscope_lookup_list_matches(selection->recording, query, stderr);
     return result < 0 ? EXIT_FAILURE : 0;
 }
 

@@ -28,11 +28,11 @@ struct jitscope_request {
     /* As the options have them. */
     const char *output;
     enum jitscope_format format;
-    jitscope_words names, threads;
+    jitscope_words names, paths, packages, threads, folded;
     double from, to, limit;
     enum jitscope_time time;
-    bool has_format, has_to, has_limit, has_time;
-    bool wants_run_time_data, wants_idle;
+    bool has_format, has_to, has_limit, has_time, has_view;
+    bool wants_run_time_data, wants_idle, wants_machine, folds_dependencies;
 
     struct jitscope_filter filter;
     struct jitscope_readers readers; /* of all the inputs so far */
@@ -51,6 +51,16 @@ struct jitscope_request {
     {"time", NULL, "wall counts waits too, and is the default for what was recorded with --wall", \
      JITSCOPE_CHOICES("cpu", "wall"), .choice = &(request).time, .given = &(request).has_time}, \
     {"idle", NULL, "in wall time, also count threads that wait for work", .on = &(request).wants_idle}
+#define JITSCOPE_VIEW_OPTIONS(request) \
+    {"view", NULL, "program counts a runtime's time for the code that caused it; the default for text and html", \
+     JITSCOPE_CHOICES("program", "machine"), .on = &(request).wants_machine, .given = &(request).has_view}, \
+    {"fold-dependencies", NULL, "count the time in other people's packages for their callers too", \
+     .on = &(request).folds_dependencies}, \
+    {"fold", "PACKAGE|PATH", "the same for one package, file or folder; can be repeated", .list = &(request).folded}
+#define JITSCOPE_PLACE_OPTIONS(request) \
+    {"file", "PATH", "functions in this file or folder, and stacks through them; can be repeated", \
+     .list = &(request).paths}, \
+    {"package", "NAME", "the same for a package", .list = &(request).packages}
 #define JITSCOPE_THREAD_OPTION(request) \
     {"thread", "ID|NAME", "only this thread; can be repeated", .list = &(request).threads}
 #define JITSCOPE_LIMIT_OPTION(request) \
@@ -80,7 +90,8 @@ void jitscope_views_close(struct jitscope_opened *opened);
 /* Refuses an input that is also the output, and keeps the output from those who cannot read the input. */
 int jitscope_views_add_input(struct jitscope_request *request, const char *path);
 
-int jitscope_views_find_function(const struct jitscope_recording *recording, const char *query,
+/* The selection may change its view, so as to show the function. */
+int jitscope_views_find_function(struct jitscope_selection *selection, const char *query,
                                  uint32_t *function_out);
 
 /* Whether the output is one that is made to be sent on, and the request does not ask for all. Not a status.

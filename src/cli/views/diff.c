@@ -16,6 +16,7 @@ static const struct jitscope_option options[] = {
     {"sort", NULL, "time in the function itself, or with all that it calls",
      JITSCOPE_CHOICES("self", "total"), .on = &settings.by_total},
     JITSCOPE_LIMIT_OPTION(request),
+    JITSCOPE_VIEW_OPTIONS(request),
     JITSCOPE_THREAD_OPTION(request),
     JITSCOPE_TIME_OPTIONS(request),
     JITSCOPE_WALL_OPTIONS(request),

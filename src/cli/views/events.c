@@ -4,7 +4,7 @@
 
 static const char *const formats[] = {"text", "json", NULL};
 
-static struct jitscope_request request = {.formats = formats};
+static struct jitscope_request request = {.formats = formats, .wants_machine = true};
 static bool brief;
 
 static const struct jitscope_option options[] = {

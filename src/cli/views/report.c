@@ -20,6 +20,7 @@ static struct {
 
 static const struct jitscope_option options[] = {
     JITSCOPE_OUTPUT_OPTIONS(request, formats, "text unless another is named"),
+    JITSCOPE_VIEW_OPTIONS(request),
     {.heading = "Tables, as text or json"},
     {"by", NULL, "a row for each of these", JITSCOPE_CHOICES("function", "line", "file", "module", "thread"),
      .choice = &settings.view.grouping},
@@ -39,6 +40,7 @@ static const struct jitscope_option options[] = {
     {.heading = "Filters, for every format"},
     {"name", "TEXT", "functions whose names hold TEXT, and stacks through them; can be repeated",
      .list = &request.names},
+    JITSCOPE_PLACE_OPTIONS(request),
     JITSCOPE_THREAD_OPTION(request),
     JITSCOPE_TIME_OPTIONS(request),
     JITSCOPE_WALL_OPTIONS(request),
@@ -119,10 +121,10 @@ static void say_notes(const struct jitscope_selection *selection) {
         jitscope_cli_say("note: %s", selection->recording->notes.items[i]);
 }
 
-static int write_report(const struct jitscope_opened *opened, const struct jitscope_counts *counts) {
+static int write_report(struct jitscope_opened *opened, const struct jitscope_counts *counts) {
     struct jitscope_view view = settings.view;
     view.inverted |= settings.callers.count > 0;
-    if (root_name() && jitscope_views_find_function(opened->recording, root_name(), &view.root))
+    if (root_name() && jitscope_views_find_function(&opened->selection, root_name(), &view.root))
         return EXIT_FAILURE;
     struct jitscope_output output;
     int status = jitscope_views_begin_output(&request, &output);
@@ -160,6 +162,8 @@ static int run(int count, char **operands) {
     if (conflict)
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "%s", conflict);
     request.filter.keeps_idle |= settings.view.grouping == JITSCOPE_BY_THREAD;
+    if (settings.recompiled && request.filter.view == JITSCOPE_VIEW_FITTING)
+        request.filter.view = JITSCOPE_VIEW_MACHINE;
     const char *path = count ? operands[0] : JITSCOPE_DEFAULT_RECORDING;
     struct jitscope_opened opened;
     status = jitscope_views_open(&request, path, 0, &opened);

@@ -21,6 +21,7 @@ enum jitscope_function_kind {
     JITSCOPE_FUNCTION_KERNEL,    /* one of the kernel's, or a mark (mark.h) that stands for them */
     JITSCOPE_FUNCTION_OFF_CPU,   /* the mark of a thread that waits or is runnable */
     JITSCOPE_FUNCTION_UNSAMPLED, /* the mark of time that has no stack */
+    JITSCOPE_FUNCTION_RUNTIME,   /* in the program's view, a sum such as "[garbage collection]" */
 };
 
 /* What a person calls a function: all of its compilations, tiers and inlined copies, in every process. */

@@ -56,6 +56,10 @@ struct jitscope_sample {
     const uint32_t *sites; /* outermost first */
     uint32_t depth;        /* at least 1 */
     bool cut_short;        /* the stack does not reach the thread's start */
+
+    /* Only the program's view (report/program.h) sets these, for the innermost frames that it took off. */
+    bool had_mark;
+    const char *spent_on; /* what they did, such as "JSON.parse"; or NULL */
 };
 
 static inline uint64_t jitscope_sample_weight(const struct jitscope_sample *sample) {

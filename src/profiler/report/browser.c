@@ -11,8 +11,7 @@
 #include "profiler/report/summary.h"
 #include "profiler/report/views.h"
 
-static int write_page(const struct jitscope_recording *recording, const char *path,
-                      struct jitscope_error *error) {
+static int write_page(struct jitscope_recording *recording, const char *path, struct jitscope_error *error) {
     struct jitscope_output output;
     /* The page holds the recording's code and names, so it is as private as the recording. */
     int result = jitscope_output_open_for(path, &(struct jitscope_readers){.withheld = S_IRWXG | S_IRWXO},

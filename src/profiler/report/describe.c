@@ -14,7 +14,7 @@ const char *jitscope_kind_name(enum jitscope_function_kind kind) {
         [JITSCOPE_FUNCTION_NATIVE] = "native",       [JITSCOPE_FUNCTION_JIT] = "jit",
         [JITSCOPE_FUNCTION_UNNAMED] = "unnamed",     [JITSCOPE_FUNCTION_AMBIGUOUS] = "ambiguous",
         [JITSCOPE_FUNCTION_KERNEL] = "kernel",       [JITSCOPE_FUNCTION_OFF_CPU] = "off-cpu",
-        [JITSCOPE_FUNCTION_UNSAMPLED] = "unsampled",
+        [JITSCOPE_FUNCTION_UNSAMPLED] = "unsampled", [JITSCOPE_FUNCTION_RUNTIME] = "runtime",
     };
     return names[kind];
 }
@@ -103,6 +103,39 @@ static void print_heading(const struct jitscope_recording *recording, uint64_t w
     free(split);
 }
 
+static void add_words(struct jitscope_buffer *text, const char *option, const char *const *words,
+                      size_t count) {
+    for (size_t i = 0; i < count; i++)
+        jitscope_buffer_printf(text, " --%s %s", option, words[i]);
+}
+
+char *jitscope_describe_filter(const struct jitscope_selection *selection) {
+    const struct jitscope_filter *filter = selection->filter;
+    if (!filter)
+        return NULL;
+    struct jitscope_buffer text = {0};
+    jitscope_buffer_printf(&text, "This is only a part of the recording, chosen with");
+    add_words(&text, "name", filter->names.items, filter->names.count);
+    add_words(&text, "file", filter->paths.items, filter->paths.count);
+    add_words(&text, "package", filter->packages.items, filter->packages.count);
+    /* A thread's name may be run-time data, so it is not repeated. */
+    jitscope_buffer_printf(&text, "%s", filter->threads.count ? " --thread" : "");
+    if (filter->from)
+        jitscope_buffer_printf(&text, " --from %g", jitscope_seconds(filter->from));
+    if (filter->to)
+        jitscope_buffer_printf(&text, " --to %g", jitscope_seconds(filter->to));
+    jitscope_buffer_printf(&text, ".");
+    return jitscope_must_have(text.failed ? NULL : text.data);
+}
+
+const char *jitscope_describe_view(const struct jitscope_selection *selection) {
+    if (!selection->program)
+        return NULL;
+    return selection->folding.dependencies || selection->folding.places.count
+               ? "Time in the runtime and in folded code counts for its caller."
+               : "Time in the runtime counts for its caller; --view machine shows it apart.";
+}
+
 void jitscope_describe_selection(const struct jitscope_selection *selection,
                                  const struct jitscope_terminal *terminal) {
     const struct jitscope_recording *recording = selection->recording;
@@ -115,9 +148,11 @@ void jitscope_describe_selection(const struct jitscope_selection *selection,
                               "Shares are of the %" PRIu64 " sample%s in the chosen threads and time.", whole,
                               jitscope_plural(whole));
     jitscope_describe_wall_time(selection, "", terminal);
+    if (selection->program)
+        jitscope_terminal_say(terminal, JITSCOPE_STYLE_FAINT, "%s", jitscope_describe_view(selection));
     if (selection->functions_chosen)
         jitscope_terminal_say(terminal, JITSCOPE_STYLE_PLAIN,
-                              "A chosen name is on the stack in %" PRIu64 " sample%s.", named,
+                              "A chosen function is on the stack in %" PRIu64 " sample%s.", named,
                               jitscope_plural(named));
     fputc('\n', terminal->stream);
 }
@@ -218,6 +253,7 @@ json_t *jitscope_describe_selection_json(const struct jitscope_selection *select
     jitscope_json_set(head, "sampler", jitscope_json_text(recording->sampler));
     jitscope_json_set(head, "frequency", number_json(recording->frequency));
     jitscope_json_set(head, "duration", jitscope_json_seconds(recording->duration));
+    jitscope_json_set(head, "view", json_string(selection->program ? "program" : "machine"));
     if (jitscope_recording_is_timed(recording))
         add_times(head, selection);
     jitscope_json_set(head, "notes", jitscope_describe_notes_json(recording));

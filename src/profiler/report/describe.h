@@ -23,6 +23,11 @@ char *jitscope_describe_idle(const struct jitscope_selection *selection);
 void jitscope_describe_wall_time(const struct jitscope_selection *selection, const char *prefix,
                                  const struct jitscope_terminal *terminal);
 
+/* A sentence that names the filter's options, to be freed; or NULL if there is no filter. */
+char *jitscope_describe_filter(const struct jitscope_selection *selection);
+/* A sentence on the program's view, or NULL in the machine's. */
+const char *jitscope_describe_view(const struct jitscope_selection *selection);
+
 /* The lines above a table: what was run, how much was sampled, and what is filtered. */
 void jitscope_describe_selection(const struct jitscope_selection *selection,
                                  const struct jitscope_terminal *terminal);

@@ -5,12 +5,14 @@
 
 #include "base/must.h"
 #include "base/text.h"
+#include "profiler/report/short_name.h"
+#include "profiler/report/spending.h"
 #include "profiler/report/waits.h"
 
 /* In text, a tier with more compilations than this shows only those that have samples. */
 enum { ALL_BODIES_UP_TO = 8 };
 
-enum { COLUMNS_BEFORE_COUNT = 6 };
+enum { COLUMNS_BEFORE_COUNT = 6, BRIEF_NAME_WIDTH = 48 };
 
 static jitscope_rows sorted_rows(const struct jitscope_view *view) {
     jitscope_rows rows = jitscope_tally(view->selection, view->grouping);
@@ -89,6 +91,20 @@ static void add_values(struct jitscope_grid *grid, const char *verb,
     }
 }
 
+static void add_name(struct jitscope_grid *grid, const struct jitscope_view *view,
+                     const struct jitscope_row *row) {
+    char *shorter = view->is_brief ? jitscope_short_name(row->name, BRIEF_NAME_WIDTH) : NULL;
+    jitscope_grid_text(grid, JITSCOPE_STYLE_PLAIN, shorter ? shorter : row->name);
+    free(shorter);
+}
+
+static void add_spending(struct jitscope_grid *grid, const struct jitscope_spending *spending,
+                         const struct jitscope_row *row) {
+    char *text = spending->expenses.count ? jitscope_spending_describe(spending, row) : NULL;
+    jitscope_grid_text(grid, JITSCOPE_STYLE_SOURCE, text ? text : "");
+    free(text);
+}
+
 static void print_functions(const struct jitscope_view *view, const struct jitscope_terminal *terminal,
                             const struct jitscope_row *rows, size_t count) {
     const struct jitscope_column columns[] = {
@@ -101,8 +117,10 @@ static void print_functions(const struct jitscope_view *view, const struct jitsc
         {"Entries", JITSCOPE_COLUMN_NUMBER, false},
         {"Function", JITSCOPE_COLUMN_TEXT, false},
         {view->grouping == JITSCOPE_BY_LINE ? "Line" : "Where", JITSCOPE_COLUMN_PATH, false},
+        {"Spent on", JITSCOPE_COLUMN_TEXT, false},
     };
     struct jitscope_grid grid = JITSCOPE_GRID_OF(columns);
+    struct jitscope_spending spending = jitscope_spending_make(view->selection, view->grouping);
     struct jitscope_history history =
         view->split ? jitscope_history_make(view->selection) : (struct jitscope_history){0};
     for (const struct jitscope_row *row = rows; row < rows + count; row++) {
@@ -117,8 +135,9 @@ static void print_functions(const struct jitscope_view *view, const struct jitsc
             jitscope_grid_format(&grid, JITSCOPE_STYLE_PLAIN, "%" PRIu64, counts->entries);
         else
             jitscope_grid_skip(&grid, 1);
-        jitscope_grid_text(&grid, JITSCOPE_STYLE_PLAIN, row->name);
+        add_name(&grid, view, row);
         jitscope_describe_place(&grid, row);
+        add_spending(&grid, &spending, row);
         if (view->split)
             add_split(&grid, view, bodies, history.inlined_self[row->subject]);
         if (counts) {
@@ -127,6 +146,7 @@ static void print_functions(const struct jitscope_view *view, const struct jitsc
         }
     }
     jitscope_grid_finish(&grid, terminal);
+    jitscope_spending_free(&spending);
     jitscope_history_free(&history);
 }
 
@@ -187,6 +207,8 @@ static void print_threads(const struct jitscope_view *view, const struct jitscop
 size_t jitscope_ranking_print(const struct jitscope_view *view, const struct jitscope_terminal *terminal) {
     jitscope_rows rows = sorted_rows(view);
     size_t shown = JITSCOPE_MIN(rows.count, view->limit);
+    while (view->is_brief && shown && !rows.items[shown - 1].self)
+        shown--;
     if (leads_with_waits(view))
         jitscope_waits_print(view->selection, view->limit, terminal);
     if (!rows.count)
@@ -284,9 +306,18 @@ void jitscope_view_table_json(const struct jitscope_view *view) {
     if (leads_with_waits(view))
         jitscope_json_set(head, "waits", jitscope_waits_json(view->selection, view->limit));
     struct jitscope_json_list list = jitscope_json_list_begin(view->stream, head, "rows");
-    for (size_t i = 0; i < JITSCOPE_MIN(rows.count, view->limit); i++)
-        jitscope_json_list_add(&list, row_json(view, &history, states, &rows.items[i]));
+    bool has_spending = view->selection->program && view->grouping <= JITSCOPE_BY_LINE;
+    struct jitscope_spending spending = has_spending ? jitscope_spending_make(view->selection, view->grouping)
+                                                     : (struct jitscope_spending){0};
+    for (size_t i = 0; i < JITSCOPE_MIN(rows.count, view->limit); i++) {
+        json_t *row = row_json(view, &history, states, &rows.items[i]);
+        if (has_spending)
+            jitscope_json_set(row, "spent_on",
+                              jitscope_spending_json(&spending, view->selection->recording, &rows.items[i]));
+        jitscope_json_list_add(&list, row);
+    }
     jitscope_json_list_end(&list);
+    jitscope_spending_free(&spending);
     free(states);
     jitscope_history_free(&history);
     free(rows.items);

@@ -1,4 +1,4 @@
-/* Which frames of a wait are the program's own, and what the others are doing there. */
+/* Which frames are the program's own, and what the others are doing there. */
 #ifndef JITSCOPE_PROFILER_REPORT_ROLES_H
 #define JITSCOPE_PROFILER_REPORT_ROLES_H
 
@@ -8,6 +8,7 @@
 /* Matching names is slow, so it is done for just the functions that are asked about, and once. */
 struct jitscope_roles {
     const struct jitscope_recording *recording;
+    struct jitscope_vm_matcher *matcher;
     uint8_t *known; /* each function's role plus one, or 0 */
 };
 

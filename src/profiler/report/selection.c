@@ -1,8 +1,11 @@
 #include "profiler/report/selection.h"
 
+#include <errno.h>
+
 #include "base/must.h"
 #include "profiler/report/idle.h"
 #include "profiler/report/lookup.h"
+#include "profiler/report/places.h"
 #include "profiler/store/samples.h"
 
 const struct jitscope_function *jitscope_function_at(const struct jitscope_recording *recording,
@@ -71,14 +74,20 @@ static bool has_chosen_name(const struct jitscope_selection *selection,
     return !selection->sites_chosen;
 }
 
+static const struct jitscope_sample *as_viewed(const struct jitscope_selection *selection,
+                                               const struct jitscope_sample *sample) {
+    return selection->program ? jitscope_program_charge(selection->program, sample) : sample;
+}
+
 const struct jitscope_sample *jitscope_selection_next(const struct jitscope_selection *selection,
                                                       struct jitscope_sample_cursor *cursor) {
-    if (!selection->filter && !selection->idleness && !selection->gives_variances)
+    if (!selection->filter && !selection->idleness && !selection->gives_variances && !selection->program)
         return jitscope_recording_next_sample(selection->recording, cursor);
     for (const struct jitscope_sample *sample;
          (sample = jitscope_recording_next_sample(selection->recording, cursor));) {
         sample = chosen_part(selection, sample, cursor);
-        if (!sample || !has_chosen_name(selection, sample) || is_idle(selection, sample))
+        if (!sample || is_idle(selection, sample) ||
+            !has_chosen_name(selection, sample = as_viewed(selection, sample)))
             continue;
         if (!selection->gives_variances || (sample = as_variance(selection->recording, sample, cursor)))
             return sample;
@@ -90,6 +99,12 @@ struct jitscope_selection jitscope_selection_of_variances(const struct jitscope_
     struct jitscope_selection variances = *selection;
     variances.gives_variances = true;
     return variances;
+}
+
+struct jitscope_selection jitscope_selection_of_machine(const struct jitscope_selection *selection) {
+    struct jitscope_selection machine = *selection;
+    machine.program = NULL;
+    return machine;
 }
 
 static void choose_sites(struct jitscope_selection *selection) {
@@ -119,9 +134,89 @@ static void weigh(struct jitscope_selection *selection) {
         }
         selection->whole += weight;
         selection->state_weights[sample->measure.state] += weight;
-        selection->weight += has_chosen_name(selection, sample) ? weight : 0;
+        selection->weight +=
+            selection->sites_chosen && !has_chosen_name(selection, as_viewed(selection, sample)) ? 0 : weight;
     }
     free(was_idle);
+}
+
+static void weigh_selection(struct jitscope_selection *selection) {
+    const struct jitscope_recording *recording = selection->recording;
+    if (selection->filter || selection->idleness) {
+        selection->whole = selection->weight = selection->idle_weight = selection->idle_thread_count = 0;
+        memset(selection->state_weights, 0, sizeof selection->state_weights);
+        weigh(selection);
+    } else {
+        selection->whole = selection->weight = recording->total_weight;
+        memcpy(selection->state_weights, recording->state_weights, sizeof selection->state_weights);
+    }
+}
+
+/* ---- Choosing ---- */
+
+static int leave_program_view(struct jitscope_selection *selection, uint32_t hidden,
+                              struct jitscope_error *error) {
+    if (selection->must_keep_view)
+        return jitscope_error_set(error, -ENOENT,
+                                  "the program's view counts `%.120s` towards its callers; --view machine, "
+                                  "with no --fold, shows it",
+                                  selection->recording->functions.items[hidden].name);
+    jitscope_program_destroy(selection->program);
+    selection->program = NULL;
+    return 0;
+}
+
+int jitscope_selection_reveal(struct jitscope_selection *selection, uint32_t function,
+                              struct jitscope_error *error) {
+    if (!selection->program || jitscope_program_shows(selection->program, function) != JITSCOPE_PROGRAM_HIDES)
+        return 0;
+    int result = leave_program_view(selection, function, error);
+    weigh_selection(selection);
+    return result;
+}
+
+static int reveal_chosen(struct jitscope_selection *selection, struct jitscope_error *error) {
+    uint32_t hidden = JITSCOPE_NONE;
+    for (uint32_t i = 0; selection->program && i < selection->recording->functions.count; i++) {
+        if (!selection->functions_chosen[i])
+            continue;
+        enum jitscope_program_showing showing = jitscope_program_shows(selection->program, i);
+        if (showing == JITSCOPE_PROGRAM_SHOWS)
+            return 0;
+        hidden = showing == JITSCOPE_PROGRAM_HIDES ? i : hidden;
+    }
+    return hidden == JITSCOPE_NONE ? 0 : leave_program_view(selection, hidden, error);
+}
+
+static int choose_places(const struct jitscope_recording *recording, const struct jitscope_filter *filter,
+                         struct jitscope_error *error, bool *chosen) {
+    for (size_t i = 0; i < filter->paths.count; i++)
+        if (!jitscope_places_choose_path(recording, filter->paths.items[i], chosen))
+            return jitscope_places_fail(error, "file or folder", filter->paths.items[i]);
+    for (size_t i = 0; i < filter->packages.count; i++)
+        if (!jitscope_places_choose_package(recording, filter->packages.items[i], chosen))
+            return jitscope_places_fail(error, "package", filter->packages.items[i]);
+    return 0;
+}
+
+static int choose_functions(struct jitscope_selection *selection, struct jitscope_error *error) {
+    const struct jitscope_recording *recording = selection->recording;
+    const struct jitscope_filter *filter = selection->filter;
+    bool *chosen = selection->functions_chosen =
+        jitscope_must_allocate(recording->functions.count, sizeof(bool));
+    bool *placed = jitscope_must_allocate(recording->functions.count, sizeof *placed);
+    int result = choose_places(recording, filter, error, placed);
+    for (size_t i = 0; result == 0 && i < filter->names.count; i++)
+        result = jitscope_lookup_name_part(recording, filter->names.items[i], error, chosen);
+    for (size_t i = 0; (filter->paths.count || filter->packages.count) && i < recording->functions.count; i++)
+        chosen[i] = placed[i] && (chosen[i] || !filter->names.count);
+    free(placed);
+    choose_sites(selection);
+    return result < 0 ? result : reveal_chosen(selection, error);
+}
+
+static bool chooses_functions(const struct jitscope_filter *filter) {
+    return filter->names.count || filter->paths.count || filter->packages.count;
 }
 
 static int choose(struct jitscope_selection *selection, struct jitscope_error *error) {
@@ -133,39 +228,34 @@ static int choose(struct jitscope_selection *selection, struct jitscope_error *e
     for (size_t i = 0; result == 0 && i < filter->threads.count; i++)
         result =
             jitscope_lookup_threads(recording, filter->threads.items[i], error, selection->threads_chosen);
-    if (filter->names.count)
-        selection->functions_chosen = jitscope_must_allocate(recording->functions.count, sizeof(bool));
-    for (size_t i = 0; result == 0 && i < filter->names.count; i++)
-        result =
-            jitscope_lookup_name_part(recording, filter->names.items[i], error, selection->functions_chosen);
-    return result;
+    return result == 0 && chooses_functions(filter) ? choose_functions(selection, error) : result;
 }
 
-int jitscope_selection_make(const struct jitscope_recording *recording, const struct jitscope_filter *filter,
+int jitscope_selection_make(struct jitscope_recording *recording, const struct jitscope_filter *filter,
                             struct jitscope_error *error, struct jitscope_selection *selection_out) {
-    bool filters = filter && (filter->names.count || filter->threads.count || filter->from || filter->to);
-    struct jitscope_selection selection = {.recording = recording, .filter = filters ? filter : NULL};
-    int result = filters ? choose(&selection, error) : 0;
-    if (result < 0) {
+    static const struct jitscope_filter none = {0};
+    filter = filter ? filter : &none;
+    bool chooses = chooses_functions(filter) || filter->threads.count;
+    struct jitscope_selection selection = {.recording = recording,
+                                           .filter = chooses || filter->from || filter->to ? filter : NULL,
+                                           .folding = filter->folding,
+                                           .must_keep_view = filter->view == JITSCOPE_VIEW_PROGRAM};
+    int result = 0;
+    if (filter->view != JITSCOPE_VIEW_MACHINE)
+        result = jitscope_program_create(recording, &filter->folding, error, &selection.program);
+    if (result < 0 || (chooses && (result = choose(&selection, error)) < 0)) {
         jitscope_selection_free(&selection);
         return result;
     }
-    if (selection.functions_chosen)
-        choose_sites(&selection);
-    if (recording->is_wall &&
-        !(filter && (filter->keeps_idle || filter->names.count || filter->threads.count)))
+    if (recording->is_wall && !filter->keeps_idle && !chooses)
         selection.idleness = jitscope_idleness_create(recording);
-    if (filters || selection.idleness) {
-        weigh(&selection);
-    } else {
-        selection.whole = selection.weight = recording->total_weight;
-        memcpy(selection.state_weights, recording->state_weights, sizeof selection.state_weights);
-    }
+    weigh_selection(&selection);
     *selection_out = selection;
     return 0;
 }
 
 void jitscope_selection_free(struct jitscope_selection *selection) {
+    jitscope_program_destroy(selection->program);
     jitscope_idleness_destroy(selection->idleness);
     free(selection->sites_chosen);
     free(selection->threads_chosen);

@@ -7,14 +7,28 @@
 #ifndef JITSCOPE_PROFILER_REPORT_SELECTION_H
 #define JITSCOPE_PROFILER_REPORT_SELECTION_H
 
-#include "profiler/store/recording.h"
+#include "profiler/report/program.h"
 
 #define JITSCOPE_CUT_SHORT_NAME "[cut short]"
 
-/* Zero selects all but the waits of idle threads (idle.h). A filter with names or threads keeps those too. */
+/* The program's view is the machine's wherever no runtime ran. */
+enum jitscope_viewpoint {
+    JITSCOPE_VIEW_FITTING, /* the program's, unless that hides the functions that were asked for */
+    JITSCOPE_VIEW_PROGRAM,
+    JITSCOPE_VIEW_MACHINE,
+};
+
+typedef JITSCOPE_ARRAY(const char *) jitscope_filter_words;
+
+/* Zero selects all but the waits of idle threads (idle.h). A filter that chooses functions or threads keeps
+ * those too. A chosen function has one of the names, and is in one of the paths or packages (places.h). */
 struct jitscope_filter {
-    JITSCOPE_ARRAY(const char *) names;   /* parts of names, in any letter case: one must be on the stack */
-    JITSCOPE_ARRAY(const char *) threads; /* ids or names */
+    enum jitscope_viewpoint view;
+    struct jitscope_folding folding;
+    jitscope_filter_words names; /* parts of names, in any letter case */
+    jitscope_filter_words paths;
+    jitscope_filter_words packages;
+    jitscope_filter_words threads; /* ids or names */
     uint64_t from;
     uint64_t to; /* exclusive; 0 for the end */
     bool keeps_idle;
@@ -22,7 +36,11 @@ struct jitscope_filter {
 
 struct jitscope_selection {
     const struct jitscope_recording *recording;
-    const struct jitscope_filter *filter; /* NULL if no names, threads or times are chosen */
+    const struct jitscope_filter *filter; /* NULL if no functions, threads or times are chosen */
+    struct jitscope_program *program;     /* NULL in the machine's view */
+    struct jitscope_folding folding;
+    bool must_keep_view;
+
     /* What shares are taken of: the samples of the chosen threads and time, whatever their names. */
     uint64_t whole;
     uint64_t weight;                              /* of those that are selected */
@@ -41,10 +59,19 @@ struct jitscope_selection {
     bool *sites_chosen;
 };
 
-/* `filter` may be NULL, and must outlive the selection. Fails if a name or a thread matches nothing. */
-int jitscope_selection_make(const struct jitscope_recording *recording, const struct jitscope_filter *filter,
+/* `filter` may be NULL, and must outlive the selection. Fails if one of its words matches nothing. The
+ * program's view adds to the recording's tables. */
+int jitscope_selection_make(struct jitscope_recording *recording, const struct jitscope_filter *filter,
                             struct jitscope_error *error, struct jitscope_selection *selection_out);
 void jitscope_selection_free(struct jitscope_selection *selection);
+
+/* Goes over to the machine's view if the program's hides the function, or fails if that view was asked for.
+ */
+int jitscope_selection_reveal(struct jitscope_selection *selection, uint32_t function,
+                              struct jitscope_error *error);
+
+/* Borrows the selection, and gives its samples with their whole stacks. */
+struct jitscope_selection jitscope_selection_of_machine(const struct jitscope_selection *selection);
 
 /* As `jitscope_recording_next_sample`, for the samples that are selected. A stretch is cut to the chosen
  * time. */

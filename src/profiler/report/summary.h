@@ -7,7 +7,7 @@
 #include "profiler/store/recording.h"
 
 /* Prints the hottest functions and the recording's notes. */
-void jitscope_report_summary(const struct jitscope_recording *recording, FILE *stream);
+void jitscope_report_summary(struct jitscope_recording *recording, FILE *stream);
 
 /* Redacts the recording, writes its page to RECORDING_PATH.html or, if that is some other file, to
    RECORDING_PATH.2.html and so on, and starts $BROWSER or xdg-open on it without waiting. */

@@ -17,6 +17,7 @@ struct jitscope_view {
     size_t limit; /* the most rows; SIZE_MAX for all */
     bool by_total;
     bool split;
+    bool is_brief; /* long names are shortened, and rows with no time of their own left out */
 
     /* Trees. */
     uint32_t root; /* a function, or JITSCOPE_NONE for whole stacks */

@@ -26,10 +26,12 @@ typedef JITSCOPE_ARRAY(struct wait) wait_list;
 /* How much a frame says of a wait, for stacks that have none of the program's own. */
 enum interest { IN_KERNEL, IN_NATIVE_LIBRARY, IN_RUNTIME, IN_RUNTIME_LIBRARY, IN_PROGRAM };
 
-static enum interest interest_of(const struct jitscope_roles *roles, const struct jitscope_frame *frame) {
+static enum interest interest_of(const struct jitscope_roles *roles, const struct jitscope_program *program,
+                                 const struct jitscope_frame *frame) {
     if (frame->kind == JITSCOPE_FRAME_KERNEL)
         return IN_KERNEL;
-    if (jitscope_roles_of(roles, frame) == JITSCOPE_ROLE_NONE)
+    if (program ? jitscope_program_shows(program, frame->function) == JITSCOPE_PROGRAM_SHOWS
+                : jitscope_roles_of(roles, frame) == JITSCOPE_ROLE_NONE)
         return IN_PROGRAM;
     if (frame->owner == JITSCOPE_OWNER_RUNTIME)
         return IN_RUNTIME;
@@ -37,6 +39,7 @@ static enum interest interest_of(const struct jitscope_roles *roles, const struc
 }
 
 static const struct jitscope_frame *find_waiter(const struct jitscope_roles *roles,
+                                                const struct jitscope_program *program,
                                                 const struct jitscope_sample *sample, uint32_t *mark_out) {
     const struct jitscope_frame *waiter = jitscope_frames_at(roles->recording, sample->sites[0]).items;
     *mark_out = JITSCOPE_NONE;
@@ -44,7 +47,7 @@ static const struct jitscope_frame *find_waiter(const struct jitscope_roles *rol
         struct jitscope_frames frames = jitscope_frames_at(roles->recording, sample->sites[i]);
         for (const struct jitscope_frame *frame = frames.items; frame < frames.items + frames.count;
              frame++) {
-            if (interest_of(roles, frame) >= interest_of(roles, waiter))
+            if (interest_of(roles, program, frame) >= interest_of(roles, program, waiter))
                 waiter = frame;
             if (roles->recording->functions.items[frame->function].is_mark)
                 *mark_out = frame->function;
@@ -88,13 +91,14 @@ static int compare_waits(const void *left, const void *right) {
 static wait_list find_waits(const struct jitscope_selection *selection) {
     struct jitscope_roles roles = jitscope_roles_make(selection->recording);
     struct jitscope_table numbers = {0}, threads_seen = {0};
+    struct jitscope_selection machine = jitscope_selection_of_machine(selection);
     wait_list waits = {0};
     struct jitscope_sample_cursor cursor = {0};
-    for (const struct jitscope_sample *sample; (sample = jitscope_selection_next(selection, &cursor));) {
+    for (const struct jitscope_sample *sample; (sample = jitscope_selection_next(&machine, &cursor));) {
         if (sample->measure.state != JITSCOPE_STATE_WAITING)
             continue;
         uint32_t mark;
-        const struct jitscope_frame *frame = find_waiter(&roles, sample, &mark);
+        const struct jitscope_frame *frame = find_waiter(&roles, selection->program, sample, &mark);
         uint32_t index = jitscope_number_of(&numbers, jitscope_table_pair(frame->function, frame->line)) - 1;
         if (index >= waits.count)
             JITSCOPE_MUST_APPEND(&waits, wait_at(selection->recording, frame));
@@ -122,7 +126,9 @@ uint32_t jitscope_waits_longest(const struct jitscope_selection *selection) {
     wait_list waits = find_waits(selection);
     uint32_t function = waits.count ? waits.items[0].row.subject : JITSCOPE_NONE;
     free_waits(&waits);
-    return function;
+    bool is_hidden = function != JITSCOPE_NONE && selection->program &&
+                     jitscope_program_shows(selection->program, function) == JITSCOPE_PROGRAM_HIDES;
+    return is_hidden ? JITSCOPE_NONE : function;
 }
 
 /* "futex" for "[waiting: futex]", or "" if the mark names no call. Free it. */

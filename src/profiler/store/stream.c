@@ -183,7 +183,7 @@ static void read_sample(struct jitscope_sample_pass *pass) {
     memcpy(stack->sites.items + head->shared_count, pass->sites, head->new_count * sizeof *pass->sites);
     pass->sites += head->new_count;
     pass->sample = (struct jitscope_sample){head->time,         head->measure, head->tid,
-                                            stack->sites.items, depth,         head->cut_short};
+                                            stack->sites.items, depth,         .cut_short = head->cut_short};
 }
 
 static void end_pass(struct jitscope_sample_cursor *cursor) {

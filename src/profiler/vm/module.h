@@ -4,9 +4,13 @@
 #define JITSCOPE_PROFILER_VM_MODULE_H
 
 #include "profiler/vm/dump.h"
+#include "profiler/vm/package.h"
+#include "profiler/vm/purpose.h"
 #include "profiler/vm/reader.h"
 #include "profiler/vm/role.h"
 #include "profiler/vm/vm.h"
+
+#define JITSCOPE_VM_C_LIBRARY "@(libc.so*|libc-[0-9]*|lib@(pthread|rt|m|dl)[.-]*|ld-*.so*)"
 
 /* In a setting's value and advice, this stands for the path of its `collector`. */
 #define JITSCOPE_VM_COLLECTOR "<collector>"
@@ -54,22 +58,19 @@ struct jitscope_vm_dialect {
     void (*mend)(void *state, const char *symbol, struct jitscope_vm_rows *rows);
 };
 
-/* The functions that match all of the patterns that are given have this role. */
-struct jitscope_vm_role_rule {
-    enum jitscope_vm_role role;
-    const char *module; /* its base name */
-    const char *file;
-    const char *name;
-};
-
 /* Any member may be NULL. */
 struct jitscope_vm {
     const char *binaries; /* a pattern for the base names of its own binaries */
+    const char *entry;    /* how the name starts of a function that shows its binary under any other name */
     const struct jitscope_vm_reader *reader;
 
     const struct jitscope_vm_setting *settings; /* ends with one that has no name */
     const struct jitscope_vm_dialect *dialect;
-    const struct jitscope_vm_role_rule *roles; /* the first that matches counts; ends with a zeroed one */
+    const struct jitscope_vm_rule *roles;
+    const struct jitscope_vm_rule *purposes;
+
+    const char *package_folder; /* how the path of the folder for installed packages ends, with a slash */
+    struct jitscope_vm_package (*name_package)(const struct jitscope_function *function);
 
     /* Says whether the symbol is spelled as this VM does, and only then changes `parsed`, which starts with
        the whole symbol for a name. It sees every symbol, so it must refuse those of others at a glance. */

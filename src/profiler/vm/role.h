@@ -1,17 +1,19 @@
-/* What it means that a function is on the stack of a waiting thread. Any thread may call. */
+/* Whether a function is the program's own, and what it means that it is on the stack of a waiting thread. */
 #ifndef JITSCOPE_PROFILER_VM_ROLE_H
 #define JITSCOPE_PROFILER_VM_ROLE_H
 
+#include "profiler/vm/rules.h"
+
 enum jitscope_vm_role {
     JITSCOPE_ROLE_NONE,
-    JITSCOPE_ROLE_LIBRARY, /* it waits on behalf of its caller, as do all of the following */
+    JITSCOPE_ROLE_LIBRARY, /* it works and waits on behalf of its caller, as do all of the following */
     JITSCOPE_ROLE_LOCKS,   /* it waits for another thread to get out of the way */
     JITSCOPE_ROLE_LISTENS, /* it is how native threads usually wait for work, though not only for that */
     JITSCOPE_ROLE_IDLES,   /* a wait in it is for work, unless it has called the program or one of the next */
     JITSCOPE_ROLE_WORKS,   /* it does a task that the program gave to a pool */
 };
 
-/* `file` is the function's source, or "". This matches patterns: ask once for each function. */
-enum jitscope_vm_role jitscope_vm_role_of(const char *name, const char *module, const char *file);
+/* Its verdicts are roles. */
+struct jitscope_vm_matcher jitscope_vm_roles(void);
 
 #endif

@@ -57,6 +57,13 @@ bool jitscope_vm_owns_binary(const char *path) {
     return false;
 }
 
+bool jitscope_vm_is_entry(const char *name) {
+    for (const struct jitscope_vm *const *vm = jitscope_vms; *vm; vm++)
+        if ((*vm)->entry && jitscope_text_starts_with(name, (*vm)->entry))
+            return true;
+    return false;
+}
+
 const struct jitscope_vm_reader *jitscope_vm_find_reader(const char *path, bool is_program,
                                                          bool (*exports)(void *binary, const char *symbol),
                                                          void *binary) {

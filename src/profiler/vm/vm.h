@@ -8,7 +8,9 @@
  * - runtimes.h: which switches make it describe its code, and whether a process is one of its own;
  * - dump.h: what is wrong with the jitdump that it wrote;
  * - this file: what its symbols mean, and which binaries are its own;
- * - role.h: which of its functions wait for work, and which only wait for their callers;
+ * - role.h: which of its functions wait for work, and which only serve their callers;
+ * - purpose.h: what those are doing, in the words of its language;
+ * - package.h: which functions are a program's dependencies;
  * - script_name.h: how much of a script's name is safe to show.
  *
  * The functions in this file keep no state, so any thread may call them.
@@ -56,6 +58,9 @@ bool jitscope_vm_names_match(const char *in_perf_map, const char *other);
 
 /* Whether a binary is a VM's own, by its path. This matches patterns: ask once for each binary. */
 bool jitscope_vm_owns_binary(const char *path);
+
+/* Whether a native function shows its binary to be a VM's own, whatever that is called. */
+bool jitscope_vm_is_entry(const char *name);
 
 /* The reader of the VM that a binary holds, or NULL. */
 const struct jitscope_vm_reader *jitscope_vm_find_reader(const char *path, bool is_program,

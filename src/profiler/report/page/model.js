@@ -3,7 +3,7 @@
 const NONE = -1;
 
 /** The classes of theme.css, in the order of `enum jitscope_function_kind`. */
-const KIND_CLASSES = ["native", "jit", "unnamed", "unnamed", "kernel", "off-cpu", "unsampled"];
+const KIND_CLASSES = ["native", "jit", "unnamed", "unnamed", "kernel", "off-cpu", "unsampled", "native"];
 
 /** The colours of time, with their titles. */
 const CATEGORIES = [

@@ -14,6 +14,7 @@
 #include "profiler/vm/cpython/capture.h"
 #include "profiler/vm/cpython/functions.h"
 #include "profiler/vm/cpython/placement.h"
+#include "profiler/vm/cpython/purposes.h"
 #include "profiler/vm/module.h"
 #include "profiler/vm/spelling.h"
 
@@ -111,10 +112,10 @@ static bool parse_symbol(const char *symbol, const char *module, struct jitscope
     return true;
 }
 
-#define STANDARD(file) "*/lib?(64)/python3.+([0-9])?(t)/" file ".py"
+#define STANDARD(file) JITSCOPE_CPYTHON_STANDARD file ".py"
 
 /* Before 3.11 a name lacks its class. */
-static const struct jitscope_vm_role_rule roles[] = {
+static const struct jitscope_vm_rule roles[] = {
     {JITSCOPE_ROLE_IDLES, .file = STANDARD("concurrent/futures/@(thread|process)"),
      .name = "_?(process_)worker"},
     {JITSCOPE_ROLE_WORKS, .file = STANDARD("concurrent/futures/thread"), .name = "?(*.)run"},
@@ -123,14 +124,16 @@ static const struct jitscope_vm_role_rule roles[] = {
     {JITSCOPE_ROLE_IDLES, .file = STANDARD("threading"), .name = "_shutdown"},
     {JITSCOPE_ROLE_LIBRARY, .file = STANDARD("!(@(site|dist)-packages/*)")},
     {JITSCOPE_ROLE_LIBRARY, .file = "<frozen *>"},
-    {JITSCOPE_ROLE_LIBRARY,
-     .module = "@(select|fcntl|_@(asyncio|multiprocessing|posixsubprocess|queue|socket|ssl)).cpython-*"},
+    {JITSCOPE_ROLE_LIBRARY, .module = "*/lib-dynload/*"},
     {0},
 };
 
 const struct jitscope_vm jitscope_vm_cpython = {
     .binaries = "@(python|python[23]|?(lib)python[23].[0-9]*|libpython3.so)",
+    .entry = "Py_RunMain",
     .reader = &reader,
     .roles = roles,
+    .purposes = jitscope_cpython_purposes,
+    .package_folder = "-packages/",
     .parse_symbol = parse_symbol,
 };

@@ -1,7 +1,9 @@
 /* HotSpot, the JDK's VM. reader.h reads it as it runs. The names that this file knows are those of our agent
  * (collector/jvm.c) and of its own perf map, which an imported perf.data may have. */
+#include <ctype.h>
+
 #include "base/array.h"
-#include "format/profiler/java_name.h"
+#include "profiler/vm/hotspot/purposes.h"
 #include "profiler/vm/hotspot/reader.h"
 #include "profiler/vm/module.h"
 #include "profiler/vm/spelling.h"
@@ -61,9 +63,9 @@ static const struct jitscope_vm_setting settings[] = {
     {0},
 };
 
-#define JAVA "\\" JITSCOPE_JAVA_MODULE
+#define JAVA JITSCOPE_HOTSPOT_JAVA
 
-static const struct jitscope_vm_role_rule roles[] = {
+static const struct jitscope_vm_rule roles[] = {
     /* Tomcat has a copy of the JDK's executor. */
     {JITSCOPE_ROLE_IDLES, JAVA,
      .name = "@(java.util.concurrent|org.apache.tomcat.util.threads).ThreadPoolExecutor.getTask"},
@@ -78,17 +80,35 @@ static const struct jitscope_vm_role_rule roles[] = {
     {JITSCOPE_ROLE_IDLES, "libjli.so", .name = "JLI_Launch"},
     {JITSCOPE_ROLE_LOCKS, "libjvm.so", .name = "@(ObjectMonitor::enter|*Runtime*::*monitorenter)*"},
     {JITSCOPE_ROLE_LOCKS, JAVA, .name = "java.util.concurrent.locks.*Lock.lock*"},
-    {JITSCOPE_ROLE_LIBRARY, JAVA, .name = "@(java|javax|jdk|sun).*"},
+    {JITSCOPE_ROLE_LIBRARY, JAVA, .name = JITSCOPE_HOTSPOT_JDK},
+    {JITSCOPE_ROLE_LIBRARY, JAVA, .name = JITSCOPE_HOTSPOT_LAMBDA_CLASS},
     {JITSCOPE_ROLE_LIBRARY, JAVA,
      .name = "org.@(apache.tomcat.util.threads.TaskQueue|eclipse.jetty.util.BlockingArrayQueue).*"},
-    {JITSCOPE_ROLE_LIBRARY, .module = "lib@(java|net|nio|zip|jimage).so"},
+    {JITSCOPE_ROLE_LIBRARY,
+     .module = "lib@(java|net|nio|zip|jimage|verify|management?(_ext)|extnet|instrument|jsvml).so"},
     {0},
 };
+
+/* A class does not tell which jar it came from, but by custom the first two parts of its package are its
+ * maker's domain. Spring Boot's launcher has a `main` that only calls the program's. */
+static struct jitscope_vm_package name_package(const struct jitscope_function *function) {
+    const char *name = function->name, *end = name;
+    if (!jitscope_spelling_after(function->module, JITSCOPE_JAVA_MODULE))
+        return (struct jitscope_vm_package){0};
+    for (int parts = 0; parts < 2 && islower((unsigned char)*end) && strchr(end, '.'); parts++)
+        end = strchr(end, '.') + 1;
+    bool is_main = jitscope_text_ends_with(name, ".main") &&
+                   !jitscope_spelling_after(name, "org.springframework.boot.loader.");
+    return (struct jitscope_vm_package){is_main ? JITSCOPE_PACKAGE_MAIN : JITSCOPE_PACKAGE_NAMED, name,
+                                        end > name ? (size_t)(end - name) - 1 : 0};
+}
 
 const struct jitscope_vm jitscope_vm_hotspot = {
     .binaries = "@(libjvm.so|libjli.so|java|javac|javadoc|jar|jshell)",
     .reader = &jitscope_hotspot_reader,
     .settings = settings,
     .roles = roles,
+    .purposes = jitscope_hotspot_purposes,
+    .name_package = name_package,
     .parse_symbol = parse_symbol,
 };

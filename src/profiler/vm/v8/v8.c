@@ -5,6 +5,7 @@
  */
 #include "profiler/vm/module.h"
 #include "profiler/vm/v8/frames.h"
+#include "profiler/vm/v8/purposes.h"
 #include "profiler/vm/v8/rows.h"
 #include "profiler/vm/v8/symbol.h"
 
@@ -25,21 +26,25 @@ static const struct jitscope_vm_dialect dialect = {.wrote = wrote_dump,
 #define LIBUV "@(node|nodejs|libnode.so*|libuv.so*)"
 
 /* The main thread's event loop is not idle: its waits are all that shows of asynchronous calls. */
-static const struct jitscope_vm_role_rule roles[] = {
+static const struct jitscope_vm_rule roles[] = {
     {JITSCOPE_ROLE_IDLES, LIBUV, .name = "worker"},
     {JITSCOPE_ROLE_WORKS, LIBUV, .name = "uv__@(fs|getaddrinfo|getnameinfo|queue|random)_work"},
     {JITSCOPE_ROLE_IDLES, NODE,
      .name = "node::*@(PlatformWorkerThread|DelayedTaskScheduler::|StartIoThreadMain)*"},
     {JITSCOPE_ROLE_LIBRARY, .module = "libuv.so*"},
-    {JITSCOPE_ROLE_LIBRARY, .file = "node:*"},
+    {JITSCOPE_ROLE_LIBRARY, .file = JITSCOPE_V8_LIBRARY},
+    {JITSCOPE_ROLE_LIBRARY, .file = "", .name = JITSCOPE_V8_PATTERN},
     {0},
 };
 
 const struct jitscope_vm jitscope_vm_v8 = {
     .binaries = "@(node|nodejs|libnode.so*|deno|d8|libv8*.so*)",
+    .entry = "node::Start(",
     .reader = &jitscope_v8_reader,
     .dialect = &dialect,
     .roles = roles,
+    .purposes = jitscope_v8_purposes,
+    .package_folder = "/node_modules/",
     .parse_symbol = jitscope_v8_symbol_parse,
     .detach_script = jitscope_v8_symbol_detach_script,
 };

@@ -1,0 +1,12 @@
+/* What CPython's own functions are for. */
+#ifndef JITSCOPE_PROFILER_VM_CPYTHON_PURPOSES_H
+#define JITSCOPE_PROFILER_VM_CPYTHON_PURPOSES_H
+
+#include "profiler/vm/rules.h"
+
+/* A pattern for the folder of the standard library. */
+#define JITSCOPE_CPYTHON_STANDARD "*/lib?(64)/python3.+([0-9])?(t)/"
+
+extern const struct jitscope_vm_rule jitscope_cpython_purposes[];
+
+#endif
