@@ -1,8 +1,8 @@
 #include "profiler/report/errands.h"
 
-#include "base/text.h"
 #include "profiler/report/selection.h"
 #include "profiler/report/short_name.h"
+#include "profiler/report/terminal.h"
 #include "profiler/store/texts.h"
 
 enum { LABEL_WIDTH = 32 };
@@ -68,9 +68,9 @@ void jitscope_errands_destroy(struct jitscope_errands *errands) {
 
 /* ---- One function ---- */
 
-/* A function of a stripped binary is named by its place, as "libz.so.1+0x4970". */
+/* A function of a stripped binary is named by its place, as "libz.so.1+0x4970", or only as "[deno]". */
 static bool is_nameless(const struct jitscope_function *function) {
-    return strstr(function->name, "+0x") || strcmp(function->name, "[unknown]") == 0;
+    return strstr(function->name, "+0x") || *function->name == '[';
 }
 
 /* Returns NULL for a function that has nothing to say. */
@@ -85,7 +85,13 @@ static char *spell(const struct jitscope_function *function, const struct jitsco
         return jitscope_must_format("%.*s", (int)strcspn(function->name + 1, "]"), function->name + 1);
     if (function->kind == JITSCOPE_FUNCTION_KERNEL)
         return jitscope_must_format("kernel");
-    return rule || is_nameless(function) ? NULL : jitscope_short_name(function->name, LABEL_WIDTH);
+    if (rule || is_nameless(function))
+        return NULL;
+    char *name = jitscope_short_name(function->name, LABEL_WIDTH),
+         *parameters = strstr(name, "(" JITSCOPE_ELLIPSIS);
+    if (parameters)
+        *parameters = '\0';
+    return name;
 }
 
 static struct errand describe(struct jitscope_errands *errands, uint32_t index) {
@@ -189,8 +195,6 @@ const char *jitscope_errands_name_other(struct jitscope_errands *errands,
     for (uint32_t function; errands->groups && (function = next_function(&descent)) != JITSCOPE_NONE;)
         if (errands->groups[function])
             return errands->groups[function];
-    /* Every thread starts in functions whose names say nothing. */
-    const char *name = name_descent(errands, whole, false);
-    return name || !sample->cut_short ? name
-                                      : jitscope_recording_text(errands->recording, "stacks cut short");
+    /* A whole stack starts in functions whose names say nothing. */
+    return name_descent(errands, whole, sample->cut_short);
 }

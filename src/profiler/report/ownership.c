@@ -8,6 +8,8 @@
 /* As in `python -m json.tool`, where the rest is a hook or two from site-packages. Of the CPU time. */
 enum { STANDARD_TIMES_AS_MUCH = 20 };
 
+enum { MUCH_PERCENT = 10 };
+
 static bool is_runtimes(const struct jitscope_frame *frame) {
     return frame->owner == JITSCOPE_OWNER_RUNTIME && frame->kind != JITSCOPE_FRAME_KERNEL;
 }
@@ -80,6 +82,10 @@ static const char *runtime_of(const struct jitscope_recording *recording, const 
     return NULL;
 }
 
+static bool is_other(struct jitscope_errands *errands, const struct jitscope_sample *sample) {
+    return jitscope_errands_activity(errands, sample) == JITSCOPE_ACTIVITY_OTHER;
+}
+
 static void adopt_standard_library(const struct jitscope_recording *recording,
                                    struct jitscope_errands *errands, uint8_t *ownerships) {
     for (uint32_t i = 0; i < recording->functions.count; i++)
@@ -102,8 +108,8 @@ static bool choose_threads(const struct jitscope_recording *recording, const str
     return found;
 }
 
-bool jitscope_ownership_survey(const struct jitscope_recording *recording, struct jitscope_errands *errands,
-                               uint8_t *ownerships, bool *threads_out) {
+struct jitscope_survey jitscope_ownership_survey(const struct jitscope_recording *recording,
+                                                 struct jitscope_errands *errands, uint8_t *ownerships) {
     struct process *processes = jitscope_must_allocate(recording->threads.count, sizeof *processes);
     uint32_t *process_of = jitscope_must_allocate(recording->threads.count, sizeof *process_of);
     struct jitscope_table pids = {0};
@@ -112,7 +118,7 @@ bool jitscope_ownership_survey(const struct jitscope_recording *recording, struc
     jitscope_table_free(&pids);
 
     uint8_t *site_bits = bits_of_sites(recording, ownerships);
-    uint64_t in_script = 0, in_standard_alone = 0;
+    uint64_t in_script = 0, in_standard_alone = 0, without_callers = 0;
     struct jitscope_sample_cursor cursor = {0};
     for (const struct jitscope_sample *sample;
          (sample = jitscope_recording_next_sample(recording, &cursor));) {
@@ -123,18 +129,24 @@ bool jitscope_ownership_survey(const struct jitscope_recording *recording, struc
         process->seen |= seen;
         if (!process->runtime && seen & 1U << JITSCOPE_OWNED_RUNTIME)
             process->runtime = runtime_of(recording, ownerships, sample);
-        if (!(seen & in_language) || !jitscope_state_is_on_cpu(sample->measure.state))
-            continue;
+        uint64_t weight =
+            jitscope_state_is_on_cpu(sample->measure.state) ? jitscope_sample_weight(sample) : 0;
         if (seen & 1U << JITSCOPE_OWNED_SCRIPT)
-            in_script += jitscope_sample_weight(sample);
-        else if (jitscope_errands_activity(errands, sample) == JITSCOPE_ACTIVITY_OTHER)
-            in_standard_alone += jitscope_sample_weight(sample);
+            in_script += weight;
+        else if (sample->cut_short && seen & 1U << JITSCOPE_OWNED_RUNTIME)
+            without_callers += is_other(errands, sample) ? weight : 0;
+        else if (seen & 1U << JITSCOPE_OWNED_STANDARD)
+            in_standard_alone += is_other(errands, sample) ? weight : 0;
     }
     if (in_standard_alone / STANDARD_TIMES_AS_MUCH > in_script)
         adopt_standard_library(recording, errands, ownerships);
-    bool found = choose_threads(recording, processes, process_of, threads_out);
+    struct jitscope_survey survey = {
+        .threads = jitscope_must_allocate(recording->threads.count, sizeof(bool)),
+        .loses_callers =
+            jitscope_percent(without_callers, jitscope_recording_cpu_weight(recording)) > MUCH_PERCENT};
+    survey.has_runtime = choose_threads(recording, processes, process_of, survey.threads);
     free(site_bits);
     free(process_of);
     free(processes);
-    return found;
+    return survey;
 }

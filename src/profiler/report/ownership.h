@@ -23,10 +23,18 @@ bool jitscope_ownership_may_have_runtime(const struct jitscope_recording *record
 /* Returns an enum jitscope_ownership for each function, to be freed. */
 uint8_t *jitscope_ownership_find(const struct jitscope_recording *recording);
 
-/* Sets the flag of each thread whose process ran a runtime with frames that could be named, and says whether
- * any did. Where a part of the standard library was run as the program, it makes that library the program's.
- */
-bool jitscope_ownership_survey(const struct jitscope_recording *recording, struct jitscope_errands *errands,
-                               uint8_t *ownerships, bool *threads_out);
+struct jitscope_survey {
+    /* Whether any process ran a runtime with frames that could be named, and for each thread, whether its own
+       did. Free the latter. */
+    bool has_runtime;
+    bool *threads;
+    /* Much of the time is in stacks that end short of the program's frames, as where a runtime calls C on
+       another stack. So it is not known that the program did not cause it. */
+    bool loses_callers;
+};
+
+/* Where a part of the standard library was run as the program, this makes that library the program's. */
+struct jitscope_survey jitscope_ownership_survey(const struct jitscope_recording *recording,
+                                                 struct jitscope_errands *errands, uint8_t *ownerships);
 
 #endif

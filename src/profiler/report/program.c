@@ -17,7 +17,7 @@ struct jitscope_program {
     uint8_t *ownerships;
     const char **groups; /* for each function, what it is folded with; or NULL */
     struct jitscope_errands *errands;
-    bool *threads_charged;
+    struct jitscope_survey survey;
     struct own_part *own_parts; /* for each site that samples have */
     uint32_t first_sum;         /* the site of the first activity */
 
@@ -118,17 +118,14 @@ int jitscope_program_create(struct jitscope_recording *recording, const struct j
     program->ownerships = jitscope_ownership_find(recording);
     int result = folds ? fold(program, folding, error) : 0;
     program->errands = jitscope_errands_create(recording, program->groups);
-    program->threads_charged = jitscope_must_allocate(recording->threads.count, sizeof(bool));
-    bool has_runtime =
-        result == 0 &&
-        jitscope_ownership_survey(recording, program->errands, program->ownerships, program->threads_charged);
-    if (result < 0 || !(has_runtime || folds)) {
+    program->survey = jitscope_ownership_survey(recording, program->errands, program->ownerships);
+    if (result < 0 || !(program->survey.has_runtime || folds)) {
         jitscope_program_destroy(program);
         *program_out = NULL;
         return result;
     }
     if (folding->places.count)
-        memset(program->threads_charged, true, recording->threads.count);
+        memset(program->survey.threads, true, recording->threads.count);
     find_own_parts(program);
     *program_out = program;
     return 0;
@@ -140,7 +137,7 @@ void jitscope_program_destroy(struct jitscope_program *program) {
     jitscope_errands_destroy(program->errands);
     free(program->ownerships);
     free(program->groups);
-    free(program->threads_charged);
+    free(program->survey.threads);
     free(program->own_parts);
     free(program);
 }
@@ -152,18 +149,22 @@ enum jitscope_program_showing jitscope_program_shows(const struct jitscope_progr
     return is_own(program, function) ? JITSCOPE_PROGRAM_SHOWS : JITSCOPE_PROGRAM_HIDES;
 }
 
-static void charge_to_runtime(struct jitscope_program *program, const struct jitscope_sample *sample) {
+static const struct jitscope_sample *charge_to_runtime(struct jitscope_program *program,
+                                                       const struct jitscope_sample *sample) {
     enum jitscope_activity activity = jitscope_errands_activity(program->errands, sample);
+    if (activity == JITSCOPE_ACTIVITY_OTHER && sample->cut_short && program->survey.loses_callers)
+        return sample;
     program->stack[0] = program->first_sum + activity;
     program->charged.depth = 1;
     program->charged.cut_short = false;
     if (activity == JITSCOPE_ACTIVITY_OTHER)
         program->charged.spent_on = jitscope_errands_name_other(program->errands, sample);
+    return &program->charged;
 }
 
 const struct jitscope_sample *jitscope_program_charge(struct jitscope_program *program,
                                                       const struct jitscope_sample *sample) {
-    if (!program->threads_charged[sample->thread])
+    if (!program->survey.threads[sample->thread])
         return sample;
     struct jitscope_sample *charged = &program->charged;
     uint32_t depth = 0, last = 0;
@@ -179,8 +180,8 @@ const struct jitscope_sample *jitscope_program_charge(struct jitscope_program *p
     charged->depth = depth;
     charged->had_mark = jitscope_sample_ends_in_mark(program->recording, sample);
     if (!depth)
-        charge_to_runtime(program, sample);
-    else if (last + 1 < sample->depth || program->stack[depth - 1] != sample->sites[last])
+        return charge_to_runtime(program, sample);
+    if (last + 1 < sample->depth || program->stack[depth - 1] != sample->sites[last])
         charged->spent_on = jitscope_errands_name(program->errands, sample, last,
                                                   program->own_parts[sample->sites[last]].end);
     return charged;

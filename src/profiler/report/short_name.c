@@ -1,5 +1,7 @@
 #include "profiler/report/short_name.h"
 
+#include <ctype.h>
+
 #include "base/must.h"
 #include "base/text.h"
 #include "profiler/report/terminal.h"
@@ -39,11 +41,18 @@ static char *without(char *name, char open, char close) {
     return (char *)kept.data;
 }
 
-/* A class and its method always stay. */
+/* Of a class that is too long by itself, the end stays. */
 static char *without_scopes(char *name, size_t width) {
-    const char *start = name, *next;
-    while (*name != '<' && strlen(start) > width && (next = strstr(start, "::")) && strstr(next + 1, "::"))
-        start = next + strlen("::");
+    const char *start = name, *next, *separator = strstr(name, "::") ? "::" : ".";
+    /* .NET has dots before the class, and colons after it. */
+    while (strlen(start) > width && start[strcspn(start, ".:<[( /")] == '.' && *separator == ':')
+        start = strchr(start, '.') + 1;
+    while (strlen(start) > width && (next = strstr(start, separator)) &&
+           (size_t)(next - start) < strcspn(start, "<[ /") && strstr(next + 1, separator))
+        start = next + strlen(separator);
+    while (start > name && strlen(start) > width && isalnum((unsigned char)*start) &&
+           strstr(start + 1, separator))
+        start++;
     char *shorter = jitscope_must_format("%s%s", start > name ? JITSCOPE_ELLIPSIS : "", start);
     free(name);
     return shorter;
@@ -53,7 +62,7 @@ char *jitscope_short_name(const char *name, size_t width) {
     char *shorter = jitscope_must_have(strdup(name));
     if (strlen(shorter) > width && *name != '(')
         shorter = without(shorter, '(', ')');
-    if (strlen(shorter) > width)
+    if (strlen(shorter) > width && strstr(name, "::"))
         shorter = without(shorter, '<', '>');
     return without_scopes(shorter, width);
 }

@@ -3,8 +3,8 @@
 
 #include <stddef.h>
 
-/* Shortens a C++ or Rust name towards `width` bytes, and no further than it must. First go its parameters,
- * then its template arguments, then its outer scopes. Free it. */
+/* Shortens a name, such as one of C++ or Java, towards `width` bytes, and no further than it must. First go
+ * its parameters, then its template arguments, then its outer scopes. Free it. */
 char *jitscope_short_name(const char *name, size_t width);
 
 #endif

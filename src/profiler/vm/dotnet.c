@@ -107,8 +107,35 @@ static const struct jitscope_vm_setting settings[] = {
     {0},
 };
 
+#define STANDARD "System.*::*"
+
+/* "Dictionary.TryGetValue" for System.Collections.Generic.Dictionary`2[A,B]::TryGetValue(A,B&). */
+static char *spell_method(const struct jitscope_function *function) {
+    const char *name = function->name, *method = strstr(name, "::") + strlen("::");
+    const char *end = name + strcspn(name, "`[:"), *class = end;
+    while (class[-1] != '.')
+        class --;
+    return jitscope_must_format("%.*s.%.*s", (int)(end - class), class, (int)strcspn(method, "("), method);
+}
+
+static const struct jitscope_vm_rule roles[] = {
+    {JITSCOPE_ROLE_LIBRARY, .module = "libSystem.*.so"},
+    {JITSCOPE_ROLE_LIBRARY, .file = "", .name = STANDARD},
+    {0},
+};
+
+static const struct jitscope_vm_rule purposes[] = {
+    {JITSCOPE_PURPOSE_OPERATION, .name = STANDARD, .spell = spell_method},
+    {JITSCOPE_PURPOSE_COMPILES, .module = "libclrjit.so"},
+    {JITSCOPE_PURPOSE_COMPILES, JITSCOPE_VM_THREAD_MODULE, .name = ".NET Tiered*"},
+    {JITSCOPE_PURPOSE_COLLECTS, JITSCOPE_VM_THREAD_MODULE, .name = ".NET @(BGC|Server GC)"},
+    {0},
+};
+
 const struct jitscope_vm jitscope_vm_dotnet = {
     .binaries = "@(dotnet|libcoreclr.so|libclrjit.so|libhostfxr.so|libhostpolicy.so)",
     .settings = settings,
     .parse_symbol = parse_symbol,
+    .roles = roles,
+    .purposes = purposes,
 };

@@ -58,8 +58,16 @@ static const struct jitscope_vm_setting settings[] = {
     {0},
 };
 
+static const struct jitscope_vm_rule purposes[] = {
+    {JITSCOPE_PURPOSE_COLLECTS, .name = "zend_gc_collect_cycles"},
+    {JITSCOPE_PURPOSE_COMPILES, BINARIES, .name = "compile_file"},
+    {JITSCOPE_PURPOSE_STARTS, .name = "php_module_startup"},
+    {0},
+};
+
 const struct jitscope_vm jitscope_vm_php = {
     .binaries = "@(" BINARIES "|opcache.so)",
     .settings = settings,
     .parse_symbol = parse_symbol,
+    .purposes = purposes,
 };

@@ -10,6 +10,8 @@ static const struct jitscope_vm_rule system_rules[] = {
     {JITSCOPE_PURPOSE_CHORE, JITSCOPE_VM_C_LIBRARY, .name = "*memset*", .label = "memset"},
     {JITSCOPE_PURPOSE_CHORE, JITSCOPE_VM_C_LIBRARY, .name = "?(*libc_|_int_|c)@(@(m|c|re)alloc|free)",
      .label = "allocation"},
+    {JITSCOPE_PURPOSE_CHORE, JITSCOPE_VM_C_LIBRARY, .name = "*@(mem|str?(n))cmp*", .label = "comparison"},
+    {JITSCOPE_PURPOSE_CHORE, "libm[.-]*", .label = "mathematics"},
     {JITSCOPE_PURPOSE_RELAYS, .module = "libffi*"},
     {JITSCOPE_PURPOSE_COMPILES, .name = "llvm::@(orc|legacy|MCJIT)::*"},
     {0},

@@ -16,7 +16,16 @@ static const struct jitscope_vm_setting settings[] = {
     {0},
 };
 
+static const struct jitscope_vm_rule purposes[] = {
+    {JITSCOPE_PURPOSE_COLLECTS, BINARIES, .name = "@(gc_@(start|continue)|garbage_collect*)"},
+    {JITSCOPE_PURPOSE_COMPILES, BINARIES, .name = "@([yz]jit::*|rb_[yz]jit_compile*)"},
+    {JITSCOPE_PURPOSE_STARTS, BINARIES, .name = "ruby_@(init|options)"},
+    {JITSCOPE_PURPOSE_CHORE, BINARIES, .name = "vm_exec_core", .label = "interpreted code"},
+    {0},
+};
+
 const struct jitscope_vm jitscope_vm_ruby = {
     .binaries = BINARIES,
     .settings = settings,
+    .purposes = purposes,
 };

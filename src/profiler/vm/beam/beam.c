@@ -136,9 +136,16 @@ static const struct jitscope_vm_reader reader = {.libraries = "libbeam*",
                                                  .close = close_beam,
                                                  .step = step};
 
+static const struct jitscope_vm_rule purposes[] = {
+    {JITSCOPE_PURPOSE_COLLECTS, "beam*", .name = "erts_garbage_collect*"},
+    {JITSCOPE_PURPOSE_COMPILES, "beam*", .name = "@(erts_prepare_loading|beamasm_*)"},
+    {0},
+};
+
 const struct jitscope_vm jitscope_vm_beam = {
     .binaries = "beam?(.*)",
     .reader = &reader,
     .parse_symbol = jitscope_beam_symbol_parse,
     .perf_map_prefix = JITSCOPE_BEAM_MAP_PREFIX,
+    .purposes = purposes,
 };

@@ -33,6 +33,13 @@ static char *spell_method(const struct jitscope_function *function) {
     return jitscope_must_format("%.*s.%.*s", owner_length, owner, length, method);
 }
 
+/* "json" for all of _json.cpython-311-x86_64-linux-gnu.so, which may have no symbols. */
+static char *spell_extension(const struct jitscope_function *function) {
+    const char *name = jitscope_text_base_name(function->module);
+    name += *name == '_';
+    return jitscope_must_format("%.*s", (int)strcspn(name, "."), name);
+}
+
 const struct jitscope_vm_rule jitscope_cpython_purposes[] = {
     {JITSCOPE_PURPOSE_STARTS, .file = "<frozen @(importlib*|zipimport|site|getpath)>", .label = "import"},
     {JITSCOPE_PURPOSE_RELAYS, .file = "<frozen runpy>"},
@@ -46,7 +53,8 @@ const struct jitscope_vm_rule jitscope_cpython_purposes[] = {
     {JITSCOPE_PURPOSE_STARTS, NATIVE, .name = "@(pymain_init|Py_Initialize*)"},
     {JITSCOPE_PURPOSE_CHORE, NATIVE, .name = "?(_)Py_Finalize*", .label = "shut-down"},
     {JITSCOPE_PURPOSE_CHORE, NATIVE,
-     .name = "@(*_dealloc|_Py_Dealloc|?(_)Py@(Object|Mem)_@(Malloc|Free|GC_New*|GC_Del))",
+     .name = "@(*_dealloc|_Py_Dealloc|?(_)Py@(Object|Mem)_@(Malloc|Free|GC_New*|GC_Del)|Py@(List|Tuple|"
+             "Unicode)_New)",
      .label = "allocation"},
     {JITSCOPE_PURPOSE_RELAYS, NATIVE,
      .name = "@(*@([Vv]ectorcall|Call|_call)*|?(_)PyEval_*|_PyFrame_*|Py_?(X)@(INC|DEC)REF*|?(_)Py_TYPE|"
@@ -66,5 +74,6 @@ const struct jitscope_vm_rule jitscope_cpython_purposes[] = {
     {JITSCOPE_PURPOSE_CHORE, NATIVE, .name = "@(?(_)PyDict_*|_Py_dict_*|dict_*subscript|dict_ass_sub)",
      .label = "dict access"},
     {JITSCOPE_PURPOSE_CHORE, NATIVE, .name = "?(_)PyObject_*@(Attr|GetMethod)*", .label = "attribute access"},
+    {JITSCOPE_PURPOSE_CHORE, JITSCOPE_CPYTHON_STANDARD "lib-dynload/*", .spell = spell_extension},
     {0},
 };

@@ -22,6 +22,12 @@ static char *spell_builtin(const struct jitscope_function *function) {
                                 (int)strcspn(method + 1, "(_"), method + 1);
 }
 
+/* What V8 calls it, such as NumberToString. */
+static char *spell_stem(const struct jitscope_function *function) {
+    const char *stem = function->name + strcspn(function->name, "_") + 1;
+    return jitscope_must_format("%.*s", (int)strcspn(stem, "("), stem);
+}
+
 /* "fs.readFileSync" for that function of node:fs. */
 static char *spell_library(const struct jitscope_function *function) {
     const char *script = jitscope_text_base_name(strchr(function->file, ':') + 1);
@@ -85,5 +91,6 @@ const struct jitscope_vm_rule jitscope_v8_purposes[] = {
              "@(Create|Load)Environment|worker::WorkerThreadData::WorkerThreadData)*"},
     {JITSCOPE_PURPOSE_CHORE, .name = "node::@(TearDownOncePerProcess|FreeEnvironment|DisposePlatform)*",
      .label = "shut-down"},
+    {JITSCOPE_PURPOSE_CHORE, .name = "@(Builtins|v8::internal::@(Builtin|Runtime))_*", .spell = spell_stem},
     {0},
 };
