@@ -46,8 +46,9 @@ class Idle(recordings.TestCase):
 
     def test_a_jvm_leads_to_the_holder_of_the_lock(self):
         self.assertEqual(self.idle(locks()), (12, 11.99))
-        self.assertIn("Left out: 11.99 s in which 12 threads had nothing to do; --idle shows it.\n\n"
-                      "Waiting Seconds Threads Call Function Line\n98.8% 3.960 4 futex Locks.holder Locks.java:3\n\n",
+        self.assertIn("Left out: 11.99 s in which 12 threads had nothing to do; --idle shows it.\n",
+                      self.text("report"))
+        self.assertIn("\n\nWaiting Seconds Threads Call Function Line\n98.8% 3.960 4 futex Locks.holder Locks.java:3\n\n",
                       self.text("report"))
 
     def test_exports_leave_it_out_and_say_so(self):
@@ -70,7 +71,7 @@ class Idle(recordings.TestCase):
                  java(f"{executor}.runWorker", "App.handle", "jdk.internal.misc.Unsafe.park")),
                 (java("java.util.TimerThread.mainLoop", "java.lang.Object.wait"),
                  java("java.util.TimerThread.mainLoop", "App.run", "java.lang.Object.wait")),
-                ([worker, "_queue_SimpleQueue_get@/py/_queue.cpython-311-x86_64-linux-gnu.so"],
+                ([worker, "_queue_SimpleQueue_get@/py/lib-dynload/_queue.cpython-311-x86_64-linux-gnu.so"],
                  [worker, python("_WorkItem.run", "concurrent/futures/thread"), "time_sleep@/bin/python3.11"]),
                 (["worker@/bin/node", "uv_cond_wait@/bin/node", CONDITION],
                  ["worker@/bin/node", "uv__fs_work@/bin/node", f"fsync@{LIBC}"])]:

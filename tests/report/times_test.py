@@ -126,7 +126,7 @@ class WallTime(recordings.TestCase):
         recording.wait(40, "App.get@[jvm]", "java.util.concurrent.FutureTask.get@[jvm]", "Unsafe_Park@/jdk/libjvm.so")
         recording.wait(30, f"query@[jit]@{python}/site-packages/db.py:3",
                        f"SocketIO.readinto@[jit]@{python}/socket.py:9",
-                       "sock_recv@/py/_socket.cpython-311-x86_64-linux-gnu.so", f"recv@{LIBC}")
+                       "sock_recv@/py/lib-dynload/_socket.cpython-311-x86_64-linux-gnu.so", f"recv@{LIBC}")
         recording.wait(20, "main", "guard", "std::mutex::lock()", f"pthread_mutex_lock@{LIBC}")
         recording.wait(10, "uv__io_poll@/bin/node", f"epoll_pwait@{LIBC}")
         recording.spend(5, "waiting", "[waiting]")

@@ -1,5 +1,6 @@
 #include "profiler/report/program.h"
 
+#include "profiler/report/linked.h"
 #include "profiler/report/ownership.h"
 #include "profiler/report/places.h"
 #include "profiler/report/selection.h"
@@ -116,6 +117,7 @@ int jitscope_program_create(struct jitscope_recording *recording, const struct j
     for (enum jitscope_activity activity = 0; activity < JITSCOPE_ACTIVITY_COUNT; activity++)
         add_sum(recording, activity);
     program->ownerships = jitscope_ownership_find(recording);
+    jitscope_linked_disown(recording, program->ownerships);
     int result = folds ? fold(program, folding, error) : 0;
     program->errands = jitscope_errands_create(recording, program->groups);
     program->survey = jitscope_ownership_survey(recording, program->errands, program->ownerships);

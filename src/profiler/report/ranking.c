@@ -91,15 +91,9 @@ static void add_values(struct jitscope_grid *grid, const char *verb,
     }
 }
 
-/* The grid would cut off a name's end, which says most. */
-static size_t width_of_names(const struct jitscope_view *view, const struct jitscope_terminal *terminal) {
-    size_t parts = view->selection->program ? 3 : 2;
-    size_t room = terminal->width == JITSCOPE_ANY_WIDTH ? SIZE_MAX : terminal->width / parts;
-    return view->is_brief ? JITSCOPE_MIN(room, BRIEF_NAME_WIDTH) : room;
-}
-
-static void add_name(struct jitscope_grid *grid, const struct jitscope_row *row, size_t width) {
-    char *shorter = width < SIZE_MAX ? jitscope_short_name(row->name, width) : NULL;
+static void add_name(struct jitscope_grid *grid, const struct jitscope_view *view,
+                     const struct jitscope_row *row) {
+    char *shorter = view->is_brief ? jitscope_short_name(row->name, BRIEF_NAME_WIDTH) : NULL;
     jitscope_grid_text(grid, JITSCOPE_STYLE_PLAIN, shorter ? shorter : row->name);
     free(shorter);
 }
@@ -121,7 +115,7 @@ static void print_functions(const struct jitscope_view *view, const struct jitsc
         {"Compiled", JITSCOPE_COLUMN_NUMBER, !view->split},
         {"Bytes", JITSCOPE_COLUMN_NUMBER, false},
         {"Entries", JITSCOPE_COLUMN_NUMBER, false},
-        {"Function", view->selection->program ? JITSCOPE_COLUMN_WIDE : JITSCOPE_COLUMN_TEXT, false},
+        {"Function", JITSCOPE_COLUMN_TEXT, false},
         {view->grouping == JITSCOPE_BY_LINE ? "Line" : "Where", JITSCOPE_COLUMN_PATH, false},
         {"Spent on", JITSCOPE_COLUMN_TEXT, false},
     };
@@ -141,7 +135,7 @@ static void print_functions(const struct jitscope_view *view, const struct jitsc
             jitscope_grid_format(&grid, JITSCOPE_STYLE_PLAIN, "%" PRIu64, counts->entries);
         else
             jitscope_grid_skip(&grid, 1);
-        add_name(&grid, row, width_of_names(view, terminal));
+        add_name(&grid, view, row);
         jitscope_describe_place(&grid, row);
         add_spending(&grid, &spending, row);
         if (view->split)

@@ -1,7 +1,5 @@
 #include "profiler/report/short_name.h"
 
-#include <ctype.h>
-
 #include "base/must.h"
 #include "base/text.h"
 #include "profiler/report/terminal.h"
@@ -22,7 +20,7 @@ static size_t false_brackets(const char *at) {
 /* Empties the outermost pairs of these brackets. One at the very start is Rust's, and holds the type. */
 static char *without(char *name, char open, char close) {
     struct jitscope_buffer kept = {0};
-    size_t depth = 0, shown_depth = *name == open;
+    size_t depth = 0, shown_depth = *name == open && !false_brackets(name);
     for (const char *at = name; *at;) {
         size_t length = false_brackets(at);
         if (!length && *at == close && depth && depth-- == shown_depth + 1 && at[-1] != open)
@@ -41,7 +39,7 @@ static char *without(char *name, char open, char close) {
     return (char *)kept.data;
 }
 
-/* Of a class that is too long by itself, the end stays. */
+/* A class and its method always stay. */
 static char *without_scopes(char *name, size_t width) {
     const char *start = name, *next, *separator = strstr(name, "::") ? "::" : ".";
     /* .NET has dots before the class, and colons after it. */
@@ -50,9 +48,6 @@ static char *without_scopes(char *name, size_t width) {
     while (strlen(start) > width && (next = strstr(start, separator)) &&
            (size_t)(next - start) < strcspn(start, "<[ /") && strstr(next + 1, separator))
         start = next + strlen(separator);
-    while (start > name && strlen(start) > width && isalnum((unsigned char)*start) &&
-           strstr(start + 1, separator))
-        start++;
     char *shorter = jitscope_must_format("%s%s", start > name ? JITSCOPE_ELLIPSIS : "", start);
     free(name);
     return shorter;
@@ -60,7 +55,7 @@ static char *without_scopes(char *name, size_t width) {
 
 char *jitscope_short_name(const char *name, size_t width) {
     char *shorter = jitscope_must_have(strdup(name));
-    if (strlen(shorter) > width && *name != '(')
+    if (strlen(shorter) > width)
         shorter = without(shorter, '(', ')');
     if (strlen(shorter) > width && strstr(name, "::"))
         shorter = without(shorter, '<', '>');

@@ -11,11 +11,8 @@ static const struct jitscope_vm_rule system_rules[] = {
      .name = "*@(pthread_cond_*wait|sem_*wait|accept|epoll_?(p)wait)*"},
     {JITSCOPE_ROLE_LIBRARY, .module = C_LIBRARY},
     {JITSCOPE_ROLE_LIBRARY, .module = "@(libstdc++.so*|libc++.so*|libgcc_s.so*|libgomp.so*|\\[vdso])"},
-    /* What VMs are linked with, or load for their standard libraries. */
-    {JITSCOPE_ROLE_LIBRARY,
-     .module =
-         "lib@(z|z-ng|bz2|lzma|zstd|brotli*|crypto|ssl|ffi|expat|mpdec|sqlite3|icu@(uc|i18n)|cares|nghttp2|"
-         "ada|simd@(json|utf)|pcre2-8|gmp|LLVM*|jitscope-*).so*"},
+    /* What both a VM and the program's own libraries may call, and what we load. */
+    {JITSCOPE_ROLE_LIBRARY, .module = "lib@(z|crypto|ssl|ffi|jitscope-*).so*"},
     {JITSCOPE_ROLE_LIBRARY, .file = "@(*/include/*c++/*|/rustc/*)"},
     {JITSCOPE_ROLE_LIBRARY, .name = "?(void |bool )std::*"},
     {0},

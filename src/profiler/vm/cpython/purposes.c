@@ -45,7 +45,7 @@ const struct jitscope_vm_rule jitscope_cpython_purposes[] = {
     {JITSCOPE_PURPOSE_RELAYS, .file = "<frozen runpy>"},
     {JITSCOPE_PURPOSE_RELAYS, .file = JITSCOPE_CPYTHON_STANDARD "threading.py",
      .name = "?(Thread.)@(run|_bootstrap*)"},
-    {JITSCOPE_PURPOSE_OPERATION, .file = "@(<frozen *>|" JITSCOPE_CPYTHON_STANDARD "*.py)",
+    {JITSCOPE_PURPOSE_OPERATION, .file = "@(<frozen *>|" JITSCOPE_CPYTHON_STANDARD "!(*-packages/*).py)",
      .spell = spell_library},
 
     {JITSCOPE_PURPOSE_COLLECTS, NATIVE, .name = "@(gc_collect*|collect?(_generations)|?(_)PyGC_Collect*)"},
