@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Dict, Iterable, List, Tuple
+from typing import Any, Dict, List, Sequence, Tuple
 
 from measure import DEPS, JITSCOPE, Command, run
 
@@ -13,11 +13,14 @@ FUNCTION_WITH_LINES = "loops"
 
 @dataclass
 class Totals:
-    """The samples that have a function on their stack, and those that have a line of one function."""
+    """The samples that have a function on their stack, that are its own, and that have a line of one function."""
     functions: "Counter[str]" = field(default_factory=Counter)
+    own: "Counter[str]" = field(default_factory=Counter)
     lines: "Counter[int]" = field(default_factory=Counter)
 
-    def add(self, frames: Iterable[Tuple[str, int]], count: int) -> None:
+    def add(self, frames: Sequence[Tuple[str, int]], count: int) -> None:
+        """The frames go from the root to the leaf."""
+        self.own.update({name: count for name, _ in frames[-1:]})
         distinct = set(frames)
         self.functions.update({name: count for name, _ in distinct})
         self.lines.update({line: count for name, line in distinct if name == FUNCTION_WITH_LINES})
@@ -33,8 +36,9 @@ class Profiler:
         raise NotImplementedError
 
 
-def report_rows(folder: Path, by: str) -> List[Dict[str, Any]]:
-    return list(json.loads(run([JITSCOPE, "report", "--format", "json", "--by", by], folder).stdout)["rows"])
+def report_rows(folder: Path, by: str, view: str = "machine") -> List[Dict[str, Any]]:
+    command: Command = [JITSCOPE, "report", "--format", "json", "--by", by, "--view", view]
+    return list(json.loads(run(command, folder).stdout)["rows"])
 
 
 class Jitscope(Profiler):
@@ -48,6 +52,8 @@ class Jitscope(Profiler):
         totals = Totals()
         for entry in report_rows(folder, "function"):
             totals.functions[entry["name"].removeprefix("Mix.")] += entry["total"]
+        for entry in report_rows(folder, "function", "program"):
+            totals.own[entry["name"].removeprefix("LibraryCalls.")] += entry["self"]
         for entry in report_rows(folder, "line"):
             if entry["name"].removeprefix("Mix.") == FUNCTION_WITH_LINES:
                 totals.lines[entry["line"]] += entry["total"]
@@ -88,7 +94,7 @@ class FlightRecorder(Profiler):
         totals = Totals()
         for event in json.loads(text)["recording"]["events"]:
             frames = event["values"]["stackTrace"]["frames"]
-            totals.add(((frame["method"]["name"], frame["lineNumber"]) for frame in frames), 1)
+            totals.add([(frame["method"]["name"], frame["lineNumber"]) for frame in reversed(frames)], 1)
         return totals
 
 
@@ -103,5 +109,5 @@ class PySpy(Profiler):
         totals = Totals()
         for text in (folder / "peer.txt").read_text().splitlines():
             stack, _, count = text.rpartition(" ")
-            totals.add(((name, int(line)) for name, line in re.findall(r"([^; ]+) \([^;]*:(\d+)\)", stack)), int(count))
+            totals.add([(name, int(line)) for name, line in re.findall(r"([^; ]+) \([^;]*:(\d+)\)", stack)], int(count))
         return totals

@@ -3,6 +3,9 @@
 Shares: mix.js, Mix.java and mix.py time their own four functions, and three lines of one of them, for five seconds.
 An error is the largest distance, in percentage points, between a share of the samples and that share of the time.
 
+Builtins: library_calls.js, LibraryCalls.java and library_calls.py time five functions, of which four hardly run code of
+their own. The error is that of self time: ours in the program's view, and the peer's as it shows it.
+
 Real programs: tsc checks ESLint's sources, javac compiles the JDK's own java.util, and flake8 checks asyncio. A sample
 is *named* if no frame of its stack is unknown; for Python, one must also be Python's unless it is shutting down. The
 program's CPU time is the median, over seven turns, of a profiled run against a plain one in the same turn; a second
@@ -22,7 +25,7 @@ import time
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import List, Mapping, Tuple
+from typing import Dict, List, Mapping, Tuple
 
 from measure import DEPS, JITSCOPE, WORKLOADS, Command, heading, row, run
 from vms.profilers import FlightRecorder, Jitscope, NodeProfiler, Profiler, PySpy, report_rows
@@ -42,11 +45,11 @@ class Case:
     source: Path = WORKLOADS
 
 
-def mixes() -> List[Case]:
-    script, java, python = WORKLOADS / "mix.js", WORKLOADS / "Mix.java", WORKLOADS / "mix.py"
+def mixes(name: str = "mix", java_class: str = "Mix") -> List[Case]:
+    script, java, python = WORKLOADS / f"{name}.js", WORKLOADS / f"{java_class}.java", WORKLOADS / f"{name}.py"
     return [*(Case(f"node {version}", [DEPS / f"node-{version}/bin/node", script], NodeProfiler(), script)
               for version in (18, 26)),
-            Case("JVM", [JDK / "bin/java", "Mix"], FlightRecorder(), java),
+            Case("JVM", [JDK / "bin/java", java_class], FlightRecorder(), java),
             Case("Python 3.11, stripped", [SYSTEM_PYTHON, python], PySpy(), python),
             Case("Python 3.13", [DEPS / "python/bin/python3", python], PySpy(), python)]
 
@@ -57,10 +60,14 @@ def distance(counts: List[float], truth: List[float]) -> float:
     return max(abs(100 * count / max(sum(counts), 1) - 100 * true / sum(truth)) for count, true in zip(counts, truth))
 
 
+def true_seconds(folder: Path, case: Case, profiler: Profiler) -> Dict[str, float]:
+    output = run(profiler.wrap([*case.command, SECONDS]), folder, check=False).stdout
+    return {part: float(seconds) for part, seconds in re.findall(r"^TRUTH (\S+) (\S+)", output, re.M)}
+
+
 def errors(folder: Path, case: Case, profiler: Profiler) -> Tuple[float, float]:
     """By function, and by line."""
-    output = run(profiler.wrap([*case.command, SECONDS]), folder, check=False).stdout
-    truth = {part: float(seconds) for part, seconds in re.findall(r"^TRUTH (\S+) (\S+)", output, re.M)}
+    truth = true_seconds(folder, case, profiler)
     truth["loops"] = sum(truth[part] for part in LINES)
     numbers = [number for number, text in enumerate(case.source.read_text().split("\n"), 1) if " LINE " in text]
     totals = profiler.totals(folder, case.command)
@@ -76,6 +83,21 @@ def shares(folder: Path) -> None:
         row(case.name, f"{perf[0]:.1f} and {perf[1]:.1f}; {timer[0]:.1f} and {timer[1]:.1f}",
             f"{case.peer.name}: {peer[0]:.1f} and {peer[1]:.1f}", f"{by_function:.1f} and {by_line:.1f} points",
             "3 and 5", by_function <= 3 and by_line <= 5)
+
+
+def error_of_self_time(folder: Path, case: Case, profiler: Profiler) -> float:
+    truth = true_seconds(folder, case, profiler)
+    own = profiler.totals(folder, case.command).own
+    return distance([own[name] for name in truth], list(truth.values()))
+
+
+def builtins(folder: Path) -> None:
+    heading("Errors of self time that lies in builtins, under the perf sampler and the timer")
+    for case in mixes("library_calls", "LibraryCalls"):
+        perf, timer, peer = (error_of_self_time(folder, case, by)
+                             for by in (Jitscope("perf"), Jitscope("timer"), case.peer))
+        row(case.name, f"{perf:.1f}; {timer:.1f}", f"{case.peer.name}: {peer:.1f}", f"{max(perf, timer):.1f} points",
+            "3", max(perf, timer) <= 3)
 
 
 # ---- Real programs ----
@@ -175,8 +197,8 @@ def short_lives(folder: Path) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory(prefix="jitscope-bench-") as name:
         folder = Path(name)
-        run([JDK / "bin/javac", "-d", ".", WORKLOADS / "Mix.java"], folder)
-        for part in shares, real_programs, short_lives:
+        run([JDK / "bin/javac", "-d", ".", WORKLOADS / "Mix.java", WORKLOADS / "LibraryCalls.java"], folder)
+        for part in shares, builtins, real_programs, short_lives:
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part(folder)
 

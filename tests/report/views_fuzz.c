@@ -39,6 +39,7 @@ static void write_code(struct jitscope_writer *writer, const struct jitscope_sta
     code.name = jitscope_reader_string(input);
     code.tier = jitscope_reader_string(input);
     code.file = jitscope_reader_string(input);
+    code.module = code.lines[0].line % 2 ? "[jvm]" : NULL;
     jitscope_writer_code(writer, stamp, &code, NULL);
 }
 
@@ -131,7 +132,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     FILE *stream = jitscope_must_have(fopen("/dev/null", "we"));
     struct jitscope_selection selection;
-    jitscope_selection_make(recording, NULL, NULL, &selection);
+    struct jitscope_filter folding = {.folding = {true, {.items = &query, .count = 1}}};
+    if (jitscope_selection_make(recording, &folding, NULL, &selection) < 0)
+        jitscope_selection_make(recording, NULL, NULL, &selection);
     if (choice > INT8_MAX)
         jitscope_redaction_apply(recording, &(unsigned){0});
     show(&selection, choice, stream);

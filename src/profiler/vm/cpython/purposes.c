@@ -7,16 +7,13 @@
 /* The interpreter, and the standard library's extension modules. */
 #define NATIVE "*python*"
 
-/* "json.dumps" for that function of json/__init__.py, but "Counter.update". */
+/* "json.dumps" for that function of any file in json/, but "Counter.update". */
 static char *spell_library(const struct jitscope_function *function) {
     if (strchr(function->name, '.'))
         return jitscope_must_format("%s", function->name);
-    const char *file = function->file, *module = jitscope_text_base_name(file);
-    if (*file == '<')
-        module = file + strlen("<frozen ");
-    else if (jitscope_text_starts_with(module, "__"))
-        for (module--; module > file && module[-1] != '/';)
-            module--;
+    const char *module = function->file + strlen("<frozen ");
+    for (const char *at = function->file; (at = strstr(at, "/python3.")) && (at = strchr(at + 1, '/'));)
+        module = at + 1;
     return jitscope_must_format("%.*s.%s", (int)strcspn(module, "./>"), module, function->name);
 }
 
@@ -43,6 +40,8 @@ static char *spell_extension(const struct jitscope_function *function) {
 const struct jitscope_vm_rule jitscope_cpython_purposes[] = {
     {JITSCOPE_PURPOSE_STARTS, .file = "<frozen @(importlib*|zipimport|site|getpath)>", .label = "import"},
     {JITSCOPE_PURPOSE_RELAYS, .file = "<frozen runpy>"},
+    {JITSCOPE_PURPOSE_OPERATION, .file = "<string>", .name = JITSCOPE_CPYTHON_DATACLASS,
+     .label = "dataclasses"},
     {JITSCOPE_PURPOSE_RELAYS, .file = JITSCOPE_CPYTHON_STANDARD "threading.py",
      .name = "?(Thread.)@(run|_bootstrap*)"},
     {JITSCOPE_PURPOSE_OPERATION, .file = "@(<frozen *>|" JITSCOPE_CPYTHON_STANDARD "!(*-packages/*).py)",

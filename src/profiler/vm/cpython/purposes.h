@@ -7,6 +7,9 @@
 /* A pattern for the folder of the standard library. */
 #define JITSCOPE_CPYTHON_STANDARD "*/lib?(64)/python3.+([0-9])?(t)/"
 
+/* The names of the methods that `dataclasses` generates. */
+#define JITSCOPE_CPYTHON_DATACLASS "__create_fn__*"
+
 extern const struct jitscope_vm_rule jitscope_cpython_purposes[];
 
 #endif

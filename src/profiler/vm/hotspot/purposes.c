@@ -22,6 +22,7 @@ const struct jitscope_vm_rule jitscope_hotspot_purposes[] = {
     {JITSCOPE_PURPOSE_RELAYS, JAVA,
      .name = "@(" JITSCOPE_HOTSPOT_LAMBDA_CLASS "|java.lang.invoke.@(LambdaForm$|*$Holder.)*|"
              "java.lang.Thread.run*|Interpreter|call_stub|I2C/C2I*|[vi]table*)"},
+    {JITSCOPE_PURPOSE_RELAYS, JAVA, .name = "java.util.concurrent.@(ThreadPoolExecutor*|FutureTask).run*"},
     {JITSCOPE_PURPOSE_STARTS, JAVA, .name = "@(sun.launcher.*|java.lang.ClassLoader.loadClass)",
      .label = "loading classes"},
     {JITSCOPE_PURPOSE_OPERATION, JAVA, .name = "*.*", .spell = spell_method},

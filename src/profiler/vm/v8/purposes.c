@@ -14,7 +14,9 @@
 static char *spell_builtin(const struct jitscope_function *function) {
     const char *class = strstr(function->name, "Builtin");
     class += strcspn(class, "_:") + 1;
-    const char *prototype = strstr(class, "Prototype"), *end = prototype ? prototype : class + 1;
+    const char *prototype = memmem(class, strcspn(class, "("), "Prototype", strlen("Prototype"));
+    prototype = prototype && isupper((unsigned char)prototype[strlen("Prototype")]) ? prototype : NULL;
+    const char *end = prototype ? prototype : class + 1;
     while (!prototype && islower((unsigned char)*end))
         end++;
     const char *method = prototype ? prototype + strlen("Prototype") : end;
@@ -28,20 +30,24 @@ static char *spell_stem(const struct jitscope_function *function) {
     return jitscope_must_format("%.*s", (int)strcspn(stem, "("), stem);
 }
 
-/* "fs.readFileSync" for that function of node:fs. */
+/* "fs.readFileSync" for that function of node:fs or node:internal/fs/utils. */
 static char *spell_library(const struct jitscope_function *function) {
-    const char *script = jitscope_text_base_name(strchr(function->file, ':') + 1);
+    const char *script = strchr(function->file, ':') + 1;
+    while (jitscope_text_starts_with(script, "internal/") || jitscope_text_starts_with(script, "deps/"))
+        script = strchr(script, '/') + 1;
+    int length = (int)strcspn(script, "./");
     if (*function->name == '(')
-        return jitscope_must_format("%s", function->file);
+        return jitscope_must_format("%.*s", length, script);
     if (strchr(function->name, '.') || isupper((unsigned char)*function->name))
         return jitscope_must_format("%s", function->name);
-    return jitscope_must_format("%.*s.%s", (int)strcspn(script, "."), script, function->name);
+    return jitscope_must_format("%.*s.%s", length, script, function->name);
 }
 
 const struct jitscope_vm_rule jitscope_v8_purposes[] = {
     {JITSCOPE_PURPOSE_STARTS, .file = "node:internal/@(modules|bootstrap|main|per_context)/*",
      .label = "loading modules"},
     {JITSCOPE_PURPOSE_STARTS, .file = "node:internal/process/pre_execution"},
+    {JITSCOPE_PURPOSE_RELAYS, .file = "node:internal/@(process/task_queues|timers)"},
     {JITSCOPE_PURPOSE_OPERATION, .file = JITSCOPE_V8_LIBRARY, .spell = spell_library},
     {JITSCOPE_PURPOSE_OPERATION, .file = "", .name = JITSCOPE_V8_PATTERN, .label = "RegExp"},
 
@@ -91,6 +97,10 @@ const struct jitscope_vm_rule jitscope_v8_purposes[] = {
              "@(Create|Load)Environment|worker::WorkerThreadData::WorkerThreadData)*"},
     {JITSCOPE_PURPOSE_CHORE, .name = "node::@(TearDownOncePerProcess|FreeEnvironment|DisposePlatform)*",
      .label = "shut-down"},
+    {JITSCOPE_PURPOSE_OPERATION, .name = "uv__fs_work", .label = "fs"},
+    {JITSCOPE_PURPOSE_OPERATION, .name = "node::crypto::*DoThreadPoolWork*", .label = "crypto"},
+    {JITSCOPE_PURPOSE_OPERATION, .name = "node::*CompressionStream*DoThreadPoolWork*", .label = "zlib"},
+    {JITSCOPE_PURPOSE_CHORE, .name = "uv_run", .label = "event loop"},
     {JITSCOPE_PURPOSE_CHORE, .name = "@(Builtins|v8::internal::@(Builtin|Runtime))_*", .spell = spell_stem},
     {0},
 };
