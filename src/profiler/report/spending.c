@@ -48,7 +48,8 @@ static void add_expenses(struct jitscope_spending *spending, const struct jitsco
 
 struct jitscope_spending jitscope_spending_make(const struct jitscope_selection *selection,
                                                 enum jitscope_grouping grouping) {
-    struct jitscope_spending spending = {.by_line = grouping == JITSCOPE_BY_LINE};
+    struct jitscope_spending spending = {.recording = selection->recording,
+                                         .by_line = grouping == JITSCOPE_BY_LINE};
     if (!selection->program)
         return spending;
     add_expenses(&spending, selection);
@@ -81,7 +82,9 @@ char *jitscope_spending_describe(const struct jitscope_spending *spending, const
     char *text = jitscope_must_have(strdup(""));
     for (size_t i = 0; i < count; i++) {
         double percent = jitscope_percent(expenses[i].weight, row->self);
-        if (percent < JITSCOPE_NAMED_EXPENSE_PERCENT)
+        /* A sum has no code of its own, so nothing else tells what is in it. */
+        if (percent < JITSCOPE_NAMED_EXPENSE_PERCENT &&
+            spending->recording->functions.items[row->subject].kind != JITSCOPE_FUNCTION_RUNTIME)
             break;
         char *start = text;
         text = jitscope_must_format("%s%s%s %.0f%%", start, i ? ", " : "", expenses[i].name, percent);

@@ -16,6 +16,7 @@ struct jitscope_expense {
 
 /* Zero is that of the machine's view, which has none. */
 struct jitscope_spending {
+    const struct jitscope_recording *recording;
     bool by_line;
     struct jitscope_strings rows;                     /* numbers for functions, or for their lines */
     JITSCOPE_ARRAY(struct jitscope_expense) expenses; /* by row, then the largest first */
