@@ -48,7 +48,8 @@ class Idle(recordings.TestCase):
         self.assertEqual(self.idle(locks()), (12, 11.99))
         self.assertIn("Left out: 11.99 s in which 12 threads had nothing to do; --idle shows it.\n",
                       self.text("report"))
-        self.assertIn("\n\nWaiting Seconds Threads Call Function Line\n98.8% 3.960 4 futex Locks.holder Locks.java:3\n\n",
+        self.assertIn("\n\nWaiting Seconds Threads Call Function Line\n"
+                      "98.8% 3.960 4 futex Locks.holder Locks.java:3\n\n",
                       self.text("report"))
 
     def test_exports_leave_it_out_and_say_so(self):

@@ -198,7 +198,8 @@ class ProgramView(recordings.TestCase):
         recording.compute(5, *launch, "com.shop.Till.add@[jvm]", "com.google.gson.Gson.toJson@[jvm]")
         self.use(recording)
         self.assertEqual(self.self_times("--fold-dependencies"), {"work": 6, "com.shop.Till.add": 5})
-        self.assertEqual(self.spending("work", "--fold-dependencies"), {"yaml: load": 3, "numpy: add": 2, "six: wraps": 1})
+        self.assertEqual(self.spending("work", "--fold-dependencies"),
+                         {"yaml: load": 3, "numpy: add": 2, "six: wraps": 1})
         self.assertEqual(self.spending("com.shop.Till.add", "--fold-dependencies"), {"com.google: Gson.toJson": 5})
         for package, name in ("numpy.core", "add"), ("six", "wraps"), ("com.google", "com.google.gson.Gson.toJson"):
             self.assertEqual(set(self.rows("--package", package)), {name})
