@@ -8,40 +8,77 @@
 #include "base/file.h"
 #include "base/must.h"
 #include "profiler/store/writer.h"
+#include "profiler/vm/class_source.h"
+#include "profiler/vm/source_tree.h"
 
 enum { MAX_SOURCE_SIZE = 64 << 20 };
 
 struct stamps {
     struct jitscope_table seen;
+    struct jitscope_strings implied; /* files that only the names of functions give */
+    struct jitscope_source_tree *tree;
     JITSCOPE_ARRAY(struct jitscope_source_file) files;
     struct jitscope_buffer contents;
 };
 
+/* To be freed; or NULL. */
+static char *path_of(struct stamps *stamps, const char *file) {
+    if (!jitscope_class_source_is_one(file))
+        return realpath(file, NULL);
+    jitscope_paths paths = jitscope_source_tree_find(stamps->tree, file);
+    char *path = paths.count == 1 ? jitscope_must_format("%s", paths.items[0]) : NULL;
+    jitscope_paths_free(&paths);
+    return path;
+}
+
+static bool read_source(const char *path, struct jitscope_buffer *contents) {
+    struct stat status;
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
+        status.st_size > MAX_SOURCE_SIZE)
+        return false;
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    jitscope_buffer_clear(contents);
+    int result = jitscope_file_read_all(fd, contents);
+    close(fd);
+    return result == 0;
+}
+
 static void stamp(struct stamps *stamps, const char *file) {
-    if (!file || jitscope_table_get(&stamps->seen, (uintptr_t)file))
+    if (!file || !*file || jitscope_table_get(&stamps->seen, (uintptr_t)file))
         return;
     jitscope_must_succeed(jitscope_table_put(&stamps->seen, (uintptr_t)file, true));
-    struct stat status;
-    if (stat(file, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
-        status.st_size > MAX_SOURCE_SIZE)
+    char *path = path_of(stamps, file);
+    if (!path || !read_source(path, &stamps->contents)) {
+        free(path);
         return;
-    int fd = open(file, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    jitscope_buffer_clear(&stamps->contents);
-    char *path = jitscope_file_read_all(fd, &stamps->contents) == 0 ? realpath(file, NULL) : NULL;
-    close(fd);
-    if (path)
-        JITSCOPE_MUST_APPEND(&stamps->files,
-                             (struct jitscope_source_file){
-                                 file, path, stamps->contents.size,
-                                 (uint32_t)crc32_z(0, stamps->contents.data, stamps->contents.size)});
+    }
+    JITSCOPE_MUST_APPEND(&stamps->files,
+                         (struct jitscope_source_file){
+                             .file = file,
+                             .path = path,
+                             .size = stamps->contents.size,
+                             .crc32 = (uint32_t)crc32_z(0, stamps->contents.data, stamps->contents.size)});
+}
+
+static void stamp_frame(struct stamps *stamps, const struct jitscope_frame *frame,
+                        const struct jitscope_function *function) {
+    stamp(stamps, frame->file);
+    stamp(stamps, function->file);
+    bool may_imply = !*function->file && function->kind == JITSCOPE_FUNCTION_JIT;
+    char *implied = may_imply ? jitscope_class_source_of_function(function->name) : NULL;
+    if (implied)
+        stamp(stamps, jitscope_must_have(jitscope_strings_intern(&stamps->implied, implied)));
+    free(implied);
 }
 
 int jitscope_source_files_append(int fd, const struct jitscope_recording *recording) {
-    struct stamps stamps = {0};
-    for (size_t i = 0; i < recording->frames.count; i++)
-        stamp(&stamps, recording->frames.items[i].file);
+    struct stamps stamps = {.tree = jitscope_source_tree_create(".", recording->command)};
+    for (size_t i = 0; i < recording->frames.count; i++) {
+        const struct jitscope_frame *frame = &recording->frames.items[i];
+        stamp_frame(&stamps, frame, &recording->functions.items[frame->function]);
+    }
     for (size_t i = 0; i < recording->compilations.count; i++) {
         const struct jitscope_details *details = recording->compilations.items[i].details;
         for (size_t row = 0; details && row < details->code.line_count; row++)
@@ -51,6 +88,8 @@ int jitscope_source_files_append(int fd, const struct jitscope_recording *record
     for (size_t i = 0; i < stamps.files.count; i++)
         free((char *)stamps.files.items[i].path);
     free(stamps.files.items);
+    jitscope_source_tree_destroy(stamps.tree);
+    jitscope_strings_free(&stamps.implied);
     jitscope_table_free(&stamps.seen);
     jitscope_buffer_free(&stamps.contents);
     return result;
