@@ -25,6 +25,8 @@ struct jitscope_paired_weights {
 struct jitscope_pair {
     const struct jitscope_function *function; /* as the new recording has it, if it does */
     struct jitscope_paired_weights self, total;
+    /* It is of one recording, but may be any of some namesakes in the other: its weights are no change. */
+    bool is_unsure;
 };
 
 struct jitscope_comparison {
