@@ -31,6 +31,7 @@ jitscope_layer(jitscope-report
   page_data.c page_diff.c page_profile.c pprof.c ranking.c recompiled.c redaction.c redaction_arguments.c
   roles.c selection.c sources.c speedscope.c stack_tree.c summary.c tally.c terminal.c timeline.c tree.c waits.c
   errands.c linked.c ownership.c places.c program.c short_name.c spending.c
+  annotation_source.c definition.c source_search.c
   embedded_html.c embedded_script.c embedded_style.c pprof.pb-c.c
   LINK jitscope-store jitscope-arch jitscope-format jitscope-json jitscope-profile-static
        PkgConfig::REPORT_LIBRARIES m resolv)

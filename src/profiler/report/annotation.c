@@ -7,6 +7,8 @@
 
 static int compare_lines(const void *left, const void *right) {
     const struct jitscope_row *a = left, *b = right;
+    if (!a->line != !b->line)
+        return a->line ? -1 : 1;
     return a->file != b->file ? strcmp(a->file, b->file) : JITSCOPE_COMPARE(a->line, b->line);
 }
 
@@ -14,7 +16,7 @@ static jitscope_rows lines_of(const struct jitscope_selection *selection, uint32
     jitscope_rows rows = jitscope_tally(selection, JITSCOPE_BY_LINE);
     size_t kept = 0;
     for (size_t i = 0; i < rows.count; i++)
-        if (rows.items[i].subject == function && rows.items[i].line)
+        if (rows.items[i].subject == function)
             rows.items[kept++] = rows.items[i];
     rows.count = kept;
     JITSCOPE_ARRAY_SORT(&rows, compare_lines);
@@ -150,6 +152,9 @@ int jitscope_annotation_make(const struct jitscope_selection *selection, uint32_
         .sources = {.recording = selection->recording, .folder = options->source_folder},
     };
     free(rows);
+    if (!annotation_out->lines.count || !annotation_out->lines.items[0].line)
+        annotation_out->spans = jitscope_sources_locate(&annotation_out->sources,
+                                                        &selection->recording->functions.items[function]);
     choose_codes(annotation_out);
     weigh_instructions(annotation_out);
     return 0;
@@ -162,6 +167,7 @@ void jitscope_annotation_free(struct jitscope_annotation *annotation) {
     }
     free(annotation->codes.items);
     free(annotation->lines.items);
+    free(annotation->spans.items);
     jitscope_history_free(&annotation->history);
     jitscope_sources_free(&annotation->sources);
 }

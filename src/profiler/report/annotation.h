@@ -35,7 +35,9 @@ struct jitscope_annotation {
     const struct jitscope_selection *selection;
     const struct jitscope_annotation_options *options;
     struct jitscope_row row;
-    jitscope_rows lines; /* by file and line */
+    jitscope_rows
+        lines; /* by file and line; those of line 0 come last, and hold the samples that have none */
+    jitscope_source_spans spans; /* its text, if no sample has a line */
     struct jitscope_history history;
     struct jitscope_sources sources;
     /* The chosen compilations. The hottest may be that of another function, into which this one was inlined.

@@ -24,6 +24,32 @@ static json_t *source_problems_json(const struct jitscope_sources *sources) {
     return list;
 }
 
+static json_t *unchecked_sources_json(const struct jitscope_sources *sources) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < sources->texts.count; i++) {
+        const struct jitscope_source_text *text = sources->texts.items[i];
+        if (text->caveat)
+            jitscope_json_append(list,
+                                 json_pack("{s:o,s:o,s:s}", "file", jitscope_json_text(text->file), "path",
+                                           jitscope_json_text(text->path), "caveat", text->caveat));
+    }
+    return list;
+}
+
+static json_t *definition_json(struct jitscope_annotation *annotation) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < annotation->spans.count; i++) {
+        const struct jitscope_source_span *span = &annotation->spans.items[i];
+        for (uint32_t line = span->first_line; line <= span->last_line; line++) {
+            const char *text = jitscope_sources_line(&annotation->sources, span->file, line);
+            jitscope_json_append(list,
+                                 json_pack("{s:o,s:I,s:o}", "file", jitscope_json_text(span->file), "line",
+                                           (json_int_t)line, "source", jitscope_json_text(text ? text : "")));
+        }
+    }
+    return list;
+}
+
 static json_t *instruction_json(const struct jitscope_recording *recording,
                                 const struct jitscope_annotated_code *code, size_t index) {
     const struct jitscope_instruction *instruction = &code->listing.instructions.items[index];
@@ -66,7 +92,9 @@ void jitscope_annotation_write_json(struct jitscope_annotation *annotation, FILE
                                  jitscope_history_of(&annotation->history, annotation->row.subject), true);
     jitscope_json_set(head, "function", function);
     jitscope_json_set(head, "lines", lines_json(annotation));
+    jitscope_json_set(head, "definition", definition_json(annotation));
     jitscope_json_set(head, "source_problems", source_problems_json(&annotation->sources));
+    jitscope_json_set(head, "unchecked_sources", unchecked_sources_json(&annotation->sources));
     struct jitscope_json_list list = jitscope_json_list_begin(stream, head, "compilations");
     for (size_t i = 0; i < annotation->codes.count; i++)
         jitscope_json_list_add(&list, code_json(recording, &annotation->codes.items[i]));

@@ -2,23 +2,14 @@
 
 #include "base/must.h"
 #include "base/text.h"
-#include "profiler/report/annotation.h"
+#include "profiler/report/annotation_source.h"
 #include "profiler/report/describe.h"
 
 enum {
-    LINES_AROUND = 2,
     INSTRUCTIONS_AROUND = 8,
     SHORT_LISTING = 200, /* up to this many instructions, none is left out */
     LISTED_COMPILATIONS = 12,
 };
-
-/* Empty for 0, so that the lines with samples stand out. */
-static void add_share(struct jitscope_grid *grid, uint64_t part, uint64_t whole, bool highlighted) {
-    if (part)
-        jitscope_grid_share(grid, part, whole, highlighted);
-    else
-        jitscope_grid_skip(grid, 1);
-}
 
 static void print_heading(const struct jitscope_annotation *annotation,
                           const struct jitscope_terminal *terminal) {
@@ -26,7 +17,9 @@ static void print_heading(const struct jitscope_annotation *annotation,
     const struct jitscope_recording *recording = annotation->selection->recording;
     uint64_t whole = annotation->selection->whole;
     jitscope_terminal_say(terminal, JITSCOPE_STYLE_HEADING, "%s", row->name);
-    if (*row->file)
+    if (*row->file && !row->line)
+        jitscope_terminal_say(terminal, JITSCOPE_STYLE_FAINT, "%s in %s", row->file, row->module);
+    else if (*row->file)
         jitscope_terminal_say(terminal, JITSCOPE_STYLE_FAINT, "%s:%" PRIu32 " in %s", row->file, row->line,
                               row->module);
     else
@@ -75,60 +68,6 @@ static void print_compilations(const struct jitscope_annotation *annotation,
     jitscope_terminal_say(terminal, JITSCOPE_STYLE_FAINT,
                           "%zu compilations%s; --compilation NUMBER chooses one.", bodies.count,
                           lists_all ? "" : ", of which those with samples are listed");
-}
-
-/* ---- Source ---- */
-
-static void add_source_line(struct jitscope_grid *grid, struct jitscope_annotation *annotation,
-                            const struct jitscope_row *row) {
-    const char *text = jitscope_sources_line(&annotation->sources, row->file, row->line);
-    if (!text && !row->total)
-        return;
-    add_share(grid, row->self, annotation->row.total, true);
-    add_share(grid, row->total, annotation->row.total, false);
-    jitscope_grid_count(grid, row->line);
-    jitscope_grid_text(grid, row->total ? JITSCOPE_STYLE_PLAIN : JITSCOPE_STYLE_FAINT, text ? text : "");
-}
-
-/* The rows are those of one file. */
-static void print_source(struct jitscope_annotation *annotation, const struct jitscope_terminal *terminal,
-                         const struct jitscope_row *rows, size_t count) {
-    static const struct jitscope_column columns[] = {
-        {"Self", JITSCOPE_COLUMN_NUMBER, false},
-        {"Total", JITSCOPE_COLUMN_NUMBER, false},
-        {"Line", JITSCOPE_COLUMN_NUMBER, false},
-        {"Source", JITSCOPE_COLUMN_WIDE, false},
-    };
-    struct jitscope_grid grid = JITSCOPE_GRID_OF(columns);
-    uint64_t next = 1;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t end = (uint64_t)rows[i].line + LINES_AROUND + 1;
-        if (i + 1 < count)
-            end = JITSCOPE_MIN(end, rows[i + 1].line);
-        if (next + LINES_AROUND + 1 < rows[i].line) {
-            next = rows[i].line - LINES_AROUND;
-            if (i && !jitscope_sources_open(&annotation->sources, rows->file)->problem)
-                jitscope_grid_skip(&grid, grid.column_count);
-        }
-        for (; next < end; next++)
-            add_source_line(&grid, annotation,
-                            next == rows[i].line
-                                ? &rows[i]
-                                : &(struct jitscope_row){.file = rows->file, .line = (uint32_t)next});
-    }
-    fputc('\n', terminal->stream);
-    jitscope_terminal_say(terminal, JITSCOPE_STYLE_HEADING, "%s, in shares of the function's total",
-                          *rows->file ? rows->file : "Lines of an unnamed file");
-    jitscope_grid_finish(&grid, terminal);
-}
-
-static void print_sources(struct jitscope_annotation *annotation, const struct jitscope_terminal *terminal) {
-    const jitscope_rows *lines = &annotation->lines;
-    for (size_t first = 0, end = 0; first < lines->count; first = end) {
-        while (end < lines->count && lines->items[end].file == lines->items[first].file)
-            end++;
-        print_source(annotation, terminal, lines->items + first, end - first);
-    }
 }
 
 /* ---- Machine code ---- */
@@ -195,8 +134,8 @@ static void print_instructions(struct jitscope_annotation *annotation,
         if (i == 0 || skipped || !jitscope_instructions_share_origin(instruction - 1, instruction))
             add_origin(&grid, annotation, &code->compilation->details->code, instruction);
         skipped = 0;
-        add_share(&grid, code->samples[i].self, code->total, true);
-        add_share(&grid, code->samples[i].calls, code->total, false);
+        jitscope_annotation_add_share(&grid, code->samples[i].self, code->total, true);
+        jitscope_annotation_add_share(&grid, code->samples[i].calls, code->total, false);
         jitscope_grid_format(&grid, JITSCOPE_STYLE_FAINT, "+0x%" PRIx32, instruction->offset);
         jitscope_grid_format(&grid, JITSCOPE_STYLE_PLAIN, *instruction->target ? "    %s  <%s>" : "    %s%s",
                              instruction->text, instruction->target);
@@ -234,16 +173,11 @@ void jitscope_annotation_write_text(struct jitscope_annotation *annotation, FILE
     print_heading(annotation, &terminal);
     print_compilations(annotation, &terminal);
     if (annotation->options->compilation == JITSCOPE_HOTTEST_COMPILATION)
-        print_sources(annotation, &terminal);
+        jitscope_annotation_print_source(annotation, &terminal);
     for (size_t i = 0; i < annotation->codes.count; i++)
         print_code(annotation, &terminal, &annotation->codes.items[i]);
     if (!annotation->codes.count)
         jitscope_terminal_say(&terminal, JITSCOPE_STYLE_WARM, "The recording holds no machine code for it.");
-    for (size_t i = 0; i < annotation->sources.texts.count; i++) {
-        const struct jitscope_source_text *text = annotation->sources.texts.items[i];
-        if (text->problem)
-            jitscope_terminal_say(&terminal, JITSCOPE_STYLE_WARM, "%s %s, so its text is not shown.",
-                                  text->file, text->problem);
-    }
+    jitscope_annotation_print_source_notes(annotation, &terminal);
     jitscope_describe_notes(annotation->selection->recording, &terminal);
 }
