@@ -44,7 +44,9 @@ static int annotate(struct jitscope_opened *opened, const char *name) {
         return EXIT_FAILURE;
     struct jitscope_error error;
     struct jitscope_annotation annotation;
-    if (jitscope_annotation_make(&opened->selection, function, &settings, &error, &annotation) < 0)
+    if (jitscope_sources_check_output(opened->recording, settings.source_folder, request.output, &error) <
+            0 ||
+        jitscope_annotation_make(&opened->selection, function, &settings, &error, &annotation) < 0)
         return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
     struct jitscope_output output;
     int status = jitscope_views_begin_output(&request, &output);

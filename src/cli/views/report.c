@@ -1,6 +1,7 @@
 #include "cli/views/common.h"
 #include "profiler/report/describe.h"
 #include "profiler/report/redaction.h"
+#include "profiler/report/sources.h"
 #include "profiler/report/views.h"
 
 #define TEXT_TREE_LEAST_PERCENT 0.5
@@ -170,7 +171,11 @@ static int run(int count, char **operands) {
     if (status)
         return status;
     struct jitscope_counts counts = {0};
-    if (settings.profdata)
+    struct jitscope_error error;
+    if (jitscope_sources_check_output(opened.recording, settings.view.source_folder, request.output, &error) <
+        0)
+        status = jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
+    else if (settings.profdata)
         status = load_counts(settings.profdata, opened.recording, &counts);
     if (status == 0)
         status = write_report(&opened, &counts);
