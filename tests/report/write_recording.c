@@ -116,9 +116,10 @@ static void write_step(const json_t *step) {
         jitscope_writer_object(writer, &stamp, text(step, "name"), size,
                                &(struct jitscope_recorded_section){".text", address, size, 0, true}, 1);
     else if (strcmp(kind, "source") == 0)
-        JITSCOPE_MUST_APPEND(&source_files,
-                             (struct jitscope_source_file){text(step, "file"), text(step, "path"), size,
-                                                           number(step, "crc32")});
+        JITSCOPE_MUST_APPEND(&source_files, (struct jitscope_source_file){.file = text(step, "file"),
+                                                                          .path = text(step, "path"),
+                                                                          .size = size,
+                                                                          .crc32 = number(step, "crc32")});
     else
         jitscope_writer_note(writer, text(step, "note"));
 }

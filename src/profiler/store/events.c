@@ -111,6 +111,12 @@ static void read_source_file(struct jitscope_catalog *catalog, struct jitscope_r
     file.path = jitscope_recording_read_text(catalog->recording, body);
     file.size = jitscope_reader_uleb(body);
     file.crc32 = jitscope_record_u32(body);
+    file.outline_size = jitscope_reader_left(body) ? jitscope_reader_uleb(body) : 0;
+    const uint8_t *outline = jitscope_reader_bytes(body, file.outline_size);
+    file.outline =
+        outline
+            ? jitscope_must_have(jitscope_arena_copy(&catalog->recording->arena, outline, file.outline_size))
+            : NULL;
     if (!body->failed)
         JITSCOPE_MUST_APPEND(&catalog->recording->source_files, file);
 }

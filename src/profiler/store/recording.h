@@ -53,7 +53,9 @@ struct jitscope_source_file {
     const char *file; /* as frames and line rows spell it */
     const char *path; /* absolute */
     uint64_t size;
-    uint32_t crc32; /* zlib's */
+    uint32_t crc32;      /* zlib's */
+    const void *outline; /* as outline.h writes it; may be empty */
+    size_t outline_size;
 };
 
 struct jitscope_recording {

@@ -335,6 +335,8 @@ int jitscope_writer_append_source_files(int fd, const struct jitscope_source_fil
         jitscope_record_put_text(body, files[i].path);
         jitscope_buffer_uleb(body, files[i].size);
         jitscope_buffer_uleb(body, files[i].crc32);
+        jitscope_buffer_uleb(body, files[i].outline_size);
+        jitscope_buffer_bytes(body, files[i].outline, files[i].outline_size);
         end_event(writer, JITSCOPE_RECORD_SOURCE_FILE);
     }
     return close_writer(writer);
