@@ -7,18 +7,21 @@
 
 #include "base/file.h"
 #include "base/must.h"
+#include "profiler/store/outline.h"
 #include "profiler/store/writer.h"
 #include "profiler/vm/class_source.h"
 #include "profiler/vm/source_tree.h"
 
-enum { MAX_SOURCE_SIZE = 64 << 20 };
+enum { MAX_SOURCE_SIZE = 64 << 20, MAX_OUTLINE_SIZE = 8 << 20 };
 
 struct stamps {
     struct jitscope_table seen;
     struct jitscope_strings implied; /* files that only the names of functions give */
     struct jitscope_source_tree *tree;
     JITSCOPE_ARRAY(struct jitscope_source_file) files;
-    struct jitscope_buffer contents;
+    struct jitscope_buffer contents, outline;
+    struct jitscope_table outlines; /* for each file that defines a function */
+    struct jitscope_arena arena;
 };
 
 /* To be freed; or NULL. */
@@ -45,6 +48,38 @@ static bool read_source(const char *path, struct jitscope_buffer *contents) {
     return result == 0;
 }
 
+static void list_definitions(struct stamps *stamps, const struct jitscope_recording *recording) {
+    for (size_t i = 0; i < recording->functions.count; i++) {
+        const struct jitscope_function *function = &recording->functions.items[i];
+        if (!function->line)
+            continue;
+        struct jitscope_outline *outline =
+            jitscope_table_get_pointer(&stamps->outlines, (uintptr_t)function->file);
+        if (!outline) {
+            outline = jitscope_must_have(jitscope_arena_allocate(&stamps->arena, 1, sizeof *outline));
+            jitscope_must_succeed(
+                jitscope_table_put(&stamps->outlines, (uintptr_t)function->file, (uintptr_t)outline));
+        }
+        if (function->column)
+            JITSCOPE_MUST_APPEND(&outline->snippets, (struct jitscope_snippet){.line = function->line,
+                                                                               .column = function->column});
+    }
+}
+
+static void add_outline(struct stamps *stamps, struct jitscope_source_file *file) {
+    struct jitscope_outline *outline = jitscope_table_get_pointer(&stamps->outlines, (uintptr_t)file->file);
+    if (!outline)
+        return;
+    jitscope_outline_draw(outline, (const char *)stamps->contents.data, stamps->contents.size);
+    jitscope_buffer_clear(&stamps->outline);
+    jitscope_outline_write(outline, &stamps->outline);
+    if (stamps->outline.failed || stamps->outline.size > MAX_OUTLINE_SIZE)
+        return;
+    file->outline_size = stamps->outline.size;
+    file->outline =
+        jitscope_must_have(jitscope_arena_copy(&stamps->arena, stamps->outline.data, file->outline_size));
+}
+
 static void stamp(struct stamps *stamps, const char *file) {
     if (!file || !*file || jitscope_table_get(&stamps->seen, (uintptr_t)file))
         return;
@@ -60,6 +95,7 @@ static void stamp(struct stamps *stamps, const char *file) {
                              .path = path,
                              .size = stamps->contents.size,
                              .crc32 = (uint32_t)crc32_z(0, stamps->contents.data, stamps->contents.size)});
+    add_outline(stamps, &stamps->files.items[stamps->files.count - 1]);
 }
 
 static void stamp_frame(struct stamps *stamps, const struct jitscope_frame *frame,
@@ -75,6 +111,7 @@ static void stamp_frame(struct stamps *stamps, const struct jitscope_frame *fram
 
 int jitscope_source_files_append(int fd, const struct jitscope_recording *recording) {
     struct stamps stamps = {.tree = jitscope_source_tree_create(".", recording->command)};
+    list_definitions(&stamps, recording);
     for (size_t i = 0; i < recording->frames.count; i++) {
         const struct jitscope_frame *frame = &recording->frames.items[i];
         stamp_frame(&stamps, frame, &recording->functions.items[frame->function]);
@@ -88,6 +125,12 @@ int jitscope_source_files_append(int fd, const struct jitscope_recording *record
     for (size_t i = 0; i < stamps.files.count; i++)
         free((char *)stamps.files.items[i].path);
     free(stamps.files.items);
+    for (size_t i = 0; i < stamps.outlines.capacity; i++)
+        if (stamps.outlines.entries[i].value)
+            jitscope_outline_free((struct jitscope_outline *)(uintptr_t)stamps.outlines.entries[i].value);
+    jitscope_table_free(&stamps.outlines);
+    jitscope_arena_free(&stamps.arena);
+    jitscope_buffer_free(&stamps.outline);
     jitscope_source_tree_destroy(stamps.tree);
     jitscope_strings_free(&stamps.implied);
     jitscope_table_free(&stamps.seen);

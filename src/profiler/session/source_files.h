@@ -5,7 +5,8 @@
 #include "profiler/store/recording.h"
 
 /* Appends to a finished recording a checksum of each source file that has samples, so that a later view can
-   tell whether it has changed. Returns 0 or a negative errno. */
+   tell whether it has changed, and an outline by which a comparison can tell how. Returns 0 or a negative
+   errno. */
 int jitscope_source_files_append(int fd, const struct jitscope_recording *recording);
 
 #endif
