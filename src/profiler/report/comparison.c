@@ -3,76 +3,6 @@
 #include <math.h>
 
 #include "base/must.h"
-#include "base/text.h"
-
-/* Between two builds, a function's line moves and its folder changes. So ever looser keys are tried, and each
- * pairs only the functions that it tells apart from all others in their own recordings. */
-enum key_kind {
-    KEY_EXACT,
-    KEY_FILE_AND_COLUMN,
-    KEY_FILE_AND_LINE,
-    KEY_FILE,
-    KEY_MODULE,
-    KEY_NAME,
-    KEY_KINDS
-};
-
-static uint32_t key_of(struct jitscope_strings *keys, struct jitscope_buffer *scratch,
-                       const struct jitscope_function *function, enum key_kind kind) {
-    jitscope_buffer_clear(scratch);
-    jitscope_buffer_string(scratch, function->name);
-    if (kind == KEY_EXACT) {
-        jitscope_buffer_string(scratch, function->module);
-        jitscope_buffer_string(scratch, function->file);
-    } else if (kind != KEY_NAME) {
-        jitscope_buffer_string(
-            scratch, jitscope_text_base_name(kind == KEY_MODULE ? function->module : function->file));
-    }
-    if (kind <= KEY_FILE_AND_LINE)
-        jitscope_buffer_u32(scratch, function->line);
-    if (kind <= KEY_FILE_AND_COLUMN)
-        jitscope_buffer_u32(scratch, function->column);
-    uint32_t key = scratch->failed ? 0 : jitscope_strings_add(keys, scratch->data, scratch->size);
-    if (!key)
-        jitscope_must_give_up();
-    return key;
-}
-
-struct holders {
-    uint32_t count[JITSCOPE_SIDES];
-    uint32_t function[JITSCOPE_SIDES];
-};
-
-/* The pair of an old function is its own index; a new function that matches joins it. */
-static void match_by(struct jitscope_comparison *comparison, enum key_kind kind, bool *old_is_taken) {
-    struct jitscope_strings keys = {0};
-    struct jitscope_buffer scratch = {0};
-    JITSCOPE_ARRAY(struct holders) holders = {0};
-    for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++) {
-        const struct jitscope_recording *recording = comparison->selections[side]->recording;
-        for (uint32_t i = 0; i < recording->functions.count; i++) {
-            uint32_t key = key_of(&keys, &scratch, &recording->functions.items[i], kind) - 1;
-            if (key >= holders.count)
-                JITSCOPE_MUST_APPEND(&holders, (struct holders){0});
-            holders.items[key].count[side]++;
-            holders.items[key].function[side] = i;
-        }
-    }
-    for (size_t i = 0; i < holders.count; i++) {
-        const struct holders *it = &holders.items[i];
-        if (it->count[JITSCOPE_OLD] != 1 || it->count[JITSCOPE_NEW] != 1)
-            continue;
-        uint32_t old = it->function[JITSCOPE_OLD],
-                 *pair = &comparison->pair_of[JITSCOPE_NEW][it->function[JITSCOPE_NEW]];
-        if (*pair == JITSCOPE_NONE && !old_is_taken[old]) {
-            *pair = old;
-            old_is_taken[old] = true;
-        }
-    }
-    free(holders.items);
-    jitscope_buffer_free(&scratch);
-    jitscope_strings_free(&keys);
-}
 
 /* Without any, it has no long samples, and a pass is saved. */
 static bool has_marks(const struct jitscope_recording *recording) {
@@ -82,17 +12,55 @@ static bool has_marks(const struct jitscope_recording *recording) {
     return recording->is_wall;
 }
 
-static void add_side(struct jitscope_comparison *comparison, enum jitscope_side side) {
+static void add_to_doubt(struct jitscope_comparison *comparison, enum jitscope_side side,
+                         const struct jitscope_pair *pair) {
+    while (pair->doubt >= comparison->doubts.count)
+        JITSCOPE_MUST_APPEND(&comparison->doubts, (struct jitscope_doubt){0});
+    struct jitscope_doubt *doubt = &comparison->doubts.items[pair->doubt];
+    if (doubt->counts[side]++ == 0)
+        doubt->sum.function = pair->function;
+    doubt->sum.self.weights[side] += pair->self.weights[side];
+    doubt->sum.self.added_variance += pair->self.added_variance;
+}
+
+/* Namesakes may call each other, so their totals do not add up. */
+static void total_doubts(struct jitscope_comparison *comparison, enum jitscope_side side,
+                         const struct jitscope_selection *selection, const struct jitscope_match *matches) {
+    uint64_t *counted = jitscope_must_allocate(comparison->doubts.count, sizeof *counted), number = 0;
+    struct jitscope_sample_cursor cursor = {0};
+    for (const struct jitscope_sample *sample; (sample = jitscope_selection_next(selection, &cursor));) {
+        number++;
+        for (uint32_t i = 0; i < sample->depth; i++) {
+            struct jitscope_frames frames = jitscope_frames_at(selection->recording, sample->sites[i]);
+            for (uint32_t level = 0; level < frames.count; level++) {
+                uint32_t doubt = matches[frames.items[level].function].doubt;
+                if (doubt == JITSCOPE_NONE || counted[doubt] == number)
+                    continue;
+                counted[doubt] = number;
+                struct jitscope_paired_weights *total = &comparison->doubts.items[doubt].sum.total;
+                *(selection->gives_variances ? &total->added_variance : &total->weights[side]) +=
+                    jitscope_sample_weight(sample);
+            }
+        }
+    }
+    free(counted);
+}
+
+/* The pair of an old function is its own index; a new function that matches joins it. */
+static void add_side(struct jitscope_comparison *comparison, enum jitscope_side side,
+                     const struct jitscope_row *rows, const struct jitscope_match *matches) {
     const struct jitscope_selection *selection = comparison->selections[side];
     struct jitscope_selection of_variances = jitscope_selection_of_variances(selection);
-    struct jitscope_row *rows = jitscope_tally_every_function(selection);
     struct jitscope_row *variances =
         has_marks(selection->recording) ? jitscope_tally_every_function(&of_variances) : NULL;
     for (uint32_t i = 0; i < selection->recording->functions.count; i++) {
         uint32_t *index = &comparison->pair_of[side][i];
+        *index = side == JITSCOPE_NEW ? matches[i].partner : JITSCOPE_NONE;
         if (*index == JITSCOPE_NONE) {
             *index = (uint32_t)comparison->pairs.count;
-            JITSCOPE_MUST_APPEND(&comparison->pairs, (struct jitscope_pair){0});
+            JITSCOPE_MUST_APPEND(&comparison->pairs,
+                                 (struct jitscope_pair){.is_unsure = matches[i].doubt != JITSCOPE_NONE,
+                                                        .doubt = matches[i].doubt});
         }
         struct jitscope_pair *pair = &comparison->pairs.items[*index];
         pair->function = &selection->recording->functions.items[i];
@@ -100,37 +68,44 @@ static void add_side(struct jitscope_comparison *comparison, enum jitscope_side 
         pair->total.weights[side] = rows[i].total;
         pair->self.added_variance += variances ? variances[i].self : 0;
         pair->total.added_variance += variances ? variances[i].total : 0;
+        if (pair->is_unsure)
+            add_to_doubt(comparison, side, pair);
     }
+    if (comparison->doubts.count)
+        total_doubts(comparison, side, selection, matches);
+    if (comparison->doubts.count && variances)
+        total_doubts(comparison, side, &of_variances, matches);
     free(variances);
-    free(rows);
 }
 
 struct jitscope_comparison jitscope_comparison_make(const struct jitscope_selection *old,
                                                     const struct jitscope_selection *new, bool by_share) {
     struct jitscope_comparison comparison = {.selections = {old, new}, .by_share = by_share};
+    struct jitscope_row *rows[JITSCOPE_SIDES];
     for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++) {
         const struct jitscope_selection *selection = comparison.selections[side];
         size_t count = selection->recording->functions.count;
         comparison.pair_of[side] = jitscope_must_allocate(count, sizeof(uint32_t));
-        for (size_t i = 0; i < count; i++)
-            comparison.pair_of[side][i] = JITSCOPE_NONE;
+        rows[side] = jitscope_tally_every_function(selection);
         double frequency = selection->recording->frequency > 0 ? selection->recording->frequency : 1;
         comparison.samples_per_unit[side] =
             by_share
                 ? jitscope_recording_samples(selection->recording, JITSCOPE_MAX(selection->whole, 1)) / 100
                 : frequency;
     }
-    bool *old_is_taken = jitscope_must_allocate(old->recording->functions.count, sizeof *old_is_taken);
-    for (enum key_kind kind = 0; kind < KEY_KINDS; kind++)
-        match_by(&comparison, kind, old_is_taken);
-    free(old_is_taken);
-    add_side(&comparison, JITSCOPE_OLD);
-    add_side(&comparison, JITSCOPE_NEW);
+    struct jitscope_match *matches[JITSCOPE_SIDES];
+    jitscope_match(comparison.selections, rows, matches);
+    for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++) {
+        add_side(&comparison, side, rows[side], matches[side]);
+        free(matches[side]);
+        free(rows[side]);
+    }
     return comparison;
 }
 
 void jitscope_comparison_free(struct jitscope_comparison *comparison) {
     free(comparison->pairs.items);
+    free(comparison->doubts.items);
     free(comparison->pair_of[JITSCOPE_OLD]);
     free(comparison->pair_of[JITSCOPE_NEW]);
 }

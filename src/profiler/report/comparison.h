@@ -2,9 +2,7 @@
 #ifndef JITSCOPE_PROFILER_REPORT_COMPARISON_H
 #define JITSCOPE_PROFILER_REPORT_COMPARISON_H
 
-#include "profiler/report/tally.h"
-
-enum jitscope_side { JITSCOPE_OLD, JITSCOPE_NEW, JITSCOPE_SIDES };
+#include "profiler/report/matching.h"
 
 /* A change within this many standard deviations of the sampling error is called noise. With the usual two,
  * one unchanged function in twenty would seem to have changed. */
@@ -27,6 +25,13 @@ struct jitscope_pair {
     struct jitscope_paired_weights self, total;
     /* It is of one recording, but may be any of some namesakes in the other: its weights are no change. */
     bool is_unsure;
+    uint32_t doubt; /* if so, its index among the comparison's `doubts` */
+};
+
+/* Namesakes that could not be paired. Whichever is which, their sums can be compared. */
+struct jitscope_doubt {
+    struct jitscope_pair sum; /* first, so that it leads here; its function is one of them */
+    uint32_t counts[JITSCOPE_SIDES];
 };
 
 struct jitscope_comparison {
@@ -34,6 +39,7 @@ struct jitscope_comparison {
     bool by_share;
     double samples_per_unit[JITSCOPE_SIDES]; /* of an amount */
     JITSCOPE_ARRAY(struct jitscope_pair) pairs;
+    JITSCOPE_ARRAY(struct jitscope_doubt) doubts;
     uint32_t *pair_of[JITSCOPE_SIDES]; /* for each function */
 };
 
