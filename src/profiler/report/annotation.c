@@ -94,8 +94,10 @@ static bool is_outermost(struct jitscope_table *counted, uint64_t key, uint64_t 
     return true;
 }
 
+/* In any view, the time in what an instruction called is not its own. */
 static void weigh_instructions(struct jitscope_annotation *annotation) {
-    const struct jitscope_selection *selection = annotation->selection;
+    const struct jitscope_selection machine = jitscope_selection_of_machine(annotation->selection);
+    const struct jitscope_selection *selection = &machine;
     const struct jitscope_recording *recording = selection->recording;
     struct jitscope_annotated_code **codes =
         jitscope_must_allocate(recording->compilations.count, sizeof *codes);
@@ -148,6 +150,7 @@ int jitscope_annotation_make(const struct jitscope_selection *selection, uint32_
         .options = options,
         .row = rows[function],
         .lines = lines_of(selection, function),
+        .spending = jitscope_spending_make(selection, JITSCOPE_BY_LINE),
         .history = history,
         .sources = {.recording = selection->recording, .folder = options->source_folder},
     };
@@ -168,6 +171,7 @@ void jitscope_annotation_free(struct jitscope_annotation *annotation) {
     free(annotation->codes.items);
     free(annotation->lines.items);
     free(annotation->spans.items);
+    jitscope_spending_free(&annotation->spending);
     jitscope_history_free(&annotation->history);
     jitscope_sources_free(&annotation->sources);
 }

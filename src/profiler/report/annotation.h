@@ -5,7 +5,7 @@
 #include "profiler/report/history.h"
 #include "profiler/report/listing.h"
 #include "profiler/report/sources.h"
-#include "profiler/report/tally.h"
+#include "profiler/report/spending.h"
 
 #define JITSCOPE_HOTTEST_COMPILATION 0
 #define JITSCOPE_EVERY_COMPILATION SIZE_MAX
@@ -37,7 +37,8 @@ struct jitscope_annotation {
     struct jitscope_row row;
     jitscope_rows
         lines; /* by file and line; those of line 0 come last, and hold the samples that have none */
-    jitscope_source_spans spans; /* its text, if no sample has a line */
+    jitscope_source_spans spans;       /* its text, if no sample has a line */
+    struct jitscope_spending spending; /* of the lines */
     struct jitscope_history history;
     struct jitscope_sources sources;
     /* The chosen compilations. The hottest may be that of another function, into which this one was inlined.

@@ -8,6 +8,10 @@ static json_t *lines_json(struct jitscope_annotation *annotation) {
         const char *text = jitscope_sources_line(&annotation->sources, row->file, row->line);
         json_t *line = jitscope_describe_row_json(annotation->selection->recording, row);
         jitscope_json_set(line, "source", text ? jitscope_json_text(text) : json_null());
+        if (annotation->selection->program)
+            jitscope_json_set(
+                line, "spent_on",
+                jitscope_spending_json(&annotation->spending, annotation->selection->recording, row));
         jitscope_json_append(list, line);
     }
     return list;

@@ -8,10 +8,9 @@
 enum { LINES_AROUND = 2, LINES_OF_A_DEFINITION = 60 };
 
 static const struct jitscope_column columns[] = {
-    {"Self", JITSCOPE_COLUMN_NUMBER, false},
-    {"Total", JITSCOPE_COLUMN_NUMBER, false},
-    {"Line", JITSCOPE_COLUMN_NUMBER, false},
-    {"Source", JITSCOPE_COLUMN_WIDE, false},
+    {"Self", JITSCOPE_COLUMN_NUMBER, false},   {"Total", JITSCOPE_COLUMN_NUMBER, false},
+    {"Line", JITSCOPE_COLUMN_NUMBER, false},   {"Source", JITSCOPE_COLUMN_WIDE, false},
+    {"Spent on", JITSCOPE_COLUMN_TEXT, false},
 };
 
 void jitscope_annotation_add_share(struct jitscope_grid *grid, uint64_t part, uint64_t whole,
@@ -32,6 +31,9 @@ static void add_row(struct jitscope_grid *grid, struct jitscope_annotation *anno
     jitscope_annotation_add_share(grid, row->total, annotation->row.total, false);
     jitscope_grid_count(grid, row->line);
     jitscope_grid_text(grid, row->total ? JITSCOPE_STYLE_PLAIN : JITSCOPE_STYLE_FAINT, text ? text : "");
+    char *spent_on = row->self ? jitscope_spending_describe(&annotation->spending, row) : NULL;
+    jitscope_grid_text(grid, JITSCOPE_STYLE_SOURCE, spent_on ? spent_on : "");
+    free(spent_on);
 }
 
 /* The rows are those of one file. */
@@ -87,9 +89,8 @@ static void print_without_lines(struct jitscope_annotation *annotation,
             add_span(&grid, annotation, &spans->items[i]);
             jitscope_grid_skip(&grid, grid.column_count);
         }
-        add_row(
-            &grid, annotation,
-            &(struct jitscope_row){.file = "", .self = annotation->row.self, .total = annotation->row.total});
+        for (size_t i = 0; i < annotation->lines.count; i++)
+            add_row(&grid, annotation, &annotation->lines.items[i]);
         print_table(&grid, jitscope_sources_open(&annotation->sources, spans->items[0].file)->path, terminal);
     }
     if (annotation->lines.count)

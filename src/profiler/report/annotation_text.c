@@ -30,6 +30,9 @@ static void print_heading(const struct jitscope_annotation *annotation,
         jitscope_recording_whole_samples(recording, whole), recording->is_wall ? " of wall time" : "",
         jitscope_percent(row->total, whole));
     jitscope_describe_wall_time(annotation->selection, "", terminal);
+    if (annotation->selection->program)
+        jitscope_terminal_say(terminal, JITSCOPE_STYLE_FAINT, "%s",
+                              jitscope_describe_view(annotation->selection));
 }
 
 static void print_compilations(const struct jitscope_annotation *annotation,

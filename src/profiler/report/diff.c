@@ -170,6 +170,21 @@ static void print_heading(const struct jitscope_selection *selection, const char
     free(split);
 }
 
+static void print_view(const struct jitscope_comparison *comparison,
+                       const struct jitscope_terminal *terminal) {
+    const char *old = jitscope_describe_view(comparison->selections[JITSCOPE_OLD]),
+               *new = jitscope_describe_view(comparison->selections[JITSCOPE_NEW]);
+    if (old && new)
+        jitscope_terminal_say(terminal, JITSCOPE_STYLE_FAINT, "This compares the program's view. %s", new);
+    else if (old || new)
+        jitscope_terminal_say(
+            terminal, JITSCOPE_STYLE_WARM,
+            "Only the %s recording is in the program's view, as no runtime ran in the other. %s",
+            old ? "old" : "new", old ? old : new);
+    else
+        jitscope_terminal_say(terminal, JITSCOPE_STYLE_FAINT, "This compares the machine's view.");
+}
+
 void jitscope_diff_write_text(const struct jitscope_comparison *comparison, bool by_total, size_t limit,
                               FILE *stream) {
     struct jitscope_terminal terminal = jitscope_terminal_of(stream);
@@ -177,6 +192,7 @@ void jitscope_diff_write_text(const struct jitscope_comparison *comparison, bool
         print_heading(comparison->selections[side], side_names[side], &terminal);
     for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++)
         jitscope_describe_wall_time(comparison->selections[side], side_names[side], &terminal);
+    print_view(comparison, &terminal);
     fputc('\n', stream);
 
     print_table(comparison, false, by_total, limit, &terminal);
