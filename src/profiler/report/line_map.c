@@ -65,8 +65,10 @@ static bool link_unique(struct mapping *mapping, const struct census *census) {
         if (it->counts[JITSCOPE_OLD] != 1 || it->counts[JITSCOPE_NEW] != 1)
             continue;
         link_rows(mapping, it->rows[JITSCOPE_OLD], it->rows[JITSCOPE_NEW]);
-        for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++)
-            mapping->rows[side][it->rows[side]].is_unique = true;
+        for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++) {
+            mapping->rows[side][it->rows[side]].is_unique[JITSCOPE_IN_FILE] = census == &mapping->whole;
+            mapping->rows[side][it->rows[side]].is_unique[JITSCOPE_NEARBY] = true;
+        }
         found = true;
     }
     return found;
@@ -162,10 +164,11 @@ static void map_gap(struct mapping *mapping, struct gap gap, unsigned depth) {
 static void note_neighbours(struct jitscope_line_row *rows, uint32_t count) {
     for (uint32_t row = 1; row < count; row++)
         rows[row].mapped_before = rows[row].image != JITSCOPE_NONE ? row : rows[row - 1].mapped_before;
-    rows[count - 1].mapped_after = rows[count - 1].next_unique = count - 1;
-    for (uint32_t row = count - 1; row-- > 0;) {
+    for (uint32_t row = count; row-- > 0;) {
         rows[row].mapped_after = rows[row].image != JITSCOPE_NONE ? row : rows[row + 1].mapped_after;
-        rows[row].next_unique = rows[row].is_unique ? row : rows[row + 1].next_unique;
+        for (enum jitscope_reach reach = 0; reach < JITSCOPE_REACHES; reach++)
+            rows[row].next_unique[reach] =
+                rows[row].is_unique[reach] || row + 1 == count ? row : rows[row + 1].next_unique[reach];
     }
 }
 

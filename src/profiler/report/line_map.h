@@ -8,6 +8,9 @@
 #include "profiler/report/namesakes.h"
 #include "profiler/store/outline.h"
 
+/* Where each version has a line just once: in the whole file, or at least between two mapped lines. */
+enum jitscope_reach { JITSCOPE_IN_FILE, JITSCOPE_NEARBY, JITSCOPE_REACHES };
+
 /* Lines that say nothing are left out. The others are *rows*, from 1, between a row for each end of the file.
  */
 struct jitscope_line_row {
@@ -16,8 +19,8 @@ struct jitscope_line_row {
     uint32_t image;         /* its row in the other version, or JITSCOPE_NONE */
     uint32_t mapped_before; /* the nearest rows that have an image, which may be this one */
     uint32_t mapped_after;
-    uint32_t next_unique; /* the first from here on that was mapped by its own text */
-    bool is_unique;
+    uint32_t next_unique[JITSCOPE_REACHES]; /* the first such row from here on */
+    bool is_unique[JITSCOPE_REACHES];
     bool is_foreign; /* the other version has no such text */
 };
 

@@ -188,7 +188,8 @@ static void match_gap(const struct gap *gap) {
                      shift == shift_beside(gap->before, gap->old.items[gap->old.count - 1]);
     bool seems_untouched = gap->change == JITSCOPE_FILE_UNCHECKED && shift == 0;
     if (is_steady || (seems_untouched && !gap->after && fits(gap, 0))) {
-        if (seems_untouched || fits(gap, shift)) {
+        /* An edit within a line moves no anchor. */
+        if ((seems_untouched && !first->column) || fits(gap, shift)) {
             pair_shifted(gap, shift, false);
             mark_alone(gap->old, false);
             mark_alone(gap->new, false);

@@ -51,8 +51,9 @@ static struct subject describe(const struct jitscope_file_pair *file, enum jitsc
         return subject;
     }
     /* The last line may also be that of what surrounds it. */
-    if (subject.rows[subject.start + 1].next_unique < subject.last)
-        subject.core = subject.rows[subject.start + 1].next_unique;
+    for (enum jitscope_reach reach = 0; reach < JITSCOPE_REACHES && !subject.core; reach++)
+        if (subject.rows[subject.start + 1].next_unique[reach] < subject.last)
+            subject.core = subject.rows[subject.start + 1].next_unique[reach];
     subject.destination = find_destination(&subject, file->map.rows[jitscope_other_side(side)].items);
     return subject;
 }
@@ -161,11 +162,19 @@ static bool is_one_row(const struct subject *subject) {
     return subject->rows[subject->start].mapped_after - subject->rows[subject->start].mapped_before == 2;
 }
 
+/* Without columns, only that both are hot speaks against their being two functions of that line. */
+static bool stand_alike(const struct subject *old, const struct subject *new) {
+    const struct jitscope_snippet *a = &old->snippet, *b = &new->snippet;
+    if (!old->candidate->column)
+        return are_hot(old, new);
+    if (a->text && a->text == b->text)
+        return true;
+    return old->candidate->column == new->candidate->column &&
+           (a->setting == b->setting || a->is_whole != b->is_whole);
+}
+
 static bool was_rewritten(const struct subject *old, const struct subject *new) {
-    if (old->candidate->column != new->candidate->column &&
-        (!old->snippet.text || old->snippet.text != new->snippet.text))
-        return false;
-    if (have_other_bodies(old, new))
+    if (!stand_alike(old, new) || have_other_bodies(old, new))
         return false;
     return is_one_row(old) && is_one_row(new) ? is_foreign(old) || is_foreign(new)
                                               : are_on_edited_lines(old, new) && are_hot(old, new);

@@ -122,7 +122,7 @@ static bool has_stayed(const struct jitscope_file_pair *file, enum jitscope_side
     if (!jitscope_file_pair_is_mapped(file))
         return file->change == JITSCOPE_FILE_SAME;
     uint32_t row = jitscope_line_map_row(&file->map, side, candidate->function->line);
-    return file->map.rows[side].items[row].is_unique;
+    return file->map.rows[side].items[row].is_unique[JITSCOPE_NEARBY];
 }
 
 static void match_moved(const struct jitscope_grouped *grouped, struct jitscope_candidate *old,
