@@ -117,10 +117,11 @@ static int add_call(const struct walk *walk, Dwarf_Die *entry) {
     const char *name = jitscope_naming_function(naming, walk->units->symbols, walk->unit, entry);
     *info = (struct jitscope_call_info){.linkage_name = jitscope_naming_linkage_name(entry, name),
                                         .discriminator = number_attribute(entry, GNU_DISCRIMINATOR)};
+    Dwarf_Die placed = jitscope_naming_placed_entry(naming, entry);
     *call = (struct jitscope_inline_call){
         .name = name ? name : "[inlined]",
-        .file = file_attribute(description, walk->units, entry, DW_AT_decl_file),
-        .line = number_attribute(entry, DW_AT_decl_line),
+        .file = file_attribute(description, walk->units, &placed, DW_AT_decl_file),
+        .line = number_attribute(&placed, DW_AT_decl_line),
         .parent = walk->parent,
         .call_file = file_attribute(description, walk->units, entry, DW_AT_call_file),
         .call_line = number_attribute(entry, DW_AT_call_line),
@@ -158,8 +159,9 @@ int jitscope_description_add_function(struct jitscope_description *description,
     struct jitscope_code *code = &description->code;
     code->name = jitscope_naming_function(&description->naming, units->symbols, unit, function);
     description->info.linkage_name = jitscope_naming_linkage_name(function, code->name);
-    code->file = file_attribute(description, units, function, DW_AT_decl_file);
-    code->line = number_attribute(function, DW_AT_decl_line);
+    Dwarf_Die placed = jitscope_naming_placed_entry(&description->naming, function);
+    code->file = file_attribute(description, units, &placed, DW_AT_decl_file);
+    code->line = number_attribute(&placed, DW_AT_decl_line);
 
     /* Compilers list the range with the entry point first. */
     struct jitscope_interval span;

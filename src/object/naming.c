@@ -122,6 +122,26 @@ static const char *qualified_name(struct jitscope_naming *naming, Dwarf_Die *dec
     return jitscope_naming_keep(naming, &text);
 }
 
+Dwarf_Die jitscope_naming_placed_entry(struct jitscope_naming *naming, Dwarf_Die *entry) {
+    Dwarf_Attribute line;
+    const char *name =
+        jitscope_entry_attribute(*entry, DW_AT_decl_line, &line) ? NULL : text_attribute(entry, DW_AT_name);
+    if (!name || !jitscope_text_starts_with(name, "operator()"))
+        return *entry;
+    Dwarf_Die declaration = jitscope_entry_declaration(*entry), placed = *entry, scope;
+    const char *key = (const char *)declaration.addr + 1; /* within the entry, so that it is no name's */
+    const void *known = jitscope_table_get_pointer(&naming->names, (uintptr_t)key);
+    if (known)
+        return *(Dwarf_Die *)memcpy(&placed, known, sizeof placed);
+    int depth = dwarf_diecu(&declaration, &scope, NULL, NULL) ? 0 : JITSCOPE_MAX_ENTRY_DEPTH;
+    while (depth++ < JITSCOPE_MAX_ENTRY_DEPTH && step_towards(&scope, &declaration) &&
+           scope.addr != declaration.addr)
+        placed = scope;
+    naming->failed |=
+        !remember(naming, key, jitscope_strings_intern_bytes(&naming->texts, &placed, sizeof placed));
+    return placed;
+}
+
 /* In C a public alias is the better name: malloc, where DWARF says __libc_malloc. But any other symbol of the
  * same code may be that of another function, folded into this one. */
 static bool is_public_name(const struct jitscope_symbols *symbols, const struct jitscope_symbol *alias,

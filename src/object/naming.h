@@ -29,6 +29,9 @@ const char *jitscope_naming_stub(struct jitscope_naming *naming, const char *sym
 const char *jitscope_naming_function(struct jitscope_naming *naming, const struct jitscope_symbols *symbols,
                                      const struct jitscope_unit *unit, Dwarf_Die *entry);
 
+/* The entry that says where such a function is defined: itself, or for a lambda of gcc's, its class. */
+Dwarf_Die jitscope_naming_placed_entry(struct jitscope_naming *naming, Dwarf_Die *entry);
+
 /* The symbol that DWARF gives for such an entry, or NULL if it has none or that is the same as `name`. */
 const char *jitscope_naming_linkage_name(Dwarf_Die *entry, const char *name);
 
