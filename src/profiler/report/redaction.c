@@ -196,7 +196,11 @@ static void redact_functions(struct redactor *redactor, unsigned *pattern_count)
 void jitscope_redaction_apply(struct jitscope_recording *recording, unsigned *pattern_count) {
     struct redactor redactor = {.recording = recording};
     for (size_t i = 0; i < recording->source_files.count; i++) {
-        uintptr_t real_file = (uintptr_t)recording->source_files.items[i].file;
+        const struct jitscope_source_file *source = &recording->source_files.items[i];
+        if (strpbrk(source->file, "?#") &&
+            !jitscope_text_ends_with(source->path, strpbrk(source->file, "?#")))
+            continue; /* a query, which is no part of the file's name */
+        uintptr_t real_file = (uintptr_t)source->file;
         jitscope_must_succeed(jitscope_table_put(&redactor.scripts, real_file, real_file));
     }
     redact_functions(&redactor, pattern_count);
