@@ -39,13 +39,34 @@ static void match_plain(const struct jitscope_file_pair *file, const struct jits
     }
 }
 
+/* Whether functions kept their lines though their text moved, as when the program was not built again. */
+static bool has_other_text(const struct jitscope_file_pair *file, const struct jitscope_namesakes *groups,
+                           size_t count) {
+    size_t stayed = 0, followed = 0;
+    for (const struct jitscope_namesakes *group = groups; group < groups + count; group++) {
+        if (!jitscope_namesakes_are_plain(group))
+            continue;
+        uint32_t old = group->sides[JITSCOPE_OLD].items[0]->function->line,
+                 new = group->sides[JITSCOPE_NEW].items[0]->function->line;
+        const struct jitscope_line_row *olds = file->map.rows[JITSCOPE_OLD].items,
+                                       *news = file->map.rows[JITSCOPE_NEW].items;
+        uint32_t image = olds[jitscope_line_map_row(&file->map, JITSCOPE_OLD, old)].image,
+                 row = jitscope_line_map_row(&file->map, JITSCOPE_NEW, new);
+        if (old <= 1 || image == JITSCOPE_NONE)
+            continue;
+        followed += old != new &&image == row;
+        stayed += old == new &&image != row && !news[row].is_foreign;
+    }
+    return stayed > followed;
+}
+
 static void match_file(const struct jitscope_file_pair *file, struct jitscope_namesakes *groups,
                        size_t count) {
     if (file->is_doubtful)
         return;
     for (size_t i = 0; i < count; i++)
         take_off_scripts(&groups[i]);
-    if (!jitscope_file_pair_is_mapped(file)) {
+    if (!jitscope_file_pair_is_mapped(file) || has_other_text(file, groups, count)) {
         jitscope_match_by_place(file, groups, count);
         return;
     }
