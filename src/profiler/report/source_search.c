@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "profiler/report/definition.h"
 #include "profiler/vm/class_source.h"
+#include "profiler/vm/script_name.h"
 
 enum { MOST_NAMES_SOUGHT = 32 };
 
@@ -29,14 +30,17 @@ jitscope_paths jitscope_source_search_all(struct jitscope_source_search *search,
     jitscope_paths paths = {0};
     if (!search->folder)
         return paths;
+    char *meant = NULL;
     if (jitscope_class_source_is_one(file)) {
         if (!search->tree)
             search->tree = jitscope_source_tree_create(search->folder, NULL);
         paths = jitscope_source_tree_find(search->tree, file);
     } else if (!path) {
-        path = file;
+        add_endings(search->folder, file, &paths);
+        path = meant = paths.count ? NULL : jitscope_script_name_path(file);
     }
     add_endings(search->folder, path, &paths);
+    free(meant);
     return paths;
 }
 

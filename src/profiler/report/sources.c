@@ -76,6 +76,10 @@ static const struct jitscope_source_file *stamp_of(const struct jitscope_recordi
     for (size_t i = 0; i < recording->source_files.count; i++)
         if (strcmp(recording->source_files.items[i].file, file) == 0)
             return &recording->source_files.items[i];
+    /* A page names a module without the query that it was imported with. */
+    for (size_t i = 0; i < recording->source_files.count; i++)
+        if (strcmp(recording->source_files.items[i].path, file) == 0)
+            return &recording->source_files.items[i];
     return NULL;
 }
 

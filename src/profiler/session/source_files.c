@@ -10,6 +10,7 @@
 #include "profiler/store/outline.h"
 #include "profiler/store/writer.h"
 #include "profiler/vm/class_source.h"
+#include "profiler/vm/script_name.h"
 #include "profiler/vm/source_tree.h"
 
 enum { MAX_SOURCE_SIZE = 64 << 20, MAX_OUTLINE_SIZE = 8 << 20 };
@@ -26,8 +27,12 @@ struct stamps {
 
 /* To be freed; or NULL. */
 static char *path_of(struct stamps *stamps, const char *file) {
-    if (!jitscope_class_source_is_one(file))
-        return realpath(file, NULL);
+    if (!jitscope_class_source_is_one(file)) {
+        char *real = realpath(file, NULL), *meant = real ? NULL : jitscope_script_name_path(file);
+        real = meant ? realpath(meant, NULL) : real;
+        free(meant);
+        return real;
+    }
     jitscope_paths paths = jitscope_source_tree_find(stamps->tree, file);
     char *path = paths.count == 1 ? jitscope_must_format("%s", paths.items[0]) : NULL;
     jitscope_paths_free(&paths);

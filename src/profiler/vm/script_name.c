@@ -4,6 +4,7 @@
 
 #include "base/must.h"
 #include "base/text.h"
+#include "profiler/vm/spelling.h"
 
 #define DATA_SCHEME "data:"
 #define AUTHORITY_MARK "://"
@@ -43,6 +44,13 @@ char *jitscope_script_name_trim_url(const char *text) {
     if (host == authority && !host[length])
         return NULL;
     return jitscope_must_format("%.*s%.*s", (int)(authority - text), text, (int)length, host);
+}
+
+char *jitscope_script_name_path(const char *script) {
+    size_t length = strcspn(script, "?#");
+    if (*script == '/')
+        return script[length] ? jitscope_must_format("%.*s", (int)length, script) : NULL;
+    return jitscope_spelling_url_path(script, length);
 }
 
 bool jitscope_script_name_is_rooted(const char *script) {

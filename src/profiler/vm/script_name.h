@@ -13,6 +13,9 @@ char *jitscope_script_name_trim_url(const char *text);
 /* Leaves no more than the name of a file. */
 char *jitscope_script_name_redact(const char *script);
 
+/* The path of a file: URL, or of a module that was imported with a query; NULL for any other name. */
+char *jitscope_script_name_path(const char *script);
+
 /* Whether it starts at the root, or with a URL's scheme. */
 bool jitscope_script_name_is_rooted(const char *script);
 

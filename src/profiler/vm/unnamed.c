@@ -16,9 +16,9 @@ static const char *const counters[] = {
     "-fun-", "$^",                             /* Erlang */
 };
 
-static const char *const anonymous_marks[] = {"(anonymous)", "<anonymous>", "<lambda>",   "<genexpr>",
-                                              "<listcomp>",  "<setcomp>",   "<dictcomp>", "{closure}",
-                                              "block in ",   " levels) in "};
+static const char *const anonymous_marks[] = {"(anonymous)", "<anonymous>", "<lambda>",    "<genexpr>",
+                                              "<listcomp>",  "<setcomp>",   "<dictcomp>",  "{closure}",
+                                              "{lambda}",    "block in ",   " levels) in "};
 
 static bool follows(const char *name, const char *at, const char *prefix) {
     size_t length = strlen(prefix);
