@@ -41,6 +41,32 @@ class Diff(recordings.TestCase):
                              ("anon", "a.js", 3): 40})
         self.assertCountEqual([(row["old_self"], row["self"]) for row in rows],
                               [(1, 10), (2, 20), (3, 30), (4, 0), (5, 0), (0, 40)])
+        self.assertEqual([row["name"] for row in rows if row["unsure"]], ["anon"] * 3)
+
+    def test_unsure_functions_are_no_change_and_are_compared_as_a_sum(self):
+        old = {("(anonymous)", "a.js", line): 300 for line in (2, 3)} | {"steady": 100}
+        new = {("(anonymous)", "a.js", line): 300 for line in (2, 3, 4)} | {"steady": 101}
+        rows = self.compare(old, new)
+        self.assertEqual([(row["unsure"], row.get("group"), row["noise"]) for row in rows],
+                         [(False, None, True)] + [(True, 0, True)] * 5)
+        self.assertEqual({row["change"] for row in rows[1:]}, {0})
+        [group] = self.json("diff", "old.rec", "new.rec")["unsure_groups"]
+        self.assertEqual([group[key] for key in ("old_functions", "functions", "old_self", "self", "noise")],
+                         [2, 3, 600, 900, False])
+        changes, _, sums = self.text("diff", "old.rec", "new.rec").partition("It is unsure which")
+        self.assertNotIn("anonymous", changes)
+        self.assertIn("+0.300 s +50% 0.600 s 0.900 s (anonymous), 2 old and 3 new a.js\n", sums)
+
+    def test_the_total_of_a_sum_counts_a_sample_once(self):
+        for name, lines in ("old.rec", (2, 3)), ("new.rec", (2, 3, 4)):
+            recording = recordings.Recording()
+            recording.sample(50, *(recording.code("(anonymous)", file="a.js", line=line) for line in lines))
+            self.use(recording, name)
+        [group] = self.json("diff", "old.rec", "new.rec")["unsure_groups"]
+        self.assertEqual((group["old_total"], group["total"]), (50, 50))
+
+    def test_the_view_is_named(self):
+        self.assertIn("This compares the machine's view.", self.text("diff", "jitscope.rec", "jitscope.rec"))
 
     def test_notes_of_both_are_shown(self):
         text = self.text("diff", "jitscope.rec", "jitscope.rec", "--sort", "total")

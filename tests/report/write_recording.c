@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/must.h"
+#include "profiler/store/outline.h"
 #include "profiler/store/writer.h"
 
 static struct jitscope_arena arena;
@@ -98,6 +99,33 @@ static void write_sample(const json_t *step) {
                                                          .frame_count = json_array_size(addresses)});
 }
 
+/* With a text, it gets an outline, in which `starts` are the functions that have columns. */
+static void add_source(const json_t *step) {
+    struct jitscope_source_file file = {.file = text(step, "file"),
+                                        .path = text(step, "path"),
+                                        .size = number(step, "size"),
+                                        .crc32 = number(step, "crc32")};
+    const char *contents = text(step, "text");
+    if (contents) {
+        struct jitscope_outline outline = {0};
+        const json_t *start;
+        size_t i;
+        json_array_foreach(json_object_get(step, "starts"), i, start) {
+            JITSCOPE_MUST_APPEND(
+                &outline.snippets,
+                (struct jitscope_snippet){.line = number(start, "line"), .column = number(start, "column")});
+        }
+        jitscope_outline_draw(&outline, contents, file.size);
+        struct jitscope_buffer bytes = {0};
+        jitscope_outline_write(&outline, &bytes);
+        file.outline = jitscope_must_have(jitscope_arena_copy(&arena, bytes.data, bytes.size));
+        file.outline_size = bytes.size;
+        jitscope_buffer_free(&bytes);
+        jitscope_outline_free(&outline);
+    }
+    JITSCOPE_MUST_APPEND(&source_files, file);
+}
+
 static void write_step(const json_t *step) {
     const char *kind = text(step, "kind");
     struct jitscope_stamp stamp = stamp_of(step);
@@ -116,10 +144,7 @@ static void write_step(const json_t *step) {
         jitscope_writer_object(writer, &stamp, text(step, "name"), size,
                                &(struct jitscope_recorded_section){".text", address, size, 0, true}, 1);
     else if (strcmp(kind, "source") == 0)
-        JITSCOPE_MUST_APPEND(&source_files, (struct jitscope_source_file){.file = text(step, "file"),
-                                                                          .path = text(step, "path"),
-                                                                          .size = size,
-                                                                          .crc32 = number(step, "crc32")});
+        add_source(step);
     else
         jitscope_writer_note(writer, text(step, "note"));
 }
