@@ -45,6 +45,8 @@ class Matching(recordings.TestCase):
         self.assertEqual(self.edited(old, old.replace("];", ",\n@30:n => f(n)];")), {UNSURE})
         old = old.replace("[\n", "[")
         self.assertEqual(self.edited(old, old.replace("[", "[@30:n => f(n),\n")), {UNSURE})
+        old = "go(@10:{0}, @20:{0});".format("n => { " + "f(n); " * 20 + "}")
+        self.assertEqual(self.edited(old, old.replace("@10:", "@30:n => { " + "f(n); " * 20 + "}, @10:")), {UNSURE})
 
     def test_a_function_is_paired_with_its_edited_self(self):
         old = "go(@10:n => f(n));\ngo(@20:n => g(n));\ngo(@30:n => h(n));"

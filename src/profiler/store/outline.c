@@ -83,22 +83,21 @@ static uint32_t count_copies(const uint8_t *from, const uint8_t *to, const uint8
     return count;
 }
 
-static uint32_t hash_text(const uint8_t *line, size_t size, size_t start, size_t end) {
-    size_t first = start - JITSCOPE_MIN(start, COPIES_WITHIN), last = JITSCOPE_MIN(size, end + COPIES_WITHIN);
-    uint32_t before = count_copies(line + first, line + start, line + start, end - start),
-             after = count_copies(line + end, line + last, line + start, end - start);
-    uint32_t hash = add_bytes(fnv_basis, line + start, end - start);
-    if (!before && !after)
-        return shorten(hash);
-    if (first > 0 || last < size)
-        return 0;
-    size_t label = JITSCOPE_MIN(start, LABEL_SIZE);
-    return shorten(((add_bytes(hash, line + start - label, label) ^ before) * fnv_prime ^ after) * fnv_prime);
-}
-
 static void draw_snippet(struct jitscope_snippet *snippet, const uint8_t *line, size_t size) {
     size_t start = snippet->offset, end = find_end(line, size, start, &snippet->is_whole);
-    snippet->text = end > start ? hash_text(line, size, start, end) : 0;
+    if (end == start)
+        return;
+    size_t first = start - JITSCOPE_MIN(start, COPIES_WITHIN), last = JITSCOPE_MIN(size, end + COPIES_WITHIN);
+    uint32_t earlier = count_copies(line + first, line + start, line + start, end - start),
+             later = count_copies(line + end, line + last, line + start, end - start);
+    uint32_t hash = add_bytes(fnv_basis, line + start, end - start);
+    if (earlier || later) {
+        size_t label = JITSCOPE_MIN(start, LABEL_SIZE);
+        hash = ((add_bytes(hash, line + start - label, label) ^ earlier) * fnv_prime ^ later) * fnv_prime;
+        snippet->text = first == 0 && last == size ? shorten(hash) : 0;
+        return;
+    }
+    snippet->text = shorten(hash);
     size_t before = JITSCOPE_MIN(start, SETTING_SIZE), after = JITSCOPE_MIN(size - end, SETTING_SIZE);
     if (before && snippet->is_whole)
         snippet->setting =

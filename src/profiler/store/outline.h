@@ -12,7 +12,7 @@ struct jitscope_snippet {
     uint32_t line, column;
     uint32_t offset;  /* the column from 0, in bytes that are not white space */
     uint32_t text;    /* a hash; 0 if it cannot be told from copies on the same line */
-    uint32_t setting; /* a hash of what is just before and after it on the line; 0 if that is nothing */
+    uint32_t setting; /* a hash of what is just before and after it on the line; 0 if that says nothing */
     bool is_whole;    /* it ends on that line */
 };
 
