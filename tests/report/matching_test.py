@@ -15,7 +15,8 @@ def recorded(text, file="/app/a.js", outline=True):
         while mark := re.search(r"(\w*)@(\d+):", marked):
             marked = marked[:mark.start()] + marked[mark.end():]
             starts.append({"line": number, "column": len(marked[:mark.start()].encode("utf-16-le")) // 2 + 1})
-            recording.sample(int(mark[2]), recording.code(mark[1] or "(anonymous)", file=file, **starts[-1]))
+            starts[-1]["name"] = mark[1] or "(anonymous)"
+            recording.sample(int(mark[2]), recording.code(file=file, **starts[-1]))
         lines.append(marked)
     data = "\n".join(lines).encode()
     recording.add("source", file=file, path=file, size=len(data), crc32=zlib.crc32(data),
@@ -35,7 +36,7 @@ class Matching(recordings.TestCase):
         return self.pairs(recorded(old, **options), recorded(new, **options))
 
     def test_copies_follow_a_line_that_was_added_above_them(self):
-        text = "@9:let jobs = [\n@10:n => f(n),\n@20:n => f(n),\n@30:n => f(n)];\nfunction named@40:(n) {}"
+        text = "@9:let jobs = [\n@10:n => f(n),\n@20:n => f(n),\n@30:n => f(n)];\nfunction named named@40:(n) {}"
         for outline in True, False:
             self.assertEqual(self.edited(text, text.replace("@9:", "@9:// New.\n"), outline=outline),
                              {(count, count) for count in (9, 10, 20, 30, 40)})
@@ -52,6 +53,18 @@ class Matching(recordings.TestCase):
         old = "go(@10:n => f(n));\ngo(@20:n => g(n));\ngo(@30:n => h(n));"
         self.assertEqual(self.edited(old, "// New.\n" + old.replace("@20:n => g(n)", "@99:n => g(n * 5)")),
                          {(10, 10), (20, 99), (30, 30)})
+
+    def test_a_name_that_was_inferred_passes_to_another_function(self):
+        old = "let jobs = [\ns@10:n => f(n),\njobs@20:n => g(n)];"
+        new = "let jobs = [\ns@10:n => f(n),\ns@20:n => g(n),\njobs@30:n => h(n)];"
+        self.assertEqual(self.edited(old, new), {(10, 10), (20, 20), (0, 30)})
+        self.assertEqual(self.edited(old, new, outline=False), {UNSURE})
+        self.assertEqual([group["name"] for group in self.json("diff", "old.rec", "new.rec")["unsure_groups"]],
+                         ["[unnamed functions]"])
+
+    def test_a_name_that_is_written_outweighs_the_text(self):
+        self.assertEqual(self.edited("let work = work@10:n => f(n);", "let old = old@20:n => f(n);\n"
+                                     "let work = async function work@30:(n) { old(n) }"), {(10, 30), (0, 20)})
 
     def test_functions_of_one_line(self):
         old = 'go("😀é", @10:n => f(n), @20:n => g(n), @30:n => h(n));'
@@ -79,11 +92,11 @@ class Matching(recordings.TestCase):
                                     recorded("b();\nlet helper@20:g = 2;", "/y/index.js")), {UNSURE})
 
     def test_a_name_that_went_to_another_file(self):
-        stays = "function main@10:() {}\n"
-        old, new = recorded(stays + "function work@20:(n) {}"), recorded(stays)
+        stays = "function main main@10:() {}\n"
+        old, new = recorded(stays + "function work work@20:(n) {}"), recorded(stays)
         new.sample(30, new.code("work", file="/app/b.js", line=1))
         self.assertEqual(self.pairs(old, new), {(10, 10), (20, 30)})
-        unchanged = recorded(stays + "function (n) {}")
+        unchanged = recorded(stays + "function work (n) {}")
         unchanged.sample(30, unchanged.code("work", file="/app/b.js", line=1))
         self.assertEqual(self.pairs(old, unchanged), {(10, 10), (20, 0), (0, 30)})
 

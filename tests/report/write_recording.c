@@ -111,9 +111,10 @@ static void add_source(const json_t *step) {
         const json_t *start;
         size_t i;
         json_array_foreach(json_object_get(step, "starts"), i, start) {
-            JITSCOPE_MUST_APPEND(
-                &outline.snippets,
-                (struct jitscope_snippet){.line = number(start, "line"), .column = number(start, "column")});
+            JITSCOPE_MUST_APPEND(&outline.snippets,
+                                 (struct jitscope_snippet){.name = text(start, "name"),
+                                                           .line = number(start, "line"),
+                                                           .column = number(start, "column")});
         }
         jitscope_outline_draw(&outline, contents, file.size);
         struct jitscope_buffer bytes = {0};

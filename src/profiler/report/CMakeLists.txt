@@ -33,6 +33,7 @@ jitscope_layer(jitscope-report
   errands.c linked.c ownership.c places.c program.c short_name.c spending.c
   annotation_source.c definition.c source_search.c
   file_pairs.c grouping.c line_map.c match_by_calls.c match_by_place.c match_by_text.c matching.c namesakes.c
+  unpairing.c
   embedded_html.c embedded_script.c embedded_style.c pprof.pb-c.c
   LINK jitscope-store jitscope-arch jitscope-format jitscope-json jitscope-profile-static
        PkgConfig::REPORT_LIBRARIES m resolv)

@@ -17,6 +17,12 @@ static void add_to_doubt(struct jitscope_comparison *comparison, enum jitscope_s
     while (pair->doubt >= comparison->doubts.count)
         JITSCOPE_MUST_APPEND(&comparison->doubts, (struct jitscope_doubt){0});
     struct jitscope_doubt *doubt = &comparison->doubts.items[pair->doubt];
+    char *own = jitscope_unnamed_stem_of(pair->function->name);
+    char *theirs =
+        jitscope_unnamed_stem_of((doubt->sum.function ? doubt->sum.function : pair->function)->name);
+    doubt->has_several_names |= strcmp(own, theirs) != 0;
+    free(own);
+    free(theirs);
     if (doubt->counts[side]++ == 0)
         doubt->sum.function = pair->function;
     doubt->sum.self.weights[side] += pair->self.weights[side];

@@ -32,6 +32,7 @@ struct jitscope_pair {
 struct jitscope_doubt {
     struct jitscope_pair sum; /* first, so that it leads here; its function is one of them */
     uint32_t counts[JITSCOPE_SIDES];
+    bool has_several_names; /* that a runtime inferred */
 };
 
 struct jitscope_comparison {

@@ -66,9 +66,8 @@ static const struct jitscope_doubt *doubt_of(const struct entry *entry) {
 
 /* To be freed. */
 static char *common_name(const struct jitscope_doubt *doubt) {
-    struct jitscope_buffer stem = {0};
-    jitscope_unnamed_stem(doubt->sum.function->name, &stem);
-    return jitscope_must_have(stem.failed ? NULL : stem.data);
+    return doubt->has_several_names ? jitscope_must_format("[unnamed functions]")
+                                    : jitscope_unnamed_stem_of(doubt->sum.function->name);
 }
 
 static struct jitscope_row row_of(const struct jitscope_pair *pair) {

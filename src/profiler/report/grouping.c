@@ -54,6 +54,31 @@ static struct jitscope_candidate *describe(struct jitscope_strings *stems,
     return candidates;
 }
 
+/* A name that a runtime infers goes to another function when one is added beside it. If a file shows that of
+ * any function, all that have the name there count as anonymous. */
+static void drop_inferred_names(struct jitscope_grouped *grouped) {
+    static const char no_stem[] = "";
+    struct jitscope_table inferred = {0};
+    for (int is_listed = 0; is_listed < 2; is_listed++)
+        for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++)
+            for (size_t i = 0; i < grouped->recordings[side]->functions.count; i++) {
+                struct jitscope_candidate *it = &grouped->candidates[side][i];
+                const struct jitscope_file_pair *file = &grouped->files.items[it->file];
+                if (!jitscope_file_pair_is_mapped(file))
+                    continue;
+                const struct jitscope_snippet *snippet =
+                    jitscope_outline_snippet(&file->outlines[side], it->function->line, it->column);
+                uint64_t key = jitscope_hash_u64((uintptr_t)it->stem) ^ it->file;
+                if (!is_listed && snippet && (snippet->lacks_name || it->naming == JITSCOPE_ANONYMOUS)) {
+                    jitscope_must_succeed(jitscope_table_put(&inferred, key, true));
+                } else if (is_listed && jitscope_table_get(&inferred, key)) {
+                    it->stem = no_stem;
+                    it->naming = JITSCOPE_ANONYMOUS;
+                }
+            }
+    jitscope_table_free(&inferred);
+}
+
 /* ---- Groups ---- */
 
 /* A binary may have been built in another folder, or under another name. */
@@ -171,6 +196,7 @@ jitscope_grouped_make(const struct jitscope_selection *const selections[JITSCOPE
         grouped.candidates[side] = describe(&grouped.stems, grouped.recordings[side], rows[side]);
     }
     grouped.files = jitscope_file_pairs_make(grouped.recordings, grouped.candidates);
+    drop_inferred_names(&grouped);
     struct jitscope_table modules = find_common_modules(&grouped);
     for (enum module_part part = WHOLE_PATH; part <= LEFT_OVER; part++)
         group_by(&grouped, part, &modules);

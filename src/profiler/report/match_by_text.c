@@ -115,7 +115,9 @@ static uint64_t key_of_core(const struct subject *subject, enum jitscope_side si
 static bool begin_alike(const struct subject *old, const struct subject *new) {
     if (old->rows[old->start].hash == new->rows[new->start].hash)
         return old->candidate->column == new->candidate->column;
-    return old->core - old->start == new->core - new->start && (is_foreign(old) || is_foreign(new));
+    bool open_alike = old->snippet.text && old->snippet.text == new->snippet.text;
+    return old->core - old->start == new->core - new->start &&
+           (open_alike || is_foreign(old) || is_foreign(new));
 }
 
 static uint64_t key_of_text(const struct subject *subject, enum jitscope_side side) {

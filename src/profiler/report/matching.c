@@ -6,6 +6,7 @@
 #include "profiler/report/match_by_place.h"
 #include "profiler/report/match_by_text.h"
 #include "profiler/report/numbering.h"
+#include "profiler/report/unpairing.h"
 
 /* ---- Within a file ---- */
 
@@ -82,53 +83,6 @@ static void match_files(const struct jitscope_grouped *grouped) {
             end++;
         match_file(&grouped->files.items[file], groups + first, end - first);
     }
-}
-
-/* ---- Second thoughts ---- */
-
-static bool has_partners_size(const struct jitscope_candidate *candidate) {
-    return candidate->partner && candidate->partner->bytecode_size == candidate->bytecode_size;
-}
-
-/* A function may have grown, but not likely to the very size of another that is unaccounted for. */
-static void doubt_sizes(const struct jitscope_namesakes *group) {
-    struct jitscope_sole_owners spare = {0};
-    for (int is_listed = 0; is_listed < 2; is_listed++)
-        for (enum jitscope_side side = 0; side < JITSCOPE_SIDES; side++)
-            for (size_t i = 0; i < group->sides[side].count; i++) {
-                struct jitscope_candidate *it = group->sides[side].items[i];
-                if (!it->bytecode_size || it->verdict == JITSCOPE_CERTAIN || has_partners_size(it))
-                    continue;
-                if (!is_listed)
-                    jitscope_sole_owners_add(&spare, side, it->bytecode_size, it);
-                else if (it->partner && it->partner->bytecode_size &&
-                         jitscope_table_get(&spare.sides[jitscope_other_side(side)], it->bytecode_size))
-                    jitscope_candidate_unpair(it);
-            }
-    jitscope_sole_owners_free(&spare);
-}
-
-/* An edit that leaves the size of a file as it was may have only swapped two functions. */
-static void doubt_order(const struct jitscope_grouped *grouped, const struct jitscope_namesakes *group) {
-    struct jitscope_candidates olds = group->sides[JITSCOPE_OLD];
-    const struct jitscope_file_pair *file =
-        olds.count > 1 ? &grouped->files.items[olds.items[0]->file] : NULL;
-    if (!file || file->change != JITSCOPE_FILE_EDITED || jitscope_file_pair_is_mapped(file) ||
-        file->stamps[JITSCOPE_OLD]->size != file->stamps[JITSCOPE_NEW]->size)
-        return;
-    struct jitscope_sole_owners sizes = {0};
-    size_t likely = 0;
-    for (size_t i = 0; i < olds.count; i++) {
-        jitscope_sole_owners_add(&sizes, JITSCOPE_OLD, olds.items[i]->bytecode_size, olds.items[i]);
-        likely += olds.items[i]->verdict == JITSCOPE_LIKELY;
-    }
-    for (size_t i = 0; likely > 1 && i < olds.count; i++) {
-        struct jitscope_candidate *it = olds.items[i];
-        if (it->verdict == JITSCOPE_LIKELY && !(it->bytecode_size && has_partners_size(it) &&
-                                                jitscope_sole_owner(&sizes, JITSCOPE_OLD, it->bytecode_size)))
-            jitscope_candidate_unpair(it);
-    }
-    jitscope_sole_owners_free(&sizes);
 }
 
 /* ---- Across files ---- */
@@ -217,11 +171,9 @@ void jitscope_match(const struct jitscope_selection *const selections[JITSCOPE_S
     struct jitscope_grouped grouped = jitscope_grouped_make(selections, rows);
     match_files(&grouped);
     match_across_files(&grouped);
-    for (size_t i = 0; i < grouped.groups.count; i++)
-        doubt_sizes(&grouped.groups.items[i]);
+    jitscope_unpair_by_size(&grouped);
     jitscope_match_by_calls(selections, grouped.candidates);
-    for (size_t i = 0; i < grouped.groups.count; i++)
-        doubt_order(&grouped, &grouped.groups.items[i]);
+    jitscope_unpair_unconfirmed(&grouped);
     give_matches(&grouped, matches_out);
     jitscope_grouped_free(&grouped);
 }

@@ -1,9 +1,9 @@
 /* Which functions of two recordings are the same function, though the source was edited between them.
  *
  * file_pairs.h pairs the files, and grouping.h the names in each. What a name does not settle is settled by
- * match_by_text.h or match_by_place.h, and then by match_by_calls.h. How much time a function took is no
- * evidence, since that would hide the changes that are sought; it only says whether its absence means
- * anything. All takes time near to linear in the functions, lines and samples. */
+ * match_by_text.h or match_by_place.h, and then by match_by_calls.h and unpairing.h. How much time a function
+ * took is no evidence, since that would hide the changes that are sought; it only says whether its absence
+ * means anything. All takes time near to linear in the functions, lines and samples. */
 #ifndef JITSCOPE_PROFILER_REPORT_MATCHING_H
 #define JITSCOPE_PROFILER_REPORT_MATCHING_H
 

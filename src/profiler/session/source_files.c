@@ -66,7 +66,8 @@ static void list_definitions(struct stamps *stamps, const struct jitscope_record
                 jitscope_table_put(&stamps->outlines, (uintptr_t)function->file, (uintptr_t)outline));
         }
         if (function->column)
-            JITSCOPE_MUST_APPEND(&outline->snippets, (struct jitscope_snippet){.line = function->line,
+            JITSCOPE_MUST_APPEND(&outline->snippets, (struct jitscope_snippet){.name = function->name,
+                                                                               .line = function->line,
                                                                                .column = function->column});
     }
 }

@@ -1,5 +1,7 @@
 #include "profiler/store/outline.h"
 
+#include <ctype.h>
+
 #include "base/must.h"
 #include "base/reader.h"
 
@@ -83,8 +85,32 @@ static uint32_t count_copies(const uint8_t *from, const uint8_t *to, const uint8
     return count;
 }
 
+static bool drop_ending(const uint8_t *line, size_t *size, const char *ending) {
+    size_t length = strlen(ending);
+    bool has_it = length && *size >= length && memcmp(line + *size - length, ending, length) == 0;
+    *size -= has_it ? length : 0;
+    return has_it;
+}
+
+/* A function's place may be before its name or after it. */
+static bool is_named_at(const char *name, const uint8_t *line, size_t size, size_t start) {
+    static const char *const between[] = {"*", "function", "async", "=", ":", "]", "\"", "'"};
+    const char *word = name + strlen(name);
+    while (word > name && (isalnum((unsigned char)word[-1]) || strchr("_$", word[-1]) || word[-1] & 0x80))
+        word--;
+    size_t end = start;
+    while (end < size && end - start < LONGEST_SNIPPET && !strchr("(={", line[end]))
+        end++;
+    if (drop_ending(line, &end, word) || drop_ending(line, &end, "constructor"))
+        return true;
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(between); i++)
+        drop_ending(line, &start, between[i]);
+    return drop_ending(line, &start, word);
+}
+
 static void draw_snippet(struct jitscope_snippet *snippet, const uint8_t *line, size_t size) {
     size_t start = snippet->offset, end = find_end(line, size, start, &snippet->is_whole);
+    snippet->lacks_name = snippet->name && !is_named_at(snippet->name, line, size, start);
     if (end == start)
         return;
     size_t first = start - JITSCOPE_MIN(start, COPIES_WITHIN), last = JITSCOPE_MIN(size, end + COPIES_WITHIN);
@@ -159,7 +185,8 @@ void jitscope_outline_write(const struct jitscope_outline *outline, struct jitsc
         const struct jitscope_snippet *snippet = &outline->snippets.items[i];
         jitscope_buffer_uleb(bytes, snippet->line);
         jitscope_buffer_uleb(bytes, snippet->column);
-        jitscope_buffer_uleb(bytes, (uint64_t)snippet->offset * 2 + snippet->is_whole);
+        jitscope_buffer_uleb(bytes, (uint64_t)snippet->offset << 2 | (uint64_t)snippet->lacks_name << 1 |
+                                        snippet->is_whole);
         write_hash(bytes, snippet->text);
         write_hash(bytes, snippet->setting);
     }
@@ -176,8 +203,9 @@ struct jitscope_outline jitscope_outline_read(const void *bytes, size_t size) {
         struct jitscope_snippet snippet = {.line = (uint32_t)jitscope_reader_uleb(&reader)};
         snippet.column = (uint32_t)jitscope_reader_uleb(&reader);
         uint64_t packed = jitscope_reader_uleb(&reader);
-        snippet.offset = (uint32_t)(packed / 2);
-        snippet.is_whole = packed % 2;
+        snippet.offset = (uint32_t)(packed >> 2);
+        snippet.lacks_name = packed & 2;
+        snippet.is_whole = packed & 1;
         snippet.text = read_hash(&reader);
         snippet.setting = read_hash(&reader);
         JITSCOPE_MUST_APPEND(&outline.snippets, snippet);

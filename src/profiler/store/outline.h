@@ -9,11 +9,13 @@
 
 /* A function that has a column, as far as it is on its first line. */
 struct jitscope_snippet {
+    const char *name; /* only for drawing; may be NULL */
     uint32_t line, column;
     uint32_t offset;  /* the column from 0, in bytes that are not white space */
     uint32_t text;    /* a hash; 0 if it cannot be told from copies on the same line */
     uint32_t setting; /* a hash of what is just before and after it on the line; 0 if that says nothing */
     bool is_whole;    /* it ends on that line */
+    bool lacks_name;  /* the text does not give it its name, which a runtime made up from what is near */
 };
 
 struct jitscope_outline {
@@ -23,7 +25,7 @@ struct jitscope_outline {
 
 void jitscope_outline_free(struct jitscope_outline *outline);
 
-/* Fills in an outline that holds only the lines and columns of its snippets, in any order. */
+/* Fills in an outline that holds only the names, lines and columns of its snippets, in any order. */
 void jitscope_outline_draw(struct jitscope_outline *outline, const char *text, size_t size);
 
 void jitscope_outline_write(const struct jitscope_outline *outline, struct jitscope_buffer *bytes);

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "base/array.h"
+#include "base/must.h"
 #include "base/text.h"
 
 #define DIGITS "0123456789"
@@ -71,4 +71,10 @@ enum jitscope_naming jitscope_unnamed_stem(const char *name, struct jitscope_buf
         if (strstr(name, anonymous_marks[i]))
             naming = JITSCOPE_ANONYMOUS;
     return naming;
+}
+
+char *jitscope_unnamed_stem_of(const char *name) {
+    struct jitscope_buffer stem = {0};
+    jitscope_unnamed_stem(name, &stem);
+    return jitscope_must_have(stem.failed ? NULL : stem.data);
 }

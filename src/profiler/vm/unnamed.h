@@ -13,4 +13,7 @@ enum jitscope_naming {
 /* Appends the name with a star for each part that an edit or another run may change, and a NUL. */
 enum jitscope_naming jitscope_unnamed_stem(const char *name, struct jitscope_buffer *stem);
 
+/* The same as a new text, to be freed. */
+char *jitscope_unnamed_stem_of(const char *name);
+
 #endif
