@@ -188,7 +188,7 @@ static void add_to_pair(jitscope_file_pairs *pairs, enum jitscope_side side, str
     pair->names[side] = file->name;
     pair->stamps[side] = file->stamp;
     pair->outlines[side] = file->outline;
-    if (side == JITSCOPE_OLD || !file->stamp || !pair->stamps[JITSCOPE_OLD])
+    if (side == JITSCOPE_OLD || !file->partner || !file->stamp || !file->partner->stamp)
         return;
     bool is_same = key_of(file, BY_CONTENTS) == key_of(file->partner, BY_CONTENTS);
     pair->change = is_same ? JITSCOPE_FILE_SAME : JITSCOPE_FILE_EDITED;

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/must.h"
+#include "base/text.h"
 #include "profiler/store/outline.h"
 #include "profiler/store/writer.h"
 #include "profiler/vm/class_source.h"
@@ -36,7 +37,10 @@ static char *path_of(struct stamps *stamps, const char *file) {
     jitscope_paths paths = jitscope_source_tree_find(stamps->tree, file);
     char *path = paths.count == 1 ? jitscope_must_format("%s", paths.items[0]) : NULL;
     jitscope_paths_free(&paths);
-    return path;
+    /* Another JIT may give a plain path that only ends like a class's source. */
+    bool is_path = !path && strchr(file, '/') && !jitscope_text_ends_with(file, ".class") &&
+                   !jitscope_class_source_has_package(file, file);
+    return is_path ? realpath(file, NULL) : path;
 }
 
 static bool read_source(const char *path, struct jitscope_buffer *contents) {

@@ -262,7 +262,7 @@ static void try_module(struct jitscope_source_tree *tree, struct search *search,
 static bool may_come_from(const struct root *root, const struct jitscope_class_path_entry *holder,
                           const char *module) {
     if (module)
-        return !holder->is_folder && lies_in(module, root->project);
+        return holder->is_folder ? lies_in(root->module, module) : lies_in(module, root->project);
     return !strstr(holder->path, "/.m2/") && !strstr(holder->path, "/.gradle/");
 }
 
