@@ -87,7 +87,8 @@ class Source:
                 lines[-1] += f"{opening}n => {{ {item.body[0]} }}); "
             else:
                 lines[-1] += opening + ("(n) {" if item.name else "n => {")
-                lines += [f"{self.indent}  {text}" for text in item.body] + [self.indent + ("}" if item.name else "});")]
+                lines += [f"{self.indent}  {text}" for text in item.body]
+                lines.append(self.indent + ("}" if item.name else "});"))
             may_join, last = item.is_short, len(lines)
             name = item.name or {"js": "(anonymous)", "python": "<lambda>"}.get(self.style)
             if self.style == "java":  # a method is known by its statements

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/must.h"
-#include "profiler/store/outline.h"
+#include "profiler/store/source_outline.h"
 #include "profiler/store/writer.h"
 
 static struct jitscope_arena arena;
@@ -107,7 +107,7 @@ static void add_source(const json_t *step) {
                                         .crc32 = number(step, "crc32")};
     const char *contents = text(step, "text");
     if (contents) {
-        struct jitscope_outline outline = {0};
+        struct jitscope_source_outline outline = {0};
         const json_t *start;
         size_t i;
         json_array_foreach(json_object_get(step, "starts"), i, start) {
@@ -116,13 +116,13 @@ static void add_source(const json_t *step) {
                                                            .line = number(start, "line"),
                                                            .column = number(start, "column")});
         }
-        jitscope_outline_draw(&outline, contents, file.size);
+        jitscope_source_outline_draw(&outline, contents, file.size);
         struct jitscope_buffer bytes = {0};
-        jitscope_outline_write(&outline, &bytes);
+        jitscope_source_outline_write(&outline, &bytes);
         file.outline = jitscope_must_have(jitscope_arena_copy(&arena, bytes.data, bytes.size));
         file.outline_size = bytes.size;
         jitscope_buffer_free(&bytes);
-        jitscope_outline_free(&outline);
+        jitscope_source_outline_free(&outline);
     }
     JITSCOPE_MUST_APPEND(&source_files, file);
 }

@@ -15,8 +15,8 @@ static bool has_marks(const struct jitscope_recording *recording) {
 static void add_to_doubt(struct jitscope_comparison *comparison, enum jitscope_side side,
                          const struct jitscope_pair *pair) {
     while (pair->doubt >= comparison->doubts.count)
-        JITSCOPE_MUST_APPEND(&comparison->doubts, (struct jitscope_doubt){0});
-    struct jitscope_doubt *doubt = &comparison->doubts.items[pair->doubt];
+        JITSCOPE_MUST_APPEND(&comparison->doubts, (struct jitscope_unsure_group){0});
+    struct jitscope_unsure_group *doubt = &comparison->doubts.items[pair->doubt];
     char *own = jitscope_unnamed_stem_of(pair->function->name);
     char *theirs =
         jitscope_unnamed_stem_of((doubt->sum.function ? doubt->sum.function : pair->function)->name);

@@ -29,7 +29,7 @@ struct jitscope_pair {
 };
 
 /* Namesakes that could not be paired. Whichever is which, their sums can be compared. */
-struct jitscope_doubt {
+struct jitscope_unsure_group {
     struct jitscope_pair sum; /* first, so that it leads here; its function is one of them */
     uint32_t counts[JITSCOPE_SIDES];
     bool has_several_names; /* that a runtime inferred */
@@ -40,7 +40,7 @@ struct jitscope_comparison {
     bool by_share;
     double samples_per_unit[JITSCOPE_SIDES]; /* of an amount */
     JITSCOPE_ARRAY(struct jitscope_pair) pairs;
-    JITSCOPE_ARRAY(struct jitscope_doubt) doubts;
+    JITSCOPE_ARRAY(struct jitscope_unsure_group) doubts;
     uint32_t *pair_of[JITSCOPE_SIDES]; /* for each function */
 };
 

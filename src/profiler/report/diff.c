@@ -60,12 +60,12 @@ static entry_list rank_doubts(const struct jitscope_comparison *comparison, bool
     return entries;
 }
 
-static const struct jitscope_doubt *doubt_of(const struct entry *entry) {
-    return (const struct jitscope_doubt *)entry->pair;
+static const struct jitscope_unsure_group *doubt_of(const struct entry *entry) {
+    return (const struct jitscope_unsure_group *)entry->pair;
 }
 
 /* To be freed. */
-static char *common_name(const struct jitscope_doubt *doubt) {
+static char *common_name(const struct jitscope_unsure_group *doubt) {
     return doubt->has_several_names ? jitscope_must_format("[unnamed functions]")
                                     : jitscope_unnamed_stem_of(doubt->sum.function->name);
 }
@@ -108,7 +108,7 @@ static void add_entry(struct jitscope_grid *grid, const struct jitscope_comparis
 
 static void add_doubt(struct jitscope_grid *grid, const struct jitscope_comparison *comparison,
                       const struct entry *entry) {
-    const struct jitscope_doubt *doubt = doubt_of(entry);
+    const struct jitscope_unsure_group *doubt = doubt_of(entry);
     add_amounts(grid, comparison, entry);
     char *name = common_name(doubt);
     jitscope_grid_format(grid, JITSCOPE_STYLE_PLAIN, "%s, %" PRIu32 " old and %" PRIu32 " new", name,
@@ -245,7 +245,7 @@ static json_t *doubts_json(const struct jitscope_comparison *comparison, bool by
     entry_list entries = rank_doubts(comparison, by_total);
     json_t *list = json_array();
     for (size_t i = 0; i < entries.count; i++) {
-        const struct jitscope_doubt *doubt = doubt_of(&entries.items[i]);
+        const struct jitscope_unsure_group *doubt = doubt_of(&entries.items[i]);
         ranks_out[doubt - comparison->doubts.items] = i;
         json_t *object = pair_json(comparison, &doubt->sum);
         char *name = common_name(doubt);

@@ -9,7 +9,7 @@ struct file {
     const char *name;
     const char *build_id;
     const struct jitscope_source_file *stamp;
-    struct jitscope_outline outline;
+    struct jitscope_source_outline outline;
     struct file *partner;
     bool is_doubtful;
     uint32_t pair;
@@ -42,7 +42,7 @@ static void list_files(struct pairing *pairing, enum jitscope_side side,
         struct file *file = number ? &pairing->files[side].items[number - 1] : NULL;
         if (file && !file->stamp) {
             file->stamp = stamp;
-            file->outline = jitscope_outline_read(stamp->outline, stamp->outline_size);
+            file->outline = jitscope_source_outline_read(stamp->outline, stamp->outline_size);
         }
     }
     jitscope_table_free(&numbers);
@@ -50,7 +50,7 @@ static void list_files(struct pairing *pairing, enum jitscope_side side,
 
 /* ---- Evidence ---- */
 
-static struct jitscope_table texts_of(const struct jitscope_outline *outline) {
+static struct jitscope_table texts_of(const struct jitscope_source_outline *outline) {
     struct jitscope_table texts = {0};
     for (size_t i = 0; i < outline->lines.count; i++)
         if (outline->lines.items[i])
@@ -225,8 +225,8 @@ jitscope_file_pairs_make(const struct jitscope_recording *const recordings[JITSC
 
 void jitscope_file_pairs_free(jitscope_file_pairs *pairs) {
     for (size_t i = 0; i < pairs->count; i++) {
-        jitscope_outline_free(&pairs->items[i].outlines[JITSCOPE_OLD]);
-        jitscope_outline_free(&pairs->items[i].outlines[JITSCOPE_NEW]);
+        jitscope_source_outline_free(&pairs->items[i].outlines[JITSCOPE_OLD]);
+        jitscope_source_outline_free(&pairs->items[i].outlines[JITSCOPE_NEW]);
         jitscope_line_map_free(&pairs->items[i].map);
     }
     free(pairs->items);

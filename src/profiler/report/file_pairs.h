@@ -15,7 +15,7 @@ struct jitscope_file_pair {
     const struct jitscope_source_file *stamps[JITSCOPE_SIDES];
     enum jitscope_file_change change;
     bool is_doubtful; /* only the ends of their paths say that they are one file */
-    struct jitscope_outline outlines[JITSCOPE_SIDES];
+    struct jitscope_source_outline outlines[JITSCOPE_SIDES];
     struct jitscope_line_map map; /* made only if both versions have outlines, and differ */
 };
 

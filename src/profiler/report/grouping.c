@@ -32,7 +32,7 @@ static struct jitscope_candidate *describe(struct jitscope_strings *stems,
     for (size_t i = 0; i < recording->functions.count; i++) {
         const struct jitscope_function *function = &recording->functions.items[i];
         jitscope_buffer_clear(&stem);
-        enum jitscope_naming naming = jitscope_unnamed_stem(function->name, &stem);
+        enum jitscope_name_kind naming = jitscope_unnamed_stem(function->name, &stem);
         candidates[i] = (struct jitscope_candidate){
             .function = function,
             .stem = jitscope_must_have(stem.failed ? NULL
@@ -67,7 +67,7 @@ static void drop_inferred_names(struct jitscope_grouped *grouped) {
                 if (!jitscope_file_pair_is_mapped(file))
                     continue;
                 const struct jitscope_snippet *snippet =
-                    jitscope_outline_snippet(&file->outlines[side], it->function->line, it->column);
+                    jitscope_source_outline_snippet(&file->outlines[side], it->function->line, it->column);
                 uint64_t key = jitscope_hash_u64((uintptr_t)it->stem) ^ it->file;
                 if (!is_listed && snippet && (snippet->lacks_name || it->naming == JITSCOPE_ANONYMOUS)) {
                     jitscope_must_succeed(jitscope_table_put(&inferred, key, true));

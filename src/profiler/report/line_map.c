@@ -172,7 +172,8 @@ static void note_neighbours(struct jitscope_line_row *rows, uint32_t count) {
     }
 }
 
-struct jitscope_line_map jitscope_line_map_make(const struct jitscope_outline outlines[JITSCOPE_SIDES]) {
+struct jitscope_line_map
+jitscope_line_map_make(const struct jitscope_source_outline outlines[JITSCOPE_SIDES]) {
     struct jitscope_line_map map = {0};
     struct mapping mapping = {0};
     struct gap all = {.first = {1, 1}};

@@ -6,7 +6,7 @@
 #define JITSCOPE_PROFILER_REPORT_LINE_MAP_H
 
 #include "profiler/report/namesakes.h"
-#include "profiler/store/outline.h"
+#include "profiler/store/source_outline.h"
 
 /* Where each version has a line just once: in the whole file, or at least between two mapped lines. */
 enum jitscope_reach { JITSCOPE_IN_FILE, JITSCOPE_NEARBY, JITSCOPE_REACHES };
@@ -28,7 +28,8 @@ struct jitscope_line_map {
     JITSCOPE_ARRAY(struct jitscope_line_row) rows[JITSCOPE_SIDES];
 };
 
-struct jitscope_line_map jitscope_line_map_make(const struct jitscope_outline outlines[JITSCOPE_SIDES]);
+struct jitscope_line_map
+jitscope_line_map_make(const struct jitscope_source_outline outlines[JITSCOPE_SIDES]);
 void jitscope_line_map_free(struct jitscope_line_map *map);
 
 /* The first row that is not before a line. */

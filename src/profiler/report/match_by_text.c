@@ -40,7 +40,7 @@ static struct subject describe(const struct jitscope_file_pair *file, enum jitsc
                               .start = jitscope_line_map_row(&file->map, side, function->line),
                               .last = jitscope_line_map_row(&file->map, side, candidate->last_line)};
     const struct jitscope_snippet *snippet =
-        jitscope_outline_snippet(&file->outlines[side], function->line, function->column);
+        jitscope_source_outline_snippet(&file->outlines[side], function->line, function->column);
     if (snippet) {
         subject.snippet = *snippet;
         candidate->column = snippet->offset + 1;

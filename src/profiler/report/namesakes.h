@@ -31,7 +31,7 @@ struct jitscope_candidate {
     uint32_t column;        /* as it is compared: without indentation, where that is known */
     uint32_t last_line;     /* of those that are known to be its own */
     uint32_t bytecode_size; /* or 0; machine code differs from run to run */
-    enum jitscope_naming naming;
+    enum jitscope_name_kind naming;
     enum jitscope_verdict verdict;
     bool has_samples, is_hot;
 };

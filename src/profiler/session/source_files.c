@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/must.h"
 #include "base/text.h"
-#include "profiler/store/outline.h"
+#include "profiler/store/source_outline.h"
 #include "profiler/store/writer.h"
 #include "profiler/vm/class_source.h"
 #include "profiler/vm/script_name.h"
@@ -62,7 +62,7 @@ static void list_definitions(struct stamps *stamps, const struct jitscope_record
         const struct jitscope_function *function = &recording->functions.items[i];
         if (!function->line)
             continue;
-        struct jitscope_outline *outline =
+        struct jitscope_source_outline *outline =
             jitscope_table_get_pointer(&stamps->outlines, (uintptr_t)function->file);
         if (!outline) {
             outline = jitscope_must_have(jitscope_arena_allocate(&stamps->arena, 1, sizeof *outline));
@@ -77,12 +77,13 @@ static void list_definitions(struct stamps *stamps, const struct jitscope_record
 }
 
 static void add_outline(struct stamps *stamps, struct jitscope_source_file *file) {
-    struct jitscope_outline *outline = jitscope_table_get_pointer(&stamps->outlines, (uintptr_t)file->file);
+    struct jitscope_source_outline *outline =
+        jitscope_table_get_pointer(&stamps->outlines, (uintptr_t)file->file);
     if (!outline)
         return;
-    jitscope_outline_draw(outline, (const char *)stamps->contents.data, stamps->contents.size);
+    jitscope_source_outline_draw(outline, (const char *)stamps->contents.data, stamps->contents.size);
     jitscope_buffer_clear(&stamps->outline);
-    jitscope_outline_write(outline, &stamps->outline);
+    jitscope_source_outline_write(outline, &stamps->outline);
     if (stamps->outline.failed || stamps->outline.size > MAX_OUTLINE_SIZE)
         return;
     file->outline_size = stamps->outline.size;
@@ -137,7 +138,8 @@ int jitscope_source_files_append(int fd, const struct jitscope_recording *record
     free(stamps.files.items);
     for (size_t i = 0; i < stamps.outlines.capacity; i++)
         if (stamps.outlines.entries[i].value)
-            jitscope_outline_free((struct jitscope_outline *)(uintptr_t)stamps.outlines.entries[i].value);
+            jitscope_source_outline_free(
+                (struct jitscope_source_outline *)(uintptr_t)stamps.outlines.entries[i].value);
     jitscope_table_free(&stamps.outlines);
     jitscope_arena_free(&stamps.arena);
     jitscope_buffer_free(&stamps.outline);

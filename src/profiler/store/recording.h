@@ -54,7 +54,7 @@ struct jitscope_source_file {
     const char *path; /* absolute */
     uint64_t size;
     uint32_t crc32;      /* zlib's */
-    const void *outline; /* as outline.h writes it; may be empty */
+    const void *outline; /* as source_outline.h writes it; may be empty */
     size_t outline_size;
 };
 

@@ -52,8 +52,8 @@ static ptrdiff_t changing_length(const char *name, const char *at) {
     return isdigit((unsigned char)*at) && follows_counter(name, at) ? (ptrdiff_t)strspn(at, DIGITS "_") : -1;
 }
 
-enum jitscope_naming jitscope_unnamed_stem(const char *name, struct jitscope_buffer *stem) {
-    enum jitscope_naming naming = JITSCOPE_NAMED;
+enum jitscope_name_kind jitscope_unnamed_stem(const char *name, struct jitscope_buffer *stem) {
+    enum jitscope_name_kind naming = JITSCOPE_NAMED;
     const char *copied = name;
     bool may_be_numbered = strpbrk(name, "$#'.>-");
     for (const char *at = name; may_be_numbered && *at; at++) {

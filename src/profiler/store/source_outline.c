@@ -1,4 +1,4 @@
-#include "profiler/store/outline.h"
+#include "profiler/store/source_outline.h"
 
 #include <ctype.h>
 
@@ -15,10 +15,10 @@ enum {
 
 static const uint32_t fnv_basis = 2166136261U, fnv_prime = 16777619U;
 
-void jitscope_outline_free(struct jitscope_outline *outline) {
+void jitscope_source_outline_free(struct jitscope_source_outline *outline) {
     free(outline->lines.items);
     free(outline->snippets.items);
-    *outline = (struct jitscope_outline){0};
+    *outline = (struct jitscope_source_outline){0};
 }
 
 static int compare_snippets(const void *left, const void *right) {
@@ -26,8 +26,8 @@ static int compare_snippets(const void *left, const void *right) {
     return a->line != b->line ? JITSCOPE_COMPARE(a->line, b->line) : JITSCOPE_COMPARE(a->column, b->column);
 }
 
-const struct jitscope_snippet *jitscope_outline_snippet(const struct jitscope_outline *outline, uint32_t line,
-                                                        uint32_t column) {
+const struct jitscope_snippet *jitscope_source_outline_snippet(const struct jitscope_source_outline *outline,
+                                                               uint32_t line, uint32_t column) {
     if (!outline->snippets.count)
         return NULL;
     return bsearch(&(struct jitscope_snippet){.line = line, .column = column}, outline->snippets.items,
@@ -135,7 +135,7 @@ static uint32_t width_of(uint8_t byte) {
     return (byte & 0xc0) == 0x80 ? 0 : 1 + (byte >= 0xf0);
 }
 
-void jitscope_outline_draw(struct jitscope_outline *outline, const char *text, size_t size) {
+void jitscope_source_outline_draw(struct jitscope_source_outline *outline, const char *text, size_t size) {
     JITSCOPE_ARRAY_SORT(&outline->snippets, compare_snippets);
     struct jitscope_snippet *snippets = outline->snippets.items;
     uint8_t *line = jitscope_must_allocate(size + 1, 1);
@@ -176,7 +176,8 @@ static uint32_t read_hash(struct jitscope_reader *reader) {
     return bytes ? bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 : 0;
 }
 
-void jitscope_outline_write(const struct jitscope_outline *outline, struct jitscope_buffer *bytes) {
+void jitscope_source_outline_write(const struct jitscope_source_outline *outline,
+                                   struct jitscope_buffer *bytes) {
     jitscope_buffer_uleb(bytes, outline->lines.count);
     for (size_t i = 0; i < outline->lines.count; i++)
         write_hash(bytes, outline->lines.items[i]);
@@ -192,8 +193,8 @@ void jitscope_outline_write(const struct jitscope_outline *outline, struct jitsc
     }
 }
 
-struct jitscope_outline jitscope_outline_read(const void *bytes, size_t size) {
-    struct jitscope_outline outline = {0};
+struct jitscope_source_outline jitscope_source_outline_read(const void *bytes, size_t size) {
+    struct jitscope_source_outline outline = {0};
     if (!size)
         return outline;
     struct jitscope_reader reader = jitscope_reader_over(bytes, size);
@@ -211,6 +212,6 @@ struct jitscope_outline jitscope_outline_read(const void *bytes, size_t size) {
         JITSCOPE_MUST_APPEND(&outline.snippets, snippet);
     }
     if (reader.failed)
-        jitscope_outline_free(&outline);
+        jitscope_source_outline_free(&outline);
     return outline;
 }

@@ -1,8 +1,8 @@
 /* What a recording keeps of a source file's text, so that two versions can be laid side by side when neither
  * is at hand: a short hash of each line, and of the functions that share lines with other code.
  * docs/formats/recording.md gives the format. */
-#ifndef JITSCOPE_PROFILER_STORE_OUTLINE_H
-#define JITSCOPE_PROFILER_STORE_OUTLINE_H
+#ifndef JITSCOPE_PROFILER_STORE_SOURCE_OUTLINE_H
+#define JITSCOPE_PROFILER_STORE_SOURCE_OUTLINE_H
 
 #include "base/array.h"
 #include "base/buffer.h"
@@ -18,23 +18,24 @@ struct jitscope_snippet {
     bool lacks_name;  /* the text does not give it its name, which a runtime made up from what is near */
 };
 
-struct jitscope_outline {
+struct jitscope_source_outline {
     JITSCOPE_ARRAY(uint32_t) lines;                   /* hashes; 0 for a line that says nothing */
     JITSCOPE_ARRAY(struct jitscope_snippet) snippets; /* by line and column */
 };
 
-void jitscope_outline_free(struct jitscope_outline *outline);
+void jitscope_source_outline_free(struct jitscope_source_outline *outline);
 
 /* Fills in an outline that holds only the names, lines and columns of its snippets, in any order. */
-void jitscope_outline_draw(struct jitscope_outline *outline, const char *text, size_t size);
+void jitscope_source_outline_draw(struct jitscope_source_outline *outline, const char *text, size_t size);
 
-void jitscope_outline_write(const struct jitscope_outline *outline, struct jitscope_buffer *bytes);
+void jitscope_source_outline_write(const struct jitscope_source_outline *outline,
+                                   struct jitscope_buffer *bytes);
 
 /* Empty if the bytes are damaged. */
-struct jitscope_outline jitscope_outline_read(const void *bytes, size_t size);
+struct jitscope_source_outline jitscope_source_outline_read(const void *bytes, size_t size);
 
 /* NULL if there is none. */
-const struct jitscope_snippet *jitscope_outline_snippet(const struct jitscope_outline *outline, uint32_t line,
-                                                        uint32_t column);
+const struct jitscope_snippet *jitscope_source_outline_snippet(const struct jitscope_source_outline *outline,
+                                                               uint32_t line, uint32_t column);
 
 #endif
