@@ -57,7 +57,8 @@ struct jitscope_sample {
     uint32_t depth;        /* at least 1 */
     bool cut_short;        /* the stack does not reach the thread's start */
 
-    /* Only the program's view (report/program.h) sets these, for the innermost frames that it took off. */
+    /* Only the program's view (report/program_view.h) sets these, for the innermost frames that it took off.
+     */
     bool had_mark;
     const char *spent_on; /* what they did, such as "JSON.parse"; or NULL */
 };

@@ -30,7 +30,7 @@ jitscope_layer(jitscope-report
   describe.c diff.c events.c folded.c grid.c gzip.c history.c idle.c listing.c lookup.c
   page_data.c page_diff.c page_profile.c pprof.c ranking.c recompiled.c redaction.c redaction_arguments.c
   roles.c selection.c sources.c speedscope.c stack_tree.c summary.c tally.c terminal.c timeline.c tree.c waits.c
-  errands.c linked.c ownership.c places.c program.c short_name.c spending.c
+  errands.c linked.c ownership.c places.c program_view.c short_name.c spending.c
   annotation_source.c definition.c source_search.c
   file_pairs.c grouping.c line_map.c match_by_calls.c match_by_place.c match_by_text.c matching.c namesakes.c
   unpairing.c

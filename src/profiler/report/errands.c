@@ -1,7 +1,7 @@
 #include "profiler/report/errands.h"
 
-#include "profiler/report/selection.h"
 #include "profiler/report/short_name.h"
+#include "profiler/report/site_frames.h"
 #include "profiler/report/terminal.h"
 #include "profiler/store/texts.h"
 

@@ -2,7 +2,7 @@
 
 #include "profiler/report/numbering.h"
 #include "profiler/report/roles.h"
-#include "profiler/report/selection.h"
+#include "profiler/report/site_frames.h"
 #include "profiler/vm/vm.h"
 
 /* As in `python -m json.tool`, where the rest is a hook or two from site-packages. Of the CPU time. */

@@ -76,7 +76,7 @@ static bool has_chosen_name(const struct jitscope_selection *selection,
 
 static const struct jitscope_sample *as_viewed(const struct jitscope_selection *selection,
                                                const struct jitscope_sample *sample) {
-    return selection->program ? jitscope_program_charge(selection->program, sample) : sample;
+    return selection->program ? jitscope_program_view_charge(selection->program, sample) : sample;
 }
 
 const struct jitscope_sample *jitscope_selection_next(const struct jitscope_selection *selection,
@@ -161,14 +161,15 @@ static int leave_program_view(struct jitscope_selection *selection, uint32_t hid
                                   "the program's view counts `%.120s` towards its callers; --view machine, "
                                   "with no --fold, shows it",
                                   selection->recording->functions.items[hidden].name);
-    jitscope_program_destroy(selection->program);
+    jitscope_program_view_destroy(selection->program);
     selection->program = NULL;
     return 0;
 }
 
 int jitscope_selection_reveal(struct jitscope_selection *selection, uint32_t function,
                               struct jitscope_error *error) {
-    if (!selection->program || jitscope_program_shows(selection->program, function) != JITSCOPE_PROGRAM_HIDES)
+    if (!selection->program ||
+        jitscope_program_view_shows(selection->program, function) != JITSCOPE_PROGRAM_HIDES)
         return 0;
     int result = leave_program_view(selection, function, error);
     weigh_selection(selection);
@@ -180,7 +181,7 @@ static int reveal_chosen(struct jitscope_selection *selection, struct jitscope_e
     for (uint32_t i = 0; selection->program && i < selection->recording->functions.count; i++) {
         if (!selection->functions_chosen[i])
             continue;
-        enum jitscope_program_showing showing = jitscope_program_shows(selection->program, i);
+        enum jitscope_program_view_showing showing = jitscope_program_view_shows(selection->program, i);
         if (showing == JITSCOPE_PROGRAM_SHOWS)
             return 0;
         hidden = showing == JITSCOPE_PROGRAM_HIDES ? i : hidden;
@@ -242,7 +243,7 @@ int jitscope_selection_make(struct jitscope_recording *recording, const struct j
                                            .must_keep_view = filter->view == JITSCOPE_VIEW_PROGRAM};
     int result = 0;
     if (filter->view != JITSCOPE_VIEW_MACHINE)
-        result = jitscope_program_create(recording, &filter->folding, error, &selection.program);
+        result = jitscope_program_view_create(recording, &filter->folding, error, &selection.program);
     if (result < 0 || (chooses && (result = choose(&selection, error)) < 0)) {
         jitscope_selection_free(&selection);
         return result;
@@ -255,7 +256,7 @@ int jitscope_selection_make(struct jitscope_recording *recording, const struct j
 }
 
 void jitscope_selection_free(struct jitscope_selection *selection) {
-    jitscope_program_destroy(selection->program);
+    jitscope_program_view_destroy(selection->program);
     jitscope_idleness_destroy(selection->idleness);
     free(selection->sites_chosen);
     free(selection->threads_chosen);

@@ -7,7 +7,8 @@
 #ifndef JITSCOPE_PROFILER_REPORT_SELECTION_H
 #define JITSCOPE_PROFILER_REPORT_SELECTION_H
 
-#include "profiler/report/program.h"
+#include "profiler/report/program_view.h"
+#include "profiler/report/site_frames.h"
 
 #define JITSCOPE_CUT_SHORT_NAME "[cut short]"
 
@@ -36,8 +37,8 @@ struct jitscope_filter {
 
 struct jitscope_selection {
     const struct jitscope_recording *recording;
-    const struct jitscope_filter *filter; /* NULL if no functions, threads or times are chosen */
-    struct jitscope_program *program;     /* NULL in the machine's view */
+    const struct jitscope_filter *filter;  /* NULL if no functions, threads or times are chosen */
+    struct jitscope_program_view *program; /* NULL in the machine's view */
     struct jitscope_folding folding;
     bool must_keep_view;
 
@@ -87,21 +88,6 @@ bool jitscope_selection_covers_time(const struct jitscope_selection *selection, 
 /* Like indexing `functions`, but any index past the last gives the root of the stacks that were cut short. */
 const struct jitscope_function *jitscope_function_at(const struct jitscope_recording *recording,
                                                      uint32_t function);
-
-struct jitscope_frames {
-    const struct jitscope_frame *items; /* outermost first */
-    uint32_t count;
-};
-
-/* The frames of a site. JITSCOPE_NONE gives that root's, whose function is JITSCOPE_NONE too. */
-static inline struct jitscope_frames jitscope_frames_at(const struct jitscope_recording *recording,
-                                                        uint32_t site) {
-    static const struct jitscope_frame cut_short = {.file = "", .function = JITSCOPE_NONE};
-    if (site == JITSCOPE_NONE)
-        return (struct jitscope_frames){&cut_short, 1};
-    const struct jitscope_site *it = &recording->sites.items[site];
-    return (struct jitscope_frames){&recording->frames.items[it->first_frame], it->frame_count};
-}
 
 /* The file of a frame's line, or else of its function. */
 static inline const char *jitscope_frame_file(const struct jitscope_recording *recording,

@@ -26,11 +26,12 @@ typedef JITSCOPE_ARRAY(struct wait) wait_list;
 /* How much a frame says of a wait, for stacks that have none of the program's own. */
 enum interest { IN_KERNEL, IN_NATIVE_LIBRARY, IN_RUNTIME, IN_RUNTIME_LIBRARY, IN_PROGRAM };
 
-static enum interest interest_of(const struct jitscope_roles *roles, const struct jitscope_program *program,
+static enum interest interest_of(const struct jitscope_roles *roles,
+                                 const struct jitscope_program_view *program,
                                  const struct jitscope_frame *frame) {
     if (frame->kind == JITSCOPE_FRAME_KERNEL)
         return IN_KERNEL;
-    if (program ? jitscope_program_shows(program, frame->function) == JITSCOPE_PROGRAM_SHOWS
+    if (program ? jitscope_program_view_shows(program, frame->function) == JITSCOPE_PROGRAM_SHOWS
                 : jitscope_roles_of(roles, frame) == JITSCOPE_ROLE_NONE)
         return IN_PROGRAM;
     if (frame->owner == JITSCOPE_OWNER_RUNTIME)
@@ -39,7 +40,7 @@ static enum interest interest_of(const struct jitscope_roles *roles, const struc
 }
 
 static const struct jitscope_frame *find_waiter(const struct jitscope_roles *roles,
-                                                const struct jitscope_program *program,
+                                                const struct jitscope_program_view *program,
                                                 const struct jitscope_sample *sample, uint32_t *mark_out) {
     const struct jitscope_frame *waiter = jitscope_frames_at(roles->recording, sample->sites[0]).items;
     *mark_out = JITSCOPE_NONE;
@@ -127,7 +128,7 @@ uint32_t jitscope_waits_longest(const struct jitscope_selection *selection) {
     uint32_t function = waits.count ? waits.items[0].row.subject : JITSCOPE_NONE;
     free_waits(&waits);
     bool is_hidden = function != JITSCOPE_NONE && selection->program &&
-                     jitscope_program_shows(selection->program, function) == JITSCOPE_PROGRAM_HIDES;
+                     jitscope_program_view_shows(selection->program, function) == JITSCOPE_PROGRAM_HIDES;
     return is_hidden ? JITSCOPE_NONE : function;
 }
 

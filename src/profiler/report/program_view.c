@@ -1,9 +1,8 @@
-#include "profiler/report/program.h"
+#include "profiler/report/program_view.h"
 
 #include "profiler/report/linked.h"
 #include "profiler/report/ownership.h"
 #include "profiler/report/places.h"
-#include "profiler/report/selection.h"
 #include "profiler/store/texts.h"
 
 #define SUMS_MODULE "[runtime]"
@@ -13,7 +12,7 @@ struct own_part {
     uint32_t end;  /* the level after the last of those, in the whole site */
 };
 
-struct jitscope_program {
+struct jitscope_program_view {
     struct jitscope_recording *recording;
     uint8_t *ownerships;
     const char **groups; /* for each function, what it is folded with; or NULL */
@@ -42,13 +41,13 @@ static void add_sum(struct jitscope_recording *recording, enum jitscope_activity
     JITSCOPE_MUST_APPEND(&recording->sites, (struct jitscope_site){JITSCOPE_NONE, function, frame, 1});
 }
 
-static bool is_own(const struct jitscope_program *program, uint32_t function) {
+static bool is_own(const struct jitscope_program_view *program, uint32_t function) {
     return jitscope_ownership_is_programs(program->ownerships[function]) &&
            !(program->groups && program->groups[function]);
 }
 
 /* A JIT inlines the standard library into the program, and the program's callbacks into that. */
-static struct own_part own_part_of(struct jitscope_program *program, uint32_t index) {
+static struct own_part own_part_of(struct jitscope_program_view *program, uint32_t index) {
     struct jitscope_recording *recording = program->recording;
     struct jitscope_site site = recording->sites.items[index], part = site;
     uint32_t end = 0;
@@ -69,7 +68,7 @@ static struct own_part own_part_of(struct jitscope_program *program, uint32_t in
     return (struct own_part){(uint32_t)recording->sites.count - 1, end};
 }
 
-static void find_own_parts(struct jitscope_program *program) {
+static void find_own_parts(struct jitscope_program_view *program) {
     uint32_t count = program->first_sum;
     program->own_parts = jitscope_must_allocate(count, sizeof *program->own_parts);
     for (uint32_t site = 0; site < count; site++)
@@ -78,7 +77,7 @@ static void find_own_parts(struct jitscope_program *program) {
 
 /* ---- Folding ---- */
 
-static int fold(struct jitscope_program *program, const struct jitscope_folding *folding,
+static int fold(struct jitscope_program_view *program, const struct jitscope_folding *folding,
                 struct jitscope_error *error) {
     struct jitscope_recording *recording = program->recording;
     size_t count = recording->functions.count;
@@ -104,14 +103,14 @@ static int fold(struct jitscope_program *program, const struct jitscope_folding 
 
 /* ---- The whole ---- */
 
-int jitscope_program_create(struct jitscope_recording *recording, const struct jitscope_folding *folding,
-                            struct jitscope_error *error, struct jitscope_program **program_out) {
+int jitscope_program_view_create(struct jitscope_recording *recording, const struct jitscope_folding *folding,
+                                 struct jitscope_error *error, struct jitscope_program_view **program_out) {
     bool folds = folding->dependencies || folding->places.count;
     if (!folds && !jitscope_ownership_may_have_runtime(recording)) {
         *program_out = NULL;
         return 0;
     }
-    struct jitscope_program *program = jitscope_must_allocate(1, sizeof *program);
+    struct jitscope_program_view *program = jitscope_must_allocate(1, sizeof *program);
     program->recording = recording;
     program->first_sum = (uint32_t)recording->sites.count;
     for (enum jitscope_activity activity = 0; activity < JITSCOPE_ACTIVITY_COUNT; activity++)
@@ -122,7 +121,7 @@ int jitscope_program_create(struct jitscope_recording *recording, const struct j
     program->errands = jitscope_errands_create(recording, program->groups);
     program->survey = jitscope_ownership_survey(recording, program->errands, program->ownerships);
     if (result < 0 || !(program->survey.has_runtime || folds)) {
-        jitscope_program_destroy(program);
+        jitscope_program_view_destroy(program);
         *program_out = NULL;
         return result;
     }
@@ -133,7 +132,7 @@ int jitscope_program_create(struct jitscope_recording *recording, const struct j
     return 0;
 }
 
-void jitscope_program_destroy(struct jitscope_program *program) {
+void jitscope_program_view_destroy(struct jitscope_program_view *program) {
     if (!program)
         return;
     jitscope_errands_destroy(program->errands);
@@ -144,14 +143,14 @@ void jitscope_program_destroy(struct jitscope_program *program) {
     free(program);
 }
 
-enum jitscope_program_showing jitscope_program_shows(const struct jitscope_program *program,
-                                                     uint32_t function) {
+enum jitscope_program_view_showing jitscope_program_view_shows(const struct jitscope_program_view *program,
+                                                               uint32_t function) {
     if (program->ownerships[function] == JITSCOPE_OWNED_UNSAMPLED)
         return JITSCOPE_PROGRAM_LACKS;
     return is_own(program, function) ? JITSCOPE_PROGRAM_SHOWS : JITSCOPE_PROGRAM_HIDES;
 }
 
-static const struct jitscope_sample *charge_to_runtime(struct jitscope_program *program,
+static const struct jitscope_sample *charge_to_runtime(struct jitscope_program_view *program,
                                                        const struct jitscope_sample *sample) {
     enum jitscope_activity activity = jitscope_errands_activity(program->errands, sample);
     if (activity == JITSCOPE_ACTIVITY_OTHER && sample->cut_short && program->survey.loses_callers)
@@ -164,8 +163,8 @@ static const struct jitscope_sample *charge_to_runtime(struct jitscope_program *
     return &program->charged;
 }
 
-const struct jitscope_sample *jitscope_program_charge(struct jitscope_program *program,
-                                                      const struct jitscope_sample *sample) {
+const struct jitscope_sample *jitscope_program_view_charge(struct jitscope_program_view *program,
+                                                           const struct jitscope_sample *sample) {
     if (!program->survey.threads[sample->thread])
         return sample;
     struct jitscope_sample *charged = &program->charged;
