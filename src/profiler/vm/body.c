@@ -62,6 +62,10 @@ static const struct jitscope_inline_call *pack_calls(struct packer *packer,
     return calls;
 }
 
+static size_t count_origins(const struct jitscope_vm_description *description) {
+    return description->origins ? description->code.inline_call_count + 1 : 0;
+}
+
 static struct jitscope_vm_description pack_all(struct packer *packer,
                                                const struct jitscope_vm_description *given) {
     struct jitscope_vm_description copy = *given;
@@ -73,6 +77,7 @@ static struct jitscope_vm_description pack_all(struct packer *packer,
     copy.code.lines = pack_lines(packer, &given->code);
     copy.code.inline_calls = pack_calls(packer, &given->code);
     copy.call_columns = pack(packer, given->call_columns, given->code.inline_call_count * sizeof(uint32_t));
+    copy.origins = pack(packer, given->origins, count_origins(given) * sizeof *given->origins);
     jitscope_table_free(&packer->texts);
     return copy;
 }
@@ -88,6 +93,8 @@ struct jitscope_vm_body *jitscope_vm_body_create(const struct jitscope_vm_descri
     body->footprint = measure.size;
     body->description =
         pack_all(&(struct packer){.start = (uint8_t *)body, .size = sizeof *body}, description);
+    for (size_t i = 0; i < count_origins(description); i++)
+        jitscope_vm_script_retain(description->origins[i].script);
     return body;
 }
 
@@ -98,6 +105,9 @@ struct jitscope_vm_body *jitscope_vm_body_retain(struct jitscope_vm_body *body) 
 }
 
 void jitscope_vm_body_release(struct jitscope_vm_body *body) {
-    if (body && --body->references == 0)
-        free(body);
+    if (!body || --body->references > 0)
+        return;
+    for (size_t i = 0; i < count_origins(&body->description); i++)
+        jitscope_vm_script_release(body->description.origins[i].script);
+    free(body);
 }

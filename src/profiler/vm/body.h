@@ -10,12 +10,16 @@
 
 #include <jitscope/code.h>
 
+#include "profiler/vm/script.h"
+
 struct jitscope_vm_description {
     /* Its place is given as `ranges`. Machine code comes with its `bytes`. For bytecode those are NULL, and
        offsets may be in any unit that the rows and the frames share. */
     struct jitscope_code code;
     uint32_t column;              /* of its definition, from 1; 0 unless needed to tell functions apart */
     const uint32_t *call_columns; /* the same for the function of each inlined call, or NULL */
+    /* Of its function, and then of each inlined call's; NULL if no script of theirs names a source map. */
+    const struct jitscope_vm_origin *origins;
     bool is_interpreted;
     bool is_runtime; /* the VM's own code, and not the program's */
 };
