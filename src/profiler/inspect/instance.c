@@ -5,6 +5,7 @@
 
 #include "base/must.h"
 #include "object/named_places.h"
+#include "profiler/inspect/script_files.h"
 
 static struct jitscope_elf *image_of(const struct jitscope_instance *instance) {
     return jitscope_binary_mapped_image(instance->binary);
@@ -57,6 +58,10 @@ static bool set_switch(void *context, uint64_t address) {
                                address);
 }
 
+static void secure_map(void *context, struct jitscope_vm_script *script) {
+    jitscope_script_files_secure(script, ((const struct jitscope_instance *)context)->host->memory.pid);
+}
+
 struct jitscope_instance *jitscope_instance_create(const struct jitscope_vm_reader *reader,
                                                    struct jitscope_binary *binary,
                                                    struct jitscope_instance_host *host) {
@@ -71,7 +76,8 @@ struct jitscope_instance *jitscope_instance_create(const struct jitscope_vm_read
                                                      .find_section = find_section,
                                                      .find_home = find_home,
                                                      .note = note,
-                                                     .set_switch = set_switch};
+                                                     .set_switch = set_switch,
+                                                     .secure_map = secure_map};
     return instance;
 }
 

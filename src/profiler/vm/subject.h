@@ -54,6 +54,8 @@ static inline bool jitscope_vm_span_holds(struct jitscope_vm_span span, uint64_t
     return address - span.address < span.size;
 }
 
+struct jitscope_vm_script;
+
 /* A process, and the one of its binaries that holds the VM. It lasts as long as the reader's state. */
 struct jitscope_vm_subject {
     struct jitscope_vm_memory memory;
@@ -72,6 +74,9 @@ struct jitscope_vm_subject {
     /* Turns on one boolean among the binary's variables, until the reader is closed, and says whether it did.
        It is for a flag that changes nothing but how well the VM describes its code. It may be NULL. */
     bool (*set_switch)(void *context, uint64_t address);
+    /* For a script that has just been found: secures its source map while the process can still be reached.
+       It may be NULL. */
+    void (*secure_map)(void *context, struct jitscope_vm_script *script);
 };
 
 static inline uint64_t jitscope_vm_symbol_address(const struct jitscope_vm_subject *subject,

@@ -30,6 +30,7 @@ static int open_process(const struct jitscope_vm_subject *subject, void **state_
     process->heap =
         (struct jitscope_v8_heap){.memory = &subject->memory, .at = layout.offsets, .is = layout.numbers};
     process->javascript.heap = &process->heap;
+    process->javascript.scripts.subject = subject;
     jitscope_v8_image_find_bytecode_sizes(subject, &blob, &process->javascript.bytecode_sizes);
     if (!jitscope_v8_builtins_init(&process->builtins, subject, &blob)) {
         close_process(process);

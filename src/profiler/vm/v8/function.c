@@ -17,7 +17,7 @@ enum { MAX_LISTED_LOCALS = 74 };
 /* What follows the locals in the scope of a function, a script, a module or an eval. Only a function's has an
    inferred name. */
 struct scope_tail {
-    uint64_t name, name_slot, inferred_name, start;
+    uint64_t name, name_slot, inferred_name, start, end;
 };
 
 bool jitscope_v8_function_of_closure(struct jitscope_v8_heap *heap, uint64_t closure,
@@ -77,10 +77,13 @@ static bool read_tail(struct jitscope_v8_heap *heap, const struct jitscope_v8_ob
     if (jitscope_vm_read_some(heap->memory, scope->address + heap->at.scope_locals + words * WORD, tail,
                               sizeof *tail) < offsetof(struct scope_tail, inferred_name))
         return false;
-    if (heap->at.scope_position)
+    if (heap->at.scope_position) {
         tail->start = jitscope_v8_object_word(scope, heap->at.scope_position);
-    else if (jitscope_v8_is_integer(tail->inferred_name))
+        tail->end = jitscope_v8_object_word(scope, heap->at.scope_position + WORD);
+    } else if (jitscope_v8_is_integer(tail->inferred_name)) {
+        tail->end = tail->start;
         tail->start = tail->inferred_name;
+    }
     return jitscope_v8_is_integer(tail->start);
 }
 
@@ -122,6 +125,10 @@ bool jitscope_v8_function_read(struct jitscope_v8_heap *heap, struct jitscope_v8
     function_out->script_address = script.address;
     function_out->script_id = jitscope_v8_object_word(&script, JITSCOPE_V8_SCRIPT_ID);
     function_out->place = jitscope_v8_script_place(function_out->script, jitscope_v8_integer(tail.start));
+    if (function_out->place.line)
+        function_out->origin = (struct jitscope_vm_origin){function_out->script->with_map,
+                                                           (uint32_t)jitscope_v8_integer(tail.start),
+                                                           (uint32_t)jitscope_v8_integer(tail.end)};
     function_out->name = function_out->script ? read_name(heap, &tail) : NULL;
     return function_out->name != NULL;
 }

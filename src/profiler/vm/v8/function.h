@@ -24,6 +24,7 @@ struct jitscope_v8_function {
     const struct jitscope_v8_script *script; /* NULL if it has none */
     uint64_t script_address, script_id;
     struct jitscope_v8_place place;   /* of its parameters, as in V8's own profiles */
+    struct jitscope_vm_origin origin; /* which borrows the script */
     struct jitscope_v8_position call; /* if it was inlined; for the caller to set */
 };
 

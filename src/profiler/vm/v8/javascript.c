@@ -84,6 +84,19 @@ static size_t write_rows(const struct draft *draft, uint32_t size, struct jitsco
     return count;
 }
 
+/* To be freed; NULL if no script names a source map. */
+static struct jitscope_vm_origin *list_origins(const struct draft *draft) {
+    struct jitscope_vm_origin *origins = NULL;
+    for (size_t i = 0; i < draft->functions.count; i++) {
+        if (!draft->functions.items[i].origin.script)
+            continue;
+        if (!origins)
+            origins = jitscope_must_allocate(draft->functions.count, sizeof *origins);
+        origins[i] = draft->functions.items[i].origin;
+    }
+    return origins;
+}
+
 static bool finish_draft(const struct draft *draft, const struct jitscope_buffer *bytes,
                          struct jitscope_v8_code *code) {
     static const enum jitscope_v8_tier tiers[] = {[JITSCOPE_V8_CODE_BYTECODE] = JITSCOPE_V8_INTERPRETER,
@@ -92,6 +105,7 @@ static bool finish_draft(const struct draft *draft, const struct jitscope_buffer
                                                   [JITSCOPE_V8_CODE_TURBOFAN] = JITSCOPE_V8_TURBOFAN};
     const struct jitscope_v8_function *own = &draft->functions.items[0];
     struct jitscope_line *rows = jitscope_must_allocate(draft->positions.count + 1, sizeof *rows);
+    struct jitscope_vm_origin *origins = list_origins(draft);
     struct jitscope_vm_description details = {
         .code = {.name = own->name,
                  .tier = jitscope_v8_tier_name(tiers[code->kind]),
@@ -103,8 +117,10 @@ static bool finish_draft(const struct draft *draft, const struct jitscope_buffer
                  .inline_call_count = draft->calls.count},
         .column = own->place.column,
         .call_columns = draft->call_columns.items,
+        .origins = origins,
         .is_interpreted = code->kind == JITSCOPE_V8_CODE_BYTECODE};
     bool is_described = jitscope_v8_code_describe(code, bytes, details);
+    free(origins);
     free(rows);
     return is_described;
 }

@@ -2,9 +2,10 @@
 
 #include "base/must.h"
 #include "profiler/vm/spelling.h"
+#include "profiler/vm/v8/map_comment.h"
 #include "profiler/vm/v8/text.h"
 
-enum { SOURCE = 8, NAME = 16, LINE_OFFSET = 24, COLUMN_OFFSET = 32 };
+enum { SOURCE = 8, NAME = 16, LINE_OFFSET = 24, COLUMN_OFFSET = 32, EVALUATOR = 72 };
 enum { CHUNK_UNITS = 32 * 1024, MAX_UNITS = 256 << 20, MAX_LINES = 1 << 20, MAX_FOOTPRINT = 24 << 20 };
 
 /* The collector moves scripts, and each worker numbers its own from 1. So a script is known by what it holds.
@@ -18,6 +19,13 @@ static bool ends_line(uint16_t unit) {
     return unit == '\n' || unit == '\r' || unit == 0x2028 || unit == 0x2029;
 }
 
+/* A quick way through a line of megabytes, such as a source map. `room` is for `count` bytes. */
+static bool lacks_line_end(struct jitscope_v8_heap *heap, uint64_t source, uint32_t start, uint32_t count,
+                           char *room) {
+    return jitscope_v8_text_read_narrow(heap, source, start, count, room) && !memchr(room, '\n', count) &&
+           !memchr(room, '\r', count);
+}
+
 /* V8 has such a table only for a script that has been in a stack trace. */
 static bool find_lines(struct jitscope_v8_heap *heap, uint64_t source, struct jitscope_v8_script *script) {
     uint16_t *units = jitscope_must_allocate(JITSCOPE_MIN(script->length, CHUNK_UNITS) + 1, sizeof *units);
@@ -26,6 +34,10 @@ static bool find_lines(struct jitscope_v8_heap *heap, uint64_t source, struct ji
     JITSCOPE_MUST_APPEND(&script->line_starts, 0);
     for (uint32_t start = 0; start < script->length && is_whole; start += CHUNK_UNITS) {
         uint32_t count = JITSCOPE_MIN(script->length - start, CHUNK_UNITS);
+        bool is_in_long_line =
+            start - script->line_starts.items[script->line_starts.count - 1] >= CHUNK_UNITS;
+        if (is_in_long_line && lacks_line_end(heap, source, start, count, (char *)units))
+            continue;
         is_whole = jitscope_v8_text_read(heap, source, start, count, units);
         for (uint32_t i = 0; i < count && is_whole; i++) {
             if (!ends_line(units[i]))
@@ -45,6 +57,7 @@ static bool find_lines(struct jitscope_v8_heap *heap, uint64_t source, struct ji
 static void destroy(struct jitscope_v8_script *script) {
     if (!script)
         return;
+    jitscope_vm_script_release(script->with_map);
     free(script->file);
     free(script->line_starts.items);
     free(script);
@@ -57,6 +70,37 @@ static char *read_file_name(struct jitscope_v8_heap *heap, const struct jitscope
         return file;
     free(file);
     return path;
+}
+
+/* The name of the script that called `eval` for this one, or NULL. */
+static char *read_evaluator_name(struct jitscope_v8_heap *heap, const struct jitscope_v8_object *script) {
+    struct jitscope_v8_object shared, evaluator;
+    return jitscope_v8_heap_read_as(heap, jitscope_v8_object_word(script, EVALUATOR), heap->is.shared,
+                                    &shared) &&
+                   jitscope_v8_heap_read_as(heap, jitscope_v8_object_word(&shared, heap->at.shared_script),
+                                            heap->is.script, &evaluator)
+               ? read_file_name(heap, &evaluator)
+               : NULL;
+}
+
+/* Fails if the script names a map and cannot be copied. Some of node's own name maps that nobody has. */
+static bool find_map(const struct jitscope_vm_subject *subject, struct jitscope_v8_heap *heap,
+                     const struct jitscope_v8_object *object, struct jitscope_v8_script *script) {
+    struct jitscope_v8_source source = {heap, jitscope_v8_object_word(object, SOURCE), script->length,
+                                        script->line_starts.items, script->line_starts.count};
+    struct jitscope_v8_map_comment comment;
+    if (jitscope_text_starts_with(script->file, "node:") || !jitscope_v8_map_comment_find(&source, &comment))
+        return true;
+    char *evaluator = *script->file ? NULL : read_evaluator_name(heap, object);
+    script->with_map = jitscope_vm_script_create(script->file, evaluator ? evaluator : script->file);
+    free(evaluator);
+    script->with_map->line_offset = script->line_offset;
+    script->with_map->column_offset = script->column_offset;
+    if (!jitscope_v8_map_comment_copy(&source, comment, script->with_map))
+        return false;
+    if (subject->secure_map)
+        subject->secure_map(subject->context, script->with_map);
+    return true;
 }
 
 const struct jitscope_v8_script *jitscope_v8_scripts_find(struct jitscope_v8_scripts *scripts,
@@ -87,7 +131,8 @@ const struct jitscope_v8_script *jitscope_v8_scripts_find(struct jitscope_v8_scr
                                           .line_offset = jitscope_v8_integer(identity.line_offset),
                                           .column_offset = jitscope_v8_integer(identity.column_offset),
                                           .length = (uint32_t)identity.length};
-    if (has_source && (scripts->footprint > MAX_FOOTPRINT || !find_lines(heap, source, script))) {
+    if (has_source && (scripts->footprint > MAX_FOOTPRINT || !find_lines(heap, source, script) ||
+                       !find_map(scripts->subject, heap, object, script))) {
         destroy(script);
         return NULL;
     }
@@ -100,7 +145,7 @@ void jitscope_v8_scripts_free(struct jitscope_v8_scripts *scripts) {
     for (size_t i = 0; i < scripts->by_identity.capacity; i++)
         destroy((struct jitscope_v8_script *)(uintptr_t)scripts->by_identity.entries[i].value);
     jitscope_table_free(&scripts->by_identity);
-    *scripts = (struct jitscope_v8_scripts){0};
+    *scripts = (struct jitscope_v8_scripts){.subject = scripts->subject};
 }
 
 struct jitscope_v8_place jitscope_v8_script_place(const struct jitscope_v8_script *script, int64_t position) {

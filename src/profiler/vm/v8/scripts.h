@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/table.h"
+#include "profiler/vm/script.h"
 #include "profiler/vm/v8/heap.h"
 
 struct jitscope_v8_script {
@@ -11,10 +12,12 @@ struct jitscope_v8_script {
     int32_t line_offset, column_offset;
     uint32_t length;
     JITSCOPE_ARRAY(uint32_t) line_starts; /* empty if its source cannot be read */
+    struct jitscope_vm_script *with_map;  /* NULL unless it names a source map */
 };
 
-/* Zero it to start. */
+/* Set the subject, and zero the rest. */
 struct jitscope_v8_scripts {
+    const struct jitscope_vm_subject *subject;
     struct jitscope_table by_identity;
     size_t footprint;
 };

@@ -13,6 +13,7 @@ enum { MAX_PARTS = 256, MAX_COPIED_UNITS = 1024 };
 struct reading {
     struct jitscope_v8_heap *heap;
     size_t parts_left; /* which also bounds the recursion */
+    size_t unit_size;  /* of the copy */
 };
 
 static bool read_string(struct jitscope_v8_heap *heap, uint64_t pointer, struct jitscope_v8_object *string) {
@@ -28,21 +29,21 @@ int64_t jitscope_v8_text_length(struct jitscope_v8_heap *heap, uint64_t string) 
 }
 
 static bool read_flat(const struct reading *reading, const struct jitscope_v8_object *string, uint64_t first,
-                      size_t start, size_t count, uint16_t *units) {
-    size_t unit_size = string->type & ONE_BYTE ? 1 : sizeof *units, size = count * unit_size;
+                      size_t start, size_t count, uint8_t *bytes) {
+    size_t unit_size = string->type & ONE_BYTE ? 1 : sizeof(uint16_t), size = count * unit_size;
     uint64_t address = first + start * unit_size, offset = address - string->address;
-    uint8_t *bytes = (uint8_t *)units;
+    if (unit_size > reading->unit_size)
+        return false;
     if (offset < sizeof string->bytes && size <= sizeof string->bytes - offset)
         memcpy(bytes, string->bytes + offset, size);
     else if (!jitscope_vm_read(reading->heap->memory, address, bytes, size))
         return false;
-    for (size_t i = count; unit_size == 1 && i-- > 0;)
-        units[i] = bytes[i];
+    for (size_t i = count; unit_size < reading->unit_size && i-- > 0;)
+        ((uint16_t *)bytes)[i] = bytes[i];
     return true;
 }
 
-static bool read_part(struct reading *reading, uint64_t pointer, size_t start, size_t count,
-                      uint16_t *units) {
+static bool read_part(struct reading *reading, uint64_t pointer, size_t start, size_t count, uint8_t *units) {
     struct jitscope_v8_object string;
     if (count == 0)
         return true;
@@ -67,7 +68,8 @@ static bool read_part(struct reading *reading, uint64_t pointer, size_t start, s
             return false;
         size_t before = start < (size_t)split ? JITSCOPE_MIN(count, (size_t)split - start) : 0;
         return read_part(reading, first, start, before, units) &&
-               read_part(reading, second, start + before - (size_t)split, count - before, units + before);
+               read_part(reading, second, start + before - (size_t)split, count - before,
+                         units + before * reading->unit_size);
     }
     default:
         return false;
@@ -76,7 +78,13 @@ static bool read_part(struct reading *reading, uint64_t pointer, size_t start, s
 
 bool jitscope_v8_text_read(struct jitscope_v8_heap *heap, uint64_t string, size_t start, size_t count,
                            uint16_t *units) {
-    return read_part(&(struct reading){heap, MAX_PARTS}, string, start, count, units);
+    return read_part(&(struct reading){heap, MAX_PARTS, sizeof *units}, string, start, count,
+                     (uint8_t *)units);
+}
+
+bool jitscope_v8_text_read_narrow(struct jitscope_v8_heap *heap, uint64_t string, size_t start, size_t count,
+                                  char *bytes) {
+    return read_part(&(struct reading){heap, MAX_PARTS, 1}, string, start, count, (uint8_t *)bytes);
 }
 
 static void append_point(struct jitscope_buffer *text, uint32_t point) {

@@ -13,6 +13,10 @@ int64_t jitscope_v8_text_length(struct jitscope_v8_heap *heap, uint64_t string);
 bool jitscope_v8_text_read(struct jitscope_v8_heap *heap, uint64_t string, size_t start, size_t count,
                            uint16_t *units);
 
+/* The same in Latin-1. Fails for a string that has two bytes a unit. */
+bool jitscope_v8_text_read_narrow(struct jitscope_v8_heap *heap, uint64_t string, size_t start, size_t count,
+                                  char *bytes);
+
 /* The string as UTF-8, to be freed; or NULL. A long one is cut, and ends with an ellipsis. */
 char *jitscope_v8_text_copy(struct jitscope_v8_heap *heap, uint64_t string);
 
