@@ -32,11 +32,11 @@ if(zydis_FOUND)
 endif()
 
 set(built OFF)
-if(TARGET jitscope-arch AND ZLIB_FOUND AND EXISTS ${native_thread})
+if(TARGET jitscope-arch AND TARGET jitscope-json AND ZLIB_FOUND AND EXISTS ${native_thread})
   set(built ON)
   jitscope_profiler_layer(jitscope-perf-format ../format/profiler/perf LINK jitscope-base PkgConfig::ZSTD)
   jitscope_profiler_layer(jitscope-recorder unwind symbols inspect resolve recorder sources samplers session
-                          LINK jitscope-store jitscope-arch jitscope-perf-format ZLIB::ZLIB)
+                          LINK jitscope-store jitscope-arch jitscope-perf-format jitscope-json ZLIB::ZLIB)
   target_sources(jitscope-recorder PRIVATE ${native_thread})
 
   # The names of system calls, by number, from the kernel's own header.
@@ -47,6 +47,6 @@ if(TARGET jitscope-arch AND ZLIB_FOUND AND EXISTS ${native_thread})
   file(CONFIGURE OUTPUT system_calls.inc CONTENT "${calls}")
   target_include_directories(jitscope-recorder PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endif()
-jitscope_part("the recorder" ${built} "needs x86-64, zlib, Zydis 4 and recordings")
+jitscope_part("the recorder" ${built} "needs x86-64, zlib, Jansson, Zydis 4 and recordings")
 
 add_subdirectory(report)

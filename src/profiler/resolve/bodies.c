@@ -3,9 +3,10 @@
 #include "base/must.h"
 #include "format/profiler/code.h"
 
-static void write_body(struct jitscope_writer *writer, const struct jitscope_stamp *stamp,
-                       struct jitscope_vm_body *body) {
-    const struct jitscope_vm_description *description = &body->description;
+static void write_body(struct jitscope_writer *writer, struct jitscope_source_maps *maps,
+                       const struct jitscope_stamp *stamp, struct jitscope_vm_body *body) {
+    struct jitscope_translation translation = jitscope_source_maps_translate(maps, &body->description);
+    const struct jitscope_vm_description *description = &translation.description;
     struct jitscope_code code = description->code;
     struct jitscope_range *ranges = jitscope_must_allocate(code.range_count, sizeof *ranges);
     for (size_t i = 0; i < code.range_count; i++)
@@ -24,15 +25,17 @@ static void write_body(struct jitscope_writer *writer, const struct jitscope_sta
     body->id = jitscope_writer_code(writer, stamp, &code, &extras);
     free(calls);
     free(ranges);
+    jitscope_translation_free(&translation);
 }
 
-struct jitscope_raw_frame jitscope_bodies_frame(struct jitscope_writer *writer, pid_t pid, uint64_t time,
+struct jitscope_raw_frame jitscope_bodies_frame(struct jitscope_writer *writer,
+                                                struct jitscope_source_maps *maps, pid_t pid, uint64_t time,
                                                 struct jitscope_vm_frame frame, bool sampled) {
     struct jitscope_vm_body *body = frame.body;
     uint32_t segment = jitscope_writer_segment(writer);
     if (body->segment != segment)
-        write_body(writer, &(struct jitscope_stamp){.pid = pid, .route = JITSCOPE_ROUTE_MEMORY, .time = time},
-                   body);
+        write_body(writer, maps,
+                   &(struct jitscope_stamp){.pid = pid, .route = JITSCOPE_ROUTE_MEMORY, .time = time}, body);
     body->segment = segment;
     if (sampled && body->segment_with_bytes != segment) {
         jitscope_writer_bytes(writer, body->id, &body->description.code, NULL, 0);

@@ -234,6 +234,7 @@ void jitscope_resolver_advance(struct jitscope_resolver *resolver, uint64_t time
     if (time == UINT64_MAX)
         return;
     jitscope_generated_maps_trim(&resolver->generated, oldest_unwritten(resolver, time));
+    jitscope_source_maps_sweep(&resolver->output.source_maps);
     if (jitscope_writer_is_segment_full(resolver->writer))
         jitscope_writer_begin_segment(resolver->writer, oldest_unwritten(resolver, time));
 }
@@ -251,6 +252,7 @@ void jitscope_resolver_destroy(struct jitscope_resolver *resolver) {
         free_process(resolver, (void *)(uintptr_t)resolver->processes.entries[i].value);
     jitscope_table_free(&resolver->processes);
     jitscope_generated_maps_free(&resolver->generated);
+    jitscope_source_maps_finish(&resolver->output.source_maps, resolver->writer);
     jitscope_kernel_frames_free(&resolver->output.kernel);
     jitscope_unwind_history_destroy(resolver->history);
     free(resolver);

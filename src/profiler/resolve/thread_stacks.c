@@ -93,14 +93,23 @@ static void add_program_frames(struct jitscope_thread_stacks *stacks, const stru
     for (size_t i = 0; i < count; i++) {
         struct jitscope_mixed_frame frame = stack->frames[i];
         stacks->output->frames[sample->frame_count++] =
-            frame.body
-                ? jitscope_bodies_frame(program->writer, sample->pid, sample->time,
-                                        (struct jitscope_vm_frame){frame.body, (uint32_t)frame.position},
-                                        sampled)
-                : jitscope_running_program_frame(program, frame.position, sampled);
+            frame.body ? jitscope_bodies_frame(
+                             program->writer, &stacks->output->source_maps, sample->pid, sample->time,
+                             (struct jitscope_vm_frame){frame.body, (uint32_t)frame.position}, sampled)
+                       : jitscope_running_program_frame(program, frame.position, sampled);
         sampled &= frame.body && frame.body->description.is_interpreted;
     }
     sample->cut_short = stack->cut_short || count < stack->count;
+}
+
+/* The innermost that is the program's own, or none. */
+static struct jitscope_vm_frame find_program_frame(const struct jitscope_inspection *stack) {
+    for (size_t i = 0; stack && i < stack->count; i++) {
+        struct jitscope_mixed_frame frame = stack->frames[i];
+        if (frame.body && !frame.body->description.is_runtime)
+            return (struct jitscope_vm_frame){frame.body, (uint32_t)frame.position};
+    }
+    return (struct jitscope_vm_frame){0};
 }
 
 void jitscope_thread_stacks_write(struct jitscope_thread_stacks *stacks,
@@ -122,4 +131,7 @@ void jitscope_thread_stacks_write(struct jitscope_thread_stacks *stacks,
         output->frames[sample.frame_count++] =
             jitscope_kernel_frames_mark(&output->kernel, JITSCOPE_MARK_UNEXPLAINED, 0);
     jitscope_writer_sample(output->kernel.writer, &sample);
+    if (jitscope_state_is_on_cpu(sample.measure.state))
+        jitscope_source_maps_count(&output->source_maps, find_program_frame(stack ? stack->in_program : NULL),
+                                   jitscope_measure_weight(sample.measure));
 }

@@ -8,10 +8,12 @@
 #include "profiler/resolve/kernel_frames.h"
 #include "profiler/resolve/queue.h"
 #include "profiler/resolve/running_program.h"
+#include "profiler/resolve/source_maps/source_maps.h"
 
 /* What all processes share. */
 struct jitscope_stack_writer {
     struct jitscope_kernel_frames kernel;
+    struct jitscope_source_maps source_maps;
     struct jitscope_raw_frame frames[JITSCOPE_MAX_STACK_DEPTH];
 };
 
