@@ -1,0 +1,15 @@
+if(NOT TARGET jitscope-recorder)
+  return()
+endif()
+
+jitscope_unit_test(map LINK jitscope-recorder)
+jitscope_unit_test(names LINK jitscope-recorder)
+jitscope_fuzz_test(source_map SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/seeds LINK jitscope-recorder)
+
+set(has_tools OFF)
+if(EXISTS ${JITSCOPE_DEPS_DIR}/node-26/bin/node AND EXISTS ${JITSCOPE_DEPS_DIR}/npm/node_modules/webpack)
+  set(has_tools ON)
+  jitscope_script_test(faults)
+  jitscope_script_test(tools)
+endif()
+jitscope_part("tests with tsc, esbuild, tsx and webpack" ${has_tools} "needs micromamba and npm")
