@@ -12,20 +12,16 @@
 
 enum { VERSION = 3, MAX_NESTING = 4, MAX_ROOT_SIZE = 1024 };
 
-static const char *keep(struct jitscope_source_map *map, const char *text, size_t size) {
-    return jitscope_must_have(jitscope_arena_copy(&map->texts, text, size));
-}
-
 static int expected(struct jitscope_error *error, const char *what) {
     return jitscope_error_set(error, -EINVAL, "expected %s", what);
 }
 
-static const char *keep_source_name(struct jitscope_source_map *map, const char *root, const char *name) {
+static const char *join_source_name(struct jitscope_source_map *map, const char *root, const char *name) {
     bool stands_alone = !root || !*root || *name == '/' || strstr(name, "://");
     if (stands_alone)
-        return keep(map, name, strlen(name));
+        return name;
     char *joined = jitscope_must_format("%s%s%s", root, jitscope_text_ends_with(root, "/") ? "" : "/", name);
-    const char *kept = keep(map, joined, strlen(joined));
+    const char *kept = jitscope_must_have(jitscope_arena_copy(&map->joined_names, joined, strlen(joined)));
     free(joined);
     return kept;
 }
@@ -37,11 +33,10 @@ static void add_sources(struct jitscope_source_map *map, const json_t *object) {
     for (size_t i = 0; i < json_array_size(sources); i++) {
         const char *name = json_string_value(json_array_get(sources, i));
         const json_t *content = json_array_get(contents, i);
-        struct jitscope_map_source source = {.content_size = json_string_length(content)};
+        struct jitscope_map_source source = {.content = json_string_value(content),
+                                             .content_size = json_string_length(content)};
         if (name && *name)
-            source.name = keep_source_name(map, root, name);
-        if (json_is_string(content))
-            source.content = keep(map, json_string_value(content), source.content_size);
+            source.name = join_source_name(map, root, name);
         JITSCOPE_MUST_APPEND(&map->sources, source);
     }
 }
@@ -49,7 +44,7 @@ static void add_sources(struct jitscope_source_map *map, const json_t *object) {
 static void add_names(struct jitscope_source_map *map, const json_t *names) {
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
-        JITSCOPE_MUST_APPEND(&map->names, name ? keep(map, name, strlen(name)) : "");
+        JITSCOPE_MUST_APPEND(&map->names, name ? name : "");
     }
 }
 
@@ -123,13 +118,24 @@ static void index_sources(struct jitscope_source_map *map) {
     }
 }
 
-static size_t count_values(const char *text, size_t size) {
+/* Given its opening quote, returns the closing one, or `end`. */
+static const char *find_end_of_string(const char *quote, const char *end) {
+    while ((quote = memchr(quote + 1, '"', (size_t)(end - quote - 1)))) {
+        const char *escapes = quote;
+        while (escapes[-1] == '\\')
+            escapes--;
+        if ((quote - escapes) % 2 == 0)
+            return quote;
+    }
+    return end;
+}
+
+static size_t count_values(const char *text, const char *end) {
     size_t count = 0;
-    for (size_t i = 0; i < size; i++) {
-        count += text[i] == ',' || text[i] == '[' || text[i] == '{';
-        if (text[i] == '"')
-            for (i++; i < size && text[i] != '"'; i++)
-                i += text[i] == '\\';
+    for (; text < end; text += text < end) {
+        count += *text == ',' || *text == '[' || *text == '{';
+        if (*text == '"')
+            text = find_end_of_string(text, end);
     }
     return count;
 }
@@ -150,7 +156,7 @@ int jitscope_source_map_parse(const void *bytes, size_t size, struct jitscope_er
                               struct jitscope_source_map *map_out) {
     const char *text = size ? bytes : "";
     size_t start = measure_preamble(text, size);
-    if (size > JITSCOPE_MAX_MAP_VALUES && count_values(text + start, size - start) > JITSCOPE_MAX_MAP_VALUES)
+    if (count_values(text + start, text + size) > JITSCOPE_MAX_MAP_VALUES)
         return jitscope_error_set(error, -EFBIG, "it has more than %d names and sources",
                                   JITSCOPE_MAX_MAP_VALUES);
     json_error_t failure;
@@ -158,9 +164,8 @@ int jitscope_source_map_parse(const void *bytes, size_t size, struct jitscope_er
     if (!root)
         return jitscope_error_set(error, -EINVAL, "expected JSON at offset %zu",
                                   start + (size_t)failure.position);
-    struct jitscope_source_map map = {0};
+    struct jitscope_source_map map = {.json = root};
     int result = add_map(&map, root, (struct jitscope_map_place){0}, 0, error);
-    json_decref(root);
     if (result < 0) {
         jitscope_source_map_free(&map);
         return result;
@@ -175,6 +180,7 @@ void jitscope_source_map_free(struct jitscope_source_map *map) {
     free(map->segments.list.items);
     free(map->sources.items);
     free(map->names.items);
-    jitscope_arena_free(&map->texts);
+    jitscope_arena_free(&map->joined_names);
+    json_decref(map->json);
     *map = (struct jitscope_source_map){0};
 }

@@ -19,7 +19,10 @@ struct jitscope_source_map {
     struct jitscope_map_segments segments; /* in order */
     JITSCOPE_ARRAY(struct jitscope_map_source) sources;
     JITSCOPE_ARRAY(const char *) names;
-    struct jitscope_arena texts;
+
+    /* These hold the texts. */
+    struct json_t *json;
+    struct jitscope_arena joined_names;
 };
 
 /* Returns 0, -EINVAL, or -EFBIG past a limit. A message quotes nothing of the bytes, which may be those of

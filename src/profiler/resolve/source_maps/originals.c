@@ -20,19 +20,26 @@ struct search {
     enum finding { ABSENT, DIFFERENT, SAME } finding;
 };
 
+static bool is_right_text(struct search *search, const struct jitscope_buffer *bytes) {
+    const struct jitscope_map_source *listed = &search->map->sources.items[search->source - 1];
+    if (listed->content && listed->content_size == bytes->size &&
+        memcmp(listed->content, bytes->data, bytes->size) == 0)
+        return true;
+    struct jitscope_js_text text = jitscope_js_text_decode(bytes->data, bytes->size);
+    bool is_right = search->text->units ? jitscope_js_text_has_same_lines(search->text, &text)
+                                        : !jitscope_fit_check_original(search->map, search->source, &text);
+    if (is_right && !search->text->units)
+        *search->text = text;
+    else
+        jitscope_js_text_free(&text);
+    return is_right;
+}
+
 static enum finding examine(struct search *search, pid_t pid, const char *path) {
     struct jitscope_buffer bytes = {0};
     enum finding finding = ABSENT;
-    if (jitscope_script_files_read(pid, path, MAX_ORIGINAL_SIZE, &bytes) == 0) {
-        struct jitscope_js_text text = jitscope_js_text_decode(bytes.data, bytes.size);
-        bool is_same = search->text->units ? jitscope_js_text_has_same_lines(search->text, &text)
-                                           : !jitscope_fit_check_original(search->map, search->source, &text);
-        finding = is_same ? SAME : DIFFERENT;
-        if (is_same && !search->text->units)
-            *search->text = text;
-        else
-            jitscope_js_text_free(&text);
-    }
+    if (jitscope_script_files_read(pid, path, MAX_ORIGINAL_SIZE, &bytes) == 0)
+        finding = is_right_text(search, &bytes) ? SAME : DIFFERENT;
     jitscope_buffer_free(&bytes);
     return finding;
 }

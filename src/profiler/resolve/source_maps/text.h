@@ -38,7 +38,7 @@ static inline uint16_t jitscope_js_text_at(const struct jitscope_js_text *text, 
 }
 
 static inline bool jitscope_js_unit_ends_line(uint16_t unit) {
-    return unit == '\n' || unit == '\r' || unit == 0x2028 || unit == 0x2029;
+    return unit <= '\r' ? unit == '\n' || unit == '\r' : (unit | 1) == 0x2029;
 }
 
 static inline bool jitscope_js_unit_is_space(uint16_t unit) {
