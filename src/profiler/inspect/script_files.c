@@ -160,7 +160,9 @@ void jitscope_script_files_secure(struct jitscope_vm_script *script, pid_t pid) 
     script->site.working_folder = read_working_folder(pid);
     char *path = jitscope_script_files_resolve_map(script);
     int fd = path ? jitscope_script_files_open(script->site.pid, path) : -1;
-    free(path);
     if (fd >= 0)
         jitscope_vm_script_hold_map(script, fd);
+    else if (path)
+        script->map_error = fd;
+    free(path);
 }

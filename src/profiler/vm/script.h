@@ -28,12 +28,12 @@ struct jitscope_vm_script {
     int32_t line_offset, column_offset; /* which its VM adds to every line, and to the first line's columns */
     struct jitscope_script_site site;
 
-    /* Both are NULL if either is over its limit. */
-    uint16_t *units; /* the text up to the marker, in UTF-16 */
-    uint32_t length;
-    char *map_url;
+    char *map_url; /* NULL if it or the text is over its limit */
+    int map_fd;    /* the map's file if that is open, or else -1 */
+    int map_error; /* a negative errno if that could not be opened */
 
-    int map_fd; /* the map's file if that is open, or else -1 */
+    uint16_t *units; /* the text up to the marker, in UTF-16; NULL if there is no map to be had */
+    uint32_t length;
 
     struct jitscope_mapped_script *mapped; /* for the resolver */
 };

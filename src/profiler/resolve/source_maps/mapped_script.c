@@ -92,7 +92,6 @@ static bool explain_unread(struct jitscope_mapped_script *mapped, int result) {
 
 static bool read_beside(struct jitscope_mapped_script *mapped, bool script_has_changed, size_t room) {
     const struct jitscope_vm_script *script = mapped->script;
-    mapped->map_path = jitscope_script_files_resolve_map(script);
     if (!mapped->map_path)
         return refuse(mapped, JITSCOPE_MAP_MISSING, "its map is no local file, and is never fetched");
     struct jitscope_buffer bytes = {0};
@@ -148,6 +147,7 @@ static void load_map(struct jitscope_mapped_script *mapped, struct comparison fi
 struct jitscope_mapped_script *jitscope_mapped_script_load(struct jitscope_vm_script *script, size_t room) {
     struct jitscope_mapped_script *mapped = jitscope_must_allocate(1, sizeof *mapped);
     mapped->script = jitscope_vm_script_retain(script);
+    mapped->map_path = jitscope_script_files_resolve_map(script);
     bool is_not_ours = false;
     if (script->units) {
         mapped->text = jitscope_js_text_adopt(script->units, script->length);
@@ -156,6 +156,8 @@ struct jitscope_mapped_script *jitscope_mapped_script_load(struct jitscope_vm_sc
         is_not_ours =
             script->site.pid ? compare_with_file(&mapped->text, 0, script->file).differs : file.differs;
         load_map(mapped, file, room);
+    } else if (script->map_error) {
+        explain_unread(mapped, script->map_error);
     } else {
         refuse(mapped, JITSCOPE_MAP_TOO_LARGE, "it, or the map within it, is too large");
     }

@@ -1,6 +1,7 @@
 #include "profiler/resolve/source_maps/troubles.h"
 
 #include "base/must.h"
+#include "profiler/vm/script_name.h"
 
 enum { WORTH_A_NOTE = 100 /* one part in this many */, MAX_TROUBLES = 1 << 16 };
 
@@ -16,8 +17,12 @@ void jitscope_map_troubles_add(struct jitscope_map_troubles *troubles, struct ji
     if (number) {
         troubles->list.items[number - 1].weight += trouble.weight;
     } else if (troubles->list.count < MAX_TROUBLES) {
-        trouble.file = jitscope_must_have(jitscope_strings_intern(
-            &troubles->texts, *trouble.file ? trouble.file : "a script with no name"));
+        /* Notes go into the pages that people send on. */
+        char *redacted = trouble.fault ? jitscope_script_name_redact(trouble.file) : NULL;
+        const char *file = redacted ? redacted : trouble.file;
+        trouble.file = jitscope_must_have(
+            jitscope_strings_intern(&troubles->texts, *file ? file : JITSCOPE_HIDDEN_SCRIPT));
+        free(redacted);
         trouble.cause = jitscope_must_have(jitscope_strings_intern(&troubles->texts, trouble.cause));
         JITSCOPE_MUST_APPEND(&troubles->list, trouble);
         jitscope_must_succeed(jitscope_table_put(&troubles->numbers, key, troubles->list.count));

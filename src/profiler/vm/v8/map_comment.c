@@ -124,15 +124,21 @@ static void trim_url(char *url) {
 }
 
 bool jitscope_v8_map_comment_copy(const struct jitscope_v8_source *source,
-                                  struct jitscope_v8_map_comment comment, struct jitscope_vm_script *script) {
+                                  struct jitscope_v8_map_comment comment,
+                                  const struct jitscope_vm_subject *subject,
+                                  struct jitscope_vm_script *script) {
     uint32_t url_start = comment.marker + MARKER_LENGTH, url_length = comment.line_end - url_start;
     if (comment.marker > JITSCOPE_MAX_MAPPED_UNITS || url_length > MAX_URL_UNITS)
         return true;
+    script->map_url = copy_url(source, url_start, url_length);
+    if (!script->map_url)
+        return false;
+    trim_url(script->map_url);
+    if (subject->secure_map)
+        subject->secure_map(subject->context, script);
+    if (script->map_error)
+        return true;
     script->length = comment.marker;
     script->units = jitscope_must_allocate(script->length, sizeof *script->units);
-    if (jitscope_v8_text_read(source->heap, source->string, 0, script->length, script->units))
-        script->map_url = copy_url(source, url_start, url_length);
-    if (script->map_url)
-        trim_url(script->map_url);
-    return script->map_url != NULL;
+    return jitscope_v8_text_read(source->heap, source->string, 0, script->length, script->units);
 }

@@ -22,8 +22,10 @@ struct jitscope_v8_map_comment {
 bool jitscope_v8_map_comment_find(const struct jitscope_v8_source *source,
                                   struct jitscope_v8_map_comment *comment_out);
 
-/* Gives the script its text and its map's URL, unless those are too long. Fails if they cannot be read. */
+/* Gives the script its map's URL and, if the map can be had, its text. Fails if those cannot be read. */
 bool jitscope_v8_map_comment_copy(const struct jitscope_v8_source *source,
-                                  struct jitscope_v8_map_comment comment, struct jitscope_vm_script *script);
+                                  struct jitscope_v8_map_comment comment,
+                                  const struct jitscope_vm_subject *subject,
+                                  struct jitscope_vm_script *script);
 
 #endif

@@ -96,11 +96,7 @@ static bool find_map(const struct jitscope_vm_subject *subject, struct jitscope_
     free(evaluator);
     script->with_map->line_offset = script->line_offset;
     script->with_map->column_offset = script->column_offset;
-    if (!jitscope_v8_map_comment_copy(&source, comment, script->with_map))
-        return false;
-    if (subject->secure_map)
-        subject->secure_map(subject->context, script->with_map);
-    return true;
+    return jitscope_v8_map_comment_copy(&source, comment, subject, script->with_map);
 }
 
 const struct jitscope_v8_script *jitscope_v8_scripts_find(struct jitscope_v8_scripts *scripts,
