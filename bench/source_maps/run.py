@@ -48,8 +48,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "program.js").write_text(PROGRAM)
-        for script, flags in ("plain", []), ("beside", ["--sourcemap"]), ("inline", ["--sourcemap=inline"]):
-            run([MODULES / ".bin/esbuild", "program.js", "--bundle", "--minify", "--platform=node", *flags,
+        for script, flag in ("plain", "--minify"), ("beside", "--sourcemap"), ("inline", "--sourcemap=inline"):
+            run([MODULES / ".bin/esbuild", "program.js", "--bundle", "--minify", "--platform=node", flag,
                  f"--outfile={script}.js"], folder)
         megabytes = (folder / "beside.js.map").stat().st_size / 1e6
         peer = min(float(run(["node", "-e", NODES_OWN], folder).stdout) for _ in range(TURNS))

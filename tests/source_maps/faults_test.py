@@ -43,7 +43,8 @@ class FaultsTest(ProjectTest):
         self.script.write_text(f"0; {self.code}/*# sourceMappingURL=main.js.map */")
         (self.dir / "loader.js").write_text(f"""
             const filename = {json.dumps(str(self.script))}, text = require("fs").readFileSync(filename, "utf8");
-            require("vm").runInThisContext(`(function (unused) {{ ${{text}}\\n}})`, {{ filename, lineOffset: 5 }})();""")
+            const wrapped = `(function (unused) {{ ${{text}}\\n}})`;
+            require("vm").runInThisContext(wrapped, {{ filename, lineOffset: 5 }})();""")
         self.profile(NEWEST, "loader.js")
         self.assert_mapped()
 
