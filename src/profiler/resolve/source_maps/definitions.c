@@ -102,14 +102,14 @@ static bool follow(const struct jitscope_js_tokens *tokens, struct anchor anchor
 }
 
 static bool read_original(struct jitscope_mapped_script *mapped, struct anchor anchor,
-                          struct jitscope_definition *definition) {
+                          struct jitscope_map_definition *definition) {
     const struct jitscope_js_tokens *tokens =
         &jitscope_mapped_script_original(mapped, anchor.segment->source)->tokens;
     struct jitscope_js_head head;
     if (!follow(tokens, anchor, &head))
         return false;
     struct jitscope_js_name name = jitscope_js_name_find(tokens, &head);
-    *definition = (struct jitscope_definition){
+    *definition = (struct jitscope_map_definition){
         spell(tokens, &name, (const char *[JITSCOPE_JS_NAME_PARTS]){0}), anchor.segment->source,
         jitscope_js_text_place(tokens->text, jitscope_js_token(tokens, head.parameters)->start), true};
     return true;
@@ -142,7 +142,7 @@ static char *name_from_map(const struct jitscope_mapped_script *mapped, const st
 }
 
 static bool define_by_head(struct jitscope_mapped_script *mapped, struct jitscope_js_head head,
-                           struct jitscope_definition *definition) {
+                           struct jitscope_map_definition *definition) {
     struct jitscope_js_head outer;
     for (int i = 0; i < MAX_LOWERINGS && !segment_at(mapped, head.first) &&
                     jitscope_js_head_find_lowered(&mapped->tokens, &head, &outer);
@@ -156,8 +156,8 @@ static bool define_by_head(struct jitscope_mapped_script *mapped, struct jitscop
         jitscope_mapped_script_original(mapped, anchors.items[0].segment->source)->is_understood)
         return false;
     const struct jitscope_map_segment *segment = anchors.items[0].segment;
-    *definition =
-        (struct jitscope_definition){name_from_map(mapped, &head), segment->source, segment->original, true};
+    *definition = (struct jitscope_map_definition){name_from_map(mapped, &head), segment->source,
+                                                   segment->original, true};
     return true;
 }
 
@@ -178,14 +178,15 @@ static const struct jitscope_map_segment *find_whole_line(const struct jitscope_
                : NULL;
 }
 
-struct jitscope_definition jitscope_definition_find(struct jitscope_mapped_script *mapped, uint32_t start,
-                                                    uint32_t end, const char *vm_name) {
+struct jitscope_map_definition jitscope_map_definition_find(struct jitscope_mapped_script *mapped,
+                                                            uint32_t start, uint32_t end,
+                                                            const char *vm_name) {
     const struct jitscope_map_segments *segments = &mapped->map.segments;
     struct jitscope_map_place place = jitscope_js_text_place(&mapped->text, start);
     size_t before = jitscope_map_segments_count_up_to(segments, place),
            through = jitscope_map_segments_count_up_to(
                segments, jitscope_js_text_place(&mapped->text, end - (end > 0)));
-    struct jitscope_definition definition = {.has_mapped_code = through > before};
+    struct jitscope_map_definition definition = {.has_mapped_code = through > before};
     bool is_whole_script = start == 0 && end >= mapped->text.length;
     /* V8 has names such as <static_initializer> for the code in a class's fields. */
     bool is_initializer = *vm_name == '<';
@@ -196,7 +197,7 @@ struct jitscope_definition jitscope_definition_find(struct jitscope_mapped_scrip
         return definition;
     if (is_whole_script || (before == 0 && through == segments->list.count)) {
         bool has_one_source = mapped->map.sources.count == 1 && mapped->map.sources.items[0].segment_end;
-        return (struct jitscope_definition){.source = has_one_source, .has_mapped_code = true};
+        return (struct jitscope_map_definition){.source = has_one_source, .has_mapped_code = true};
     }
     const struct jitscope_map_segment *segment =
         is_initializer ? jitscope_map_segments_find(segments, place) : find_whole_line(mapped, place);
@@ -204,5 +205,5 @@ struct jitscope_definition jitscope_definition_find(struct jitscope_mapped_scrip
         return definition;
     /* The script's own column keeps the functions of one line apart. */
     uint32_t column = is_initializer ? segment->original.column : place.column;
-    return (struct jitscope_definition){NULL, segment->source, {segment->original.line, column}, true};
+    return (struct jitscope_map_definition){NULL, segment->source, {segment->original.line, column}, true};
 }

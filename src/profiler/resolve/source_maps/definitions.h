@@ -10,7 +10,7 @@
 
 #include "profiler/resolve/source_maps/mapped_script.h"
 
-struct jitscope_definition {
+struct jitscope_map_definition {
     char *name;                      /* to be freed; NULL if the VM's name for it stands */
     uint32_t source;                 /* 0 if it has no original: a tool wrote it */
     struct jitscope_map_place place; /* in that source, of its parameters if they were found */
@@ -18,7 +18,8 @@ struct jitscope_definition {
 };
 
 /* For a script whose map is usable. */
-struct jitscope_definition jitscope_definition_find(struct jitscope_mapped_script *mapped, uint32_t start,
-                                                    uint32_t end, const char *vm_name);
+struct jitscope_map_definition jitscope_map_definition_find(struct jitscope_mapped_script *mapped,
+                                                            uint32_t start, uint32_t end,
+                                                            const char *vm_name);
 
 #endif

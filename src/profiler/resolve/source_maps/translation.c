@@ -27,7 +27,7 @@ static struct spot spot_in_original(struct jitscope_mapped_script *mapped, uint3
 }
 
 static struct spot translate_definition(const struct jitscope_vm_origin *origin,
-                                        const struct jitscope_definition *definition, struct spot spot) {
+                                        const struct jitscope_map_definition *definition, struct spot spot) {
     if (definition->source)
         return spot_in_original(origin->script->mapped, definition->source, definition->place);
     if (origin->script && *origin->script->file)
@@ -57,7 +57,7 @@ static bool is_left_behind(const struct jitscope_mapped_script *mapped,
 
 /* A place in the code of a function. A segment from outside the function may be a neighbour's. */
 static struct spot translate(const struct jitscope_vm_origin *origin,
-                             const struct jitscope_definition *definition, struct spot spot) {
+                             const struct jitscope_map_definition *definition, struct spot spot) {
     if (!definition->has_mapped_code || !spot.line)
         return spot;
     struct jitscope_mapped_script *mapped = origin->script->mapped;
@@ -79,7 +79,7 @@ static struct spot translate(const struct jitscope_vm_origin *origin,
 
 static void translate_function(const struct jitscope_vm_description *given,
                                struct jitscope_translation *translation) {
-    const struct jitscope_definition *definition = translation->definitions;
+    const struct jitscope_map_definition *definition = translation->definitions;
     struct jitscope_vm_description *description = &translation->description;
     struct spot spot = translate_definition(given->origins, definition,
                                             (struct spot){given->code.file, given->code.line, given->column});
@@ -92,7 +92,7 @@ static void translate_function(const struct jitscope_vm_description *given,
 static void translate_call(const struct jitscope_vm_description *given, size_t index,
                            struct jitscope_translation *translation) {
     struct jitscope_inline_call call = given->code.inline_calls[index];
-    const struct jitscope_definition *definition = &translation->definitions[index + 1];
+    const struct jitscope_map_definition *definition = &translation->definitions[index + 1];
     struct spot own =
                     translate_definition(&given->origins[index + 1], definition,
                                          (struct spot){call.file, call.line,
@@ -121,7 +121,7 @@ struct jitscope_translation jitscope_translation_make(const struct jitscope_vm_d
     for (size_t i = 0; i <= code->inline_call_count; i++) {
         const struct jitscope_vm_origin *origin = &given->origins[i];
         if (usable(origin))
-            translation.definitions[i] = jitscope_definition_find(
+            translation.definitions[i] = jitscope_map_definition_find(
                 usable(origin), origin->start, origin->end, i ? code->inline_calls[i - 1].name : code->name);
     }
     translate_function(given, &translation);

@@ -8,7 +8,7 @@
 struct jitscope_translation {
     struct jitscope_vm_description description; /* it borrows from the given one, and from the scripts */
 
-    struct jitscope_definition *definitions;
+    struct jitscope_map_definition *definitions;
     struct jitscope_line *rows;
     struct jitscope_inline_call *calls;
     uint32_t *call_columns;
