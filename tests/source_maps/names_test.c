@@ -47,6 +47,7 @@ static void a_function_has_its_own_name_first(void **state) {
 static void otherwise_it_is_named_for_what_holds_it(void **state) {
     (void)state;
     assert_name("const f = async ^a => a", "f");
+    assert_name("const f = (^a): ((b: B) => void) => a", "f");
     assert_name("const f: Handler = (^a) => a", "f");
     assert_name("let f: (a: A) => Map<A, B[]> = <T,>(...^a): -1 | { b: T } => a", "f");
     assert_name("const f = /* = */ // g =\n (^() => 1) as F", "f");

@@ -104,15 +104,15 @@ int jitscope_script_files_open(pid_t pid, const char *path) {
 }
 
 /* Not to the end, which some files of /proc never reach; and not mapped, since a build may cut it short. */
-int jitscope_script_files_read_open(int fd, size_t limit, struct jitscope_buffer *contents) {
+static int read_open(int fd, size_t limit, bool may_cut, struct jitscope_buffer *contents) {
     struct stat status;
     if (fstat(fd, &status) < 0)
         return -errno;
     if (!S_ISREG(status.st_mode))
         return -EINVAL;
-    size_t size = (size_t)status.st_size;
-    if (size > limit)
+    if ((size_t)status.st_size > limit && !may_cut)
         return -EFBIG;
+    size_t size = JITSCOPE_MIN((size_t)status.st_size, limit);
     if (!jitscope_buffer_reserve(contents, size))
         return -ENOMEM;
     for (size_t done = 0; done < size;) {
@@ -126,13 +126,27 @@ int jitscope_script_files_read_open(int fd, size_t limit, struct jitscope_buffer
     return 0;
 }
 
-int jitscope_script_files_read(pid_t pid, const char *path, size_t limit, struct jitscope_buffer *contents) {
+static int read_path(pid_t pid, const char *path, size_t limit, bool may_cut,
+                     struct jitscope_buffer *contents) {
     int fd = jitscope_script_files_open(pid, path);
     if (fd < 0)
         return fd;
-    int result = jitscope_script_files_read_open(fd, limit, contents);
+    int result = read_open(fd, limit, may_cut, contents);
     close(fd);
     return result;
+}
+
+int jitscope_script_files_read_open(int fd, size_t limit, struct jitscope_buffer *contents) {
+    return read_open(fd, limit, false, contents);
+}
+
+int jitscope_script_files_read(pid_t pid, const char *path, size_t limit, struct jitscope_buffer *contents) {
+    return read_path(pid, path, limit, false, contents);
+}
+
+int jitscope_script_files_read_start(pid_t pid, const char *path, size_t count,
+                                     struct jitscope_buffer *contents) {
+    return read_path(pid, path, count, true, contents);
 }
 
 /* ---- The process ---- */

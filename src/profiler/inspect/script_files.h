@@ -26,4 +26,8 @@ int jitscope_script_files_open(pid_t pid, const char *path);
 int jitscope_script_files_read_open(int fd, size_t limit, struct jitscope_buffer *contents);
 int jitscope_script_files_read(pid_t pid, const char *path, size_t limit, struct jitscope_buffer *contents);
 
+/* Reads no more than `count` bytes of a file of any size. */
+int jitscope_script_files_read_start(pid_t pid, const char *path, size_t count,
+                                     struct jitscope_buffer *contents);
+
 #endif

@@ -32,7 +32,8 @@ static bool arrow_follows_type(const struct jitscope_js_tokens *tokens, uint32_t
         bool is_body = jitscope_js_token_is(tokens, at, "{") && !jitscope_js_token_is(tokens, at - 1, ":|&");
         if (is_body || !jitscope_js_token_is(tokens, at, "wsl([{$.|&-"))
             return jitscope_js_token_is(tokens, at, "a");
-        bool may_be_function_type = jitscope_js_token_is(tokens, at, "(");
+        bool may_be_function_type =
+            jitscope_js_token_is(tokens, at, "(") && !jitscope_js_token_is(tokens, at + 1, "(");
         at = JITSCOPE_MAX(jitscope_js_token(tokens, at)->partner, at) + 1;
         at += may_be_function_type && jitscope_js_token_is(tokens, at, "a");
     }

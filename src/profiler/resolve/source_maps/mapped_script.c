@@ -7,8 +7,6 @@
 #include "profiler/resolve/source_maps/data_url.h"
 #include "profiler/resolve/source_maps/fit.h"
 
-enum { MAX_SCRIPT_FILE_SIZE = 3 * JITSCOPE_MAX_MAP_SIZE };
-
 __attribute__((format(printf, 3, 4))) static bool
 refuse(struct jitscope_mapped_script *mapped, enum jitscope_map_fault fault, const char *format, ...) {
     va_list arguments;
@@ -34,11 +32,19 @@ static size_t find_last_marker(const struct jitscope_buffer *bytes) {
     return last;
 }
 
+/* The most that a file of this text can have up to the end of its marker. A whole map may follow that. */
+static size_t bound_size(const struct jitscope_js_text *script) {
+    size_t size = script->length + sizeof "\xef\xbb\xbf" JITSCOPE_MAP_MARKER;
+    for (uint32_t i = 0; i < script->length; i++)
+        size += script->units[i] < 0x80 ? 0 : 2;
+    return size;
+}
+
 static struct comparison compare_with_file(const struct jitscope_js_text *script, pid_t pid,
                                            const char *path) {
     struct jitscope_buffer bytes = {0};
     struct comparison comparison = {0};
-    if (*path == '/' && jitscope_script_files_read(pid, path, MAX_SCRIPT_FILE_SIZE, &bytes) == 0) {
+    if (*path == '/' && jitscope_script_files_read_start(pid, path, bound_size(script), &bytes) == 0) {
         struct jitscope_js_text file = jitscope_js_text_decode(bytes.data, find_last_marker(&bytes));
         uint32_t start = script->length - file.length;
         comparison.differs = file.length == 0 || file.length > script->length ||
