@@ -137,6 +137,11 @@ static void a_map_fits_only_where_its_segments_are_between_tokens(void **state) 
     assert_int_equal(misfit_line(every_fourth, "\n  one two and six ten"), 2);
     assert_int_equal(misfit_line(every_fourth, "one two and six ten"), 2);
     assert_int_equal(misfit_line(WITH_MAPPINGS("AAAA,CAAC,CAAC,CAAC,CAAC"), "every"), 0);
+    /* A bundler that takes in a map carries its names over to any token. */
+    assert_int_equal(
+        misfit_line("{'version': 3, 'sources': ['a'], 'names': ['f'], 'mappings': 'EAAAA,EAAAA,EAAAA'}",
+                    "a { } ="),
+        0);
 }
 
 static void put_number(struct jitscope_buffer *text, int64_t number) {
