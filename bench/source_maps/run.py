@@ -1,7 +1,7 @@
 """What a source map of 20 MB adds to a recording, beside the time that node's own SourceMap class takes to read it.
 
-The script is TypeScript's library and its command, minified together by esbuild, and it compiles some of TypeScript's
-own declarations. The time is the recorder's: the CPU time of the whole `jitscope run`, summary included, less the
+The script is TypeScript's library and eslint, minified together by esbuild, and it compiles some of TypeScript's own
+declarations. The time is the recorder's: the CPU time of the whole `jitscope run`, summary included, less the
 program's own. It is set against that for the same script with no comment that names a map.
 """
 import json
@@ -14,7 +14,7 @@ TURNS = 5
 MODULES = DEPS / "npm/node_modules"
 PROGRAM = f"""
 const ts = require("{MODULES}/typescript"), text = require("fs").readFileSync("{MODULES}/typescript/lib/lib.dom.d.ts");
-if (process.argv[2]) console.log(require("{MODULES}/typescript/lib/_tsc.js"));
+if (process.argv[2]) console.log(require("{MODULES}/eslint/lib/api.js"));
 ts.transpileModule(String(text), {{}});
 const {{ user, system }} = process.cpuUsage();
 console.log((user + system) / 1e6);
@@ -49,8 +49,8 @@ def main() -> None:
         folder = Path(name)
         (folder / "program.js").write_text(PROGRAM)
         for script, flag in ("plain", "--minify"), ("beside", "--sourcemap"), ("inline", "--sourcemap=inline"):
-            run([MODULES / ".bin/esbuild", "program.js", "--bundle", "--minify", "--platform=node", flag,
-                 f"--outfile={script}.js"], folder)
+            run([MODULES / ".bin/esbuild", "program.js", "--bundle", "--minify", "--platform=node",
+                 "--external:jiti*", flag, f"--outfile={script}.js"], folder)
         megabytes = (folder / "beside.js.map").stat().st_size / 1e6
         peer = min(float(run(["node", "-e", NODES_OWN], folder).stdout) for _ in range(TURNS))
         plain = best(folder, "plain.js")
