@@ -1,5 +1,7 @@
 #include "profiler/vm/v8/map_comment.h"
 
+#include <errno.h>
+
 #include "base/must.h"
 #include "base/text.h"
 #include "profiler/vm/v8/text.h"
@@ -43,29 +45,31 @@ static const char *find_after_code(const char *text) {
     return NULL;
 }
 
-bool jitscope_v8_map_comment_find(const struct jitscope_v8_source *source,
-                                  struct jitscope_v8_map_comment *comment_out) {
+int jitscope_v8_map_comment_find(const struct jitscope_v8_source *source,
+                                 struct jitscope_v8_map_comment *comment_out) {
     char text[PROBE_UNITS + 1];
     uint32_t end = source->length;
     for (size_t line = source->line_count; line-- > 0 && source->line_count - line <= LAST_LINES;) {
         uint32_t start = source->line_starts[line], count = JITSCOPE_MIN(end - start, PROBE_UNITS);
         if (!probe(source, start, count, text))
-            return false;
+            return -EAGAIN;
         const char *found = text + strspn(text, SPACES "})];,");
         if (*found && !opens_comment(found)) {
             start = end - count;
-            found = probe(source, start, count, text) ? find_after_code(text) : NULL;
+            if (!probe(source, start, count, text))
+                return -EAGAIN;
+            found = find_after_code(text);
         }
         if (!found)
-            return false;
+            return -ENOENT;
         if (opens_map_comment(found)) {
             *comment_out =
                 (struct jitscope_v8_map_comment){start + (uint32_t)(found - text) + OPENING_LENGTH, end};
-            return true;
+            return 0;
         }
         end = start;
     }
-    return false;
+    return -ENOENT;
 }
 
 static void append_units(struct jitscope_buffer *text, const uint16_t *units, size_t count) {

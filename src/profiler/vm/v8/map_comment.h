@@ -19,8 +19,9 @@ struct jitscope_v8_map_comment {
     uint32_t line_end; /* of its line */
 };
 
-bool jitscope_v8_map_comment_find(const struct jitscope_v8_source *source,
-                                  struct jitscope_v8_map_comment *comment_out);
+/* Returns 0, -ENOENT if there is none, or -EAGAIN if the text cannot be read just now. */
+int jitscope_v8_map_comment_find(const struct jitscope_v8_source *source,
+                                 struct jitscope_v8_map_comment *comment_out);
 
 /* Gives the script its map's URL and, if the map can be had, its text. Fails if those cannot be read. */
 bool jitscope_v8_map_comment_copy(const struct jitscope_v8_source *source,

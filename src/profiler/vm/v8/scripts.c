@@ -1,5 +1,7 @@
 #include "profiler/vm/v8/scripts.h"
 
+#include <errno.h>
+
 #include "base/must.h"
 #include "profiler/vm/spelling.h"
 #include "profiler/vm/v8/map_comment.h"
@@ -83,14 +85,17 @@ static char *read_evaluator_name(struct jitscope_v8_heap *heap, const struct jit
                : NULL;
 }
 
-/* Fails if the script names a map and cannot be copied. Some of node's own name maps that nobody has. */
+/* Fails if the script cannot be read just now. Some of node's own name maps that nobody has. */
 static bool find_map(const struct jitscope_vm_subject *subject, struct jitscope_v8_heap *heap,
                      const struct jitscope_v8_object *object, struct jitscope_v8_script *script) {
     struct jitscope_v8_source source = {heap, jitscope_v8_object_word(object, SOURCE), script->length,
                                         script->line_starts.items, script->line_starts.count};
     struct jitscope_v8_map_comment comment;
-    if (jitscope_text_starts_with(script->file, "node:") || !jitscope_v8_map_comment_find(&source, &comment))
-        return true;
+    int result = jitscope_text_starts_with(script->file, "node:")
+                     ? -ENOENT
+                     : jitscope_v8_map_comment_find(&source, &comment);
+    if (result < 0)
+        return result == -ENOENT;
     char *evaluator = *script->file ? NULL : read_evaluator_name(heap, object);
     script->with_map = jitscope_vm_script_create(script->file, evaluator ? evaluator : script->file);
     free(evaluator);
