@@ -1,4 +1,4 @@
-jitscope_layer(jitscope-base arena.c array.c buffer.c error.c file.c hash_index.c must.c pool.c probe.c
+jitscope_layer(jitscope-base arena.c array.c buffer.c error.c file.c hash_index.c heap.c must.c pool.c probe.c
                range_tree.c sized.c strings.c table.c text.c)
 
 # Apart, so that no library of ours needs Jansson.

@@ -7,7 +7,7 @@ if(NOT found)
   return()
 endif()
 
-add_library(jitscope-profdata-objects OBJECT command.c heap.c input_list.c loading.c merge.c overlap.c progress.c
+add_library(jitscope-profdata-objects OBJECT command.c input_list.c loading.c merge.c overlap.c progress.c
   replacing.c show.c show_json.c show_text.c unknown_targets.c workers.c
   ${PROJECT_SOURCE_DIR}/src/pgo/profile/correlation_load.c)
 jitscope_target(jitscope-profdata-objects)

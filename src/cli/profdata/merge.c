@@ -2,10 +2,10 @@
 #include <regex.h>
 #include <unistd.h>
 
+#include "base/heap.h"
 #include "base/must.h"
 #include "base/text.h"
 #include "cli/command/messages.h"
-#include "cli/profdata/heap.h"
 #include "cli/profdata/loading.h"
 #include "cli/profdata/profdata.h"
 #include "cli/profdata/replacing.h"

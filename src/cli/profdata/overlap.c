@@ -2,9 +2,9 @@
  * sum of the smaller shares. The layout is that of llvm-profdata. */
 #include <errno.h>
 
+#include "base/heap.h"
 #include "base/text.h"
 #include "cli/command/messages.h"
-#include "cli/profdata/heap.h"
 #include "cli/profdata/loading.h"
 #include "cli/profdata/profdata.h"
 #include "cli/profdata/replacing.h"

@@ -1,8 +1,8 @@
 #include "cli/profdata/show.h"
 
+#include "base/heap.h"
 #include "base/must.h"
 #include "cli/command/messages.h"
-#include "cli/profdata/heap.h"
 #include "cli/profdata/profdata.h"
 #include "cli/profdata/replacing.h"
 #include "format/pgo/proflines.h"

@@ -1,6 +1,6 @@
-/* A merge visits tens of megabytes in the order of their hashes. With small pages, a third of its time goes
- * to page faults and to misses of the TLB. */
-#include "cli/profdata/heap.h"
+/* A merge or a report visits tens of megabytes in no order. With small pages, a third of its time goes to
+ * page faults and to misses of the TLB. */
+#include "base/heap.h"
 
 #include <limits.h>
 #include <malloc.h>
