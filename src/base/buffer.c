@@ -1,6 +1,5 @@
 #include "base/buffer.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -46,19 +45,26 @@ void jitscope_buffer_patch(struct jitscope_buffer *buffer, size_t offset, const 
         memcpy(buffer->data + offset, bytes, size);
 }
 
-void jitscope_buffer_printf(struct jitscope_buffer *buffer, const char *format, ...) {
+void jitscope_buffer_vprintf(struct jitscope_buffer *buffer, const char *format, va_list arguments) {
     for (size_t needed = 0; jitscope_buffer_reserve(buffer, needed);) {
         size_t room = buffer->capacity - buffer->size;
-        va_list arguments;
-        va_start(arguments, format);
-        int length = vsnprintf((char *)buffer->data + buffer->size, room, format, arguments);
-        va_end(arguments);
+        va_list copy;
+        va_copy(copy, arguments);
+        int length = vsnprintf((char *)buffer->data + buffer->size, room, format, copy);
+        va_end(copy);
         needed = length < 0 ? SIZE_MAX : (size_t)length;
         if (needed < room) {
             buffer->size += needed;
             return;
         }
     }
+}
+
+void jitscope_buffer_printf(struct jitscope_buffer *buffer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    jitscope_buffer_vprintf(buffer, format, arguments);
+    va_end(arguments);
 }
 
 void jitscope_buffer_hex(struct jitscope_buffer *buffer, const void *bytes, size_t size) {

@@ -5,6 +5,7 @@
 #ifndef JITSCOPE_BASE_BUFFER_H
 #define JITSCOPE_BASE_BUFFER_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -76,6 +77,8 @@ void jitscope_buffer_patch(struct jitscope_buffer *buffer, size_t offset, const 
 /* Appends text. A NUL follows it but is not counted in `size`. */
 __attribute__((format(printf, 2, 3))) void jitscope_buffer_printf(struct jitscope_buffer *buffer,
                                                                   const char *format, ...);
+__attribute__((format(printf, 2, 0))) void jitscope_buffer_vprintf(struct jitscope_buffer *buffer,
+                                                                   const char *format, va_list arguments);
 
 /* Appends two hexadecimal digits for each byte, as text. */
 void jitscope_buffer_hex(struct jitscope_buffer *buffer, const void *bytes, size_t size);

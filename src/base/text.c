@@ -25,8 +25,10 @@ static size_t printable_character(const unsigned char *text) {
 
 static size_t printable_span(const char *text) {
     size_t span = 0;
-    for (size_t length; (length = printable_character((const unsigned char *)text + span));)
-        span += length;
+    for (size_t length = 1; length; span += length) {
+        span += jitscope_text_plain_span(text + span);
+        length = text[span] ? printable_character((const unsigned char *)text + span) : 0;
+    }
     return span;
 }
 

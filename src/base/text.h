@@ -8,6 +8,14 @@
 
 #include "base/buffer.h"
 
+/* How much of its start is printable ASCII, as nearly all of a text is. Each such byte takes one cell. */
+static inline size_t jitscope_text_plain_span(const char *text) {
+    size_t span = 0;
+    while (text[span] >= ' ' && text[span] <= '~')
+        span++;
+    return span;
+}
+
 /* Whether the text is valid UTF-8 with no control characters. */
 bool jitscope_text_is_printable(const char *text);
 

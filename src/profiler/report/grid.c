@@ -1,6 +1,5 @@
 #include "profiler/report/grid.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 
 #include "base/must.h"
@@ -12,25 +11,40 @@ enum {
     WIDE_FACTOR = 3,
     COMFORTABLE_WIDTH = 22, /* optional columns go before a text gets narrower than this */
     WIDEST_PADDING = 64,    /* in a pipe, a longer text pushes on the rest of its own row alone */
+    LONGEST_NUMBER = 24,    /* with its suffix */
 };
 
-void jitscope_grid_text(struct jitscope_grid *grid, enum jitscope_style style, const char *text) {
-    size_t start = grid->texts.size;
-    jitscope_text_append_printable(&grid->texts, text);
+/* Ends the cell whose text has been appended from `start` on. */
+static void end_cell(struct jitscope_grid *grid, enum jitscope_style style, size_t start, size_t width) {
     jitscope_buffer_u8(&grid->texts, 0);
     if (grid->texts.failed)
         jitscope_must_give_up();
-    size_t width = jitscope_terminal_measure((const char *)grid->texts.data + start);
     JITSCOPE_MUST_APPEND(&grid->cells, (struct jitscope_grid_cell){start, (uint32_t)width, style});
+}
+
+static void add_plain(struct jitscope_grid *grid, enum jitscope_style style, const char *text, size_t size) {
+    jitscope_buffer_bytes(&grid->texts, text, size);
+    end_cell(grid, style, grid->texts.size - size, size);
+}
+
+void jitscope_grid_text(struct jitscope_grid *grid, enum jitscope_style style, const char *text) {
+    size_t plain = jitscope_text_plain_span(text), start = grid->texts.size;
+    if (!text[plain]) {
+        add_plain(grid, style, text, plain);
+        return;
+    }
+    jitscope_text_append_printable(&grid->texts, text);
+    end_cell(grid, style, start,
+             grid->texts.failed ? 0 : jitscope_terminal_measure((const char *)grid->texts.data + start));
 }
 
 void jitscope_grid_format(struct jitscope_grid *grid, enum jitscope_style style, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = jitscope_must_vformat(format, arguments);
+    jitscope_buffer_clear(&grid->scratch);
+    jitscope_buffer_vprintf(&grid->scratch, format, arguments);
     va_end(arguments);
-    jitscope_grid_text(grid, style, text);
-    free(text);
+    jitscope_grid_text(grid, style, jitscope_must_have(grid->scratch.failed ? NULL : grid->scratch.data));
 }
 
 void jitscope_grid_skip(struct jitscope_grid *grid, size_t count) {
@@ -38,9 +52,24 @@ void jitscope_grid_skip(struct jitscope_grid *grid, size_t count) {
         JITSCOPE_MUST_APPEND(&grid->cells, (struct jitscope_grid_cell){0});
 }
 
+/* printf would take most of a long table's time. */
+static void add_number(struct jitscope_grid *grid, enum jitscope_style style, uint64_t number,
+                       const char *suffix, size_t suffix_size) {
+    char text[LONGEST_NUMBER], *start = text + sizeof text - suffix_size;
+    memcpy(start, suffix, suffix_size);
+    do
+        *--start = (char)('0' + number % 10);
+    while (number /= 10);
+    add_plain(grid, style, start, (size_t)(text + sizeof text - start));
+}
+
+void jitscope_grid_number(struct jitscope_grid *grid, uint64_t number) {
+    add_number(grid, JITSCOPE_STYLE_PLAIN, number, "", 0);
+}
+
 void jitscope_grid_count(struct jitscope_grid *grid, uint64_t count) {
     if (count)
-        jitscope_grid_format(grid, JITSCOPE_STYLE_PLAIN, "%" PRIu64, count);
+        jitscope_grid_number(grid, count);
     else
         jitscope_grid_skip(grid, 1);
 }
@@ -49,10 +78,11 @@ void jitscope_grid_share(struct jitscope_grid *grid, uint64_t part, uint64_t who
     double percent = jitscope_percent(part, whole);
     enum jitscope_style style = highlighted ? jitscope_style_of_share(percent) : JITSCOPE_STYLE_PLAIN;
     uint64_t tenths = (uint64_t)(percent * 10 + 0.5);
+    const char fraction[] = {'.', (char)('0' + tenths % 10), '%'};
     if (part && !tenths)
         jitscope_grid_text(grid, style, "<0.1%");
     else
-        jitscope_grid_format(grid, style, "%" PRIu64 ".%" PRIu64 "%%", tenths / 10, tenths % 10);
+        add_number(grid, style, tenths / 10, fraction, sizeof fraction);
 }
 
 void jitscope_grid_end_row(struct jitscope_grid *grid) {
@@ -78,9 +108,9 @@ static size_t row_width(const struct jitscope_grid *grid, const size_t *widths, 
 /* The width of each column; 0 for one that is left out. */
 static size_t *lay_out(const struct jitscope_grid *grid, size_t available) {
     size_t *widths = jitscope_must_allocate(grid->column_count, sizeof *widths);
-    for (size_t i = 0; i < grid->cells.count; i++) {
-        size_t column = i % grid->column_count;
+    for (size_t i = 0, column = 0; i < grid->cells.count; i++) {
         widths[column] = JITSCOPE_MAX(widths[column], grid->cells.items[i].width);
+        column = column + 1 < grid->column_count ? column + 1 : 0;
     }
     for (size_t i = 0; i < grid->column_count; i++)
         if (widths[i])
@@ -173,7 +203,7 @@ static void print_row(const struct jitscope_grid *grid, const struct jitscope_te
             print_cell(&line, column->kind, widths[i], column->title, strlen(column->title),
                        JITSCOPE_STYLE_HEADING);
     }
-    fputc('\n', terminal->stream);
+    putc_unlocked('\n', terminal->stream);
 }
 
 void jitscope_grid_finish(struct jitscope_grid *grid, const struct jitscope_terminal *terminal) {
@@ -185,4 +215,5 @@ void jitscope_grid_finish(struct jitscope_grid *grid, const struct jitscope_term
     free(widths);
     free(grid->cells.items);
     jitscope_buffer_free(&grid->texts);
+    jitscope_buffer_free(&grid->scratch);
 }

@@ -31,6 +31,7 @@ struct jitscope_grid {
     size_t column_count;
     JITSCOPE_ARRAY(struct jitscope_grid_cell) cells;
     struct jitscope_buffer texts;
+    struct jitscope_buffer scratch;
 };
 
 #define JITSCOPE_GRID_OF(list)                                                                               \
@@ -41,7 +42,8 @@ void jitscope_grid_text(struct jitscope_grid *grid, enum jitscope_style style, c
 __attribute__((format(printf, 3, 4))) void
 jitscope_grid_format(struct jitscope_grid *grid, enum jitscope_style style, const char *format, ...);
 void jitscope_grid_skip(struct jitscope_grid *grid, size_t count);
-/* Empty for 0. */
+void jitscope_grid_number(struct jitscope_grid *grid, uint64_t number);
+/* The same, but empty for 0. */
 void jitscope_grid_count(struct jitscope_grid *grid, uint64_t count);
 /* A percentage; a large one is coloured if `highlighted`. */
 void jitscope_grid_share(struct jitscope_grid *grid, uint64_t part, uint64_t whole, bool highlighted);

@@ -75,7 +75,7 @@ void jitscope_terminal_write(const struct jitscope_terminal *terminal, enum jits
     bool styled = terminal->colour && style != JITSCOPE_STYLE_PLAIN;
     if (styled)
         fprintf(terminal->stream, "\033[%sm", codes[style]);
-    fwrite(text, 1, size, terminal->stream);
+    fwrite_unlocked(text, 1, size, terminal->stream);
     if (styled)
         fputs("\033[m", terminal->stream);
 }
