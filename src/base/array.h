@@ -33,6 +33,10 @@ int jitscope_array_reserve(void *items, size_t *capacity, size_t needed, size_t 
 #define JITSCOPE_ARRAY_PUSH(array)                                                                           \
     (JITSCOPE_ARRAY_RESERVE(array, (array)->count + 1) < 0 ? NULL : &(array)->items[(array)->count++])
 
+/* Has the processor fetch a small item that will soon be read. It may lie across two lines of the cache. */
+#define JITSCOPE_FETCH_AHEAD(item)                                                                           \
+    (__builtin_prefetch(item), __builtin_prefetch((const char *)((item) + 1) - 1))
+
 /* qsort, which may not be given the NULL of an empty array. */
 #define JITSCOPE_ARRAY_SORT(array, compare)                                                                  \
     ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, (compare)) : (void)0)

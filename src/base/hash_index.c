@@ -10,11 +10,12 @@ void jitscope_hash_index_free(struct jitscope_hash_index *index) {
     *index = (struct jitscope_hash_index){0};
 }
 
-int jitscope_hash_index_make_room(struct jitscope_hash_index *index) {
-    if (index->count < index->capacity / 4 * 3)
+int jitscope_hash_index_reserve(struct jitscope_hash_index *index, size_t count) {
+    if (count <= jitscope_hash_index_room(index))
         return 0;
-    struct jitscope_hash_index grown = {.capacity = index->capacity ? 2 * index->capacity : 16,
-                                        .count = index->count};
+    struct jitscope_hash_index grown = {.capacity = 16, .count = index->count};
+    while (jitscope_hash_index_room(&grown) < count)
+        grown.capacity *= 2;
     grown.slots = calloc(grown.capacity, sizeof *grown.slots);
     if (!grown.slots)
         return -ENOMEM;

@@ -24,8 +24,25 @@ struct jitscope_hash_index {
 
 void jitscope_hash_index_free(struct jitscope_hash_index *index);
 
-/* Makes room for one more item, which moves the slots. Returns 0 or -ENOMEM. */
-int jitscope_hash_index_make_room(struct jitscope_hash_index *index);
+/* These make room for `count` items in all, or for one more, which moves the slots. They return 0 or -ENOMEM.
+ */
+int jitscope_hash_index_reserve(struct jitscope_hash_index *index, size_t count);
+
+static inline size_t jitscope_hash_index_room(const struct jitscope_hash_index *index) {
+    return index->capacity / 4 * 3;
+}
+
+static inline int jitscope_hash_index_make_room(struct jitscope_hash_index *index) {
+    return index->count < jitscope_hash_index_room(index)
+               ? 0
+               : jitscope_hash_index_reserve(index, index->count + 1);
+}
+
+/* Where a search starts, for a caller that fetches it ahead. */
+static inline const struct jitscope_hash_slot *
+jitscope_hash_index_home(const struct jitscope_hash_index *index, uint32_t hash) {
+    return &index->slots[hash & (index->capacity - 1)];
+}
 
 static inline struct jitscope_hash_slot *jitscope_hash_index_scan(const struct jitscope_hash_index *index,
                                                                   size_t position, uint32_t hash) {

@@ -40,10 +40,8 @@ static inline const uint8_t *jitscope_reader_bytes(struct jitscope_reader *reade
 /* Returns a reader of the next `size` bytes alone. */
 static inline struct jitscope_reader jitscope_reader_slice(struct jitscope_reader *reader, uint64_t size) {
     const uint8_t *bytes = jitscope_reader_bytes(reader, size);
-    struct jitscope_reader slice = jitscope_reader_over(bytes, bytes ? size : 0);
-    slice.swapped = reader->swapped;
-    slice.failed = reader->failed;
-    return slice;
+    return (struct jitscope_reader){bytes ? bytes : (const void *)"", bytes ? size : 0, 0, reader->swapped,
+                                    reader->failed};
 }
 
 /* Fails unless `count` items of at least `item_size` bytes are left. Call it before allocating for them. */

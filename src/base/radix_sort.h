@@ -1,0 +1,16 @@
+/* Sorts many items by a number, several times as fast as qsort. Only for our own programs, as must.h is. */
+#ifndef JITSCOPE_BASE_RADIX_SORT_H
+#define JITSCOPE_BASE_RADIX_SORT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct jitscope_sort_item {
+    uint64_t key;
+    uint32_t index; /* in the caller's own array */
+};
+
+/* By rising key. Items with equal keys keep their order. */
+void jitscope_radix_sort(struct jitscope_sort_item *items, size_t count);
+
+#endif
