@@ -34,6 +34,7 @@ jitscope_layer(jitscope-report
   annotation_source.c definition.c source_search.c
   file_pairs.c grouping.c line_map.c match_by_calls.c match_by_place.c match_by_text.c matching.c namesakes.c
   unpairing.c
+  sums.c
   embedded_html.c embedded_script.c embedded_style.c pprof.pb-c.c
   LINK jitscope-store jitscope-arch jitscope-format jitscope-json jitscope-profile-static
        PkgConfig::REPORT_LIBRARIES m resolv)

@@ -3,35 +3,14 @@
 #include <string.h>
 
 #include "base/must.h"
+#include "base/radix_sort.h"
 #include "profiler/report/numbering.h"
-
-/* A row's weights, kept apart from its texts so that more of them fit in the processor's cache. */
-struct sums {
-    uint64_t self;
-    uint64_t total;
-    uint64_t inlined;
-    uint64_t counted; /* the last sample in its total, from 1 */
-};
-
-/* How a frame counts: towards the row above these bits, if it is listed. A site of one frame counts as that.
- */
-enum { LISTED = 1 << 0, INLINED = 1 << 1, SEVERAL_FRAMES = 1 << 2, ROW_SHIFT = 3 };
-
-struct waiting_sample {
-    uint64_t number; /* from 1 */
-    uint64_t weight;
-    uint32_t depth;
-    uint32_t sites[JITSCOPE_MAX_STACK_DEPTH];
-    uint32_t rows[JITSCOPE_MAX_STACK_DEPTH];
-};
+#include "profiler/report/sums.h"
 
 struct tally {
     const struct jitscope_selection *selection;
     enum jitscope_grouping grouping;
     jitscope_rows rows;
-    JITSCOPE_ARRAY(struct sums) sums;
-    uint32_t *frame_rows;
-    uint32_t *site_rows;
     struct jitscope_table rows_by_key; /* row numbers, from 1 */
     struct jitscope_table sources;     /* numbers for pairs of a function and a file */
     struct jitscope_table files;
@@ -97,103 +76,50 @@ static uint32_t row_of(struct tally *tally, const struct jitscope_frame *frame) 
     if (listed && !listed[frame->function])
         return 0;
     uint32_t row = jitscope_number_of(&tally->rows_by_key, key_of(tally, frame)) - 1;
-    if (row >= tally->rows.count) {
+    if (row >= tally->rows.count)
         JITSCOPE_MUST_APPEND(&tally->rows, new_row(tally, frame));
-        JITSCOPE_MUST_APPEND(&tally->sums, (struct sums){0});
-    }
-    return row << ROW_SHIFT | (frame->inlined ? INLINED : 0) | LISTED;
+    return row << JITSCOPE_ROW_SHIFT | (frame->inlined ? JITSCOPE_ROW_IS_INLINED : 0) |
+           JITSCOPE_ROW_IS_LISTED;
 }
 
-static void find_rows(struct tally *tally) {
+/* Neighbouring frames mostly do. */
+static bool count_alike(const struct tally *tally, const struct jitscope_frame *a,
+                        const struct jitscope_frame *b) {
+    return a->function == b->function && a->inlined == b->inlined && a->file == b->file &&
+           (tally->grouping != JITSCOPE_BY_LINE || a->line == b->line);
+}
+
+/* Returns an item for each frame, to be freed. */
+static uint32_t *find_rows(struct tally *tally) {
     const struct jitscope_recording *recording = tally->selection->recording;
-    tally->frame_rows = jitscope_must_allocate(recording->frames.count, sizeof *tally->frame_rows);
-    tally->site_rows = jitscope_must_allocate(recording->sites.count, sizeof *tally->site_rows);
-    for (size_t i = 0; i < recording->frames.count; i++)
-        tally->frame_rows[i] = row_of(tally, &recording->frames.items[i]);
-    for (size_t i = 0; i < recording->sites.count; i++) {
-        const struct jitscope_site *site = &recording->sites.items[i];
-        tally->site_rows[i] = site->frame_count > 1 ? SEVERAL_FRAMES : tally->frame_rows[site->first_frame];
+    if (tally->grouping == JITSCOPE_BY_FUNCTION)
+        jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&tally->rows, recording->functions.count));
+    uint32_t *frame_rows = jitscope_must_allocate(recording->frames.count, sizeof *frame_rows);
+    for (size_t i = 0; i < recording->frames.count; i++) {
+        const struct jitscope_frame *frame = &recording->frames.items[i];
+        frame_rows[i] =
+            i > 0 && count_alike(tally, frame, frame - 1) ? frame_rows[i - 1] : row_of(tally, frame);
     }
-}
-
-static void add_to_total(struct tally *tally, uint32_t row, uint64_t weight, uint64_t sample_number) {
-    struct sums *sums = row & LISTED ? &tally->sums.items[row >> ROW_SHIFT] : NULL;
-    if (!sums || sums->counted == sample_number)
-        return;
-    sums->counted = sample_number;
-    sums->total += weight;
-    sums->inlined += row & INLINED ? weight : 0;
-}
-
-static void add_sample(struct tally *tally, const struct waiting_sample *sample) {
-    uint32_t row = 0;
-    for (uint32_t i = 0; i < sample->depth; i++) {
-        row = sample->rows[i];
-        add_to_total(tally, row, sample->weight, sample->number);
-        if (row != SEVERAL_FRAMES)
-            continue;
-        const struct jitscope_site *site = &tally->selection->recording->sites.items[sample->sites[i]];
-        for (uint32_t level = 0; level < site->frame_count; level++)
-            add_to_total(tally, row = tally->frame_rows[site->first_frame + level], sample->weight,
-                         sample->number);
-    }
-    if (row & LISTED)
-        tally->sums.items[row >> ROW_SHIFT].self += sample->weight;
-}
-
-static void take_sample(const struct tally *tally, const struct jitscope_sample *sample, uint64_t number,
-                        struct waiting_sample *waiting) {
-    waiting->number = number;
-    waiting->weight = jitscope_sample_weight(sample);
-    waiting->depth = sample->depth;
-    for (uint32_t i = 0; i < sample->depth; i++)
-        __builtin_prefetch(&tally->site_rows[waiting->sites[i] = sample->sites[i]]);
-}
-
-static void look_up_rows(const struct tally *tally, struct waiting_sample *waiting) {
-    for (uint32_t i = 0; i < waiting->depth; i++)
-        __builtin_prefetch(
-            &tally->sums.items[(waiting->rows[i] = tally->site_rows[waiting->sites[i]]) >> ROW_SHIFT]);
-}
-
-/* In a large program nearly every sample misses the processor's cache twice. So each is taken, given its rows
- * and added in three steps, with other samples' steps in between. */
-static void add_samples(struct tally *tally) {
-    enum { WAITING = 8 };
-    struct waiting_sample *waiting = jitscope_must_allocate(WAITING, sizeof *waiting);
-    struct jitscope_sample_cursor cursor = {0};
-    uint64_t count = 0;
-    for (const struct jitscope_sample *sample;
-         (sample = jitscope_selection_next(tally->selection, &cursor));) {
-        count++;
-        add_sample(tally, &waiting[count % WAITING]);
-        take_sample(tally, sample, count, &waiting[count % WAITING]);
-        look_up_rows(tally, &waiting[(count + WAITING / 2) % WAITING]);
-    }
-    for (size_t i = 0; i < WAITING; i++) {
-        look_up_rows(tally, &waiting[i]);
-        add_sample(tally, &waiting[i]);
-    }
-    free(waiting);
+    return frame_rows;
 }
 
 static jitscope_rows tally_frames(const struct jitscope_selection *selection,
                                   enum jitscope_grouping grouping) {
     struct tally tally = {.selection = selection, .grouping = grouping};
-    find_rows(&tally);
-    add_samples(&tally);
+    uint32_t *frame_rows = find_rows(&tally);
+    size_t count = tally.rows.count;
+    struct jitscope_sums *sums = jitscope_sums_make(selection, frame_rows, count);
     tally.rows.count = 0;
-    for (size_t i = 0; i < tally.sums.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct jitscope_row row = tally.rows.items[i];
-        row.self = tally.sums.items[i].self;
-        row.total = tally.sums.items[i].total;
-        row.inlined = tally.sums.items[i].inlined;
+        row.self = sums[i].self;
+        row.total = sums[i].total;
+        row.inlined = sums[i].inlined;
         if (row.total)
             tally.rows.items[tally.rows.count++] = row;
     }
-    free(tally.site_rows);
-    free(tally.sums.items);
-    free(tally.frame_rows);
+    free(sums);
+    free(frame_rows);
     jitscope_table_free(&tally.rows_by_key);
     jitscope_table_free(&tally.sources);
     jitscope_table_free(&tally.files);
@@ -239,22 +165,41 @@ struct jitscope_row *jitscope_tally_every_function(const struct jitscope_selecti
     return all;
 }
 
-static int compare_by_self(const void *left, const void *right) {
+static int compare_lines(const void *left, const void *right) {
     const struct jitscope_row *a = left, *b = right;
-    if (a->self != b->self)
-        return JITSCOPE_COMPARE(b->self, a->self);
-    if (a->total != b->total)
-        return JITSCOPE_COMPARE(b->total, a->total);
-    if (a->subject != b->subject)
-        return JITSCOPE_COMPARE(a->subject, b->subject);
     return a->line != b->line ? JITSCOPE_COMPARE(a->line, b->line) : strcmp(a->file, b->file);
 }
 
-static int compare_by_total(const void *left, const void *right) {
-    const struct jitscope_row *a = left, *b = right;
-    return a->total != b->total ? JITSCOPE_COMPARE(b->total, a->total) : compare_by_self(a, b);
+static void sort_falling(struct jitscope_sort_item *order, const jitscope_rows *rows, bool by_total) {
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct jitscope_row *row = &rows->items[order[i].index];
+        order[i].key = ~(by_total ? row->total : row->self);
+    }
+    jitscope_radix_sort(order, rows->count);
+}
+
+static bool are_tied(const struct jitscope_row *a, const struct jitscope_row *b) {
+    return a->self == b->self && a->total == b->total && a->subject == b->subject;
 }
 
 void jitscope_rows_sort(jitscope_rows *rows, bool by_total) {
-    JITSCOPE_ARRAY_SORT(rows, by_total ? compare_by_total : compare_by_self);
+    struct jitscope_sort_item *order = jitscope_must_allocate(rows->count, sizeof *order);
+    for (uint32_t i = 0; i < rows->count; i++)
+        order[i] = (struct jitscope_sort_item){rows->items[i].subject, i};
+    /* The last key comes first, since each sort keeps the order of the one before among equals. */
+    jitscope_radix_sort(order, rows->count);
+    sort_falling(order, rows, !by_total);
+    sort_falling(order, rows, by_total);
+    struct jitscope_row *sorted = jitscope_must_allocate(rows->count, sizeof *sorted);
+    for (size_t i = 0; i < rows->count; i++)
+        sorted[i] = rows->items[order[i].index];
+    for (size_t first = 0, end = 1; first < rows->count; first = end++) {
+        while (end < rows->count && are_tied(&sorted[first], &sorted[end]))
+            end++;
+        if (end - first > 1)
+            qsort(sorted + first, end - first, sizeof *sorted, compare_lines);
+    }
+    free(order);
+    free(rows->items);
+    *rows = (jitscope_rows){sorted, rows->count, rows->count};
 }

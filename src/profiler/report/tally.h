@@ -42,6 +42,17 @@ struct jitscope_thread_states *jitscope_tally_states(const struct jitscope_selec
 
 void jitscope_rows_sort(jitscope_rows *rows, bool by_total);
 
+/* Sorted rows of functions refer to memory in no order. Whoever goes through many calls this at each. */
+static inline void jitscope_rows_fetch_ahead(const struct jitscope_recording *recording,
+                                             const struct jitscope_row *row, const struct jitscope_row *end) {
+    enum { AHEAD = 8 };
+    if (end - row <= AHEAD)
+        return;
+    __builtin_prefetch(row[AHEAD].name);
+    __builtin_prefetch(row[AHEAD].file);
+    __builtin_prefetch(&recording->functions.items[row[AHEAD].subject].kind);
+}
+
 /* A function's row, without samples. The first has no subject. */
 struct jitscope_row jitscope_row_describing(const struct jitscope_function *function);
 struct jitscope_row jitscope_row_of_function(const struct jitscope_recording *recording, uint32_t function);
