@@ -37,8 +37,7 @@ static void add_shares(struct jitscope_grid *grid, const struct jitscope_view *v
                        const struct jitscope_row *row) {
     jitscope_grid_share(grid, row->self, view->selection->whole, true);
     jitscope_grid_share(grid, row->total, view->selection->whole, false);
-    jitscope_grid_format(grid, JITSCOPE_STYLE_PLAIN, "%" PRIu64,
-                         jitscope_recording_whole_samples(view->selection->recording, row->self));
+    jitscope_grid_number(grid, jitscope_recording_whole_samples(view->selection->recording, row->self));
 }
 
 /* A part of the function above it. */
@@ -126,6 +125,7 @@ static void print_functions(const struct jitscope_view *view, const struct jitsc
     for (const struct jitscope_row *row = rows; row < rows + count; row++) {
         struct jitscope_bodies bodies =
             view->split ? jitscope_history_of(&history, row->subject) : (struct jitscope_bodies){0};
+        jitscope_rows_fetch_ahead(view->selection->recording, row, rows + count);
         add_shares(&grid, view, row);
         jitscope_describe_kind(&grid, view->selection->recording, row);
         jitscope_grid_count(&grid, jitscope_bodies_compiled(bodies));
