@@ -71,7 +71,9 @@ struct jitscope_occupants {
     /* Placements. More than one means that the times do not tell which of them was there. */
     uint32_t candidates[JITSCOPE_MAX_CANDIDATES];
     size_t count;
-    int64_t valid_until; /* without further events, the answer holds from the time asked about up to this */
+    uint64_t last_address; /* the answer is the same from the address asked about up to this one */
+    int64_t valid_from,
+        valid_until; /* without further events, the answer holds from the one up to the other */
 };
 
 /* `space` may be NULL. */

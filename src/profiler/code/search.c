@@ -11,8 +11,9 @@ struct search {
     struct jitscope_space *space;
     uint64_t address;
     int64_t time;
-    size_t leaf_node; /* 0 if the index has nothing at the address */
-    uint32_t latest;  /* the last placement from before that time, or JITSCOPE_NONE */
+    size_t leaf_node;      /* 0 if the index has nothing at the address */
+    uint64_t last_address; /* that surely has the same placements */
+    uint32_t latest;       /* the last placement from before that time, or JITSCOPE_NONE */
     int64_t next_from;
     bool next_is_late;
 };
@@ -46,6 +47,9 @@ static void find_neighbours(struct search *search) {
     const struct jitscope_code_index *index = &space->index;
     size_t rank = jitscope_code_index_rank(index, search->address);
     search->leaf_node = rank > 0 && rank <= index->leaf_count ? index->leaf_count + rank - 1 : 0;
+    search->last_address = search->leaf_node && space->indexed_count == space->placements.count
+                               ? index->boundaries[rank] - 1
+                               : search->address;
     search->latest = JITSCOPE_NONE;
     search->next_from = INT64_MAX;
     for (size_t node = search->leaf_node; node && node >= index->first_used_node; node /= 2) {
@@ -68,6 +72,8 @@ static bool add_if_there_by(const struct search *search, uint32_t number, int64_
         return false;
     }
     occupants->candidates[occupants->count++] = number;
+    if (earliest <= search->time)
+        occupants->valid_from = JITSCOPE_MAX(occupants->valid_from, earliest);
     return true;
 }
 
@@ -94,9 +100,13 @@ static void add_early_arrivals(const struct search *search, int64_t reach,
 /* Returns whether the space's own reports settle the matter, if only by saying that the code has gone. */
 static bool find_in_space(struct search *search, struct jitscope_occupants *occupants) {
     find_neighbours(search);
+    occupants->last_address = JITSCOPE_MIN(occupants->last_address, search->last_address);
     occupants->valid_until = JITSCOPE_MIN(occupants->valid_until, search->next_from);
     if (search->latest != JITSCOPE_NONE) {
-        int64_t until = search->map->placements.items[search->latest].until;
+        const struct jitscope_code_placement *latest = &search->map->placements.items[search->latest];
+        int64_t until = latest->until,
+                changed = until > search->time ? latest->from : JITSCOPE_MAX(latest->from, until);
+        occupants->valid_from = JITSCOPE_MAX(occupants->valid_from, changed);
         if (until > search->time && occupants->count < JITSCOPE_MAX_CANDIDATES) {
             occupants->candidates[occupants->count++] = search->latest;
             occupants->valid_until = JITSCOPE_MIN(occupants->valid_until, until);
@@ -108,19 +118,22 @@ static bool find_in_space(struct search *search, struct jitscope_occupants *occu
 
 /* A forked child has what its parent had at the fork. That never changes, so it puts no limit on validity. */
 static void find_in_ancestors(struct search search, struct jitscope_occupants *occupants) {
-    int64_t valid_until = occupants->valid_until;
+    int64_t valid_from = occupants->valid_from, valid_until = occupants->valid_until;
     for (unsigned generation = 0; generation < JITSCOPE_MAX_ANCESTORS; generation++) {
         search.time = search.space->from;
         search.space = search.space->parent;
         if (!search.space || find_in_space(&search, occupants))
             break;
     }
+    occupants->valid_from = valid_from;
     occupants->valid_until = valid_until;
 }
 
 void jitscope_code_map_find(const struct jitscope_code_map *map, struct jitscope_space *space,
                             uint64_t address, int64_t time, struct jitscope_occupants *occupants_out) {
     occupants_out->count = 0;
+    occupants_out->last_address = UINT64_MAX;
+    occupants_out->valid_from = INT64_MIN;
     occupants_out->valid_until = INT64_MAX;
     if (!space || map->placements.count == 0)
         return;
