@@ -1,5 +1,5 @@
 /* Any bytes as a recording; and, since a checksum would stop nearly all of those, any bytes as the records
- * inside one: runs of a stream number, a 16-bit size and that many bytes. Those are read as either
+ * inside one: runs of a stream number, a 16-bit size and that many bytes. Those are read as each
  * version, and restated. */
 #include "profiler/store/chunks.h"
 #include "profiler/store/recording.h"
@@ -57,9 +57,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         jitscope_chunks_write(&file, compressor, &chunk, &records);
     }
     size_t header_size = sizeof JITSCOPE_RECORDING_MAGIC;
-    parse(file.data, file.size, size % 8);
-    file.data[header_size - 1] = JITSCOPE_OLDEST_RECORDING_VERSION;
-    parse(file.data, file.size, size % 8);
+    for (unsigned version = JITSCOPE_OLDEST_RECORDING_VERSION; version <= JITSCOPE_RECORDING_VERSION;
+         version++) {
+        file.data[header_size - 1] = (uint8_t)version;
+        parse(file.data, file.size, size % 8);
+    }
 
     struct jitscope_buffer restated = {0};
     struct jitscope_buffer chunks = {.data = file.data + header_size, .size = file.size - header_size};

@@ -238,6 +238,9 @@ static void mark_duplicate_of(struct jitscope_catalog *catalog, struct jitscope_
 
 void jitscope_compilations_add_generated(struct jitscope_catalog *catalog) {
     jitscope_code_map_settle(&catalog->map);
+    jitscope_must_succeed(
+        JITSCOPE_ARRAY_RESERVE(&catalog->recording->compilations, catalog->map.codes.count));
+    jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&catalog->recording->functions, catalog->map.codes.count));
     for (uint32_t i = 0; i < catalog->map.codes.count; i++) {
         const struct jitscope_mapped_code *code = &catalog->map.codes.items[i];
         if (code->range_count == 0 || code->superseded || code->route == JITSCOPE_ROUTE_BINARY ||

@@ -6,7 +6,11 @@
 #include "base/reader.h"
 #include "format/profiler/magic.h"
 
-enum { JITSCOPE_OLDEST_RECORDING_VERSION = 1, JITSCOPE_RECORDING_VERSION = 2 };
+enum {
+    JITSCOPE_OLDEST_RECORDING_VERSION = 1,
+    JITSCOPE_VERSION_WITH_NUMBERED_FRAMES = 3,
+    JITSCOPE_RECORDING_VERSION = 3,
+};
 
 enum jitscope_stream {
     JITSCOPE_STREAM_DETAILS,
@@ -62,7 +66,9 @@ enum { JITSCOPE_PERIOD_PARTS = 1000 };
 enum {
     JITSCOPE_SAMPLE_CUT_SHORT = 1 << 0,
     JITSCOPE_SAMPLE_COUNTS_EVENTS = 1 << 1,
-    JITSCOPE_SAMPLE_STATE_SHIFT = 2
+    JITSCOPE_SAMPLE_STATE_SHIFT = 2,
+    JITSCOPE_SAMPLE_FLAG_BITS = 4,
+    JITSCOPE_SAMPLE_KNOWN_FLAGS = (1 << JITSCOPE_SAMPLE_FLAG_BITS) - 1,
 };
 
 static inline void jitscope_record_put_text(struct jitscope_buffer *body, const char *text) {

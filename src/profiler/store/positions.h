@@ -11,8 +11,12 @@
 struct jitscope_positions {
     JITSCOPE_ARRAY(struct jitscope_position) list;
     JITSCOPE_ARRAY(struct jitscope_site_answer) answers; /* for each; until it is named, just a time */
-    uint32_t *slots;                                     /* a hash table of numbers plus one */
-    size_t slot_count;
+    struct jitscope_hash_index numbers;
+
+    /* The first answers again, in less room; and the times for which all of those hold. */
+    JITSCOPE_ARRAY(uint32_t) steady_sites;
+    JITSCOPE_ARRAY(uint8_t) steady_doubts;
+    int64_t steady_from, steady_until;
 };
 
 void jitscope_positions_free(struct jitscope_positions *positions);

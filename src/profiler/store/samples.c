@@ -2,70 +2,89 @@
 
 #include "base/must.h"
 
-struct previous_stack {
-    JITSCOPE_ARRAY(struct jitscope_raw_frame) frames; /* outermost first */
+struct encoded_thread {
+    uint32_t number;                                  /* in the chunk, from 1 */
+    JITSCOPE_ARRAY(struct jitscope_raw_frame) frames; /* of its previous sample, outermost first */
 };
 
-void jitscope_sample_put_head(struct jitscope_buffer *body, const struct jitscope_sample_head *head,
-                              const struct jitscope_sample_head *previous) {
-    jitscope_buffer_sleb(body, (int64_t)(head->time - previous->time));
-    jitscope_buffer_uleb(body, head->pid);
-    jitscope_buffer_uleb(body, head->tid);
-    jitscope_buffer_sleb(
-        body, (int64_t)(jitscope_measure_weight(head->measure) - jitscope_measure_weight(previous->measure)));
-    jitscope_buffer_uleb(body, (head->cut_short ? JITSCOPE_SAMPLE_CUT_SHORT : 0) |
-                                   (head->measure.events ? JITSCOPE_SAMPLE_COUNTS_EVENTS : 0) |
-                                   head->measure.state << JITSCOPE_SAMPLE_STATE_SHIFT);
-    jitscope_buffer_uleb(body, head->shared_count);
-    jitscope_buffer_uleb(body, head->new_count);
-}
-
 void jitscope_sample_encoder_reset(struct jitscope_sample_encoder *encoder) {
-    for (size_t i = 0; i < encoder->previous_stacks.capacity; i++) {
-        struct previous_stack *stack = (void *)(uintptr_t)encoder->previous_stacks.entries[i].value;
-        if (stack)
-            free(stack->frames.items);
-        free(stack);
+    for (size_t i = 0; i < encoder->threads.capacity; i++) {
+        struct encoded_thread *thread = (void *)(uintptr_t)encoder->threads.entries[i].value;
+        if (thread)
+            free(thread->frames.items);
+        free(thread);
     }
-    jitscope_table_free(&encoder->previous_stacks);
-    encoder->previous = (struct jitscope_sample_head){0};
+    jitscope_table_free(&encoder->threads);
+    free(encoder->frames.items);
+    jitscope_hash_index_free(&encoder->frame_numbers);
+    *encoder = (struct jitscope_sample_encoder){0};
 }
 
-static struct previous_stack *previous_stack_of(struct jitscope_sample_encoder *encoder,
-                                                const struct jitscope_raw_sample *sample) {
-    uint64_t key = jitscope_table_pair((uint32_t)sample->pid, (uint32_t)sample->tid);
-    struct previous_stack *stack = jitscope_table_get_pointer(&encoder->previous_stacks, key);
-    if (!stack) {
-        stack = jitscope_must_allocate(1, sizeof *stack);
-        jitscope_must_succeed(jitscope_table_put(&encoder->previous_stacks, key, (uintptr_t)stack));
+static struct encoded_thread *put_thread(struct jitscope_buffer *body,
+                                         struct jitscope_sample_encoder *encoder, uint32_t pid,
+                                         uint32_t tid) {
+    struct encoded_thread *thread =
+        jitscope_table_get_pointer(&encoder->threads, jitscope_table_pair(pid, tid));
+    jitscope_buffer_uleb(body, thread ? thread->number : 0);
+    if (thread)
+        return thread;
+    jitscope_buffer_uleb(body, pid);
+    jitscope_buffer_uleb(body, tid);
+    thread = jitscope_must_allocate(1, sizeof *thread);
+    jitscope_must_succeed(
+        jitscope_table_put(&encoder->threads, jitscope_table_pair(pid, tid), (uintptr_t)thread));
+    thread->number = (uint32_t)encoder->threads.count;
+    return thread;
+}
+
+static bool are_equal(struct jitscope_raw_frame a, struct jitscope_raw_frame b) {
+    return a.code == b.code && a.position == b.position;
+}
+
+static void put_frame(struct jitscope_buffer *body, struct jitscope_sample_encoder *encoder,
+                      struct jitscope_raw_frame frame) {
+    struct jitscope_hash_index *numbers = &encoder->frame_numbers;
+    uint32_t hash = (uint32_t)jitscope_hash_u64(jitscope_hash_u64(frame.code) ^ frame.position);
+    jitscope_must_succeed(jitscope_hash_index_make_room(numbers));
+    struct jitscope_hash_slot *slot = jitscope_hash_index_first(numbers, hash);
+    while (slot->number && !are_equal(encoder->frames.items[slot->number - 1], frame))
+        slot = jitscope_hash_index_next(numbers, slot);
+    if (slot->number) {
+        jitscope_buffer_uleb(body, (uint64_t)(slot->number - 1) << 1 | JITSCOPE_FRAME_IS_REPEATED);
+        return;
     }
-    return stack;
+    JITSCOPE_MUST_APPEND(&encoder->frames, frame);
+    jitscope_hash_index_fill(numbers, slot, hash, (uint32_t)encoder->frames.count);
+    jitscope_buffer_uleb(body, frame.code << 1);
+    if (frame.code) {
+        jitscope_buffer_uleb(body, frame.position);
+    } else {
+        jitscope_buffer_sleb(body, (int64_t)(frame.position - encoder->previous_address));
+        encoder->previous_address = frame.position;
+    }
 }
 
 void jitscope_sample_encode(struct jitscope_buffer *body, struct jitscope_sample_encoder *encoder,
                             const struct jitscope_raw_sample *sample) {
-    struct previous_stack *stack = previous_stack_of(encoder, sample);
-    size_t shared = 0, count = sample->frame_count;
-    while (shared < count && shared < stack->frames.count &&
-           memcmp(&stack->frames.items[shared], &sample->frames[count - 1 - shared],
-                  sizeof *sample->frames) == 0)
-        shared++;
+    uint64_t weight = JITSCOPE_MIN(jitscope_measure_weight(sample->measure), JITSCOPE_MAX_WEIGHT);
+    jitscope_buffer_sleb(body, (int64_t)(sample->time - encoder->previous_time));
+    struct encoded_thread *thread = put_thread(body, encoder, (uint32_t)sample->pid, (uint32_t)sample->tid);
+    jitscope_buffer_sleb(body, (int64_t)(weight - encoder->previous_weight));
+    jitscope_buffer_uleb(body, (sample->cut_short ? JITSCOPE_SAMPLE_CUT_SHORT : 0) |
+                                   (sample->measure.events ? JITSCOPE_SAMPLE_COUNTS_EVENTS : 0) |
+                                   sample->measure.state << JITSCOPE_SAMPLE_STATE_SHIFT);
+    encoder->previous_time = sample->time;
+    encoder->previous_weight = weight;
 
-    struct jitscope_sample_head head = {.time = sample->time,
-                                        .pid = (uint32_t)sample->pid,
-                                        .tid = (uint32_t)sample->tid,
-                                        .measure = sample->measure,
-                                        .cut_short = sample->cut_short,
-                                        .shared_count = (uint32_t)shared,
-                                        .new_count = (uint32_t)(count - shared)};
-    head.measure.duration = JITSCOPE_MIN(head.measure.duration, JITSCOPE_MAX_WEIGHT);
-    head.measure.events = JITSCOPE_MIN(head.measure.events, JITSCOPE_MAX_WEIGHT);
-    jitscope_sample_put_head(body, &head, &encoder->previous);
-    stack->frames.count = shared;
+    size_t shared = 0, count = sample->frame_count;
+    while (shared < count && shared < thread->frames.count &&
+           are_equal(thread->frames.items[shared], sample->frames[count - 1 - shared]))
+        shared++;
+    jitscope_buffer_uleb(body, shared);
+    jitscope_buffer_uleb(body, count - shared);
+    thread->frames.count = shared;
     for (size_t i = count - shared; i-- > 0;) {
-        jitscope_buffer_uleb(body, sample->frames[i].code);
-        jitscope_buffer_uleb(body, sample->frames[i].position);
-        JITSCOPE_MUST_APPEND(&stack->frames, sample->frames[i]);
+        put_frame(body, encoder, sample->frames[i]);
+        JITSCOPE_MUST_APPEND(&thread->frames, sample->frames[i]);
     }
-    encoder->previous = head;
 }

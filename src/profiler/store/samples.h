@@ -1,8 +1,11 @@
 /* The records of the samples stream. Each holds only the frames that differ from its thread's previous sample
- * in the same chunk. */
+ * in the same chunk. A chunk spells out each thread and each frame once, and then refers to it by number, so
+ * that a reader has to look it up only once. */
 #ifndef JITSCOPE_PROFILER_STORE_SAMPLES_H
 #define JITSCOPE_PROFILER_STORE_SAMPLES_H
 
+#include "base/array.h"
+#include "base/hash_index.h"
 #include "base/table.h"
 #include "profiler/model/sample.h"
 #include "profiler/model/terms.h"
@@ -30,52 +33,52 @@ struct jitscope_raw_sample {
 /* A record up to its frames. */
 struct jitscope_sample_head {
     uint64_t time;
+    uint64_t weight;
+    uint32_t thread; /* its number in the chunk, from 1; or 0, and then the next two say which it is */
     uint32_t pid;
     uint32_t tid;
-    struct jitscope_measure measure;
-    bool cut_short;
+    unsigned flags;        /* as layout.h has them, with the state */
     uint32_t shared_count; /* frames, from the root, that the thread's previous sample gives */
     uint32_t new_count;    /* frames that follow, outermost first */
 };
 
-/* `previous` is the chunk's previous head, or zeroed. */
-void jitscope_sample_put_head(struct jitscope_buffer *body, const struct jitscope_sample_head *head,
-                              const struct jitscope_sample_head *previous);
+static inline struct jitscope_measure jitscope_sample_head_measure(const struct jitscope_sample_head *head) {
+    bool counts_events = head->flags & JITSCOPE_SAMPLE_COUNTS_EVENTS;
+    return (struct jitscope_measure){head->flags >> JITSCOPE_SAMPLE_STATE_SHIFT,
+                                     counts_events ? 0 : head->weight, counts_events ? head->weight : 0};
+}
 
-/* Replaces the previous head. From version 1, the measure is a count of `events` of the user's state. */
+/* Replaces the chunk's previous head, which starts zeroed. In version 1, the weight is a count of events of
+   the user's state. */
 static inline void jitscope_sample_read_head(struct jitscope_reader *body, unsigned version,
                                              struct jitscope_sample_head *head) {
     head->time += (uint64_t)jitscope_reader_sleb(body);
-    head->pid = jitscope_record_u32(body);
-    head->tid = jitscope_record_u32(body);
-    uint64_t weight = version == 1
-                          ? jitscope_record_u32(body)
-                          : jitscope_measure_weight(head->measure) + (uint64_t)jitscope_reader_sleb(body);
-    uint64_t flags = jitscope_reader_uleb(body);
+    head->thread = version < JITSCOPE_VERSION_WITH_NUMBERED_FRAMES ? 0 : jitscope_record_u32(body);
+    if (!head->thread) {
+        head->pid = jitscope_record_u32(body);
+        head->tid = jitscope_record_u32(body);
+    }
+    head->weight =
+        version == 1 ? jitscope_record_u32(body) : head->weight + (uint64_t)jitscope_reader_sleb(body);
+    head->flags = jitscope_reader_uleb(body) & JITSCOPE_SAMPLE_KNOWN_FLAGS;
     if (version == 1)
-        flags = (flags & JITSCOPE_SAMPLE_CUT_SHORT) | JITSCOPE_SAMPLE_COUNTS_EVENTS;
-    bool counts_events = flags & JITSCOPE_SAMPLE_COUNTS_EVENTS;
-    head->measure = (struct jitscope_measure){flags >> JITSCOPE_SAMPLE_STATE_SHIFT & JITSCOPE_STATE_WAITING,
-                                              counts_events ? 0 : weight, counts_events ? weight : 0};
-    head->cut_short = flags & JITSCOPE_SAMPLE_CUT_SHORT;
+        head->flags = (head->flags & JITSCOPE_SAMPLE_CUT_SHORT) | JITSCOPE_SAMPLE_COUNTS_EVENTS;
     head->shared_count = jitscope_record_u32(body);
     head->new_count = jitscope_record_u32(body);
     uint64_t depth = (uint64_t)head->shared_count + head->new_count;
-    body->failed |= depth == 0 || depth > JITSCOPE_MAX_STACK_DEPTH || weight - 1 >= JITSCOPE_MAX_WEIGHT ||
-                    head->time >= INT64_MAX;
+    body->failed |= depth == 0 || depth > JITSCOPE_MAX_STACK_DEPTH ||
+                    head->weight - 1 >= JITSCOPE_MAX_WEIGHT || head->time >= INT64_MAX;
 }
 
-static inline struct jitscope_raw_frame jitscope_sample_read_frame(struct jitscope_reader *body) {
-    struct jitscope_raw_frame frame;
-    frame.code = jitscope_reader_uleb(body);
-    frame.position = jitscope_reader_uleb(body);
-    return frame;
-}
+/* A frame starts with a tag: the index of a frame that the chunk has had, or else a code, above this bit. */
+enum { JITSCOPE_FRAME_IS_REPEATED = 1 };
 
 /* Zero it to start. */
 struct jitscope_sample_encoder {
-    struct jitscope_sample_head previous;
-    struct jitscope_table previous_stacks; /* by pid and tid */
+    uint64_t previous_time, previous_weight, previous_address;
+    struct jitscope_table threads;                    /* by pid and tid */
+    JITSCOPE_ARRAY(struct jitscope_raw_frame) frames; /* those that were spelled out */
+    struct jitscope_hash_index frame_numbers;
 };
 
 /* Forgets the earlier samples, and frees all memory. */

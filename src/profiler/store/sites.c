@@ -169,25 +169,39 @@ static uint32_t site_among(struct jitscope_namer *namer, const struct jitscope_o
 
 /* ---- Frames ---- */
 
+static const struct jitscope_occupants *
+occupants_at(struct jitscope_namer *namer, struct jitscope_space *space, uint64_t address, int64_t time) {
+    struct jitscope_occupants *occupants = &namer->occupants;
+    if (space == namer->asked_space && address >= namer->asked_address &&
+        address <= occupants->last_address && time >= occupants->valid_from && time < occupants->valid_until)
+        return occupants;
+    namer->asked_space = space;
+    namer->asked_address = address;
+    jitscope_code_map_find(&namer->catalog->map, space, address, time, occupants);
+    return occupants;
+}
+
 static struct jitscope_site_answer name_address(struct jitscope_namer *namer, struct jitscope_space *space,
                                                 uint64_t address, int64_t time, uint32_t unread_file) {
     const struct jitscope_code_map *map = &namer->catalog->map;
-    struct jitscope_occupants occupants;
-    jitscope_code_map_find(map, space, address, time, &occupants);
-    struct jitscope_site_answer answer = {.valid_from = time, .valid_until = occupants.valid_until};
-    if (occupants.count == 0) {
+    const struct jitscope_occupants *occupants = occupants_at(namer, space, address, time);
+    struct jitscope_site_answer answer = {.valid_from = occupants->valid_from,
+                                          .valid_until = occupants->valid_until};
+    if (occupants->count == 0) {
         answer.site = site_of_undescribed(namer, unread_file);
         answer.doubt = unread_file == JITSCOPE_NONE ? JITSCOPE_DOUBT_UNNAMED : JITSCOPE_DOUBT_UNREAD_FILE;
         return answer;
     }
-    if (occupants.count > 1 && (answer.site = site_among(namer, &occupants)) != JITSCOPE_NONE) {
+    if (occupants->count > 1 && (answer.site = site_among(namer, occupants)) != JITSCOPE_NONE) {
         answer.doubt = JITSCOPE_DOUBT_AMBIGUOUS;
         return answer;
     }
-    const struct jitscope_code_placement *placement = &map->placements.items[occupants.candidates[0]];
+    const struct jitscope_code_placement *placement = &map->placements.items[occupants->candidates[0]];
     if (time < placement->from - LONG_AFTER) {
         answer.doubt = JITSCOPE_DOUBT_LATE_REPORT;
         answer.valid_until = JITSCOPE_MIN(answer.valid_until, placement->from - LONG_AFTER);
+    } else {
+        answer.valid_from = JITSCOPE_MAX(answer.valid_from, placement->from - LONG_AFTER);
     }
     answer.site = site_in_code(namer, placement->code, placement->offset + address - placement->start);
     return answer;

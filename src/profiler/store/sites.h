@@ -43,6 +43,11 @@ struct jitscope_namer {
     JITSCOPE_ARRAY(struct jitscope_site_run) runs; /* by compilation */
     struct jitscope_table other_sites;             /* plus one, by compilation and offset */
     struct jitscope_table sites_without_code;      /* plus one, by the codes that they stand for */
+
+    /* The map's latest answer, which mostly holds for the next address too. */
+    const struct jitscope_space *asked_space;
+    uint64_t asked_address;
+    struct jitscope_occupants occupants;
 };
 
 void jitscope_namer_free(struct jitscope_namer *namer);

@@ -13,6 +13,7 @@ struct jitscope_sample_stream *jitscope_sample_stream_create(struct jitscope_rec
     *stream = (struct jitscope_sample_stream){.room = flags & JITSCOPE_LOAD_NO_CACHE ? 0 : KEPT_BYTES,
                                               .file = file,
                                               .catalog = {.recording = recording, .flags = flags},
+                                              .numberer = {&stream->catalog, &stream->stacks.positions},
                                               .stacks.namer.catalog = &stream->catalog,
                                               .decompressor = jitscope_must_have(ZSTD_createDCtx())};
     return stream;
@@ -21,6 +22,7 @@ struct jitscope_sample_stream *jitscope_sample_stream_create(struct jitscope_rec
 static void let_go_of_file(struct jitscope_sample_stream *stream) {
     jitscope_input_close(&stream->file);
     jitscope_catalog_free(&stream->catalog);
+    jitscope_numberer_free(&stream->numberer);
     jitscope_stack_namer_free(&stream->stacks);
     ZSTD_freeDCtx(stream->decompressor);
     stream->decompressor = NULL;
@@ -62,34 +64,17 @@ bool jitscope_sample_stream_unpack(struct jitscope_sample_stream *stream, const 
     return is_whole;
 }
 
-static size_t size_of(const struct jitscope_sample_block *block) {
-    return block->heads.size + block->frames.count * sizeof *block->frames.items;
-}
-
-/* Leaves no room to spare, and keeps the memory that `kept` has if that is just enough. */
-static void keep(struct jitscope_sample_block *kept, const struct jitscope_sample_block *block) {
-    size_t frames_size = block->frames.count * sizeof *block->frames.items;
-    if (block->heads.failed)
-        jitscope_must_give_up();
-    kept->heads.data = jitscope_must_have(realloc(kept->heads.data, block->heads.size));
-    kept->heads.size = kept->heads.capacity = block->heads.size;
-    memcpy(kept->heads.data, block->heads.data, block->heads.size);
-    kept->frames.items = jitscope_must_have(realloc(kept->frames.items, frames_size));
-    kept->frames.count = kept->frames.capacity = block->frames.count;
-    memcpy(kept->frames.items, block->frames.items, frames_size);
-}
-
 bool jitscope_sample_stream_add(struct jitscope_sample_stream *stream, const struct jitscope_chunk *chunk) {
     struct jitscope_reader records;
     if (!jitscope_sample_stream_unpack(stream, chunk, &records))
         return false;
-    bool is_whole = jitscope_stack_namer_number(&stream->stacks, records, &stream->numbered);
+    bool is_whole = jitscope_numberer_read(&stream->numberer, records, &stream->numbered);
     if (stream->numbered.frames.count == 0)
         return is_whole;
     struct jitscope_stream_part part = {*chunk, .checksum = jitscope_chunks_checksum(chunk)};
-    if (size_of(&stream->numbered) <= stream->room) {
-        keep(&part.block, &stream->numbered);
-        stream->room -= size_of(&part.block);
+    if (jitscope_sample_block_size(&stream->numbered) <= stream->room) {
+        jitscope_sample_block_copy(&part.block, &stream->numbered);
+        stream->room -= jitscope_sample_block_size(&part.block);
     } else {
         stream->needs_file = true;
     }
@@ -97,41 +82,55 @@ bool jitscope_sample_stream_add(struct jitscope_sample_stream *stream, const str
     return is_whole;
 }
 
-/* For a part that keeps no block. One that has changed in the file has no samples. */
-static void make_block(struct jitscope_sample_stream *stream, const struct jitscope_stream_part *part,
-                       struct jitscope_doubts *doubts, struct jitscope_sample_block *named) {
+/* Room for making a block that is not kept. */
+struct workspace {
+    struct jitscope_sample_block numbered, spare;
+};
+
+static void free_workspace(struct workspace *workspace) {
+    jitscope_sample_block_free(&workspace->numbered);
+    jitscope_sample_block_free(&workspace->spare);
+}
+
+/* A part that has changed in the file has no samples. */
+static const struct jitscope_sample_block *make_block(struct jitscope_sample_stream *stream,
+                                                      const struct jitscope_stream_part *part,
+                                                      struct jitscope_doubts *doubts,
+                                                      struct workspace *workspace) {
     struct jitscope_reader records;
     jitscope_sample_stream_unpack(stream, &part->chunk, &records);
     if (jitscope_chunks_checksum(&part->chunk) != part->checksum)
         records.size = 0;
-    jitscope_stack_namer_number(&stream->stacks, records, &stream->numbered);
-    jitscope_stack_namer_name(&stream->stacks, &stream->numbered, doubts, named);
-    if (stream->numbered.heads.failed || named->heads.failed)
-        jitscope_must_give_up();
+    jitscope_numberer_read(&stream->numberer, records, &workspace->numbered);
+    return jitscope_stack_namer_name(&stream->stacks, &workspace->numbered, doubts, &workspace->spare);
+}
+
+/* Naming adds the shared frames whose code has changed, so the block may no longer fit. */
+static void replace_block(struct jitscope_sample_stream *stream, struct jitscope_sample_block *kept,
+                          const struct jitscope_sample_block *named) {
+    stream->room += jitscope_sample_block_size(kept);
+    if (jitscope_sample_block_size(named) <= stream->room) {
+        jitscope_sample_block_copy(kept, named);
+        stream->room -= jitscope_sample_block_size(named);
+    } else {
+        jitscope_sample_block_free(kept);
+        stream->needs_file = true;
+    }
 }
 
 void jitscope_sample_stream_name(struct jitscope_sample_stream *stream, struct jitscope_doubts *doubts) {
+    jitscope_sample_block_free(&stream->numbered);
     jitscope_positions_name_all(&stream->stacks.positions, &stream->stacks.namer);
-    struct jitscope_sample_block named = {0};
+    struct workspace workspace = {0};
     for (size_t i = 0; i < stream->parts.count; i++) {
         struct jitscope_stream_part *part = &stream->parts.items[i];
-        if (part->block.heads.size == 0) {
-            make_block(stream, part, doubts, &named);
-            continue;
-        }
-        jitscope_stack_namer_name(&stream->stacks, &part->block, doubts, &named);
-        /* Naming adds the shared frames whose code has changed. */
-        size_t room = stream->room + size_of(&part->block);
-        if (size_of(&named) <= room) {
-            keep(&part->block, &named);
-            stream->room = room - size_of(&named);
-        } else {
-            jitscope_sample_block_free(&part->block);
-            stream->room = room;
-            stream->needs_file = true;
-        }
+        if (part->block.heads.count == 0)
+            make_block(stream, part, doubts, &workspace);
+        else if (jitscope_stack_namer_name(&stream->stacks, &part->block, doubts, &workspace.spare) !=
+                 &part->block)
+            replace_block(stream, &part->block, &workspace.spare);
     }
-    jitscope_sample_block_free(&named);
+    free_workspace(&workspace);
     if (!stream->needs_file)
         jitscope_stack_namer_free(&stream->stacks);
 }
@@ -144,8 +143,8 @@ struct stack {
 
 struct jitscope_sample_pass {
     size_t next_part;
-    struct jitscope_sample_block made; /* for a part that keeps none */
-    struct jitscope_reader heads;
+    struct workspace workspace;
+    const union jitscope_packed_head *heads, *heads_end;
     const uint32_t *sites;
     struct jitscope_sample_head head;
     struct stack *stacks;            /* each thread's previous one in the block */
@@ -163,27 +162,31 @@ static void forget_stacks(struct jitscope_sample_pass *pass) {
 
 static void open_block(struct jitscope_sample_stream *stream, struct jitscope_sample_pass *pass) {
     const struct jitscope_stream_part *part = &stream->parts.items[pass->next_part++];
-    const struct jitscope_sample_block *block = part->block.heads.size ? &part->block : &pass->made;
-    if (block == &pass->made)
-        make_block(stream, part, NULL, &pass->made);
+    const struct jitscope_sample_block *block =
+        part->block.heads.count ? &part->block : make_block(stream, part, NULL, &pass->workspace);
     forget_stacks(pass);
     pass->head = (struct jitscope_sample_head){0};
-    pass->heads = jitscope_reader_over(block->heads.data, block->heads.size);
+    pass->heads = block->heads.items;
+    pass->heads_end = block->heads.count ? pass->heads + block->heads.count : pass->heads;
     pass->sites = block->frames.items;
 }
 
 static void read_sample(struct jitscope_sample_pass *pass) {
     const struct jitscope_sample_head *head = &pass->head;
-    jitscope_sample_read_head(&pass->heads, JITSCOPE_RECORDING_VERSION, &pass->head);
-    struct stack *stack = &pass->stacks[head->tid];
+    pass->heads = jitscope_packed_head_read(pass->heads, &pass->head);
+    struct stack *stack = &pass->stacks[head->thread];
     uint32_t depth = head->shared_count + head->new_count;
     if (stack->sites.capacity == 0)
-        JITSCOPE_MUST_APPEND(&pass->active, head->tid);
+        JITSCOPE_MUST_APPEND(&pass->active, head->thread);
     jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&stack->sites, depth));
     memcpy(stack->sites.items + head->shared_count, pass->sites, head->new_count * sizeof *pass->sites);
     pass->sites += head->new_count;
-    pass->sample = (struct jitscope_sample){head->time,         head->measure, head->tid,
-                                            stack->sites.items, depth,         .cut_short = head->cut_short};
+    pass->sample = (struct jitscope_sample){.time = head->time,
+                                            .measure = jitscope_sample_head_measure(head),
+                                            .thread = head->thread,
+                                            .sites = stack->sites.items,
+                                            .depth = depth,
+                                            .cut_short = head->flags & JITSCOPE_SAMPLE_CUT_SHORT};
 }
 
 static void end_pass(struct jitscope_sample_cursor *cursor) {
@@ -191,7 +194,7 @@ static void end_pass(struct jitscope_sample_cursor *cursor) {
     forget_stacks(pass);
     free(pass->stacks);
     free(pass->active.items);
-    jitscope_sample_block_free(&pass->made);
+    free_workspace(&pass->workspace);
     free(pass);
     cursor->pass = NULL;
 }
@@ -204,7 +207,7 @@ const struct jitscope_sample *jitscope_recording_next_sample(const struct jitsco
     }
     struct jitscope_sample_pass *pass = cursor->pass;
     do {
-        while (!jitscope_reader_left(&pass->heads)) {
+        while (pass->heads == pass->heads_end) {
             if (pass->next_part == recording->samples->parts.count) {
                 end_pass(cursor);
                 return NULL;

@@ -1,13 +1,14 @@
 /* Gives views a recording's samples, as often as they ask, in bounded memory.
  *
- * Naming a chunk of samples makes a block (stacks.h). The first blocks are kept, which for most recordings is
- * all of them. The others are made again from the file on each pass, and only then do the file and the
- * catalog outlive the opening of the recording. */
+ * A chunk of samples becomes a block (numberer.h), which is then named (stacks.h). The first blocks are kept,
+ * which for most recordings is all of them. The others are made again from the file on each pass, and only
+ * then do the file and the catalog outlive the opening of the recording. */
 #ifndef JITSCOPE_PROFILER_STORE_STREAM_H
 #define JITSCOPE_PROFILER_STORE_STREAM_H
 
 #include "base/file.h"
 #include "profiler/store/chunks.h"
+#include "profiler/store/numberer.h"
 #include "profiler/store/stacks.h"
 
 struct jitscope_stream_part {
@@ -23,10 +24,11 @@ struct jitscope_sample_stream {
 
     struct jitscope_input file; /* zeroed if its bytes are borrowed */
     struct jitscope_catalog catalog;
+    struct jitscope_numberer numberer;
     struct jitscope_stack_namer stacks;
     ZSTD_DCtx *decompressor;
     struct jitscope_buffer records;
-    struct jitscope_sample_block numbered;
+    struct jitscope_sample_block numbered; /* while chunks are added */
 };
 
 /* Takes over `file`. */
