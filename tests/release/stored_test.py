@@ -1,7 +1,8 @@
-"""A recording of format version 1 gives the answers that it gave when it was made.
+"""Recordings of earlier format versions give the answers that they gave when they were made.
 
-It has functions of binaries, a jitdump with a move, a perf map, libjitscope's inlined calls, and an ELF object. The
-runtime's own stored files are in tests/runtime/fixtures.
+That of version 1 has functions of binaries, a jitdump with a move, a perf map, libjitscope's inlined calls, and an ELF
+object. That of version 2 has two processes, with native, JIT and kernel frames. The runtime's own stored files are in
+tests/runtime/fixtures.
 """
 import json
 
@@ -13,8 +14,9 @@ RECORDING = STORED / "version-1.rec"
 
 class StoredTest(harness.TestCase):
     def test_stacks(self):
-        folded = self.call(harness.JITSCOPE, "report", RECORDING, "--format", "folded").stdout
-        self.assertCountEqual(folded.splitlines(), (STORED / "version-1.folded").read_text().splitlines())
+        for name in "version-1", "version-2":
+            folded = self.call(harness.JITSCOPE, "report", STORED / f"{name}.rec", "--format", "folded").stdout
+            self.assertCountEqual(folded.splitlines(), (STORED / f"{name}.folded").read_text().splitlines())
 
     def test_lines(self):
         report = self.report(RECORDING, "--by", "line")

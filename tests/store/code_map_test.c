@@ -40,6 +40,17 @@ static void check_address(struct jitscope_code_map *map, uint32_t pid, uint64_t 
     }
 }
 
+/* An answer is also right for the earlier times and the later addresses that it claims. */
+static void check_reach(struct jitscope_code_map *map, uint32_t pid, uint64_t address, int time) {
+    struct jitscope_space *space = jitscope_code_map_space(map, pid, time);
+    struct jitscope_occupants here, there;
+    jitscope_code_map_find(map, space, address, time, &here);
+    assert_true(here.valid_from <= time && here.last_address >= address);
+    jitscope_code_map_find(map, space, here.last_address, JITSCOPE_MAX(here.valid_from, 0), &there);
+    assert_int_equal(there.count, here.count);
+    assert_memory_equal(there.candidates, here.candidates, here.count * sizeof *here.candidates);
+}
+
 static void check(struct jitscope_code_map *map, int first, int last) {
     for (uint32_t pid = 1; pid <= PIDS; pid++)
         for (uint64_t address = 0; address < ADDRESSES; address++)
@@ -58,6 +69,8 @@ static void loads_may_come_in_any_order(void **state) {
             if (history.steps[time].kind != STEP_LOAD)
                 apply(&map, time);
         check(&map, 0, STEPS - 1);
+        for (int time = 0; time < STEPS; time++)
+            check_reach(&map, 1 + time % PIDS, test_random(&seed) % ADDRESSES, time);
         jitscope_code_map_free(&map, NULL);
     }
 }
