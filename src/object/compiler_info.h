@@ -2,6 +2,7 @@
 #ifndef JITSCOPE_OBJECT_COMPILER_INFO_H
 #define JITSCOPE_OBJECT_COMPILER_INFO_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,6 +23,10 @@ struct jitscope_compiler_info {
     const struct jitscope_call_info *calls; /* one for each inlined call, or NULL */
     const struct jitscope_discriminator_row *rows;
     size_t row_count;
+
+    /* Only a JIT has these. */
+    uint32_t isolate; /* where each thread has code of its own, that thread; 0 if the process shares it */
+    bool is_osr;      /* it is entered in mid-loop, by on-stack replacement */
 };
 
 #endif

@@ -261,7 +261,7 @@ static void a_place_keeps_what_a_compiler_needs(void **state) {
     const struct jitscope_line rows[] = {{0, 2, 5, 0, NULL}, {8, 11, 9, 1, NULL}};
     const struct jitscope_discriminator_row discriminators[] = {{4, 2}, {12, 0}};
     struct jitscope_compiler_info info = {"_Z5outerv", &(struct jitscope_call_info){"_Z5innerv", 6, 0},
-                                          discriminators, 2};
+                                          discriminators, .row_count = 2};
     struct jitscope_code code = {.name = "outer()",
                                  .file = "a.cpp",
                                  .ranges = &range,

@@ -8,7 +8,7 @@
 
 /* Writes the body if the segment lacks it, and its bytes once it is `sampled` itself. */
 struct jitscope_raw_frame jitscope_bodies_frame(struct jitscope_writer *writer,
-                                                struct jitscope_source_maps *maps, pid_t pid, uint64_t time,
-                                                struct jitscope_vm_frame frame, bool sampled);
+                                                struct jitscope_source_maps *maps, pid_t pid, pid_t tid,
+                                                uint64_t time, struct jitscope_vm_frame frame, bool sampled);
 
 #endif

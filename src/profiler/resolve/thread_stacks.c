@@ -93,10 +93,11 @@ static void add_program_frames(struct jitscope_thread_stacks *stacks, const stru
     for (size_t i = 0; i < count; i++) {
         struct jitscope_mixed_frame frame = stack->frames[i];
         stacks->output->frames[sample->frame_count++] =
-            frame.body ? jitscope_bodies_frame(
-                             program->writer, &stacks->output->source_maps, sample->pid, sample->time,
-                             (struct jitscope_vm_frame){frame.body, (uint32_t)frame.position}, sampled)
-                       : jitscope_running_program_frame(program, frame.position, sampled);
+            frame.body
+                ? jitscope_bodies_frame(
+                      program->writer, &stacks->output->source_maps, sample->pid, sample->tid, sample->time,
+                      (struct jitscope_vm_frame){frame.body, (uint32_t)frame.position}, sampled)
+                : jitscope_running_program_frame(program, frame.position, sampled);
         sampled &= frame.body && frame.body->description.is_interpreted;
     }
     sample->cut_short = stack->cut_short || count < stack->count;

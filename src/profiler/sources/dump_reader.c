@@ -63,6 +63,10 @@ static void take_load(struct jitscope_dump_reader *reader, const struct jitscope
         code.eh_frame_address = jitscope_jitdump_eh_frame_address(range.address, range.size);
     }
     const struct jitscope_compiler_info *info = jitscope_dump_lines_attach(&reader->lines, &code);
+    struct jitscope_compiler_info fuller = info ? *info : (struct jitscope_compiler_info){0};
+    if (jitscope_vm_dump_describe(&reader->lines.producer, reader->header.machine, record->load.tid, &code,
+                                  &fuller))
+        info = &fuller;
     uint64_t id = reader->listener->load(reader->context, record->load.pid, record->time, &code, info);
     jitscope_must_succeed(jitscope_table_put(&reader->ids, record->load.index, id));
 }

@@ -21,7 +21,9 @@ struct jitscope_vm_description {
     /* Of its function, and then of each inlined call's; NULL if no script of theirs names a source map. */
     const struct jitscope_vm_origin *origins;
     bool is_interpreted;
-    bool is_runtime; /* the VM's own code, and not the program's */
+    bool is_runtime;     /* the VM's own code, and not the program's */
+    bool is_threads_own; /* each thread that runs such code compiles it for itself */
+    bool is_osr;         /* it is entered in mid-loop */
 };
 
 struct jitscope_vm_body {

@@ -23,3 +23,11 @@ bool jitscope_vm_dump_mend(struct jitscope_vm_dump *dump, const char *symbol, st
         dump->dialect->mend(dump->state, symbol, rows);
     return dump->state;
 }
+
+bool jitscope_vm_dump_describe(const struct jitscope_vm_dump *dump, uint32_t machine, uint32_t tid,
+                               const struct jitscope_code *code, struct jitscope_compiler_info *info) {
+    const struct jitscope_vm_dialect *dialect = dump->dialect;
+    info->isolate = dialect && dialect->has_isolates ? tid : 0;
+    info->is_osr = dialect && dialect->is_osr && dialect->is_osr(machine, code);
+    return info->isolate || info->is_osr;
+}

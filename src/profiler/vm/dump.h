@@ -5,6 +5,7 @@
 #include <jitscope/code.h>
 
 #include "format/profiler/jitdump.h"
+#include "object/compiler_info.h"
 
 /* Zeroed, it is a dump with no quirks. */
 struct jitscope_vm_dump {
@@ -30,5 +31,9 @@ void jitscope_vm_dump_free(struct jitscope_vm_dump *dump);
    their count, and then returns true: a row with no file is in that of the symbol, and what stood
    in the discriminators' place has been used. */
 bool jitscope_vm_dump_mend(struct jitscope_vm_dump *dump, const char *symbol, struct jitscope_vm_rows *rows);
+
+/* Sets what only the VM's module can tell of a load that thread `tid` wrote. Returns whether there is any. */
+bool jitscope_vm_dump_describe(const struct jitscope_vm_dump *dump, uint32_t machine, uint32_t tid,
+                               const struct jitscope_code *code, struct jitscope_compiler_info *info);
 
 #endif

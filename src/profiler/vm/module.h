@@ -52,6 +52,8 @@ struct jitscope_vm_setting {
 struct jitscope_vm_dialect {
     bool (*wrote)(const struct jitscope_jitdump_header *header, const char *path);
     bool biases_rows;
+    bool has_isolates;                                                  /* each thread compiles for itself */
+    bool (*is_osr)(uint32_t machine, const struct jitscope_code *code); /* or NULL */
     /* If its rows need mending: the state for one dump, and jitscope_vm_dump_mend with that state. */
     void *(*create)(void);
     void (*destroy)(void *state);

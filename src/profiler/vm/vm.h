@@ -38,6 +38,13 @@ struct jitscope_vm_symbol {
     bool may_be_data;    /* a perf map's entry of this name may be bytecode, which is never executed */
     bool is_pattern;     /* the name quotes a regular expression, which may be run-time data */
     bool is_torn;        /* that pattern has several lines, which may have passed for lines of a perf map */
+    bool is_osr;         /* the code is entered in mid-loop */
+
+    /* For a VM whose isolates each compile for themselves. */
+    bool opens_isolate;        /* each announces such code as it starts, before any of its own */
+    bool is_announced_by_each; /* each that uses it does so once, and where it lies tells nothing */
+    uint64_t
+        isolate_span; /* if the code is one isolate's own, the size of the range that such code lies in */
 
     const struct jitscope_vm *vm; /* the one that spells names so, or NULL */
     char *mended_name, *mended_file;

@@ -104,6 +104,7 @@ bool jitscope_v8_code_describe(struct jitscope_v8_code *code, const struct jitsc
     details.code.struct_size = sizeof details.code;
     details.code.ranges = &range;
     details.code.range_count = 1;
+    details.is_threads_own = true;
     code->body = jitscope_vm_body_create(&details);
     return code->body != NULL;
 }

@@ -4,6 +4,7 @@
 #include "profiler/vm/v8/exits.h"
 #include "profiler/vm/v8/maglev.h"
 #include "profiler/vm/v8/symbol.h"
+#include "profiler/vm/v8/x86_64.h"
 
 enum { WORD = sizeof(uint64_t), WRAPPER_SHARED = 8, MAX_INLININGS = 2048, MAX_BYTECODE_SIZE = 64 << 20 };
 
@@ -118,7 +119,9 @@ static bool finish_draft(const struct draft *draft, const struct jitscope_buffer
         .column = own->place.column,
         .call_columns = draft->call_columns.items,
         .origins = origins,
-        .is_interpreted = code->kind == JITSCOPE_V8_CODE_BYTECODE};
+        .is_interpreted = code->kind == JITSCOPE_V8_CODE_BYTECODE,
+        .is_osr = tiers[code->kind] >= JITSCOPE_V8_MAGLEV &&
+                  jitscope_v8_x86_is_osr(&(struct jitscope_range){code->start, bytes->size, bytes->data})};
     bool is_described = jitscope_v8_code_describe(code, bytes, details);
     free(origins);
     free(rows);

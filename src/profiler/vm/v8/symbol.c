@@ -5,6 +5,9 @@
 #include "profiler/vm/script_name.h"
 #include "profiler/vm/spelling.h"
 
+/* The least that an isolate sets aside for its machine code. */
+enum { CODE_RANGE_SIZE = 128 << 20 };
+
 static const char *const tier_names[] = {[JITSCOPE_V8_INTERPRETER] = "interpreted",
                                          [JITSCOPE_V8_BASELINE] = "baseline",
                                          [JITSCOPE_V8_MAGLEV] = "maglev",
@@ -73,6 +76,7 @@ static const char *space_before_script(const char *start, const char *end) {
 
 /* "*name /path/app.js:12:5", after the tag. Up to node 18 there is no column. */
 static bool parse_function(const char *text, struct jitscope_vm_symbol *parsed) {
+    bool has_loop_mark = *text == 'o';
     enum jitscope_v8_tier tier = take_mark(&text);
     const char *end = text + strlen(text), *script_end = end, *space = NULL;
     uint32_t column, line;
@@ -96,6 +100,8 @@ static bool parse_function(const char *text, struct jitscope_vm_symbol *parsed) 
     parsed->tier = tier_names[tier];
     /* The map lists a function's bytecode under the name of its copy of the interpreter's entry. */
     parsed->is_interpreted = parsed->may_be_data = tier == JITSCOPE_V8_INTERPRETER;
+    parsed->is_osr = has_loop_mark && tier != JITSCOPE_V8_NONE;
+    parsed->isolate_span = tier > JITSCOPE_V8_INTERPRETER ? CODE_RANGE_SIZE : 0;
     return true;
 }
 
@@ -104,7 +110,12 @@ static bool parse_pattern(const char *text, struct jitscope_vm_symbol *parsed) {
     bool is_quoted = strstr(text, " src: ");
     parsed->is_pattern = is_quoted || *text == ':';
     parsed->is_torn = is_quoted && (strstr(text, "\\x0a") || !strstr(text, "' flags: '"));
+    parsed->isolate_span = parsed->is_pattern ? CODE_RANGE_SIZE : 0;
     return parsed->is_pattern;
+}
+
+static bool is_wasm(const char *text) {
+    return jitscope_text_ends_with(text, "-liftoff") || jitscope_text_ends_with(text, "-turbofan");
 }
 
 bool jitscope_v8_symbol_parse(const char *symbol, const char *module, struct jitscope_vm_symbol *parsed) {
@@ -112,10 +123,14 @@ bool jitscope_v8_symbol_parse(const char *symbol, const char *module, struct jit
     const char *text = after_function_tag(symbol);
     if (text && parse_function(text, parsed))
         return true;
+    parsed->is_announced_by_each = text && is_wasm(text) && !is_stub(symbol);
+    if (parsed->is_announced_by_each)
+        return true;
     text = jitscope_spelling_after(symbol, "RegExp");
     if (text)
         return parse_pattern(text, parsed);
     parsed->is_runtime = is_stub(symbol);
+    parsed->opens_isolate = parsed->is_runtime && jitscope_spelling_after(symbol, "Builtin:");
     return parsed->is_runtime;
 }
 

@@ -3,11 +3,14 @@
  * frames.h opens the reader of node's memory. For the perf maps and jitdumps that Deno writes, or that a user
  * asks node for, symbol.c takes names apart and rows.c mends lines.
  */
+#include <elf.h>
+
 #include "profiler/vm/module.h"
 #include "profiler/vm/v8/frames.h"
 #include "profiler/vm/v8/purposes.h"
 #include "profiler/vm/v8/rows.h"
 #include "profiler/vm/v8/symbol.h"
+#include "profiler/vm/v8/x86_64.h"
 
 #define HEADER_PAD 0xdeadbeefU
 
@@ -16,8 +19,15 @@ static bool wrote_dump(const struct jitscope_jitdump_header *header, const char 
     return header->pad == HEADER_PAD;
 }
 
+static bool is_osr(uint32_t machine, const struct jitscope_code *code) {
+    return machine == EM_X86_64 && jitscope_v8_symbol_tier(code->name) >= JITSCOPE_V8_MAGLEV &&
+           jitscope_v8_x86_is_osr(code->ranges);
+}
+
 static const struct jitscope_vm_dialect dialect = {.wrote = wrote_dump,
                                                    .biases_rows = true,
+                                                   .has_isolates = true,
+                                                   .is_osr = is_osr,
                                                    .create = jitscope_v8_rows_create,
                                                    .destroy = jitscope_v8_rows_destroy,
                                                    .mend = jitscope_v8_rows_mend};

@@ -10,7 +10,15 @@ enum {
     MAX_BEFORE_SETUP = 32,
 };
 
-enum { PUSH_RBP = 0x55, JMP = 0xe9, SHORT_JMP = 0xeb, TWO_BYTE = 0x0f, JCC = 0x80, JCC_MASK = 0xf0 };
+enum {
+    PUSH_RBP = 0x55,
+    TRAP = 0xcc,
+    JMP = 0xe9,
+    SHORT_JMP = 0xeb,
+    TWO_BYTE = 0x0f,
+    JCC = 0x80,
+    JCC_MASK = 0xf0
+};
 
 static const struct jitscope_return_place in_frame = {.kind = JITSCOPE_RETURN_IN_FRAME},
                                           on_top = {.kind = JITSCOPE_RETURN_ON_STACK};
@@ -107,4 +115,17 @@ bool jitscope_v8_x86_is_deoptimisation_exit(const struct jitscope_range *code, u
     return code->bytes && offset + sizeof call_by_root_register <= code->size &&
            memcmp((const uint8_t *)code->bytes + offset, call_by_root_register,
                   sizeof call_by_root_register) == 0;
+}
+
+/* Nothing may call such code, so it stops there: Maglev's with a trap, and TurboFan's once it has pushed a
+   frame, with a trap or by passing a reason to Abort. Other code goes on to make room on the stack. */
+bool jitscope_v8_x86_is_osr(const struct jitscope_range *code) {
+    static const uint8_t frame[] = {PUSH_RBP, 0x48, 0x89, 0xe5, 0x56, 0x57, 0x50},
+                         reason[] = {0x48, 0xba, 0, 0, 0, 0};
+    const uint8_t *bytes = code->bytes;
+    if (!bytes || code->size < MAX_BEFORE_SETUP + sizeof reason)
+        return false;
+    const uint8_t *pushes = memmem(bytes, MAX_BEFORE_SETUP, frame, sizeof frame);
+    return *bytes == TRAP || (pushes && (pushes[sizeof frame] == TRAP ||
+                                         memcmp(pushes + sizeof frame, reason, sizeof reason) == 0));
 }

@@ -31,4 +31,7 @@ void jitscope_v8_x86_scan_jumps(const struct jitscope_buffer *code, struct jitsc
 
 bool jitscope_v8_x86_is_deoptimisation_exit(const struct jitscope_range *code, uint64_t offset);
 
+/* Whether optimised code was made for on-stack replacement. */
+bool jitscope_v8_x86_is_osr(const struct jitscope_range *code);
+
 #endif
