@@ -64,6 +64,15 @@ class Tables(recordings.TestCase):
         self.assertEqual(figures(self.report("--recompiled")["rows"], "name", "repeats"), [("unstable", 3)])
         self.assertIn("3 48 0.0% unstable [jit] 3 optimised", self.text("report", "--recompiled"))
 
+    def test_stubs_and_versions_for_loops_are_not_recompilations(self):
+        recording = recordings.Recording()
+        for _ in range(3):
+            for name in "JS:*unstable app.js:1:1", "JS:o*looping app.js:2:1", "JS:~flushed app.js:3:1", "Builtin:Add":
+                recording.code(name)
+            recording.code("Demo.spin", tier="C2 OSR")
+        self.use(recording)
+        self.assertEqual(figures(self.report("--recompiled")["rows"], "name", "repeats"), [("unstable", 3)])
+
     def test_code_from_a_vms_memory_is_recompiled_only_if_it_is_other_machine_code_of_the_program(self):
         recording, interpreted, runtime = recordings.Recording(), 64, 128
         bodies = [(name, flags, 0x1000 * (1 if name == "read again" else 2 + index))

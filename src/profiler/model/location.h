@@ -78,10 +78,13 @@ struct jitscope_compilation {
     uint32_t size;
     uint32_t function;
     uint32_t pid; /* 0 for native code */
+    uint32_t
+        isolate; /* tells apart the parts of a process that each compile for themselves; 0 if it has none */
     enum jitscope_route route : 8;
     enum jitscope_frame_kind frame_kind : 8; /* of its frames */
     enum jitscope_frame_owner owner : 8;
     bool is_duplicate; /* it was also read from its VM's memory, and that one has the samples */
+    bool is_osr;       /* it is entered in mid-loop, by on-stack replacement */
 };
 
 /* An interpreter's bytecode is listed among the compilations, for its tier and its lines, but is none. */

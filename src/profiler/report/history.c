@@ -70,34 +70,42 @@ static uint32_t tier_number(struct jitscope_table *numbers, const struct jitscop
     return jitscope_number_of(numbers, (uintptr_t)body->compilation->tier);
 }
 
-/* From a VM's memory also come bytecode, stubs that share a name, and code that is read a second time because
- * its reader had to forget it. */
-static bool is_new_compilation(struct jitscope_table *seen, const struct jitscope_compilation *compilation) {
-    if (compilation->route != JITSCOPE_ROUTE_MEMORY)
-        return jitscope_compilation_is_jits(compilation);
+static uint64_t hash_of_isolate(const struct jitscope_compilation *compilation) {
+    return jitscope_hash_u64(jitscope_table_pair(compilation->pid, compilation->isolate));
+}
+
+/* A runtime's stubs may share a name, and each loop of a function may get an entry of its own. */
+static bool compiles_whole_function(const struct jitscope_compilation *compilation) {
+    return jitscope_compilation_is_jits(compilation) && compilation->owner == JITSCOPE_OWNER_PROGRAM &&
+           compilation->frame_kind != JITSCOPE_FRAME_INTERPRETED && !compilation->is_osr;
+}
+
+/* A reader of memory may have had to forget code, and a perf map may list what a process shares once more. */
+static bool is_seen_again(struct jitscope_table *seen, const struct jitscope_compilation *compilation) {
+    if (compilation->route != JITSCOPE_ROUTE_MEMORY &&
+        (compilation->route != JITSCOPE_ROUTE_PERF_MAP || compilation->isolate))
+        return false;
     uint64_t place =
-        jitscope_hash_u64(compilation->address) ^ jitscope_table_pair(compilation->pid, compilation->size);
-    bool is_new = !jitscope_table_get(seen, place);
+        jitscope_hash_u64(hash_of_isolate(compilation) ^ compilation->address) ^ compilation->size;
+    bool is_known = jitscope_table_get(seen, place);
     jitscope_must_succeed(jitscope_table_put(seen, place, true));
-    return is_new && jitscope_compilation_is_jits(compilation) &&
-           compilation->owner != JITSCOPE_OWNER_RUNTIME;
+    return is_known;
 }
 
 uint32_t jitscope_bodies_repeats(struct jitscope_bodies bodies) {
-    struct jitscope_table numbers = {0}, counts = {0}, seen = {0};
+    struct jitscope_table counts = {0}, seen = {0};
     uint64_t most = 0;
     for (size_t i = 0; i < bodies.count; i++) {
-        if (!is_new_compilation(&seen, bodies.items[i].compilation))
+        const struct jitscope_compilation *compilation = bodies.items[i].compilation;
+        if (!compiles_whole_function(compilation) || is_seen_again(&seen, compilation))
             continue;
-        uint64_t key =
-            jitscope_table_pair(bodies.items[i].compilation->pid, tier_number(&numbers, &bodies.items[i]));
+        uint64_t key = hash_of_isolate(compilation) ^ (uintptr_t)compilation->tier;
         uint64_t count = jitscope_table_get(&counts, key) + 1;
         jitscope_must_succeed(jitscope_table_put(&counts, key, count));
         most = JITSCOPE_MAX(most, count);
     }
     jitscope_table_free(&seen);
     jitscope_table_free(&counts);
-    jitscope_table_free(&numbers);
     return (uint32_t)most;
 }
 

@@ -4,8 +4,7 @@
 
 #include "profiler/report/selection.h"
 
-/* A function is said to be recompiled over and over once one process has compiled it this often at one tier.
- */
+/* A function is said to be recompiled over and over once its repeats (below) reach this. */
 enum { JITSCOPE_RECOMPILED_OFTEN = 3 };
 
 struct jitscope_compiled_body {
@@ -49,7 +48,8 @@ uint64_t jitscope_bodies_code_size(struct jitscope_bodies bodies);
 /* How many of them a JIT compiled: all, or none if they come from a binary. */
 size_t jitscope_bodies_compiled(struct jitscope_bodies bodies);
 
-/* The most that one process compiled at one tier. */
+/* The most that one process, or one isolate where it has those, compiled at one tier. A runtime's own code
+ * and the versions for on-stack replacement do not count. */
 uint32_t jitscope_bodies_repeats(struct jitscope_bodies bodies);
 
 /* The tiers in order of first use. Free `items`. */

@@ -73,7 +73,7 @@ void jitscope_view_recompiled_text(const struct jitscope_view *view) {
     jitscope_grid_finish(&grid, &terminal);
     if (!list.count)
         jitscope_terminal_say(&terminal, JITSCOPE_STYLE_PLAIN,
-                              "No process compiled a function %d times or more at one tier.",
+                              "No process or isolate compiled a function %d times or more at one tier.",
                               JITSCOPE_RECOMPILED_OFTEN);
     jitscope_describe_rest(view->limit, list.count, &terminal);
     jitscope_describe_notes(view->selection->recording, &terminal);

@@ -15,6 +15,7 @@ struct jitscope_provenance {
     const char *build_id;
     uint32_t first_range; /* in `binary_ranges`, for a function that samples refer to by id */
     uint32_t column;
+    uint32_t isolate;
     unsigned flags;
     uint64_t time; /* of the first sample, for code from a VM's memory */
 };

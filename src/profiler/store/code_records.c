@@ -59,12 +59,14 @@ void jitscope_record_put_code(struct jitscope_buffer *body, const struct jitscop
         jitscope_buffer_uleb(body, code->ranges[i].address);
         jitscope_buffer_uleb(body, code->ranges[i].size);
     }
-    if (record->linkage_name || record->build_id || record->column) {
+    if (record->linkage_name || record->build_id || record->column || record->isolate) {
         jitscope_record_put_text(body, record->linkage_name);
         jitscope_record_put_text(body, record->build_id);
     }
-    if (record->column)
+    if (record->column || record->isolate)
         jitscope_buffer_uleb(body, record->column);
+    if (record->isolate)
+        jitscope_buffer_uleb(body, record->isolate);
 }
 
 /* ---- Reading ---- */
@@ -117,6 +119,7 @@ static void read_code(struct jitscope_code_record_reader *reader, struct jitscop
     record->linkage_name = jitscope_reader_left(body) ? jitscope_reader_string(body) : "";
     record->build_id = jitscope_reader_left(body) ? jitscope_reader_string(body) : "";
     record->column = jitscope_reader_left(body) ? jitscope_record_u32(body) : 0;
+    record->isolate = jitscope_reader_left(body) ? jitscope_record_u32(body) : 0;
 }
 
 static void read_addresses(struct jitscope_code_record_reader *reader, struct jitscope_reader *body,

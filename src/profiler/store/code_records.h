@@ -29,6 +29,7 @@ struct jitscope_code_record {
     const char *linkage_name;
     const char *build_id;
     uint32_t column;
+    uint32_t isolate;
     uint32_t size; /* of all ranges; only when reading */
 
     const uint64_t *addresses;

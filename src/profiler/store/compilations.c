@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "object/demangle.h"
 #include "profiler/model/mark.h"
+#include "profiler/store/isolates.h"
 #include "profiler/store/texts.h"
 #include "profiler/vm/vm.h"
 
@@ -103,6 +104,7 @@ static void unpack_jit_symbol(struct jitscope_recording *recording, struct jitsc
     }
     if (parsed.tier && !*compilation->tier)
         compilation->tier = jitscope_recording_text(recording, parsed.tier);
+    compilation->is_osr |= parsed.is_osr;
     compilation->frame_kind = parsed.is_interpreted ? JITSCOPE_FRAME_INTERPRETED : JITSCOPE_FRAME_JIT;
     compilation->owner = parsed.is_runtime ? JITSCOPE_OWNER_RUNTIME : JITSCOPE_OWNER_PROGRAM;
     jitscope_vm_symbol_free(&parsed);
@@ -142,7 +144,9 @@ uint32_t jitscope_compilations_find(struct jitscope_catalog *catalog, uint32_t c
                                                .unloaded = JITSCOPE_NEVER,
                                                .size = entry->size,
                                                .pid = mapped->pid,
-                                               .route = mapped->route};
+                                               .isolate = provenance->isolate,
+                                               .route = mapped->route,
+                                               .is_osr = provenance->flags & JITSCOPE_CODE_IS_OSR};
     struct jitscope_function function = {.name = mapped->name,
                                          .module = provenance->module,
                                          .file = provenance->file,
@@ -173,6 +177,7 @@ uint32_t jitscope_compilations_find(struct jitscope_catalog *catalog, uint32_t c
         function.kind = JITSCOPE_FUNCTION_JIT;
         function.module = *function.module ? function.module : jitscope_recording_text(recording, "[jit]");
     }
+    compilation.is_osr |= *compilation.tier && jitscope_text_ends_with(compilation.tier, "OSR");
     if (!*function.name)
         function.name = jitscope_recording_take_text(
             recording, jitscope_must_format("%s+0x%" PRIx64, jitscope_text_base_name(function.module),
@@ -209,15 +214,6 @@ uint32_t jitscope_compilations_find_detailed(struct jitscope_catalog *catalog, u
     return index;
 }
 
-/* Such an entry is counted only when it also comes by another route, or has samples. */
-static bool may_be_data(const struct jitscope_mapped_code *code) {
-    if (code->route != JITSCOPE_ROUTE_PERF_MAP)
-        return false;
-    struct jitscope_vm_symbol parsed = jitscope_vm_symbol_parse(code->name, "");
-    jitscope_vm_symbol_free(&parsed);
-    return parsed.may_be_data;
-}
-
 /* A VM that is read may also write a jitdump or a map, which knows when the code came and went. */
 static void mark_duplicate_of(struct jitscope_catalog *catalog, struct jitscope_compilation *compilation) {
     struct jitscope_occupants occupants;
@@ -234,6 +230,28 @@ static void mark_duplicate_of(struct jitscope_catalog *catalog, struct jitscope_
     other->is_duplicate = true;
     compilation->loaded = other->loaded;
     compilation->unloaded = other->unloaded;
+    compilation->isolate = other->isolate;
+}
+
+static void add_generated(struct jitscope_catalog *catalog, uint32_t number,
+                          struct jitscope_isolates *isolates) {
+    const struct jitscope_mapped_code *code = &catalog->map.codes.items[number];
+    uint32_t isolate = jitscope_catalog_provenance(catalog, number)->isolate;
+    bool may_be_data = false;
+    if (!isolate && (code->route == JITSCOPE_ROUTE_PERF_MAP || code->route == JITSCOPE_ROUTE_JITDUMP)) {
+        struct jitscope_vm_symbol parsed = jitscope_vm_symbol_parse(code->name, "");
+        isolate = jitscope_isolates_find(isolates, code, jitscope_catalog_range(catalog, number, 0).address,
+                                         &parsed);
+        may_be_data = parsed.may_be_data && code->route == JITSCOPE_ROUTE_PERF_MAP;
+        jitscope_vm_symbol_free(&parsed);
+    }
+    /* What may be data is counted only when it also comes by another route, or has samples. */
+    if (code->superseded || may_be_data)
+        return;
+    uint32_t index = catalog->flags & JITSCOPE_LOAD_ALL_DETAILS
+                         ? jitscope_compilations_find_detailed(catalog, number)
+                         : jitscope_compilations_find(catalog, number);
+    catalog->recording->compilations.items[index].isolate = isolate;
 }
 
 void jitscope_compilations_add_generated(struct jitscope_catalog *catalog) {
@@ -241,16 +259,12 @@ void jitscope_compilations_add_generated(struct jitscope_catalog *catalog) {
     jitscope_must_succeed(
         JITSCOPE_ARRAY_RESERVE(&catalog->recording->compilations, catalog->map.codes.count));
     jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&catalog->recording->functions, catalog->map.codes.count));
-    for (uint32_t i = 0; i < catalog->map.codes.count; i++) {
-        const struct jitscope_mapped_code *code = &catalog->map.codes.items[i];
-        if (code->range_count == 0 || code->superseded || code->route == JITSCOPE_ROUTE_BINARY ||
-            may_be_data(code))
-            continue;
-        if (catalog->flags & JITSCOPE_LOAD_ALL_DETAILS)
-            jitscope_compilations_find_detailed(catalog, i);
-        else
-            jitscope_compilations_find(catalog, i);
-    }
+    struct jitscope_isolates isolates = {0};
+    for (uint32_t i = 0; i < catalog->map.codes.count; i++)
+        if (catalog->map.codes.items[i].range_count > 0 &&
+            catalog->map.codes.items[i].route != JITSCOPE_ROUTE_BINARY)
+            add_generated(catalog, i, &isolates);
+    jitscope_isolates_free(&isolates);
     for (size_t i = 0; i < catalog->recording->compilations.count; i++) {
         struct jitscope_compilation *compilation = &catalog->recording->compilations.items[i];
         if (compilation->route == JITSCOPE_ROUTE_MEMORY && !jitscope_compilation_is_bytecode(compilation))

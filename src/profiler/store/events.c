@@ -151,9 +151,9 @@ static bool has_provenance(const struct jitscope_code_record *record,
                            const struct jitscope_provenance *known) {
     const struct jitscope_code *code = &record->code;
     return jitscope_route_has_places(record->stamp.route) && record->flags == known->flags &&
-           record->column == known->column && strcmp(code->file, known->file) == 0 &&
-           strcmp(code->module, known->module) == 0 && strcmp(code->tier, known->tier) == 0 &&
-           strcmp(record->linkage_name, known->linkage_name) == 0 &&
+           record->column == known->column && record->isolate == known->isolate &&
+           strcmp(code->file, known->file) == 0 && strcmp(code->module, known->module) == 0 &&
+           strcmp(code->tier, known->tier) == 0 && strcmp(record->linkage_name, known->linkage_name) == 0 &&
            strcmp(record->build_id, known->build_id) == 0;
 }
 
@@ -171,6 +171,7 @@ static uint32_t provenance_of(struct jitscope_catalog *catalog, const struct jit
         .build_id = jitscope_recording_text(recording, record->build_id),
         .first_range = (uint32_t)catalog->binary_ranges.count,
         .column = record->column,
+        .isolate = record->isolate,
         .flags = flags,
         .time = (uint64_t)JITSCOPE_MAX((int64_t)record->stamp.time, 0)};
     JITSCOPE_MUST_APPEND(&catalog->provenances, provenance);

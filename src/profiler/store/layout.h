@@ -57,6 +57,7 @@ enum {
     JITSCOPE_CODE_IS_KERNEL = 1 << 5,
     JITSCOPE_CODE_IS_INTERPRETED = 1 << 6,
     JITSCOPE_CODE_IS_RUNTIME = 1 << 7,
+    JITSCOPE_CODE_IS_OSR = 1 << 8,
 };
 
 /* Version 1's period is in this many parts of an event. */

@@ -238,11 +238,12 @@ static void append_bytes(struct jitscope_writer *writer, uint64_t id, const stru
     append_details(writer, id, JITSCOPE_RECORD_BYTES);
 }
 
-static unsigned flags_of(const struct jitscope_code *code) {
+static unsigned flags_of(const struct jitscope_code *code, const struct jitscope_compiler_info *info) {
     return (has_bytes(code) ? JITSCOPE_CODE_HAS_BYTES : 0) |
            (code->line_count ? JITSCOPE_CODE_HAS_LINES : 0) |
            (code->inline_call_count ? JITSCOPE_CODE_HAS_INLINE_CALLS : 0) |
-           (code->flags & JITSCOPE_CODE_REPORTED_LATE ? JITSCOPE_CODE_IS_LATE : 0);
+           (code->flags & JITSCOPE_CODE_REPORTED_LATE ? JITSCOPE_CODE_IS_LATE : 0) |
+           (info && info->is_osr ? JITSCOPE_CODE_IS_OSR : 0);
 }
 
 uint64_t jitscope_writer_code(struct jitscope_writer *writer, const struct jitscope_stamp *stamp,
@@ -252,12 +253,13 @@ uint64_t jitscope_writer_code(struct jitscope_writer *writer, const struct jitsc
     struct jitscope_buffer *body = begin(writer);
     struct jitscope_code_record record = {.stamp = relative_stamp(writer, *stamp),
                                           .id = extras->id ? extras->id : ++writer->last_id,
-                                          .flags = flags_of(code) | extras->flags,
+                                          .flags = flags_of(code, extras->info) | extras->flags,
                                           .object = extras->object,
                                           .code = *code,
                                           .linkage_name = extras->info ? extras->info->linkage_name : NULL,
                                           .build_id = extras->build_id,
-                                          .column = extras->column};
+                                          .column = extras->column,
+                                          .isolate = extras->info ? extras->info->isolate : 0};
     if (code->line_count) {
         jitscope_buffer_uleb(body, record.id);
         jitscope_details_write_lines(body, code, extras->info);
