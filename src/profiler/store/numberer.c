@@ -2,9 +2,10 @@
  * read, a frame holds a ticket: the place of its position in that queue. */
 #include "profiler/store/numberer.h"
 
+#include "profiler/store/chunks.h"
 #include "profiler/store/texts.h"
 
-enum { POSITIONS_AT_ONCE = 2048 };
+enum { POSITIONS_AT_ONCE = 2048, USUAL_BYTES_FOR_A_TICKET = 8 };
 
 struct chunk_thread {
     uint32_t index; /* in the recording */
@@ -219,6 +220,10 @@ bool jitscope_numberer_read(struct jitscope_numberer *numberer, struct jitscope_
     struct chunk *chunk =
         memset(jitscope_must_have(malloc(sizeof *chunk)), 0, offsetof(struct chunk, waiting));
     chunk->numberer = numberer;
+    /* Room for the usual, so that these seldom grow. */
+    size_t expected = JITSCOPE_MIN(records.size, JITSCOPE_USUAL_CHUNK_SIZE) / USUAL_BYTES_FOR_A_TICKET;
+    jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&chunk->frames, expected));
+    jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&chunk->numbers, expected));
     jitscope_sample_block_clear(block);
     bool is_whole = read_samples(chunk, records, block);
     serve_tickets(chunk);

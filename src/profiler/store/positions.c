@@ -7,6 +7,7 @@ enum { LOOK_AHEAD = 32 };
 
 void jitscope_positions_free(struct jitscope_positions *positions) {
     free(positions->list.items);
+    free(positions->first_times.items);
     free(positions->answers.items);
     free(positions->steady_sites.items);
     free(positions->steady_doubts.items);
@@ -32,7 +33,7 @@ static void make_room(struct jitscope_positions *positions, size_t count) {
     jitscope_must_succeed(jitscope_hash_index_reserve(&positions->numbers, count));
     size_t most = jitscope_hash_index_room(&positions->numbers);
     jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&positions->list, most));
-    jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&positions->answers, most));
+    jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&positions->first_times, most));
 }
 
 void jitscope_positions_number(struct jitscope_positions *positions, const struct jitscope_position *wanted,
@@ -54,7 +55,7 @@ void jitscope_positions_number(struct jitscope_positions *positions, const struc
             slot = jitscope_hash_index_next(index, slot);
         if (!slot->number) {
             JITSCOPE_MUST_APPEND(&positions->list, wanted[i]);
-            JITSCOPE_MUST_APPEND(&positions->answers, (struct jitscope_site_answer){.valid_from = times[i]});
+            JITSCOPE_MUST_APPEND(&positions->first_times, times[i]);
             jitscope_hash_index_fill(index, slot, numbers_out[i], (uint32_t)positions->list.count);
         }
         numbers_out[i] = slot->number - 1;
@@ -64,8 +65,8 @@ void jitscope_positions_number(struct jitscope_positions *positions, const struc
 /* ---- Naming ---- */
 
 static void name(struct jitscope_positions *positions, struct jitscope_namer *namer, uint32_t number) {
-    struct jitscope_site_answer *answer = &positions->answers.items[number];
-    *answer = jitscope_namer_name(namer, &positions->list.items[number], answer->valid_from);
+    positions->answers.items[number] =
+        jitscope_namer_name(namer, &positions->list.items[number], positions->first_times.items[number]);
 }
 
 static void gather_steady_answers(struct jitscope_positions *positions) {
@@ -82,6 +83,8 @@ static void gather_steady_answers(struct jitscope_positions *positions) {
 
 void jitscope_positions_name_all(struct jitscope_positions *positions, struct jitscope_namer *namer) {
     JITSCOPE_ARRAY(struct jitscope_sort_item) sampled = {0};
+    jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&positions->answers, positions->list.count));
+    positions->answers.count = positions->list.count;
     jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&sampled, positions->list.count));
     jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&namer->catalog->recording->sites, positions->list.count));
     for (uint32_t i = 0; i < positions->list.count; i++)
@@ -90,8 +93,10 @@ void jitscope_positions_name_all(struct jitscope_positions *positions, struct ji
     jitscope_radix_sort(sampled.items, sampled.count);
     for (size_t i = 0; i < sampled.count; i++) {
         if (i + LOOK_AHEAD < sampled.count) {
-            JITSCOPE_FETCH_AHEAD(&positions->list.items[sampled.items[i + LOOK_AHEAD].index]);
-            JITSCOPE_FETCH_AHEAD(&positions->answers.items[sampled.items[i + LOOK_AHEAD].index]);
+            uint32_t coming = sampled.items[i + LOOK_AHEAD].index;
+            JITSCOPE_FETCH_AHEAD(&positions->list.items[coming]);
+            JITSCOPE_FETCH_AHEAD(&positions->answers.items[coming]);
+            __builtin_prefetch(&positions->first_times.items[coming]);
         }
         name(positions, namer, sampled.items[i].index);
     }

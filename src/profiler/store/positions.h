@@ -10,7 +10,8 @@
 
 struct jitscope_positions {
     JITSCOPE_ARRAY(struct jitscope_position) list;
-    JITSCOPE_ARRAY(struct jitscope_site_answer) answers; /* for each; until it is named, just a time */
+    JITSCOPE_ARRAY(int64_t) first_times;                 /* for each, until they are named */
+    JITSCOPE_ARRAY(struct jitscope_site_answer) answers; /* for each, from then on */
     struct jitscope_hash_index numbers;
 
     /* The first answers again, in less room; and the times for which all of those hold. */
