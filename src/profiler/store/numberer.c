@@ -27,10 +27,13 @@ struct chunk {
     JITSCOPE_ARRAY(struct chunk_thread) threads;
     struct jitscope_table thread_numbers; /* by pid and tid */
     JITSCOPE_ARRAY(struct chunk_frame) frames;
+    JITSCOPE_ARRAY(uint32_t) callers; /* for each, the index of the frame before it there, or JITSCOPE_NONE */
     uint64_t previous_address;
-    /* While all samples have the first one's space, a frame's ticket is its index. */
-    const struct jitscope_space *first_space;
-    bool has_several_spaces;
+
+    /* Of the sample that is being read. */
+    struct jitscope_space *space;
+    int64_t time;
+    bool has_several_spaces; /* until it has, a frame's ticket is its index */
 
     JITSCOPE_ARRAY(uint32_t) numbers; /* by ticket */
     /* The tickets after those. */
@@ -45,20 +48,19 @@ void jitscope_numberer_free(struct jitscope_numberer *numberer) {
 
 /* ---- Tickets ---- */
 
-static uint32_t take_ticket(struct chunk *chunk, struct jitscope_position position, int64_t time) {
+static uint32_t take_ticket(struct chunk *chunk, struct jitscope_position position) {
     chunk->waiting[chunk->waiting_count] = position;
-    chunk->times[chunk->waiting_count] = time;
+    chunk->times[chunk->waiting_count] = chunk->time;
     return (uint32_t)(chunk->numbers.count + chunk->waiting_count++);
 }
 
 /* For the same frame in another process, or after an exec. */
-static uint32_t ticket_in_space(struct chunk *chunk, uint32_t ticket, struct jitscope_space *space,
-                                int64_t time) {
+static uint32_t ticket_in_space(struct chunk *chunk, uint32_t ticket) {
     struct jitscope_position position =
         ticket < chunk->numbers.count ? chunk->numberer->positions->list.items[chunk->numbers.items[ticket]]
                                       : chunk->waiting[ticket - chunk->numbers.count];
-    position.space = space;
-    return position.is_address ? take_ticket(chunk, position, time) : ticket;
+    position.space = chunk->space;
+    return position.is_address ? take_ticket(chunk, position) : ticket;
 }
 
 static void serve_tickets(struct chunk *chunk) {
@@ -131,65 +133,89 @@ static inline struct jitscope_position read_offset(const struct jitscope_catalog
                                       true};
 }
 
-/* Returns its ticket. */
-static inline uint32_t read_frame(struct chunk *chunk, bool is_numbered, struct jitscope_space *space,
-                                  int64_t time, struct jitscope_reader *body) {
-    uint64_t tag = jitscope_reader_uleb(body), value = is_numbered ? tag >> 1 : tag;
-    if (is_numbered && (tag & JITSCOPE_FRAME_IS_REPEATED)) {
-        if (value >= chunk->frames.count) {
-            body->failed = true;
-            return 0;
-        }
-        if (!chunk->has_several_spaces)
-            return (uint32_t)value;
-        struct chunk_frame *frame = &chunk->frames.items[value];
-        if (frame->is_address && frame->space != space)
-            *frame = (struct chunk_frame){space, ticket_in_space(chunk, frame->ticket, space, time), true};
-        return frame->ticket;
+static struct jitscope_position at_address(uint64_t address, struct jitscope_space *space) {
+    return (struct jitscope_position){address, space, JITSCOPE_NONE, true};
+}
+
+/* These two fill in `count` tickets, or fail. The first is for versions 1 and 2. */
+static bool read_plain_frames(struct chunk *chunk, struct jitscope_reader body, uint32_t *tickets,
+                              uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t id = jitscope_reader_uleb(&body);
+        tickets[i] = take_ticket(chunk, id ? read_offset(chunk->numberer->catalog, id, chunk->space, &body)
+                                           : at_address(jitscope_reader_uleb(&body), chunk->space));
     }
-    struct jitscope_position position = {.space = space, .code = JITSCOPE_NONE, .is_address = true};
-    if (value)
-        position = read_offset(chunk->numberer->catalog, value, space, body);
-    else if (is_numbered)
-        position.position = chunk->previous_address += (uint64_t)jitscope_reader_sleb(body);
-    else
-        position.position = jitscope_reader_uleb(body);
-    uint32_t ticket = take_ticket(chunk, position, time);
-    if (is_numbered)
-        JITSCOPE_MUST_APPEND(&chunk->frames, (struct chunk_frame){space, ticket, position.is_address});
-    return ticket;
+    return !body.failed;
+}
+
+static uint32_t ticket_of_repeat(struct chunk *chunk, size_t index) {
+    struct chunk_frame *frame = &chunk->frames.items[index];
+    if (frame->is_address && frame->space != chunk->space)
+        *frame = (struct chunk_frame){chunk->space, ticket_in_space(chunk, frame->ticket), true};
+    return frame->ticket;
+}
+
+static bool read_tagged_frames(struct chunk *chunk, struct jitscope_reader body, uint32_t *tickets,
+                               uint32_t count) {
+    uint32_t previous = JITSCOPE_NONE;
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t tag = jitscope_reader_uleb(&body);
+        if (!(tag & JITSCOPE_TAG_IS_REPEAT)) {
+            struct jitscope_position position =
+                tag ? read_offset(chunk->numberer->catalog, tag >> 1, chunk->space, &body)
+                    : at_address(chunk->previous_address += (uint64_t)jitscope_reader_sleb(&body),
+                                 chunk->space);
+            tickets[i] = take_ticket(chunk, position);
+            JITSCOPE_MUST_APPEND(&chunk->callers, previous);
+            previous = (uint32_t)chunk->frames.count;
+            JITSCOPE_MUST_APPEND(&chunk->frames,
+                                 (struct chunk_frame){chunk->space, tickets[i], position.is_address});
+            continue;
+        }
+        uint64_t index = tag >> 2,
+                 caller_count = tag & JITSCOPE_TAG_HAS_CALLERS ? jitscope_reader_uleb(&body) : 0;
+        if (caller_count >= count - i)
+            return false;
+        previous = (uint32_t)index;
+        for (size_t level = caller_count + 1; level-- > 0; index = chunk->callers.items[index]) {
+            if (index >= chunk->frames.count)
+                return false;
+            tickets[i + level] = chunk->has_several_spaces ? ticket_of_repeat(chunk, index) : (uint32_t)index;
+        }
+        i += (uint32_t)caller_count;
+    }
+    return !body.failed;
 }
 
 static bool read_stack(struct chunk *chunk, struct jitscope_sample_head head, struct jitscope_reader body,
                        struct jitscope_sample_block *block) {
-    bool is_numbered = chunk->numberer->catalog->reader.version >= JITSCOPE_VERSION_WITH_NUMBERED_FRAMES;
     uint32_t number = head.thread ? head.thread : number_of_thread(chunk, head.pid, head.tid);
     struct chunk_thread *thread = number <= chunk->threads.count ? &chunk->threads.items[number - 1] : NULL;
     if (!thread || head.shared_count > thread->tickets.count)
         return false;
-    int64_t time = (int64_t)head.time;
-    struct jitscope_space *space = space_of(chunk, thread, time);
-    chunk->first_space = block->heads.count ? chunk->first_space : space;
-    chunk->has_several_spaces |= space != chunk->first_space;
+    struct jitscope_space *space = space_of(chunk, thread, (int64_t)head.time);
+    chunk->has_several_spaces |= block->heads.count > 0 && space != chunk->space;
+    chunk->space = space;
+    chunk->time = (int64_t)head.time;
     uint32_t depth = head.shared_count + head.new_count;
     jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&thread->tickets, depth));
-    jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&block->frames, block->frames.count + depth));
-    uint32_t *tickets = thread->tickets.items, *added = block->frames.items + block->frames.count;
+    uint32_t *tickets = thread->tickets.items;
 
     /* A thread can share addresses with its previous sample across an exec. */
     uint32_t shared = space == thread->space ? JITSCOPE_MIN(head.shared_count, depth - 1) : 0;
-    for (uint32_t i = shared; i < head.shared_count; i++)
-        *added++ = tickets[i] =
-            space == thread->space ? tickets[i] : ticket_in_space(chunk, tickets[i], space, time);
-    for (uint32_t i = head.shared_count; i < depth; i++)
-        *added++ = tickets[i] = read_frame(chunk, is_numbered, space, time, &body);
-    if (body.failed)
+    for (uint32_t i = 0; space != thread->space && i < head.shared_count; i++)
+        tickets[i] = ticket_in_space(chunk, tickets[i]);
+    if (chunk->numberer->catalog->reader.version < JITSCOPE_VERSION_WITH_NUMBERED_FRAMES
+            ? !read_plain_frames(chunk, body, tickets + head.shared_count, head.new_count)
+            : !read_tagged_frames(chunk, body, tickets + head.shared_count, head.new_count))
         return false;
     thread->space = space;
     thread->tickets.count = depth;
     head.thread = thread->index;
     head.shared_count = shared;
     head.new_count = depth - shared;
+    jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&block->frames, block->frames.count + head.new_count));
+    memcpy(block->frames.items + block->frames.count, tickets + shared, head.new_count * sizeof *tickets);
     block->frames.count += head.new_count;
     jitscope_sample_block_add_head(block, &head);
     return true;
@@ -223,6 +249,7 @@ bool jitscope_numberer_read(struct jitscope_numberer *numberer, struct jitscope_
     /* Room for the usual, so that these seldom grow. */
     size_t expected = JITSCOPE_MIN(records.size, JITSCOPE_USUAL_CHUNK_SIZE) / USUAL_BYTES_FOR_A_TICKET;
     jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&chunk->frames, expected));
+    jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&chunk->callers, expected));
     jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&chunk->numbers, expected));
     jitscope_sample_block_clear(block);
     bool is_whole = read_samples(chunk, records, block);
@@ -235,6 +262,7 @@ bool jitscope_numberer_read(struct jitscope_numberer *numberer, struct jitscope_
     free(chunk->threads.items);
     jitscope_table_free(&chunk->thread_numbers);
     free(chunk->frames.items);
+    free(chunk->callers.items);
     free(chunk->numbers.items);
     free(chunk);
     return is_whole;

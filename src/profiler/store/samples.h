@@ -70,14 +70,16 @@ static inline void jitscope_sample_read_head(struct jitscope_reader *body, unsig
                     head->weight - 1 >= JITSCOPE_MAX_WEIGHT || head->time >= INT64_MAX;
 }
 
-/* A frame starts with a tag: the index of a frame that the chunk has had, or else a code, above this bit. */
-enum { JITSCOPE_FRAME_IS_REPEATED = 1 };
+/* A frame starts with a tag. Above the first of these bits it has a code; or, with that bit, above both, the
+   index of a frame that the chunk has had. The second says that the tag also stands for callers of that
+   frame. */
+enum { JITSCOPE_TAG_IS_REPEAT = 1 << 0, JITSCOPE_TAG_HAS_CALLERS = 1 << 1 };
 
 /* Zero it to start. */
 struct jitscope_sample_encoder {
     uint64_t previous_time, previous_weight, previous_address;
-    struct jitscope_table threads;                    /* by pid and tid */
-    JITSCOPE_ARRAY(struct jitscope_raw_frame) frames; /* those that were spelled out */
+    struct jitscope_table threads;                        /* by pid and tid */
+    JITSCOPE_ARRAY(struct jitscope_spelled_frame) frames; /* those that were spelled out */
     struct jitscope_hash_index frame_numbers;
 };
 
