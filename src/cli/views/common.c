@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/heap.h"
 #include "format/file_guard.h"
 #include "profiler/report/lookup.h"
 
@@ -67,7 +66,6 @@ static bool asks_for(const struct jitscope_request *request, enum jitscope_time 
 int jitscope_views_begin(struct jitscope_request *request) {
     /* A closed pipe ends the command quietly, even if whoever started it ignores the signal. */
     signal(SIGPIPE, SIG_DFL);
-    jitscope_heap_prefer_huge_pages();
     request->output = request->output ? request->output : "-";
     request->filter = filter_of(request);
     if (request->has_to && request->filter.to <= request->filter.from)

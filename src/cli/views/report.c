@@ -1,3 +1,4 @@
+#include "base/heap.h"
 #include "cli/views/common.h"
 #include "profiler/report/describe.h"
 #include "profiler/report/redaction.h"
@@ -165,6 +166,9 @@ static int run(int count, char **operands) {
     request.filter.keeps_idle |= settings.view.grouping == JITSCOPE_BY_THREAD;
     if (settings.recompiled && request.filter.view == JITSCOPE_VIEW_FITTING)
         request.filter.view = JITSCOPE_VIEW_MACHINE;
+    /* The arrays of a tree or an export keep growing, and would leave holes in that heap. */
+    if (request.format <= JITSCOPE_FORMAT_JSON && chosen_shape() != SHAPE_TREE)
+        jitscope_heap_prefer_huge_pages();
     const char *path = count ? operands[0] : JITSCOPE_DEFAULT_RECORDING;
     struct jitscope_opened opened;
     status = jitscope_views_open(&request, path, 0, &opened);
