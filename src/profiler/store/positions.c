@@ -69,18 +69,6 @@ static void name(struct jitscope_positions *positions, struct jitscope_namer *na
         jitscope_namer_name(namer, &positions->list.items[number], positions->first_times.items[number]);
 }
 
-static void gather_steady_answers(struct jitscope_positions *positions) {
-    positions->steady_until = INT64_MAX;
-    jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&positions->steady_sites, positions->answers.count));
-    for (size_t i = 0; i < positions->answers.count; i++) {
-        const struct jitscope_site_answer *answer = &positions->answers.items[i];
-        JITSCOPE_MUST_APPEND(&positions->steady_sites, answer->site);
-        JITSCOPE_MUST_APPEND(&positions->steady_doubts, (uint8_t)answer->doubt);
-        positions->steady_from = JITSCOPE_MAX(positions->steady_from, answer->valid_from);
-        positions->steady_until = JITSCOPE_MIN(positions->steady_until, answer->valid_until);
-    }
-}
-
 void jitscope_positions_name_all(struct jitscope_positions *positions, struct jitscope_namer *namer) {
     JITSCOPE_ARRAY(struct jitscope_sort_item) sampled = {0};
     jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&positions->answers, positions->list.count));
@@ -104,5 +92,19 @@ void jitscope_positions_name_all(struct jitscope_positions *positions, struct ji
     for (uint32_t i = 0; i < positions->list.count; i++)
         if (!positions->list.items[i].is_address)
             name(positions, namer, i);
-    gather_steady_answers(positions);
+}
+
+bool jitscope_positions_are_steady(struct jitscope_positions *positions, size_t count, int64_t earliest,
+                                   int64_t latest) {
+    jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&positions->steady_sites, positions->answers.count));
+    if (positions->steady_sites.count == 0)
+        positions->steady_until = INT64_MAX;
+    for (size_t i = positions->steady_sites.count; i < count; i++) {
+        const struct jitscope_site_answer *answer = &positions->answers.items[i];
+        JITSCOPE_MUST_APPEND(&positions->steady_sites, answer->site);
+        JITSCOPE_MUST_APPEND(&positions->steady_doubts, (uint8_t)answer->doubt);
+        positions->steady_from = JITSCOPE_MAX(positions->steady_from, answer->valid_from);
+        positions->steady_until = JITSCOPE_MIN(positions->steady_until, answer->valid_until);
+    }
+    return earliest >= positions->steady_from && latest < positions->steady_until;
 }

@@ -14,7 +14,7 @@ struct jitscope_positions {
     JITSCOPE_ARRAY(struct jitscope_site_answer) answers; /* for each, from then on */
     struct jitscope_hash_index numbers;
 
-    /* The first answers again, in less room; and the times for which all of those hold. */
+    /* Answers again, in less room and never replaced; and the times for which all of those hold. */
     JITSCOPE_ARRAY(uint32_t) steady_sites;
     JITSCOPE_ARRAY(uint8_t) steady_doubts;
     int64_t steady_from, steady_until;
@@ -28,6 +28,10 @@ void jitscope_positions_number(struct jitscope_positions *positions, const struc
 
 /* Names each as it was when it was first sampled. */
 void jitscope_positions_name_all(struct jitscope_positions *positions, struct jitscope_namer *namer);
+
+/* Whether `steady_sites` has the right sites for the first `count` positions at all of these times. */
+bool jitscope_positions_are_steady(struct jitscope_positions *positions, size_t count, int64_t earliest,
+                                   int64_t latest);
 
 static inline const struct jitscope_site_answer *
 jitscope_positions_answer(struct jitscope_positions *positions, struct jitscope_namer *namer, uint32_t number,

@@ -143,14 +143,12 @@ static void name_steady(const struct jitscope_stack_namer *stacks, struct jitsco
 
 const struct jitscope_sample_block *jitscope_stack_namer_name(struct jitscope_stack_namer *stacks,
                                                               struct jitscope_sample_block *block,
-                                                              struct jitscope_doubts *doubts,
+                                                              bool is_steady, struct jitscope_doubts *doubts,
                                                               struct jitscope_sample_block *spare) {
     const struct jitscope_catalog *catalog = stacks->namer.catalog;
-    const struct jitscope_positions *positions = &stacks->positions;
     if (doubts)
         catalog->recording->duration = JITSCOPE_MAX(catalog->recording->duration, block->latest);
-    if (catalog->reader.version == 1 || (int64_t)block->earliest < positions->steady_from ||
-        (int64_t)block->latest >= positions->steady_until) {
+    if (catalog->reader.version == 1 || !is_steady) {
         name_by_time(stacks, block, doubts, spare);
         return spare;
     }

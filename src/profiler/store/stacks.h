@@ -17,11 +17,11 @@ struct jitscope_stack_namer {
 void jitscope_stack_namer_free(struct jitscope_stack_namer *stacks);
 
 /* Returns the named block: `block` itself if it can be named in place, or else `spare`, which it replaces.
- * `doubts` is given the first time that a block is named, which adds its samples to the recording's totals;
- * and is otherwise NULL. */
+ * `is_steady` is what positions.h says of it. `doubts` is given the first time that a block is named, which
+ * adds its samples to the recording's totals; and is otherwise NULL. */
 const struct jitscope_sample_block *jitscope_stack_namer_name(struct jitscope_stack_namer *stacks,
                                                               struct jitscope_sample_block *block,
-                                                              struct jitscope_doubts *doubts,
+                                                              bool is_steady, struct jitscope_doubts *doubts,
                                                               struct jitscope_sample_block *spare);
 
 #endif

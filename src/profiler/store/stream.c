@@ -71,7 +71,10 @@ bool jitscope_sample_stream_add(struct jitscope_sample_stream *stream, const str
     bool is_whole = jitscope_numberer_read(&stream->numberer, records, &stream->numbered);
     if (stream->numbered.frames.count == 0)
         return is_whole;
-    struct jitscope_stream_part part = {*chunk, .checksum = jitscope_chunks_checksum(chunk)};
+    struct jitscope_stream_part part = {*chunk, .checksum = jitscope_chunks_checksum(chunk),
+                                        .position_count = stream->stacks.positions.list.count,
+                                        .earliest = stream->numbered.earliest,
+                                        .latest = stream->numbered.latest};
     if (jitscope_sample_block_size(&stream->numbered) <= stream->room) {
         jitscope_sample_block_copy(&part.block, &stream->numbered);
         stream->room -= jitscope_sample_block_size(&part.block);
@@ -102,7 +105,8 @@ static const struct jitscope_sample_block *make_block(struct jitscope_sample_str
     if (jitscope_chunks_checksum(&part->chunk) != part->checksum)
         records.size = 0;
     jitscope_numberer_read(&stream->numberer, records, &workspace->numbered);
-    return jitscope_stack_namer_name(&stream->stacks, &workspace->numbered, doubts, &workspace->spare);
+    return jitscope_stack_namer_name(&stream->stacks, &workspace->numbered, part->is_steady, doubts,
+                                     &workspace->spare);
 }
 
 /* Naming adds the shared frames whose code has changed, so the block may no longer fit. */
@@ -124,10 +128,12 @@ void jitscope_sample_stream_name(struct jitscope_sample_stream *stream, struct j
     struct workspace workspace = {0};
     for (size_t i = 0; i < stream->parts.count; i++) {
         struct jitscope_stream_part *part = &stream->parts.items[i];
+        part->is_steady = jitscope_positions_are_steady(&stream->stacks.positions, part->position_count,
+                                                        (int64_t)part->earliest, (int64_t)part->latest);
         if (part->block.heads.count == 0)
             make_block(stream, part, doubts, &workspace);
-        else if (jitscope_stack_namer_name(&stream->stacks, &part->block, doubts, &workspace.spare) !=
-                 &part->block)
+        else if (jitscope_stack_namer_name(&stream->stacks, &part->block, part->is_steady, doubts,
+                                           &workspace.spare) != &part->block)
             replace_block(stream, &part->block, &workspace.spare);
     }
     free_workspace(&workspace);

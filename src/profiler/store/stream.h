@@ -15,6 +15,10 @@ struct jitscope_stream_part {
     struct jitscope_chunk chunk;
     struct jitscope_sample_block block; /* empty if it is not kept */
     uint32_t checksum;                  /* to notice that the file has changed */
+
+    size_t position_count;     /* that it and the parts before it have */
+    uint64_t earliest, latest; /* of its samples */
+    bool is_steady;            /* each of those positions has one site for all of that time */
 };
 
 struct jitscope_sample_stream {
