@@ -10,12 +10,13 @@ enum { KEPT_BYTES = 48 << 20 };
 struct jitscope_sample_stream *jitscope_sample_stream_create(struct jitscope_recording *recording,
                                                              unsigned flags, struct jitscope_input file) {
     struct jitscope_sample_stream *stream = jitscope_must_allocate(1, sizeof *stream);
-    *stream = (struct jitscope_sample_stream){.room = flags & JITSCOPE_LOAD_NO_CACHE ? 0 : KEPT_BYTES,
-                                              .file = file,
-                                              .catalog = {.recording = recording, .flags = flags},
-                                              .numberer = {&stream->catalog, &stream->stacks.positions},
-                                              .stacks.namer.catalog = &stream->catalog,
-                                              .decompressor = jitscope_must_have(ZSTD_createDCtx())};
+    *stream = (struct jitscope_sample_stream){
+        .room = flags & JITSCOPE_LOAD_NO_CACHE ? 0 : KEPT_BYTES,
+        .file = file,
+        .catalog = {.recording = recording, .flags = flags},
+        .numberer = {.catalog = &stream->catalog, .positions = &stream->stacks.positions},
+        .stacks.namer.catalog = &stream->catalog,
+        .decompressor = jitscope_must_have(ZSTD_createDCtx())};
     return stream;
 }
 
