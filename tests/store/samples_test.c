@@ -7,7 +7,7 @@
 
 #include "profiler/store/writer.h"
 
-enum { SAMPLES = 20000, PROCESSES = 3, FUNCTIONS = 8, SIZE = 64, MOST_FRAMES = 12, NAME_SIZE = 16 };
+enum { SAMPLES = 20000, PROCESSES = 3, FUNCTIONS = 8, SIZE = 64, MOST_FRAMES = 40, NAME_SIZE = 16 };
 
 /* Each process has functions of its own at the same addresses, and others again after its exec. */
 #define EXEC_TIME (UINT64_C(1) << 40)
@@ -41,11 +41,11 @@ static void write_program(struct jitscope_writer *writer, pid_t pid, uint64_t ti
     }
 }
 
-/* Most frames are alike, so that stacks share their callers, or all of their frames. */
+/* Most frames depend only on their level, so that stacks share their callers, or all of their frames. */
 static void make_sample(struct written *it, uint32_t process_count, uint64_t *seed) {
     size_t count = 1 + test_random(seed) % MOST_FRAMES;
     for (size_t i = 0; i < count; i++) {
-        uint64_t choice = test_random(seed) % 4 ? 0 : test_random(seed);
+        uint64_t choice = test_random(seed) % 16 ? 3 * (count - i) : test_random(seed);
         it->frames[i] =
             choice % 3 == 1
                 ? (struct jitscope_raw_frame){binary_id, choice / 3 % SIZE}

@@ -174,7 +174,7 @@ static bool read_tagged_frames(struct chunk *chunk, struct jitscope_reader body,
         }
         uint64_t index = tag >> 2,
                  caller_count = tag & JITSCOPE_TAG_HAS_CALLERS ? jitscope_reader_uleb(&body) : 0;
-        if (caller_count >= count - i)
+        if (caller_count >= count - i || caller_count > JITSCOPE_MOST_CALLERS_IN_TAG)
             return false;
         previous = (uint32_t)index;
         for (size_t level = caller_count + 1; level-- > 0; index = chunk->callers.items[index]) {

@@ -90,7 +90,8 @@ static void put_frames(struct jitscope_buffer *body, struct jitscope_sample_enco
     for (size_t i = count; i-- > 0;) {
         size_t known_count = encoder->frames.count;
         uint32_t index = find_or_add(encoder, frames[i], previous);
-        if (index == known_count || encoder->frames.items[index].caller != previous) {
+        if (index == known_count || encoder->frames.items[index].caller != previous ||
+            repeats > JITSCOPE_MOST_CALLERS_IN_TAG) {
             put_repeats(body, previous, repeats);
             repeats = 0;
         }

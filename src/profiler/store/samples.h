@@ -75,6 +75,9 @@ static inline void jitscope_sample_read_head(struct jitscope_reader *body, unsig
    frame. */
 enum { JITSCOPE_TAG_IS_REPEAT = 1 << 0, JITSCOPE_TAG_HAS_CALLERS = 1 << 1 };
 
+/* So that a chunk's size limits the memory that its frames take. */
+enum { JITSCOPE_MOST_CALLERS_IN_TAG = 15 };
+
 /* Zero it to start. */
 struct jitscope_sample_encoder {
     uint64_t previous_time, previous_weight, previous_address;
