@@ -40,10 +40,10 @@ def text_report() -> None:
     if [samples, "[.]", name] not in (line.split()[1:4] for line in perfs["self alone"].stdout.splitlines()):
         sys.exit(f"perf does not give {name} {samples} samples")
     for mode, perf in perfs.items():
-        target = 5 if mode == "self alone" else 10
+        lead = 5 if mode == "self alone" else 10
         measure.row("text report, 1,000,000 samples over 100,000 functions", f"{ours.cpu:.2f} s, {ours.peak_mb:.0f} MB",
                     f"perf report, {mode}: {perf.cpu:.2f} s, {perf.peak_mb:.0f} MB",
-                    f"{perf.cpu / ours.cpu:.1f}x faster", f"{target}x", perf.cpu >= target * ours.cpu)
+                    f"{perf.cpu / ours.cpu:.1f}x faster", f"{lead}x", perf.cpu >= lead * ours.cpu)
     imported, perf = measure.best_of(3, [JITSCOPE, "report", "imported.rec"], FOLDER), perfs["self and total"]
     measure.row("the same, imported from the perf.data", f"{imported.cpu:.2f} s, {imported.peak_mb:.0f} MB",
                 f"perf report, self and total: {perf.cpu:.2f} s", f"{perf.cpu / imported.cpu:.1f}x faster",

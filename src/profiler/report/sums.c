@@ -26,7 +26,7 @@ struct adder {
     const struct jitscope_recording *recording;
     const uint32_t *frame_rows;
     uint32_t *site_rows;
-    struct jitscope_sums *sums;
+    struct jitscope_row_sums *sums;
 
     /* The latest sample that was taken. */
     uint32_t taken_sites[JITSCOPE_MAX_STACK_DEPTH];
@@ -45,7 +45,7 @@ struct adder {
     uint32_t owed_height;                       /* no level from here on is owed anything */
 };
 
-static void add_to_total(struct jitscope_sums *sums, uint32_t row, uint64_t weight) {
+static void add_to_total(struct jitscope_row_sums *sums, uint32_t row, uint64_t weight) {
     sums[row >> JITSCOPE_ROW_SHIFT].total += weight;
     sums[row >> JITSCOPE_ROW_SHIFT].inlined += row & JITSCOPE_ROW_IS_INLINED ? weight : 0;
 }
@@ -65,7 +65,7 @@ static void leave_levels(struct adder *adder, uint32_t height, uint64_t weight) 
 
 /* Returns the new height. */
 static inline uint32_t enter_frame(struct adder *adder, uint32_t height, uint32_t row, uint64_t weight) {
-    struct jitscope_sums *sums = &adder->sums[row >> JITSCOPE_ROW_SHIFT];
+    struct jitscope_row_sums *sums = &adder->sums[row >> JITSCOPE_ROW_SHIFT];
     if (!(row & JITSCOPE_ROW_IS_LISTED) ||
         (sums->level < height && (adder->levels[sums->level].row ^ row) >> JITSCOPE_ROW_SHIFT == 0))
         return height;
@@ -117,11 +117,11 @@ static void take_sample(struct adder *adder, const struct jitscope_sample *sampl
         (struct waiting_sample){jitscope_sample_weight(sample), shared, sample->depth};
 }
 
-struct jitscope_sums *jitscope_sums_make(const struct jitscope_selection *selection,
-                                         const uint32_t *frame_rows, size_t row_count) {
+struct jitscope_row_sums *jitscope_row_sums_make(const struct jitscope_selection *selection,
+                                                 const uint32_t *frame_rows, size_t row_count) {
     const struct jitscope_recording *recording = selection->recording;
-    size_t size = (row_count + 1) * sizeof(struct jitscope_sums);
-    struct jitscope_sums *sums = memset(jitscope_must_have(aligned_alloc(sizeof *sums, size)), 0, size);
+    size_t size = (row_count + 1) * sizeof(struct jitscope_row_sums);
+    struct jitscope_row_sums *sums = memset(jitscope_must_have(aligned_alloc(sizeof *sums, size)), 0, size);
     struct adder *adder = jitscope_must_allocate(1, sizeof *adder);
     adder->recording = recording;
     adder->frame_rows = frame_rows;

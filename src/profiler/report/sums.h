@@ -9,7 +9,7 @@ enum { JITSCOPE_ROW_IS_LISTED = 1 << 0, JITSCOPE_ROW_IS_INLINED = 1 << 1, JITSCO
 
 /* A row's weights, as tally.h has them. They are apart from its texts so that more fit in the processor's
  * cache. */
-struct jitscope_sums {
+struct jitscope_row_sums {
     _Alignas(32) uint64_t self;
     uint64_t total;
     uint64_t inlined;
@@ -17,7 +17,7 @@ struct jitscope_sums {
 };
 
 /* `frame_rows` has an item for each frame of the recording. Returns one for each row, to be freed. */
-struct jitscope_sums *jitscope_sums_make(const struct jitscope_selection *selection,
-                                         const uint32_t *frame_rows, size_t row_count);
+struct jitscope_row_sums *jitscope_row_sums_make(const struct jitscope_selection *selection,
+                                                 const uint32_t *frame_rows, size_t row_count);
 
 #endif

@@ -108,7 +108,7 @@ static jitscope_rows tally_frames(const struct jitscope_selection *selection,
     struct tally tally = {.selection = selection, .grouping = grouping};
     uint32_t *frame_rows = find_rows(&tally);
     size_t count = tally.rows.count;
-    struct jitscope_sums *sums = jitscope_sums_make(selection, frame_rows, count);
+    struct jitscope_row_sums *sums = jitscope_row_sums_make(selection, frame_rows, count);
     tally.rows.count = 0;
     for (size_t i = 0; i < count; i++) {
         struct jitscope_row row = tally.rows.items[i];
