@@ -1,6 +1,8 @@
 #include "base/radix_sort.h"
 
-#include "base/must.h"
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
 
@@ -15,14 +17,15 @@ static void sort_by_digit(const struct jitscope_sort_item *items, size_t count, 
         sorted[starts[(items[i].key >> shift) % DIGITS]++] = items[i];
 }
 
-void jitscope_radix_sort(struct jitscope_sort_item *items, size_t count) {
+int jitscope_radix_sort(struct jitscope_sort_item *items, size_t count) {
     uint64_t differing = 0;
     for (size_t i = 0; i < count; i++)
         differing |= items[i].key ^ items[0].key;
     if (!differing)
-        return;
-    struct jitscope_sort_item *spare = jitscope_must_have(malloc(count * sizeof *spare)), *from = items,
-                              *to = spare;
+        return 0;
+    struct jitscope_sort_item *spare = malloc(count * sizeof *spare), *from = items, *to = spare;
+    if (!spare)
+        return -ENOMEM;
     /* Bits that are the same in all keys need no pass. */
     while (differing) {
         unsigned shift = (unsigned)__builtin_ctzll(differing);
@@ -34,4 +37,5 @@ void jitscope_radix_sort(struct jitscope_sort_item *items, size_t count) {
     if (from != items)
         memcpy(items, from, count * sizeof *items);
     free(spare);
+    return 0;
 }

@@ -1,4 +1,4 @@
-/* Sorts many items by a number, several times as fast as qsort. Only for our own programs, as must.h is. */
+/* Sorts many items by a number, several times as fast as qsort. */
 #ifndef JITSCOPE_BASE_RADIX_SORT_H
 #define JITSCOPE_BASE_RADIX_SORT_H
 
@@ -10,7 +10,7 @@ struct jitscope_sort_item {
     uint32_t index; /* in the caller's own array */
 };
 
-/* By rising key. Items with equal keys keep their order. */
-void jitscope_radix_sort(struct jitscope_sort_item *items, size_t count);
+/* By rising key. Items with equal keys keep their order. Returns 0 or -ENOMEM. */
+int jitscope_radix_sort(struct jitscope_sort_item *items, size_t count);
 
 #endif

@@ -175,7 +175,7 @@ static void sort_falling(struct jitscope_sort_item *order, const jitscope_rows *
         const struct jitscope_row *row = &rows->items[order[i].index];
         order[i].key = ~(by_total ? row->total : row->self);
     }
-    jitscope_radix_sort(order, rows->count);
+    jitscope_must_succeed(jitscope_radix_sort(order, rows->count));
 }
 
 static bool are_tied(const struct jitscope_row *a, const struct jitscope_row *b) {
@@ -187,7 +187,7 @@ void jitscope_rows_sort(jitscope_rows *rows, bool by_total) {
     for (uint32_t i = 0; i < rows->count; i++)
         order[i] = (struct jitscope_sort_item){rows->items[i].subject, i};
     /* The last key comes first, since each sort keeps the order of the one before among equals. */
-    jitscope_radix_sort(order, rows->count);
+    jitscope_must_succeed(jitscope_radix_sort(order, rows->count));
     sort_falling(order, rows, !by_total);
     sort_falling(order, rows, by_total);
     struct jitscope_row *sorted = jitscope_must_allocate(rows->count, sizeof *sorted);

@@ -78,7 +78,7 @@ void jitscope_positions_name_all(struct jitscope_positions *positions, struct ji
     for (uint32_t i = 0; i < positions->list.count; i++)
         if (positions->list.items[i].is_address)
             JITSCOPE_MUST_APPEND(&sampled, (struct jitscope_sort_item){positions->list.items[i].position, i});
-    jitscope_radix_sort(sampled.items, sampled.count);
+    jitscope_must_succeed(jitscope_radix_sort(sampled.items, sampled.count));
     for (size_t i = 0; i < sampled.count; i++) {
         if (i + LOOK_AHEAD < sampled.count) {
             uint32_t coming = sampled.items[i + LOOK_AHEAD].index;
