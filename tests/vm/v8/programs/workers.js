@@ -39,7 +39,7 @@ function loops(count) {
 async function main([count, order, extra]) {
   if (extra === "loops") loops(2e7);
   for (let i = 0; i < count; i++) {
-    const worker = new Worker(__filename, { workerData: extra === "unstable" && i === 0 });
+    const worker = new Worker(module.filename, { workerData: extra === "unstable" && i === 0 });
     if (order === "in-turn") await new Promise((resolve) => worker.on("exit", resolve));
   }
 }
