@@ -50,6 +50,10 @@ class Terminal(recordings.TestCase):
         self.assertIn("10 more rows", screen)
         self.assertIn(names[-1], self.text("report"))
 
+    def test_a_java_name_keeps_its_method(self):
+        self.use(recordings.flat({"com.sun.tools.javac.processing.JavacProcessingEnvironment.<init>": 1}))
+        self.assertIn("Environment.<init>", self.on_terminal("report", columns=50, NO_COLOR="1"))
+
     def test_binary_formats_are_not_shown(self):
         self.assertIn("name a file with -o", self.on_terminal("report", "--format", "pprof"))
 

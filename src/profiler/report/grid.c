@@ -156,10 +156,11 @@ static size_t print_part(const struct jitscope_terminal *terminal, enum jitscope
 static size_t cells_to_skip(enum jitscope_column_kind kind, const char *text, size_t width, size_t room) {
     if (kind == JITSCOPE_COLUMN_PATH)
         return width - room + 1;
-    if (kind != JITSCOPE_COLUMN_TEXT || !strstr(text, "::"))
+    bool has_scopes = strstr(text, "::") || (strchr(text, '.') && !strchr(text, ' '));
+    if (kind != JITSCOPE_COLUMN_TEXT || !has_scopes)
         return 0;
     const char *arguments = text + strcspn(text, "(<");
-    while (*arguments && (arguments == text || arguments[-1] == ':'))
+    while (*arguments && (arguments == text || strchr(":.", arguments[-1])))
         arguments += 1 + strcspn(arguments + 1, "(<");
     size_t stem = width - jitscope_terminal_measure(arguments) + (*arguments != 0);
     return stem > room ? stem - room + 1 : 0;

@@ -8,8 +8,9 @@
 #define SUMS_MODULE "[runtime]"
 
 struct own_part {
-    uint32_t site; /* one with only the program's frames, or JITSCOPE_NONE */
-    uint32_t end;  /* the level after the last of those, in the whole site */
+    uint32_t site;     /* one with only the program's frames, or JITSCOPE_NONE */
+    uint32_t end : 31; /* the level after the last of those, in the whole site */
+    bool is_mark : 1;
 };
 
 struct jitscope_program_view {
@@ -50,6 +51,7 @@ static bool is_own(const struct jitscope_program_view *program, uint32_t functio
 static struct own_part own_part_of(struct jitscope_program_view *program, uint32_t index) {
     struct jitscope_recording *recording = program->recording;
     struct jitscope_site site = recording->sites.items[index], part = site;
+    bool is_mark = recording->functions.items[jitscope_site_leaf(recording, index)->function].is_mark;
     uint32_t end = 0;
     part.frame_count = 0;
     for (uint32_t level = 0; level < site.frame_count; level++) {
@@ -59,13 +61,13 @@ static struct own_part own_part_of(struct jitscope_program_view *program, uint32
         }
     }
     if (!part.frame_count || part.frame_count == site.frame_count)
-        return (struct own_part){part.frame_count ? index : JITSCOPE_NONE, end};
+        return (struct own_part){part.frame_count ? index : JITSCOPE_NONE, end, is_mark};
     part.first_frame = (uint32_t)recording->frames.count;
     for (uint32_t frame = site.first_frame; frame < site.first_frame + end; frame++)
         if (is_own(program, recording->frames.items[frame].function))
             JITSCOPE_MUST_APPEND(&recording->frames, recording->frames.items[frame]);
     JITSCOPE_MUST_APPEND(&recording->sites, part);
-    return (struct own_part){(uint32_t)recording->sites.count - 1, end};
+    return (struct own_part){(uint32_t)recording->sites.count - 1, end, is_mark};
 }
 
 static void find_own_parts(struct jitscope_program_view *program) {
@@ -179,7 +181,7 @@ const struct jitscope_sample *jitscope_program_view_charge(struct jitscope_progr
     *charged = *sample;
     charged->sites = program->stack;
     charged->depth = depth;
-    charged->had_mark = jitscope_sample_ends_in_mark(program->recording, sample);
+    charged->had_mark = program->own_parts[jitscope_sample_leaf(sample)].is_mark;
     if (!depth)
         return charge_to_runtime(program, sample);
     if (last + 1 < sample->depth || program->stack[depth - 1] != sample->sites[last])

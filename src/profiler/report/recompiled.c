@@ -27,7 +27,9 @@ static repeat_list find_repeats(const struct jitscope_selection *selection,
     for (uint32_t i = 0; i < selection->recording->functions.count; i++) {
         struct jitscope_bodies bodies = jitscope_history_of(history, i);
         if (bodies.count < JITSCOPE_RECOMPILED_OFTEN ||
-            (selection->functions_chosen && !selection->functions_chosen[i]))
+            (selection->functions_chosen && !selection->functions_chosen[i]) ||
+            (selection->program &&
+             jitscope_program_view_shows(selection->program, i) == JITSCOPE_PROGRAM_HIDES))
             continue;
         uint32_t repeats = jitscope_bodies_repeats(bodies);
         if (repeats >= JITSCOPE_RECOMPILED_OFTEN)

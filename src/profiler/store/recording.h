@@ -142,19 +142,14 @@ static inline const struct jitscope_frame *jitscope_site_leaf(const struct jitsc
     return &recording->frames.items[it->first_frame + it->frame_count - 1];
 }
 
-static inline bool jitscope_sample_ends_in_mark(const struct jitscope_recording *recording,
-                                                const struct jitscope_sample *sample) {
-    uint32_t function = jitscope_site_leaf(recording, jitscope_sample_leaf(sample))->function;
-    return sample->had_mark || recording->functions.items[function].is_mark;
-}
-
 /* Whether the sample's stack is known to have held for all of its duration, which may be minutes. Any other
    was seen at one instant, and belongs to that instant. */
 static inline bool jitscope_sample_is_stretch(const struct jitscope_recording *recording,
                                               const struct jitscope_sample *sample) {
     if (!sample->measure.duration || !jitscope_state_is_on_cpu(sample->measure.state))
         return sample->measure.duration > 0;
-    return jitscope_sample_ends_in_mark(recording, sample);
+    uint32_t function = jitscope_site_leaf(recording, jitscope_sample_leaf(sample))->function;
+    return sample->had_mark || recording->functions.items[function].is_mark;
 }
 
 enum jitscope_load_flags {
