@@ -206,7 +206,8 @@ DEMO_PROFILE = "\n".join(":ir :entry_first work 1 1 1234 2 0 2 2 parse:50 square
 
 
 def page_data(page):
-    return gzip.decompress(base64.b64decode(re.search(b'id="data"[^>]*>([^<]*)', page)[1]))
+    """The unpacked data, and after it the listings."""
+    return b"".join(gzip.decompress(base64.b64decode(part)) for part in re.findall(b'octet-stream">([^<]*)', page))
 
 
 def hostile():
