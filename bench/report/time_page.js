@@ -12,16 +12,17 @@ const ACTIONS = [
   ["invert", "#flame-view", "i"],
   ["invert", "#flame-view", "i"],
   ["filter", "#timeline", "+"],
-  ["filter", "#timeline", "Escape"],
-  ["sort", "#list-head >> text=Function", "Enter"],
+  ["filter", "#timeline", "-"],
+  ["choose", "#list", "End"],
+  ["sort", "#column-name button", "Enter"],
   ["assembly", "#list", "2"],
   ["search", "#search", "e"],
 ];
 
 /** @param {string} path */
 async function main(path) {
-  const { browser, page, faults } = await launch();
-  const tools = await page.context().newCDPSession(page);
+  const { browser, page, faults } = await launch("chromium");
+  const tools = await page.createCDPSession();
   await tools.send("Performance.enable", { timeDomain: "threadTicks" });
   await open(page, path);
   /** @type {Record<string, number>} */

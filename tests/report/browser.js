@@ -1,41 +1,83 @@
 "use strict";
-// Opens pages from disk in headless Chromium, for the tests and the benchmark.
+// Opens pages from disk in headless Chromium or Firefox, for the tests and the benchmark.
 const { execFileSync } = require("child_process");
 const { pathToFileURL } = require("url");
-const { chromium } = require("playwright-core");
+const puppeteer = require("puppeteer-core");
 
-const PATIENCE_MS = 90_000;
-const OFFLINE_FLAGS = [
-  "--disable-gpu",
-  "--disable-quic",
-  "--no-first-run",
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-];
+const PATIENCE_MS = 60_000;
+const DESKTOP = { width: 1440, height: 960 };
+/** A page itself, and its empty icon. */
+const OWN_REQUEST = /^(file:.*\.html(#|$)|data:,$|about:)/;
 
-/** Returns the browser, its one tab, and a list that gathers the tab's errors, dialogs and further requests. */
-async function launch() {
-  const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-  const browser = await chromium.launch({ executablePath, args: OFFLINE_FLAGS });
-  const page = await browser.newPage({ viewport: { width: 1440, height: 960 } });
+/** By the command. Neither browser can look up a host, so their own services stay off the network too. */
+const BROWSERS = {
+  chromium: {
+    browser: "chrome",
+    pipe: true,
+    // Chromium refuses to run as root with its sandbox.
+    args: [
+      "--no-sandbox",
+      "--disable-gpu",
+      "--disable-component-update",
+      "--host-resolver-rules=MAP * ~NOTFOUND",
+      // Parts of its window are web pages, which would load beside ours even though nobody sees them.
+      "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton",
+    ],
+  },
+  "firefox-esr": {
+    browser: "firefox",
+    extraPrefsFirefox: { "network.dns.disabled": true, "general.smoothScroll": false },
+  },
+};
+
+/**
+ * Returns the browser, its one tab, and a list that gathers the tab's errors, dialogs and further requests.
+ * @param {keyof BROWSERS} command
+ */
+async function launch(command) {
+  const browser = await puppeteer.launch({
+    ...BROWSERS[command],
+    executablePath: execFileSync("sh", ["-c", `command -v ${command}`], { encoding: "utf8" }).trim(),
+    defaultViewport: DESKTOP,
+    timeout: PATIENCE_MS,
+  });
+  // Firefox's first tab never gets the focus, without which a key presses no button.
+  const page = await browser.newPage();
   page.setDefaultTimeout(PATIENCE_MS);
   /** @type {string[]} */
   const faults = [];
   page.on("pageerror", (error) => faults.push(String(error.stack)));
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   page.on("dialog", (dialog) => faults.push(dialog.message()));
-  page.on("request", (request) => request.isNavigationRequest() || faults.push(request.url()));
+  page.on("request", (request) => OWN_REQUEST.test(request.url()) || faults.push(request.url()));
   return { browser, page, faults };
 }
 
 /**
- * @param {import("playwright-core").Page} page
- * @param {string} path
+ * Waits until the page has nothing more to unpack, and has drawn what was last done to it and put it in its address.
+ * @param {import("puppeteer-core").Page} page
  */
-async function open(page, path) {
-  await page.goto(pathToFileURL(path).href);
-  await page.waitForSelector('main[aria-busy="false"]');
+async function settle(page) {
+  const isSettled = await page.evaluate(async () => {
+    const isBusy = () => document.querySelector('[aria-busy="true"], [data-address-lags]');
+    const hasFailed = () => document.getElementById("status").textContent.includes("cannot be shown");
+    do await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    while (isBusy() && !hasFailed());
+    return !hasFailed();
+  });
+  if (!isSettled) throw new Error(await page.$eval("#status", (it) => it.textContent));
 }
 
-module.exports = { launch, open };
+/**
+ * Loads a page afresh, even if the tab has it already.
+ * @param {import("puppeteer-core").Page} page
+ * @param {string} path
+ */
+async function open(page, path, fragment = "") {
+  const address = pathToFileURL(path).href;
+  if (page.url().startsWith(address)) await page.goto("about:blank");
+  await page.goto(address + fragment);
+  await settle(page);
+}
+
+module.exports = { DESKTOP, launch, open, settle };

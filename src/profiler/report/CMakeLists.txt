@@ -14,9 +14,11 @@ add_custom_command(OUTPUT pprof.pb-c.c pprof.pb-c.h DEPENDS pprof.proto
 
 # The page's scripts share one scope, and run in this order.
 set(page_html page.html)
-set(page_style theme.css layout.css tables.css)
-set(page_script dom.js format.js data.js model.js weights.js boxes.js flame.js list.js bars.js timeline.js
-    code.js details.js frame.js profile.js diff.js main.js)
+set(page_style theme.css layout.css tables.css screens.css)
+set(page_script dom.js format.js names.js data.js model.js native.js spending.js weights.js address.js view.js
+    reasons.js keys.js search.js header.js folds.js boxes.js locate.js flame_canvas.js flame.js columns.js list.js
+    bars.js lanes.js timeline.js details.js source.js assembly.js compilations.js relatives.js counts.js profile.js
+    changes.js diff_details.js diff.js main.js)
 foreach(part html style script)
   list(TRANSFORM page_${part} PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/page/)
   list(JOIN page_${part} "," files)
@@ -29,6 +31,7 @@ jitscope_layer(jitscope-report
   annotation.c annotation_json.c annotation_text.c branches.c browser.c code_layout.c comparison.c counts.c
   describe.c diff.c events.c folded.c grid.c gzip.c history.c idle.c listing.c lookup.c
   page_data.c page_diff.c page_profile.c pprof.c ranking.c recompiled.c redaction.c redaction_arguments.c
+  page_source.c
   roles.c selection.c sources.c speedscope.c stack_tree.c summary.c tally.c terminal.c timeline.c tree.c waits.c
   errands.c linked.c ownership.c places.c program_view.c short_name.c spending.c
   annotation_source.c definition.c source_search.c

@@ -1,6 +1,9 @@
 /* The data inside a page: a JSON head, and the long lists as columns of numbers. page/data.js reads it.
  *
- * Before gzip and base64 it is the head, a NUL, and then each column in turn as signed LEB128 numbers. */
+ * Before gzip and base64 it is the head, a NUL, and then each column in turn as signed LEB128 numbers.
+ * A column whose numbers are all the same has none there: the head gives that one.
+ *
+ * The listings of machine code are packed apart, as a JSON object, so that the page can draw without them. */
 #ifndef JITSCOPE_PROFILER_REPORT_PAGE_DATA_H
 #define JITSCOPE_PROFILER_REPORT_PAGE_DATA_H
 
@@ -38,22 +41,29 @@
     X(SAMPLE_NODE, "sampleNode", false)                                                                      \
     X(SAMPLE_STATE, "sampleState", false)                                                                    \
     X(SAMPLE_IS_STRETCH, "sampleIsStretch", false)                                                           \
+    X(SAMPLE_SPENT_ON, "sampleSpentOn", false)                                                               \
     X(SAMPLE_WEIGHT, "sampleWeight", true)
 
 #define JITSCOPE_PAGE_CONSTANT(constant, name, as_differences) JITSCOPE_PAGE_##constant,
 enum jitscope_page_column { JITSCOPE_PAGE_COLUMNS(JITSCOPE_PAGE_CONSTANT) JITSCOPE_PAGE_COLUMN_COUNT };
 
+/* A JSON object that is written out as it is made. */
+struct jitscope_page_object {
+    struct jitscope_json_list members;
+    char *text;
+    size_t size;
+};
+
 struct jitscope_page_data {
     json_t *head;
-    /* The head's long members are written here as they are made, and the rest of it at the end. */
-    struct jitscope_json_list written;
-    char *written_text;
-    size_t written_size;
+    struct jitscope_page_object listings; /* by body */
     struct jitscope_text_table texts;
+    struct jitscope_table expenses; /* the index of each `spent_on` among the texts, by its address */
     struct {
         struct jitscope_buffer bytes;
         size_t count;
         int64_t last;
+        bool varies;
     } columns[JITSCOPE_PAGE_COLUMN_COUNT];
     uint32_t node_count; /* the page has one for each frame of each stack */
 };
@@ -80,7 +90,10 @@ uint32_t *jitscope_page_data_add_tree(struct jitscope_page_data *data,
 /* Adds a run to the head, with the units of its weights. */
 void jitscope_page_data_add_run(struct jitscope_page_data *data, const struct jitscope_selection *selection);
 void jitscope_page_data_add_sample(struct jitscope_page_data *data, int64_t time, uint32_t thread,
-                                   uint32_t node, uint64_t weight);
+                                   uint32_t node, uint64_t weight, const char *spent_on);
+
+/* Sets a member of an object that the page indexes by number. Takes over `value`. */
+void jitscope_page_set_numbered(json_t *object, uint64_t number, json_t *value);
 
 /* Writes the whole page, and frees the data. */
 void jitscope_page_data_finish(struct jitscope_page_data *data, FILE *stream);

@@ -1,20 +1,15 @@
 /* The page for one recording. */
-#include <inttypes.h>
-
 #include "base/clock.h"
 #include "profiler/report/describe.h"
 #include "profiler/report/history.h"
 #include "profiler/report/listing.h"
-#include "profiler/report/page_data.h"
-#include "profiler/report/sources.h"
+#include "profiler/report/page_source.h"
 #include "profiler/report/timeline.h"
 #include "profiler/report/views.h"
 #include "profiler/report/waits.h"
 
-/* Code and source are added from the hottest down, until these are spent. That keeps any page small. */
-enum { INSTRUCTION_BUDGET = 250000, SOURCE_LINE_BUDGET = 60000 };
-
-enum { LINES_AROUND = 4, WHOLE_FUNCTION_LINES = 80 };
+/* Code is added from the hottest down, until this is spent. That keeps any page small. */
+enum { INSTRUCTION_BUDGET = 250000 };
 
 #define FINEST_TICK (100 * JITSCOPE_MICROSECOND)
 
@@ -24,19 +19,11 @@ struct page {
     struct jitscope_page_data data;
     struct jitscope_history history;
     uint64_t tick; /* the page's unit of time, in nanoseconds */
-    struct jitscope_sources sources;
-    json_t *source_lines; /* by the index of the file's name, then by line */
-    size_t source_line_count;
+    struct jitscope_page_source source;
 };
 
 static int64_t ticks(const struct page *page, uint64_t time) {
     return (int64_t)(JITSCOPE_MIN(time, page->recording->duration) / page->tick);
-}
-
-static void set_numbered(json_t *object, uint64_t number, json_t *value) {
-    char *key = jitscope_must_format("%" PRIu64, number);
-    jitscope_json_set(object, key, value);
-    free(key);
 }
 
 /* Returns the page's node for each of the tree's. */
@@ -55,7 +42,8 @@ static uint32_t *add_functions_and_tree(struct page *page, const struct jitscope
         jitscope_page_data_add(data, JITSCOPE_PAGE_FUNCTION_BODIES, (int64_t)own.count);
         jitscope_page_data_add(data, JITSCOPE_PAGE_FUNCTION_REPEATS, jitscope_bodies_repeats(own));
         if (jitscope_counts_of(page->view->counts, i))
-            set_numbered(counts, i, jitscope_counts_json(jitscope_counts_of(page->view->counts, i)));
+            jitscope_page_set_numbered(counts, i,
+                                       jitscope_counts_json(jitscope_counts_of(page->view->counts, i)));
     }
     for (uint32_t i = 0; i < recording->compilations.count; i++) {
         const struct jitscope_compilation *body = page->history.bodies[i].compilation;
@@ -92,59 +80,12 @@ static void add_samples(struct page *page) {
     for (size_t i = 0; i < timeline.samples.count; i++) {
         const struct jitscope_timed_sample *sample = &timeline.samples.items[i];
         jitscope_page_data_add_sample(&page->data, ticks(page, sample->time), sample->thread,
-                                      nodes[sample->node], sample->weight);
+                                      nodes[sample->node], sample->weight, sample->spent_on);
         jitscope_page_data_add(&page->data, JITSCOPE_PAGE_SAMPLE_STATE, sample->state);
         jitscope_page_data_add(&page->data, JITSCOPE_PAGE_SAMPLE_IS_STRETCH, sample->is_stretch);
     }
     free(nodes);
     jitscope_timeline_free(&timeline);
-}
-
-/* ---- Source ---- */
-
-static void add_source_lines(struct page *page, const char *file, uint64_t first, uint64_t last) {
-    if (page->view->no_source || !*file || page->source_line_count >= SOURCE_LINE_BUDGET)
-        return;
-    const struct jitscope_source_text *text = jitscope_sources_open(&page->sources, file);
-    if (text->problem)
-        return;
-    char *key = jitscope_must_format("%" PRIu32, jitscope_text_table_index(&page->data.texts, file));
-    json_t *lines = json_object_get(page->source_lines, key);
-    if (!lines)
-        jitscope_json_set(page->source_lines, key, lines = json_object());
-    free(key);
-    size_t known = json_object_size(lines);
-    for (uint64_t line = JITSCOPE_MAX(first, 1); line <= JITSCOPE_MIN(last, text->line_starts.count); line++)
-        set_numbered(lines, line,
-                     jitscope_json_text(jitscope_sources_line(&page->sources, file, (uint32_t)line)));
-    page->source_line_count += json_object_size(lines) - known;
-}
-
-static void add_sampled_source(struct page *page) {
-    jitscope_rows rows = jitscope_tally(page->view->selection, JITSCOPE_BY_LINE);
-    jitscope_rows_sort(&rows, true);
-    for (size_t i = 0; i < rows.count; i++) {
-        const struct jitscope_row *row = &rows.items[i];
-        const struct jitscope_function *function = &page->recording->functions.items[row->subject];
-        uint64_t first = row->line - JITSCOPE_MIN(row->line, LINES_AROUND);
-        if (function->file == row->file && function->line &&
-            row->line - function->line <= WHOLE_FUNCTION_LINES)
-            first = function->line;
-        if (row->line)
-            add_source_lines(page, row->file, first, (uint64_t)row->line + LINES_AROUND);
-    }
-    free(rows.items);
-}
-
-static json_t *source_problems(struct page *page) {
-    json_t *problems = json_object();
-    for (size_t i = 0; i < page->sources.texts.count; i++) {
-        const struct jitscope_source_text *text = page->sources.texts.items[i];
-        if (text->problem)
-            set_numbered(problems, jitscope_text_table_index(&page->data.texts, text->file),
-                         json_string(text->problem));
-    }
-    return problems;
 }
 
 /* ---- Machine code ---- */
@@ -162,7 +103,7 @@ static json_t *listing_json(struct page *page, const struct jitscope_compilation
                 row, json_pack("[I,I,o]", (json_int_t)jitscope_text_table_index(&page->data.texts, it->file),
                                (json_int_t)it->line, jitscope_json_text(inlined)));
             free(inlined);
-            add_source_lines(page, it->file, it->line, it->line);
+            jitscope_page_source_add(&page->source, it->file, it->line, it->line);
         }
         jitscope_json_append(instructions, row);
     }
@@ -182,15 +123,14 @@ static void add_listings(struct page *page) {
             JITSCOPE_MUST_APPEND(&bodies, &page->history.bodies[i]);
     JITSCOPE_ARRAY_SORT(&bodies, compare_heat);
 
-    struct jitscope_json_list listings =
-        jitscope_json_list_nest(&page->data.written, "listings", JITSCOPE_JSON_OBJECT);
     struct jitscope_disassembler *disassembler = jitscope_disassembler_create(page->recording, false);
     for (size_t i = 0, spent = 0; i < bodies.count && spent < INSTRUCTION_BUDGET; i++) {
         const struct jitscope_compilation *compilation = bodies.items[i]->compilation;
         struct jitscope_listing listing = jitscope_listing_make(disassembler, compilation);
         if (listing.instructions.count <= INSTRUCTION_BUDGET) {
             char *key = jitscope_must_format("%td", bodies.items[i] - page->history.bodies);
-            jitscope_json_list_put(&listings, key, listing_json(page, compilation, &listing));
+            jitscope_json_list_put(&page->data.listings.members, key,
+                                   listing_json(page, compilation, &listing));
             free(key);
             spent += listing.instructions.count + 1;
         }
@@ -198,7 +138,6 @@ static void add_listings(struct page *page) {
     }
     jitscope_disassembler_destroy(disassembler);
     free(bodies.items);
-    jitscope_json_list_end(&listings);
 }
 
 void jitscope_view_page(const struct jitscope_view *view) {
@@ -208,26 +147,20 @@ void jitscope_view_page(const struct jitscope_view *view) {
         .recording = recording,
         .history = jitscope_history_make(view->selection),
         .tick = JITSCOPE_MAX(FINEST_TICK, recording->duration / INT32_MAX + 1),
-        .sources = {.recording = recording, .folder = view->source_folder},
-        .source_lines = json_object(),
     };
     jitscope_page_data_start(&page.data, "profile");
     json_t *head = page.data.head;
     add_threads(&page);
     add_samples(&page);
-    add_sampled_source(&page);
+    page.source = jitscope_page_source_make(view, &page.data);
     jitscope_page_data_add_run(&page.data, view->selection);
-    jitscope_json_set(head, "filtered", json_boolean(view->selection->filter));
     jitscope_json_set(head, "tick", jitscope_json_seconds(page.tick));
     jitscope_json_set_count(head, "recompiledOften", JITSCOPE_RECOMPILED_OFTEN);
     uint32_t waiter = recording->is_wall ? jitscope_waits_longest(view->selection) : JITSCOPE_NONE;
     if (waiter != JITSCOPE_NONE)
         jitscope_json_set_count(head, "longestWaiter", waiter);
     add_listings(&page);
-    jitscope_json_set(head, "withSource", json_boolean(!view->no_source));
-    jitscope_json_set(head, "sourceLines", page.source_lines);
-    jitscope_json_set(head, "sourceProblems", source_problems(&page));
+    jitscope_page_source_finish(&page.source);
     jitscope_page_data_finish(&page.data, view->stream);
-    jitscope_sources_free(&page.sources);
     jitscope_history_free(&page.history);
 }

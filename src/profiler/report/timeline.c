@@ -16,8 +16,8 @@ struct jitscope_timeline jitscope_timeline_make(const struct jitscope_selection 
         uint32_t node = jitscope_stack_tree_add_sample(&timeline.stacks, sample);
         JITSCOPE_MUST_APPEND(
             &timeline.samples,
-            (struct jitscope_timed_sample){sample->time, jitscope_sample_weight(sample), sample->thread,
-                                           sample->measure.state,
+            (struct jitscope_timed_sample){sample->time, jitscope_sample_weight(sample), sample->spent_on,
+                                           sample->thread, sample->measure.state,
                                            jitscope_sample_is_stretch(selection->recording, sample), node});
         is_sorted &= sample->time >= previous_time;
         previous_time = sample->time;

@@ -8,6 +8,7 @@
 struct jitscope_timed_sample {
     uint64_t time;
     uint64_t weight;
+    const char *spent_on; /* as the sample has it */
     uint32_t thread : 29;
     enum jitscope_sample_state state : 2;
     bool is_stretch : 1;

@@ -30,18 +30,31 @@ class Bars {
   }
 
   /**
+   * @param {Model} model
+   * @param {Int32Array} laneOf each thread
+   * @param {Int32Array | null} colourOf each node; null to colour samples by their state
+   */
+  addSamples(model, laneOf, colourOf) {
+    const { sampleThread, sampleNode, sampleState, sampleTime, sampleIsStretch } = model.columns;
+    const { sampleWeight } = model;
+    for (let i = 0; i < sampleNode.length; i++) {
+      const colour = colourOf ? colourOf[sampleNode[i]] : sampleState[i];
+      if (sampleIsStretch[i]) this.#addStretch(laneOf[sampleThread[i]], colour, model, i);
+      else this.add(laneOf[sampleThread[i]], this.barOf(sampleTime[i]), colour, sampleWeight[i]);
+    }
+  }
+
+  /**
    * Spreads a stretch over all the bars that it touches.
    * @param {number} lane
    * @param {number} colour
    * @param {Model} model
    * @param {number} sample
    */
-  addSample(lane, colour, model, sample) {
+  #addStretch(lane, colour, model, sample) {
     const end = model.sampleTime[sample];
-    const weight = model.sampleWeight[sample];
-    const last = this.barOf(end);
-    if (!model.sampleIsStretch[sample]) return this.add(lane, last, colour, weight);
-    for (let bar = Math.max(0, this.barOf(end - weight * model.sampleTicks)); bar <= last; bar++)
+    const start = end - model.sampleWeight[sample] * model.sampleTicks;
+    for (let bar = Math.max(0, this.barOf(start)); bar <= this.barOf(end); bar++)
       this.add(lane, bar, colour, model.weightWithin(sample, bar * this.ticks, (bar + 1) * this.ticks));
   }
 

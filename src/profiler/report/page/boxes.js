@@ -12,7 +12,7 @@
  * @property {number} weight
  * @property {number} other its weight in the recording it is compared with
  * @property {number} inlined how much of its weight was inlined
- * @property {number} count how many functions it stands for
+ * @property {number[]} functions all that it stands for: more than one if it is NARROW or a folded chain
  */
 
 /**
@@ -29,10 +29,12 @@ class BoxLayout {
    * @param {Weights} weights
    * @param {Weights | null} others
    * @param {boolean} inverted
-   * @param {Uint8Array | null} shown marks the functions that get boxes; null for all
+   * @param {Folds | null} folds
    */
-  constructor(weights, others, inverted, shown) {
+  constructor(weights, others, inverted, folds) {
+    const shown = weights.hiding?.shown ?? null;
     this.shown = shown;
+    this.folds = folds;
     this.model = weights.model;
     this.inverted = inverted;
     this.weights = inverted ? weights.self : weights.total;
@@ -77,7 +79,8 @@ class BoxLayout {
    */
   #newBox(func, parent) {
     const depth = parent ? parent.depth + 1 : 0;
-    return { func, parent, children: [], depth, left: 0, width: 0, weight: 0, other: 0, inlined: 0, count: 0 };
+    const functions = func < 0 ? [] : [func];
+    return { func, functions, parent, children: [], depth, left: 0, width: 0, weight: 0, other: 0, inlined: 0 };
   }
 
   /** @param {number} origin */
@@ -87,7 +90,33 @@ class BoxLayout {
 
   /** @param {number} node */
   #isHidden(node) {
+    if (this.folds !== null && this.folds.isFolded[node]) return true;
     return this.shown !== null && !this.shown[this.model.func[node]];
+  }
+
+  /**
+   * The functions from the root to the box of a node.
+   * @param {number} node
+   * @param {number} origin
+   */
+  pathToNode(node, origin) {
+    const { parent, func } = this.model;
+    const [first, end] = this.inverted ? [origin, parent[node]] : [node, NONE];
+    const path = [];
+    for (let it = first; it !== end; it = parent[it]) if (!this.#isHidden(it)) path.push(func[it]);
+    return this.inverted ? path : path.reverse();
+  }
+
+  /**
+   * The widest box that passes a test. Of equals it is the zoomed one, or else the outermost.
+   * @param {(box: Box) => boolean} isWanted
+   */
+  widest(isWanted) {
+    /** @type {Box | undefined} */
+    let best = isWanted(this.zoomed) ? this.zoomed : undefined;
+    for (const row of this.rows)
+      for (const box of row) if (box.func >= 0 && box.width > (best?.width ?? 0) && isWanted(box)) best = box;
+    return best;
   }
 
   /**
@@ -161,14 +190,16 @@ class BoxLayout {
     const zooms = only !== undefined && sums[only] > 0;
     const scale = zooms ? 1 / sums[only] : parent.width / parent.weight;
     const wide = zooms ? [only] : functions.filter((it) => sums[it] * scale >= leastWidth);
-    wide.sort((a, b) => sums[b] - sums[a] || a - b);
+    // The sums of a runtime's work have nothing below them, so the program comes before them.
+    const isSum = (/** @type {number} */ it) => Number(this.model.kind(it, false) === "runtime");
+    wide.sort((a, b) => isSum(a) - isSum(b) || sums[b] - sums[a] || a - b);
     if (!zooms && wide.length < functions.length) wide.push(NARROW);
 
     /** @type {Map<number, [Box, Members]>} */
     const children = new Map(wide.map((it) => [it, [this.#newBox(it, parent), { nodes: [], origins: [] }]]));
     const narrow = children.get(NARROW);
     for (let i = 0; i < nodes.length; i++) {
-      const child = sums[func[nodes[i]]] * scale >= leastWidth ? children.get(func[nodes[i]]) : narrow;
+      const child = zooms || sums[func[nodes[i]]] * scale >= leastWidth ? children.get(func[nodes[i]]) : narrow;
       if (!child) continue;
       const [box, own] = child;
       box.weight += weights[origins[i]];
@@ -178,13 +209,14 @@ class BoxLayout {
       own.nodes.push(nodes[i]);
       own.origins.push(origins[i]);
     }
+    if (narrow) narrow[0].functions = functions.filter((it) => !children.has(it));
     for (const it of functions) sums[it] = 0;
 
     let left = parent.left;
-    for (const [box] of children.values()) {
+    for (const [box, own] of children.values()) {
       box.left = left;
       box.width = box.weight * scale;
-      box.count = box.func === NARROW ? functions.length - (wide.length - 1) : 1;
+      box.functions = this.folds?.chains.get(own.nodes[0]) ?? box.functions;
       left += box.width;
       parent.children.push(box);
     }
@@ -201,4 +233,9 @@ function pathTo(box) {
   const path = [];
   for (let it = box; it.parent; it = it.parent) path.push(it.func);
   return path.reverse();
+}
+
+/** @param {Box} box */
+function isFold(box) {
+  return box.func >= 0 && box.functions.length > 1;
 }

@@ -1,259 +1,105 @@
-// The panel for the chosen function.
+// The panel for the chosen function: its name, its figures and its tabs.
 
-const MOST_RELATIVES = 200;
-const MOST_LISTED_BODIES = 500;
+/**
+ * @typedef {object} Tab
+ * @property {string} id in the address
+ * @property {string} title
+ * @property {() => boolean} [isOffered]
+ * @property {(func: number) => Content[]} content a menu in it goes above the part that scrolls
+ */
+
+/**
+ * @typedef {object} DetailsStyle
+ * @property {Tab[]} tabs
+ * @property {(func: number) => string[]} facts
+ * @property {(func: number) => string} usualTab until the reader picks one
+ */
 
 class Details {
   /**
-   * @param {ProfileHead} head
-   * @param {Weights} weights
-   * @param {(func: number) => void} onChoose
+   * @param {View} view
+   * @param {DetailsStyle} style
    */
-  constructor(head, weights, onChoose) {
-    this.head = head;
-    this.model = weights.model;
-    this.weights = weights;
-    this.onChoose = onChoose;
-    this.func = NONE;
-    /** The body whose code is shown; NONE for the hottest. */
-    this.body = NONE;
-    /** @type {Record<string, () => Content[]>} */
-    this.views = {
-      Source: () => sourceView(head, this.weights, this.func),
-      Assembly: () => this.#assembly(),
-      "Callers and callees": () => this.#calls(),
-      Compilations: () => this.#compilations(),
-      ...(Object.keys(head.counts).length ? { Counts: () => this.#counts() } : {}),
-    };
-    this.titles = Object.keys(this.views);
-    this.tab = this.titles[0];
-    /** Until the reader picks a tab, a function without source lines opens on its machine code, if it has any. */
-    this.tabWasPicked = false;
-    this.tabs = this.titles.map((title) => button({ role: "tab" }, () => this.#pick(title), title));
-    byId("tabs").append(...this.tabs);
-    onKeys(document.body, Object.fromEntries(this.titles.map((title, i) => [i + 1, () => this.#pick(title)])));
-  }
-
-  /** @param {Weights} weights */
-  setWeights(weights) {
-    this.weights = weights;
-    this.#draw();
-  }
-
-  /** @param {number} func */
-  setChosen(func) {
-    this.func = func;
-    this.body = NONE;
-    const hasLines = this.model.nodesOf(func).some((node) => this.model.columns.frameLine[this.model.frame[node]]);
-    const otherwise = this.model.codeSize(func) ? "Assembly" : "Callers and callees";
-    if (!this.tabWasPicked) this.tab = hasLines ? "Source" : otherwise;
-    this.#draw();
-  }
-
-  /** @param {string} title */
-  #pick(title) {
-    this.tab = title;
-    this.tabWasPicked = true;
-    this.#draw();
-  }
-
-  /** @param {number} body */
-  #showBody(body) {
-    this.body = body;
-    this.#pick("Assembly");
-  }
-
-  #draw() {
-    const { func, model, weights } = this;
-    if (func === NONE) return;
-    const name = byId("details-name");
-    name.replaceChildren(swatch(weights.kind(func)), model.name(func));
-    name.title = model.name(func);
-    const self = weights.functionSelf[func];
-    const facts = [
-      `Self ${formatShare(self, weights.whole)} (${formatAmount(self, "sample")})`,
-      `Total ${formatShare(weights.functionTotal[func], weights.whole)}`,
-      baseName(model.place(func)),
-    ];
-    Object.assign(byId("details-facts"), { textContent: facts.join("  ·  "), title: model.place(func) });
-    this.tabs.forEach((tab, i) => (tab.ariaSelected = String(this.titles[i] === this.tab)));
-    const panel = byId("details");
-    panel.replaceChildren(...this.views[this.tab]());
-    const hottest = panel.querySelector(".hottest")?.getBoundingClientRect();
-    panel.scrollBy(
-      0,
-      hottest ? hottest.top - panel.getBoundingClientRect().top - panel.clientHeight / 2 : -panel.scrollTop,
+  constructor(view, style) {
+    this.view = view;
+    this.style = style;
+    this.buttons = new Map(
+      style.tabs.map((tab) => [
+        tab,
+        button({ id: `tab-${tab.id}`, role: "tab", "aria-controls": "details" }, () => this.#pick(tab), tab.title),
+      ]),
     );
+    byId("tabs").append(...this.buttons.values());
+    this.#listenToKeys();
+    view.watch(["weights", "chosen", "tab", "body"], () => this.draw());
   }
 
-  /**
-   * @param {string} title
-   * @param {Map<number, Sum>} sums by function
-   */
-  #relatives(title, sums) {
-    const whole = this.weights.functionTotal[this.func];
-    const ranked = [...sums].sort(([, a], [, b]) => b.total - a.total);
-    const rows = ranked.slice(0, MOST_RELATIVES).map(([func, { total }]) => {
-      const name = [swatch(this.weights.kind(func)), shortName(this.model.name(func))];
-      const link = button({ class: "link", title: this.model.name(func) }, () => this.onChoose(func), ...name);
-      link.toggleAttribute("disabled", func === this.model.cutShort);
-      return element("tr", {}, heatCell(formatShare(total, whole), total / whole), element("td", {}, link));
+  get #offered() {
+    return this.style.tabs.filter((tab) => tab.isOffered?.() ?? true);
+  }
+
+  get #current() {
+    const { state, chosen } = this.view;
+    const named = (/** @type {string} */ id) => this.#offered.find((tab) => tab.id === id);
+    return named(state.tab) ?? named(chosen === NONE ? "" : this.style.usualTab(chosen)) ?? this.#offered[0];
+  }
+
+  #listenToKeys() {
+    const moveTo = (/** @type {number} */ index) => {
+      this.#pick(this.#offered.at(index % this.#offered.length), "tab");
+      this.buttons.get(this.#current)?.focus();
+    };
+    onKeys(byId("tabs"), {
+      ArrowLeft: () => moveTo(this.#offered.indexOf(this.#current) - 1),
+      ArrowRight: () => moveTo(this.#offered.indexOf(this.#current) + 1),
+      Home: () => moveTo(0),
+      End: () => moveTo(-1),
     });
-    const rest = ranked.length - rows.length;
-    if (rest || !rows.length) {
-      rows.push(
-        element(
-          "tr",
-          { class: "hint" },
-          element("td"),
-          element("td", {}, rest ? `${formatCount(rest)} more` : "none"),
-        ),
-      );
+    const numbers = this.style.tabs.map((_, i) => [i + 1, () => this.#pick(this.#offered[i])]);
+    onKeys(document.body, Object.fromEntries(numbers));
+  }
+
+  /** @param {Tab | undefined} tab */
+  #pick(tab, gesture = "") {
+    if (tab) this.view.change({ tab: tab.id }, gesture);
+  }
+
+  draw() {
+    const { chosen, model, weights } = this.view;
+    const current = this.#current;
+    byId("tabs").hidden = chosen === NONE;
+    byId("tab-count").textContent = String(this.#offered.length);
+    for (const [tab, control] of this.buttons) {
+      control.hidden = !this.#offered.includes(tab);
+      control.ariaSelected = String(tab === current);
+      control.tabIndex = tab === current ? 0 : -1;
     }
-    return element("div", {}, table([">Share", title], rows));
+    byId("details").setAttribute("aria-labelledby", `tab-${current.id}`);
+    if (chosen === NONE) {
+      byId("details-name").replaceChildren("No function");
+      showText("details-facts", "");
+      return this.#fill([hint(whyNoSamples(this.view) || "Choose one in the graph or the table.")]);
+    }
+    const name = model.name(chosen);
+    byId("details-name").replaceChildren(swatch(weights.kind(chosen)), shortName(name));
+    byId("details-name").title = name;
+    const facts = [...this.style.facts(chosen), baseName(model.place(chosen)), name === shortName(name) ? "" : name];
+    showText("details-facts", facts.filter((fact) => fact).join("  ·  "));
+    byId("details-facts").title = `${name}\n${model.place(chosen)}`;
+    this.#fill(current.content(chosen));
   }
 
-  #calls() {
-    const { parent, end, func } = this.model;
-    const nodes = this.model.nodesOf(this.func);
-    const called = [];
-    for (const node of nodes) for (let child = node + 1; child < end[node]; child = end[child]) called.push(child);
-    const callers = this.weights.sumBy(
-      nodes.filter((node) => parent[node] !== NONE),
-      (node) => func[parent[node]],
-    );
-    const callees = this.weights.sumBy(
-      called.sort((a, b) => a - b),
-      (node) => func[node],
-    );
-    return [
-      element("div", { class: "pair" }, this.#relatives("Called by", callers), this.#relatives("Calls", callees)),
-    ];
-  }
-
-  /** The function's samples in each body, whether its own or one that it was inlined into. */
-  #sumsByBody() {
-    const { siteBody } = this.model.columns;
-    const sums = this.weights.sumBy(this.model.nodesOf(this.func), (node) => siteBody[this.model.site[node]]);
-    sums.delete(NONE);
-    return sums;
-  }
-
-  /** @param {number} body */
-  #bodyTitle(body) {
-    const { firstBody, texts, columns } = this.model;
-    const owner = this.model.bodyOwner[body];
-    const parts = [
-      `#${body - firstBody[owner] + 1}`,
-      texts[columns.bodyTier[body]],
-      formatBytes(columns.bodySize[body]),
-    ];
-    const title = parts.filter((it) => it).join(" · ");
-    return owner === this.func ? title : `Inlined into ${this.model.name(owner)} ${title}`;
-  }
-
-  #assembly() {
-    const sums = this.#sumsByBody();
-    const own = this.model.bodies(this.func);
-    const body = this.body === NONE ? (hottestKey(sums) ?? own.at(-1)) : this.body;
-    if (body === undefined) return [hint("The recording holds no machine code for this function.")];
-    const choices = [...new Set([body, ...sums.keys(), ...own])].slice(0, MOST_LISTED_BODIES).sort((a, b) => a - b);
-    const code = assemblyView(this.head, this.weights, body);
-    if (choices.length === 1 && own.includes(body)) return code;
-    const options = choices.map(
-      (it) =>
-        new Option(
-          `${this.#bodyTitle(it)} · ${formatAmount(sums.get(it)?.self ?? 0, "sample")}`,
-          "",
-          false,
-          it === body,
-        ),
-    );
-    const menu = /** @type {HTMLSelectElement} */ (element("select", { "aria-label": "Compilation" }, ...options));
-    menu.addEventListener("change", () => {
-      this.#showBody(choices[menu.selectedIndex]);
-      byId("details").querySelector("select")?.focus({ preventScroll: true });
-    });
-    return [menu, ...code];
-  }
-
-  #compilations() {
-    const { model, weights, func } = this;
-    if (!model.compilations(func)) return [hint("No JIT compiled this function by itself.")];
-    const { bodyTier, bodySize, bodyLoaded, bodyUnloaded, siteBody } = model.columns;
-    const sums = weights.sumBy(model.nodesOf(func), (node) =>
-      model.inlined[node] ? NONE : siteBody[model.site[node]],
-    );
-    const selfOf = (/** @type {number} */ body) => sums.get(body)?.self ?? 0;
-    const selfCell = (/** @type {number} */ self) =>
-      heatCell(formatShare(self, weights.functionSelf[func]), self / weights.functionSelf[func]);
-    const timeCell = (/** @type {number} */ time) =>
-      numberCell(time === NONE ? "" : formatTime(time * this.head.tick));
-    const tierName = (/** @type {number} */ tier) => model.texts[tier] || "no tier";
-
-    const bodies = model.bodies(func);
-    const tiers = [...new Set(bodies.map((body) => bodyTier[body]))].map((tier) => {
-      const own = bodies.filter((body) => bodyTier[body] === tier);
-      return element(
-        "tr",
-        {},
-        selfCell(sumOf(own.map(selfOf))),
-        element("td", {}, tierName(tier)),
-        numberCell(formatCount(own.length)),
-        numberCell(formatBytes(sumOf(own.map((body) => bodySize[body])))),
-      );
-    });
-    if (selfOf(NONE))
-      tiers.push(
-        element("tr", {}, selfCell(selfOf(NONE)), element("td", { colspan: "3" }, "inlined into other functions")),
-      );
-
-    const listed = [...bodies]
-      .sort((a, b) => selfOf(b) - selfOf(a))
-      .slice(0, MOST_LISTED_BODIES)
-      .sort((a, b) => a - b);
-    const rows = listed.map((body) =>
-      element(
-        "tr",
-        {},
-        selfCell(selfOf(body)),
-        element(
-          "td",
-          {},
-          button({ class: "link" }, () => this.#showBody(body), this.#bodyTitle(body)),
-        ),
-        timeCell(bodyLoaded[body]),
-        timeCell(bodyUnloaded[body]),
-      ),
-    );
-    return [
-      table([">Self", "Tier", ">Compiled", ">Code"], tiers),
-      table([">Self", "Compilation", ">Loaded", ">Unloaded"], rows),
-      listed.length < bodies.length ? hint(`These are the ${listed.length} with most samples.`) : "",
-    ];
-  }
-
-  #counts() {
-    const counts = this.head.counts[this.func];
-    if (!counts) return [hint("The instrumentation profile has no record that is surely this function's.")];
-    const values = (/** @type {string} */ title, /** @type {TopValues} */ { top, total }) => {
-      const rows = top.map(({ value, count }) =>
-        element(
-          "tr",
-          {},
-          heatCell(formatShare(count, total), count / total),
-          numberCell(formatCount(count)),
-          element("td", {}, value),
-        ),
-      );
-      return rows.length ? table([">Share", ">Count", title], rows) : "";
-    };
-    return [
-      counts.entries === undefined
-        ? hint("The profile has no entry counts.")
-        : element("p", {}, `Entered ${formatAmount(counts.entries, "time")}.`),
-      values("Target of indirect calls", counts.call_targets),
-      values("Bytes copied, set or compared", counts.sizes),
-    ];
+  /** @param {Content[]} content */
+  #fill(content) {
+    const [panel, holder] = [byId("details"), byId("details-menu")];
+    const [panelHadFocus, menuHadFocus] = [panel, holder].map((it) => it.contains(document.activeElement));
+    const menu = content.find((it) => it instanceof HTMLSelectElement);
+    holder.replaceChildren(...(menu ? [menu] : []));
+    panel.replaceChildren(...content.filter((it) => it !== menu));
+    if (panelHadFocus || menuHadFocus) (menuHadFocus && menu ? menu : panel).focus({ preventScroll: true });
+    panel.scrollTo(0, 0);
+    const hottest = panel.querySelector(".hottest")?.getBoundingClientRect();
+    const { top, bottom } = panel.getBoundingClientRect();
+    if (hottest && hottest.bottom + hottest.height > bottom) panel.scrollTop = hottest.top - (top + bottom) / 2;
   }
 }

@@ -1,52 +1,42 @@
-// The page for two recordings: a flame graph coloured by change, and the table of changes.
-
-const OLD = 0;
-const NEW = 1;
-
-/** @typedef {{old: number, new: number, amount: number, noise: boolean}} Change */
+// The page for two recordings: a flame graph coloured by change, the table of changes, and the details of one.
 
 class DiffPage {
   /**
-   * @param {Model} model
+   * @param {View} view
    * @param {DiffHead} head
    */
-  constructor(model, head) {
-    this.model = model;
+  constructor(view, head) {
+    this.view = view;
     this.head = head;
-    /** @type {Uint8Array | null} */
-    this.matches = null;
-    this.sides = [OLD, NEW].map((side) => new Weights(model, { from: 0, to: Infinity, threads: new Set([side]) }));
-    /** Which recording gives the boxes their widths. */
-    this.shownSide = NEW;
+    this.changes = new Changes(view, head);
+    view.suggest = () => this.#largestChange();
     this.#showHeader();
     showLegend([
       ["slower", head.byShare ? "Larger share" : "More time"],
       ["faster", head.byShare ? "Smaller share" : "Less time"],
-      ["unnamed", "Within sampling noise"],
+      ["steady", head.doubts.length ? "Within sampling noise, or unsure" : "Within sampling noise"],
     ]);
-
-    const choose = (/** @type {number} */ func) => {
-      this.flame.setChosen(func);
-      this.list.setChosen(func);
-    };
-    /** @type {Flame} */
-    this.flame = new Flame(this.sides[NEW], this.sides[OLD], {
-      paint: (box) => this.#paint(box),
-      describe: (box) => this.#describe(box),
-      onChoose: choose,
-    });
-    /** @type {FunctionList} */
-    this.list = new FunctionList(model, this.#columns(), (func) => this.#isListed(func), choose);
-    onSearch(model, (matches) => {
-      this.matches = matches;
-      this.flame.setMatches(matches);
-      this.list.refresh();
-    });
     byId("old-widths").hidden = false;
-    onToggle(byId("old-widths"), (on) => {
-      this.shownSide = on ? OLD : NEW;
-      this.flame.setWeights(this.sides[this.shownSide], this.sides[on ? NEW : OLD]);
+    view.bindSwitch("old-widths", "oldWidths");
+    this.flame = new Flame(view, { paint: (box) => this.#paint(box), describe: (box) => this.#describe(box) });
+    this.list = new FunctionList(view, this.flame, this.#columns());
+    this.details = new Details(view, {
+      tabs: new DiffTabs(this.flame, this.changes).all(),
+      facts: (func) => [
+        `Self ${this.changes.summarise(this.changes.of(func, "functionSelf")).join(", ")}`,
+        `Total ${this.changes.summarise(this.changes.of(func, "functionTotal")).join(", ")}`,
+      ],
+      usualTab: () => "calls",
     });
+  }
+
+  #largestChange() {
+    let [largest, highest] = [NONE, -Infinity];
+    for (let func = 0; func < this.view.model.cutShort; func++) {
+      const rank = this.view.hasSamples(func) ? rankOfChange(this.changes.of(func, "functionSelf")) : -Infinity;
+      if (rank > highest) [largest, highest] = [func, rank];
+    }
+    return largest;
   }
 
   #showHeader() {
@@ -60,122 +50,89 @@ class DiffPage {
       return [formatTime(secondsOf(run, run.samples)), `of ${time} ${when}, in ${samples} (${rest.join(", ")})`];
     };
     showHeader(
+      this.head,
       old.command === now.command ? now.command : `${old.command} → ${now.command}`,
       [fact(old, "before"), fact(now, "after")],
-      [
-        ...filterNotes(this.head),
-        ...old.notes.map((note) => `Old: ${note}`),
-        ...now.notes.map((note) => `New: ${note}`),
-      ],
+      [...this.#doubtNotes(), ...old.notes.map((note) => `Old: ${note}`), ...now.notes.map((note) => `New: ${note}`)],
     );
   }
 
-  /**
-   * The same test as in comparison.c, which explains it.
-   * @param {number} oldSamples
-   * @param {number} newSamples
-   * @param {number} dispersion
-   * @returns {Change}
-   */
-  #change(oldSamples, newSamples, dispersion = 1) {
-    const density = this.head.samplesPerUnit;
-    const chance = density[NEW] / (density[OLD] + density[NEW]);
-    const count = oldSamples + newSamples;
-    const continuityCorrection = 0.5;
-    const excess = Math.abs(newSamples - count * chance) - continuityCorrection;
-    const [old, now] = [oldSamples / density[OLD], newSamples / density[NEW]];
-    return {
-      old,
-      new: now,
-      amount: now - old,
-      noise: excess <= this.head.noiseDeviations * Math.sqrt(dispersion * count * chance * (1 - chance)),
-    };
+  /** Unsure functions come last in the table, so a real change in their sum would be missed. */
+  #doubtNotes() {
+    const { changes, view } = this;
+    return this.head.doubts.flatMap((doubt) => {
+      const change = changes.ofSum(doubt);
+      if (change.doubt) return [];
+      const [place] = baseName(view.model.place(doubt[0])).split(":");
+      const what = `${doubt.length} functions like ${shortName(view.model.name(doubt[0]))} in ${place}`;
+      return [`Of ${what} it is unsure which is which. Together: ${changes.summarise(change).join(", ")}.`];
+    });
   }
 
   /**
    * A box's samples are taken to be as long as those of its function, and the root's as those of its first child.
    * @param {Box} box
+   * @returns {Change}
    */
   #changeOf(box) {
-    const func = (box.func === NONE ? box.children[0] : box)?.func;
-    const [old, now] = this.shownSide === NEW ? [box.other, box.weight] : [box.weight, box.other];
-    return this.#change(old, now, this.head.dispersions[func]?.functionTotal);
-  }
-
-  /** @param {number} amount */
-  #format(amount) {
-    return this.head.byShare ? `${amount.toFixed(1)}%` : formatTime(amount);
-  }
-
-  /** @param {Change} change */
-  #formatChange({ old, new: now, amount, noise }) {
-    const sign = amount < 0 ? "−" : "+";
-    const size = this.head.byShare ? `${Math.abs(amount).toFixed(1)} pt` : formatTime(Math.abs(amount));
-    if (noise) return `${sign}${size} (noise)`;
-    if (!old || !now) return `${sign}${size} (${now ? "new" : "gone"})`;
-    return `${sign}${size} (${sign}${Math.round((100 * Math.abs(amount)) / old)}%)`;
+    const samples = this.view.state.oldWidths ? [box.weight, box.other] : [box.other, box.weight];
+    const func = box.func === NONE ? box.children.find((it) => !this.changes.unsure.has(it.func))?.func : box.func;
+    const change = this.changes.between(samples, func ?? NONE, "functionTotal");
+    // A box is its whole path. Below a doubtful pair, time may only seem to have moved from one path to another.
+    const isBelowUnsure = this.changes.unsure.size > 0 && pathTo(box).some((it) => this.changes.unsure.has(it));
+    return isBelowUnsure ? { ...change, doubt: "unsure" } : change;
   }
 
   /**
    * @param {Box} box
-   * @returns {[string, number]}
+   * @returns {Paint}
    */
   #paint(box) {
-    const faintest = 0.6;
+    const faintest = 0.55;
     const change = this.#changeOf(box);
-    if (change.noise) return ["unnamed", faintest];
+    if (change.doubt) return ["steady", 1];
     const size = Math.abs(change.amount) / Math.max(change.old, change.new);
     return [change.amount > 0 ? "slower" : "faster", faintest + (1 - faintest) * size];
   }
 
   /** @param {Box} box */
   #describe(box) {
-    const change = this.#changeOf(box);
-    return [`${this.#format(change.old)} → ${this.#format(change.new)}`, this.#formatChange(change)];
+    return this.changes.summarise(this.#changeOf(box));
   }
 
   /**
-   * @param {string} title
-   * @param {"functionSelf" | "functionTotal"} field
+   * @param {"Self" | "Total"} title
+   * @param {number} rank of the change
+   * @param {number} rankOfSides
    * @returns {ListColumn[]}
    */
-  #changeColumns(title, field) {
-    const changeOf = (/** @type {number} */ func) =>
-      this.#change(this.sides[OLD][field][func], this.sides[NEW][field][func], this.head.dispersions[func]?.[field]);
-    const format = (/** @type {number} */ amount) => this.#format(amount);
-    /** @type {ListColumn} */
-    const change = {
-      title: `${title} change`,
-      width: "150px",
-      numeric: true,
-      key: (func) => {
-        const { amount, noise } = changeOf(func);
-        // Noise sorts below every real change, and by size among itself.
-        return noise ? -1 / (1 + Math.abs(amount)) : Math.abs(amount);
-      },
-      cell: (func) => {
-        const it = changeOf(func);
-        const style = it.noise ? "hint" : it.amount > 0 ? "worse" : "better";
-        return element("div", { class: `number ${style}` }, it.old || it.new ? this.#formatChange(it) : "");
-      },
-    };
+  #changeColumns(title, rank, rankOfSides) {
+    const { changes } = this;
+    const id = title.toLowerCase();
+    const changeOf = (/** @type {number} */ func) => changes.of(func, `function${title}`);
+    /** @type {(side: "old" | "new", word: string) => ListColumn} */
+    const sideColumn = (side, word) =>
+      numberColumn(
+        { id: `${side}-${id}`, title: `${word} ${id}`, width: 88, rank: rankOfSides },
+        (func) => changeOf(func)[side],
+        (amount) => changes.format(amount),
+      );
+    const key = (/** @type {number} */ func) => rankOfChange(changeOf(func));
+    const cell = (/** @type {number} */ func) => changes.cell(changeOf(func), "div");
     return [
-      change,
-      numberColumn(`Old ${title.toLowerCase()}`, 84, (func) => changeOf(func).old, format),
-      numberColumn(`New ${title.toLowerCase()}`, 84, (func) => changeOf(func).new, format),
+      { id, title: `${title} change`, width: 144, rank, key, cell },
+      sideColumn("old", "Old"),
+      sideColumn("new", "New"),
     ];
   }
 
   #columns() {
     return [
-      ...this.#changeColumns("Self", "functionSelf"),
-      ...nameColumns(this.model, (func) => this.model.kind(func, false)),
-      ...this.#changeColumns("Total", "functionTotal"),
+      ...this.#changeColumns("Self", 0, 3),
+      nameColumn(this.view),
+      causeColumn(this.view, 4),
+      placeColumn(this.view.model, 1),
+      ...this.#changeColumns("Total", 2, 5),
     ];
-  }
-
-  /** @param {number} func */
-  #isListed(func) {
-    return (!this.matches || this.matches[func] === 1) && this.sides.some((side) => side.functionTotal[func] > 0);
   }
 }

@@ -31,29 +31,29 @@ function button(attributes, action, ...children) {
   return made;
 }
 
-/**
- * Makes a button switch something on and off.
- * @param {HTMLElement} control
- * @param {(on: boolean) => void} action
- */
-function onToggle(control, action) {
-  control.addEventListener("click", () => {
-    control.ariaPressed = String(control.ariaPressed !== "true");
-    action(control.ariaPressed === "true");
-  });
+/** @param {string} text */
+function problem(text) {
+  return element("p", { class: "problem" }, text);
+}
+
+/** @param {string} text */
+function hint(text) {
+  return element("p", { class: "hint" }, text);
 }
 
 /**
- * @param {HTMLElement} target
- * @param {Record<string, () => void>} actions by the name of the key
+ * Shows an element with some text, or hides it if there is none.
+ * @param {string} id
+ * @param {string} text
  */
-function onKeys(target, actions) {
-  target.addEventListener("keydown", (event) => {
-    const typing = event.target instanceof HTMLInputElement && event.target !== target;
-    if (typing || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(actions, event.key)) return;
-    event.preventDefault();
-    actions[event.key]();
-  });
+function showText(id, text) {
+  Object.assign(byId(id), { textContent: text, hidden: !text });
+}
+
+/** @param {unknown} error */
+function showFailure(error) {
+  showText("status", `This page cannot be shown: ${error}`);
+  throw error;
 }
 
 /** @param {string} kind a class of theme.css */
@@ -121,6 +121,11 @@ function table(titles, rows) {
   return element("table", {}, element("thead", {}, element("tr", {}, ...heads)), body);
 }
 
+/** @param {Content[]} cells anything but an element gets a plain cell */
+function tableRow(...cells) {
+  return element("tr", {}, ...cells.map((cell) => (typeof cell === "string" ? element("td", {}, cell) : cell)));
+}
+
 /** @param {string} text */
 function numberCell(text) {
   return element("td", { class: "number" }, text);
@@ -133,4 +138,12 @@ function numberCell(text) {
  */
 function heatCell(text, fraction, tag = "td") {
   return element(tag, { class: "number share", style: `--share: ${fraction || 0}` }, fraction ? text : "");
+}
+
+/**
+ * @param {number} part
+ * @param {number} whole
+ */
+function shareCell(part, whole, tag = "td") {
+  return heatCell(formatShare(part, whole), part / whole, tag);
 }

@@ -1,238 +1,267 @@
-// Draws the flame graph, and answers the mouse and the keys in it.
+// The flame graph's panel: what is zoomed to and in sight, and its answers to the mouse and the keys.
 
-const BOX_HEIGHT = 19;
 const LEAST_BOX_PIXELS = 1.5;
-const LABEL_PADDING = 4;
-const LEAST_LABEL_PIXELS = 28;
-const LEAST_OUTLINED_PIXELS = 8;
+/** A function is in sight if a box of it is this wide. If none is, the graph zooms until one has room for a name. */
+const LEAST_SEEN_PIXELS = 24;
+const READABLE_PIXELS = 110;
 
 /**
  * @typedef {object} FlameStyle
- * @property {(box: Box) => [colour: string, strength: number]} paint a variable of theme.css, and its opacity
+ * @property {(box: Box) => Paint} paint
  * @property {(box: Box) => string[]} describe the lines below the box's name
- * @property {(func: number) => void} onChoose
  */
 
 class Flame {
   /**
-   * @param {Weights} weights
-   * @param {Weights | null} others
+   * @param {View} view
    * @param {FlameStyle} style
    */
-  constructor(weights, others, style) {
-    this.model = weights.model;
-    this.weights = weights;
-    this.others = others;
+  constructor(view, style) {
+    this.view = view;
     this.style = style;
-    this.view = byId("flame-view");
-    this.canvas = /** @type {HTMLCanvasElement} */ (byId("flame"));
-    this.inverted = false;
-    /** @type {Uint8Array | null} */
-    this.shown = null;
-    /** @type {number[]} */
-    this.zoom = [];
-    /** @type {Uint8Array | null} */
-    this.matches = null;
-    this.chosenFunction = NONE;
-    this.layout = new BoxLayout(weights, others, false, null);
+    this.scroller = byId("flame-view");
+    this.picture = new FlameCanvas(view, style.paint);
+    /** @type {Map<WithoutNative | null, Folds>} */
+    this.foldsByHiding = new Map();
+    this.layout = new BoxLayout(view.weights, null, false, null);
     this.focus = this.layout.root;
     this.laidOutWidth = 0;
+    /** The zoom that the reader chose last. One that only brought a function into sight does not count. */
+    this.ownZoom = view.state.zoom;
     this.#listenToPointer();
     this.#listenToButtons();
     this.#listenToKeys();
-    this.#layOut();
+    view.watch(["weights", "oldWidths", "invert", "unfold", "zoom", "address"], (changed) => this.#update(changed));
+    view.watch(["matches", "chosen"], (changed) => changed.has("address") || this.#draw());
   }
 
   /**
-   * @param {Weights} weights
-   * @param {Weights | null} others
+   * Chooses a function, and brings it into sight.
+   * @param {number} func
    */
-  setWeights(weights, others) {
-    this.weights = weights;
-    this.others = others;
-    this.#layOut();
+  show(func, gesture = "") {
+    const isOwn = (/** @type {Box} */ box) => box.func === func && !isFold(box);
+    const place = this.#widestInSight(isOwn) ? { zoom: this.ownZoom } : this.#placeOf(func, READABLE_PIXELS);
+    this.view.change({ ...this.view.choosing(func), ...place }, gesture);
+    this.#focusOn(this.layout.widest(isOwn));
   }
 
-  /** @param {Uint8Array | null} matches */
-  setMatches(matches) {
-    this.matches = matches;
-    this.draw();
+  /**
+   * Brings the search's widest match into sight.
+   * @param {number | undefined} fallback the match to zoom to if all are narrow
+   * @param {string} gesture
+   */
+  showMatches(fallback, gesture) {
+    const { matches } = this.view;
+    if (!matches || fallback === undefined) return this.view.change({ zoom: this.ownZoom }, gesture);
+    const { cutShort } = this.view.model;
+    const box = this.#widestInSight((it) => matches[it.func] === 1 && it.func !== cutShort && !isFold(it));
+    if (box || !this.#isFolded(fallback)) return this.show(box?.func ?? fallback, gesture);
+    // The first letters of any word may match start-up code, so it takes Enter or a click to unfold that.
+    this.view.change({ ...this.view.choosing(fallback), zoom: this.ownZoom }, gesture);
+    this.#focusOn(this.layout.widest((it) => it.functions.includes(fallback)));
+  }
+
+  /** Zooms to the chosen function. */
+  zoomToChosen() {
+    const { chosen, state } = this.view;
+    if (chosen === NONE) return;
+    const hasFocus = this.focus.func === chosen && !isFold(this.focus);
+    const place = hasFocus ? { zoom: pathTo(this.focus) } : this.#placeOf(chosen, Infinity);
+    this.ownZoom = place.zoom ?? state.zoom;
+    this.view.change({ func: chosen, ...place });
+    this.#focusOn(this.layout.zoomed);
+  }
+
+  resetZoom() {
+    this.#zoomTo(this.layout.root);
+  }
+
+  get #folds() {
+    const { model, head, weights, isFiltered, others } = this.view;
+    const { hiding } = weights;
+    const all = () => (isFiltered || others ? new Weights(model, { range: [], threads: [] }, hiding) : weights);
+    const folds = this.foldsByHiding.get(hiding) ?? new Folds(all(), head.foldable);
+    this.foldsByHiding.set(hiding, folds);
+    return folds;
+  }
+
+  #newLayout() {
+    const { weights, others, state } = this.view;
+    return new BoxLayout(weights, others, state.invert, state.unfold || state.invert ? null : this.#folds);
   }
 
   /** @param {number} func */
-  setChosen(func) {
-    this.chosenFunction = func;
-    this.draw();
+  #isFolded(func) {
+    return [...(this.layout.folds?.chains.values() ?? [])].some((chain) => chain.includes(func));
+  }
+
+  /** @param {number} pixels */
+  #asFraction(pixels) {
+    return Math.min(1, pixels / Math.max(this.laidOutWidth, 1));
+  }
+
+  /**
+   * The widest box that passes a test at the reader's own zoom, if it is wide enough to notice.
+   * @param {(box: Box) => boolean} isWanted
+   */
+  #widestInSight(isWanted) {
+    const isCurrent = String(this.ownZoom) === String(this.view.state.zoom);
+    const layout = isCurrent ? this.layout : this.#newLayout().run(this.ownZoom, this.#asFraction(LEAST_SEEN_PIXELS));
+    const box = layout.widest(isWanted);
+    return box && box.width >= this.#asFraction(LEAST_SEEN_PIXELS) ? box : undefined;
+  }
+
+  /**
+   * The changes that would give a function a box of some width.
+   * @param {number} func
+   * @param {number} pixels
+   * @returns {Partial<State>}
+   */
+  #placeOf(func, pixels) {
+    const { weights, others, state } = this.view;
+    // In a diff, a function that is new or gone has a box only with the widths of the recording that has it.
+    const [side, other] = weights.functionTotal[func] ? [weights, others] : [others, weights];
+    if (!side?.functionTotal[func]) return {};
+    const { folds } = this.layout;
+    const isFolded = this.#isFolded(func);
+    if (isFolded) this.ownZoom = [];
+    const layout = new BoxLayout(side, other, state.invert, isFolded ? null : folds);
+    const path = heaviestPath(layout, side, func);
+    return {
+      oldWidths: side === weights ? state.oldWidths : !state.oldWidths,
+      unfold: state.unfold || isFolded,
+      zoom: pixels === Infinity ? path : zoomToSee(layout, path, this.#asFraction(pixels)),
+    };
   }
 
   #listenToPointer() {
-    const { canvas, view } = this;
-    canvas.addEventListener("mousemove", (event) => {
-      const box = this.#boxAt(event);
+    const { scroller } = this;
+    const { canvas } = this.picture;
+    canvas.addEventListener("pointermove", (event) => {
+      const box = event.pointerType === "touch" ? undefined : this.#boxAt(event);
       showTooltip(event, box ? this.#lines(box) : []);
     });
-    canvas.addEventListener("mouseleave", (event) => showTooltip(event, []));
+    canvas.addEventListener("pointerleave", (event) => showTooltip(event, []));
     canvas.addEventListener("click", (event) => {
       showTooltip(event, []);
       this.#zoomTo(this.#boxAt(event));
     });
-    view.addEventListener("scroll", () => this.draw());
-    addEventListener("themechange", () => this.draw());
-    new ResizeObserver(() => (view.clientWidth === this.laidOutWidth ? this.draw() : this.#layOut())).observe(view);
+    scroller.addEventListener("scroll", () => this.#draw());
+    addEventListener("themechange", () => this.#draw());
+    new ResizeObserver(() => {
+      if (scroller.clientWidth !== this.laidOutWidth) this.#layOut();
+      this.#draw();
+    }).observe(scroller);
   }
 
   #listenToButtons() {
-    byId("reset-zoom").addEventListener("click", () => this.#zoomTo(this.layout.root));
-    onToggle(byId("invert"), (inverted) => {
-      this.inverted = inverted;
-      this.#zoomTo(this.layout.root);
-    });
-    const hideNative = byId("hide-native");
-    const notNative = this.model.notNative();
-    hideNative.hidden = !this.weights.covered(notNative);
-    onToggle(hideNative, (on) => {
-      this.shown = on ? notNative : null;
-      this.#zoomTo(this.layout.root);
-    });
-    onToggle(byId("expand"), (on) => document.body.classList.toggle("expanded", on));
+    const { view } = this;
+    const fromRoot = () => ({ zoom: (this.ownZoom = []) });
+    byId("reset-zoom").addEventListener("click", () => this.resetZoom());
+    view.bindSwitch("invert", "invert", fromRoot);
+    view.bindSwitch("hide-native", "hideNative", fromRoot);
+    view.bindSwitch("unfold", "unfold", fromRoot);
+    view.bindSwitch("expand", "expand");
+    view.watch(["expand"], () => document.body.classList.toggle("expanded", view.state.expand));
+    byId("hide-native").hidden = !view.canHideNative;
   }
 
   #listenToKeys() {
     const beside = (/** @type {number} */ step) => {
       const row = this.layout.rows[this.focus.depth];
-      this.#moveTo(row[row.indexOf(this.focus) + step]);
+      return row[row.indexOf(this.focus) + step];
     };
-    onKeys(this.view, {
-      ArrowUp: () => this.#moveTo(this.focus.parent),
-      ArrowDown: () => this.#moveTo(this.focus.children[0]),
-      ArrowLeft: () => beside(-1),
-      ArrowRight: () => beside(1),
+    const moveTo = (/** @type {Box | null | undefined} */ box) => {
+      if (!box) return;
+      this.view.change(this.#choosing(box), "move");
+      this.#focusOn(box);
+    };
+    onKeys(this.scroller, {
+      ArrowUp: () => moveTo(this.focus.parent),
+      ArrowDown: () => moveTo(this.focus.children[0]),
+      ArrowLeft: () => moveTo(beside(-1)),
+      ArrowRight: () => moveTo(beside(1)),
       Enter: () => this.#zoomTo(this.focus),
-      Escape: () => this.#zoomTo(this.layout.root),
     });
   }
 
-  #layOut() {
-    const path = pathTo(this.focus);
-    this.laidOutWidth = this.view.clientWidth;
-    const leastWidth = LEAST_BOX_PIXELS / Math.max(this.laidOutWidth, LEAST_LABEL_PIXELS);
-    this.layout = new BoxLayout(this.weights, this.others, this.inverted, this.shown).run(this.zoom, leastWidth);
-    this.focus = path.reduce((box, func) => box.children.find((it) => it.func === func) ?? box, this.layout.root);
-    byId("flame-space").style.height = `${this.layout.rows.length * BOX_HEIGHT}px`;
-    byId("reset-zoom").toggleAttribute("disabled", this.zoom.length === 0);
-    this.#showFocus();
-  }
-
-  /** @param {Box | null | undefined} box */
-  #moveTo(box) {
-    if (!box) return;
-    this.focus = box;
-    const top = box.depth * BOX_HEIGHT;
-    this.view.scrollTop = clamp(this.view.scrollTop, top + 2 * BOX_HEIGHT - this.view.clientHeight, top);
-    if (box.func >= 0 && box.func !== this.model.cutShort) this.style.onChoose(box.func);
-    this.#showFocus();
+  /** @param {Box} box */
+  #choosing(box) {
+    return box.func >= 0 && box.func !== this.view.model.cutShort && !isFold(box) ? this.view.choosing(box.func) : {};
   }
 
   /** @param {Box | undefined} box */
   #zoomTo(box) {
     if (!box) return;
-    this.focus = box.func === NARROW && box.parent ? box.parent : box;
-    this.zoom = pathTo(this.focus);
+    const target = box.func === NARROW && box.parent ? box.parent : box;
+    this.ownZoom = isFold(box) ? [] : pathTo(target);
+    this.view.change({ zoom: this.ownZoom, ...(isFold(box) ? { unfold: true } : this.#choosing(target)) });
+    this.#focusOn(this.layout.zoomed);
+  }
+
+  /** @param {Set<Topic>} changed */
+  #update(changed) {
+    const { state, weights } = this.view;
+    byId("unfold").hidden = state.invert || !this.#folds.chains.size;
+    byId("reset-zoom").toggleAttribute("disabled", state.zoom.length === 0);
+    showText("flame-empty", whyNoSamples(this.view, [weights]));
     this.#layOut();
-    this.#moveTo(this.focus);
+    if (changed.has("address")) {
+      this.ownZoom = state.zoom;
+      this.scroller.scrollTop = 0;
+      this.#focusOn(this.layout.widest((box) => box.func === state.func && box.func >= 0) ?? this.layout.zoomed);
+    } else if (changed.has("invert") || changed.has("hideNative") || changed.has("unfold")) {
+      this.#focusOn(this.layout.zoomed);
+    } else {
+      this.#showFocus();
+    }
+  }
+
+  #layOut() {
+    const path = pathTo(this.focus);
+    this.laidOutWidth = this.scroller.clientWidth;
+    this.layout = this.#newLayout().run(this.view.state.zoom, this.#asFraction(LEAST_BOX_PIXELS));
+    this.focus = path.reduce((box, func) => box.children.find((it) => it.func === func) ?? box, this.layout.root);
+    byId("flame-space").style.height = `${this.layout.rows.length * BOX_HEIGHT}px`;
+  }
+
+  /**
+   * A box that is next to the rows in sight slides in. One from further away comes with room for its callees.
+   * @param {Box | undefined} box
+   */
+  #focusOn(box) {
+    if (!box) return;
+    this.focus = box;
+    const { scrollTop, clientHeight } = this.scroller;
+    const top = box.depth * BOX_HEIGHT;
+    const near = clamp(scrollTop, top + 2 * BOX_HEIGHT - clientHeight, top);
+    const far = top - BOX_HEIGHT * Math.floor(clientHeight / BOX_HEIGHT / 3);
+    const scrolled = Math.abs(near - scrollTop) <= 2 * BOX_HEIGHT ? near : far;
+    this.scroller.scrollTop = Math.ceil(scrolled / BOX_HEIGHT) * BOX_HEIGHT;
+    this.#showFocus();
   }
 
   #showFocus() {
-    byId("flame-status").textContent = this.#lines(this.focus).join("  ·  ");
-    this.draw();
+    const lines = this.focus.weight ? this.#lines(this.focus) : [];
+    byId("flame-status").textContent = lines.join("  ·  ");
+    this.#draw();
   }
 
   /** @param {MouseEvent} event */
   #boxAt(event) {
-    const row = this.layout.rows[Math.floor((event.offsetY + this.view.scrollTop) / BOX_HEIGHT)];
-    const x = event.offsetX / this.canvas.clientWidth;
-    return row?.find((box) => x >= box.left && x < box.left + box.width);
-  }
-
-  /** @param {Box} box */
-  #label(box) {
-    if (box.func === NONE) return this.shown ? "all with JIT code on the stack" : "all";
-    return box.func === NARROW ? formatAmount(box.count, "narrow function") : this.model.name(box.func);
+    const row = this.layout.rows[Math.floor((event.offsetY + this.scroller.scrollTop) / BOX_HEIGHT)];
+    const x = event.offsetX / this.picture.canvas.clientWidth;
+    return row?.find((box) => box.weight && x >= box.left && x < box.left + box.width);
   }
 
   /** @param {Box} box */
   #lines(box) {
-    const place = box.func >= 0 ? this.model.place(box.func) : "";
-    return [this.#label(box), ...this.style.describe(box), place].filter((line) => line);
+    const place = isFold(box) ? "click to unfold" : box.func >= 0 ? this.view.model.place(box.func) : "";
+    return [this.picture.label(box), ...this.style.describe(box), place].filter((line) => line);
   }
 
-  draw() {
-    const { rows } = this.layout;
-    const height = Math.min(this.view.clientHeight, rows.length * BOX_HEIGHT);
-    const context = freshContext(this.canvas, height);
-    const theme = readTheme();
-    const scrolled = this.view.scrollTop;
-    context.font = `12px ${theme("sans")}`;
-    context.translate(0, -scrolled);
-    const width = this.canvas.clientWidth;
-    for (const row of rows.slice(Math.floor(scrolled / BOX_HEIGHT), Math.ceil((scrolled + height) / BOX_HEIGHT))) {
-      for (const box of row) this.#drawBox(context, theme, box, width);
-    }
+  #draw() {
+    this.picture.draw(this.layout, this.focus);
   }
-
-  /**
-   * @param {Box} box
-   * @returns {[colour: string, strength: number]}
-   */
-  #paint(box) {
-    if (box.func < 0) return ["muted", 1];
-    if (this.matches) return [this.matches[box.func] ? "match" : "muted", 1];
-    return this.style.paint(box);
-  }
-
-  /**
-   * @param {CanvasRenderingContext2D} context
-   * @param {(name: string) => string} theme
-   * @param {Box} box
-   * @param {number} graphWidth
-   */
-  #drawBox(context, theme, box, graphWidth) {
-    const left = box.left * graphWidth;
-    const top = box.depth * BOX_HEIGHT;
-    const width = box.width * graphWidth - Math.min(1, (box.width * graphWidth) / 4);
-    const [colour, strength] = this.#paint(box);
-    context.globalAlpha = strength;
-    context.fillStyle = theme(colour);
-    context.beginPath();
-    context.roundRect(left, top, width, BOX_HEIGHT - 1, 2);
-    context.fill();
-    context.globalAlpha = 1;
-    const outlined = box.func === this.chosenFunction && width >= LEAST_OUTLINED_PIXELS;
-    if (box.parent && (outlined || box === this.focus)) {
-      context.strokeStyle = theme("text");
-      context.lineWidth = box === this.focus ? 2 : 1;
-      context.strokeRect(left + 0.5, top + 0.5, width - 1, BOX_HEIGHT - 2);
-    }
-    if (width < LEAST_LABEL_PIXELS) return;
-    context.fillStyle = theme(colour === "muted" ? "faint" : "on-box");
-    const label = fitLabel(context, this.#label(box), width - 2 * LABEL_PADDING);
-    context.fillText(label, left + LABEL_PADDING, top + BOX_HEIGHT / 2);
-  }
-}
-
-/**
- * @param {CanvasRenderingContext2D} context
- * @param {string} name
- * @param {number} room
- */
-function fitLabel(context, name, room) {
-  if (context.measureText(name).width <= room) return name;
-  const label = shortName(name);
-  let text = label.slice(0, room);
-  for (let width = context.measureText(text).width; width > room && text.length > 1;) {
-    const length = Math.min(text.length - 2, Math.floor((text.length * room) / width));
-    text = `${label.slice(0, Math.max(length, 0))}…`;
-    width = context.measureText(text).width;
-  }
-  return text;
 }

@@ -2,9 +2,12 @@
 
 const COUNT_FORMAT = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
 
+/** A long sample counts for more than one, so counts have fractions. From here on those are clutter. */
+const LEAST_WHOLE_COUNT = 100;
+
 /** @param {number} count */
 function formatCount(count) {
-  return COUNT_FORMAT.format(count);
+  return COUNT_FORMAT.format(count < LEAST_WHOLE_COUNT ? count : Math.round(count));
 }
 
 /**
@@ -12,7 +15,7 @@ function formatCount(count) {
  * @param {string} noun
  */
 function formatAmount(count, noun) {
-  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+  return `${formatCount(count)} ${noun}${formatCount(count) === "1" ? "" : "s"}`;
 }
 
 /**
@@ -35,24 +38,6 @@ function formatTime(seconds) {
 function formatBytes(bytes) {
   if (bytes < 1e3) return `${bytes} B`;
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
-}
-
-/**
- * A C++ or Rust name without its parameters, template arguments and outer scopes. Other names stay whole.
- * @param {string} name
- */
-function shortName(name) {
-  if (!name.includes("::") || /operator\W|^[<[]/.test(name)) return name;
-  let text = name;
-  for (let before = ""; before !== text;) {
-    before = text;
-    text = text.replace(/<[^<>()]*>|\([^<>()]*\)( const$)?/g, "");
-  }
-  return text
-    .split("::")
-    .filter((scope) => scope)
-    .slice(-2)
-    .join("::");
 }
 
 /** @param {string} path */

@@ -2,98 +2,75 @@
 
 const ROW_HEIGHT = 23;
 
-/**
- * @typedef {object} ListColumn
- * @property {string} title
- * @property {string} width a CSS grid track
- * @property {boolean} numeric
- * @property {(func: number) => number | string} key what it is sorted by
- * @property {(func: number) => HTMLElement} cell
- */
-
-/**
- * @param {string} title
- * @param {number} pixels
- * @param {(func: number) => number} key
- * @param {(value: number) => string} format
- * @returns {ListColumn}
- */
-function numberColumn(title, pixels, key, format) {
-  const cell = (/** @type {number} */ func) =>
-    element("div", { class: "number" }, key(func) ? format(key(func)) : "");
-  return { title, width: `${pixels}px`, numeric: true, key, cell };
-}
-
-/**
- * @param {Model} model
- * @param {(func: number) => string} kindOf
- * @returns {ListColumn[]}
- */
-function nameColumns(model, kindOf) {
-  return [
-    {
-      title: "Function",
-      width: "minmax(0, 2fr)",
-      numeric: false,
-      key: (func) => shortName(model.name(func)).toLowerCase(),
-      cell: (func) =>
-        element("div", { title: model.name(func) }, swatch(kindOf(func)), shortName(model.name(func))),
-    },
-    {
-      title: "Where",
-      width: "minmax(0, 1fr)",
-      numeric: false,
-      key: (func) => baseName(model.place(func)),
-      cell: (func) => element("div", { class: "hint", title: model.place(func) }, baseName(model.place(func))),
-    },
-  ];
-}
-
 class FunctionList {
   /**
-   * @param {Model} model
+   * @param {View} view
+   * @param {Flame} flame
    * @param {ListColumn[]} columns sorted by the first to begin with
-   * @param {(func: number) => boolean} isListed
-   * @param {(func: number) => void} onChoose
+   * @param {() => Uint8Array | null} only marks the functions to list instead of those with samples
    */
-  constructor(model, columns, isListed, onChoose) {
-    this.model = model;
-    this.columns = columns;
-    this.isListed = isListed;
-    this.onChoose = onChoose;
-    this.view = byId("list");
-    /** @type {number[]} */
-    this.functions = [];
-    this.chosen = NONE;
-    this.sortColumn = columns[0];
-    this.descending = true;
-    this.view.style.setProperty("--columns", columns.map(({ width }) => width).join(" "));
-    this.view.style.setProperty("--row-height", `${ROW_HEIGHT}px`);
-    this.headings = columns.map((column) =>
-      element(
-        "div",
-        { role: "columnheader", class: column.numeric ? "number" : "" },
-        button(
-          {},
-          () => this.sortBy(column, column === this.sortColumn ? !this.descending : column.numeric),
-          column.title,
-        ),
-      ),
-    );
-    byId("list-head").replaceChildren(...this.headings);
+  constructor(view, flame, columns, only = () => null) {
+    this.view = view;
+    this.flame = flame;
+    this.allColumns = columns;
+    this.only = only;
+    this.scroller = byId("list");
+    this.functions = new Int32Array(0);
+    /** @type {[ListColumn, number][]} */
+    this.columns = [];
+    this.ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
+    this.ruler.font = `13px ${readTheme()("sans")}`;
+    this.scroller.style.setProperty("--row-height", `${ROW_HEIGHT}px`);
+    this.headings = new Map(columns.map((column) => [column, this.#heading(column)]));
     this.#listen();
-    this.refresh();
+    view.watch(["weights", "matches", "recompiled", "sort", "reverse"], () => this.#refresh());
+    // What the page only suggests is not scrolled to: the table opens on its first rows.
+    view.watch(["func", "chosen", "address"], () => this.#scrollTo(view.state.func));
+  }
+
+  get #offered() {
+    return this.allColumns.filter((column) => column.isOffered?.() ?? true);
+  }
+
+  get #sorted() {
+    return this.#offered.find(({ id }) => id === this.view.state.sort) ?? this.allColumns[0];
+  }
+
+  /** Figures start with the largest, and text with A. */
+  get #isDescending() {
+    return !this.#sorted.growth !== this.view.state.reverse;
+  }
+
+  /** @param {ListColumn} column */
+  #heading(column) {
+    const sort = () =>
+      this.view.change({
+        sort: column === this.allColumns[0] ? "" : column.id,
+        reverse: column === this.#sorted && !this.view.state.reverse,
+      });
+    const attributes = { id: `column-${column.id}`, role: "columnheader", class: column.growth ? "" : "number" };
+    return element("div", attributes, button({}, sort, column.title));
   }
 
   #listen() {
-    this.view.addEventListener("scroll", () => this.#draw());
-    new ResizeObserver(() => this.#draw()).observe(this.view);
+    const { scroller } = this;
+    scroller.addEventListener("scroll", () => this.#draw());
+    new ResizeObserver(() => {
+      this.#fitColumns();
+      this.#draw();
+    }).observe(scroller);
+    // Rows are replaced whenever they are drawn, which may be between the press and the release.
+    byId("list-rows").addEventListener("click", (event) => {
+      const index = Math.floor((event.clientY - byId("list-rows").getBoundingClientRect().top) / ROW_HEIGHT);
+      if (index in this.functions) this.flame.show(this.functions[index]);
+    });
+    byId("list-rows").addEventListener("dblclick", () => this.flame.zoomToChosen());
     const move = (/** @type {number} */ rows) => {
-      const index = clamp(this.functions.indexOf(this.chosen) + rows, 0, this.functions.length - 1);
-      if (this.functions.length) this.onChoose(this.functions[index]);
+      const index = clamp(this.functions.indexOf(this.view.chosen) + rows, 0, this.functions.length - 1);
+      if (this.functions.length) this.flame.show(this.functions[index], "move");
     };
-    const page = () => Math.floor(this.view.clientHeight / ROW_HEIGHT) - 1;
-    onKeys(this.view, {
+    const page = () => Math.max(1, Math.floor(scroller.clientHeight / ROW_HEIGHT) - 1);
+    onKeys(scroller, {
       ArrowUp: () => move(-1),
       ArrowDown: () => move(1),
       PageUp: () => move(-page()),
@@ -103,52 +80,69 @@ class FunctionList {
     });
   }
 
-  /**
-   * @param {ListColumn} column
-   * @param {boolean} descending
-   */
-  sortBy(column, descending) {
-    this.sortColumn = column;
-    this.descending = descending;
-    this.refresh();
-  }
-
   /** Lists and sorts the functions afresh. */
-  refresh() {
-    /** @type {(number | string)[]} */
-    const keys = new Array(this.model.functionCount).fill(0);
-    this.functions = [];
-    for (let func = 0; func < this.model.cutShort; func++) {
-      if (!this.isListed(func)) continue;
-      this.functions.push(func);
-      keys[func] = this.sortColumn.key(func);
-    }
-    const direction = this.descending ? -1 : 1;
-    this.functions.sort((a, b) => direction * (Number(keys[a] > keys[b]) - Number(keys[a] < keys[b])));
-    this.headings.forEach((heading, i) => {
-      heading.ariaSort = this.columns[i] !== this.sortColumn ? null : this.descending ? "descending" : "ascending";
-    });
-    byId("list-count").textContent = formatCount(this.functions.length);
-    byId("list-rows").style.height = `${this.functions.length * ROW_HEIGHT}px`;
-    this.view.ariaRowCount = String(this.functions.length + 1);
-    this.view.scrollTop = 0;
+  #refresh() {
+    const { view } = this;
+    const { model, matches } = view;
+    const only = this.only();
+    const listed = [];
+    for (let func = 0; func < model.cutShort; func++)
+      if ((!matches || matches[func]) && (only ? only[func] : view.hasSamples(func))) listed.push(func);
+    this.functions = this.#sort(listed);
+    showText("list-empty", listed.length ? "" : whyNoFunctions(view, only !== null));
+    byId("list-count").textContent = formatCount(listed.length);
+    byId("list-rows").style.height = `${listed.length * ROW_HEIGHT}px`;
+    this.scroller.ariaRowCount = String(listed.length + 1);
+    this.scroller.scrollTop = 0;
+    this.#fitColumns();
     this.#draw();
   }
 
+  /**
+   * Equals, such as all that have no self time, come in the order of their total time.
+   * @param {number[]} functions
+   */
+  #sort(functions) {
+    const { key } = this.#sorted;
+    const { functionTotal } = this.view.sides[this.view.sides.length - 1];
+    const { length } = functionTotal;
+    const keys = this.#sorted.growth ? new Array(length).fill("") : new Float64Array(length);
+    for (const func of functions) keys[func] = key(func);
+    const direction = this.#isDescending ? -1 : 1;
+    return Int32Array.from(
+      functions.sort((a, b) =>
+        keys[a] === keys[b] ? functionTotal[b] - functionTotal[a] : keys[a] > keys[b] ? direction : -direction,
+      ),
+    );
+  }
+
+  #fitColumns() {
+    this.columns = fitColumns(this.#offered, this.#sorted, this.scroller.clientWidth - CELL_PADDING);
+    this.scroller.style.setProperty("--columns", this.columns.map(([, width]) => `${width}px`).join(" "));
+    // Headings are hidden and not removed, so that the one with the focus keeps it.
+    if (!byId("list-head").firstChild) byId("list-head").append(...this.headings.values());
+    for (const [column, heading] of this.headings) {
+      heading.hidden = !this.columns.some(([shown]) => shown === column);
+      heading.ariaSort = column !== this.#sorted ? null : this.#isDescending ? "descending" : "ascending";
+    }
+  }
+
   /** @param {number} func */
-  setChosen(func) {
-    this.chosen = func;
+  #scrollTo(func) {
+    const { scroller } = this;
     const top = this.functions.indexOf(func) * ROW_HEIGHT;
-    if (top >= 0)
-      this.view.scrollTop = clamp(this.view.scrollTop, top + 2 * ROW_HEIGHT - this.view.clientHeight, top);
-    this.view.setAttribute("aria-activedescendant", `function-${func}`);
+    if (top >= 0) scroller.scrollTop = clamp(scroller.scrollTop, top + 2 * ROW_HEIGHT - scroller.clientHeight, top);
     this.#draw();
   }
 
   #draw() {
-    const first = Math.floor(this.view.scrollTop / ROW_HEIGHT);
-    const shown = this.functions.slice(first, first + Math.ceil(this.view.clientHeight / ROW_HEIGHT) + 1);
+    const { scroller } = this;
+    const first = Math.floor(scroller.scrollTop / ROW_HEIGHT);
+    const shown = [...this.functions.subarray(first, first + Math.ceil(scroller.clientHeight / ROW_HEIGHT) + 1)];
     byId("list-rows").replaceChildren(...shown.map((func, i) => this.#row(func, first + i)));
+    const { chosen } = this.view;
+    if (shown.includes(chosen)) scroller.setAttribute("aria-activedescendant", `function-${chosen}`);
+    else scroller.removeAttribute("aria-activedescendant");
   }
 
   /**
@@ -156,15 +150,18 @@ class FunctionList {
    * @param {number} index
    */
   #row(func, index) {
-    const cells = this.columns.map((column) => Object.assign(column.cell(func), { role: "gridcell" }));
-    const row = element(
-      "div",
-      { id: `function-${func}`, role: "row", style: `top: ${index * ROW_HEIGHT}px` },
-      ...cells,
-    );
+    const { model } = this.view;
+    const hasPlace = this.columns.some(([{ id }]) => id === "where");
+    const fit = (/** @type {number} */ room) =>
+      hasPlace ? fitName(this.ruler, model.name(func), room) : fitFunction(this.ruler, model, func, room);
+    const cells = this.columns.map(([column, width]) => {
+      const cell = column.cell(func, (taken) => fit(width - CELL_PADDING - taken));
+      return Object.assign(cell, { role: "gridcell" });
+    });
+    const row = element("div", { id: `function-${func}`, role: "row" }, ...cells);
+    row.style.top = `${index * ROW_HEIGHT}px`;
     row.ariaRowIndex = String(index + 2);
-    row.ariaSelected = String(func === this.chosen);
-    row.addEventListener("click", () => this.onChoose(func));
+    row.ariaSelected = String(func === this.view.chosen);
     return row;
   }
 }

@@ -1,18 +1,17 @@
 async function start() {
-  const { head, columns, weights } = await loadData();
+  const { head, columns, weights, checksum } = await loadData();
   const model = new Model(head, columns, weights);
+  const view = new View(model, head, new Address(model, head, checksum));
   const main = /** @type {HTMLElement} */ (document.querySelector("main"));
-  main.className = head.kind;
+  document.body.classList.add(head.kind);
+  startTheme(view);
   main.hidden = false;
   byId("status").hidden = true;
-  startKeys();
-  if (head.kind === "diff") new DiffPage(model, head);
-  else new ProfilePage(model, head);
+  const { flame, list } = head.kind === "diff" ? new DiffPage(view, head) : new ProfilePage(view, head);
+  startSearch(view, flame, list);
+  startKeys(view, flame);
+  view.start();
   main.ariaBusy = "false";
 }
 
-startTheme();
-start().catch((error) => {
-  Object.assign(byId("status"), { hidden: false, textContent: `This page cannot be shown: ${error}` });
-  throw error;
-});
+start().catch(showFailure);

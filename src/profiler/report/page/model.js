@@ -2,22 +2,24 @@
 
 const NONE = -1;
 
+/** The two threads of a diff, which are its recordings. */
+const OLD = 0;
+const NEW = 1;
+
 /** The classes of theme.css, in the order of `enum jitscope_function_kind`. */
-const KIND_CLASSES = ["native", "jit", "unnamed", "unnamed", "kernel", "off-cpu", "unsampled", "native"];
+const KIND_CLASSES = ["native", "jit", "unnamed", "unnamed", "kernel", "off-cpu", "unsampled", "runtime"];
 
 /** The colours of time, with their titles. */
 const CATEGORIES = [
   { kind: "jit", title: "JIT" },
   { kind: "inlined", title: "Inlined" },
   { kind: "native", title: "Native" },
+  { kind: "runtime", title: "Runtime" },
   { kind: "kernel", title: "Kernel" },
   { kind: "off-cpu", title: "Off CPU" },
   { kind: "unnamed", title: "Unnamed" },
   { kind: "unsampled", title: "Not sampled" },
 ];
-
-/** These are in the legend even if they have no time. */
-const USUAL_KINDS = ["jit", "inlined", "native"];
 
 /** The colours of wall time, in the order of `enum jitscope_sample_state`. */
 const STATES = [
@@ -44,6 +46,39 @@ function sumOf(numbers) {
   return sum;
 }
 
+/**
+ * Divides weights in place. In a diff, a sample's thread stands for its run.
+ * @param {Float64Array} weights
+ * @param {Int32Array} threads
+ * @param {Run[]} runs
+ */
+function inPeriods(weights, threads, runs) {
+  const [first, last] = [runs[0].period, runs[runs.length - 1].period];
+  for (let i = 0; i < weights.length; i++) weights[i] /= threads[i] === OLD ? first : last;
+  return weights;
+}
+
+/**
+ * @param {Float64Array} weights
+ * @param {Int32Array} indexes one for each weight
+ * @param {number} count
+ */
+function sumByIndex(weights, indexes, count) {
+  const sums = new Float64Array(count);
+  for (let i = 0; i < weights.length; i++) sums[indexes[i]] += weights[i];
+  return sums;
+}
+
+/**
+ * @param {Int32Array} stackSite
+ * @param {Int32Array} siteFrames
+ */
+function countNodes(stackSite, siteFrames) {
+  let count = 0;
+  for (let stack = 0; stack < stackSite.length; stack++) count += siteFrames[stackSite[stack]];
+  return count;
+}
+
 class Model {
   /**
    * @param {ProfileHead | DiffHead} head
@@ -51,27 +86,30 @@ class Model {
    * @param {Float64Array} weights
    */
   constructor(head, columns, weights) {
-    const { kind, texts, runs } = head;
+    const { texts, runs } = head;
     this.texts = texts;
     this.columns = columns;
-    /** How many usual samples each one counts for. In a diff, its thread stands for its run. */
-    this.sampleWeight = weights.map((weight, i) => weight / runs[kind === "diff" ? columns.sampleThread[i] : 0].period);
+    /** How many usual samples each one counts for. */
+    this.sampleWeight = inPeriods(weights, columns.sampleThread, runs);
     /** These two are read for every sample in turn, which is slow through `columns`. */
     this.sampleTime = columns.sampleTime;
     this.sampleIsStretch = columns.sampleIsStretch;
     /** The ticks that a usual sample lasts. */
     this.sampleTicks = head.kind === "profile" && runs[0].second ? secondsOf(runs[0], 1) / head.tick : 0;
+    /** How many ticks the timeline has. */
+    this.tickCount = head.kind === "profile" ? Math.floor(runs[0].duration / head.tick) + 2 : 0;
+    this.isProgramView = runs.some(({ view }) => view === "program");
+    this.threadCount = head.kind === "profile" ? head.threads.length : runs.length;
     this.functionCount = columns.functionName.length;
     /** The root of the stacks that were cut short, which is no real function. */
     this.cutShort = this.functionCount - 1;
     this.firstBody = startsOf(columns.functionBodies);
     this.bodyOwner = new Int32Array(columns.bodySize.length);
-    columns.functionBodies.forEach((_, func) =>
-      this.bodyOwner.fill(func, this.firstBody[func], this.firstBody[func + 1]),
-    );
+    for (let func = 0, body = 0; func < this.functionCount; func++)
+      while (body < this.firstBody[func + 1]) this.bodyOwner[body++] = func;
     this.firstFrame = startsOf(columns.siteFrames);
 
-    this.nodeCount = columns.stackSite.reduce((count, site) => count + columns.siteFrames[site], 0);
+    this.nodeCount = countNodes(columns.stackSite, columns.siteFrames);
     this.parent = new Int32Array(this.nodeCount);
     this.end = new Int32Array(this.nodeCount);
     this.site = new Int32Array(this.nodeCount);
@@ -158,12 +196,10 @@ class Model {
     return inlined ? "inlined" : KIND_CLASSES[this.columns.functionKind[func]];
   }
 
-  /** Marks the functions that were generated at run time. */
-  notNative() {
-    const generated = KIND_CLASSES.map((kind) => Number(kind === "jit" || kind === "unnamed"));
-    const marks = Uint8Array.from(this.columns.functionKind, (kind) => generated[kind]);
-    marks[this.cutShort] = 0;
-    return marks;
+  /** @param {number} func */
+  isGenerated(func) {
+    const kind = this.kind(func, false);
+    return func !== this.cutShort && (kind === "jit" || kind === "unnamed");
   }
 
   /** Each node's index in CATEGORIES. */
@@ -172,7 +208,11 @@ class Model {
     const ofKind = KIND_CLASSES.map(index);
     const ofInlined = index("inlined");
     const { functionKind } = this.columns;
-    return this.inlined.map((inlined, node) => (inlined ? ofInlined : ofKind[functionKind[this.func[node]]]));
+    const { inlined, func } = this;
+    const categories = new Int32Array(this.nodeCount);
+    for (let node = 0; node < categories.length; node++)
+      categories[node] = inlined[node] ? ofInlined : ofKind[functionKind[func[node]]];
+    return categories;
   }
 
   /**
@@ -204,15 +244,5 @@ class Model {
     const nodes = [];
     for (let node = this.func.indexOf(func); node >= 0; node = this.func.indexOf(func, node + 1)) nodes.push(node);
     return nodes;
-  }
-
-  /**
-   * Marks the functions whose names hold some text, in any letter case.
-   * @param {string} text
-   */
-  search(text) {
-    const wanted = text.toLowerCase();
-    const matches = new Uint8Array(this.functionCount);
-    return matches.map((_, func) => Number(this.name(func).toLowerCase().includes(wanted)));
   }
 }

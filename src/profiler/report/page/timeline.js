@@ -1,126 +1,146 @@
-// A lane for each thread, and lanes for code being compiled and unloaded. What is chosen here filters the page.
+// The timeline's panel. The range and the threads that are chosen here filter the page.
 
-const LANE_HEIGHT = 20;
-const AXIS_HEIGHT = 16;
-const BAR_PIXELS = 3;
-const LEAST_DRAG_PIXELS = 3;
-const AXIS_STEP_PIXELS = 90;
-/** A bar spans at least this many sampling periods, or it would show the sampler's rhythm. */
-const LEAST_SAMPLES_PER_BAR = 4;
-/** Threads past this share the last lane. */
-const MOST_THREAD_LANES = 100;
-
-/**
- * @typedef {{title: string, verb: string, colour: string, times: Int32Array}} EventLane
- * @typedef {{name: string, title: string, threads: number[], weight: number}} ThreadLane
- */
+const LEAST_DRAG_PIXELS = 5;
+/** A drag that is shorter than this is a range only if it goes more sideways than up or down. */
+const SURE_DRAG_PIXELS = 40;
 
 class Timeline {
   /**
-   * @param {Model} model
+   * @param {View} view
    * @param {ProfileHead} head
-   * @param {(filter: Filter) => void} onFilter
    */
-  constructor(model, head, onFilter) {
-    this.model = model;
+  constructor(view, head) {
+    this.view = view;
     this.head = head;
-    this.onFilter = onFilter;
-    this.canvas = /** @type {HTMLCanvasElement} */ (byId("timeline"));
-    this.length = Math.floor(head.runs[0].duration / head.tick) + 2;
-    /** @type {Filter} */
-    this.filter = { from: 0, to: this.length, threads: new Set() };
-    this.chosenFunction = NONE;
-    this.categories = model.categories();
-    /** @type {EventLane[]} */
-    this.eventLanes = [
-      { title: "Compiled", verb: "compiled", colour: "jit", times: model.columns.bodyLoaded },
-      { title: "Unloaded", verb: "unloaded", colour: "unnamed", times: model.columns.bodyUnloaded },
-    ].filter(({ times }) => times.some((time) => time !== NONE));
-    this.threadLanes = this.#findThreadLanes();
-    this.showsStates = head.runs[0].time === "wall";
-    this.bars = new Bars(0, 0, this.length, []);
+    this.area = byId("timeline");
+    this.lanes = new Lanes(view, head);
     /**
-     * The weight of a bar that fills each lane.
-     * @type {number[]}
+     * Where the pointer went down, until it is released.
+     * @type {PointerEvent | null}
      */
-    this.scales = [];
+    this.press = null;
     this.labels = this.#addLabels();
-    this.#listen();
-    this.#showRange();
-  }
-
-  /** @param {number} func */
-  setChosen(func) {
-    this.chosenFunction = func;
-    this.draw();
-  }
-
-  /** @returns {ThreadLane[]} */
-  #findThreadLanes() {
-    const lanes = this.head.threads.map(({ name, process, tid, pid }, thread) => ({
-      name: `${name} ${tid}`,
-      title: `Thread ${tid} (${name}) of process ${pid} (${process})`,
-      threads: [thread],
-      weight: 0,
-    }));
-    const { sampleThread } = this.model.columns;
-    const { sampleWeight } = this.model;
-    for (let i = 0; i < sampleThread.length; i++) lanes[sampleThread[i]].weight += sampleWeight[i];
-    const busy = lanes.filter(({ weight }) => weight).sort((a, b) => b.weight - a.weight);
-    const rest = busy.splice(MOST_THREAD_LANES);
-    const name = formatAmount(rest.length, "other thread");
-    const weight = sumOf(rest.map((lane) => lane.weight));
-    return weight ? [...busy, { name, title: name, threads: rest.flatMap((lane) => lane.threads), weight }] : busy;
+    this.#listenToPointer();
+    this.#listenToKeys();
+    new ResizeObserver(() => this.#draw()).observe(byId("lanes"));
+    addEventListener("themechange", () => this.#draw());
+    byId("reset-filter").addEventListener("click", () => view.change({ range: [], threads: [] }));
+    view.watch(["weights"], () => this.#showFigures());
+    view.watch(["weights", "chosen"], () => this.#draw());
   }
 
   #addLabels() {
-    const whole = sumOf(this.threadLanes.map((lane) => lane.weight));
-    const parts = (/** @type {string} */ name, /** @type {string} */ figure) => [
+    const { eventLanes, threadLanes } = this.lanes;
+    const parts = (/** @type {string} */ name) => [
       element("span", { class: "name" }, name),
-      element("span", { class: "hint push" }, figure),
+      element("span", { class: "hint push" }),
     ];
-    const events = this.eventLanes.map(({ title, times }) =>
-      element("div", { class: "hint" }, ...parts(title, formatCount(times.filter((time) => time !== NONE).length))),
+    const events = eventLanes.map(({ title }) => element("div", { class: "hint" }, ...parts(title)));
+    const threads = threadLanes.map((lane) =>
+      button({ title: lane.title }, () => this.#toggle(lane), ...parts(lane.name)),
     );
-    const threads = this.threadLanes.map((lane) =>
-      button({ title: lane.title }, () => this.#toggle(lane), ...parts(lane.name, formatShare(lane.weight, whole))),
-    );
-    const labels = byId("lane-labels");
-    labels.style.cssText = `--lane-height: ${LANE_HEIGHT}px; --axis-height: ${AXIS_HEIGHT}px`;
-    labels.append(...events, ...threads);
-    return threads;
+    byId("lanes").style.cssText = `--lane-height: ${LANE_HEIGHT}px; --axis-height: ${AXIS_HEIGHT}px`;
+    byId("lane-labels").append(...events, ...threads);
+    return { events, threads };
   }
 
-  #listen() {
-    const { canvas } = this;
-    let dragStart = NONE;
-    const timeAt = (/** @type {number} */ x) => (x / canvas.clientWidth) * this.length;
-    canvas.addEventListener("pointerdown", (event) => {
-      dragStart = event.offsetX;
-      canvas.setPointerCapture(event.pointerId);
+  /** A thread's share is of all threads in the range, so that those left out can still be compared. */
+  #showFigures() {
+    const { weights, state, isFiltered } = this.view;
+    const [from = 0, to = Infinity] = state.range;
+    this.lanes.eventLanes.forEach(({ times }, i) => {
+      let count = 0;
+      for (const time of times) if (time >= from && time < to) count++;
+      this.labels.events[i].children[1].textContent = formatCount(count);
+    });
+    const whole = sumOf(weights.threads);
+    this.lanes.threadLanes.forEach(({ threads }, i) => {
+      const label = this.labels.threads[i];
+      label.children[1].textContent = formatShare(sumOf(threads.map((thread) => weights.threads[thread])), whole);
+      label.ariaPressed = String(state.threads.includes(threads[0]));
+    });
+    byId("reset-filter").toggleAttribute("disabled", !isFiltered);
+  }
+
+  #listenToPointer() {
+    const { area } = this;
+    const cancel = () => {
+      this.press = null;
+      this.#draw();
+    };
+    area.addEventListener("pointerdown", (event) => {
+      if (event.button !== 0 || !event.isPrimary) return;
+      this.press = event;
+      area.setPointerCapture(event.pointerId);
       showTooltip(event, []);
     });
-    canvas.addEventListener("pointermove", (event) => {
-      if (dragStart === NONE) return showTooltip(event, this.#describe(event));
-      this.#setRange(timeAt(Math.min(dragStart, event.offsetX)), timeAt(Math.max(dragStart, event.offsetX)));
+    area.addEventListener("pointermove", (event) => {
+      if (this.press) this.#draw(this.#draggedRange(this.press, event));
+      else if (event.pointerType !== "touch")
+        showTooltip(event, this.lanes.describe(this.#laneAt(event), this.#timeAt(event)));
     });
-    canvas.addEventListener("lostpointercapture", (event) => {
-      if (Math.abs(event.offsetX - dragStart) < LEAST_DRAG_PIXELS) this.#setRange(0, this.length);
-      dragStart = NONE;
-      this.onFilter(this.filter);
+    area.addEventListener("pointerup", (event) => {
+      const { press } = this;
+      if (!press) return;
+      cancel();
+      const range = this.#draggedRange(press, event);
+      const isClick = Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) < LEAST_DRAG_PIXELS;
+      const lane = this.lanes.threadLanes[this.#laneAt(event) - this.lanes.eventLanes.length];
+      if (range) this.view.change({ range });
+      else if (isClick && lane) this.#toggle(lane);
     });
-    canvas.addEventListener("pointerleave", (event) => showTooltip(event, []));
-    new ResizeObserver(() => this.draw()).observe(byId("lanes"));
-    addEventListener("themechange", () => this.draw());
-    byId("reset-filter").addEventListener("click", () => this.#reset());
-    onKeys(canvas, {
-      ArrowLeft: () => this.#adjust(-1 / 2, 1),
-      ArrowRight: () => this.#adjust(1 / 2, 1),
+    // The browser takes over a swipe that it scrolls by.
+    area.addEventListener("pointercancel", cancel);
+    area.addEventListener("pointerleave", (event) => showTooltip(event, []));
+    area.addEventListener("keydown", (event) => {
+      if (event.key !== "Escape" || !this.press) return;
+      event.preventDefault();
+      cancel();
+    });
+  }
+
+  #listenToKeys() {
+    onKeys(this.area, { ArrowLeft: () => this.#adjust(-1 / 2, 1), ArrowRight: () => this.#adjust(1 / 2, 1) });
+    onKeys(document.body, {
       "+": () => this.#adjust(0, 1 / 2),
       "=": () => this.#adjust(0, 1 / 2),
       "-": () => this.#adjust(0, 2),
-      Escape: () => this.#reset(),
     });
+  }
+
+  /** @param {PointerEvent} event */
+  #timeAt(event) {
+    const { left, width } = this.area.getBoundingClientRect();
+    return clamp((event.clientX - left) / width, 0, 1) * this.lanes.length;
+  }
+
+  /** @param {PointerEvent} event */
+  #laneAt({ clientY }) {
+    if (clientY < this.lanes.axis.getBoundingClientRect().bottom) return NONE;
+    return Math.floor((clientY - this.lanes.canvas.getBoundingClientRect().top) / LANE_HEIGHT);
+  }
+
+  /**
+   * Gives nothing for a click, or for a swipe up or down.
+   * @param {PointerEvent} start
+   * @param {PointerEvent} end
+   */
+  #draggedRange(start, end) {
+    const least = clamp(Math.abs(end.clientY - start.clientY), LEAST_DRAG_PIXELS, SURE_DRAG_PIXELS);
+    if (Math.abs(end.clientX - start.clientX) < least) return undefined;
+    const times = [this.#timeAt(start), this.#timeAt(end)];
+    return this.#rangeOf(Math.min(...times), Math.max(...times));
+  }
+
+  /**
+   * @param {number} start
+   * @param {number} end
+   */
+  #rangeOf(start, end) {
+    const { length } = this.lanes;
+    const from = clamp(Math.round(start), 0, length - 1);
+    const to = clamp(Math.round(end), from + 1, length);
+    return to - from < length ? [from, to] : [];
   }
 
   /**
@@ -128,198 +148,28 @@ class Timeline {
    * @param {number} factor
    */
   #adjust(shift, factor) {
-    const { from, to } = this.filter;
-    const length = clamp((to - from) * factor, 1, this.length);
-    const start = clamp((from + to - length) / 2 + shift * length, 0, this.length - length);
-    this.#setRange(start, start + length);
-    this.onFilter(this.filter);
-  }
-
-  #reset() {
-    this.filter.threads.clear();
-    this.#setRange(0, this.length);
-    this.onFilter(this.filter);
+    const [from = 0, to = this.lanes.length] = this.view.state.range;
+    const length = clamp((to - from) * factor, 1, this.lanes.length);
+    const start = clamp((from + to - length) / 2 + shift * length, 0, this.lanes.length - length);
+    this.view.change({ range: this.#rangeOf(start, start + length) }, "range");
   }
 
   /** @param {ThreadLane} lane */
   #toggle(lane) {
-    for (const thread of lane.threads) if (!this.filter.threads.delete(thread)) this.filter.threads.add(thread);
-    this.#showRange();
-    this.onFilter(this.filter);
+    const chosen = new Set(this.view.state.threads);
+    const wasChosen = chosen.has(lane.threads[0]);
+    for (const thread of lane.threads) chosen[wasChosen ? "delete" : "add"](thread);
+    this.view.change({ threads: [...chosen].sort((a, b) => a - b) });
   }
 
-  /**
-   * @param {number} from
-   * @param {number} to
-   */
-  #setRange(from, to) {
-    this.filter.from = clamp(Math.round(from), 0, this.length - 1);
-    this.filter.to = clamp(Math.round(to), this.filter.from + 1, this.length);
-    this.#showRange();
-  }
-
-  #showRange() {
-    const { from, to, threads } = this.filter;
-    const parts = [];
-    if (to - from < this.length)
-      parts.push(`${formatTime(from * this.head.tick)} to ${formatTime(to * this.head.tick)}`);
-    if (threads.size) parts.push(formatAmount(threads.size, "thread"));
-    byId("range").textContent = parts.length
-      ? `Showing ${parts.join(", ")}`
-      : "Drag a range or click a thread to filter the page";
-    byId("reset-filter").toggleAttribute("disabled", parts.length === 0);
-    this.labels.forEach((label, i) => (label.ariaPressed = String(threads.has(this.threadLanes[i].threads[0]))));
-    this.draw();
-  }
-
-  /** @param {PointerEvent} event */
-  #describe(event) {
-    const mostNames = 6;
-    const time = (event.offsetX / this.canvas.clientWidth) * this.length;
-    const index = Math.floor((event.offsetY - AXIS_HEIGHT) / LANE_HEIGHT);
-    const lane = this.eventLanes[index];
-    const when = formatTime(time * this.head.tick);
-    if (!lane) return [when, ...this.#describeStates(index, time)];
-    const { bodyOwner, texts, columns } = this.model;
-    const bar = this.bars.barOf(time);
-    const bodies = [...lane.times.keys()].filter((body) => this.bars.barOf(lane.times[body]) === bar);
-    const count = bodies.length;
-    const names = bodies
-      .slice(0, mostNames)
-      .map((body) => `${this.model.name(bodyOwner[body])} ${texts[columns.bodyTier[body]]}`);
-    return [`${when}: ${formatCount(count)} ${lane.verb}`, ...names, ...(count > mostNames ? ["…"] : [])];
-  }
-
-  /**
-   * @param {number} lane
-   * @param {number} time
-   */
-  #describeStates(lane, time) {
-    if (!this.showsStates || lane < 0) return [];
-    const parts = this.bars.partsOf(lane, this.bars.barOf(time)).subarray(0, STATES.length);
-    return STATES.flatMap(({ title }, i) => (parts[i] ? [`${title} ${formatShare(parts[i], sumOf(parts))}`] : []));
-  }
-
-  /** @param {number} barCount */
-  #fillBars(barCount) {
-    const { model, eventLanes, threadLanes } = this;
-    const colours = [...(this.showsStates ? STATES : []), ...CATEGORIES].map(({ kind }) => kind);
-    const bars = (this.bars = new Bars(eventLanes.length + threadLanes.length, barCount, this.length, colours));
-    eventLanes.forEach(({ times, colour }, lane) => {
-      const index = colours.indexOf(colour);
-      for (const time of times) if (time !== NONE) bars.add(lane, bars.barOf(time), index, 1);
-    });
-    const laneOf = new Int32Array(this.head.threads.length);
-    threadLanes.forEach(({ threads }, i) => threads.forEach((it) => (laneOf[it] = eventLanes.length + i)));
-    const { sampleThread, sampleNode, sampleState } = model.columns;
-    for (let i = 0; i < sampleNode.length; i++) {
-      const colour = this.showsStates ? sampleState[i] : this.categories[sampleNode[i]];
-      bars.addSample(laneOf[sampleThread[i]], colour, model, i);
-    }
-
-    // In wall time a thread fills its lane for as long as it lives. In CPU time all threads share one scale.
-    const peaks = [...eventLanes, ...threadLanes].map((_, lane) => bars.peak(lane));
-    const highest = Math.max(...peaks.slice(eventLanes.length));
-    this.scales = peaks.map((peak, lane) => {
-      const threads = threadLanes[lane - eventLanes.length]?.threads;
-      if (!threads) return peak;
-      if (!this.showsStates) return highest;
-      return threads.length > 1 ? peak : bars.ticks / model.sampleTicks;
-    });
-  }
-
-  draw() {
-    const laneCount = this.eventLanes.length + this.threadLanes.length;
-    const height = AXIS_HEIGHT + laneCount * LANE_HEIGHT;
-    const context = freshContext(this.canvas, height);
-    const theme = readTheme();
-    const width = this.canvas.clientWidth;
-    const { duration, frequency, samples } = this.head.runs[0];
-    const samplesInLane = frequency ? duration * frequency : samples;
-    const barCount = Math.ceil(Math.min(width / BAR_PIXELS, samplesInLane / LEAST_SAMPLES_PER_BAR)) || 1;
-    if (barCount !== this.bars.count) this.#fillBars(barCount);
-    this.#drawAxis(context, theme, height);
-    for (let lane = 0; lane < laneCount; lane++) this.#drawLane(context, theme, lane);
-
-    context.fillStyle = theme("text");
-    this.eventLanes.forEach(({ times }, lane) => {
-      for (const body of this.chosenFunction === NONE ? [] : this.model.bodies(this.chosenFunction)) {
-        const x = Math.round((times[body] / this.length) * width);
-        if (times[body] !== NONE) context.fillRect(x, AXIS_HEIGHT + lane * LANE_HEIGHT + 2, 1, LANE_HEIGHT - 3);
-      }
-    });
-    this.#drawRange(context, theme, height);
-  }
-
-  /**
-   * @param {CanvasRenderingContext2D} context
-   * @param {(name: string) => string} theme
-   * @param {number} height
-   */
-  #drawAxis(context, theme, height) {
-    const width = this.canvas.clientWidth;
-    const seconds = this.length * this.head.tick;
-    const rough = (seconds * AXIS_STEP_PIXELS) / Math.max(width, 1);
-    const power = 10 ** Math.floor(Math.log10(rough));
-    const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
-    context.font = `11px ${theme("sans")}`;
-    for (let i = 0; i * step < seconds; i++) {
-      const x = Math.round(((i * step) / seconds) * width);
-      context.fillStyle = theme("rule");
-      context.fillRect(x, 0, 1, height);
-      context.fillStyle = theme("faint");
-      const label = `${Number((i * step).toPrecision(6))} s`;
-      const left = x + LABEL_PADDING;
-      if (left + context.measureText(label).width < width) context.fillText(label, left, AXIS_HEIGHT / 2);
-    }
-  }
-
-  /**
-   * Events are on a root scale, so that a single one shows beside a burst.
-   * @param {CanvasRenderingContext2D} context
-   * @param {(name: string) => string} theme
-   * @param {number} lane
-   */
-  #drawLane(context, theme, lane) {
-    const room = LANE_HEIGHT - 3;
-    const bottom = AXIS_HEIGHT + (lane + 1) * LANE_HEIGHT - 1;
-    const barWidth = this.canvas.clientWidth / this.bars.count;
-    const threads = this.threadLanes[lane - this.eventLanes.length]?.threads;
-    const full = this.scales[lane];
-    context.fillStyle = theme("rule");
-    context.fillRect(0, bottom, this.canvas.clientWidth, 1);
-    context.globalAlpha = threads && this.filter.threads.size && !this.filter.threads.has(threads[0]) ? 0.25 : 1;
-    for (let bar = 0; bar < this.bars.count; bar++) {
-      const parts = this.bars.partsOf(lane, bar);
-      const sum = sumOf(parts);
-      const height = threads ? room * Math.min(1, sum / full) : Math.max(2, room * Math.sqrt(sum / full));
-      const left = Math.round(bar * barWidth);
-      let top = bottom;
-      parts.forEach((part, colour) => {
-        if (!part) return;
-        top -= (height * part) / sum;
-        context.fillStyle = theme(this.bars.colours[colour]);
-        context.fillRect(left, top, Math.round((bar + 1) * barWidth) - left, (height * part) / sum);
-      });
-    }
-    context.globalAlpha = 1;
-  }
-
-  /**
-   * @param {CanvasRenderingContext2D} context
-   * @param {(name: string) => string} theme
-   * @param {number} height
-   */
-  #drawRange(context, theme, height) {
-    const width = this.canvas.clientWidth;
-    const [left, right] = [this.filter.from, this.filter.to].map((time) => (time / this.length) * width);
-    if (right - left >= width) return;
-    context.globalAlpha = 0.7;
-    context.fillStyle = theme("panel");
-    context.fillRect(0, AXIS_HEIGHT, left, height);
-    context.fillRect(right, AXIS_HEIGHT, width - right, height);
-    context.globalAlpha = 1;
-    context.strokeStyle = theme("accent");
-    context.strokeRect(left + 0.5, AXIS_HEIGHT + 0.5, right - left - 1, height - AXIS_HEIGHT - 1);
+  #draw(range = this.view.state.range) {
+    const { threads } = this.view.state;
+    const parts = [
+      range.map((time) => formatTime(time * this.head.tick)).join(" to "),
+      threads.length ? formatAmount(new Set(threads).size, "thread") : "",
+    ].filter((part) => part);
+    const text = parts.length ? `Showing ${parts.join(", ")}` : "Drag a range or click a thread to filter the page";
+    if (byId("range").textContent !== text) byId("range").textContent = text;
+    this.lanes.draw(range);
   }
 }

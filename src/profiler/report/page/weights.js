@@ -1,46 +1,90 @@
 // The samples that pass a filter, added up for each node and each function.
 
-/**
- * @typedef {object} Filter
- * @property {number} from in ticks
- * @property {number} to exclusive
- * @property {Set<number>} threads all of them if empty
- */
+/** @typedef {Pick<State, "range" | "threads">} Filter */
+/** @typedef {{self: number, total: number}} Sum */
 
 class Weights {
   /**
    * @param {Model} model
    * @param {Filter} filter
+   * @param {WithoutNative | null} hiding
    */
-  constructor(model, filter) {
+  constructor(model, filter, hiding) {
     this.model = model;
-    this.whole = 0;
-    this.self = new Float64Array(model.nodeCount);
-    /** The parts of the whole, in the order of STATES. A diff does not know them. */
-    this.states = new Float64Array(STATES.length);
-    const { sampleThread, sampleNode, sampleState } = model.columns;
-    const { from, to, threads } = filter;
-    for (let i = 0; i < sampleNode.length; i++) {
-      if (threads.size && !threads.has(sampleThread[i])) continue;
-      const weight = model.weightWithin(i, from, to);
-      this.self[sampleNode[i]] += weight;
-      this.states[sampleState[i] ?? 0] += weight;
-      this.whole += weight;
-    }
-
-    this.total = this.self.slice();
+    this.hiding = hiding;
+    /** The part of each sample that passes the filter. */
+    this.samples = model.sampleWeight;
+    /** Each thread's weight in the range, whether it is chosen or not. */
+    this.threads = new Float64Array(model.threadCount);
+    /** The samples whose stacks end in each node. */
+    this.ending = new Float64Array(model.nodeCount);
+    this.#addSamples(filter);
+    this.whole = sumOf(this.threads.filter((_, thread) => !filter.threads.length || filter.threads.includes(thread)));
+    /** As `ending`, but with the time of hidden frames in their callers. */
+    this.self = hiding ? this.#inherit(hiding) : this.ending;
+    this.total = this.ending.slice();
     this.functionSelf = new Float64Array(model.functionCount);
     this.functionTotal = new Float64Array(model.functionCount);
     this.functionInlined = new Float64Array(model.functionCount);
-    for (let node = model.nodeCount - 1; node >= 0; node--) {
-      const total = this.total[node];
-      if (!total) continue;
-      const func = model.func[node];
-      if (model.parent[node] !== NONE) this.total[model.parent[node]] += total;
-      this.functionSelf[func] += this.self[node];
-      if (model.outermost[node]) this.functionTotal[func] += total;
-      if (model.outermost[node] && model.inlined[node]) this.functionInlined[func] += total;
+    this.#addNodes();
+    this.spending = new Spending(this);
+  }
+
+  /** @param {Filter} filter */
+  #addSamples({ range, threads: chosen }) {
+    const { model, threads, ending } = this;
+    const { sampleThread, sampleNode } = model.columns;
+    const [from, to] = range;
+    if (range.length + chosen.length) this.samples = this.samples.slice();
+    const { samples } = this;
+    const isLeftOut = new Uint8Array(model.threadCount).fill(Number(chosen.length > 0));
+    for (const thread of chosen) isLeftOut[thread] = 0;
+    for (let i = 0; i < samples.length; i++) {
+      if (range.length) samples[i] = model.weightWithin(i, from, to);
+      threads[sampleThread[i]] += samples[i];
+      if (isLeftOut[sampleThread[i]]) samples[i] = 0;
+      ending[sampleNode[i]] += samples[i];
     }
+  }
+
+  /** @param {WithoutNative} hiding */
+  #inherit({ heir }) {
+    const self = new Float64Array(heir.length);
+    for (let node = 0; node < heir.length; node++) if (heir[node] !== NONE) self[heir[node]] += this.ending[node];
+    return self;
+  }
+
+  #addNodes() {
+    const { self, total, functionSelf, functionTotal, functionInlined } = this;
+    const { nodeCount, parent, func, outermost, inlined } = this.model;
+    const shown = this.hiding?.shown;
+    for (let node = nodeCount - 1; node >= 0; node--) {
+      const weight = total[node];
+      if (!weight) continue;
+      if (parent[node] !== NONE) total[parent[node]] += weight;
+      if (shown && !shown[func[node]]) continue;
+      functionSelf[func[node]] += self[node];
+      if (!outermost[node]) continue;
+      functionTotal[func[node]] += weight;
+      if (inlined[node]) functionInlined[func[node]] += weight;
+    }
+  }
+
+  /**
+   * The nearest caller that is not hidden, or NONE.
+   * @param {number} node
+   */
+  callerOf(node) {
+    const parent = this.model.parent[node];
+    return this.hiding && parent !== NONE ? this.hiding.heir[parent] : parent;
+  }
+
+  /**
+   * Those of a function's nodes that have samples.
+   * @param {number} func
+   */
+  nodesOf(func) {
+    return this.model.nodesOf(func).filter((node) => this.total[node]);
   }
 
   /**
@@ -72,7 +116,7 @@ class Weights {
    * @param {(node: number) => Key} keyOf
    */
   sumBy(nodes, keyOf) {
-    /** @type {Map<Key, {self: number, total: number, countedUntil: number}>} */
+    /** @type {Map<Key, Sum & {countedUntil: number}>} */
     const sums = new Map();
     for (const node of nodes) {
       if (!this.total[node]) continue;
@@ -86,4 +130,30 @@ class Weights {
     }
     return sums;
   }
+}
+
+/**
+ * @template Key
+ * @param {Map<Key, Sum>} sums
+ */
+function hottestKey(sums) {
+  return [...sums].sort(([, a], [, b]) => b.self - a.self || b.total - a.total).at(0)?.[0];
+}
+
+/**
+ * @template Key
+ * @param {Map<Key, number>} sums
+ * @param {Key} key
+ * @param {number} weight
+ */
+function addTo(sums, key, weight) {
+  sums.set(key, (sums.get(key) ?? 0) + weight);
+}
+
+/**
+ * @template Key
+ * @param {Map<Key, number>} sums
+ */
+function heaviestFirst(sums) {
+  return [...sums].sort(([, a], [, b]) => b - a);
 }
