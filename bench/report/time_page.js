@@ -1,8 +1,6 @@
 "use strict";
 // Prints, as JSON, how many milliseconds a page takes to draw and to answer each thing that a reader does.
-const { launch, open } = require("../../tests/report/browser.js");
-
-const NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))";
+const { launch, open, settle } = require("../../tests/report/browser.js");
 
 /** @type {[name: string, focused: string, key: string][]} */
 const ACTIONS = [
@@ -16,6 +14,7 @@ const ACTIONS = [
   ["choose", "#list", "End"],
   ["sort", "#column-name button", "Enter"],
   ["assembly", "#list", "2"],
+  ["calls", "#list", "3"],
   ["search", "#search", "e"],
 ];
 
@@ -24,16 +23,15 @@ async function main(path) {
   const { browser, page, faults } = await launch("chromium");
   const tools = await page.createCDPSession();
   await tools.send("Performance.enable", { timeDomain: "threadTicks" });
-  await open(page, path);
   /** @type {Record<string, number>} */
-  const times = { draw: await page.evaluate(NEXT_FRAME) };
+  const times = { draw: await open(page, path) };
   const { metrics } = await tools.send("Performance.getMetrics");
   times.draw_cpu = 1000 * metrics.find(({ name }) => name === "ThreadTime").value;
   for (const [name, focused, key] of ACTIONS) {
     await page.focus(focused);
-    const start = await page.evaluate(NEXT_FRAME);
+    const start = await settle(page);
     await page.keyboard.press(key);
-    times[name] = Math.max(times[name] ?? 0, (await page.evaluate(NEXT_FRAME)) - start);
+    times[name] = Math.max(times[name] ?? 0, (await settle(page)) - start);
   }
   await browser.close();
   if (faults.length) throw new Error(faults.join("\n"));

@@ -54,22 +54,23 @@ async function launch(command) {
 }
 
 /**
- * Waits until the page has nothing more to unpack, and has drawn what was last done to it and put it in its address.
+ * Waits until the page has unpacked, drawn and put in its address what was last done to it. Returns its clock then.
  * @param {import("puppeteer-core").Page} page
  */
-async function settle(page) {
-  const isSettled = await page.evaluate(async () => {
-    const isBusy = () => document.querySelector('[aria-busy="true"], [data-address-lags]');
-    const hasFailed = () => document.getElementById("status").textContent.includes("cannot be shown");
-    do await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-    while (isBusy() && !hasFailed());
-    return !hasFailed();
+function settle(page) {
+  return page.evaluate(async () => {
+    const status = document.getElementById("status");
+    do {
+      await new Promise(requestAnimationFrame);
+      if (status.textContent.includes("cannot be shown")) throw new Error(status.textContent);
+    } while (document.querySelector('[aria-busy="true"], [data-address-lags]'));
+    await new Promise((painted) => setTimeout(painted));
+    return performance.now();
   });
-  if (!isSettled) throw new Error(await page.$eval("#status", (it) => it.textContent));
 }
 
 /**
- * Loads a page afresh, even if the tab has it already.
+ * Loads a page afresh, even if the tab has it already. Returns the milliseconds until it was drawn.
  * @param {import("puppeteer-core").Page} page
  * @param {string} path
  */
@@ -77,7 +78,7 @@ async function open(page, path, fragment = "") {
   const address = pathToFileURL(path).href;
   if (page.url().startsWith(address)) await page.goto("about:blank");
   await page.goto(address + fragment);
-  await settle(page);
+  return settle(page);
 }
 
 module.exports = { DESKTOP, launch, open, settle };

@@ -47,7 +47,7 @@ pageTest("reload, Back, Forward and a link restore a profile", "demo.html", (pag
     () => press(page, "#details-menu select", "ArrowDown"),
     () => click(page, "#column-total button"),
     () => click(page, "#column-total button"),
-    () => click(page, "#lane-labels .name", "main-thread 100"),
+    () => click(page, ".lane-name", "main-thread 100"),
     () => press(page, "#timeline", "+", "ArrowRight"),
     () => click(page, "#invert"),
     () => click(page, "#hide-native"),

@@ -50,7 +50,7 @@ async function faintTexts(page) {
 }
 
 for (const [file, fragment, ...keys] of [
-  ["demo.html", "#tab=assembly&function=2&threads=0"],
+  ["demo.html", "#tab=assembly&function=2&threads=0&zoom=1.2"],
   ["demo.html", "#search=work", "?"],
   ["untimed.html", "#tab=calls"],
   ["wall.html", ""],

@@ -9,7 +9,9 @@ pageTest("the flame graph is coloured, and zooms, searches and inverts", "demo.h
   await press(page, "#flame-view", "ArrowDown", "ArrowRight", "ArrowRight");
   assert.match(await status(page), /^\[cut short\] · 3.0%/);
 
+  const unzoomed = await colourAt(page, 0.3, 2);
   await clickBox(page, 0.3, 3);
+  assert.ok((await colourAt(page, 0.3, 2))[2] > unzoomed[2]);
   assert.match(await status(page), /^square · 40.0%, 40 ms, 40 samples · inlined/);
   assert.equal(strongest(await colourAt(page, 0.9, 3)), "green");
 

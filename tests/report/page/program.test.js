@@ -24,7 +24,7 @@ pageTest("rows, lines and the breakdown say what was spent on, within the filter
     "10.0%|10|its own code",
     "5.0%|5|JSON.parse",
   ]);
-  await click(page, "#lane-labels .name", "worker 101");
+  await click(page, ".lane-name", "worker 101");
   assert.equal(await rowOfWork(), "JSON.parse 100%");
   assert.deepEqual(await details(page), ["100.0%|5|JSON.parse"]);
   await press(page, "#timeline", "Escape", "+", "ArrowRight", "ArrowRight");

@@ -57,3 +57,11 @@ pageTest("a box that is too narrow for a Java name keeps the method", "names.htm
   assert.match(labels[3], /jobs\.js:7$/);
   assert.match(labels[4], /^(….*\.)?build$/);
 });
+
+pageTest("the details of a diff keep their names in a narrow panel", "calls-diff.html", async (page) => {
+  for (const [width, height] of SCREENS) {
+    await resize(page, width, height);
+    const isWhole = (all) => all.length > 0 && all.every((it) => it.scrollWidth <= it.clientWidth);
+    assert.ok(await page.$$eval("#details, #details .name > span", isWhole), `${width}x${height}`);
+  }
+});

@@ -58,7 +58,7 @@ function text(page, selector) {
 const functions = (page) => rows(page, "#list-rows > *");
 const details = (page) => rows(page, "#details tbody tr");
 const status = (page) => text(page, "#flame-status");
-const chosen = (page) => text(page, "#details-name");
+const chosen = (page) => page.evaluate(() => document.getElementById("details-name").textContent);
 const address = (page) => page.evaluate(() => location.hash);
 const bounds = (page, selector) =>
   page.evaluate((selector) => document.querySelector(selector).getBoundingClientRect().toJSON(), selector);

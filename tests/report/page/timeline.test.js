@@ -32,7 +32,7 @@ pageTest("the timeline shows code events, and filters the rest and its own figur
   await press(page, "#timeline", "ArrowRight", "ArrowRight", "ArrowRight");
   assert.match((await functions(page))[0], /^57.1%\|57.1%\|square/);
   assert.equal(await text(page, "#legend"), "JIT 42.9% Inlined 57.1%");
-  await click(page, "#lane-labels .name", "worker 101");
+  await click(page, ".lane-name", "worker 101");
   assert.match(await status(page), /^all · 100.0%, 7.0 ms, 7 samples/);
   assert.deepEqual((await lanes(page)).slice(2), ["main-thread 100|90.0%", "worker 101|10.0%"]);
   await click(page, "#reset-filter");

@@ -77,14 +77,15 @@ class Details {
     byId("details").setAttribute("aria-labelledby", `tab-${current.id}`);
     if (chosen === NONE) {
       byId("details-name").replaceChildren("No function");
-      showText("details-facts", "");
+      byId("details-facts").replaceChildren();
       return this.#fill([hint(whyNoSamples(this.view) || "Choose one in the graph or the table.")]);
     }
     const name = model.name(chosen);
-    byId("details-name").replaceChildren(swatch(weights.kind(chosen)), shortName(name));
+    byId("details-name").replaceChildren(...nameParts(weights, chosen, ""));
     byId("details-name").title = name;
     const facts = [...this.style.facts(chosen), baseName(model.place(chosen)), name === shortName(name) ? "" : name];
-    showText("details-facts", facts.filter((fact) => fact).join("  ·  "));
+    const parts = facts.filter((fact) => fact).flatMap((fact) => [" · ", element("span", {}, fact)]);
+    byId("details-facts").replaceChildren(...parts.slice(1));
     byId("details-facts").title = `${name}\n${model.place(chosen)}`;
     this.#fill(current.content(chosen));
   }

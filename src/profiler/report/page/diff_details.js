@@ -60,7 +60,8 @@ class DiffTabs {
       );
       const rows = relativeRows(this.flame, [...changes.keys()], nobody, (relative) => {
         const change = changes.get(relative);
-        return change?.old || change?.new ? this.changes.cells(change) : [recursiveCell(CHANGE_TITLES.length)];
+        if (change?.old || change?.new) return this.changes.cells(change);
+        return [recursiveCell(), numberCell(""), numberCell("")];
       });
       return changeTable(title, rows);
     });

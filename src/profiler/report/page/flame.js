@@ -243,8 +243,8 @@ class Flame {
   }
 
   #showFocus() {
-    const lines = this.focus.weight ? this.#lines(this.focus) : [];
-    byId("flame-status").textContent = lines.join("  ·  ");
+    const [name = "", ...rest] = this.focus.weight ? this.#lines(this.focus) : [];
+    byId("flame-status").textContent = [isFold(this.focus) ? name : shortName(name), ...rest].join("  ·  ");
     this.#draw();
   }
 

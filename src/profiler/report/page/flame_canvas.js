@@ -4,6 +4,8 @@ const BOX_HEIGHT = 19;
 const LABEL_PADDING = 4;
 const LEAST_LABEL_PIXELS = 28;
 const LEAST_OUTLINED_PIXELS = 4;
+/** The callers of the zoomed box are wider than the graph, and are paler to show it. */
+const FADED = 0.5;
 
 /** The colours that are close to the panel's, and so need the panel's text on them. */
 const QUIET_COLOURS = ["muted", "steady"];
@@ -39,7 +41,7 @@ class FlameCanvas {
    * @param {BoxLayout} layout
    * @param {Box} focus
    */
-  draw({ rows }, focus) {
+  draw({ rows, zoomed }, focus) {
     const { clientHeight, scrollTop } = this.scroller;
     const height = Math.min(clientHeight, rows.length * BOX_HEIGHT);
     const context = freshContext(this.canvas, height);
@@ -48,7 +50,12 @@ class FlameCanvas {
     context.translate(0, -scrollTop);
     const width = this.canvas.clientWidth;
     for (const row of rows.slice(Math.floor(scrollTop / BOX_HEIGHT), Math.ceil((scrollTop + height) / BOX_HEIGHT))) {
-      for (const box of row) if (box.weight) this.#drawBox(context, theme, box, width, box === focus);
+      for (const box of row) {
+        if (!box.weight) continue;
+        const [colour, strength] = this.#paintOf(box);
+        const isFaded = box.depth < zoomed.depth && !QUIET_COLOURS.includes(colour);
+        this.#drawBox(context, theme, box, [colour, isFaded ? strength * FADED : strength], width, box === focus);
+      }
     }
   }
 
@@ -81,14 +88,14 @@ class FlameCanvas {
    * @param {CanvasRenderingContext2D} context
    * @param {(name: string) => string} theme
    * @param {Box} box
+   * @param {Paint} paint
    * @param {number} graphWidth
    * @param {boolean} isFocus
    */
-  #drawBox(context, theme, box, graphWidth, isFocus) {
+  #drawBox(context, theme, box, [colour, strength], graphWidth, isFocus) {
     const left = box.left * graphWidth;
     const top = box.depth * BOX_HEIGHT;
     const width = box.width * graphWidth - Math.min(1, (box.width * graphWidth) / 4);
-    const [colour, strength] = this.#paintOf(box);
     context.fillStyle = mixColours(theme(colour), theme("wash"), strength);
     context.beginPath();
     context.roundRect(left, top, width, BOX_HEIGHT - 1, 2);

@@ -8,7 +8,8 @@ const LEAST_SCOPE_LETTERS = 3;
  * @param {string} name
  */
 function shortName(name) {
-  if (!name.includes("::")) return name.replace(/^(?:[a-z_]\w*\.)+(?=[A-Z][^.\s]*\.\S)/, "");
+  const [parameters, javaPackage] = [/^([\w$.]+)\([^()]*\)$/, /^(?:[a-z_]\w*\.)+(?=[A-Z][^.\s]*\.\S)/];
+  if (!name.includes("::")) return name.replace(parameters, "$1").replace(javaPackage, "");
   if (/^[<[]/.test(name)) return name;
   // The brackets in an operator's name have no partners.
   const operator = /::operator(?:\(\)|[^\w(][^(]*)/.exec(name);
@@ -76,4 +77,20 @@ function fitFunction(context, model, func, room) {
   const place = placeIfAnonymous(model, func);
   const forms = place ? [`${model.name(func)} ${place}`, place] : [];
   return forms.find((form) => context.measureText(form).width <= room) ?? fitName(context, model.name(func), room);
+}
+
+/**
+ * For an element of the class "name", whose width is not known. Its style cuts the scope first, and from the left.
+ * @param {Weights} weights
+ * @param {number} func
+ * @param {string} place
+ */
+function nameParts(weights, func, place = placeIfAnonymous(weights.model, func)) {
+  const [, scope, own] = /^([^\s[]*(?:\.|::)(?=.)|)(.*)$/s.exec(shortName(weights.model.name(func))) ?? [];
+  return [
+    swatch(weights.kind(func)),
+    element("span", { class: "scope" }, element("bdi", { dir: "ltr" }, scope)),
+    element("span", {}, own),
+    element("span", { class: "hint" }, place && `\u00a0${place}`),
+  ];
 }

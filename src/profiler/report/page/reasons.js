@@ -33,7 +33,8 @@ function whyNoFunctions(view, onlyRecompiled) {
   const general = whyNoSamples(view);
   if (general || !matches) return general || "No sample has a function on its stack.";
   const sampled = [...new Set(model.columns.frameFunction.filter((func) => matches[func] && func < model.cutShort))];
-  if (!sampled.length) return `No function with samples has ${search} in its name or file.`;
+  const elsewhere = model.isProgramView ? " The runtime's own are in a page made with --view machine." : "";
+  if (!sampled.length) return `No function with samples has ${search} in its name or file.${elsewhere}`;
   if (sampled.every((func) => view.isHidden(func))) return `Only native code matches ${search}, and it is hidden.`;
   return `What matches ${search} has no samples in ${chosenPart(view)}.`;
 }

@@ -54,12 +54,8 @@ function relativeRows(flame, ranked, nobody, figuresOf) {
   const { model, weights } = flame.view;
   const rows = ranked.slice(0, MOST_RELATIVES).map((func) => {
     if (func === NONE) return tableRow(...figuresOf(func), element("td", { class: "hint" }, nobody));
-    const [, scope, own] = /^([^\s[]*(?:\.|::)|)(.+)$/s.exec(shortName(model.name(func))) ?? [];
-    const name = [swatch(weights.kind(func)), element("span", { class: "scope" }, scope), element("span", {}, own)];
-    const place = placeIfAnonymous(model, func);
-    if (place) name.push(element("span", { class: "hint" }, `\u00a0${place}`));
     const title = `${model.name(func)}\n${model.place(func)}`;
-    const link = button({ class: "link name", title }, () => flame.show(func), ...name);
+    const link = button({ class: "link name", title }, () => flame.show(func), ...nameParts(weights, func));
     link.toggleAttribute("disabled", func === model.cutShort);
     return tableRow(...figuresOf(func), element("td", {}, link));
   });
@@ -90,7 +86,7 @@ function relativesTab(flame, func) {
       nobody,
       (relative) => {
         const weight = sums.get(relative);
-        return [weight ? shareCell(weight, weights.functionTotal[func]) : recursiveCell(1)];
+        return [weight ? shareCell(weight, weights.functionTotal[func]) : recursiveCell()];
       },
     );
     return element("div", {}, table([">Share", title], rows));
@@ -98,8 +94,7 @@ function relativesTab(flame, func) {
   return [element("div", { class: "pair" }, ...lists)];
 }
 
-/** @param {number} span */
-function recursiveCell(span) {
+function recursiveCell() {
   const title = "Only within the recursion. Each sample counts for the outermost caller and the innermost callee.";
-  return element("td", { class: "number hint", colspan: String(span), title }, "recursive");
+  return element("td", { class: "number hint", title }, "recursive");
 }

@@ -32,7 +32,7 @@ class Timeline {
   #addLabels() {
     const { eventLanes, threadLanes } = this.lanes;
     const parts = (/** @type {string} */ name) => [
-      element("span", { class: "name" }, name),
+      element("span", { class: "lane-name" }, name),
       element("span", { class: "hint push" }),
     ];
     const events = eventLanes.map(({ title }) => element("div", { class: "hint" }, ...parts(title)));
