@@ -20,7 +20,7 @@ const ACTIONS = [
 
 /** @param {string} path */
 async function main(path) {
-  const { browser, page, faults } = await launch("chromium");
+  const { browser, page, faults } = await launch("chromium", false);
   const tools = await page.createCDPSession();
   await tools.send("Performance.enable", { timeDomain: "threadTicks" });
   /** @type {Record<string, number>} */

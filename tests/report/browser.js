@@ -33,13 +33,15 @@ const BROWSERS = {
 /**
  * Returns the browser, its one tab, and a list that gathers the tab's errors, dialogs and further requests.
  * @param {keyof BROWSERS} command
+ * @param {boolean} seesRequests this has the browser copy each page for us, which takes time
  */
-async function launch(command) {
+async function launch(command, seesRequests = true) {
   const browser = await puppeteer.launch({
     ...BROWSERS[command],
     executablePath: execFileSync("sh", ["-c", `command -v ${command}`], { encoding: "utf8" }).trim(),
     defaultViewport: DESKTOP,
     timeout: PATIENCE_MS,
+    networkEnabled: seesRequests,
   });
   // Firefox's first tab never gets the focus, without which a key presses no button.
   const page = await browser.newPage();

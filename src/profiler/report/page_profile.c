@@ -107,7 +107,10 @@ static json_t *listing_json(struct page *page, const struct jitscope_compilation
         }
         jitscope_json_append(instructions, row);
     }
-    return json_pack("{s:s?,s:o}", "problem", listing->problem, "instructions", instructions);
+    const char *problem = jitscope_compilation_is_bytecode(compilation)
+                              ? "This code was interpreted, so it has no machine code of its own."
+                              : listing->problem;
+    return json_pack("{s:s?,s:o}", "problem", problem, "instructions", instructions);
 }
 
 static int compare_heat(const void *left, const void *right) {

@@ -32,7 +32,7 @@ class Bars {
   /**
    * @param {Model} model
    * @param {Int32Array} laneOf each thread
-   * @param {Int32Array | null} colourOf each node; null to colour samples by their state
+   * @param {Uint8Array | null} colourOf each node; null to colour samples by their state
    */
   addSamples(model, laneOf, colourOf) {
     const { sampleThread, sampleNode, sampleState, sampleTime, sampleIsStretch } = model.columns;
@@ -55,7 +55,7 @@ class Bars {
     const end = model.sampleTime[sample];
     const start = end - model.sampleWeight[sample] * model.sampleTicks;
     for (let bar = Math.max(0, this.barOf(start)); bar <= this.barOf(end); bar++)
-      this.add(lane, bar, colour, model.weightWithin(sample, bar * this.ticks, (bar + 1) * this.ticks));
+      this.add(lane, bar, colour, model.stretchWithin(sample, bar * this.ticks, (bar + 1) * this.ticks));
   }
 
   /**

@@ -60,12 +60,12 @@ function inPeriods(weights, threads, runs) {
 
 /**
  * @param {Float64Array} weights
- * @param {Int32Array} indexes one for each weight
+ * @param {Int32Array | Uint8Array} indexes one for each weight
  * @param {number} count
  */
 function sumByIndex(weights, indexes, count) {
   const sums = new Float64Array(count);
-  for (let i = 0; i < weights.length; i++) sums[indexes[i]] += weights[i];
+  for (let i = 0; i < weights.length; i++) if (weights[i]) sums[indexes[i]] += weights[i];
   return sums;
 }
 
@@ -125,20 +125,19 @@ class Model {
   /** A stack's site becomes one node for its function, and one for each call inlined there. */
   #expandStacks() {
     const { stackDepth, stackSite, frameFunction } = this.columns;
+    const { firstFrame, parent, site, frame, func, inlined } = this;
     const lastAtDepth = [NONE];
-    let node = 0;
-    for (let stack = 0; stack < stackSite.length; stack++) {
-      const site = stackSite[stack];
-      let parent = lastAtDepth[stackDepth[stack]];
-      for (let frame = this.firstFrame[site]; frame < this.firstFrame[site + 1]; frame++) {
-        this.parent[node] = parent;
-        this.site[node] = site;
-        this.frame[node] = frame;
-        this.func[node] = frameFunction[frame];
-        this.inlined[node] = Number(frame > this.firstFrame[site]);
-        parent = node++;
+    for (let stack = 0, node = 0; stack < stackSite.length; stack++) {
+      const first = firstFrame[stackSite[stack]];
+      const count = firstFrame[stackSite[stack] + 1] - first;
+      for (let level = 0; level < count; level++, node++) {
+        parent[node] = level ? node - 1 : lastAtDepth[stackDepth[stack]];
+        site[node] = stackSite[stack];
+        frame[node] = first + level;
+        func[node] = frameFunction[first + level];
+        inlined[node] = level ? 1 : 0;
       }
-      lastAtDepth[stackDepth[stack] + 1] = parent;
+      lastAtDepth[stackDepth[stack] + 1] = node - 1;
     }
   }
 
@@ -157,16 +156,15 @@ class Model {
   }
 
   /**
-   * The part of a sample that lies in a range of ticks. Most samples were seen at one instant, but a wait is a
+   * The part of a stretch that lies in a range of ticks. Most samples were seen at one instant, but a wait is a
    * stretch that ends at its time. What is before the start goes with the start, as in selection.c.
    * @param {number} sample
    * @param {number} from
    * @param {number} to exclusive
    */
-  weightWithin(sample, from, to) {
+  stretchWithin(sample, from, to) {
     const end = this.sampleTime[sample];
     const weight = this.sampleWeight[sample];
-    if (!this.sampleIsStretch[sample]) return end >= from && end < to ? weight : 0;
     const before = from ? Math.max(0, weight - (end - from) / this.sampleTicks) : 0;
     const after = Math.max(0, (end - to) / this.sampleTicks);
     return Math.max(0, weight - before - after);
@@ -209,7 +207,7 @@ class Model {
     const ofInlined = index("inlined");
     const { functionKind } = this.columns;
     const { inlined, func } = this;
-    const categories = new Int32Array(this.nodeCount);
+    const categories = new Uint8Array(this.nodeCount);
     for (let node = 0; node < categories.length; node++)
       categories[node] = inlined[node] ? ofInlined : ofKind[functionKind[func[node]]];
     return categories;

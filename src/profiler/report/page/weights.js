@@ -3,6 +3,35 @@
 /** @typedef {Pick<State, "range" | "threads">} Filter */
 /** @typedef {{self: number, total: number}} Sum */
 
+/**
+ * @param {Model} model
+ * @param {number} from
+ * @param {number} to
+ */
+function clipToRange(model, from, to) {
+  const { sampleWeight, sampleTime, sampleIsStretch } = model;
+  const clipped = new Float64Array(sampleWeight.length);
+  for (let i = 0; i < clipped.length; i++) {
+    if (sampleIsStretch[i]) clipped[i] = model.stretchWithin(i, from, to);
+    else if (sampleTime[i] >= from && sampleTime[i] < to) clipped[i] = sampleWeight[i];
+  }
+  return clipped;
+}
+
+/**
+ * @param {Model} model
+ * @param {Float64Array} weights of each sample
+ * @param {number[]} threads
+ */
+function keepThreads(model, weights, threads) {
+  const { sampleThread } = model.columns;
+  const isKept = new Uint8Array(model.threadCount);
+  for (const thread of threads) isKept[thread] = 1;
+  const kept = new Float64Array(weights.length);
+  for (let i = 0; i < kept.length; i++) kept[i] = weights[i] * isKept[sampleThread[i]];
+  return kept;
+}
+
 class Weights {
   /**
    * @param {Model} model
@@ -12,13 +41,14 @@ class Weights {
   constructor(model, filter, hiding) {
     this.model = model;
     this.hiding = hiding;
-    /** The part of each sample that passes the filter. */
-    this.samples = model.sampleWeight;
+    const { sampleThread, sampleNode } = model.columns;
+    const inRange = filter.range.length ? clipToRange(model, filter.range[0], filter.range[1]) : model.sampleWeight;
     /** Each thread's weight in the range, whether it is chosen or not. */
-    this.threads = new Float64Array(model.threadCount);
+    this.threads = sumByIndex(inRange, sampleThread, model.threadCount);
+    /** The part of each sample that passes the filter. */
+    this.samples = filter.threads.length ? keepThreads(model, inRange, filter.threads) : inRange;
     /** The samples whose stacks end in each node. */
-    this.ending = new Float64Array(model.nodeCount);
-    this.#addSamples(filter);
+    this.ending = sumByIndex(this.samples, sampleNode, model.nodeCount);
     this.whole = sumOf(this.threads.filter((_, thread) => !filter.threads.length || filter.threads.includes(thread)));
     /** As `ending`, but with the time of hidden frames in their callers. */
     this.self = hiding ? this.#inherit(hiding) : this.ending;
@@ -28,23 +58,6 @@ class Weights {
     this.functionInlined = new Float64Array(model.functionCount);
     this.#addNodes();
     this.spending = new Spending(this);
-  }
-
-  /** @param {Filter} filter */
-  #addSamples({ range, threads: chosen }) {
-    const { model, threads, ending } = this;
-    const { sampleThread, sampleNode } = model.columns;
-    const [from, to] = range;
-    if (range.length + chosen.length) this.samples = this.samples.slice();
-    const { samples } = this;
-    const isLeftOut = new Uint8Array(model.threadCount).fill(Number(chosen.length > 0));
-    for (const thread of chosen) isLeftOut[thread] = 0;
-    for (let i = 0; i < samples.length; i++) {
-      if (range.length) samples[i] = model.weightWithin(i, from, to);
-      threads[sampleThread[i]] += samples[i];
-      if (isLeftOut[sampleThread[i]]) samples[i] = 0;
-      ending[sampleNode[i]] += samples[i];
-    }
   }
 
   /** @param {WithoutNative} hiding */
