@@ -19,6 +19,14 @@ class Page(pages.TestCase):
         self.assertNotIn(b"imul", recordings.page_data(first))
         self.assertIn(b"imul", recordings.page_data(rest))
 
+    def test_the_program_view_leaves_out_the_code_of_the_runtime(self):
+        recording = pages.scripted(self.dir)
+        builtin = recording.code("Builtins_Hidden", module=pages.NODE, from_binary=1, pid=0, code=b"\x0f\x31")
+        recording.add("sample", time=1, duration=1, ids=[builtin // recordings.SLOT], addresses=[0], tid=recordings.PID)
+        self.use(recording)
+        self.assertIn(b"rdtsc", self.page("machine", "report", "--view", "machine"))
+        self.assertNotIn(b"rdtsc", self.page("program", "report"))
+
     def test_every_page_of_the_browser_tests_has_the_same_program(self):
         """This also writes them under the sanitizers, where no browser runs."""
         self.write_pages()

@@ -9,6 +9,11 @@ from recordings import LIBC, SLOT, WORKER
 NODE = "/usr/bin/node"
 START_UP = ["_start", f"__libc_start_main@{LIBC}", *(f"node::Step{i}(int)@{NODE}" for i in range(12))]
 JAVA_PACKAGE = "com.example.billing.invoices.rendering"
+BUSY_SCRIPT = """function busy() {
+  for (let i = 0; i < 1e5; i++) JSON.stringify([i]);
+}
+while (process.cpuUsage().user < 8e5) busy();
+"""
 
 
 def deep():
@@ -63,6 +68,7 @@ def inlined():
                            lines=[{"line": 2}, {"offset": 200, "line": 11, "call": 1}, {"offset": 210, "line": 4}])
     recording.sample(80, outer + 5)
     recording.sample(20, outer + 204)
+    recording.sample(90, recording.code("outer", file="a.js", line=1, tier="without bytes"))
     return recording
 
 
@@ -163,8 +169,15 @@ class TestCase(recordings.TestCase):
         self.record(*recordings.MINIJIT, flags=["-o", "minijit.rec"])
         self.page("minijit", "report", "minijit.rec")
 
+    def write_node_pages(self):
+        (self.dir / "busy.js").write_text(BUSY_SCRIPT)
+        self.record("node", "--jitless", "busy.js", flags=["-o", "node.rec"])
+        self.page("node", "report", "node.rec")
+        self.page("node-machine", "report", "node.rec", "--view", "machine")
+
     def use_pages(self, browser, *left_out):
         self.write_pages()
+        self.write_node_pages()
         folder = Path(__file__).with_name("page")
         subjects = sorted({file.name.split(".")[0] for file in folder.glob("*.test.js")} - set(left_out))
         self.call("node", folder / "run.js", browser, *subjects, timeout=290,

@@ -20,6 +20,7 @@ struct page {
     struct jitscope_history history;
     uint64_t tick; /* the page's unit of time, in nanoseconds */
     struct jitscope_page_source source;
+    bool *is_on_stack; /* for each compilation */
 };
 
 static int64_t ticks(const struct page *page, uint64_t time) {
@@ -84,6 +85,11 @@ static void add_samples(struct page *page) {
         jitscope_page_data_add(&page->data, JITSCOPE_PAGE_SAMPLE_STATE, sample->state);
         jitscope_page_data_add(&page->data, JITSCOPE_PAGE_SAMPLE_IS_STRETCH, sample->is_stretch);
     }
+    for (size_t i = 0; i < timeline.stacks.items.count; i++) {
+        uint32_t site = timeline.stacks.items.items[i];
+        if (site != JITSCOPE_NONE && page->recording->sites.items[site].compilation != JITSCOPE_NONE)
+            page->is_on_stack[page->recording->sites.items[site].compilation] = true;
+    }
     free(nodes);
     jitscope_timeline_free(&timeline);
 }
@@ -119,10 +125,19 @@ static int compare_heat(const void *left, const void *right) {
     return a->samples != b->samples ? JITSCOPE_COMPARE(b->samples, a->samples) : JITSCOPE_COMPARE(a, b);
 }
 
+/* The program's view has no row for the runtime's code, unless the program was inlined into that. */
+static bool can_be_shown(const struct page *page, const struct jitscope_compilation *compilation) {
+    const struct jitscope_program_view *program = page->view->selection->program;
+    if (!compilation->details)
+        return false;
+    return !program || page->is_on_stack[compilation - page->recording->compilations.items] ||
+           jitscope_program_view_shows(program, compilation->function) != JITSCOPE_PROGRAM_HIDES;
+}
+
 static void add_listings(struct page *page) {
     JITSCOPE_ARRAY(const struct jitscope_compiled_body *) bodies = {0};
     for (size_t i = 0; i < page->recording->compilations.count; i++)
-        if (page->history.bodies[i].compilation->details)
+        if (can_be_shown(page, page->history.bodies[i].compilation))
             JITSCOPE_MUST_APPEND(&bodies, &page->history.bodies[i]);
     JITSCOPE_ARRAY_SORT(&bodies, compare_heat);
 
@@ -150,6 +165,7 @@ void jitscope_view_page(const struct jitscope_view *view) {
         .recording = recording,
         .history = jitscope_history_make(view->selection),
         .tick = JITSCOPE_MAX(FINEST_TICK, recording->duration / INT32_MAX + 1),
+        .is_on_stack = jitscope_must_allocate(recording->compilations.count, sizeof(bool)),
     };
     jitscope_page_data_start(&page.data, "profile");
     json_t *head = page.data.head;
@@ -165,5 +181,6 @@ void jitscope_view_page(const struct jitscope_view *view) {
     add_listings(&page);
     jitscope_page_source_finish(&page.source);
     jitscope_page_data_finish(&page.data, view->stream);
+    free(page.is_on_stack);
     jitscope_history_free(&page.history);
 }

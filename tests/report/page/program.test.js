@@ -45,3 +45,12 @@ pageTest("a sum of the runtime's work says where its code is", "program.html", a
   await click(page, "#tab-source");
   assert.match(await text(page, "#details"), /--view machine/);
 });
+
+pageTest("both views of a real script open with its function in sight", "node.html", async (page) => {
+  assert.equal(await chosen(page), "busy");
+  assert.match((await functions(page))[0], /\|busy\|JSON\.stringify/);
+  await click(page, "#tab-assembly");
+  assert.match(await text(page, "#details"), /was interpreted/);
+  await open(page, "node-machine.html");
+  assert.ok((await boxes(page)).includes("busy"));
+});

@@ -166,16 +166,17 @@ function assemblyTab(view, head, func, getListings) {
   const bodyOf = (/** @type {number} */ node) => model.columns.siteBody[model.site[node]];
   const sums = weights.sumBy(weights.nodesOf(func), bodyOf);
   const bodies = new Set([...sums.keys(), ...model.bodies(func), ...model.nodesOf(func).map(bodyOf)]);
-  // What was read from a VM's memory, such as an interpreted function, has a body without code.
   for (const body of bodies) if (body === NONE || !model.columns.bodySize[body]) bodies.delete(body);
-  const hottest = hottestKey(new Map([...sums].filter(([body]) => bodies.has(body))));
-  const body = bodies.has(view.state.body) ? view.state.body : (hottest ?? [...bodies].at(-1));
-  if (body === undefined) return [hint("The recording holds no machine code for this function.")];
+  if (!bodies.size) return [hint("The recording holds no machine code for this function.")];
+  const listings = getListings();
+  if (!listings) return [hint("Unpacking the machine code…")];
+  const hottestOf = (/** @type {(body: number) => unknown} */ isWanted) =>
+    hottestKey(new Map([...sums].filter(([body]) => bodies.has(body) && isWanted(body))));
+  const hottest = hottestOf((body) => listings[body]?.instructions.length) ?? hottestOf(() => true);
+  const body = bodies.has(view.state.body) ? view.state.body : (hottest ?? [...bodies][bodies.size - 1]);
 
   const choices = [...new Set([body, ...bodies])].slice(0, MOST_LISTED_BODIES).sort((a, b) => a - b);
   const menu = choices.length > 1 || model.bodyOwner[body] !== func ? compilationMenu(view, choices, body, sums) : "";
-  const listings = getListings();
-  if (!listings) return [menu, hint("Unpacking the machine code…")];
   const listing = listings[body];
   if (!listing) return [menu, hint("The page holds only the code with most samples. Try jitscope annotate.")];
   const remark = whyNotSampled(view) || (sums.has(body) ? "" : "This compilation has none of the function's samples.");
