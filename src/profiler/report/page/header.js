@@ -40,24 +40,34 @@ function showLegend(entries, id = "legend") {
   byId(id).replaceChildren(...entries.map(([kind, title]) => element("span", {}, swatch(kind), title)));
 }
 
+const SYSTEM_IS_DARK = matchMedia("(prefers-color-scheme: dark)");
+
+function systemTheme() {
+  return SYSTEM_IS_DARK.matches ? "dark" : "light";
+}
+
 /**
- * Follows the system's theme until the reader switches. Canvases redraw on "themechange".
+ * Canvases redraw on "themechange".
+ * @param {string} wanted anything but "dark" or "light" means the system's
+ */
+function applyTheme(wanted) {
+  const { dataset } = document.documentElement;
+  const theme = ["dark", "light"].includes(wanted) ? wanted : systemTheme();
+  if (dataset.theme === theme) return;
+  dataset.theme = theme;
+  dispatchEvent(new Event("themechange"));
+}
+
+/**
+ * Follows the system's theme until the reader switches.
  * @param {View} view
  */
 function startTheme(view) {
-  const root = document.documentElement;
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  const ofSystem = () => (system.matches ? "dark" : "light");
-  const apply = () => {
-    const theme = ["dark", "light"].includes(view.state.theme) ? view.state.theme : ofSystem();
-    const isChange = root.dataset.theme !== undefined && root.dataset.theme !== theme;
-    root.dataset.theme = theme;
-    if (isChange) dispatchEvent(new Event("themechange"));
-  };
-  system.addEventListener("change", apply);
+  const apply = () => applyTheme(view.state.theme);
+  SYSTEM_IS_DARK.addEventListener("change", apply);
   byId("theme").addEventListener("click", () => {
-    const other = root.dataset.theme === "dark" ? "light" : "dark";
-    view.change({ theme: other === ofSystem() ? "" : other }, "theme");
+    const other = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
+    view.change({ theme: other === systemTheme() ? "" : other }, "theme");
   });
   view.watch(["theme"], apply);
   apply();

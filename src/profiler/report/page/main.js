@@ -14,4 +14,5 @@ async function start() {
   main.ariaBusy = "false";
 }
 
+applyTheme("");
 start().catch(showFailure);
