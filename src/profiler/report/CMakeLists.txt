@@ -31,7 +31,7 @@ jitscope_layer(jitscope-report
   annotation.c annotation_json.c annotation_text.c branches.c browser.c code_layout.c comparison.c counts.c
   describe.c diff.c events.c folded.c grid.c gzip.c history.c idle.c listing.c lookup.c
   page_data.c page_diff.c page_profile.c pprof.c ranking.c recompiled.c redaction.c redaction_arguments.c
-  page_source.c
+  page_source.c page_tree.c
   roles.c selection.c sources.c speedscope.c stack_tree.c summary.c tally.c terminal.c timeline.c tree.c waits.c
   errands.c linked.c ownership.c places.c program_view.c short_name.c spending.c
   annotation_source.c definition.c source_search.c

@@ -21,7 +21,7 @@ static sum_list add_up(const struct jitscope_selection *selection, struct jitsco
         uint32_t node = jitscope_stack_tree_add_sample(stacks, sample);
         uint32_t expense = jitscope_number_of(&expenses, (uintptr_t)sample->spent_on);
         uint32_t place = jitscope_number_of(&places, jitscope_table_pair(node, expense)) - 1;
-        if (place == sums.count)
+        if (place >= sums.count)
             JITSCOPE_MUST_APPEND(&sums, (struct sum){node, sample->spent_on, 0});
         sums.items[place].weight += jitscope_sample_weight(sample);
     }
