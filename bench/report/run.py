@@ -61,7 +61,7 @@ def page() -> None:
     times = sorted(timings, key=lambda timing: timing["draw"])[1]
     draw = times.pop("draw") / 1000
     measure.row("its page: first drawing", f"{times.pop('draw_cpu') / 1000:.2f} s of the page's CPU time", "",
-                f"{draw:.2f} s", "2 s", draw <= 2)
+                f"{draw:.2f} s", "1 s", draw <= 1)
     slowest = max(times.values())
     measure.row("its page: slowest answer", ", ".join(f"{name} {ms:.0f} ms" for name, ms in times.items()), "",
                 f"{slowest:.0f} ms", f"{RESPONSIVE_MS} ms", slowest <= RESPONSIVE_MS)
