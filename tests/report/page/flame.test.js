@@ -1,6 +1,6 @@
 "use strict";
 // The flame graph, and how the search and the table lead to a frame in it.
-const { assert, pageTest, press, click, clickRow, clickBox, search } = require("./support.js");
+const { assert, pageTest, settle, press, click, clickRow, clickBox, search, bounds } = require("./support.js");
 const { text, functions, details, status, chosen, address, boxes, colourAt, strongest } = require("./support.js");
 
 pageTest("the flame graph is coloured, and zooms, searches and inverts", "demo.html", async (page) => {
@@ -97,4 +97,11 @@ pageTest("native frames of a real program can be hidden", "minijit.html", async 
   assert.equal(strongest(await colourAt(page, 0.3, 1)), "red");
   assert.match(await status(page), /\.mini/);
   assert.deepEqual(await page.$$eval("#list-rows .swatch.native", (all) => all.length), 0);
+});
+
+pageTest("a double click on a row zooms to its function", "demo.html", async (page) => {
+  const { x, y } = await bounds(page, "#list-rows > :nth-child(2)");
+  await page.mouse.click(Math.round(x + 200), Math.round(y + 10), { count: 2 });
+  await settle(page);
+  assert.deepEqual(await boxes(page), ["all", "main", "work", "square", "parse"]);
 });

@@ -1,6 +1,6 @@
 "use strict";
 // The header and the table of functions.
-const { assert, pageTest, open, press, click, rows, text, functions, chosen } = require("./support.js");
+const { assert, pageTest, open, settle, press, click, rows, text, functions, chosen, bounds } = require("./support.js");
 
 pageTest("the table has the report's figures, and sorts", "demo.html", async (page) => {
   assert.deepEqual(await functions(page), [
@@ -17,6 +17,17 @@ pageTest("the table has the report's figures, and sorts", "demo.html", async (pa
   );
   await press(page, "#list", "Home", "ArrowDown");
   assert.equal(await chosen(page), "parse");
+});
+
+pageTest("a click counts even if the table scrolls a little during it", "names.html", async (page) => {
+  const { x, y } = await bounds(page, "#list-rows > :nth-child(2)");
+  await page.mouse.move(Math.round(x + 200), Math.round(y + 10));
+  await page.mouse.down();
+  await page.$eval("#list", (list) => (list.scrollTop = 2));
+  await settle(page);
+  await page.mouse.up();
+  await settle(page);
+  assert.equal(await chosen(page), "countPrimesBelowLimit");
 });
 
 pageTest("wall time opens on the longest waiter, with the table at its top", "wall-long.html", async (page) => {

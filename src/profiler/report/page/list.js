@@ -18,6 +18,8 @@ class FunctionList {
     this.functions = new Int32Array(0);
     /** @type {[ListColumn, number][]} */
     this.columns = [];
+    /** @type {Map<number, HTMLElement>} by index */
+    this.rows = new Map();
     this.ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
     this.ruler.font = `13px ${readTheme()("sans")}`;
     this.scroller.style.setProperty("--row-height", `${ROW_HEIGHT}px`);
@@ -54,12 +56,11 @@ class FunctionList {
 
   #listen() {
     const { scroller } = this;
-    scroller.addEventListener("scroll", () => this.#draw());
+    scroller.addEventListener("scroll", () => this.#updateRows());
     new ResizeObserver(() => {
       this.#fitColumns();
       this.#draw();
     }).observe(scroller);
-    // Rows are replaced whenever they are drawn, which may be between the press and the release.
     byId("list-rows").addEventListener("click", (event) => {
       const index = Math.floor((event.clientY - byId("list-rows").getBoundingClientRect().top) / ROW_HEIGHT);
       if (index in this.functions) this.flame.show(this.functions[index]);
@@ -132,16 +133,34 @@ class FunctionList {
     const { scroller } = this;
     const top = this.functions.indexOf(func) * ROW_HEIGHT;
     if (top >= 0) scroller.scrollTop = clamp(scroller.scrollTop, top + 2 * ROW_HEIGHT - scroller.clientHeight, top);
-    this.#draw();
+    for (const [index, row] of this.rows) row.ariaSelected = String(this.functions[index] === this.view.chosen);
+    this.#updateRows();
   }
 
   #draw() {
-    const { scroller } = this;
+    for (const row of this.rows.values()) row.remove();
+    this.rows.clear();
+    this.#updateRows();
+  }
+
+  /** A row that stays in sight is not made anew, because that would lose a click that had begun on it. */
+  #updateRows() {
+    const { scroller, rows, functions } = this;
     const first = Math.floor(scroller.scrollTop / ROW_HEIGHT);
-    const shown = [...this.functions.subarray(first, first + Math.ceil(scroller.clientHeight / ROW_HEIGHT) + 1)];
-    byId("list-rows").replaceChildren(...shown.map((func, i) => this.#row(func, first + i)));
-    const { chosen } = this.view;
-    if (shown.includes(chosen)) scroller.setAttribute("aria-activedescendant", `function-${chosen}`);
+    const end = Math.min(functions.length, first + Math.ceil(scroller.clientHeight / ROW_HEIGHT) + 1);
+    for (const [index, row] of rows) {
+      if (index >= first && index < end) continue;
+      row.remove();
+      rows.delete(index);
+    }
+    for (let index = end - 1; index >= first; index--) {
+      if (rows.has(index)) continue;
+      const row = this.#row(functions[index], index);
+      byId("list-rows").insertBefore(row, rows.get(index + 1) ?? null);
+      rows.set(index, row);
+    }
+    const chosenRow = [...rows.values()].find((row) => row.ariaSelected === "true");
+    if (chosenRow) scroller.setAttribute("aria-activedescendant", chosenRow.id);
     else scroller.removeAttribute("aria-activedescendant");
   }
 
