@@ -150,7 +150,7 @@ class FileTest(SharesTest):
 
     def test_files_that_are_no_recording(self):
         for contents, expected in [(b"", "jitscope run"), (b"hello, world", "jitscope run"),
-                                   (b"PERFILE2" + bytes(99), "jitscope import"), (b"JITSCOPE\x03", "version"),
+                                   (b"PERFILE2" + bytes(99), "jitscope import"), (b"JITSCOPE\x7f", "version"),
                                    (b"JITSCOPE\x01\x01", "offset 9")]:
             (self.dir / "other").write_bytes(contents)
             result = self.call(JITSCOPE, "report", "other", status=1)

@@ -105,7 +105,7 @@ function causeColumn(view, rank) {
   const afterAllNames = "\uffff";
   return {
     id: "cause",
-    title: "Mostly in",
+    title: "Spent on",
     width: 110,
     goodWidth: 170,
     growth: 4,
