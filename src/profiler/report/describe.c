@@ -189,7 +189,7 @@ void jitscope_describe_place(struct jitscope_grid *grid, const struct jitscope_r
         jitscope_grid_format(grid, JITSCOPE_STYLE_FAINT, "%s:%" PRIu32 ":%" PRIu32, name, row->line,
                              row->column);
     else if (*row->file && row->line)
-        jitscope_grid_format(grid, JITSCOPE_STYLE_FAINT, "%s:%" PRIu32, name, row->line);
+        jitscope_grid_numbered(grid, JITSCOPE_STYLE_FAINT, name, row->line);
     else
         jitscope_grid_text(grid, JITSCOPE_STYLE_FAINT, name);
 }

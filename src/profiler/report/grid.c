@@ -67,6 +67,16 @@ void jitscope_grid_number(struct jitscope_grid *grid, uint64_t number) {
     add_number(grid, JITSCOPE_STYLE_PLAIN, number, "", 0);
 }
 
+void jitscope_grid_numbered(struct jitscope_grid *grid, enum jitscope_style style, const char *text,
+                            uint64_t number) {
+    jitscope_grid_text(grid, style, text);
+    struct jitscope_grid_cell start = grid->cells.items[--grid->cells.count];
+    grid->texts.data[grid->texts.size - 1] = ':';
+    add_number(grid, style, number, "", 0);
+    struct jitscope_grid_cell *cell = &grid->cells.items[grid->cells.count - 1];
+    *cell = (struct jitscope_grid_cell){start.text, start.width + 1 + cell->width, style};
+}
+
 void jitscope_grid_count(struct jitscope_grid *grid, uint64_t count) {
     if (count)
         jitscope_grid_number(grid, count);

@@ -41,6 +41,9 @@ struct jitscope_grid {
 void jitscope_grid_text(struct jitscope_grid *grid, enum jitscope_style style, const char *text);
 __attribute__((format(printf, 3, 4))) void
 jitscope_grid_format(struct jitscope_grid *grid, enum jitscope_style style, const char *format, ...);
+/* TEXT:NUMBER, as for a line of a file. */
+void jitscope_grid_numbered(struct jitscope_grid *grid, enum jitscope_style style, const char *text,
+                            uint64_t number);
 void jitscope_grid_skip(struct jitscope_grid *grid, size_t count);
 void jitscope_grid_number(struct jitscope_grid *grid, uint64_t number);
 /* The same, but empty for 0. */

@@ -119,6 +119,7 @@ static void print_functions(const struct jitscope_view *view, const struct jitsc
         {"Spent on", JITSCOPE_COLUMN_TEXT, false},
     };
     struct jitscope_grid grid = JITSCOPE_GRID_OF(columns);
+    jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&grid.cells, count * grid.column_count));
     struct jitscope_spending spending = jitscope_spending_make(view->selection, view->grouping);
     struct jitscope_history history =
         view->split ? jitscope_history_make(view->selection) : (struct jitscope_history){0};

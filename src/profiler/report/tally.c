@@ -41,10 +41,8 @@ static uint64_t key_of(struct tally *tally, const struct jitscope_frame *frame) 
     }
     case JITSCOPE_BY_FILE:
         return (uintptr_t)jitscope_frame_file(tally->selection->recording, frame);
-    case JITSCOPE_BY_MODULE:
-        return (uintptr_t)tally->selection->recording->functions.items[frame->function].module;
     default:
-        return frame->function;
+        return (uintptr_t)tally->selection->recording->functions.items[frame->function].module;
     }
 }
 
@@ -61,13 +59,11 @@ static struct jitscope_row new_row(const struct tally *tally, const struct jitsc
     case JITSCOPE_BY_FILE:
         return (struct jitscope_row){
             .name = *file ? file : "[no source]", .module = "", .file = file, .subject = row.subject};
-    case JITSCOPE_BY_MODULE:
+    default:
         return (struct jitscope_row){.name = *row.module ? row.module : "[no module]",
                                      .module = row.module,
                                      .file = "",
                                      .subject = row.subject};
-    default:
-        return row;
     }
 }
 
@@ -75,7 +71,9 @@ static uint32_t row_of(struct tally *tally, const struct jitscope_frame *frame) 
     const bool *listed = tally->grouping <= JITSCOPE_BY_LINE ? tally->selection->functions_chosen : NULL;
     if (listed && !listed[frame->function])
         return 0;
-    uint32_t row = jitscope_number_of(&tally->rows_by_key, key_of(tally, frame)) - 1;
+    uint32_t row = tally->grouping == JITSCOPE_BY_FUNCTION
+                       ? frame->function
+                       : jitscope_number_of(&tally->rows_by_key, key_of(tally, frame)) - 1;
     if (row >= tally->rows.count)
         JITSCOPE_MUST_APPEND(&tally->rows, new_row(tally, frame));
     return row << JITSCOPE_ROW_SHIFT | (frame->inlined ? JITSCOPE_ROW_IS_INLINED : 0) |
@@ -92,8 +90,11 @@ static bool count_alike(const struct tally *tally, const struct jitscope_frame *
 /* Returns an item for each frame, to be freed. */
 static uint32_t *find_rows(struct tally *tally) {
     const struct jitscope_recording *recording = tally->selection->recording;
-    if (tally->grouping == JITSCOPE_BY_FUNCTION)
+    if (tally->grouping == JITSCOPE_BY_FUNCTION) {
         jitscope_must_succeed(JITSCOPE_ARRAY_RESERVE(&tally->rows, recording->functions.count));
+        for (uint32_t i = 0; i < recording->functions.count; i++)
+            JITSCOPE_MUST_APPEND(&tally->rows, jitscope_row_of_function(recording, i));
+    }
     uint32_t *frame_rows = jitscope_must_allocate(recording->frames.count, sizeof *frame_rows);
     for (size_t i = 0; i < recording->frames.count; i++) {
         const struct jitscope_frame *frame = &recording->frames.items[i];
