@@ -34,6 +34,11 @@ class Runtimes(SharesTest):
         source = harness.WORKLOADS / "library_calls.js"
         self.check([NODE, source], source, {"lookups": "Map.get/has", "codec": "JSON.stringify",
                                             "matching": "String.replace", "sorting": "Array.sort"})
+        self.assertRegex(self.call(harness.JITSCOPE, "annotate", "codec").stdout, r"LINE encodes +JSON.stringify")
+        compilations = self.report("--view", "program", "--split", "--name", "codec")["rows"][0]["split"]
+        for number in (each["number"] for each in compilations if each["self"] and each["tier"] != "interpreted"):
+            listing = self.call(harness.JITSCOPE, "annotate", "codec", "--all", "--compilation", number).stdout
+            self.assertIn(" call ", listing)
 
     @harness.counts_samples
     def test_java(self):

@@ -84,25 +84,6 @@ static const struct kept_stack *recall(struct jitscope_thread_stacks *stacks,
     return thread->has_run_unseen && !is_running ? NULL : &thread->running;
 }
 
-static void add_program_frames(struct jitscope_thread_stacks *stacks, const struct jitscope_inspection *stack,
-                               struct jitscope_raw_sample *sample) {
-    struct jitscope_running_program *program = stacks->program;
-    jitscope_running_program_view(program, sample->time);
-    size_t count = JITSCOPE_MIN(stack->count, JITSCOPE_MAX_STACK_DEPTH - sample->frame_count);
-    bool sampled = sample->frame_count == 0;
-    for (size_t i = 0; i < count; i++) {
-        struct jitscope_mixed_frame frame = stack->frames[i];
-        stacks->output->frames[sample->frame_count++] =
-            frame.body
-                ? jitscope_bodies_frame(
-                      program->writer, &stacks->output->source_maps, sample->pid, sample->tid, sample->time,
-                      (struct jitscope_vm_frame){frame.body, (uint32_t)frame.position}, sampled)
-                : jitscope_running_program_frame(program, frame.position, sampled);
-        sampled &= frame.body && frame.body->description.is_interpreted;
-    }
-    sample->cut_short = stack->cut_short || count < stack->count;
-}
-
 /* The innermost that is the program's own, or none. */
 static struct jitscope_vm_frame find_program_frame(const struct jitscope_inspection *stack) {
     for (size_t i = 0; stack && i < stack->count; i++) {
@@ -111,6 +92,28 @@ static struct jitscope_vm_frame find_program_frame(const struct jitscope_inspect
             return (struct jitscope_vm_frame){frame.body, (uint32_t)frame.position};
     }
     return (struct jitscope_vm_frame){0};
+}
+
+static void add_program_frames(struct jitscope_thread_stacks *stacks, const struct jitscope_inspection *stack,
+                               struct jitscope_raw_sample *sample) {
+    struct jitscope_running_program *program = stacks->program;
+    jitscope_running_program_view(program, sample->time);
+    size_t count = JITSCOPE_MIN(stack->count, JITSCOPE_MAX_STACK_DEPTH - sample->frame_count);
+    bool sampled = sample->frame_count == 0;
+    /* The program's view counts the sample for this one, so its code is wanted too. */
+    const struct jitscope_vm_body *charged = find_program_frame(stack).body;
+    for (size_t i = 0; i < count; i++) {
+        struct jitscope_mixed_frame frame = stack->frames[i];
+        stacks->output->frames[sample->frame_count++] =
+            frame.body
+                ? jitscope_bodies_frame(program->writer, &stacks->output->source_maps, sample->pid,
+                                        sample->tid, sample->time,
+                                        (struct jitscope_vm_frame){frame.body, (uint32_t)frame.position},
+                                        sampled || frame.body == charged)
+                : jitscope_running_program_frame(program, frame.position, sampled);
+        sampled &= frame.body && frame.body->description.is_interpreted;
+    }
+    sample->cut_short = stack->cut_short || count < stack->count;
 }
 
 void jitscope_thread_stacks_write(struct jitscope_thread_stacks *stacks,
