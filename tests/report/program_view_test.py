@@ -152,6 +152,13 @@ class ProgramView(recordings.TestCase):
         self.assertEqual(self.self_times(), {"[other]": 60, "work": 9, "hook": 1})
         self.assertEqual(self.spending("work"), {"json.dumps": 9})
 
+    def test_methods_that_the_standard_library_generates_are_its_own(self):
+        recording = recordings.Timed(wall=False)
+        for name in "<lambda>", "__create_fn__.<locals>.__init__", "typed":
+            recording.compute(2, f"Py_RunMain@{PYTHON}", "work@[jit]@/srv/app.py:2", f"{name}@[jit]@<string>:1")
+        self.use(recording)
+        self.assertEqual(self.self_times(), {"work": 4, "typed": 2})
+
     def test_many_stacks_without_callers_are_not_summed(self):
         for count, name in (2, "[other]"), (50, "hash"):
             recording = node_program()

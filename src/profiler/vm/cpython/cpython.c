@@ -124,7 +124,7 @@ static const struct jitscope_vm_rule roles[] = {
     {JITSCOPE_ROLE_IDLES, .file = STANDARD("threading"), .name = "_shutdown"},
     {JITSCOPE_ROLE_LIBRARY, .file = STANDARD("!(@(site|dist)-packages/*)")},
     {JITSCOPE_ROLE_LIBRARY, .file = "<frozen *>"},
-    {JITSCOPE_ROLE_LIBRARY, .file = "<string>", .name = JITSCOPE_CPYTHON_DATACLASS},
+    {JITSCOPE_ROLE_LIBRARY, .file = "<string>", .name = JITSCOPE_CPYTHON_GENERATED},
     {JITSCOPE_ROLE_LIBRARY, .module = "*/lib-dynload/*"},
     {0},
 };

@@ -40,8 +40,8 @@ static char *spell_extension(const struct jitscope_function *function) {
 const struct jitscope_vm_rule jitscope_cpython_purposes[] = {
     {JITSCOPE_PURPOSE_STARTS, .file = "<frozen @(importlib*|zipimport|site|getpath)>", .label = "import"},
     {JITSCOPE_PURPOSE_RELAYS, .file = "<frozen runpy>"},
-    {JITSCOPE_PURPOSE_OPERATION, .file = "<string>", .name = JITSCOPE_CPYTHON_DATACLASS,
-     .label = "dataclasses"},
+    {JITSCOPE_PURPOSE_OPERATION, .file = "<string>", .name = JITSCOPE_CPYTHON_GENERATED,
+     .label = "generated code"},
     {JITSCOPE_PURPOSE_RELAYS, .file = JITSCOPE_CPYTHON_STANDARD "threading.py",
      .name = "?(Thread.)@(run|_bootstrap*)"},
     {JITSCOPE_PURPOSE_OPERATION, .file = "@(<frozen *>|" JITSCOPE_CPYTHON_STANDARD "!(*-packages/*).py)",

@@ -7,8 +7,8 @@
 /* A pattern for the folder of the standard library. */
 #define JITSCOPE_CPYTHON_STANDARD "*/lib?(64)/python3.+([0-9])?(t)/"
 
-/* The names of the methods that `dataclasses` generates. */
-#define JITSCOPE_CPYTHON_DATACLASS "__create_fn__*"
+/* The methods that `dataclasses` and `namedtuple` compile from text, so that their file is "<string>". */
+#define JITSCOPE_CPYTHON_GENERATED "@(__create_fn__*|<lambda>)"
 
 extern const struct jitscope_vm_rule jitscope_cpython_purposes[];
 
