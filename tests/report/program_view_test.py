@@ -110,8 +110,9 @@ class ProgramView(recordings.TestCase):
         recording.compute(3, *MAIN, f"node::Hash()@{NODE}", "hash@/lib/libany.so.3")
         recording.compute(2, *MAIN, "resize@/srv/app/build/addon.node", "scale@/lib/libvips.so.42")
         recording.compute(1, *MAIN, f"node::Call()@{NODE}", "ffi_call@/lib/libffi.so.8", "spin@/lib/libown.so.1")
+        recording.compute(1, "_dl_init@/lib/ld-linux-x86-64.so.2", "construct@/lib/libany.so.3")
         self.use(recording)
-        self.assertEqual(self.self_times(), {**SELF, "main": 18, "scale": 2, "spin": 1})
+        self.assertEqual(self.self_times(), {**SELF, "main": 18, "scale": 2, "spin": 1, "[start-up]": 6})
 
     def test_a_renamed_runtime_is_known_by_its_entry(self):
         recording = recordings.Timed(wall=False)

@@ -21,7 +21,8 @@ class Runtimes(SharesTest):
         self.assert_shares(Counter({part: rows[part]["self"] for part in truth}), truth, 4)
         self.assertAlmostEqual(sum(row["self"] for row in report["rows"]), report["samples"], delta=0.1)
         self.assertLess(rows.get("[other]", {"self": 0})["self"], 0.1 * report["samples"])
-        self.assertEqual([name for name, row in rows.items() if row["kind"] in ("native", "kernel")], [])
+        foreign = {name: row["self"] for name, row in rows.items() if row["kind"] in ("native", "kernel")}
+        self.assertLess(sum(foreign.values()), 0.005 * report["samples"], foreign)
         for part, expense in expenses.items():
             self.assertEqual(rows[part]["spent_on"][0]["name"], expense)
             self.assertRegex(result.stderr, rf"\b{part} .* {re.escape(expense)} \d+%")

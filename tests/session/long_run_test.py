@@ -9,7 +9,7 @@ DESCENT = harness.PROGRAMS / "descent"
 DESCENT_STATUS = 7
 HOT_LINE = next(number for number, line in enumerate((harness.WORKLOADS / "descent.c").read_text().split("\n"), 1)
                 if "HOT" in line)
-HEADER = b"JITSCOPE\x02"
+HEADER = b"JITSCOPE\x03"
 PATIENCE = 540  # under ThreadSanitizer it takes about three minutes
 MEMORY_LIMIT = 80 << 20
 

@@ -23,8 +23,10 @@ class ToolsTest(ProjectTest):
     @harness.counts_samples
     def test_each_tier_and_inlined_calls(self):
         script = self.esbuild()
-        for tier, flags in ("interpreted", ["--jitless"]), ("baseline", ["--max-optimized-bytecode-size=0",
-                                                                         "--no-maglev"]), ("optimised", []):
+        # On a busy machine the compilers' threads may not get to it in time.
+        for tier, flags in (("interpreted", ["--jitless"]),
+                            ("baseline", ["--always-sparkplug", "--no-opt", "--no-maglev"]),
+                            ("optimised", ["--no-concurrent-recompilation", "--no-concurrent-osr"])):
             self.profile(NEWEST, *flags, script)
             self.assert_mapped()
             rows = {row["name"]: row for row in self.rows_in(self.lib)}

@@ -31,7 +31,9 @@ static void add_row(struct jitscope_grid *grid, struct jitscope_annotation *anno
     jitscope_annotation_add_share(grid, row->total, annotation->row.total, false);
     jitscope_grid_count(grid, row->line);
     jitscope_grid_text(grid, row->total ? JITSCOPE_STYLE_PLAIN : JITSCOPE_STYLE_FAINT, text ? text : "");
-    char *spent_on = row->self ? jitscope_spending_describe(&annotation->spending, row) : NULL;
+    /* A stray sample would be said to be all of one thing. */
+    bool has_weight = jitscope_percent(row->self, annotation->row.total) >= 1;
+    char *spent_on = has_weight ? jitscope_spending_describe(&annotation->spending, row) : NULL;
     jitscope_grid_text(grid, JITSCOPE_STYLE_SOURCE, spent_on ? spent_on : "");
     free(spent_on);
 }
