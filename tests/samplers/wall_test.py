@@ -45,9 +45,12 @@ class WallTest(AccountingTest):
     def test_a_long_sleep_is_one_stack_and_adds_nothing_to_the_file(self):
         for sampler in SAMPLERS:
             with self.subTest(sampler):
+                # Once it is asleep, since a chance sample of its start may bring a large function's code.
+                target = self.start("./sleepers", 0, 60000)
+                self.assertEqual(target.stdout.readline(), "ready\n")
                 sizes = []
-                for milliseconds in (300, 3000):
-                    self.profile((sampler, ()), "./sleepers", 0, milliseconds, flags=WALL)
+                for seconds in (0.3, 3):
+                    self.call("./jitscope", "attach", target.pid, "--wall", "--sampler", sampler, "-d", seconds)
                     sizes.append((self.dir / "jitscope.rec").stat().st_size)
                 self.assertLess(sizes[1], sizes[0] + 8000)
                 self.assertAlmostEqual(self.seconds()["main"], 3, delta=0.2)

@@ -41,8 +41,8 @@ class ProjectTest(harness.TestCase):
         self.call(TOOLS / "tsc", "src/main.ts", "src/names.ts", "--noCheck", "--lib", "es5", "--target", "es2022",
                   "--module", "commonjs", "--outDir", "dist", *flags, env=self.env)
 
-    def profile(self, *command, **options):
-        return self.record(*command, MILLISECONDS, env=self.env, **options)
+    def profile(self, *command, milliseconds=MILLISECONDS, **options):
+        return self.record(*command, milliseconds, env=self.env, **options)
 
     def rows_in(self, file, *flags):
         return [row for row in self.report(*flags)["rows"] if row["file"] == str(file)]

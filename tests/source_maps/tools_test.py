@@ -75,8 +75,9 @@ class ToolsTest(ProjectTest):
 
     @harness.counts_samples
     def test_ts_node(self):
+        # The program counts the time of V8's other threads too, which are still compiling TypeScript's compiler.
         self.profile(TOOLS / "ts-node", "--transpileOnly", "--skipProject", "-O",
-                     '{"module": "commonjs", "moduleResolution": "node"}', "src/main.ts")
+                     '{"module": "commonjs", "moduleResolution": "node"}', "src/main.ts", milliseconds=300)
         self.assert_mapped()
 
     @harness.counts_samples
