@@ -9,6 +9,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "base/array.h"
@@ -32,6 +33,13 @@ __attribute__((returns_nonnull)) static inline void *jitscope_must_check(void *m
 static inline void jitscope_must_succeed(int result) {
     if (result < 0)
         jitscope_must_give_up();
+}
+
+/* Passes on a number that is 0 only when memory has run out. */
+static inline uint32_t jitscope_must_have_number(uint32_t number) {
+    if (!number)
+        jitscope_must_give_up();
+    return number;
 }
 
 /* Zeroed memory for `count` items. */

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct jitscope_table_entry {
     uint64_t key;
@@ -45,5 +46,9 @@ static inline uint64_t jitscope_hash_u64(uint64_t value) {
 
 /* Not stable between releases: never store it. */
 uint64_t jitscope_hash_bytes(const void *bytes, size_t size);
+
+static inline uint64_t jitscope_hash_text(const char *text) {
+    return jitscope_hash_bytes(text, strlen(text));
+}
 
 #endif

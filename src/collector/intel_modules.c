@@ -61,7 +61,7 @@ static __typeof__(jitscope_object_load) *find_object_load(void) {
 }
 
 static uint64_t key_of(const struct module *module) {
-    uint64_t name = module->name ? jitscope_hash_bytes(module->name, strlen(module->name)) : 0;
+    uint64_t name = module->name ? jitscope_hash_text(module->name) : 0;
     bool has_id = module->id[0] || module->id[1] || module->id[2];
     return has_id ? jitscope_hash_bytes(module->id, sizeof module->id) : name;
 }

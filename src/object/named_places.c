@@ -4,7 +4,7 @@
 #include "object/image_parts.h"
 
 static uint32_t hash_of(const char *name) {
-    return (uint32_t)jitscope_hash_bytes(name, strlen(name));
+    return (uint32_t)jitscope_hash_text(name);
 }
 
 /* NULL for a symbol that has no address in the image. */

@@ -127,7 +127,7 @@ static int read_names(struct parse *parse) {
 }
 
 static uint64_t name_key(const char *name) {
-    return jitscope_hash_bytes(name, strlen(name));
+    return jitscope_hash_text(name);
 }
 
 static int push(struct jitscope_table *table, uint64_t key, size_t index, size_t *next_out) {

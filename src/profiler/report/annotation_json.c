@@ -9,9 +9,7 @@ static json_t *lines_json(struct jitscope_annotation *annotation) {
         json_t *line = jitscope_describe_row_json(annotation->selection->recording, row);
         jitscope_json_set(line, "source", text ? jitscope_json_text(text) : json_null());
         if (annotation->selection->program)
-            jitscope_json_set(
-                line, "spent_on",
-                jitscope_spending_json(&annotation->spending, annotation->selection->recording, row));
+            jitscope_json_set(line, "spent_on", jitscope_spending_json(&annotation->spending, row));
         jitscope_json_append(list, line);
     }
     return list;

@@ -7,7 +7,9 @@
 
 #include "base/must.h"
 #include "base/text.h"
+#include "format/pgo/profrecord.h"
 #include "object/demangle.h"
+#include "profiler/report/numbering.h"
 
 /* LLVM marks the records of its second, context-sensitive pass with this bit of their hash. */
 #define CONTEXT_SENSITIVE_HASH (UINT64_C(1) << 60)
@@ -50,15 +52,6 @@ static void on_message(void *context, enum jitscope_profile_severity severity, c
         add_note(loader, jitscope_must_format("%s", message));
 }
 
-static uint64_t add_saturating(uint64_t a, uint64_t b) {
-    return a + b < a ? UINT64_MAX : a + b;
-}
-
-static void increment(struct jitscope_table *table, uint64_t key, uint64_t amount) {
-    jitscope_must_succeed(
-        jitscope_table_put(table, key, add_saturating(jitscope_table_get(table, key), amount)));
-}
-
 /* ---- One record's figures ---- */
 
 /* LLVM spells a local function "file;name", or before version 17 "file:name". */
@@ -99,9 +92,9 @@ static struct jitscope_top_values top_values(struct loader *loader,
     for (size_t s = 0; s < record->kinds[kind].site_count; s++) {
         const struct jitscope_profile_site *site = &record->kinds[kind].sites[s];
         for (size_t i = 0; i < site->value_count; i++) {
-            top.total = add_saturating(top.total, site->values[i].count);
+            top.total = jitscope_saturating_add(top.total, site->values[i].count);
             if (site->values[i].count)
-                increment(&sums, site->values[i].value, site->values[i].count);
+                jitscope_add_to_total(&sums, site->values[i].value, site->values[i].count);
         }
     }
     if (sums.count)
@@ -215,7 +208,7 @@ static size_t match_functions(struct loader *loader) {
     JITSCOPE_ARRAY(struct claim) claims = {0};
     size_t doubts = 0;
     for (uint32_t i = 0; i < loader->recording->functions.count; i++)
-        increment(&loader->functions_named, (uintptr_t)functions[i].name, 1);
+        jitscope_add_to_total(&loader->functions_named, (uintptr_t)functions[i].name, 1);
     for (uint32_t i = 0; i < loader->recording->functions.count; i++) {
         struct match match = best_match(loader, &functions[i]);
         doubts += match.fit != FIT_NONE && !match.record;
@@ -223,7 +216,7 @@ static size_t match_functions(struct loader *loader) {
             continue;
         JITSCOPE_MUST_APPEND(&claims, (struct claim){match, i, 0});
         if (jitscope_table_get(&loader->functions_named, (uintptr_t)functions[i].name) == 1)
-            increment(&loader->module_votes, (uintptr_t)functions[i].module, 1);
+            jitscope_add_to_total(&loader->module_votes, (uintptr_t)functions[i].module, 1);
     }
     for (size_t i = 0; i < claims.count; i++)
         claims.items[i].votes =

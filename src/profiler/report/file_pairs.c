@@ -22,10 +22,6 @@ struct pairing {
     struct jitscope_table shared_stems, shared_names;
 };
 
-static uint64_t hash_text(const char *text) {
-    return jitscope_hash_bytes(text, strlen(text));
-}
-
 static void list_files(struct pairing *pairing, enum jitscope_side side,
                        const struct jitscope_recording *recording, struct jitscope_candidate *candidates) {
     struct jitscope_table numbers = {0};
@@ -89,10 +85,6 @@ static bool may_pair(const struct file *old, const struct file *new) {
            !(old->build_id && new->build_id &&strcmp(old->build_id, new->build_id) == 0);
 }
 
-static void count_one(struct jitscope_table *table, uint64_t key) {
-    jitscope_must_succeed(jitscope_table_put(table, key, jitscope_table_get(table, key) + 1));
-}
-
 static void count_shared_names(struct pairing *pairing,
                                const struct jitscope_recording *const recordings[JITSCOPE_SIDES],
                                struct jitscope_candidate *const candidates[JITSCOPE_SIDES]) {
@@ -110,10 +102,10 @@ static void count_shared_names(struct pairing *pairing,
                           *new = jitscope_sole_owner(&owners, JITSCOPE_NEW, (uintptr_t)it->stem);
         if (!old || !new || jitscope_table_get(&seen, (uintptr_t)it->stem))
             continue;
-        count_one(&seen, (uintptr_t)it->stem);
-        count_one(&pairing->shared_stems, key_of_both(pairing, old, new));
+        jitscope_add_to_total(&seen, (uintptr_t)it->stem, 1);
+        jitscope_add_to_total(&pairing->shared_stems, key_of_both(pairing, old, new), 1);
         if (it->naming != JITSCOPE_ANONYMOUS)
-            count_one(&pairing->shared_names, key_of_both(pairing, old, new));
+            jitscope_add_to_total(&pairing->shared_names, key_of_both(pairing, old, new), 1);
     }
     jitscope_table_free(&seen);
     jitscope_sole_owners_free(&owners);
@@ -127,13 +119,13 @@ enum { BY_NAME = -1, BY_CONTENTS = 0 };
 /* 0 if it has none. */
 static uint64_t key_of(const struct file *file, int kind) {
     if (kind == BY_NAME)
-        return hash_text(file->name) | 1;
+        return jitscope_hash_text(file->name) | 1;
     if (kind == BY_CONTENTS)
         return file->stamp ? jitscope_table_pair((uint32_t)file->stamp->size, file->stamp->crc32) : 0;
     const char *start = file->name + strlen(file->name);
     for (; start > file->name && (start[-1] != '/' || --kind > 0); start--)
         continue;
-    return *start && kind <= 1 ? hash_text(start) | 1 : 0;
+    return *start && kind <= 1 ? jitscope_hash_text(start) | 1 : 0;
 }
 
 static void join(struct file *old, struct file *new) {

@@ -84,17 +84,13 @@ static void drop_inferred_names(struct jitscope_grouped *grouped) {
 /* A binary may have been built in another folder, or under another name. */
 enum module_part { WHOLE_PATH, BASE_NAME, NO_MODULE, LEFT_OVER };
 
-static uint64_t hash_text(const char *text) {
-    return jitscope_hash_bytes(text, strlen(text));
-}
-
 static uint64_t key_of(const struct jitscope_candidate *candidate, enum module_part part) {
     const char *module = candidate->function->module;
     uint64_t key = jitscope_hash_u64(jitscope_hash_u64((uintptr_t)candidate->stem) ^ candidate->file);
     if (part == NO_MODULE)
         return key;
     return jitscope_hash_u64(key + candidate->function->kind) ^
-           hash_text(part == BASE_NAME ? jitscope_text_base_name(module) : module);
+           jitscope_hash_text(part == BASE_NAME ? jitscope_text_base_name(module) : module);
 }
 
 /* A module that both recordings have is not another one under a new name. */
@@ -105,8 +101,9 @@ static struct jitscope_table find_common_modules(const struct jitscope_grouped *
         for (size_t i = 0; i < grouped->recordings[side]->functions.count; i++) {
             const char *module = grouped->candidates[side][i].function->module;
             if (module != last)
-                jitscope_must_succeed(jitscope_table_put(
-                    &sides, hash_text(module), jitscope_table_get(&sides, hash_text(module)) | 1U << side));
+                jitscope_must_succeed(
+                    jitscope_table_put(&sides, jitscope_hash_text(module),
+                                       jitscope_table_get(&sides, jitscope_hash_text(module)) | 1U << side));
             last = module;
         }
     }
@@ -120,7 +117,7 @@ static bool takes_part(const struct jitscope_candidate *candidate, enum module_p
     if (candidate->group != JITSCOPE_NONE)
         return false;
     return part == WHOLE_PATH || part == LEFT_OVER || *candidate->function->file ||
-           jitscope_table_get(modules, hash_text(candidate->function->module)) != BOTH_SIDES;
+           jitscope_table_get(modules, jitscope_hash_text(candidate->function->module)) != BOTH_SIDES;
 }
 
 static void group_by(struct jitscope_grouped *grouped, enum module_part part,

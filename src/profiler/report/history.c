@@ -100,8 +100,7 @@ uint32_t jitscope_bodies_repeats(struct jitscope_bodies bodies) {
         if (!compiles_whole_function(compilation) || is_seen_again(&seen, compilation))
             continue;
         uint64_t key = hash_of_isolate(compilation) ^ (uintptr_t)compilation->tier;
-        uint64_t count = jitscope_table_get(&counts, key) + 1;
-        jitscope_must_succeed(jitscope_table_put(&counts, key, count));
+        uint64_t count = jitscope_add_to_total(&counts, key, 1);
         most = JITSCOPE_MAX(most, count);
     }
     jitscope_table_free(&seen);

@@ -2,6 +2,7 @@
 
 #include "base/must.h"
 #include "base/text.h"
+#include "profiler/report/numbering.h"
 #include "profiler/report/ownership.h"
 
 /* What a site means for the calls below it. */
@@ -48,12 +49,6 @@ static enum caller caller_at(const struct jitscope_recording *recording, const u
     }
 }
 
-static void add_use(struct jitscope_table *table, const char *module, uint64_t weight) {
-    if (weight)
-        jitscope_must_succeed(jitscope_table_put(table, (uintptr_t)module,
-                                                 jitscope_table_get(table, (uintptr_t)module) + weight));
-}
-
 static void find_uses(const struct jitscope_recording *recording, const uint8_t *callers, struct uses *uses) {
     struct jitscope_sample_cursor cursor = {0};
     for (const struct jitscope_sample *sample;
@@ -64,8 +59,9 @@ static void find_uses(const struct jitscope_recording *recording, const uint8_t 
             if (here == CANDIDATE) {
                 const char *module = function_of(recording, sample->sites[i])->module;
                 above = above == RUNTIME ? RUNTIME : PROGRAM;
-                add_use(&uses->all, module, jitscope_sample_weight(sample));
-                add_use(&uses->by_program, module, above == PROGRAM ? jitscope_sample_weight(sample) : 0);
+                jitscope_add_to_total(&uses->all, (uintptr_t)module, jitscope_sample_weight(sample));
+                jitscope_add_to_total(&uses->by_program, (uintptr_t)module,
+                                      above == PROGRAM ? jitscope_sample_weight(sample) : 0);
             } else if (here == SYSTEM) {
                 above = above == SCRIPT ? RUNTIME : above;
             } else {

@@ -264,9 +264,7 @@ void jitscope_lookup_list_matches(const struct jitscope_recording *recording, co
     uint32_t *uses = jitscope_must_allocate(matches.count + 1, sizeof *uses);
     for (size_t i = 0; i < matches.count; i++) {
         char *text = short_query(&recording->functions.items[matches.items[i]]);
-        numbers[i] = jitscope_strings_add(&queries, text, strlen(text));
-        if (!numbers[i])
-            jitscope_must_give_up();
+        numbers[i] = jitscope_must_have_number(jitscope_strings_add(&queries, text, strlen(text)));
         uses[numbers[i]]++;
         free(text);
     }

@@ -1,6 +1,7 @@
 #include "profiler/report/match_by_calls.h"
 
 #include "base/must.h"
+#include "profiler/report/numbering.h"
 
 struct links {
     struct jitscope_candidate *const *candidates;
@@ -48,9 +49,7 @@ static void add_link(struct links *links, enum jitscope_side side, const struct 
         (size_t)((side == JITSCOPE_OLD ? witness : witness->partner) - links->candidates[JITSCOPE_OLD]);
     uint64_t key = jitscope_table_pair(candidate->group, (uint32_t)(2 * old + is_caller));
     jitscope_sole_owners_add(&links->owners, side, key, candidate);
-    jitscope_must_succeed(
-        jitscope_table_put(&links->weights[side], key,
-                           jitscope_table_get(&links->weights[side], key) + JITSCOPE_MAX(weight, 1)));
+    jitscope_add_to_total(&links->weights[side], key, JITSCOPE_MAX(weight, 1));
 }
 
 static void add_links(struct links *links, enum jitscope_side side,

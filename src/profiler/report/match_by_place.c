@@ -57,8 +57,7 @@ static bool has_moved_number(const struct jitscope_namesakes *group) {
         for (size_t i = 0;
              i < group->sides[side].count && group->sides[side].items[i]->naming == JITSCOPE_NUMBERED; i++) {
             struct jitscope_candidate *it = group->sides[side].items[i];
-            jitscope_sole_owners_add(&owners, side,
-                                     jitscope_hash_bytes(it->function->name, strlen(it->function->name)), it);
+            jitscope_sole_owners_add(&owners, side, jitscope_hash_text(it->function->name), it);
         }
     const struct jitscope_table *names = &owners.sides[JITSCOPE_OLD];
     for (size_t i = 0; i < names->capacity; i++) {

@@ -313,8 +313,7 @@ void jitscope_view_table_json(const struct jitscope_view *view) {
     for (size_t i = 0; i < JITSCOPE_MIN(rows.count, view->limit); i++) {
         json_t *row = row_json(view, &history, states, &rows.items[i]);
         if (has_spending)
-            jitscope_json_set(row, "spent_on",
-                              jitscope_spending_json(&spending, view->selection->recording, &rows.items[i]));
+            jitscope_json_set(row, "spent_on", jitscope_spending_json(&spending, &rows.items[i]));
         jitscope_json_list_add(&list, row);
     }
     jitscope_json_list_end(&list);

@@ -24,8 +24,7 @@ struct evidence {
 };
 
 static void add(struct jitscope_strings *set, const char *text, size_t length) {
-    if (!jitscope_strings_add(set, text, length))
-        jitscope_must_give_up();
+    jitscope_must_have_number(jitscope_strings_add(set, text, length));
 }
 
 static bool has(const struct jitscope_strings *set, const char *text) {

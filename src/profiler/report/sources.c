@@ -97,10 +97,7 @@ static void find_lines(struct jitscope_source_text *text) {
 }
 
 static uint32_t number_of(struct jitscope_strings *files, const char *file) {
-    uint32_t number = jitscope_strings_add(files, file, strlen(file));
-    if (!number)
-        jitscope_must_give_up();
-    return number;
+    return jitscope_must_have_number(jitscope_strings_add(files, file, strlen(file)));
 }
 
 const struct jitscope_source_text *jitscope_sources_open(struct jitscope_sources *sources, const char *file) {

@@ -33,9 +33,7 @@ static void add_expenses(struct jitscope_spending *spending, const struct jitsco
             jitscope_site_leaf(selection->recording, jitscope_sample_leaf(sample));
         struct row_key key =
             key_of(spending, frame->function, jitscope_frame_file(selection->recording, frame), frame->line);
-        uint32_t row = jitscope_strings_add(&spending->rows, &key, sizeof key);
-        if (!row)
-            jitscope_must_give_up();
+        uint32_t row = jitscope_must_have_number(jitscope_strings_add(&spending->rows, &key, sizeof key));
         uint32_t name = jitscope_number_of(&names, (uintptr_t)sample->spent_on);
         uint32_t index = jitscope_number_of(&expenses, jitscope_table_pair(row, name)) - 1;
         if (index >= spending->expenses.count)
@@ -54,16 +52,16 @@ struct jitscope_spending jitscope_spending_make(const struct jitscope_selection 
         return spending;
     add_expenses(&spending, selection);
     JITSCOPE_ARRAY_SORT(&spending.expenses, compare_expenses);
-    spending.starts = jitscope_must_allocate(spending.rows.list.count + 1, sizeof *spending.starts);
+    spending.ends = jitscope_must_allocate(spending.rows.list.count + 1, sizeof *spending.ends);
     for (uint32_t i = 0; i < spending.expenses.count; i++)
-        spending.starts[spending.expenses.items[i].row] = i + 1;
+        spending.ends[spending.expenses.items[i].row] = i + 1;
     return spending;
 }
 
 void jitscope_spending_free(struct jitscope_spending *spending) {
     jitscope_strings_free(&spending->rows);
     free(spending->expenses.items);
-    free(spending->starts);
+    free(spending->ends);
 }
 
 /* Returns the row's largest expenses, up to `most` of them. */
@@ -72,8 +70,8 @@ static const struct jitscope_expense *expenses_of(const struct jitscope_spending
                                                   size_t *count_out) {
     struct row_key key = key_of(spending, row->subject, row->file, row->line);
     uint32_t number = jitscope_strings_find(&spending->rows, &key, sizeof key);
-    *count_out = number ? JITSCOPE_MIN(most, spending->starts[number] - spending->starts[number - 1]) : 0;
-    return number ? &spending->expenses.items[spending->starts[number - 1]] : NULL;
+    *count_out = number ? JITSCOPE_MIN(most, spending->ends[number] - spending->ends[number - 1]) : 0;
+    return number ? &spending->expenses.items[spending->ends[number - 1]] : NULL;
 }
 
 char *jitscope_spending_describe(const struct jitscope_spending *spending, const struct jitscope_row *row) {
@@ -93,15 +91,14 @@ char *jitscope_spending_describe(const struct jitscope_spending *spending, const
     return text;
 }
 
-json_t *jitscope_spending_json(const struct jitscope_spending *spending,
-                               const struct jitscope_recording *recording, const struct jitscope_row *row) {
+json_t *jitscope_spending_json(const struct jitscope_spending *spending, const struct jitscope_row *row) {
     size_t count;
     const struct jitscope_expense *expenses = expenses_of(spending, row, EXPENSES_IN_JSON, &count);
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++) {
         json_t *expense = json_object();
         jitscope_json_set(expense, "name", jitscope_json_text(expenses[i].name));
-        jitscope_describe_samples_json(expense, "self", recording, expenses[i].weight);
+        jitscope_describe_samples_json(expense, "self", spending->recording, expenses[i].weight);
         jitscope_json_append(list, expense);
     }
     return list;

@@ -20,7 +20,7 @@ struct jitscope_spending {
     bool by_line;
     struct jitscope_strings rows;                     /* numbers for functions, or for their lines */
     JITSCOPE_ARRAY(struct jitscope_expense) expenses; /* by row, then the largest first */
-    uint32_t *starts;                                 /* of each row's, and one more at the end */
+    uint32_t *ends; /* of each row's expenses, by its number; rows count from 1 */
 };
 
 /* `grouping` is by function or by line. */
@@ -32,7 +32,6 @@ void jitscope_spending_free(struct jitscope_spending *spending);
 char *jitscope_spending_describe(const struct jitscope_spending *spending, const struct jitscope_row *row);
 
 /* Its largest expenses, each with a name and its part of `self`. */
-json_t *jitscope_spending_json(const struct jitscope_spending *spending,
-                               const struct jitscope_recording *recording, const struct jitscope_row *row);
+json_t *jitscope_spending_json(const struct jitscope_spending *spending, const struct jitscope_row *row);
 
 #endif

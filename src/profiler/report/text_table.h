@@ -17,9 +17,7 @@ static inline uint32_t jitscope_text_table_index(struct jitscope_text_table *tab
     uint32_t number = table->scratch.failed
                           ? 0
                           : jitscope_strings_add(&table->strings, table->scratch.data, table->scratch.size);
-    if (!number)
-        jitscope_must_give_up();
-    return number - 1;
+    return jitscope_must_have_number(number) - 1;
 }
 
 static inline void jitscope_text_table_free(struct jitscope_text_table *table) {

@@ -1,13 +1,10 @@
 #include "profiler/session/source_files.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
-#include "base/file.h"
 #include "base/must.h"
 #include "base/text.h"
+#include "profiler/inspect/script_files.h"
 #include "profiler/store/source_outline.h"
 #include "profiler/store/writer.h"
 #include "profiler/vm/class_source.h"
@@ -44,17 +41,8 @@ static char *path_of(struct stamps *stamps, const char *file) {
 }
 
 static bool read_source(const char *path, struct jitscope_buffer *contents) {
-    struct stat status;
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
-        status.st_size > MAX_SOURCE_SIZE)
-        return false;
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return false;
     jitscope_buffer_clear(contents);
-    int result = jitscope_file_read_all(fd, contents);
-    close(fd);
-    return result == 0;
+    return jitscope_script_files_read(0, path, MAX_SOURCE_SIZE, contents) == 0 && contents->size > 0;
 }
 
 static void list_definitions(struct stamps *stamps, const struct jitscope_recording *recording) {

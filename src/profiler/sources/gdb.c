@@ -119,7 +119,7 @@ static uint64_t identity_of(const struct jitscope_mapping *mapping) {
     struct stat status = {0};
     stat(mapping->path, &status);
     const uint64_t identity[] = {mapping->device, mapping->inode, jitscope_clock_nanoseconds(status.st_mtim),
-                                 jitscope_hash_bytes(mapping->path, strlen(mapping->path))};
+                                 jitscope_hash_text(mapping->path)};
     return jitscope_hash_bytes(identity, sizeof identity);
 }
 

@@ -159,8 +159,7 @@ static struct jitscope_binary *find_binary(struct jitscope_binary_files *files,
                                            const struct jitscope_mapping *mapping, uint64_t time) {
     if (!jitscope_mapping_has_file(mapping) && !is_our_vdso(mapping))
         return is_kernels_code(mapping->path) ? jitscope_binary_unread(mapping) : NULL;
-    const uint64_t parts[] = {mapping->device, mapping->inode,
-                              jitscope_hash_bytes(mapping->path, strlen(mapping->path))};
+    const uint64_t parts[] = {mapping->device, mapping->inode, jitscope_hash_text(mapping->path)};
     uint64_t identity = jitscope_hash_bytes(parts, sizeof parts);
     struct jitscope_binary_file *file = jitscope_table_get_pointer(&files->by_identity, identity);
     bool is_current =

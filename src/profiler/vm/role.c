@@ -2,14 +2,13 @@
 
 #include "profiler/vm/module.h"
 
-#define C_LIBRARY JITSCOPE_VM_C_LIBRARY
-
 /* The libraries of C, C++ and Rust, which are no VM's. Much of the last two is compiled into the program. */
 static const struct jitscope_vm_rule system_rules[] = {
-    {JITSCOPE_ROLE_LOCKS, .module = C_LIBRARY, .name = "*pthread_@(mutex_?(timed|clock)|rwlock_*)lock*"},
-    {JITSCOPE_ROLE_LISTENS, .module = C_LIBRARY,
+    {JITSCOPE_ROLE_LOCKS, .module = JITSCOPE_VM_C_LIBRARY,
+     .name = "*pthread_@(mutex_?(timed|clock)|rwlock_*)lock*"},
+    {JITSCOPE_ROLE_LISTENS, .module = JITSCOPE_VM_C_LIBRARY,
      .name = "*@(pthread_cond_*wait|sem_*wait|accept|epoll_?(p)wait)*"},
-    {JITSCOPE_ROLE_LIBRARY, .module = C_LIBRARY},
+    {JITSCOPE_ROLE_LIBRARY, .module = JITSCOPE_VM_C_LIBRARY},
     {JITSCOPE_ROLE_LIBRARY, .module = "@(libstdc++.so*|libc++.so*|libgcc_s.so*|libgomp.so*|\\[vdso])"},
     /* What both a VM and the program's own libraries may call, and what we load. */
     {JITSCOPE_ROLE_LIBRARY, .module = "lib@(z|crypto|ssl|ffi|jitscope-*).so*"},

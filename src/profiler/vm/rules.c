@@ -36,9 +36,7 @@ static void add_candidates(struct jitscope_vm_matcher *matcher, const char *modu
 const struct jitscope_vm_rule *jitscope_vm_matcher_find(struct jitscope_vm_matcher *matcher,
                                                         const struct jitscope_function *function) {
     const char *place[] = {function->module, function->file};
-    uint32_t number = jitscope_strings_add(&matcher->places, place, sizeof place);
-    if (!number)
-        jitscope_must_give_up();
+    uint32_t number = jitscope_must_have_number(jitscope_strings_add(&matcher->places, place, sizeof place));
     if (number > matcher->starts.count)
         add_candidates(matcher, function->module, function->file);
     const struct jitscope_vm_rule *const *rule =

@@ -155,7 +155,7 @@ bool jitscope_runtimes_have_claimed_map(const struct jitscope_runtimes *runtimes
 static bool binary_holds(struct jitscope_runtimes *runtimes, const struct jitscope_process *process,
                          const struct jitscope_mapping *mapping, const char *text) {
     const uint64_t question[] = {mapping->device, mapping->inode, (uintptr_t)text,
-                                 jitscope_hash_bytes(mapping->path, strlen(mapping->path))};
+                                 jitscope_hash_text(mapping->path)};
     uint64_t key = jitscope_hash_bytes(question, sizeof question);
     if (!jitscope_table_get(&runtimes->searches, key)) {
         int fd = jitscope_process_open_mapping(process, mapping);

@@ -12,7 +12,7 @@ void jitscope_map_troubles_free(struct jitscope_map_troubles *troubles) {
 }
 
 void jitscope_map_troubles_add(struct jitscope_map_troubles *troubles, struct jitscope_map_trouble trouble) {
-    uint64_t key = jitscope_hash_bytes(trouble.file, strlen(trouble.file)) + trouble.fault,
+    uint64_t key = jitscope_hash_text(trouble.file) + trouble.fault,
              number = jitscope_table_get(&troubles->numbers, key);
     if (number) {
         troubles->list.items[number - 1].weight += trouble.weight;

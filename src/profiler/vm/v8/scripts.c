@@ -116,7 +116,7 @@ const struct jitscope_v8_script *jitscope_v8_scripts_find(struct jitscope_v8_scr
                                 .length = (uint64_t)length,
                                 .line_offset = jitscope_v8_object_word(object, LINE_OFFSET),
                                 .column_offset = jitscope_v8_object_word(object, COLUMN_OFFSET),
-                                .name_hash = jitscope_hash_bytes(file, strlen(file))};
+                                .name_hash = jitscope_hash_text(file)};
     bool has_source = identity.length <= MAX_UNITS &&
                       jitscope_v8_text_read(
                           heap, source, 0, JITSCOPE_MIN(identity.length, JITSCOPE_COUNT_OF(identity.opening)),
