@@ -1,6 +1,13 @@
 cmake_minimum_required(VERSION 3.21)
 project(jitscope VERSION 1.0.0 LANGUAGES C)
 
+# Only libjitscope-llvm has C++, for what LLVM's C interface lacks.
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER AND NOT CMAKE_CROSSCOMPILING)
+  enable_language(CXX)
+endif()
+
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(Settings)

@@ -10,8 +10,8 @@
  * Options. A struct whose `struct_size` is not set is refused with -EINVAL, and one that uses a field which
  * this release lacks with -E2BIG.
  *
- * Threads. Any thread may call, under LLVM's own rule: one thread at a time in an LLVMContext. Only
- * jitscope_llvm_tiers_start() makes a thread.
+ * Threads. Any thread may call, under LLVM's own rule: one thread at a time in an LLVMContext. Only starting
+ * tiers or a session makes a thread.
  *
  * Modules must be valid, and are for the machine that the process runs on. Initialise LLVM's native target
  * and its assembly printer first.
@@ -170,9 +170,8 @@ int jitscope_llvm_lowered_bind(struct jitscope_llvm_lowered *lowered, uint64_t a
  * operations for their usual sizes. Optimise the module afterwards.
  *
  * A function that has changed since it was profiled draws a warning and is left as it was. The caller needs
- * the profile to itself. The first call sets LLVM's `-pgo-test-profile-file` for the whole process, and keeps
- * one descriptor open for it. Fails with -ENOTSUP for a frontend's or a coverage profile, -EINVAL, -ENOMEM,
- * or the errno of making a file in memory.
+ * the profile to itself. Fails with -ENOTSUP for a frontend's or a coverage profile, -EINVAL, -ENOMEM, or the
+ * errno of making a file in memory.
  */
 int jitscope_llvm_apply_profile(LLVMModuleRef module, struct jitscope_profile *profile,
                                 const struct jitscope_llvm_log *log);
@@ -184,59 +183,149 @@ int jitscope_llvm_apply_file(LLVMModuleRef module, const char *path, const struc
 int jitscope_llvm_apply_runtime(LLVMModuleRef module, struct jitscope_rt *runtime,
                                 const struct jitscope_llvm_log *log);
 
-/* Tiering: a module runs instrumented, and its hot functions are recompiled while it runs. */
+/* Tiering: a module starts in code that is cheap to make and counts what it does. Its hot functions are
+ * recompiled while it runs. */
 
 struct jitscope_llvm_tiers;
+struct jitscope_llvm_session;
 
-/** The tier under which recompiled code is reported. */
+/** The tiers under which code is reported. */
+#define JITSCOPE_LLVM_FIRST_TIER "instrumented"
 #define JITSCOPE_LLVM_HOT_TIER "optimised"
+
+enum jitscope_llvm_tiers_flags {
+    /** Keeps most functions from the engine, and compiles each when it is first called, on the calling
+       thread. If that fails, the log is told and the call faults. The first call may not come from a signal
+       handler, unless the module itself installs that, nor after exit() has begun to destroy LLVM. Ignored on
+       CPUs other than x86-64. */
+    JITSCOPE_LLVM_LAZY = 1 << 0,
+    /** A call to a function that neither the module defines nor the process exports is not left to the
+       engine. It goes to whichever module of the session has exported that name most recently, as of the
+       call. Needs a `session`. */
+    JITSCOPE_LLVM_LATE_CALLS = 1 << 1,
+    /** If the module was started, a forked child that runs it for long gets a thread of its own. */
+    JITSCOPE_LLVM_FOLLOW_FORKS = 1 << 2,
+};
 
 /** Zero the struct first: every field but its size is optional. NULL in its place means all defaults. */
 struct jitscope_llvm_tiers_options {
     /** `sizeof(struct jitscope_llvm_tiers_options)`. Later releases only append fields. */
     size_t struct_size;
-    struct jitscope_agent *agent; /**< Is told of recompiled code. It must outlive the tiers. */
-    const char *module;           /**< Groups that code in reports; NULL for the agent's. */
-    const char *first_passes;     /**< Optimises the instrumented code, as in jitscope_llvm_optimize(). */
-    const char *hot_passes;       /**< Optimises recompiled code. */
-    uint64_t hot_count;           /**< A function is hot once its counters add up to this; 1,000,000. */
-    struct jitscope_llvm_log log; /**< Kept, and called by whichever thread recompiles. */
+    struct jitscope_agent
+        *agent;         /**< Is told of the code that the library loads. It must outlive the tiers. */
+    const char *module; /**< Groups that code in reports; NULL for the agent's. */
+    /** Optimises all that the engine is given, as in jitscope_llvm_optimize(). By default, only what will
+       never be recompiled is optimised. */
+    const char *first_passes;
+    const char *hot_passes; /**< Optimises recompiled code; "default<O2>". */
+    uint64_t hot_count;     /**< A function is hot once its counters add up to this; 1,000,000. */
+    /** Kept, and called by whichever thread compiles. It may not call this library, or tiered code. */
+    struct jitscope_llvm_log log;
+    /** Lets calls be inlined from the session's other modules. It must outlive the tiers. */
+    struct jitscope_llvm_session *session;
+    uint64_t flags; /**< Any of `enum jitscope_llvm_tiers_flags`. */
+    /** NULL, or the only names that anything outside the module will look up, ending with NULL. */
+    const char *const *exports;
 };
 
-/** Remembers the module, then turns it into its first tier: instrumented, optimised, and able to hand over.
- * Call jitscope_llvm_prepare() on unoptimised IR first. Give the module to any engine next, without running
- * more passes. Later tiers pass values and round as that engine does. Fast-math flags, which would let tiers
- * give different results, are dropped.
+/** Remembers the module, then turns it into its first tier. Give the module to any engine next, without
+ * running more passes. Later tiers pass values and round as that engine does. Fast-math flags, which would
+ * let tiers give different results, are dropped.
  *
  * Fails with -EINVAL, -E2BIG or -ENOMEM, after which the module is good only for disposing of.
  */
 int jitscope_llvm_tiers_create(LLVMModuleRef module, const struct jitscope_llvm_tiers_options *options,
                                struct jitscope_llvm_tiers **tiers_out);
 
-/** Stops, and frees the counters and all recompiled code. No tier may be running, or run later. Accepts NULL.
- */
+/** Stops, and frees the counters and all code that the library made of the module. No tier of it may be
+ * running, or run later. In a session, call this before the engine frees the module. Accepts NULL. */
 void jitscope_llvm_tiers_destroy(struct jitscope_llvm_tiers *tiers);
 
 /** A symbol that was added to the module: a table of its functions and globals. */
 const char *jitscope_llvm_tiers_symbol(const struct jitscope_llvm_tiers *tiers);
 
-/** Says where the engine put that symbol. Call it once. Fails with -EINVAL or -ENOMEM. */
+/** Says where the engine put that symbol. Call it once, and for a lazy module before any of its code runs.
+ * Fails with -EINVAL or -ENOMEM. */
 int jitscope_llvm_tiers_bind(struct jitscope_llvm_tiers *tiers, uint64_t address);
 
 /** Recompiles what has become hot, on the calling thread, and switches over. The module's code may be
- * running, and may be what calls. One thread at a time may step, and none while the background thread runs.
+ * running, and may be what calls.
  *
  * `switched_out` may be NULL, and gets the number of functions and running loops that were switched. Fails
  * with -EINVAL or -ENOMEM; the old code then keeps running, and those functions are not tried again.
  */
 int jitscope_llvm_tiers_step(struct jitscope_llvm_tiers *tiers, size_t *switched_out);
 
-/** Starts a thread that steps until it is stopped. It takes no signals. Fails with -EINVAL before binding,
- * -EALREADY or -EAGAIN. */
+/** Has a background thread step the module until it is stopped. All modules of a session share one thread,
+ * and so do all that have none. It takes no signals. Fails with -EINVAL before binding, -EALREADY or -EAGAIN.
+ */
 int jitscope_llvm_tiers_start(struct jitscope_llvm_tiers *tiers);
 
-/** Waits for that thread to end, if there is one. Call it before exit() runs LLVM's destructors. */
+/** Abandons any recompilation of the module, and waits for LLVM to leave it. The thread ends once it has no
+ * module left. Call this before exit() runs LLVM's destructors. */
 void jitscope_llvm_tiers_stop(struct jitscope_llvm_tiers *tiers);
+
+/** For a process that is ending, and that will not destroy LLVM: abandons the same, but does not wait. The
+ * module's code keeps running. Nothing more is recompiled, and the agent is not used again. */
+void jitscope_llvm_tiers_abandon(struct jitscope_llvm_tiers *tiers);
+
+/** Sets LLVM's process-wide handlers for fatal errors and for failed allocations. Either then ends only the
+ * recompilation that it happens in, whose memory is lost. Anywhere else, `otherwise` is called, and must not
+ * return. */
+void jitscope_llvm_handle_fatal_errors(void (*otherwise)(const char *reason));
+
+/* Sessions: modules that call each other, and that come and go. */
+
+/** A symbol that a recompiled module needs. Its name is unique in the process. This struct will never grow.
+ */
+struct jitscope_llvm_import {
+    const char *name;
+    uint64_t address;
+};
+
+/** An optimised module for the host to compile. All of it is lent for the call. */
+struct jitscope_llvm_recompiled {
+    size_t struct_size;
+    LLVMModuleRef module; /**< In a context of its own. The host may change it. */
+    const char *symbol;   /**< The one that it exports. */
+    const struct jitscope_llvm_import *imports;
+    size_t import_count;
+};
+
+/** Zero the struct first: every field but its size is optional. NULL in its place means all defaults. */
+struct jitscope_llvm_session_options {
+    /** `sizeof(struct jitscope_llvm_session_options)`. Later releases only append fields. */
+    size_t struct_size;
+    void *context; /**< For the callbacks. */
+    /** Compiles and links in place of the library, for the same calling conventions as the first tier, and
+       gives the address of the symbol and a handle of the host's choosing. Returns 0 or a negative errno. It
+       runs on the thread that steps, and may not step, stop or destroy. Without it, no function is recompiled
+       that has stack maps, patch points or a garbage collector. */
+    int (*compile)(void *context, const struct jitscope_llvm_recompiled *recompiled, uint64_t *address_out,
+                   void **handle_out);
+    /** Frees what `compile` made, once nothing can reach it. It may not call this library. */
+    void (*release)(void *context, void *handle);
+    /** Is asked when a late call finds no such function, on the calling thread. It may add a module to the
+       session, or give the address of a function of the host's. If there is still none, the log is told and
+       the call faults. */
+    uint64_t (*resolve)(void *context, const char *name);
+};
+
+/** Fails with -EINVAL, -E2BIG or -ENOMEM. */
+int jitscope_llvm_session_create(const struct jitscope_llvm_session_options *options,
+                                 struct jitscope_llvm_session **session_out);
+
+/** Stops. Destroy the tiers of its modules first. Accepts NULL. */
+void jitscope_llvm_session_destroy(struct jitscope_llvm_session *session);
+
+/** As for one module's tiers, but for all of the session's, those that are bound later included. */
+int jitscope_llvm_session_step(struct jitscope_llvm_session *session, size_t *switched_out);
+int jitscope_llvm_session_start(struct jitscope_llvm_session *session);
+void jitscope_llvm_session_stop(struct jitscope_llvm_session *session);
+
+/** Frees recompiled code that has since been replaced, and returns how many compilations that was. Call it
+ * only while no code of the session is on any thread's stack. */
+size_t jitscope_llvm_session_collect(struct jitscope_llvm_session *session);
 
 #ifdef __cplusplus
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include <llvm-c/ErrorHandling.h>
 #include <llvm/Config/llvm-config.h>
 
 #include "cli/command/messages.h"
@@ -36,7 +35,7 @@ static int check(LLVMErrorRef error, const char *action) {
 }
 
 void jitscope_jit_engine_open(struct jitscope_jit_engine *engine, const struct jitscope_llvm_log *log) {
-    LLVMInstallFatalErrorHandler(give_up);
+    jitscope_llvm_handle_fatal_errors(give_up);
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
     LLVMInitializeNativeAsmParser();

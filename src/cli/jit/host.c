@@ -46,9 +46,8 @@ static void bind_address(LLVMValueRef global, uintptr_t address) {
     LLVMReplaceAllUsesWith(global, LLVMConstIntToPtr(LLVMConstInt(word, address, false), LLVMTypeOf(global)));
 }
 
-void jitscope_jit_bind_to_host(LLVMModuleRef module, void (*exit_function)(int)) {
+void jitscope_jit_bind_to_host(LLVMModuleRef module) {
     /* glibc links most of these into each program, and LLJIT has its own that never run. */
-    bind_address(LLVMGetNamedFunction(module, "exit"), (uintptr_t)exit_function);
     bind_address(LLVMGetNamedFunction(module, "atexit"), (uintptr_t)atexit);
     bind_address(LLVMGetNamedFunction(module, "at_quick_exit"), (uintptr_t)at_quick_exit);
     bind_address(LLVMGetNamedFunction(module, "__cxa_atexit"), (uintptr_t)__cxa_atexit);
@@ -62,12 +61,22 @@ void jitscope_jit_bind_to_host(LLVMModuleRef module, void (*exit_function)(int))
     jitscope_llvm_bind_thread_locals(module);
 }
 
+static bool is_missing(LLVMValueRef global) {
+    return is_import(global) && LLVMGetFirstUse(global) &&
+           !((LLVMIsAFunction(global) || !LLVMIsThreadLocal(global)) && is_in_process(global));
+}
+
+bool jitscope_jit_lacks_imports(LLVMModuleRef module) {
+    for (LLVMValueRef global = NULL; (global = next_global(module, global));)
+        if (is_missing(global))
+            return true;
+    return false;
+}
+
 int jitscope_jit_check_imports(LLVMModuleRef module) {
     bool is_whole = true;
     for (LLVMValueRef global = NULL; (global = next_global(module, global));) {
-        if (!is_import(global) || !LLVMGetFirstUse(global))
-            continue;
-        if ((LLVMIsAFunction(global) || !LLVMIsThreadLocal(global)) && is_in_process(global))
+        if (!is_missing(global))
             continue;
         char *spelling = cplus_demangle(name_of(global), DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
         jitscope_cli_say("unresolved symbol: %s", spelling ? spelling : name_of(global));

@@ -9,11 +9,13 @@
 #define JITSCOPE_JIT_CONSTRUCTORS "jitscope.constructors"
 #define JITSCOPE_JIT_DESTRUCTORS "jitscope.destructors"
 
-/* Supplies what no engine could look up by name. The program's calls to exit() go to `exit_function`. */
-void jitscope_jit_bind_to_host(LLVMModuleRef module, void (*exit_function)(int));
+/* Supplies what no engine could look up by name. */
+void jitscope_jit_bind_to_host(LLVMModuleRef module);
 
 /* Turns the lists of constructors and destructors into those tables, which every engine treats alike. */
 void jitscope_jit_list_constructors(LLVMModuleRef module);
+
+bool jitscope_jit_lacks_imports(LLVMModuleRef module);
 
 /* Names every symbol that is needed and missing. Returns 0 or -ENOENT. */
 int jitscope_jit_check_imports(LLVMModuleRef module);

@@ -15,6 +15,7 @@
 #include "base/must.h"
 #include "base/text.h"
 #include "cli/command/messages.h"
+#include "cli/jit/ending.h"
 #include "cli/jit/engine.h"
 #include "cli/jit/events.h"
 #include "cli/jit/host.h"
@@ -61,24 +62,6 @@ static void require_to(const char *action, int result) {
 
 /* Ending */
 
-static void stop_tiers_once(void) {
-    if (run.tiers)
-        jitscope_llvm_tiers_stop(run.tiers);
-}
-
-/* Before exit() starts on LLVM's destructors, and before the main thread leaves the others to end the
- * process. */
-static void stop_tiers(void *unused) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    (void)unused;
-    pthread_once(&once, stop_tiers_once);
-}
-
-static _Noreturn void exit_program(int status) {
-    stop_tiers(NULL);
-    exit(status);
-}
-
 static void write_profile(void) {
     int result = jitscope_rt_write_file(run.runtime, jitscope_llvm_release(), run.profile_path);
     if (result < 0)
@@ -90,12 +73,13 @@ static void write_profile(void) {
 
 /* Runs after the program's own exit handlers. */
 static void finish(void) {
-    stop_tiers(NULL);
     for (destructor *const *function = (destructor **)run.destructors; *function; function++)
         (*function)();
     /* A forked child would put its counts in the place of its parent's. */
     if (run.runtime && getpid() == run.process)
         write_profile();
+    if (run.tiers)
+        jitscope_llvm_tiers_abandon(run.tiers);
     jitscope_agent_close(run.agent);
 }
 
@@ -128,13 +112,19 @@ static void instrument(bool keeps_probes) {
 }
 
 static void make_first_tier(void) {
+    static const char *const exports[] = {"main", JITSCOPE_JIT_CONSTRUCTORS, JITSCOPE_JIT_DESTRUCTORS, NULL};
+    /* Only the optimiser can tell whether what is missing is needed. */
+    if (jitscope_jit_lacks_imports(run.module))
+        require(jitscope_llvm_optimize(run.module, run.options.passes, &run.log));
     struct jitscope_llvm_tiers_options options = {
         .struct_size = sizeof options,
         .agent = run.agent,
-        .first_passes = run.options.passes,
+        .first_passes = run.options.level == 0 ? run.options.passes : NULL,
         .hot_passes = run.options.passes,
         .hot_count = run.options.hot_count,
         .log = run.log,
+        .flags = JITSCOPE_LLVM_LAZY | JITSCOPE_LLVM_FOLLOW_FORKS,
+        .exports = exports,
     };
     require(jitscope_llvm_tiers_create(run.module, &options, &run.tiers));
 }
@@ -166,7 +156,7 @@ static void transform(void) {
         options->profile_generate && !options->entry_only && jitscope_llvm_has_probes(run.module);
     if (!keeps_probes)
         jitscope_llvm_remove_probes(run.module);
-    if (!keeps_probes && (options->profile_generate || optimizes_by_profile))
+    if (!keeps_probes && (options->profile_generate || options->profile_use))
         require(jitscope_llvm_prepare(run.module, &run.log));
     if (options->profile_generate)
         instrument(keeps_probes);
@@ -174,15 +164,15 @@ static void transform(void) {
         require(jitscope_llvm_apply_file(run.module, options->profile_use, &run.log));
 
     /* Only now, because what a function calls can decide where LLVM puts its counters. */
-    jitscope_jit_bind_to_host(run.module, exit_program);
+    jitscope_jit_bind_to_host(run.module);
     jitscope_llvm_target_host(run.module);
     if (options->has_frame_limit)
         limit_frames(options->frame_limit);
+    jitscope_jit_list_constructors(run.module);
     if (options->reoptimize)
         make_first_tier();
     else
         require(jitscope_llvm_optimize(run.module, options->passes, &run.log));
-    jitscope_jit_list_constructors(run.module);
 }
 
 static uint64_t look_up(const char *name) {
@@ -200,7 +190,7 @@ static void load_libraries(void) {
 static void compile(void) {
     require(jitscope_jit_check_imports(run.module));
     struct jitscope_llvm_attach_options options = {
-        sizeof options, .tier = run.tiers || run.lowered ? "instrumented" : NULL, .log = run.log};
+        sizeof options, .tier = run.tiers || run.lowered ? JITSCOPE_LLVM_FIRST_TIER : NULL, .log = run.log};
     require(jitscope_jit_engine_add(&run.engine, run.options.mcjit, run.module, run.agent, &options));
     run.main = look_up("main");
     run.constructors = look_up(JITSCOPE_JIT_CONSTRUCTORS);
@@ -209,8 +199,7 @@ static void compile(void) {
         require_to("name call targets", jitscope_llvm_lowered_bind(
                                             run.lowered, look_up(jitscope_llvm_lowered_symbol(run.lowered))));
     if (run.tiers)
-        require_to("name call targets",
-                   jitscope_llvm_tiers_bind(run.tiers, look_up(jitscope_llvm_tiers_symbol(run.tiers))));
+        require(jitscope_llvm_tiers_bind(run.tiers, look_up(jitscope_llvm_tiers_symbol(run.tiers))));
 }
 
 /* Running */
@@ -225,10 +214,10 @@ static _Noreturn void start_program(int argc, char **argv) {
         require(jitscope_llvm_tiers_start(run.tiers));
     errno = 0;
 
-    pthread_cleanup_push(stop_tiers, NULL);
+    pthread_cleanup_push(jitscope_jit_stop_tiers_when_alone, run.tiers);
     for (constructor *const *function = (constructor **)run.constructors; *function; function++)
         (*function)(argc, argv, environ);
-    exit_program(((main_function *)run.main)(argc, argv, environ));
+    exit(((main_function *)run.main)(argc, argv, environ));
     pthread_cleanup_pop(false);
 }
 

@@ -34,19 +34,26 @@ foreach(candidate ${candidates})
 endforeach()
 
 set(built OFF)
-if(newest AND TARGET jitscope-object AND TARGET jitscope-rt AND TARGET jitscope-profile)
+if(newest AND CMAKE_CXX_COMPILER AND TARGET jitscope-object AND TARGET jitscope-rt AND TARGET jitscope-profile)
   set(built ON)
 endif()
 jitscope_part("libjitscope-llvm and `jitscope jit`" ${built}
-              "needs llvm-dev 14 to 22, libjitscope-object, libjitscope-rt and libjitscope-profile")
+              "needs llvm-dev 14 to 22, a C++ compiler, libjitscope-object, libjitscope-rt and libjitscope-profile")
 set(JITSCOPE_LLVM_RELEASES "" CACHE INTERNAL "")
 if(NOT built)
   return()
 endif()
 
-set(sources annotate.c apply.c attach.c attachment.c calibration.c cxx_abi.c emit.c first_tier.c tier_up.c ir.c
-    jitlink.c log.c loop_resume.c loops.c lower.c next_tier.c orc.c passes.c probes.c probes_scan.c program.c promote.c
-    recompiler.c rounding.c roles.c target.c thread_local.c tiers.c)
+set(tiers calibration.c counting.c counts.c first_tier.c flow.c gates.c handlers.c hooks.c labels.c late_calls.c
+    loop_resume.c loops.c module.c next_tier.c on_demand.c piece.c pins.c plan.c policy.c quick.c recompile.c roles.c
+    rounding.c routes.c session.c settle.c source.c state.c stepping.c surprises.c unit.c weights.c)
+list(TRANSFORM tiers PREPEND tiers/)
+set(bridge cxx/guard.cpp cxx/loader.cpp cxx/passes.cpp cxx/rewrite.cpp)
+# As LLVM is built. Inline code of its headers must not be sanitized where the rest of it is not.
+set_source_files_properties(${bridge} PROPERTIES COMPILE_OPTIONS
+                            "-std=c++17;-fno-rtti;-g1;-DNDEBUG;-fvisibility-inlines-hidden;-fno-sanitize=all")
+set(sources apply.c attach.c attachment.c cxx_abi.c emit.c ir.c jitlink.c log.c lower.c orc.c passes.c probes.c
+    probes_scan.c promote.c target.c thread_local.c ${tiers} ${bridge})
 set(libraries jitscope-base jitscope-rt Threads::Threads ${CMAKE_DL_LIBS})
 set(static_libraries jitscope-object-static jitscope-profile-static jitscope-rt)
 

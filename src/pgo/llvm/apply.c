@@ -1,14 +1,17 @@
 /* Applying a profile, wherever it is. */
-#include "pgo/llvm/apply.h"
-
 #include <errno.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <jitscope/profile.h>
 
-#include "pgo/llvm/annotate.h"
+#include "pgo/llvm/cxx/passes.h"
 #include "pgo/llvm/log.h"
+#include "pgo/llvm/passes.h"
 #include "pgo/llvm/probes.h"
 #include "pgo/llvm/promote.h"
+#include "pgo/llvm/target.h"
 
 static int check_kind(const struct jitscope_profile *profile, const struct jitscope_llvm_log *log) {
     unsigned flags = jitscope_profile_get_flags(profile);
@@ -21,6 +24,42 @@ static int check_kind(const struct jitscope_profile *profile, const struct jitsc
             "the profile was counted by a frontend, and only that frontend can apply it; "
             "profile IR that was made without -fprofile-instr-generate");
     return 0;
+}
+
+/* LLVM warns of only some stale functions, and report_stale() of all. */
+static void drop_stale_warning(void *context, enum jitscope_llvm_severity severity, const char *text) {
+    if (!strstr(text, "(hash mismatch)"))
+        jitscope_llvm_say(context, severity, "%s", text);
+}
+
+static int annotate_from(LLVMModuleRef module, int fd, const struct jitscope_llvm_log *log) {
+    LLVMTargetMachineRef machine = jitscope_target_create_host_machine(LLVMCodeGenLevelDefault, log);
+    if (!machine)
+        return -EINVAL;
+    jitscope_passes_describe_machine(module, machine);
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    struct jitscope_llvm_log filtered = {drop_stale_warning, (void *)log};
+    struct jitscope_llvm_diagnostics diagnostics;
+    jitscope_llvm_diagnostics_begin(&diagnostics, LLVMGetModuleContext(module), &filtered);
+    jitscope_cxx_use_profile(module, machine, path);
+    LLVMDisposeTargetMachine(machine);
+    return jitscope_llvm_diagnostics_end(&diagnostics);
+}
+
+/* Has pgo-instr-use turn the profile into metadata. LLVM reads only an indexed profile that we wrote. */
+static int annotate(LLVMModuleRef module, struct jitscope_profile *profile,
+                    const struct jitscope_llvm_log *log) {
+    struct jitscope_profile_write_options options = {sizeof options, .llvm_release = LLVM_VERSION_MAJOR};
+    int fd = memfd_create("jitscope-profile", MFD_CLOEXEC);
+    int result = fd < 0 ? -errno : jitscope_profile_write_fd(profile, &options, fd);
+    if (result == 0)
+        result = annotate_from(module, fd, log);
+    else
+        jitscope_llvm_say(log, JITSCOPE_LLVM_ERROR, "cannot hand the profile to LLVM: %s", strerror(-result));
+    if (fd >= 0)
+        close(fd);
+    return result;
 }
 
 static bool has_entry_count(LLVMValueRef function) {
@@ -57,10 +96,10 @@ int jitscope_llvm_apply_profile(LLVMModuleRef module, struct jitscope_profile *p
                                 const struct jitscope_llvm_log *log) {
     int result = check_kind(profile, log);
     if (result == 0)
-        result = jitscope_llvm_annotate(module, profile, log);
+        result = annotate(module, profile, log);
     if (result == 0)
         result = report_stale(module, profile, log);
-    return result < 0 ? result : jitscope_llvm_promote(module, NULL, log);
+    return result < 0 ? result : jitscope_llvm_promote(module, log);
 }
 
 static void pass_on(void *context, enum jitscope_profile_severity severity, const char *message) {
@@ -85,8 +124,8 @@ int jitscope_llvm_apply_file(LLVMModuleRef module, const char *path, const struc
     return result;
 }
 
-int jitscope_llvm_snapshot(struct jitscope_rt *runtime, const struct jitscope_llvm_log *log,
-                           struct jitscope_profile **profile_out) {
+static int take_snapshot(struct jitscope_rt *runtime, const struct jitscope_llvm_log *log,
+                         struct jitscope_profile **profile_out) {
     void *bytes;
     size_t size;
     int result = jitscope_rt_write_memory(runtime, LLVM_VERSION_MAJOR, &bytes, &size);
@@ -107,7 +146,7 @@ int jitscope_llvm_snapshot(struct jitscope_rt *runtime, const struct jitscope_ll
 int jitscope_llvm_apply_runtime(LLVMModuleRef module, struct jitscope_rt *runtime,
                                 const struct jitscope_llvm_log *log) {
     struct jitscope_profile *profile = NULL;
-    int result = jitscope_llvm_snapshot(runtime, log, &profile);
+    int result = take_snapshot(runtime, log, &profile);
     if (result == 0)
         result = jitscope_llvm_apply_profile(module, profile, log);
     jitscope_profile_destroy(profile);

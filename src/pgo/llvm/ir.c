@@ -50,6 +50,21 @@ LLVMValueRef jitscope_ir_block_start(LLVMBasicBlockRef block) {
     return instruction;
 }
 
+LLVMValueRef jitscope_ir_after_definition(LLVMValueRef instruction) {
+    if (LLVMIsAInvokeInst(instruction))
+        return jitscope_ir_block_start(LLVMGetNormalDest(instruction));
+    if (LLVMIsAPHINode(instruction))
+        return jitscope_ir_block_start(LLVMGetInstructionParent(instruction));
+    return LLVMGetNextInstruction(instruction);
+}
+
+size_t jitscope_ir_count_instructions(LLVMValueRef function) {
+    size_t count = 0;
+    JITSCOPE_EACH_INSTRUCTION (instruction, function)
+        count++;
+    return count;
+}
+
 const char *jitscope_ir_name(LLVMValueRef value) {
     size_t length;
     const char *name = LLVMGetValueName2(value, &length);
@@ -181,6 +196,37 @@ int jitscope_ir_copy_convention(LLVMValueRef function, LLVMValueRef target) {
     return result;
 }
 
+static bool shapes_the_caller(LLVMAttributeRef attribute) {
+    static const char *const names[] = {"returns_twice", "noreturn", "nounwind", "cold"};
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(names) && !LLVMIsStringAttribute(attribute); i++)
+        if (LLVMGetEnumAttributeKind(attribute) == jitscope_ir_attribute_kind(names[i]))
+            return true;
+    return false;
+}
+
+int jitscope_ir_call_through(LLVMValueRef call, LLVMValueRef pointer) {
+    LLVMValueRef callee = LLVMGetCalledValue(call);
+    LLVMSetOperand(call, LLVMGetNumOperands(call) - 1, pointer);
+    if (LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(callee))
+        return 0;
+    int result = jitscope_ir_copy_attributes(callee, call, LLVMAttributeFunctionIndex, shapes_the_caller);
+    return result < 0 ? result : jitscope_ir_copy_convention(callee, call);
+}
+
+bool jitscope_ir_takes_copies(LLVMValueRef function) {
+    for (unsigned i = 0; i < LLVMCountParams(function); i++)
+        if (LLVMGetEnumAttributeAtIndex(function, i + 1, jitscope_ir_attribute_kind("byval")))
+            return true;
+    return false;
+}
+
+void jitscope_ir_move_before(LLVMBuilderRef builder, LLVMValueRef instruction, LLVMValueRef place) {
+    LLVMInstructionRemoveFromParent(instruction);
+    LLVMPositionBuilderBefore(builder, place);
+    LLVMSetCurrentDebugLocation2(builder, NULL);
+    LLVMInsertIntoBuilder(builder, instruction);
+}
+
 LLVMValueRef jitscope_ir_word(LLVMContextRef context, uint64_t value) {
     return LLVMConstInt(LLVMInt64TypeInContext(context), value, false);
 }
@@ -189,17 +235,52 @@ LLVMValueRef jitscope_ir_pointer(LLVMTypeRef type, uintptr_t address) {
     return LLVMConstIntToPtr(jitscope_ir_word(LLVMGetTypeContext(type), address), LLVMPointerType(type, 0));
 }
 
+LLVMValueRef jitscope_ir_build_host_call(LLVMBuilderRef builder, uintptr_t function, LLVMTypeRef result,
+                                         LLVMValueRef *arguments, unsigned count) {
+    enum { MOST_ARGUMENTS = 3 };
+    LLVMTypeRef parameters[MOST_ARGUMENTS];
+    for (unsigned i = 0; i < count; i++)
+        parameters[i] = LLVMTypeOf(arguments[i]);
+    LLVMTypeRef type = LLVMFunctionType(result, parameters, count, false);
+    return LLVMBuildCall2(builder, type, jitscope_ir_pointer(type, function), arguments, count, "");
+}
+
+LLVMValueRef jitscope_ir_build_host_load(LLVMBuilderRef builder, LLVMTypeRef type,
+                                         const volatile void *address) {
+    LLVMValueRef load = LLVMBuildLoad2(builder, type, jitscope_ir_pointer(type, (uintptr_t)address), "");
+    LLVMSetVolatile(load, true);
+    return load;
+}
+
+LLVMValueRef jitscope_ir_build_host_add(LLVMBuilderRef builder, volatile void *address, LLVMValueRef step) {
+    LLVMTypeRef word = LLVMTypeOf(step);
+    LLVMValueRef sum = LLVMBuildAdd(builder, jitscope_ir_build_host_load(builder, word, address), step, "");
+    LLVMSetVolatile(LLVMBuildStore(builder, sum, jitscope_ir_pointer(word, (uintptr_t)address)), true);
+    return sum;
+}
+
+LLVMValueRef jitscope_ir_profile_node(LLVMContextRef context, const char *tag,
+                                      const jitscope_ir_values *numbers) {
+    LLVMValueRef *operands = calloc(numbers->count + 1, sizeof *operands);
+    if (!operands)
+        return NULL;
+    operands[0] = LLVMMDStringInContext(context, tag, strlen(tag));
+    memcpy(operands + 1, numbers->items, numbers->count * sizeof *operands);
+    LLVMValueRef node = LLVMMDNodeInContext(context, operands, numbers->count + 1);
+    free(operands);
+    return node;
+}
+
 void jitscope_ir_build_likely_branch(LLVMBuilderRef builder, LLVMValueRef condition, LLVMBasicBlockRef usual,
                                      LLVMBasicBlockRef rare) {
-    static const char tag[] = "branch_weights";
     LLVMContextRef context = jitscope_ir_context(condition);
     LLVMTypeRef weight = LLVMInt32TypeInContext(context);
-    LLVMValueRef weights[] = {LLVMMDStringInContext(context, tag, sizeof tag - 1),
-                              LLVMConstInt(weight, USUAL_WEIGHT, false),
-                              LLVMConstInt(weight, RARE_WEIGHT, false)};
+    LLVMValueRef items[] = {LLVMConstInt(weight, USUAL_WEIGHT, false),
+                            LLVMConstInt(weight, RARE_WEIGHT, false)};
+    jitscope_ir_values weights = {items, .count = JITSCOPE_COUNT_OF(items)};
     LLVMSetMetadata(LLVMBuildCondBr(builder, condition, usual, rare),
                     jitscope_ir_metadata_kind(context, "prof"),
-                    LLVMMDNodeInContext(context, weights, JITSCOPE_COUNT_OF(weights)));
+                    jitscope_ir_profile_node(context, "branch_weights", &weights));
 }
 
 LLVMValueRef jitscope_ir_build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef *arguments,

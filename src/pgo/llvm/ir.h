@@ -49,12 +49,27 @@ LLVMValueRef jitscope_ir_next_instruction(LLVMValueRef instruction);
 /* The first instruction of a block that another may be put before. */
 LLVMValueRef jitscope_ir_block_start(LLVMBasicBlockRef block);
 
+/* The first place at which an instruction's value can be used. An invoke's normal edge may not be critical.
+ */
+LLVMValueRef jitscope_ir_after_definition(LLVMValueRef instruction);
+
+size_t jitscope_ir_count_instructions(LLVMValueRef function);
+
 static inline LLVMValueRef jitscope_ir_function_of(LLVMValueRef instruction) {
     return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
 }
 
 static inline LLVMContextRef jitscope_ir_context(LLVMValueRef value) {
     return LLVMGetTypeContext(LLVMTypeOf(value));
+}
+
+/* The value for which a switch goes to a successor, counted from 1. */
+static inline LLVMValueRef jitscope_ir_case_value(LLVMValueRef choice, unsigned successor) {
+#if LLVM_VERSION_MAJOR < 22
+    return LLVMGetOperand(choice, 2 * successor);
+#else
+    return LLVMGetSwitchCaseValue(choice, successor);
+#endif
 }
 
 /* Names and linkage */
@@ -113,12 +128,43 @@ int jitscope_ir_copy_attributes(LLVMValueRef function, LLVMValueRef target, LLVM
 /* Copies how a function takes arguments and returns to a function or a call. Returns 0 or -ENOMEM. */
 int jitscope_ir_copy_convention(LLVMValueRef function, LLVMValueRef target);
 
+/* Turns a direct call into one through a pointer, keeping what the callee's declaration says about its
+ * arguments. Returns 0 or -ENOMEM. */
+int jitscope_ir_call_through(LLVMValueRef call, LLVMValueRef pointer);
+
+/* Whether a function is given a copy of a structure on the stack. */
+bool jitscope_ir_takes_copies(LLVMValueRef function);
+
 /* Building */
+
+/* Unlike LLVM's, this leaves the instruction's debug location as it is. */
+void jitscope_ir_move_before(LLVMBuilderRef builder, LLVMValueRef instruction, LLVMValueRef place);
+
+/* Whether it is an alloca that has its place in the frame from the start. */
+static inline bool jitscope_ir_is_fixed_variable(LLVMValueRef instruction) {
+    return LLVMIsAAllocaInst(instruction) && LLVMIsAConstant(LLVMGetOperand(instruction, 0)) &&
+           !LLVMGetPreviousBasicBlock(LLVMGetInstructionParent(instruction));
+}
 
 LLVMValueRef jitscope_ir_word(LLVMContextRef context, uint64_t value);
 
 /* A constant that points to a `type` at an address in this process. */
 LLVMValueRef jitscope_ir_pointer(LLVMTypeRef type, uintptr_t address);
+
+/* Calls a function of this process. `result` is its return type. */
+LLVMValueRef jitscope_ir_build_host_call(LLVMBuilderRef builder, uintptr_t function, LLVMTypeRef result,
+                                         LLVMValueRef *arguments, unsigned count);
+
+/* A volatile load from an address in this process. */
+LLVMValueRef jitscope_ir_build_host_load(LLVMBuilderRef builder, LLVMTypeRef type,
+                                         const volatile void *address);
+
+/* Adds to a word there, with no lock, and gives the sum. */
+LLVMValueRef jitscope_ir_build_host_add(LLVMBuilderRef builder, volatile void *address, LLVMValueRef step);
+
+/* The node !{tag, numbers...}, as a value. NULL when memory runs out. */
+LLVMValueRef jitscope_ir_profile_node(LLVMContextRef context, const char *tag,
+                                      const jitscope_ir_values *numbers);
 
 /* A branch that nearly always goes to `usual`. */
 void jitscope_ir_build_likely_branch(LLVMBuilderRef builder, LLVMValueRef condition, LLVMBasicBlockRef usual,

@@ -1,5 +1,4 @@
-#include "pgo/llvm/orc.h"
-
+/* An LLJIT for this process, the same in every release of LLVM. */
 #include <llvm-c/OrcEE.h>
 
 #include "pgo/llvm/ir.h"
@@ -41,27 +40,4 @@ int jitscope_llvm_create_lljit(const struct jitscope_llvm_log *log, LLVMOrcLLJIT
     LLVMOrcJITDylibAddGenerator(LLVMOrcLLJITGetMainJITDylib(jit), process);
     *jit_out = jit;
     return 0;
-}
-
-LLVMOrcThreadSafeContextRef jitscope_orc_create_context(LLVMContextRef *context_out) {
-#if LLVM_VERSION_MAJOR < 21
-    LLVMOrcThreadSafeContextRef owner = LLVMOrcCreateNewThreadSafeContext();
-    *context_out = LLVMOrcThreadSafeContextGetContext(owner);
-    return owner;
-#else
-    *context_out = LLVMContextCreate();
-    return LLVMOrcCreateNewThreadSafeContextFromLLVMContext(*context_out);
-#endif
-}
-
-int jitscope_orc_add_module(LLVMOrcLLJITRef jit, LLVMModuleRef module, LLVMOrcThreadSafeContextRef owner,
-                            const struct jitscope_llvm_log *log) {
-    LLVMErrorRef error = LLVMOrcLLJITAddLLVMIRModule(jit, LLVMOrcLLJITGetMainJITDylib(jit),
-                                                     LLVMOrcCreateNewThreadSafeModule(module, owner));
-    return jitscope_llvm_check(log, error, "add the module to the JIT");
-}
-
-int jitscope_orc_look_up(LLVMOrcLLJITRef jit, const char *name, const struct jitscope_llvm_log *log,
-                         uint64_t *address_out) {
-    return jitscope_llvm_check(log, LLVMOrcLLJITLookup(jit, address_out, name), "compile the module");
 }

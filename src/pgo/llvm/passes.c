@@ -1,4 +1,6 @@
 /* Running LLVM's passes, tuned for this machine. */
+#include "pgo/llvm/passes.h"
+
 #include <errno.h>
 
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -27,8 +29,7 @@ unsigned jitscope_llvm_release(void) {
     return LLVM_VERSION_MAJOR;
 }
 
-/* IR that was written by hand often says nothing of its machine. */
-static void describe_machine(LLVMModuleRef module, LLVMTargetMachineRef machine) {
+void jitscope_passes_describe_machine(LLVMModuleRef module, LLVMTargetMachineRef machine) {
     if (!*LLVMGetTarget(module))
         LLVMSetTarget(module, LLVM_HOST_TRIPLE);
     if (!*LLVMGetDataLayoutStr(module)) {
@@ -38,11 +39,9 @@ static void describe_machine(LLVMModuleRef module, LLVMTargetMachineRef machine)
     }
 }
 
-int jitscope_llvm_optimize(LLVMModuleRef module, const char *passes, const struct jitscope_llvm_log *log) {
-    LLVMTargetMachineRef machine = jitscope_target_create_host_machine(log);
-    if (!machine)
-        return -EINVAL;
-    describe_machine(module, machine);
+int jitscope_passes_run(LLVMModuleRef module, const char *passes, LLVMTargetMachineRef machine,
+                        const struct jitscope_llvm_log *log) {
+    jitscope_passes_describe_machine(module, machine);
 
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMPassBuilderOptionsSetSLPVectorization(options, true); /* as in clang */
@@ -54,8 +53,16 @@ int jitscope_llvm_optimize(LLVMModuleRef module, const char *passes, const struc
     LLVMErrorRef error = LLVMRunPasses(module, passes ? passes : "default<O2>", machine, options);
     int result = jitscope_llvm_diagnostics_end(&diagnostics);
     LLVMDisposePassBuilderOptions(options);
-    LLVMDisposeTargetMachine(machine);
     return error ? jitscope_llvm_check(log, error, "run the passes") : result;
+}
+
+int jitscope_llvm_optimize(LLVMModuleRef module, const char *passes, const struct jitscope_llvm_log *log) {
+    LLVMTargetMachineRef machine = jitscope_target_create_host_machine(LLVMCodeGenLevelDefault, log);
+    if (!machine)
+        return -EINVAL;
+    int result = jitscope_passes_run(module, passes, machine, log);
+    LLVMDisposeTargetMachine(machine);
+    return result;
 }
 
 int jitscope_llvm_prepare(LLVMModuleRef module, const struct jitscope_llvm_log *log) {

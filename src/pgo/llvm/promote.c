@@ -11,10 +11,7 @@
 #include "pgo/llvm/log.h"
 
 enum {
-    MOST_TARGETS = 3, /* as many as LLVM promotes at one call */
-    /* LLVM promotes a target with 30% of the calls. Where the rest are spread thin, that adds a branch that
-     * cannot be predicted to a call that cannot be, and the program slows down. */
-    LEAST_COVERED_PERCENT = 66,
+    MOST_TARGETS = JITSCOPE_PROMOTE_MOST_TARGETS,
     /* LLVM promotes only a call that is as hot as the counters of the hottest code. In a profile of running
      * code, a loop's counter can be a few turns ahead of its call, so calls are raised by this fraction. */
     HEAD_START = 128,
@@ -73,14 +70,6 @@ static bool read_site(LLVMValueRef call, unsigned profile_kind, struct site *sit
     return site_out->total > 0;
 }
 
-static double percent(const struct site *site, uint64_t count) {
-    return 100.0 * (double)count / (double)site->total;
-}
-
-static bool will_pay(const struct site *site) {
-    return percent(site, site->covered) >= LEAST_COVERED_PERCENT;
-}
-
 static void give_head_start(LLVMValueRef call, unsigned profile_kind) {
     LLVMValueRef node = LLVMGetMetadata(call, profile_kind), operands[VP_MOST_OPERANDS];
     unsigned operand_count = LLVMGetMDNodeNumOperands(node);
@@ -103,32 +92,46 @@ static size_t find_promoted(const struct site *site, LLVMValueRef targets[MOST_T
     return count;
 }
 
-static void remark(const struct site *site, const struct jitscope_llvm_log *log) {
+static double percent(const struct jitscope_promotion *promotion, uint64_t count) {
+    return 100.0 * (double)count / (double)promotion->total;
+}
+
+void jitscope_promotion_remark(const struct jitscope_promotion *promotion, LLVMValueRef call,
+                               const struct jitscope_llvm_log *log) {
     struct jitscope_buffer text = {0};
-    jitscope_buffer_printf(&text, "call in %s", jitscope_ir_name(jitscope_ir_function_of(site->call)));
-    unsigned length, line = LLVMGetDebugLocLine(site->call);
+    jitscope_buffer_printf(&text, "call in %s", promotion->caller);
+    unsigned length, line = LLVMGetDebugLocLine(call);
     if (line) {
-        const char *file = LLVMGetDebugLocFilename(site->call, &length);
+        const char *file = LLVMGetDebugLocFilename(call, &length);
         jitscope_buffer_printf(&text, " at %.*s:%u", (int)length, file, line);
     }
-    jitscope_buffer_printf(&text, ", made %" PRIu64 " times: ", site->total);
-
-    LLVMValueRef targets[MOST_TARGETS];
-    size_t count = find_promoted(site, targets);
-    for (size_t i = 0; i < count; i++)
-        jitscope_buffer_printf(&text, "%s %s (%.0f%%)", i ? "," : "promoted to",
-                               jitscope_ir_name(targets[count - 1 - i]), percent(site, site->counts[i]));
-    if (count == 0)
-        jitscope_buffer_printf(
-            &text, "left alone; its commonest targets take %.0f%%%s", percent(site, site->covered),
-            will_pay(site) ? ", but it is not hot enough or they are not in the module" : "");
+    jitscope_buffer_printf(&text, ", made %" PRIu64 " times: ", promotion->total);
+    for (size_t i = 0; i < promotion->count; i++)
+        jitscope_buffer_printf(&text, "%s %s (%.0f%%)", i ? "," : "promoted to", promotion->targets[i],
+                               percent(promotion, promotion->counts[i]));
+    if (promotion->count == 0)
+        jitscope_buffer_printf(&text, "left alone; its commonest targets take %.0f%%%s",
+                               percent(promotion, promotion->covered),
+                               jitscope_promotion_pays(promotion->covered, promotion->total)
+                                   ? ", but it is not hot enough or their code is not at hand"
+                                   : "");
     if (!text.failed)
         jitscope_llvm_say(log, JITSCOPE_LLVM_REMARK, "%s", (const char *)text.data);
     jitscope_buffer_free(&text);
 }
 
-int jitscope_llvm_promote(LLVMModuleRef module, const struct jitscope_table *remarked,
-                          const struct jitscope_llvm_log *log) {
+static void remark(const struct site *site, const struct jitscope_llvm_log *log) {
+    LLVMValueRef targets[MOST_TARGETS];
+    struct jitscope_promotion promotion = {jitscope_ir_name(jitscope_ir_function_of(site->call)), site->total,
+                                           site->covered, .count = find_promoted(site, targets)};
+    for (size_t i = 0; i < promotion.count; i++) {
+        promotion.targets[i] = jitscope_ir_name(targets[promotion.count - 1 - i]);
+        promotion.counts[i] = site->counts[i];
+    }
+    jitscope_promotion_remark(&promotion, site->call, log);
+}
+
+int jitscope_llvm_promote(LLVMModuleRef module, const struct jitscope_llvm_log *log) {
     unsigned profile_kind = jitscope_ir_metadata_kind(LLVMGetModuleContext(module), "prof");
     JITSCOPE_ARRAY(struct site) sites = {0};
     JITSCOPE_EACH_FUNCTION (function, module)
@@ -136,12 +139,11 @@ int jitscope_llvm_promote(LLVMModuleRef module, const struct jitscope_table *rem
             struct site site;
             if (!read_site(instruction, profile_kind, &site))
                 continue;
-            if (will_pay(&site))
+            if (jitscope_promotion_pays(site.covered, site.total))
                 give_head_start(instruction, profile_kind);
             else
                 LLVMSetMetadata(instruction, profile_kind, NULL);
-            bool is_remarked = log && (!remarked || jitscope_table_get(remarked, (uintptr_t)function));
-            if (is_remarked && JITSCOPE_ARRAY_RESERVE(&sites, sites.count + 1) == 0)
+            if (log && JITSCOPE_ARRAY_RESERVE(&sites, sites.count + 1) == 0)
                 sites.items[sites.count++] = site;
         }
 

@@ -30,7 +30,8 @@ bool jitscope_target_changes_at(LLVMValueRef call) {
            (jitscope_target_is_open(from) || jitscope_target_is_open(to));
 }
 
-LLVMTargetMachineRef jitscope_target_create_host_machine(const struct jitscope_llvm_log *log) {
+LLVMTargetMachineRef jitscope_target_create_host_machine(LLVMCodeGenOptLevel level,
+                                                         const struct jitscope_llvm_log *log) {
     LLVMTargetRef target;
     char *reason;
     if (LLVMGetTargetFromTriple(LLVM_HOST_TRIPLE, &target, &reason)) {
@@ -39,11 +40,20 @@ LLVMTargetMachineRef jitscope_target_create_host_machine(const struct jitscope_l
         return NULL;
     }
     char *cpu = LLVMGetHostCPUName(), *features = LLVMGetHostCPUFeatures();
-    LLVMTargetMachineRef machine = LLVMCreateTargetMachine(
-        target, LLVM_HOST_TRIPLE, cpu, features, LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelDefault);
+    LLVMTargetMachineRef machine = LLVMCreateTargetMachine(target, LLVM_HOST_TRIPLE, cpu, features, level,
+                                                           LLVMRelocPIC, LLVMCodeModelDefault);
     LLVMDisposeMessage(cpu);
     LLVMDisposeMessage(features);
     return machine;
+}
+
+bool jitscope_target_has_layout(LLVMTargetMachineRef machine, LLVMModuleRef module) {
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
+    char *text = LLVMCopyStringRepOfTargetData(layout);
+    bool is_same = strcmp(text, LLVMGetDataLayoutStr(module)) == 0;
+    LLVMDisposeMessage(text);
+    LLVMDisposeTargetData(layout);
+    return is_same;
 }
 
 /* Closes every function's target with this machine's CPU and features, as a default LLJIT would. */
@@ -115,7 +125,7 @@ static LLVMModuleRef create_multiply_add(struct jitscope_target target, LLVMCont
 int jitscope_target_fuses(struct jitscope_target target, LLVMContextRef context,
                           const struct jitscope_llvm_log *log, bool *fuses_out) {
     static const char mnemonic[] = "fmadd";
-    LLVMTargetMachineRef machine = jitscope_target_create_host_machine(log);
+    LLVMTargetMachineRef machine = jitscope_target_create_host_machine(LLVMCodeGenLevelNone, log);
     if (!machine)
         return -EINVAL;
     LLVMModuleRef module = create_multiply_add(target, context);

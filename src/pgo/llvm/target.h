@@ -33,7 +33,11 @@ static inline bool jitscope_target_equals(struct jitscope_target a, struct jitsc
 bool jitscope_target_changes_at(LLVMValueRef call);
 
 /* NULL, once the log has been told why. */
-LLVMTargetMachineRef jitscope_target_create_host_machine(const struct jitscope_llvm_log *log);
+LLVMTargetMachineRef jitscope_target_create_host_machine(LLVMCodeGenOptLevel level,
+                                                         const struct jitscope_llvm_log *log);
+
+/* Whether the module lays data out as the machine does. */
+bool jitscope_target_has_layout(LLVMTargetMachineRef machine, LLVMModuleRef module);
 
 /* A function's `min-legal-vector-width` decides whether it passes a 512-bit vector whole or in halves, and
  * inlining changes it. This takes it from the functions that pass one. */

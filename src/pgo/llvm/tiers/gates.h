@@ -1,0 +1,27 @@
+/* A deferred function's address is that of its gate: a few bytes that jump to its code of the moment. This is
+ * all of tiering that is written for a CPU, and only for x86-64. */
+#ifndef JITSCOPE_PGO_LLVM_TIERS_GATES_H
+#define JITSCOPE_PGO_LLVM_TIERS_GATES_H
+
+#include "pgo/llvm/tiers/state.h"
+
+enum { JITSCOPE_GATE_SIZE = 32 }; /* and alignment */
+
+bool jitscope_gates_are_supported(void);
+
+/* Makes a gate for each deferred function. Until it is opened, it passes the function to `on_first_call`,
+ * with all arguments kept safe, and then tries again. Returns 0 or -ENOMEM. */
+int jitscope_gates_create(struct jitscope_llvm_tiers *tiers,
+                          void (*on_first_call)(struct jitscope_tier_function *));
+void jitscope_gates_free(const struct jitscope_llvm_tiers *tiers);
+
+/* Call it after changing `forward`. Other threads may be passing through. */
+void jitscope_gate_update(const struct jitscope_tier_function *function);
+
+/* Defines a declaration as a jump through the function's gate, for a name that the engine must export. */
+void jitscope_gate_define(LLVMValueRef declaration, const struct jitscope_tier_function *function);
+
+/* Calls `work` with the stack pointer at `top`. */
+void jitscope_gate_change_stack(void *argument, void (*work)(void *), void *top);
+
+#endif

@@ -1,0 +1,56 @@
+/* A unit is the machine code of one piece. Its module owns it. */
+#ifndef JITSCOPE_PGO_LLVM_TIERS_UNIT_H
+#define JITSCOPE_PGO_LLVM_TIERS_UNIT_H
+
+#include "pgo/llvm/tiers/state.h"
+
+/* Optimised code for a whole function, or for the rest of a call from one loop on. */
+struct jitscope_version {
+    struct jitscope_tier_function *function;
+    struct jitscope_tier_loop *loop;
+    struct jitscope_tier_loop *exit_loop; /* where a long call can leave this code again, or NULL */
+    atomic_uintptr_t exit;                /* for what; 0 while it is to stay */
+};
+
+struct jitscope_unit {
+    struct jitscope_llvm_tiers *tiers;
+    struct jitscope_unit *next;
+    struct jitscope_ir_symbol table_symbol;
+    const uintptr_t *entries;
+    LLVMMemoryBufferRef bytes; /* until they are loaded */
+    struct jitscope_cxx_object *object;
+    bool is_the_hosts;
+    void *handle;
+
+    /* The rest is for optimised code, whose entries are those of its versions. */
+    JITSCOPE_ARRAY(struct jitscope_version) versions;
+    JITSCOPE_ARRAY(struct jitscope_tier_function *) inlined;
+    JITSCOPE_ARRAY(struct jitscope_llvm_tiers *) borrowed; /* other modules that it relies on */
+    atomic_ulong surprises;                                /* times it went where its profile never had */
+    uint64_t seen_surprises, seen_time;
+    unsigned generation; /* the highest of its versions */
+    bool is_watched, is_retired;
+};
+
+/* NULL when memory runs out. */
+struct jitscope_unit *jitscope_unit_create(struct jitscope_llvm_tiers *tiers);
+
+/* Needs the session's lock, and no code of the unit running. Accepts NULL. */
+void jitscope_unit_destroy(struct jitscope_unit *unit);
+
+/* These return 0, -EINVAL or -ENOMEM. A piece exports only the unit's table. */
+
+int jitscope_unit_generate(struct jitscope_unit *unit, LLVMModuleRef piece, LLVMTargetMachineRef machine);
+
+/* With the session's lock: links what was generated, and reports it. */
+int jitscope_unit_load(struct jitscope_unit *unit, const char *tier);
+
+/* In place of both, has the host compile. */
+int jitscope_unit_hand_to_host(struct jitscope_unit *unit, LLVMModuleRef piece);
+
+/* With the session's lock: keeps another module's records for as long as the unit. */
+int jitscope_unit_borrow(struct jitscope_unit *unit, struct jitscope_llvm_tiers *other);
+
+void jitscope_unit_give_to_module(struct jitscope_unit *unit);
+
+#endif
