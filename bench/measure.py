@@ -34,15 +34,20 @@ def children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def peak_meter(output: str) -> list[str]:
+    """Words to put before a command, to have its peak memory written to a file in KiB."""
+    # GNU time stands between, because a child's peak memory starts at that of the process that forked it.
+    return ["/usr/bin/time", "-q", "-f", "%M", "-o", output]
+
+
 def run(command: Command, cwd: Optional[Path] = None, env: Optional[Mapping[str, str]] = None,
         check: bool = True) -> Usage:
     """Runs a command once. CPU time and peak memory include its children."""
     words = [str(word) for word in command]
     with tempfile.NamedTemporaryFile("r") as peak:
         before, start = children_cpu(), time.perf_counter()
-        # GNU time stands between, because a child's peak memory starts at that of the process that forked it.
-        child = subprocess.run(["/usr/bin/time", "-q", "-f", "%M", "-o", peak.name, *words], cwd=cwd,
-                               env={**os.environ, **(env or {})}, capture_output=True, errors="replace")
+        child = subprocess.run([*peak_meter(peak.name), *words], cwd=cwd, env={**os.environ, **(env or {})},
+                               capture_output=True, errors="replace")
         wall, after = time.perf_counter() - start, children_cpu()
         if check and child.returncode != 0:
             sys.exit(f"{' '.join(words)} failed with status {child.returncode}:\n{child.stderr}")
