@@ -1,9 +1,9 @@
 #include "cli/jit/ending.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,22 +13,25 @@
 typedef int registrar(void (*function)(void *), void *argument, void *library);
 registrar __cxa_atexit;
 
-/* These two run before a sanitizer has started. */
+/* These run before a sanitizer has started. */
 #define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
 
-UNSANITIZED static bool is_llvm(void *library) {
-    static void *_Atomic known; /* it has thousands of destructors, and dladdr is slow */
-    Dl_info own, llvm;
-    if (!known && dladdr(library, &own) && dladdr((void *)LLVMContextCreate, &llvm) &&
-        own.dli_fbase == llvm.dli_fbase)
-        known = library;
-    return library && library == known;
+UNSANITIZED static bool holds(const struct dl_phdr_info *library, uintptr_t address) {
+    for (size_t i = 0; i < library->dlpi_phnum; i++)
+        if (address - library->dlpi_addr - library->dlpi_phdr[i].p_vaddr < library->dlpi_phdr[i].p_memsz)
+            return true;
+    return false;
+}
+
+UNSANITIZED static int is_llvm_with_handle(struct dl_phdr_info *library, size_t size, void *handle) {
+    (void)size;
+    return holds(library, (uintptr_t)handle) && holds(library, (uintptr_t)LLVMContextCreate);
 }
 
 /* Takes the place of the C library's for every shared library. */
 UNSANITIZED __attribute__((visibility("default"))) int __cxa_atexit(void (*function)(void *), void *argument,
                                                                     void *library) {
-    return is_llvm(library) ? 0
+    return dl_iterate_phdr(is_llvm_with_handle, library) ? 0
                             : ((registrar *)dlsym(RTLD_NEXT, "__cxa_atexit"))(function, argument, library);
 }
 
