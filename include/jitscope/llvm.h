@@ -190,7 +190,8 @@ struct jitscope_llvm_tiers;
 struct jitscope_llvm_session;
 
 /** The tiers under which code is reported. */
-#define JITSCOPE_LLVM_FIRST_TIER "instrumented"
+#define JITSCOPE_LLVM_COLD_TIER "baseline"
+#define JITSCOPE_LLVM_WARM_TIER "instrumented"
 #define JITSCOPE_LLVM_HOT_TIER "optimised"
 
 enum jitscope_llvm_tiers_flags {

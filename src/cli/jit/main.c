@@ -190,7 +190,7 @@ static void load_libraries(void) {
 static void compile(void) {
     require(jitscope_jit_check_imports(run.module));
     struct jitscope_llvm_attach_options options = {
-        sizeof options, .tier = run.tiers || run.lowered ? JITSCOPE_LLVM_FIRST_TIER : NULL, .log = run.log};
+        sizeof options, .tier = run.tiers || run.lowered ? JITSCOPE_LLVM_WARM_TIER : NULL, .log = run.log};
     require(jitscope_jit_engine_add(&run.engine, run.options.mcjit, run.module, run.agent, &options));
     run.main = look_up("main");
     run.constructors = look_up(JITSCOPE_JIT_CONSTRUCTORS);

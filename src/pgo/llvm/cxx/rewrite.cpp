@@ -15,6 +15,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/CallPromotionUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 using namespace llvm;
 
@@ -26,6 +27,17 @@ LLVMErrorRef jitscope_cxx_read_body(LLVMValueRef function) {
 
 LLVMErrorRef jitscope_cxx_read_bodies(LLVMModuleRef module) {
     return wrap(unwrap(module)->materializeAll());
+}
+
+void jitscope_cxx_drop_slots(LLVMValueRef function) {
+    Function &body = *unwrap<Function>(function);
+    EliminateUnreachableBlocks(body);
+    SmallVector<AllocaInst *> slots;
+    for (Instruction &instruction : body.getEntryBlock())
+        if (auto *slot = dyn_cast<AllocaInst>(&instruction); slot && isAllocaPromotable(slot))
+            slots.push_back(slot);
+    DominatorTree dominators(body);
+    PromoteMemToReg(slots, dominators);
 }
 
 void jitscope_cxx_delete_body(LLVMValueRef function) {

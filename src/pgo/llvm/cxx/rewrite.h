@@ -17,6 +17,9 @@ extern "C" {
 LLVMErrorRef jitscope_cxx_read_body(LLVMValueRef function);
 LLVMErrorRef jitscope_cxx_read_bodies(LLVMModuleRef module);
 
+/* Removes the blocks that cannot be reached, and puts in registers what mem2reg would. */
+void jitscope_cxx_drop_slots(LLVMValueRef function);
+
 /* Leaves a declaration. */
 void jitscope_cxx_delete_body(LLVMValueRef function);
 

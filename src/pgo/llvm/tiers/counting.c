@@ -14,12 +14,14 @@ struct emitter {
     LLVMBuilderRef builder;
     LLVMTypeRef word;
     struct jitscope_tier_function *function;
+    enum jitscope_tier tier;
 };
 
-static struct emitter open_emitter(LLVMValueRef body, struct jitscope_tier_function *function) {
+static struct emitter open_emitter(LLVMValueRef body, struct jitscope_tier_function *function,
+                                   enum jitscope_tier tier) {
     LLVMContextRef context = jitscope_ir_context(body);
     return (struct emitter){context, LLVMCreateBuilderInContext(context), LLVMInt64TypeInContext(context),
-                            function};
+                            function, tier};
 }
 
 static LLVMValueRef word(const struct emitter *emitter, uint64_t value) {
@@ -29,6 +31,8 @@ static LLVMValueRef word(const struct emitter *emitter, uint64_t value) {
 /* Counters and sites */
 
 static int allocate_counts(LLVMValueRef body, struct jitscope_tier_function *function) {
+    if (function->counters)
+        return 0;
     size_t counter_count = 0, site_count = 0;
     JITSCOPE_EACH_BLOCK (block, body)
         counter_count += jitscope_counts_has_counter(block);
@@ -44,8 +48,6 @@ static int allocate_counts(LLVMValueRef body, struct jitscope_tier_function *fun
         return -ENOMEM;
     function->counter_count = counter_count;
     function->site_count = site_count;
-    for (size_t i = 0; i < function->loop_count; i++)
-        jitscope_count_write(&function->loops[i].mask, jitscope_hooks_mask(function->tiers));
     return 0;
 }
 
@@ -115,27 +117,35 @@ static void build_if_zero(const struct emitter *emitter, LLVMValueRef value, LLV
 /* if (!(++calls & mask)) tick(function); */
 static void add_tick(const struct emitter *emitter, LLVMValueRef place) {
     LLVMBuilderRef builder = emitter->builder;
+    struct jitscope_tier_function *function = emitter->function;
+    bool is_baseline = emitter->tier == JITSCOPE_BASELINE;
     LLVMBasicBlockRef rest = cut_before(emitter, place);
-    LLVMValueRef calls = jitscope_ir_build_host_add(builder, &emitter->function->calls, word(emitter, 1));
-    LLVMValueRef mask = word(emitter, jitscope_hooks_mask(emitter->function->tiers));
-    build_unless_zero(emitter, LLVMBuildAnd(builder, calls, mask, ""), rest);
-    LLVMValueRef function = word(emitter, (uintptr_t)emitter->function);
-    jitscope_ir_build_host_call(builder, (uintptr_t)jitscope_hook_tick,
-                                LLVMVoidTypeInContext(emitter->context), &function, 1);
+    LLVMValueRef calls =
+        jitscope_ir_build_host_add(builder, &function->in[emitter->tier].calls.count, word(emitter, 1));
+    uint64_t mask =
+        is_baseline ? jitscope_hooks_baseline_mask(function) : jitscope_hooks_mask(function->tiers);
+    build_unless_zero(emitter, LLVMBuildAnd(builder, calls, word(emitter, mask), ""), rest);
+    LLVMValueRef argument = word(emitter, (uintptr_t)function);
+    jitscope_ir_build_host_call(builder,
+                                (uintptr_t)(is_baseline ? jitscope_hook_baseline_tick : jitscope_hook_tick),
+                                LLVMVoidTypeInContext(emitter->context), &argument, 1);
     LLVMBuildBr(builder, rest);
 }
 
-/* if (!(++trips & mask) && (resume = poll(loop))) return resume(&(state){live values}); */
+/* if (!(++trips & mask) && (resume = poll(loop, tier))) return resume(&(state){live values}); */
 static void add_poll(const struct emitter *emitter, LLVMValueRef marker) {
     LLVMBuilderRef builder = emitter->builder;
     struct jitscope_tier_loop *loop = jitscope_loop_of(marker, emitter->function);
+    struct jitscope_loop_stay *stay = &loop->in[emitter->tier];
+    if (!stay->resume)
+        jitscope_count_write(&stay->mask, jitscope_hooks_mask(emitter->function->tiers));
     LLVMBasicBlockRef rest = cut_before(emitter, marker);
-    LLVMValueRef trips = jitscope_ir_build_host_add(builder, &loop->trips, word(emitter, 1));
-    LLVMValueRef mask = jitscope_ir_build_host_load(builder, emitter->word, &loop->mask);
+    LLVMValueRef trips = jitscope_ir_build_host_add(builder, &stay->trips.count, word(emitter, 1));
+    LLVMValueRef mask = jitscope_ir_build_host_load(builder, emitter->word, &stay->mask);
     build_unless_zero(emitter, LLVMBuildAnd(builder, trips, mask, ""), rest);
-    LLVMValueRef argument = word(emitter, (uintptr_t)loop);
-    LLVMValueRef resume =
-        jitscope_ir_build_host_call(builder, (uintptr_t)jitscope_hook_poll, emitter->word, &argument, 1);
+    LLVMValueRef arguments[] = {word(emitter, (uintptr_t)loop), word(emitter, emitter->tier)};
+    LLVMValueRef resume = jitscope_ir_build_host_call(builder, (uintptr_t)jitscope_hook_poll, emitter->word,
+                                                      arguments, JITSCOPE_COUNT_OF(arguments));
     if (loop->obstacle) {
         LLVMBuildBr(builder, rest);
     } else {
@@ -188,11 +198,13 @@ static LLVMValueRef gather_variables(const struct emitter *emitter, LLVMValueRef
     return first;
 }
 
-int jitscope_counting_add(LLVMValueRef body, struct jitscope_tier_function *function) {
-    if (!function->counters && allocate_counts(body, function) < 0)
+int jitscope_counting_add(LLVMValueRef body, struct jitscope_tier_function *function,
+                          enum jitscope_tier tier) {
+    if (tier == JITSCOPE_COUNTING && allocate_counts(body, function) < 0)
         return -ENOMEM;
-    struct emitter emitter = open_emitter(body, function);
-    add_counters(&emitter, body);
+    struct emitter emitter = open_emitter(body, function, tier);
+    if (tier == JITSCOPE_COUNTING)
+        add_counters(&emitter, body);
     add_polls(&emitter, body);
     LLVMValueRef start = gather_variables(&emitter, body);
     int result = function->role == JITSCOPE_ROLE_RESIDENT ? add_entry_check(&emitter, start) : 0;
@@ -202,11 +214,15 @@ int jitscope_counting_add(LLVMValueRef body, struct jitscope_tier_function *func
 }
 
 LLVMValueRef jitscope_counting_add_from(LLVMValueRef body, const struct jitscope_tier_loop *loop) {
-    struct emitter emitter = open_emitter(body, loop->function);
+    if (allocate_counts(body, loop->function) < 0)
+        return NULL;
+    struct emitter emitter = open_emitter(body, loop->function, JITSCOPE_COUNTING);
     add_counters(&emitter, body);
     LLVMValueRef resume = jitscope_loop_resume(jitscope_loop_find_marker(body, loop));
-    if (resume)
+    if (resume) {
+        jitscope_cxx_drop_slots(resume);
         add_polls(&emitter, resume);
+    }
     LLVMDisposeBuilder(emitter.builder);
     return resume;
 }
@@ -215,7 +231,7 @@ int jitscope_counting_add_heat(LLVMValueRef body, struct jitscope_tier_function 
     struct jitscope_flow flow;
     int result = jitscope_flow_build(body, &flow);
     if (result == 0) {
-        struct emitter emitter = open_emitter(body, function);
+        struct emitter emitter = open_emitter(body, function, JITSCOPE_COUNTING);
         for (size_t i = 0; i < flow.count; i++)
             if (flow.blocks[i].is_header)
                 add_tick(&emitter, jitscope_ir_block_start(flow.blocks[i].block));

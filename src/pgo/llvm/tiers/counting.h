@@ -1,13 +1,14 @@
-/* Making first-tier code of a copy of a settled function: it counts as counts.h says, and hands over. */
+/* Making a copy of a settled function count, and hand over to the next tier. */
 #ifndef JITSCOPE_PGO_LLVM_TIERS_COUNTING_H
 #define JITSCOPE_PGO_LLVM_TIERS_COUNTING_H
 
 #include "pgo/llvm/tiers/state.h"
 
-/* Returns 0 or -ENOMEM. */
-int jitscope_counting_add(LLVMValueRef body, struct jitscope_tier_function *function);
+/* For either of the first two tiers. Returns 0 or -ENOMEM. */
+int jitscope_counting_add(LLVMValueRef body, struct jitscope_tier_function *function,
+                          enum jitscope_tier tier);
 
-/* The same for the rest of a call, from one loop on. Gives that new function, or NULL when memory runs out.
+/* Instruments the rest of a call, from one loop on. Gives that new function, or NULL when memory runs out.
  */
 LLVMValueRef jitscope_counting_add_from(LLVMValueRef body, const struct jitscope_tier_loop *loop);
 

@@ -27,12 +27,12 @@ enum jitscope_counted jitscope_counts_kind(LLVMValueRef instruction) {
                : JITSCOPE_COUNTED_NOTHING;
 }
 
-uint64_t jitscope_counts_heat(const struct jitscope_tier_function *function) {
-    uint64_t heat = jitscope_count_read(&function->calls);
-    for (size_t i = 0; i < function->counter_count; i++)
+uint64_t jitscope_counts_heat(const struct jitscope_tier_function *function, enum jitscope_tier tier) {
+    uint64_t heat = jitscope_calls_in(function, tier);
+    for (size_t i = 0; tier == JITSCOPE_COUNTING && i < function->counter_count; i++)
         heat += jitscope_count_read(&function->counters[i]);
     for (size_t i = 0; i < function->loop_count; i++)
-        heat += jitscope_count_read(&function->loops[i].trips);
+        heat += jitscope_trips_in(&function->loops[i], tier);
     return heat;
 }
 
@@ -41,12 +41,12 @@ static void divide(atomic_ulong *count, uint64_t divisor) {
 }
 
 void jitscope_counts_fade(struct jitscope_tier_function *function, uint64_t heat) {
-    uint64_t divisor = jitscope_counts_heat(function) / JITSCOPE_MAX(heat, 1) + 1;
-    divide(&function->calls, divisor);
+    uint64_t divisor = jitscope_counts_heat(function, JITSCOPE_COUNTING) / JITSCOPE_MAX(heat, 1) + 1;
+    divide(&function->in[JITSCOPE_COUNTING].calls.count, divisor);
     for (size_t i = 0; i < function->counter_count; i++)
         divide(&function->counters[i], divisor);
     for (size_t i = 0; i < function->loop_count; i++)
-        divide(&function->loops[i].trips, divisor);
+        divide(&function->loops[i].in[JITSCOPE_COUNTING].trips.count, divisor);
     for (size_t i = 0; i < function->site_count; i++)
         for (size_t place = 0; place < JITSCOPE_TIER_SITE_VALUES; place++) {
             divide(&function->sites[i].seen[place].count, divisor);
@@ -60,9 +60,10 @@ static uint64_t count_uncounted(const struct jitscope_block_counts *blocks,
                                 const struct jitscope_flow_block *node,
                                 const struct jitscope_tier_function *function) {
     if (node == blocks->flow.blocks)
-        return jitscope_count_read(&function->calls);
+        return jitscope_calls_in(function, JITSCOPE_COUNTING);
     if (node->is_header)
-        return jitscope_count_read(&jitscope_loop_of(jitscope_ir_block_start(node->block), function)->trips);
+        return jitscope_trips_in(jitscope_loop_of(jitscope_ir_block_start(node->block), function),
+                                 JITSCOPE_COUNTING);
     uint64_t count = 0;
     JITSCOPE_EACH_EDGE_TO(edge, node->block) {
         LLVMValueRef terminator = LLVMGetUser(edge);

@@ -1,4 +1,4 @@
-/* What a function counts, and reading that back.
+/* What an instrumented function counts, and reading that back.
  *
  * It counts its calls, each loop's trips, and every way out of each branch. LLVM's own instrumentation counts
  * less and works out the rest, which fails for a call that is still running, or that has changed tiers. All
@@ -20,8 +20,8 @@ enum jitscope_counted {
 bool jitscope_counts_has_counter(LLVMBasicBlockRef block);
 enum jitscope_counted jitscope_counts_kind(LLVMValueRef instruction);
 
-/* The sum of a function's counters. */
-uint64_t jitscope_counts_heat(const struct jitscope_tier_function *function);
+/* The sum of a function's counters in a tier. Baseline code counts only calls and trips. */
+uint64_t jitscope_counts_heat(const struct jitscope_tier_function *function, enum jitscope_tier tier);
 
 /* Scales the counts down so that they add up to about `heat`, and what happens next outweighs them. Whatever
  * has run still shows that it has. */

@@ -15,7 +15,6 @@
 #include "pgo/llvm/tiers/loops.h"
 #include "pgo/llvm/tiers/on_demand.h"
 #include "pgo/llvm/tiers/pins.h"
-#include "pgo/llvm/tiers/quick.h"
 #include "pgo/llvm/tiers/roles.h"
 #include "pgo/llvm/tiers/rounding.h"
 #include "pgo/llvm/tiers/settle.h"
@@ -95,8 +94,6 @@ static int settle_residents(const struct build *build) {
     if (result == 0 && function->role == JITSCOPE_ROLE_RESIDENT)
         result = jitscope_settle(body_of(build, function), function);
     if (result == 0 && tiers->deferred_count)
-        result = jitscope_quick_open(tiers);
-    if (result == 0 && tiers->deferred_count)
         result = jitscope_on_demand_open(tiers);
     pthread_mutex_unlock(&tiers->session->lock);
     return result;
@@ -111,7 +108,7 @@ static int add_counting(const struct build *build) {
             jitscope_cxx_delete_body(body);
         else if (function->role != JITSCOPE_ROLE_RESIDENT)
             jitscope_ir_erase_calls(body, JITSCOPE_LOOP_MARKER);
-        else if (jitscope_counting_add(body, function) < 0)
+        else if (jitscope_counting_add(body, function, JITSCOPE_COUNTING) < 0)
             return -ENOMEM;
     }
     return 0;

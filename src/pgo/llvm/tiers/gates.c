@@ -23,7 +23,7 @@ struct __attribute__((packed)) forwarding {
 };
 
 _Static_assert(offsetof(struct jitscope_tier_function, forward) == 0, "a gate jumps through the first word");
-_Static_assert(offsetof(struct jitscope_tier_function, on_first_call) == 8,
+_Static_assert(offsetof(struct jitscope_tier_function, at_closed_gate) == 8,
                "the assembly below calls the second");
 
 static struct forwarding forward_to(const struct jitscope_tier_function *function) {
@@ -100,7 +100,7 @@ static void report(const struct jitscope_llvm_tiers *tiers) {
 }
 
 int jitscope_gates_create(struct jitscope_llvm_tiers *tiers,
-                          void (*on_first_call)(struct jitscope_tier_function *)) {
+                          void (*at_closed_gate)(struct jitscope_tier_function *)) {
     uint8_t *gate =
         mmap(NULL, size_of_gates(tiers), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (gate == MAP_FAILED)
@@ -113,7 +113,7 @@ int jitscope_gates_create(struct jitscope_llvm_tiers *tiers,
         *(uint64_t *)gate = WIDE_NO_OP;
         memcpy(gate + sizeof(uint64_t), &forwarding, sizeof forwarding);
         function->forward = (uintptr_t)jitscope_gate_closed;
-        function->on_first_call = on_first_call;
+        function->at_closed_gate = at_closed_gate;
         function->gate = gate;
         function->entry = (uintptr_t)gate;
         gate += JITSCOPE_GATE_SIZE;
@@ -136,7 +136,7 @@ void jitscope_gates_free(const struct jitscope_llvm_tiers *tiers) {
 void jitscope_gate_update(const struct jitscope_tier_function *function) {
     const struct jitscope_llvm_tiers *tiers = function->tiers;
     int64_t distance = function->forward - ((uintptr_t)function->gate + NEAR_JUMP_SIZE);
-    uint64_t first_word = function->is_replaced && distance == (int32_t)distance
+    uint64_t first_word = function->tier > JITSCOPE_BASELINE && distance == (int32_t)distance
                               ? (uint64_t)(uint32_t)distance << 8 | NEAR_JUMP
                               : WIDE_NO_OP;
     if (*(uint64_t *)function->gate == first_word ||
@@ -144,6 +144,15 @@ void jitscope_gate_update(const struct jitscope_tier_function *function) {
         return;
     __atomic_store_n((uint64_t *)function->gate, first_word, __ATOMIC_RELEASE);
     mprotect(tiers->gates, size_of_gates(tiers), PROT_READ | PROT_EXEC);
+}
+
+void jitscope_gate_close(struct jitscope_tier_function *function) {
+    uintptr_t baseline = function->code[JITSCOPE_BASELINE];
+    atomic_compare_exchange_strong(&function->forward, &baseline, (uintptr_t)jitscope_gate_closed);
+}
+
+bool jitscope_gate_is_closed(const struct jitscope_tier_function *function) {
+    return function->forward == (uintptr_t)jitscope_gate_closed;
 }
 
 /* Bytes, because IR cannot pass on every kind of argument untouched. */
@@ -167,8 +176,8 @@ bool jitscope_gates_are_supported(void) {
 /* No function is deferred, so nothing else is called. */
 
 int jitscope_gates_create(struct jitscope_llvm_tiers *tiers,
-                          void (*on_first_call)(struct jitscope_tier_function *)) {
-    (void)tiers, (void)on_first_call;
+                          void (*at_closed_gate)(struct jitscope_tier_function *)) {
+    (void)tiers, (void)at_closed_gate;
     return -ENOTSUP;
 }
 
@@ -178,6 +187,14 @@ void jitscope_gates_free(const struct jitscope_llvm_tiers *tiers) {
 
 void jitscope_gate_update(const struct jitscope_tier_function *function) {
     (void)function;
+}
+
+void jitscope_gate_close(struct jitscope_tier_function *function) {
+    (void)function;
+}
+
+bool jitscope_gate_is_closed(const struct jitscope_tier_function *function) {
+    return !function;
 }
 
 void jitscope_gate_define(LLVMValueRef declaration, const struct jitscope_tier_function *function) {

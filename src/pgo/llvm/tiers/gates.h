@@ -9,14 +9,18 @@ enum { JITSCOPE_GATE_SIZE = 32 }; /* and alignment */
 
 bool jitscope_gates_are_supported(void);
 
-/* Makes a gate for each deferred function. Until it is opened, it passes the function to `on_first_call`,
+/* Makes a gate for each deferred function. While it is closed, it passes the function to `at_closed_gate`,
  * with all arguments kept safe, and then tries again. Returns 0 or -ENOMEM. */
 int jitscope_gates_create(struct jitscope_llvm_tiers *tiers,
-                          void (*on_first_call)(struct jitscope_tier_function *));
+                          void (*at_closed_gate)(struct jitscope_tier_function *));
 void jitscope_gates_free(const struct jitscope_llvm_tiers *tiers);
 
 /* Call it after changing `forward`. Other threads may be passing through. */
 void jitscope_gate_update(const struct jitscope_tier_function *function);
+
+/* Closes it again, if it leads to baseline code. It needs no lock. */
+void jitscope_gate_close(struct jitscope_tier_function *function);
+bool jitscope_gate_is_closed(const struct jitscope_tier_function *function);
 
 /* Defines a declaration as a jump through the function's gate, for a name that the engine must export. */
 void jitscope_gate_define(LLVMValueRef declaration, const struct jitscope_tier_function *function);

@@ -6,7 +6,7 @@
 
 #include "pgo/llvm/log.h"
 #include "pgo/llvm/tiers/gates.h"
-#include "pgo/llvm/tiers/quick.h"
+#include "pgo/llvm/tiers/routes.h"
 #include "pgo/llvm/tiers/source.h"
 
 enum {
@@ -40,6 +40,19 @@ static void give_up_reserve_if_needed(struct jitscope_llvm_session *session) {
     unmap(trial ? &trial : &session->demand_reserve, RESERVE_SIZE);
 }
 
+static int compile_all(struct jitscope_tier_function *const *functions, size_t count,
+                       enum jitscope_tier tier) {
+    struct jitscope_unit *unit = jitscope_unit_create(functions[0]->tiers, tier);
+    int result = unit ? 0 : -ENOMEM;
+    for (size_t i = 0; i < count && result == 0; i++)
+        result = jitscope_unit_add_version(unit, functions[i], NULL);
+    return jitscope_routes_compile(unit, result);
+}
+
+static bool has_code(const struct jitscope_tier_function *function) {
+    return function->code[JITSCOPE_BASELINE] || function->code[JITSCOPE_COUNTING];
+}
+
 /* Choosing what goes along */
 
 struct batch {
@@ -48,7 +61,7 @@ struct batch {
 };
 
 static void consider(struct batch *batch, struct jitscope_tier_function *callee, bool is_sure) {
-    if (!callee || callee->role != JITSCOPE_ROLE_DEFERRED || callee->first_code ||
+    if (!callee || callee->role != JITSCOPE_ROLE_DEFERRED || has_code(callee) ||
         batch->count == PIECE_FUNCTIONS || batch->size + callee->size > PIECE_SIZE ||
         (!is_sure && callee->size > SMALL_CALLEE))
         return;
@@ -71,24 +84,28 @@ static int compile_with_callees(struct jitscope_tier_function *function) {
                 consider(&batch, jitscope_tiers_find_function(function->tiers, LLVMGetCalledValue(call)),
                          LLVMGetInstructionParent(call) == LLVMGetEntryBasicBlock(body));
     }
-    return jitscope_quick_compile(batch.functions, batch.count);
+    return compile_all(batch.functions, batch.count, JITSCOPE_BASELINE);
 }
 
-/* The first call */
+/* At a closed gate */
 
 static void compile(void *context) {
     struct jitscope_tier_function *function = context;
     struct jitscope_llvm_tiers *tiers = function->tiers;
     give_up_reserve_if_needed(tiers->session);
-    if (tiers->is_bound && (compile_with_callees(function) == 0 || jitscope_quick_compile(&function, 1) == 0))
-        return;
-    jitscope_llvm_say(&tiers->log, JITSCOPE_LLVM_ERROR, "%s was called, and %s",
-                      jitscope_tier_function_name(function),
-                      tiers->is_bound ? "cannot be compiled" : "jitscope_llvm_tiers_bind was not");
-    function->forward = 0;
+    if (has_code(function)) {
+        if (!function->code[JITSCOPE_COUNTING] && !function->cannot_count)
+            function->cannot_count = compile_all(&function, 1, JITSCOPE_COUNTING) < 0;
+    } else if (!tiers->is_bound ||
+               (compile_with_callees(function) < 0 && compile_all(&function, 1, JITSCOPE_BASELINE) < 0)) {
+        jitscope_llvm_say(&tiers->log, JITSCOPE_LLVM_ERROR, "%s was called, and %s",
+                          jitscope_tier_function_name(function),
+                          tiers->is_bound ? "cannot be compiled" : "jitscope_llvm_tiers_bind was not");
+    }
+    jitscope_routes_update(function);
 }
 
-static void on_first_call(struct jitscope_tier_function *function) {
+static void at_closed_gate(struct jitscope_tier_function *function) {
     struct jitscope_llvm_session *session = function->tiers->session;
     int old_errno = errno, old_cancelling;
     sigset_t all, old_signals;
@@ -96,7 +113,7 @@ static void on_first_call(struct jitscope_tier_function *function) {
     pthread_sigmask(SIG_SETMASK, &all, &old_signals);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &old_cancelling);
     pthread_mutex_lock(&session->lock);
-    if (!function->first_code)
+    if (jitscope_gate_is_closed(function))
         jitscope_gate_change_stack(function, compile, session->demand_stack + STACK_SIZE);
     pthread_mutex_unlock(&session->lock);
     pthread_setcancelstate(old_cancelling, NULL);
@@ -113,7 +130,7 @@ int jitscope_on_demand_open(struct jitscope_llvm_tiers *tiers) {
         session->demand_reserve = map(RESERVE_SIZE);
         session->has_gates = true;
     }
-    return jitscope_gates_create(tiers, on_first_call);
+    return jitscope_gates_create(tiers, at_closed_gate);
 }
 
 int jitscope_on_demand_start(struct jitscope_llvm_tiers *tiers) {
@@ -126,7 +143,7 @@ int jitscope_on_demand_start(struct jitscope_llvm_tiers *tiers) {
     JITSCOPE_EACH_TIER_FUNCTION(function, tiers)
     if (function->role == JITSCOPE_ROLE_DEFERRED && (size <= SMALL_MODULE || function->may_handle_signal))
         chosen[count++] = function;
-    int result = count ? jitscope_quick_compile(chosen, count) : 0;
+    int result = count ? compile_all(chosen, count, JITSCOPE_COUNTING) : 0;
     if (count == tiers->deferred_count)
         jitscope_source_rest(tiers);
     free(chosen);

@@ -9,7 +9,7 @@
 /* Makes their gates. */
 int jitscope_on_demand_open(struct jitscope_llvm_tiers *tiers);
 
-/* Once the module is bound, compiles those that cannot wait, or that are too few to be worth it. */
+/* Once the module is bound, instruments those that cannot wait, or that are too few to be worth it. */
 int jitscope_on_demand_start(struct jitscope_llvm_tiers *tiers);
 
 void jitscope_on_demand_close(struct jitscope_llvm_session *session);

@@ -15,6 +15,9 @@ enum { SMALL_CALLEE = 80, LARGEST_CALLEE = 800, MOST_LENT = 4000 };
 /* Beside a callee that counts this much in each call, the call costs nothing. */
 enum { LONG_CALL = 100 };
 
+/* Of the calls to a function with no profile, this many are taken to reach each call in it. */
+#define UNKNOWN_SHARE 0.25
+
 struct planner {
     struct jitscope_plan *plan;
     size_t room;
@@ -39,18 +42,23 @@ static int give_body(struct planner *planner, struct jitscope_member *member) {
         return -ENOMEM;
     *index = member - planner->plan->members.items;
     member->has_body = true;
-    member->has_profile = member->function->counters && jitscope_count_read(&member->function->calls) > 0;
+    member->has_profile =
+        member->function->counters && jitscope_counts_heat(member->function, JITSCOPE_COUNTING) > 0;
     planner->plan->size += member->function->size;
     return 0;
 }
 
 static bool is_worth_lending(const struct jitscope_tier_function *function, double calls) {
+    enum jitscope_tier tier =
+        jitscope_calls_in(function, JITSCOPE_COUNTING) ? JITSCOPE_COUNTING : JITSCOPE_BASELINE;
+    uint64_t own_calls = jitscope_calls_in(function, tier);
     if (!function->is_inlinable || calls <= JITSCOPE_PLAN_COLD)
         return false;
     if (function->size <= SMALL_CALLEE)
         return true;
     return calls >= JITSCOPE_PLAN_HOT && function->size <= LARGEST_CALLEE &&
-           jitscope_counts_heat(function) <= LONG_CALL * jitscope_count_read(&function->calls);
+           (own_calls || !jitscope_role_counts(function->role)) &&
+           jitscope_counts_heat(function, tier) <= LONG_CALL * own_calls;
 }
 
 static int note_call(struct planner *planner, uintptr_t address, double calls) {
@@ -78,7 +86,7 @@ static int note_targets(struct planner *planner, const struct jitscope_tier_site
 static int note_calls(struct planner *planner, size_t index) {
     struct jitscope_member *place = &planner->plan->members.items[index];
     struct jitscope_tier_function *function = place->function;
-    uint64_t own_calls = JITSCOPE_MAX(jitscope_count_read(&function->calls), 1);
+    uint64_t own_calls = JITSCOPE_MAX(jitscope_calls_in(function, JITSCOPE_COUNTING), 1);
     if (!place->version)
         place->scale = place->calls / (double)own_calls;
     const struct jitscope_member member = *place;
@@ -104,7 +112,7 @@ static int note_calls(struct planner *planner, size_t index) {
                                member.has_profile
                                    ? (double)jitscope_block_count(&blocks, LLVMGetInstructionParent(call)) *
                                          member.scale
-                                   : member.calls);
+                                   : member.calls * UNKNOWN_SHARE);
     }
     jitscope_block_counts_free(&blocks);
     return result;
@@ -120,7 +128,8 @@ static int choose_members(struct jitscope_plan *plan) {
         if (result == 0) {
             member->version = version;
             member->scale =
-                JITSCOPE_PLAN_HEAT / (double)JITSCOPE_MAX(jitscope_counts_heat(version->function), 1);
+                JITSCOPE_PLAN_HEAT /
+                (double)JITSCOPE_MAX(jitscope_counts_heat(version->function, JITSCOPE_COUNTING), 1);
             planner.room += version->function->size;
         }
     }

@@ -9,133 +9,164 @@
 
 enum {
     /* Sizes in instructions. */
-    BATCH_SIZE = 1000,
+    WARM_BATCH_SIZE = 2000,
+    HOT_BATCH_SIZE = 500,
     SET_UP_SIZE = 200,  /* what a compilation costs however small it is */
     PATIENT_SIZE = 100, /* compiling a function again must wait one more hot count for each of these */
 
     /* Once a program has shown that it runs for long, the many functions that are this much cooler add up. */
     COOLER = 16,
+    WARM_SHARE = 64, /* of the hot count */
     PAST_SHARE = 16,
+    /* Instrumenting is several times quicker than optimising, and a baseline count stands for several others.
+     */
+    BASELINE_WEIGHT = 16,
     MOST_GENERATIONS = 4,
+};
+
+/* A function, or the rest of its calls from a loop, that should move up from a tier. */
+struct candidate {
+    struct jitscope_tier_function *function;
+    enum jitscope_tier tier;
+    struct jitscope_tier_loop *loop;
 };
 
 static uint64_t growth(uint64_t now, uint64_t before) {
     return now > before ? now - before : 0;
 }
 
-static uint64_t unspent_heat(const struct jitscope_tier_function *function) {
-    return growth(function->seen_heat, function->spent_heat);
+static uint64_t unspent_heat(const struct jitscope_tier_function *function, enum jitscope_tier tier) {
+    return growth(function->in[tier].seen_heat, function->in[tier].spent_heat);
 }
 
 /* Choosing */
 
 static double patience(const struct jitscope_tier_function *function) {
-    return (double)function->tiers->hot_count * (1 + (double)function->size / PATIENT_SIZE);
+    return 1 + (double)function->size / PATIENT_SIZE;
 }
 
-static struct jitscope_tier_loop *find_turning_loop(const struct jitscope_tier_function *function) {
+static struct jitscope_tier_loop *find_turning_loop(const struct jitscope_tier_function *function,
+                                                    enum jitscope_tier tier) {
     struct jitscope_tier_loop *busiest = NULL;
     for (size_t i = 0; i < function->loop_count; i++)
-        if (function->loops[i].recent_trips > (busiest ? busiest->recent_trips : 0))
+        if (function->loops[i].in[tier].trips.recent > (busiest ? busiest->in[tier].trips.recent : 0))
             busiest = &function->loops[i];
     return busiest;
 }
 
 /* The outermost loop that comes round leaves the inner ones whole for the optimiser. */
-static struct jitscope_tier_loop *choose_loop(const struct jitscope_tier_function *function) {
-    struct jitscope_tier_loop *turning = find_turning_loop(function), *chosen = NULL;
+static struct jitscope_tier_loop *choose_loop(const struct jitscope_tier_function *function,
+                                              enum jitscope_tier tier) {
+    struct jitscope_tier_loop *turning = find_turning_loop(function, tier), *chosen = NULL;
+    uint64_t calls = JITSCOPE_MAX(function->in[tier].calls.seen, 1);
     for (struct jitscope_tier_loop *loop = turning; loop; loop = loop->outer)
-        if (!loop->obstacle && !loop->is_tried &&
-            (loop == turning || loop->seen_trips > function->seen_calls))
+        if (!loop->obstacle && !loop->in[tier].is_tried &&
+            (loop == turning || loop->in[tier].trips.seen > calls))
             chosen = loop;
     return chosen;
 }
 
-static bool has_loop_code(const struct jitscope_tier_function *function, uint64_t *last_call_out) {
-    bool found = false;
+/* Whether there has been a call that no loop's code will take. */
+static bool has_new_call(const struct jitscope_tier_function *function, enum jitscope_tier tier) {
+    uint64_t last_call = 0;
     for (size_t i = 0; i < function->loop_count; i++)
-        if (function->loops[i].resume) {
-            *last_call_out = JITSCOPE_MAX(*last_call_out, function->loops[i].last_call);
-            found = true;
-        }
-    return found;
+        if (function->loops[i].in[tier].resume)
+            last_call = JITSCOPE_MAX(last_call, function->loops[i].in[tier].last_call);
+    return function->in[tier].calls.seen > last_call;
 }
 
 /* Returns false if the function needs nothing. One that is in a single long call, as main is, may never be
  * called again, so its loop comes first. */
-static bool choose_version(struct jitscope_tier_function *function, struct jitscope_version *version) {
+static bool choose(struct candidate *candidate) {
+    const struct jitscope_tier_function *function = candidate->function;
     const struct jitscope_llvm_tiers *tiers = function->tiers;
-    uint64_t heat = unspent_heat(function), last_call = 0;
-    uint64_t least = tiers->has_been_hot ? tiers->hot_count / COOLER : tiers->hot_count;
-    if (!function->counters || function->is_suspended || heat == 0 || heat < least ||
-        (function->spent_heat && (double)heat < patience(function)))
+    enum jitscope_tier tier = candidate->tier;
+    const struct jitscope_function_stay *stay = &function->in[tier];
+    uint64_t heat = unspent_heat(function, tier);
+    uint64_t enough = tier == JITSCOPE_BASELINE ? tiers->hot_count / WARM_SHARE + 1 : tiers->hot_count;
+    uint64_t least = tier == JITSCOPE_COUNTING && tiers->has_been_hot ? enough / COOLER : enough;
+    if (function->obstacle || function->is_suspended || heat < least ||
+        (stay->spent_heat && (double)heat < (double)enough * patience(function)))
         return false;
-    bool was_moved = has_loop_code(function, &last_call);
-    bool is_in_long_call =
-        function->recent_calls == 0 && function->seen_heat / tiers->hot_count >= function->seen_calls;
-    bool wants_whole = !function->is_tried && !(was_moved && function->seen_calls <= last_call);
-    struct jitscope_tier_loop *loop =
-        (!wants_whole || is_in_long_call) && heat >= tiers->hot_count ? choose_loop(function) : NULL;
-    *version = (struct jitscope_version){function, .loop = loop};
-    return loop || wants_whole;
+    bool is_in_long_call = stay->calls.recent == 0 && stay->seen_heat / enough >= stay->calls.seen;
+    bool wants_whole = !stay->is_tried && has_new_call(function, tier);
+    candidate->loop =
+        (!wants_whole || is_in_long_call) && heat >= enough ? choose_loop(function, tier) : NULL;
+    return candidate->loop || wants_whole;
 }
 
 /* Time saved for time spent. What is running now comes before what ran earlier. */
-static double urgency_of(const struct jitscope_tier_function *function) {
-    return ((double)function->recent_heat + (double)unspent_heat(function) / PAST_SHARE) /
-           (double)(function->size + SET_UP_SIZE);
+static double urgency_of(const struct jitscope_tier_function *function, enum jitscope_tier tier) {
+    double heat = (double)function->in[tier].recent_heat + (double)unspent_heat(function, tier) / PAST_SHARE;
+    return heat * (tier == JITSCOPE_BASELINE ? BASELINE_WEIGHT : 1) / (double)(function->size + SET_UP_SIZE);
 }
 
-static double find_most_urgent(const struct jitscope_llvm_tiers *tiers,
-                               struct jitscope_version *version_out) {
-    double most = 0;
+/* Looks in one tier for a candidate that is more urgent than `most`, and returns the greater urgency. */
+static double find_more_urgent(const struct jitscope_llvm_tiers *tiers, enum jitscope_tier tier, double most,
+                               struct candidate *candidate_out) {
     JITSCOPE_EACH_TIER_FUNCTION(function, tiers) {
-        struct jitscope_version version;
-        if (urgency_of(function) > most && choose_version(function, &version)) {
-            most = urgency_of(function);
-            *version_out = version;
+        struct candidate candidate = {function, .tier = tier};
+        if (unspent_heat(function, tier) && urgency_of(function, tier) > most && choose(&candidate)) {
+            most = urgency_of(function, tier);
+            *candidate_out = candidate;
         }
     }
     return most;
 }
 
-double jitscope_policy_urgency(const struct jitscope_llvm_tiers *tiers) {
-    struct jitscope_version version;
-    return find_most_urgent(tiers, &version);
+static double find_most_urgent(const struct jitscope_llvm_tiers *tiers, struct candidate *candidate_out) {
+    double most = find_more_urgent(tiers, JITSCOPE_BASELINE, 0, candidate_out);
+    return find_more_urgent(tiers, JITSCOPE_COUNTING, most, candidate_out);
 }
 
-int jitscope_policy_order(struct jitscope_unit *unit) {
-    size_t size = 0;
-    struct jitscope_version version;
-    while (find_most_urgent(unit->tiers, &version) > 0) {
-        struct jitscope_tier_function *function = version.function;
-        size += function->size;
-        if (unit->versions.count && (version.loop || size > BATCH_SIZE))
-            break;
-        *(version.loop ? &version.loop->is_tried : &function->is_tried) = true;
-        function->spent_heat = function->seen_heat;
+double jitscope_policy_urgency(const struct jitscope_llvm_tiers *tiers) {
+    struct candidate candidate;
+    return find_most_urgent(tiers, &candidate);
+}
+
+static void mark_tried(struct jitscope_tier_function *function, struct jitscope_tier_loop *loop,
+                       enum jitscope_tier tier, bool is_tried) {
+    *(loop ? &loop->in[tier].is_tried : &function->in[tier].is_tried) = is_tried;
+    function->in[tier].spent_heat = is_tried ? function->in[tier].seen_heat : 0;
+}
+
+struct jitscope_unit *jitscope_policy_order(struct jitscope_llvm_tiers *tiers) {
+    struct candidate next = {0};
+    struct jitscope_unit *unit =
+        find_most_urgent(tiers, &next) > 0 ? jitscope_unit_create(tiers, next.tier + 1) : NULL;
+    if (!unit)
+        return NULL;
+    size_t room = next.tier == JITSCOPE_BASELINE ? WARM_BATCH_SIZE : HOT_BATCH_SIZE;
+    do {
+        if (jitscope_unit_add_version(unit, next.function, next.loop) < 0) {
+            jitscope_unit_destroy(unit);
+            return NULL;
+        }
+        mark_tried(next.function, next.loop, next.tier, true);
         unit->generation =
-            JITSCOPE_MAX(unit->generation, version.loop ? version.loop->generation : function->generation);
-        struct jitscope_version *item = JITSCOPE_ARRAY_PUSH(&unit->versions);
-        if (!item)
-            return -ENOMEM;
-        *item = version;
-        if (version.loop)
-            break;
-    }
-    unit->is_watched = unit->generation < MOST_GENERATIONS;
-    unit->tiers->has_been_hot = true;
-    return 0;
+            JITSCOPE_MAX(unit->generation, next.loop ? next.loop->generation : next.function->generation);
+        room = growth(room, next.function->size);
+    } while (!next.loop && find_more_urgent(tiers, next.tier, 0, &next) > 0 && !next.loop &&
+             next.function->size <= room);
+    unit->is_watched = unit->tier == JITSCOPE_OPTIMISED && unit->generation < MOST_GENERATIONS;
+    tiers->has_been_hot |= unit->tier == JITSCOPE_OPTIMISED;
+    return unit;
+}
+
+void jitscope_policy_take_back(const struct jitscope_unit *unit) {
+    for (size_t i = 0; i < unit->versions.count; i++)
+        mark_tried(unit->versions.items[i].function, unit->versions.items[i].loop, unit->tier - 1, false);
 }
 
 /* Observing */
 
-static void remark_on_obstacle(struct jitscope_tier_function *function) {
+static void remark_on_obstacle(struct jitscope_tier_function *function, enum jitscope_tier tier) {
     const struct jitscope_llvm_tiers *tiers = function->tiers;
-    if (function->is_remarked || unspent_heat(function) < tiers->hot_count)
+    if (function->is_remarked || unspent_heat(function, tier) < tiers->hot_count)
         return;
+    const struct jitscope_function_stay *stay = &function->in[tier];
     const struct jitscope_tier_loop *loop =
-        function->is_tried && !function->recent_calls ? find_turning_loop(function) : NULL;
+        stay->is_tried && !stay->calls.recent ? find_turning_loop(function, tier) : NULL;
     const char *name = jitscope_tier_function_name(function);
     if (function->obstacle)
         jitscope_llvm_say(&tiers->log, JITSCOPE_LLVM_REMARK, "%s is hot, but is not recompiled: %s", name,
@@ -146,22 +177,30 @@ static void remark_on_obstacle(struct jitscope_tier_function *function) {
     function->is_remarked = function->obstacle || (loop && loop->obstacle);
 }
 
-static void note(uint64_t now, uint64_t *seen, uint64_t *recent) {
-    *recent = growth(now, *seen);
-    *seen = now;
+static void read_meter(struct jitscope_meter *meter) {
+    uint64_t now = jitscope_count_read(&meter->count);
+    meter->recent = growth(now, meter->seen);
+    meter->seen = now;
+}
+
+static void observe(struct jitscope_tier_function *function, enum jitscope_tier tier) {
+    struct jitscope_function_stay *stay = &function->in[tier];
+    read_meter(&stay->calls);
+    for (size_t i = 0; i < function->loop_count; i++)
+        read_meter(&function->loops[i].in[tier].trips);
+    uint64_t heat = jitscope_counts_heat(function, tier);
+    stay->recent_heat = growth(heat, stay->seen_heat);
+    stay->seen_heat = heat;
+    remark_on_obstacle(function, tier);
 }
 
 void jitscope_policy_observe(struct jitscope_llvm_tiers *tiers) {
     JITSCOPE_EACH_TIER_FUNCTION(function, tiers) {
-        if (!function->counters && !function->obstacle)
-            continue;
-        note(jitscope_count_read(&function->calls), &function->seen_calls, &function->recent_calls);
-        note(jitscope_counts_heat(function), &function->seen_heat, &function->recent_heat);
-        for (struct jitscope_tier_loop *loop = function->loops;
-             loop && loop < function->loops + function->loop_count; loop++)
-            note(jitscope_count_read(&loop->trips), &loop->seen_trips, &loop->recent_trips);
-        remark_on_obstacle(function);
-        if (function->is_suspended && unspent_heat(function) >= tiers->hot_count)
+        if (function->code[JITSCOPE_BASELINE])
+            observe(function, JITSCOPE_BASELINE);
+        if (function->counters || function->obstacle)
+            observe(function, JITSCOPE_COUNTING);
+        if (function->is_suspended && unspent_heat(function, JITSCOPE_COUNTING) >= tiers->hot_count)
             jitscope_routes_suspend(function, false);
     }
 }
@@ -174,7 +213,7 @@ static bool is_surprised(struct jitscope_unit *unit, uint64_t now) {
     double surprises = (double)growth(jitscope_count_read(&unit->surprises), unit->seen_surprises);
     for (size_t i = 0; i < unit->versions.count; i++)
         needed = JITSCOPE_MAX(needed, patience(unit->versions.items[i].function));
-    if (surprises >= needed * (1 << unit->generation))
+    if (surprises >= hot_count * needed * (1 << unit->generation))
         return true;
     if (now - unit->seen_time >= JITSCOPE_SECOND &&
         surprises * JITSCOPE_SECOND < hot_count * (double)(now - unit->seen_time)) {

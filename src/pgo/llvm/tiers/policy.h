@@ -13,7 +13,10 @@ bool jitscope_policy_watch(struct jitscope_llvm_tiers *tiers);
 /* How urgent the module's most urgent recompilation is, as last observed; 0 if it needs none. */
 double jitscope_policy_urgency(const struct jitscope_llvm_tiers *tiers);
 
-/* Gives a new unit the versions that are most urgent, and marks them as tried. Returns 0 or -ENOMEM. */
-int jitscope_policy_order(struct jitscope_unit *unit);
+/* Makes a unit of the versions that are most urgent, and marks them as tried. NULL when memory runs out. */
+struct jitscope_unit *jitscope_policy_order(struct jitscope_llvm_tiers *tiers);
+
+/* Takes those marks away again, for a unit that was abandoned. */
+void jitscope_policy_take_back(const struct jitscope_unit *unit);
 
 #endif

@@ -1,20 +1,13 @@
-/* Compiling first-tier code, on the calling thread and with the session's lock. Instructions are chosen as at
- * -O0 but registers as at -O1: code from -O0 alone is four times slower, and its frames can be thirty times
- * larger, which overflows stacks that the program's own build would not. */
+/* Making the first two tiers. The caller holds the session's lock. Each returns 0, -EINVAL or -ENOMEM. */
 #ifndef JITSCOPE_PGO_LLVM_TIERS_QUICK_H
 #define JITSCOPE_PGO_LLVM_TIERS_QUICK_H
 
-#include "pgo/llvm/tiers/state.h"
+#include "pgo/llvm/tiers/unit.h"
 
-/* Each returns 0, -EINVAL or -ENOMEM. */
+/* Compiles and loads a unit's versions, here and now. */
+int jitscope_quick_compile(struct jitscope_unit *unit);
 
-/* Makes the session's machine for it, if there is none yet. */
-int jitscope_quick_open(struct jitscope_llvm_tiers *tiers);
-
-/* Gives deferred functions of one module their first code, and opens their gates. */
-int jitscope_quick_compile(struct jitscope_tier_function *const *functions, size_t count);
-
-/* Gives a loop its `counting_resume`. */
-int jitscope_quick_compile_resume(struct jitscope_tier_loop *loop);
+/* Gives bitcode that only needs generating, for which no lock is needed. */
+int jitscope_quick_prepare(const struct jitscope_unit *unit, LLVMMemoryBufferRef *bitcode_out);
 
 #endif

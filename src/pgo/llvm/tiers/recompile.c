@@ -4,11 +4,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <llvm-c/BitReader.h>
+
 #include "pgo/llvm/cxx/guard.h"
 #include "pgo/llvm/log.h"
-#include "pgo/llvm/target.h"
 #include "pgo/llvm/tiers/next_tier.h"
 #include "pgo/llvm/tiers/policy.h"
+#include "pgo/llvm/tiers/quick.h"
 #include "pgo/llvm/tiers/routes.h"
 
 /* Several times what LLVM has been seen to take. */
@@ -17,6 +19,8 @@ enum { LEAST_MEMORY = 32 << 20, MEMORY_PER_INSTRUCTION = 8 << 10 };
 struct job {
     struct jitscope_llvm_session *session;
     struct jitscope_plan plan;
+    LLVMMemoryBufferRef instrumented; /* in place of the plan's pieces */
+    LLVMTargetMachineRef machine;
     LLVMContextRef context;
     LLVMModuleRef piece;
     int result;
@@ -48,19 +52,24 @@ static bool is_wanted(void *context) {
     return !session->is_unwanted;
 }
 
+static bool is_for_host(const struct job *job) {
+    return job->session->options.compile && !job->instrumented;
+}
+
 static void work(void *context) {
     struct job *job = context;
-    struct jitscope_llvm_session *session = job->session;
-    job->result = jitscope_next_tier_build(&job->plan, job->context, session->hot_machine, &job->piece);
-    if (job->result == 0 && is_wanted(job) && !session->options.compile)
-        job->result = jitscope_unit_generate(job->plan.unit, job->piece, session->hot_machine);
+    if (job->instrumented)
+        job->result = LLVMParseBitcodeInContext2(job->context, job->instrumented, &job->piece) ? -EINVAL : 0;
+    else
+        job->result = jitscope_next_tier_build(&job->plan, job->context, job->machine, &job->piece);
+    if (job->result == 0 && is_wanted(job) && !is_for_host(job))
+        job->result = jitscope_unit_generate(job->plan.unit, job->piece, job->machine);
 }
 
 static int compile(struct job *job) {
     struct jitscope_llvm_session *session = job->session;
     const struct jitscope_llvm_log *log = &job->plan.unit->tiers->log;
-    if (!session->hot_machine &&
-        !(session->hot_machine = jitscope_target_create_host_machine(LLVMCodeGenLevelDefault, log)))
+    if (!(job->machine = jitscope_unit_machine(job->plan.unit, session->step_machines)))
         return -EINVAL;
     job->context = LLVMContextCreate();
     LLVMContextSetDiscardValueNames(job->context, true);
@@ -68,10 +77,10 @@ static int compile(struct job *job) {
     jitscope_llvm_diagnostics_begin(&diagnostics, job->context, log);
     struct jitscope_cxx_guard guard = {work, is_wanted, .context = job};
     if (!jitscope_cxx_guard_run(&guard, job->context)) {
-        session->hot_machine = NULL;
+        session->step_machines[job->plan.unit->tier] = NULL;
         return JITSCOPE_LLVM_FAIL(log, -EINVAL, "LLVM gave up: %s", guard.failure);
     }
-    if (job->result == 0 && is_wanted(job) && session->options.compile) {
+    if (job->result == 0 && is_wanted(job) && is_for_host(job)) {
         pthread_mutex_unlock(&session->busy_lock); /* the host may fork */
         job->result = jitscope_unit_hand_to_host(job->plan.unit, job->piece);
         pthread_mutex_lock(&session->busy_lock);
@@ -88,14 +97,6 @@ static bool is_still_good(const struct jitscope_unit *unit) {
     return !unit->tiers->session->is_unwanted;
 }
 
-static void forget_the_try(const struct jitscope_unit *unit) {
-    for (size_t i = 0; i < unit->versions.count; i++) {
-        const struct jitscope_version *version = &unit->versions.items[i];
-        *(version->loop ? &version->loop->is_tried : &version->function->is_tried) = false;
-        version->function->spent_heat = 0;
-    }
-}
-
 static void say_of_each(const struct jitscope_unit *unit, bool has_failed) {
     for (size_t i = 0; i < unit->versions.count; i++) {
         const struct jitscope_version *version = &unit->versions.items[i];
@@ -104,19 +105,19 @@ static void say_of_each(const struct jitscope_unit *unit, bool has_failed) {
         if (has_failed)
             jitscope_llvm_say(&unit->tiers->log, JITSCOPE_LLVM_WARNING, "%s%s keeps running its old code",
                               part, name);
-        else
+        else if (unit->tier == JITSCOPE_OPTIMISED)
             jitscope_llvm_say(&unit->tiers->log, JITSCOPE_LLVM_REMARK, "recompiled %s%s", part, name);
     }
 }
 
 static int conclude(struct jitscope_unit *unit, int result) {
     if (!is_still_good(unit)) {
-        forget_the_try(unit);
+        jitscope_policy_take_back(unit);
         jitscope_unit_destroy(unit);
         return 0;
     }
     if (result == 0 && !unit->is_the_hosts)
-        result = jitscope_unit_load(unit, JITSCOPE_LLVM_HOT_TIER);
+        result = jitscope_unit_load(unit);
     say_of_each(unit, result < 0);
     if (result < 0) {
         jitscope_unit_destroy(unit);
@@ -128,23 +129,24 @@ static int conclude(struct jitscope_unit *unit, int result) {
 
 int jitscope_recompile(struct jitscope_llvm_tiers *tiers) {
     struct jitscope_llvm_session *session = tiers->session;
-    struct jitscope_unit *unit = jitscope_unit_create(tiers);
+    struct jitscope_unit *unit = jitscope_policy_order(tiers);
     if (!unit)
         return -ENOMEM;
     session->recompiling = unit;
     session->is_unwanted = false;
     struct job job = {session, .plan.unit = unit};
-    int result = jitscope_policy_order(unit);
+    int result = check_memory(unit);
     if (result == 0)
-        result = check_memory(unit);
-    if (result == 0)
-        result = jitscope_plan_make(&job.plan);
+        result = unit->tier == JITSCOPE_OPTIMISED ? jitscope_plan_make(&job.plan)
+                                                  : jitscope_quick_prepare(unit, &job.instrumented);
     if (result == 0) {
         pthread_mutex_unlock(&session->lock);
         result = compile(&job);
         pthread_mutex_lock(&session->lock);
     }
     jitscope_plan_free(&job.plan);
+    if (job.instrumented)
+        LLVMDisposeMemoryBuffer(job.instrumented);
     session->recompiling = NULL;
     pthread_cond_broadcast(&session->recompiled);
     return conclude(unit, result);
@@ -168,8 +170,8 @@ void jitscope_recompile_cancel(const struct jitscope_llvm_tiers *tiers) {
 
 void jitscope_recompile_forget(struct jitscope_llvm_session *session) {
     if (session->recompiling) {
-        forget_the_try(session->recompiling);
-        session->hot_machine = NULL;
+        jitscope_policy_take_back(session->recompiling);
+        session->step_machines[session->recompiling->tier] = NULL;
     }
     session->recompiling = NULL;
 }

@@ -105,6 +105,7 @@ static int give_role(const struct assignment *assignment, LLVMValueRef global) {
     function->is_inlinable = function->role != JITSCOPE_ROLE_OPAQUE && !function->has_stack_maps &&
                              !function->label_count && !jitscope_ir_has_attribute(global, "noinline") &&
                              !LLVMIsFunctionVarArg(LLVMGlobalGetValueType(global));
+    function->tier = function->role == JITSCOPE_ROLE_DEFERRED ? JITSCOPE_BASELINE : JITSCOPE_COUNTING;
     tiers->deferred_count += function->role == JITSCOPE_ROLE_DEFERRED;
     return 0;
 }

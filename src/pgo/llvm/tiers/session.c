@@ -110,15 +110,20 @@ int jitscope_llvm_session_create(const struct jitscope_llvm_session_options *opt
     return 0;
 }
 
+static void free_machines(LLVMTargetMachineRef *machines, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (machines[i])
+            LLVMDisposeTargetMachine(machines[i]);
+        machines[i] = NULL;
+    }
+}
+
 static void free_tools(struct jitscope_llvm_session *session) {
     jitscope_on_demand_close(session);
     jitscope_cxx_simplifier_destroy(session->simplifier);
-    if (session->quick_machine)
-        LLVMDisposeTargetMachine(session->quick_machine);
-    if (session->hot_machine)
-        LLVMDisposeTargetMachine(session->hot_machine);
     session->simplifier = NULL;
-    session->quick_machine = session->hot_machine = NULL;
+    free_machines(session->machines, JITSCOPE_COUNT_OF(session->machines));
+    free_machines(session->step_machines, JITSCOPE_COUNT_OF(session->step_machines));
 }
 
 void jitscope_llvm_session_destroy(struct jitscope_llvm_session *session) {

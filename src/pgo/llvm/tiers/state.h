@@ -1,12 +1,13 @@
-/* Tiering: running a module in cheap code that counts, and recompiling what gets hot.
+/* Tiering: a function starts in code that is cheap to make, is instrumented once it is warm, and is optimised
+ * with those counts once it is hot.
  *
- *   first_tier.h   rewrites the host's module. Each function gets a role (roles.h), and a copy of the IR is
- *                  kept (source.h). A function is simplified once (settle.h), and all its tiers start from
- * that. counting.h     makes first-tier code count, and look for its replacement at its entry and loops
- * (loops.h) on_demand.h    compiles a deferred function when its gate (gates.h) is first reached policy.h
- * decides what is hot, and when optimised code no longer fits the program recompile.h    takes one order
- * through plan.h, next_tier.h and unit.h, and switches over (routes.h) stepping.c     is the thread that does
- * so
+ *   first_tier.h  rewrites the host's module. Each function gets a role (roles.h), and the IR is kept
+ *                 (source.h). A function is simplified once (settle.h), and all its tiers start from that.
+ *   on_demand.h   compiles a deferred function when its gate (gates.h) is first reached
+ *   quick.h       makes the first two tiers, which count (counting.h) and hand over at loops (loops.h)
+ *   policy.h      decides what is warm or hot, and when optimised code no longer fits the program
+ *   recompile.h   takes one order through plan.h, next_tier.h and unit.h, and switches over (routes.h)
+ *   stepping.c    is the thread that does so
  *
  * The engine owns all variables, and a function has one address for all its life. The library's own code
  * finds both through a table in the engine's module, and is loaded apart from the engine, which therefore
@@ -31,8 +32,16 @@
 enum jitscope_role {
     JITSCOPE_ROLE_OPAQUE,   /* later tiers have its address and nothing else */
     JITSCOPE_ROLE_VISIBLE,  /* they may also inline it, or fold loads from it */
-    JITSCOPE_ROLE_RESIDENT, /* a visible function that counts, in code that the engine made */
-    JITSCOPE_ROLE_DEFERRED, /* the same, in code that is made at its first call */
+    JITSCOPE_ROLE_RESIDENT, /* a visible function whose first code is the engine's, and is instrumented */
+    JITSCOPE_ROLE_DEFERRED, /* one whose first code is made when it is called */
+};
+
+enum jitscope_tier { JITSCOPE_BASELINE, JITSCOPE_COUNTING, JITSCOPE_OPTIMISED, JITSCOPE_TIERS };
+
+/* A count, and how it stood when it was last looked at. */
+struct jitscope_meter {
+    atomic_ulong count;
+    uint64_t seen, recent;
 };
 
 enum { JITSCOPE_TIER_SITE_VALUES = 12 };
@@ -47,26 +56,39 @@ struct jitscope_tier_site {
     } seen[JITSCOPE_TIER_SITE_VALUES];
 };
 
+/* A loop's time in one of the tiers that it can leave. */
+struct jitscope_loop_stay {
+    struct jitscope_meter trips;
+    atomic_ulong mask;       /* the loop polls when these bits of its trips are 0 */
+    atomic_uintptr_t resume; /* the next tier's code that carries a call on from here */
+    atomic_ulong last_call;  /* the last to be sent there, unless the whole function has moved up too */
+    bool is_tried;
+};
+
 struct jitscope_tier_loop {
-    atomic_ulong trips;
-    atomic_ulong mask;       /* the loop polls when these bits of `trips` are 0 */
-    atomic_uintptr_t resume; /* optimised code that carries a call on from here */
-    atomic_ulong last_call;  /* the last to be sent there, unless the whole function has been replaced too */
+    struct jitscope_loop_stay in[JITSCOPE_OPTIMISED];
     struct jitscope_tier_function *function;
     struct jitscope_tier_loop *outer;
-    const char *obstacle;      /* why no call can be moved here, or NULL */
-    uintptr_t counting_resume; /* first-tier code that does the same, once there has been a need for it */
-    uint64_t seen_trips, recent_trips;
-    unsigned generation; /* how many times its optimised code has stopped fitting */
+    const char *obstacle; /* why no call can be moved here, or NULL */
+    unsigned generation;  /* how many times its optimised code has stopped fitting */
+};
+
+/* Likewise for a function. Its heat is the sum of all that it counts there. */
+struct jitscope_function_stay {
+    struct jitscope_meter calls;
+    uint64_t seen_heat, recent_heat;
+    uint64_t spent_heat; /* what has been acted on */
     bool is_tried;
 };
 
 struct jitscope_tier_function {
     atomic_uintptr_t forward; /* where its gate or entry check passes calls on to */
-    void (*on_first_call)(struct jitscope_tier_function *function);
-    atomic_uintptr_t entry;    /* where optimised code calls it */
-    atomic_uintptr_t identity; /* what a pointer to it holds; 0 once its module is gone */
-    atomic_bool is_replaced;
+    void (*at_closed_gate)(struct jitscope_tier_function *function);
+    atomic_uintptr_t entry;         /* where optimised code calls it */
+    atomic_uintptr_t identity;      /* what a pointer to it holds; 0 once its module is gone */
+    atomic_uint tier;               /* that new calls get */
+    atomic_uintptr_t highest_stack; /* that its baseline code has been seen at */
+
     struct jitscope_llvm_tiers *tiers;
     uint32_t symbol;
     enum jitscope_role role;
@@ -78,20 +100,16 @@ struct jitscope_tier_function {
     char *labels; /* the addresses that stand for its computed gotos' labels */
     size_t label_count;
     uint8_t *gate;
-    uintptr_t first_code; /* of a deferred function that has been compiled */
+    uintptr_t code[JITSCOPE_TIERS]; /* that the library has made */
 
-    atomic_ulong calls;
-    atomic_ulong *counters; /* NULL until there is code that counts */
+    struct jitscope_function_stay in[JITSCOPE_OPTIMISED];
+    atomic_ulong *counters; /* NULL until it is instrumented */
     struct jitscope_tier_site *sites;
     struct jitscope_tier_loop *loops; /* outer loops come before inner ones */
     size_t counter_count, site_count, loop_count;
-
-    uintptr_t optimised_code;
-    bool is_suspended; /* it counts for a while, although it has optimised code */
-    bool is_tried, is_remarked;
     unsigned generation;
-    uint64_t spent_heat; /* what has been acted on */
-    uint64_t seen_heat, recent_heat, seen_calls, recent_calls;
+    bool is_suspended; /* it counts for a while, although it has optimised code */
+    bool is_remarked, cannot_count;
 };
 
 /* A global that has a place in the engine's table. */
@@ -144,8 +162,8 @@ struct jitscope_llvm_session {
     struct jitscope_table functions;  /* by identity */
     struct jitscope_table late_names; /* by hash */
     struct jitscope_cxx_simplifier *simplifier;
-    LLVMTargetMachineRef quick_machine;
-    LLVMTargetMachineRef hot_machine; /* under `step_lock` */
+    LLVMTargetMachineRef machines[JITSCOPE_OPTIMISED];
+    LLVMTargetMachineRef step_machines[JITSCOPE_TIERS]; /* under `step_lock` */
     char *demand_stack, *demand_reserve;
 
     struct jitscope_unit *recompiling;
@@ -178,6 +196,15 @@ static inline uint64_t jitscope_count_read(const atomic_ulong *count) {
 
 static inline void jitscope_count_write(atomic_ulong *count, uint64_t value) {
     atomic_store_explicit(count, value, memory_order_relaxed);
+}
+
+static inline uint64_t jitscope_calls_in(const struct jitscope_tier_function *function,
+                                         enum jitscope_tier tier) {
+    return jitscope_count_read(&function->in[tier].calls.count);
+}
+
+static inline uint64_t jitscope_trips_in(const struct jitscope_tier_loop *loop, enum jitscope_tier tier) {
+    return jitscope_count_read(&loop->in[tier].trips.count);
 }
 
 static inline bool jitscope_role_counts(enum jitscope_role role) {

@@ -14,17 +14,17 @@ enum {
 /* Leaving */
 
 static struct jitscope_tier_loop *find_main_loop(const struct jitscope_tier_function *function) {
-    uint64_t calls = jitscope_count_read(&function->calls), most = calls;
+    uint64_t calls = jitscope_calls_in(function, JITSCOPE_COUNTING), most = calls;
     struct jitscope_tier_loop *busiest = NULL, *outermost = NULL;
-    if (jitscope_counts_heat(function) / LONG_CALL < calls)
+    if (jitscope_counts_heat(function, JITSCOPE_COUNTING) / LONG_CALL < calls)
         return NULL;
     for (size_t i = 0; i < function->loop_count; i++)
-        if (jitscope_count_read(&function->loops[i].trips) > most) {
+        if (jitscope_trips_in(&function->loops[i], JITSCOPE_COUNTING) > most) {
             busiest = &function->loops[i];
-            most = jitscope_count_read(&busiest->trips);
+            most = jitscope_trips_in(busiest, JITSCOPE_COUNTING);
         }
     for (struct jitscope_tier_loop *loop = busiest; loop; loop = loop->outer)
-        if (!loop->obstacle && jitscope_count_read(&loop->trips) > calls)
+        if (!loop->obstacle && jitscope_trips_in(loop, JITSCOPE_COUNTING) > calls)
             outermost = loop;
     return outermost;
 }

@@ -7,10 +7,11 @@
 #include "pgo/llvm/target.h"
 #include "pgo/llvm/tiers/piece.h"
 
-struct jitscope_unit *jitscope_unit_create(struct jitscope_llvm_tiers *tiers) {
+struct jitscope_unit *jitscope_unit_create(struct jitscope_llvm_tiers *tiers, enum jitscope_tier tier) {
     struct jitscope_unit *unit = malloc(sizeof *unit);
     if (unit)
-        *unit = (struct jitscope_unit){tiers, .table_symbol = jitscope_ir_unique_symbol("entries")};
+        *unit =
+            (struct jitscope_unit){tiers, .tier = tier, .table_symbol = jitscope_ir_unique_symbol("entries")};
     return unit;
 }
 
@@ -31,6 +32,28 @@ void jitscope_unit_destroy(struct jitscope_unit *unit) {
     free(unit->inlined.items);
     free(unit->versions.items);
     free(unit);
+}
+
+/* Instrumented code has its instructions chosen as at -O0, and its registers as at -O1. That takes a sixth of
+ * the time of optimising, and the code is four times as fast as baseline code. */
+LLVMTargetMachineRef jitscope_unit_machine(const struct jitscope_unit *unit, LLVMTargetMachineRef *machines) {
+    static const LLVMCodeGenOptLevel levels[] = {LLVMCodeGenLevelNone, LLVMCodeGenLevelLess,
+                                                 LLVMCodeGenLevelDefault};
+    if (!machines[unit->tier]) {
+        machines[unit->tier] = jitscope_target_create_host_machine(levels[unit->tier], &unit->tiers->log);
+        if (machines[unit->tier] && unit->tier == JITSCOPE_COUNTING)
+            jitscope_cxx_select_quickly(machines[unit->tier]);
+    }
+    return machines[unit->tier];
+}
+
+int jitscope_unit_add_version(struct jitscope_unit *unit, struct jitscope_tier_function *function,
+                              struct jitscope_tier_loop *loop) {
+    struct jitscope_version *version = JITSCOPE_ARRAY_PUSH(&unit->versions);
+    if (!version)
+        return -ENOMEM;
+    *version = (struct jitscope_version){function, .loop = loop};
+    return 0;
 }
 
 /* An import can be anywhere in memory. With this attribute, a call to one needs no stub. */
@@ -58,14 +81,16 @@ int jitscope_unit_generate(struct jitscope_unit *unit, LLVMModuleRef piece, LLVM
     return jitscope_llvm_diagnostics_end(&diagnostics) < 0 ? -EINVAL : result;
 }
 
-static void report(const struct jitscope_unit *unit, const char *tier) {
+static void report(const struct jitscope_unit *unit) {
+    static const char *const names[] = {JITSCOPE_LLVM_COLD_TIER, JITSCOPE_LLVM_WARM_TIER,
+                                        JITSCOPE_LLVM_HOT_TIER};
     struct jitscope_object object = {
         .struct_size = sizeof object,
         .key = (uintptr_t)unit,
         .bytes = LLVMGetBufferStart(unit->bytes),
         .size = LLVMGetBufferSize(unit->bytes),
         .module = unit->tiers->module,
-        .tier = tier,
+        .tier = names[unit->tier],
     };
     jitscope_cxx_object_describe(unit->object, &object);
     struct jitscope_object_error error;
@@ -74,7 +99,7 @@ static void report(const struct jitscope_unit *unit, const char *tier) {
                           error.message);
 }
 
-int jitscope_unit_load(struct jitscope_unit *unit, const char *tier) {
+int jitscope_unit_load(struct jitscope_unit *unit) {
     struct jitscope_llvm_tiers *tiers = unit->tiers;
     /* GDB's list serves those who attach later, when the agent has nobody to tell yet. */
     struct jitscope_cxx_load load = {unit->bytes, jitscope_piece_resolve, tiers->agent != NULL,
@@ -86,7 +111,7 @@ int jitscope_unit_load(struct jitscope_unit *unit, const char *tier) {
         return result;
     unit->entries = (const uintptr_t *)table;
     if (jitscope_agent_wants(tiers->agent))
-        report(unit, tier);
+        report(unit);
     LLVMDisposeMemoryBuffer(unit->bytes);
     unit->bytes = NULL;
     return 0;

@@ -4,26 +4,27 @@
 
 #include "pgo/llvm/tiers/state.h"
 
-/* Optimised code for a whole function, or for the rest of a call from one loop on. */
+/* Code for a whole function, or for the rest of a call from one loop on. */
 struct jitscope_version {
     struct jitscope_tier_function *function;
     struct jitscope_tier_loop *loop;
-    struct jitscope_tier_loop *exit_loop; /* where a long call can leave this code again, or NULL */
+    struct jitscope_tier_loop *exit_loop; /* where a long call can leave optimised code again, or NULL */
     atomic_uintptr_t exit;                /* for what; 0 while it is to stay */
 };
 
 struct jitscope_unit {
     struct jitscope_llvm_tiers *tiers;
     struct jitscope_unit *next;
+    enum jitscope_tier tier;
+    JITSCOPE_ARRAY(struct jitscope_version) versions;
     struct jitscope_ir_symbol table_symbol;
-    const uintptr_t *entries;
+    const uintptr_t *entries;  /* one for each version */
     LLVMMemoryBufferRef bytes; /* until they are loaded */
     struct jitscope_cxx_object *object;
     bool is_the_hosts;
     void *handle;
 
-    /* The rest is for optimised code, whose entries are those of its versions. */
-    JITSCOPE_ARRAY(struct jitscope_version) versions;
+    /* The rest is for optimised code. */
     JITSCOPE_ARRAY(struct jitscope_tier_function *) inlined;
     JITSCOPE_ARRAY(struct jitscope_llvm_tiers *) borrowed; /* other modules that it relies on */
     atomic_ulong surprises;                                /* times it went where its profile never had */
@@ -33,17 +34,24 @@ struct jitscope_unit {
 };
 
 /* NULL when memory runs out. */
-struct jitscope_unit *jitscope_unit_create(struct jitscope_llvm_tiers *tiers);
+struct jitscope_unit *jitscope_unit_create(struct jitscope_llvm_tiers *tiers, enum jitscope_tier tier);
 
 /* Needs the session's lock, and no code of the unit running. Accepts NULL. */
 void jitscope_unit_destroy(struct jitscope_unit *unit);
 
+/* A tier's machine, which is made the first time and kept in `machines`. NULL, once the log has been told
+ * why. */
+LLVMTargetMachineRef jitscope_unit_machine(const struct jitscope_unit *unit, LLVMTargetMachineRef *machines);
+
 /* These return 0, -EINVAL or -ENOMEM. A piece exports only the unit's table. */
+
+int jitscope_unit_add_version(struct jitscope_unit *unit, struct jitscope_tier_function *function,
+                              struct jitscope_tier_loop *loop);
 
 int jitscope_unit_generate(struct jitscope_unit *unit, LLVMModuleRef piece, LLVMTargetMachineRef machine);
 
 /* With the session's lock: links what was generated, and reports it. */
-int jitscope_unit_load(struct jitscope_unit *unit, const char *tier);
+int jitscope_unit_load(struct jitscope_unit *unit);
 
 /* In place of both, has the host compile. */
 int jitscope_unit_hand_to_host(struct jitscope_unit *unit, LLVMModuleRef piece);
