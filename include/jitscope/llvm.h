@@ -141,6 +141,11 @@ enum jitscope_llvm_lower_flags {
     /** Stores each count at once, for those who read while code runs. Otherwise a loop that calls nothing may
        keep its counts in registers until it ends. */
     JITSCOPE_LLVM_LIVE_COUNTERS = 1 << 1,
+    /** Inlines small functions, and then makes one increment of all that always run together. The profile is
+       the same, and code with many tiny functions, such as C++, runs far faster. Counts reach the runtime
+       only with jitscope_llvm_lowered_collect() or jitscope_llvm_lowered_destroy(), so they cannot also be
+       live. */
+    JITSCOPE_LLVM_MERGED_COUNTERS = 1 << 2,
 };
 
 /** Registers the module's functions with the runtime, and turns its probes into code that counts there. The
@@ -148,7 +153,7 @@ enum jitscope_llvm_lower_flags {
  *
  * `flags` are any of `enum jitscope_llvm_lower_flags`. Fails with -EINVAL for probes that contradict each
  * other or the runtime's flags, -ENOTSUP for probes that are unknown or that LLVM has already lowered, or as
- * jitscope_rt_function_register() does. The module is then unchanged.
+ * jitscope_rt_function_register() does. The module is then unchanged, unless merging counters failed.
  */
 int jitscope_llvm_lower(LLVMModuleRef module, struct jitscope_rt *runtime, uint64_t flags,
                         const struct jitscope_llvm_log *log, struct jitscope_llvm_lowered **lowered_out);
@@ -163,6 +168,11 @@ const char *jitscope_llvm_lowered_symbol(const struct jitscope_llvm_lowered *low
 /** Gives those functions their names in the profile. `address` is what the engine says that symbol's is.
  * Fails with -EINVAL, or as jitscope_rt_target_name() does. */
 int jitscope_llvm_lowered_bind(struct jitscope_llvm_lowered *lowered, uint64_t address);
+
+/** Adds to the runtime what merged counters have counted since the last call; without them, does nothing.
+ * Call it before the profile is read, written or reset. The code may be running. One thread at a time may
+ * call. */
+void jitscope_llvm_lowered_collect(struct jitscope_llvm_lowered *lowered);
 
 /* Applying a profile */
 

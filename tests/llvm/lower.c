@@ -139,6 +139,77 @@ static void a_frontends_probes_in_an_excluded_function_are_dropped(void **state)
     engine_close(&engine);
 }
 
+static unsigned count_instructions(LLVMModuleRef module, const char *function, LLVMOpcode opcode) {
+    unsigned count = 0;
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(LLVMGetNamedFunction(module, function)); block;
+         block = LLVMGetNextBasicBlock(block))
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+            count += LLVMGetInstructionOpcode(at) == opcode;
+    return count;
+}
+
+#define COUNT_AT(index) PROBE("increment", "i64 5, i32 3, i32 " #index)
+#define FOUR_TIMES(text) text text text text
+
+/* Each `work` counts 0 on the way in, and then 1 if its argument is 0, and otherwise 2. */
+static void merged_counters_cost_less_and_count_the_same(void **state) {
+    (void)state;
+    /* clang-format off */
+#define CHOOSING(start, first) DECLARATIONS                                                                    \
+    "define i64 @work(i64 %x) {\n" start "%zero = icmp eq i64 %x, 0\n br i1 %zero, label %a, label %b\n"      \
+    "a:\n" COUNT_AT(1) first "br label %end\n"                                                                \
+    "b:\n" COUNT_AT(2) "br label %end\n"                                                               \
+    "end:\n %result = phi i64 [3, %a], [%x, %b]\n ret i64 %result }\n"
+    static const struct {
+        const char *text;
+        uint64_t entries;
+        unsigned stores, branches;
+    } cases[] = {
+        /* Layers of tiny functions are inlined however many counts they hold, and share one increment. */
+        {CHOOSING(FOUR_TIMES("call void @middle()\n"), "fence seq_cst\n")
+         "define void @leaf() {\n" COUNT_AT(0) "ret void }\n"
+         "define void @middle() {\n" FOUR_TIMES(FOUR_TIMES(FOUR_TIMES("call void @leaf()\n"))) "ret void }",
+         .entries = 256, .stores = 3, .branches = 3},
+        /* A count before a branch shares the increments of its arms. */
+        {CHOOSING(COUNT_AT(0), "fence seq_cst\n"), .entries = 1, .stores = 2, .branches = 3},
+        /* Counts keep no branch that would otherwise be a select. */
+        {CHOOSING(COUNT_AT(0), ""), .entries = 1, .stores = 3, .branches = 0},
+    };
+    /* clang-format on */
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(cases); i++) {
+        struct engine engine = engine_open(ENGINE_MCJIT);
+        LLVMModuleRef module = engine_parse(&engine, cases[i].text);
+        struct jitscope_rt *runtime = create_runtime(module);
+        struct jitscope_llvm_lowered *lowered;
+        uint64_t flags = JITSCOPE_LLVM_MERGED_COUNTERS;
+        assert_int_equal(
+            jitscope_llvm_lower(module, runtime, flags | JITSCOPE_LLVM_LIVE_COUNTERS, &test_log, &lowered),
+            -EINVAL);
+        assert_logged("both live and merged");
+        assert_int_equal(jitscope_llvm_lower(module, runtime, flags, &test_log, &lowered), 0);
+        assert_int_equal(jitscope_llvm_optimize(module, "function(simplifycfg)", &test_log), 0);
+        assert_int_equal(count_instructions(module, "work", LLVMCall), 0);
+        assert_int_equal(count_instructions(module, "work", LLVMStore), cases[i].stores);
+        assert_int_equal(count_instructions(module, "work", LLVMBr), cases[i].branches);
+
+        struct jitscope_rt_layout layout = {sizeof layout, "work", 5, .counter_count = 3};
+        struct jitscope_rt_function *function;
+        assert_int_equal(jitscope_rt_function_register(runtime, &layout, &function), 0);
+        const uint64_t *counters = jitscope_rt_function_counters(function), entries = cases[i].entries;
+        engine_add(&engine, module, NULL);
+        uint64_t (*work)(uint64_t) = (void *)engine_look_up(&engine, "work");
+        work(0);
+        jitscope_llvm_lowered_collect(lowered);
+        assert_memory_equal(counters, ((uint64_t[]){entries, 1, 0}), 3 * sizeof *counters);
+        work(1);
+        work(2);
+        engine_close(&engine);
+        jitscope_llvm_lowered_destroy(lowered);
+        assert_memory_equal(counters, ((uint64_t[]){3 * entries, 1, 2}), 3 * sizeof *counters);
+        jitscope_rt_destroy(runtime);
+    }
+}
+
 static void a_live_profile_gives_weights_targets_and_sizes(void **state) {
     (void)state;
     static const char text[] = "declare void @llvm.memset.p0i8.i64(i8*, i8, i64, i1)\n"
@@ -184,6 +255,7 @@ int test_lowering(void) {
         cmocka_unit_test(counters_and_sites_of_each_kind_are_kept_apart),
         cmocka_unit_test(contradictions_name_the_function_and_change_nothing),
         cmocka_unit_test(a_frontends_probes_in_an_excluded_function_are_dropped),
+        cmocka_unit_test(merged_counters_cost_less_and_count_the_same),
         cmocka_unit_test(a_live_profile_gives_weights_targets_and_sizes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,6 +23,37 @@ DECISIONS = """
         return 0;
     }"""
 
+# Tiny functions on both sides of calls that throw, jump, return twice and exit.
+LAYERS = """
+    #include <algorithm>
+    #include <csetjmp>
+    #include <cstdlib>
+    #include <set>
+    static std::jmp_buf place;
+    static volatile int sum, turn;
+    static void before() { sum = sum + 1; }
+    static void after() { sum = sum + 2; }
+    static void landed() { sum = sum + 3; }
+    __attribute__((noinline)) static void leave(int how) {
+        if (how % 7 == 3) throw how;
+        if (how % 11 == 5) std::longjmp(place, 1);
+        if (how == 100) std::exit(0);
+    }
+    __attribute__((noinline)) static void pass(int how) { before(); leave(how); after(); }
+    int main() {
+        int numbers[200];
+        for (int i = 0; i < 200; i++) numbers[i] = i * 7919 % 211;
+        std::set<int> set(numbers, numbers + 100);
+        std::make_heap(numbers, numbers + 200);
+        std::sort_heap(numbers, numbers + 200);
+        for (int i = 0; i < 200; i++) sum = sum + set.count(i) + *std::lower_bound(numbers, numbers + 199, i);
+        before();
+        setjmp(place);
+        landed();
+        for (;;)
+            try { pass(turn = turn + 1); } catch (int) { after(); }
+    }"""
+
 
 class Case(jit.TestCase):
     def records(self, profile):
@@ -62,6 +93,17 @@ class Generating(Case):
         [our_work], [their_work] = ours - theirs, theirs - ours
         self.assertEqual(our_work.split("[")[0], their_work.split("[")[0])
         self.assertRegex(our_work, r"(?s)^work\n.*eval_while:1'")
+
+    def test_merged_counters_of_cxx_equal_clangs(self):
+        def check():
+            source = self.write("layers.cpp", LAYERS)
+            # clang would keep the last loop's counts in registers, and lose them.
+            self.run_ahead_of_time(source, [*GENERATE, "--driver-mode=g++", "-mllvm", "-do-counter-promotion=false"])
+            program = self.bitcode(source)
+            for flags in [], ["--atomic-counters"]:
+                self.jit("--profile-generate", "jit.profraw", *flags, program)
+                self.assertEqual(self.records("jit.profraw"), self.records("native.profraw"))
+        self.each_release(check)
 
     def test_clang_optimises_with_the_profile(self):
         def check():

@@ -63,6 +63,7 @@ static void require_to(const char *action, int result) {
 /* Ending */
 
 static void write_profile(void) {
+    jitscope_llvm_lowered_collect(run.lowered);
     int result = jitscope_rt_write_file(run.runtime, jitscope_llvm_release(), run.profile_path);
     if (result < 0)
         jitscope_cli_say("cannot write %s: %s", run.profile_path, strerror(-result));
@@ -108,6 +109,8 @@ static void instrument(bool keeps_probes) {
     struct jitscope_rt_options options = {sizeof options, .flags = jitscope_llvm_runtime_flags(run.module)};
     require_to("make counters", jitscope_rt_create(&options, &run.runtime));
     uint64_t flags = run.options.atomic_counters ? JITSCOPE_LLVM_ATOMIC_COUNTERS : 0;
+    if (run.options.level > 0)
+        flags |= JITSCOPE_LLVM_MERGED_COUNTERS;
     require(jitscope_llvm_lower(run.module, run.runtime, flags, &run.log, &run.lowered));
 }
 

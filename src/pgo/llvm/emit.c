@@ -7,19 +7,13 @@
 
 #define THREAD_POINTER "llvm.thread.pointer"
 
-struct emitter {
-    LLVMModuleRef module;
-    LLVMContextRef context;
-    LLVMBuilderRef builder;
-    LLVMTypeRef byte, word;
-    uint64_t flags;
-    LLVMValueRef counter_tag; /* NULL if the module has no types for alias analysis */
-    LLVMValueRef record_value;
-    LLVMValueRef set_timestamp;
-};
-
-static LLVMValueRef word(const struct emitter *emitter, uint64_t value) {
+static LLVMValueRef word(const struct jitscope_emitter *emitter, uint64_t value) {
     return jitscope_ir_word(emitter->context, value);
+}
+
+static void move_before(const struct jitscope_emitter *emitter, LLVMValueRef instruction) {
+    LLVMPositionBuilderBefore(emitter->builder, instruction);
+    LLVMSetCurrentDebugLocation2(emitter->builder, LLVMInstructionGetDebugLoc(instruction));
 }
 
 /* Type-based alias analysis */
@@ -34,7 +28,7 @@ static LLVMValueRef find_type_tag(LLVMModuleRef module, unsigned kind) {
 
 /* A tag for a type of our own, beside `char` under the root of the module's types. It tells LLVM that
  * counting changes nothing that the program reads, and that a loop may keep its counts in registers. */
-static LLVMValueRef make_counter_tag(const struct emitter *emitter) {
+static LLVMValueRef make_counter_tag(const struct jitscope_emitter *emitter) {
     static const char name[] = "jitscope counter";
     enum { PARENT = 1, MOST_OPERANDS = 4 };
     LLVMValueRef node = find_type_tag(emitter->module, jitscope_ir_metadata_kind(emitter->context, "tbaa"));
@@ -57,7 +51,8 @@ static LLVMValueRef make_counter_tag(const struct emitter *emitter) {
     return LLVMMDNodeInContext(emitter->context, tag, JITSCOPE_COUNT_OF(tag));
 }
 
-static LLVMValueRef tag_access(const struct emitter *emitter, LLVMValueRef access, bool is_volatile) {
+static LLVMValueRef tag_access(const struct jitscope_emitter *emitter, LLVMValueRef access,
+                               bool is_volatile) {
     LLVMSetVolatile(access, is_volatile);
     if (emitter->counter_tag)
         LLVMSetMetadata(access, jitscope_ir_metadata_kind(emitter->context, "tbaa"), emitter->counter_tag);
@@ -66,8 +61,8 @@ static LLVMValueRef tag_access(const struct emitter *emitter, LLVMValueRef acces
 
 /* Counters and bitmaps */
 
-static void build_plain_update(const struct emitter *emitter, LLVMOpcode operation, LLVMValueRef pointer,
-                               LLVMValueRef operand, bool is_volatile) {
+static void build_plain_update(const struct jitscope_emitter *emitter, LLVMOpcode operation,
+                               LLVMValueRef pointer, LLVMValueRef operand, bool is_volatile) {
     LLVMValueRef old = LLVMBuildLoad2(emitter->builder, LLVMTypeOf(operand), pointer, "");
     LLVMValueRef new =
         LLVMBuildBinOp(emitter->builder, operation, tag_access(emitter, old, is_volatile), operand, "");
@@ -75,7 +70,7 @@ static void build_plain_update(const struct emitter *emitter, LLVMOpcode operati
 }
 
 /* `operation` is LLVMAdd or LLVMOr. */
-static void build_update(const struct emitter *emitter, LLVMOpcode operation, LLVMValueRef pointer,
+static void build_update(const struct jitscope_emitter *emitter, LLVMOpcode operation, LLVMValueRef pointer,
                          LLVMValueRef operand) {
     if (emitter->flags & JITSCOPE_LLVM_ATOMIC_COUNTERS)
         LLVMBuildAtomicRMW(emitter->builder,
@@ -86,13 +81,7 @@ static void build_update(const struct emitter *emitter, LLVMOpcode operation, LL
                            emitter->flags & JITSCOPE_LLVM_LIVE_COUNTERS);
 }
 
-static void build_increment(const struct emitter *emitter, LLVMValueRef call, uint64_t *counters,
-                            LLVMValueRef step) {
-    uint64_t *counter = counters + jitscope_probe_number(call, JITSCOPE_COUNTER_INDEX);
-    build_update(emitter, LLVMAdd, jitscope_ir_pointer(emitter->word, (uintptr_t)counter), step);
-}
-
-static void build_cover(const struct emitter *emitter, LLVMValueRef call, uint8_t *counters) {
+static void build_cover(const struct jitscope_emitter *emitter, LLVMValueRef call, uint8_t *counters) {
     uint8_t *counter = counters + jitscope_probe_number(call, JITSCOPE_COUNTER_INDEX);
     LLVMValueRef store = LLVMBuildStore(emitter->builder, LLVMConstNull(emitter->byte),
                                         jitscope_ir_pointer(emitter->byte, (uintptr_t)counter));
@@ -100,7 +89,7 @@ static void build_cover(const struct emitter *emitter, LLVMValueRef call, uint8_
 }
 
 /* Sets the bit of the test vector that the function has just worked out. */
-static void build_bitmap_update(const struct emitter *emitter, LLVMValueRef call, uint8_t *bitmap) {
+static void build_bitmap_update(const struct jitscope_emitter *emitter, LLVMValueRef call, uint8_t *bitmap) {
     LLVMBuilderRef builder = emitter->builder;
     LLVMValueRef vector = LLVMBuildLoad2(builder, LLVMInt32TypeInContext(emitter->context),
                                          LLVMGetOperand(call, JITSCOPE_BITMAP_VECTOR), "");
@@ -116,23 +105,25 @@ static void build_bitmap_update(const struct emitter *emitter, LLVMValueRef call
 
 /* Helpers: a probe that needs a branch calls one, and LLVM inlines it. All their parameters are words. */
 
-static LLVMTypeRef helper_type(const struct emitter *emitter, unsigned parameter_count) {
+static LLVMTypeRef helper_type(const struct jitscope_emitter *emitter, unsigned parameter_count) {
     LLVMTypeRef parameters[] = {emitter->word, emitter->word, emitter->word};
     return LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), parameters, parameter_count, false);
 }
 
-static LLVMValueRef begin_helper(const struct emitter *emitter, const char *name, unsigned parameter_count) {
+static LLVMValueRef begin_helper(const struct jitscope_emitter *emitter, const char *name,
+                                 unsigned parameter_count) {
     LLVMValueRef helper = LLVMAddFunction(emitter->module, name, helper_type(emitter, parameter_count));
     LLVMSetLinkage(helper, LLVMInternalLinkage);
-    jitscope_ir_add_attribute(helper, "alwaysinline");
+    jitscope_ir_add_attribute(helper, "noinline");
     jitscope_ir_add_attribute(helper, "nounwind");
+    jitscope_ir_add_attribute(helper, "willreturn");
     LLVMPositionBuilderAtEnd(emitter->builder, LLVMAppendBasicBlockInContext(emitter->context, helper, ""));
     LLVMSetCurrentDebugLocation2(emitter->builder, NULL);
     return helper;
 }
 
 /* Unless `condition` holds, passes the helper's first parameters to the runtime and returns. */
-static void build_runtime_call_unless(const struct emitter *emitter, LLVMValueRef helper,
+static void build_runtime_call_unless(const struct jitscope_emitter *emitter, LLVMValueRef helper,
                                       LLVMValueRef condition, uintptr_t runtime_function,
                                       unsigned argument_count) {
     LLVMBasicBlockRef usual = LLVMAppendBasicBlockInContext(emitter->context, helper, "");
@@ -148,7 +139,8 @@ static void build_runtime_call_unless(const struct emitter *emitter, LLVMValueRe
     LLVMPositionBuilderAtEnd(emitter->builder, usual);
 }
 
-static LLVMValueRef build_word_pointer(const struct emitter *emitter, LLVMValueRef address, int64_t offset) {
+static LLVMValueRef build_word_pointer(const struct jitscope_emitter *emitter, LLVMValueRef address,
+                                       int64_t offset) {
     LLVMBuilderRef builder = emitter->builder;
     LLVMValueRef index = word(emitter, offset);
     LLVMValueRef base = LLVMBuildIntToPtr(builder, address, LLVMPointerType(emitter->byte, 0), "");
@@ -156,13 +148,13 @@ static LLVMValueRef build_word_pointer(const struct emitter *emitter, LLVMValueR
                             LLVMPointerType(emitter->word, 0), "");
 }
 
-static LLVMValueRef build_word_load(const struct emitter *emitter, LLVMValueRef address, int64_t offset,
-                                    bool is_volatile) {
+static LLVMValueRef build_word_load(const struct jitscope_emitter *emitter, LLVMValueRef address,
+                                    int64_t offset, bool is_volatile) {
     LLVMValueRef pointer = build_word_pointer(emitter, address, offset);
     return tag_access(emitter, LLVMBuildLoad2(emitter->builder, emitter->word, pointer, ""), is_volatile);
 }
 
-static LLVMValueRef build_thread_pointer(const struct emitter *emitter) {
+static LLVMValueRef build_thread_pointer(const struct jitscope_emitter *emitter) {
     unsigned id = LLVMLookupIntrinsicID(THREAD_POINTER, strlen(THREAD_POINTER));
     LLVMTypeRef pointer = LLVMPointerType(emitter->byte, 0);
     LLVMValueRef intrinsic =
@@ -174,7 +166,7 @@ static LLVMValueRef build_thread_pointer(const struct emitter *emitter) {
 
 /* record(site, value, key), as <jitscope/runtime.h> spells it out under "Recording a value without a call".
  */
-static LLVMValueRef define_record_value(const struct emitter *emitter) {
+static LLVMValueRef define_record_value(const struct jitscope_emitter *emitter) {
     LLVMBuilderRef builder = emitter->builder;
     LLVMValueRef helper = begin_helper(emitter, "jitscope.record_value", 3);
     LLVMValueRef value = LLVMGetParam(helper, 1), key = LLVMGetParam(helper, 2);
@@ -204,7 +196,7 @@ static LLVMValueRef define_record_value(const struct emitter *emitter) {
 }
 
 /* set_timestamp(counters). A stamp that is not yet set is all zeros or all ones. */
-static LLVMValueRef define_set_timestamp(const struct emitter *emitter) {
+static LLVMValueRef define_set_timestamp(const struct jitscope_emitter *emitter) {
     LLVMBuilderRef builder = emitter->builder;
     LLVMValueRef helper = begin_helper(emitter, "jitscope.set_timestamp", 1);
     LLVMValueRef stamp = build_word_load(emitter, LLVMGetParam(helper, 0), 0, true);
@@ -215,12 +207,32 @@ static LLVMValueRef define_set_timestamp(const struct emitter *emitter) {
     return helper;
 }
 
-static void build_helper_call(const struct emitter *emitter, LLVMValueRef helper, LLVMValueRef *arguments) {
+static void build_helper_call(const struct jitscope_emitter *emitter, LLVMValueRef helper,
+                              LLVMValueRef *arguments) {
     LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(helper), helper, arguments,
                    LLVMCountParams(helper), "");
 }
 
-static void build_value(const struct emitter *emitter, LLVMValueRef call,
+static LLVMValueRef declare_deferred_count(const struct jitscope_emitter *emitter) {
+    LLVMValueRef count = LLVMAddFunction(emitter->module, "jitscope.count", helper_type(emitter, 2));
+    jitscope_ir_add_attribute(count, "nounwind");
+    jitscope_ir_add_attribute(count, "willreturn");
+    jitscope_ir_add_attribute(count, "nomerge"); /* two calls made into one would have no constant address */
+    LLVMAddTargetDependentFunctionAttr(count, "call-inline-cost", "0");
+    return count;
+}
+
+static void build_increment(const struct jitscope_emitter *emitter, LLVMValueRef call, uint64_t *counters,
+                            LLVMValueRef step) {
+    uint64_t *counter = counters + jitscope_probe_number(call, JITSCOPE_COUNTER_INDEX);
+    if (emitter->deferred_count)
+        build_helper_call(emitter, emitter->deferred_count,
+                          (LLVMValueRef[]){word(emitter, (uintptr_t)counter), step});
+    else
+        jitscope_emit_increment(emitter, call, counter, step);
+}
+
+static void build_value(const struct jitscope_emitter *emitter, LLVMValueRef call,
                         const struct jitscope_rt_function *function) {
     struct jitscope_rt_site *site =
         jitscope_rt_function_site(function, jitscope_probe_number(call, JITSCOPE_VALUE_KIND),
@@ -230,17 +242,19 @@ static void build_value(const struct emitter *emitter, LLVMValueRef call,
     build_helper_call(emitter, emitter->record_value, arguments);
 }
 
-static void emit_probe(struct emitter *emitter, const struct jitscope_probe *probe,
+static void emit_probe(struct jitscope_emitter *emitter, const struct jitscope_probe *probe,
                        const struct jitscope_rt_function *function) {
     if (probe->kind == JITSCOPE_PROBE_VALUE && !emitter->record_value)
         emitter->record_value = define_record_value(emitter);
     if (probe->kind == JITSCOPE_PROBE_TIMESTAMP && !emitter->set_timestamp)
         emitter->set_timestamp = define_set_timestamp(emitter);
+    bool counts = probe->kind == JITSCOPE_PROBE_INCREMENT || probe->kind == JITSCOPE_PROBE_STEP;
+    if (counts && (emitter->flags & JITSCOPE_LLVM_MERGED_COUNTERS) && !emitter->deferred_count)
+        emitter->deferred_count = declare_deferred_count(emitter);
 
     LLVMValueRef call = probe->call;
     void *counters = jitscope_rt_function_counters(function);
-    LLVMPositionBuilderBefore(emitter->builder, call);
-    LLVMSetCurrentDebugLocation2(emitter->builder, LLVMInstructionGetDebugLoc(call));
+    move_before(emitter, call);
     switch (probe->kind) {
     case JITSCOPE_PROBE_INCREMENT:
         build_increment(emitter, call, counters, word(emitter, 1));
@@ -266,10 +280,31 @@ static void emit_probe(struct emitter *emitter, const struct jitscope_probe *pro
     }
 }
 
-void jitscope_emit_probes(LLVMModuleRef module, const struct jitscope_probes *probes,
-                          struct jitscope_rt_function *const *functions, uint64_t flags) {
+void jitscope_emit_probes(struct jitscope_emitter *emitter, const struct jitscope_probes *probes,
+                          struct jitscope_rt_function *const *functions) {
+    for (size_t i = 0; i < probes->calls.count; i++)
+        emit_probe(emitter, &probes->calls.items[i], functions[probes->calls.items[i].record]);
+}
+
+void jitscope_emit_increment(const struct jitscope_emitter *emitter, LLVMValueRef before, uint64_t *counter,
+                             LLVMValueRef step) {
+    move_before(emitter, before);
+    build_update(emitter, LLVMAdd, jitscope_ir_pointer(emitter->word, (uintptr_t)counter), step);
+}
+
+void jitscope_emitter_release_helpers(const struct jitscope_emitter *emitter) {
+    LLVMValueRef helpers[] = {emitter->record_value, emitter->set_timestamp};
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(helpers); i++) {
+        if (!helpers[i])
+            continue;
+        jitscope_ir_remove_attribute(helpers[i], "noinline");
+        jitscope_ir_add_attribute(helpers[i], "alwaysinline");
+    }
+}
+
+struct jitscope_emitter jitscope_emitter_make(LLVMModuleRef module, uint64_t flags) {
     LLVMContextRef context = LLVMGetModuleContext(module);
-    struct emitter emitter = {
+    struct jitscope_emitter emitter = {
         .module = module,
         .context = context,
         .builder = LLVMCreateBuilderInContext(context),
@@ -278,7 +313,9 @@ void jitscope_emit_probes(LLVMModuleRef module, const struct jitscope_probes *pr
         .flags = flags,
     };
     emitter.counter_tag = make_counter_tag(&emitter);
-    for (size_t i = 0; i < probes->calls.count; i++)
-        emit_probe(&emitter, &probes->calls.items[i], functions[probes->calls.items[i].record]);
-    LLVMDisposeBuilder(emitter.builder);
+    return emitter;
+}
+
+void jitscope_emitter_free(struct jitscope_emitter *emitter) {
+    LLVMDisposeBuilder(emitter->builder);
 }

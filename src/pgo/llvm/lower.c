@@ -5,8 +5,10 @@
 
 #include "pgo/llvm/emit.h"
 #include "pgo/llvm/log.h"
+#include "pgo/llvm/merge.h"
 
-#define LOWER_FLAGS (JITSCOPE_LLVM_ATOMIC_COUNTERS | JITSCOPE_LLVM_LIVE_COUNTERS)
+#define LOWER_FLAGS                                                                                          \
+    (JITSCOPE_LLVM_ATOMIC_COUNTERS | JITSCOPE_LLVM_LIVE_COUNTERS | JITSCOPE_LLVM_MERGED_COUNTERS)
 
 /* An entry of the module's table: a function with counters, or else one that has only a name. */
 struct target {
@@ -22,6 +24,7 @@ struct jitscope_llvm_lowered {
     size_t function_count;
     JITSCOPE_ARRAY(struct target) targets;
     struct jitscope_ir_symbol symbol;
+    struct jitscope_merged merged;
 };
 
 static int check_not_lowered(LLVMModuleRef module, const struct jitscope_llvm_log *log) {
@@ -95,6 +98,18 @@ static int list_targets(struct jitscope_llvm_lowered *lowered, LLVMModuleRef mod
     return 0;
 }
 
+static int replace_probes(struct jitscope_llvm_lowered *lowered, LLVMModuleRef module,
+                          const struct jitscope_probes *probes, uint64_t flags,
+                          const struct jitscope_llvm_log *log) {
+    struct jitscope_emitter emitter = jitscope_emitter_make(module, flags);
+    jitscope_emit_probes(&emitter, probes, lowered->functions);
+    jitscope_llvm_remove_probes(module);
+    int result = jitscope_merge_counters(&emitter, log, &lowered->merged);
+    jitscope_emitter_release_helpers(&emitter);
+    jitscope_emitter_free(&emitter);
+    return result;
+}
+
 int jitscope_llvm_lower_scanned(LLVMModuleRef module, const struct jitscope_probes *probes,
                                 struct jitscope_rt *runtime, uint64_t flags,
                                 const struct jitscope_llvm_log *log,
@@ -111,12 +126,12 @@ int jitscope_llvm_lower_scanned(LLVMModuleRef module, const struct jitscope_prob
         result = list_targets(lowered, module, probes, &table);
     if (result == 0) {
         jitscope_ir_add_table(module, lowered->symbol.name, &table);
-        jitscope_emit_probes(module, probes, lowered->functions, flags);
-        jitscope_llvm_remove_probes(module);
-        *lowered_out = lowered;
-    } else {
-        jitscope_llvm_lowered_destroy(lowered);
+        result = replace_probes(lowered, module, probes, flags, log);
     }
+    if (result == 0)
+        *lowered_out = lowered;
+    else
+        jitscope_llvm_lowered_destroy(lowered);
     free(table.items);
     return result;
 }
@@ -125,6 +140,8 @@ int jitscope_llvm_lower(LLVMModuleRef module, struct jitscope_rt *runtime, uint6
                         const struct jitscope_llvm_log *log, struct jitscope_llvm_lowered **lowered_out) {
     if (flags & ~(uint64_t)LOWER_FLAGS)
         return JITSCOPE_LLVM_FAIL(log, -EINVAL, "the flags for lowering hold one that this release lacks");
+    if ((flags & JITSCOPE_LLVM_LIVE_COUNTERS) && (flags & JITSCOPE_LLVM_MERGED_COUNTERS))
+        return JITSCOPE_LLVM_FAIL(log, -EINVAL, "counters cannot be both live and merged");
     struct jitscope_probes probes = {0};
     int result = check_not_lowered(module, log);
     if (result == 0)
@@ -140,6 +157,7 @@ int jitscope_llvm_lower(LLVMModuleRef module, struct jitscope_rt *runtime, uint6
 void jitscope_llvm_lowered_destroy(struct jitscope_llvm_lowered *lowered) {
     if (!lowered)
         return;
+    jitscope_merged_collect(&lowered->merged);
     for (size_t i = 0; i < lowered->targets.count; i++) {
         if (lowered->targets.items[i].address)
             jitscope_rt_target_forget(lowered->runtime, lowered->targets.items[i].address);
@@ -147,6 +165,7 @@ void jitscope_llvm_lowered_destroy(struct jitscope_llvm_lowered *lowered) {
     }
     for (size_t i = 0; i < lowered->function_count; i++)
         jitscope_rt_function_unregister(lowered->functions[i]);
+    jitscope_merged_free(&lowered->merged);
     free(lowered->targets.items);
     free(lowered->functions);
     free(lowered);
@@ -171,6 +190,10 @@ int jitscope_llvm_lowered_bind(struct jitscope_llvm_lowered *lowered, uint64_t a
                                   : jitscope_rt_target_name(lowered->runtime, table[i], target->name);
     }
     return result;
+}
+
+void jitscope_llvm_lowered_collect(struct jitscope_llvm_lowered *lowered) {
+    jitscope_merged_collect(&lowered->merged);
 }
 
 const struct jitscope_rt_function *jitscope_llvm_lowered_function(const struct jitscope_llvm_lowered *lowered,
