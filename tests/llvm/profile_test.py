@@ -105,6 +105,22 @@ class Generating(Case):
                 self.assertEqual(self.records("jit.profraw"), self.records("native.profraw"))
         self.each_release(check)
 
+    def test_the_program_does_not_allocate_from_the_compilers_leavings(self):
+        program = self.program("""
+            #include <stdio.h>
+            #include <stdlib.h>
+            char *volatile last;
+            int main(void) {
+                int leaps = 0;
+                for (int i = 0; i < 5000; i++) {
+                    char *previous = last;
+                    last = malloc(40);
+                    leaps += labs(last - previous) > 64;
+                }
+                printf("%d", leaps);
+            }""")
+        self.assertLess(int(self.jit("--profile-generate", "jit.profraw", program).stdout), 20)
+
     def test_clang_optimises_with_the_profile(self):
         def check():
             source = harness.WORKLOADS / "sort.c"

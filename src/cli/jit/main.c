@@ -18,6 +18,7 @@
 #include "cli/jit/ending.h"
 #include "cli/jit/engine.h"
 #include "cli/jit/events.h"
+#include "cli/jit/heap.h"
 #include "cli/jit/host.h"
 #include "cli/jit/load.h"
 #include "cli/jit/log.h"
@@ -240,5 +241,6 @@ int main(int argc, char **argv) {
     require(jitscope_jit_load(path, run.engine.context, &run.module));
     transform();
     compile();
+    jitscope_jit_retire_heap();
     start_program(run.options.argc, run.options.argv);
 }
