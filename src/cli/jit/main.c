@@ -117,7 +117,10 @@ static void instrument(bool keeps_probes) {
 
 static void make_first_tier(void) {
     static const char *const exports[] = {"main", JITSCOPE_JIT_CONSTRUCTORS, JITSCOPE_JIT_DESTRUCTORS, NULL};
-    /* Only the optimiser can tell whether what is missing is needed. */
+    /* What is missing is usually always inlined. Otherwise only the optimiser can tell whether it is needed.
+     */
+    if (jitscope_jit_lacks_imports(run.module))
+        require(jitscope_llvm_optimize(run.module, "globaldce,always-inline,globaldce", &run.log));
     if (jitscope_jit_lacks_imports(run.module))
         require(jitscope_llvm_optimize(run.module, run.options.passes, &run.log));
     struct jitscope_llvm_tiers_options options = {

@@ -5,14 +5,11 @@
 
 #include <llvm/ExecutionEngine/JITEventListener.h>
 #include <llvm/ExecutionEngine/RTDyldMemoryManager.h>
+#include <llvm/Object/ELFObjectFile.h>
 #include <llvm/Support/Memory.h>
-#include <llvm/Target/TargetMachine.h>
+#include <llvm/Support/MemoryBuffer.h>
 
 using namespace llvm;
-
-void jitscope_cxx_select_quickly(LLVMTargetMachineRef machine) {
-    reinterpret_cast<TargetMachine *>(machine)->setFastISel(true);
-}
 
 // One mapping holds all sections, so they are within each other's reach.
 struct jitscope_cxx_object final : RTDyldMemoryManager {
@@ -67,6 +64,42 @@ struct jitscope_cxx_object final : RTDyldMemoryManager {
     }
 };
 
+// What a static linker does, and RuntimeDyld does not: an x86-64 instruction that goes through the GOT, to
+// what has turned out to be near, goes there directly.
+static void relax(uint8_t *field) {
+    enum { INDIRECT = 0xff, CALL_MODE = 0x15, JUMP_MODE = 0x25, LOAD = 0x8b };
+    enum { NO_OP = 0x90, ADDRESS_SIZE = 0x67, CALL = 0xe8, JUMP = 0xe9, LOAD_ADDRESS = 0x8d };
+    uint8_t *next = field + sizeof(int32_t), *opcode = field - 2;
+    int64_t distance = support::endian::read64le(next + int32_t(support::endian::read32le(field))) -
+                       reinterpret_cast<uintptr_t>(next);
+    if (!isInt<32>(distance))
+        return;
+    if (opcode[0] == LOAD)
+        opcode[0] = LOAD_ADDRESS;
+    else if (opcode[0] == INDIRECT && opcode[1] == CALL_MODE)
+        opcode[0] = ADDRESS_SIZE, opcode[1] = CALL;
+    else if (opcode[0] == INDIRECT && opcode[1] == JUMP_MODE)
+        opcode[0] = NO_OP, opcode[1] = JUMP;
+    else
+        return;
+    support::endian::write32le(field, distance);
+}
+
+static void relax_all(const object::ObjectFile &file, const RuntimeDyld::LoadedObjectInfo &places) {
+    enum { TO_FIELD_END = -4 };
+    if (file.getArch() != Triple::x86_64)
+        return;
+    for (const object::SectionRef &section : file.sections())
+        for (object::ELFRelocationRef relocation : section.relocations()) {
+            if ((relocation.getType() != ELF::R_X86_64_GOTPCRELX &&
+                 relocation.getType() != ELF::R_X86_64_REX_GOTPCRELX) ||
+                cantFail(relocation.getAddend()) != TO_FIELD_END)
+                continue;
+            uint64_t code = places.getSectionLoadAddress(*cantFail(section.getRelocatedSection()));
+            relax(reinterpret_cast<uint8_t *>(code + relocation.getOffset()));
+        }
+}
+
 static LLVMErrorRef fail(StringRef reason) {
     return LLVMCreateStringError(reason.str().c_str());
 }
@@ -90,6 +123,8 @@ LLVMErrorRef jitscope_cxx_object_load(const jitscope_cxx_load *load, uint64_t *a
         linker.resolveRelocations();
     if (linker.hasError())
         return fail(linker.getErrorString());
+
+    relax_all(**file, *places);
     if (object->finalizeMemory(nullptr))
         return fail(strerror(errno));
     linker.registerEHFrames();

@@ -7,14 +7,11 @@
 
 #include <jitscope/object.h>
 #include <llvm-c/Error.h>
-#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Types.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/* Has the machine choose instructions one at a time, as at -O0, whatever its level. */
-void jitscope_cxx_select_quickly(LLVMTargetMachineRef machine);
 
 struct jitscope_cxx_object;
 

@@ -4,6 +4,7 @@
 
 #include <llvm-c/DebugInfo.h>
 
+#include "base/clock.h"
 #include "pgo/llvm/cxx/rewrite.h"
 #include "pgo/llvm/tiers/counts.h"
 #include "pgo/llvm/tiers/hooks.h"
@@ -48,6 +49,7 @@ static int allocate_counts(LLVMValueRef body, struct jitscope_tier_function *fun
         return -ENOMEM;
     function->counter_count = counter_count;
     function->site_count = site_count;
+    function->counting_since = jitscope_clock_read(CLOCK_PROCESS_CPUTIME_ID);
     return 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/clock.h"
 #include "pgo/llvm/tiers/loops.h"
 
 /* Settling has given every edge of a branch a block of its own. */
@@ -41,6 +42,7 @@ static void divide(atomic_ulong *count, uint64_t divisor) {
 }
 
 void jitscope_counts_fade(struct jitscope_tier_function *function, uint64_t heat) {
+    function->counting_since = jitscope_clock_read(CLOCK_PROCESS_CPUTIME_ID);
     uint64_t divisor = jitscope_counts_heat(function, JITSCOPE_COUNTING) / JITSCOPE_MAX(heat, 1) + 1;
     divide(&function->in[JITSCOPE_COUNTING].calls.count, divisor);
     for (size_t i = 0; i < function->counter_count; i++)

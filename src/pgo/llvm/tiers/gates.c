@@ -201,7 +201,7 @@ void jitscope_gate_define(LLVMValueRef declaration, const struct jitscope_tier_f
     (void)declaration, (void)function;
 }
 
-void jitscope_gate_change_stack(void *argument, void (*work)(void *), void *top) {
+void jitscope_gate_change_stack(void *argument, void *(*work)(void *), void *top) {
     (void)top;
     work(argument);
 }

@@ -26,6 +26,6 @@ bool jitscope_gate_is_closed(const struct jitscope_tier_function *function);
 void jitscope_gate_define(LLVMValueRef declaration, const struct jitscope_tier_function *function);
 
 /* Calls `work` with the stack pointer at `top`. */
-void jitscope_gate_change_stack(void *argument, void (*work)(void *), void *top);
+void jitscope_gate_change_stack(void *argument, void *(*work)(void *), void *top);
 
 #endif

@@ -118,11 +118,13 @@ static int prepare(struct build *build) {
 
 /* After optimisation */
 
-/* A call to a function that counts goes to wherever its best code is at the time. */
+/* A call to a function in the engine's module would first go through its entry check. So it goes to wherever
+ * the best code is at the time. A gate is no slower than that. */
 static int route_calls(LLVMBuilderRef builder, LLVMValueRef callee, const struct jitscope_plan *plan) {
     const struct jitscope_member *member =
         jitscope_plan_find(plan, jitscope_piece_address(jitscope_ir_name(callee)));
-    if (!member || !jitscope_role_counts(member->function->role))
+    if (!member || !jitscope_role_counts(member->function->role) ||
+        member->identity == (uintptr_t)member->function->gate)
         return 0;
     JITSCOPE_EACH_USE (use, callee) {
         if (!jitscope_ir_use_is_callee(use))

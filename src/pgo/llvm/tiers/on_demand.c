@@ -89,7 +89,7 @@ static int compile_with_callees(struct jitscope_tier_function *function) {
 
 /* At a closed gate */
 
-static void compile(void *context) {
+static void *compile(void *context) {
     struct jitscope_tier_function *function = context;
     struct jitscope_llvm_tiers *tiers = function->tiers;
     give_up_reserve_if_needed(tiers->session);
@@ -103,6 +103,23 @@ static void compile(void *context) {
                           tiers->is_bound ? "cannot be compiled" : "jitscope_llvm_tiers_bind was not");
     }
     jitscope_routes_update(function);
+    return NULL;
+}
+
+/* malloc gives each thread a heap of its own. What LLVM leaves scattered over the caller's would cost a
+ * program that allocates much a twentieth of its speed, for good. So a host that allows us a thread gets a
+ * brief one more. */
+static void compile_aside(struct jitscope_tier_function *function) {
+    struct jitscope_llvm_session *session = function->tiers->session;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, session->demand_stack + GUARD_SIZE, STACK_SIZE - GUARD_SIZE);
+    pthread_t thread;
+    if (session->has_thread && pthread_create(&thread, &attributes, compile, function) == 0)
+        pthread_join(thread, NULL);
+    else
+        jitscope_gate_change_stack(function, compile, session->demand_stack + STACK_SIZE);
+    pthread_attr_destroy(&attributes);
 }
 
 static void at_closed_gate(struct jitscope_tier_function *function) {
@@ -114,7 +131,7 @@ static void at_closed_gate(struct jitscope_tier_function *function) {
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &old_cancelling);
     pthread_mutex_lock(&session->lock);
     if (jitscope_gate_is_closed(function))
-        jitscope_gate_change_stack(function, compile, session->demand_stack + STACK_SIZE);
+        compile_aside(function);
     pthread_mutex_unlock(&session->lock);
     pthread_setcancelstate(old_cancelling, NULL);
     pthread_sigmask(SIG_SETMASK, &old_signals, NULL);

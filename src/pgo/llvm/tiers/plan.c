@@ -4,6 +4,7 @@
 
 #include <llvm-c/BitWriter.h>
 
+#include "base/clock.h"
 #include "pgo/llvm/tiers/counts.h"
 #include "pgo/llvm/tiers/piece.h"
 #include "pgo/llvm/tiers/source.h"
@@ -17,6 +18,10 @@ enum { LONG_CALL = 100 };
 
 /* Of the calls to a function with no profile, this many are taken to reach each call in it. */
 #define UNKNOWN_SHARE 0.25
+
+/* A function that counts once in this time is among the program's busiest. */
+#define BUSY_NANOSECONDS 100.0
+#define LEAST_SHARE 0.01
 
 struct planner {
     struct jitscope_plan *plan;
@@ -118,6 +123,15 @@ static int note_calls(struct planner *planner, size_t index) {
     return result;
 }
 
+/* Inlining is most of what a compilation costs, so a function that takes little of the program's time gets
+ * little. */
+static double scale_of(const struct jitscope_tier_function *function) {
+    double heat = (double)JITSCOPE_MAX(jitscope_counts_heat(function, JITSCOPE_COUNTING), 1);
+    double time = (double)(jitscope_clock_read(CLOCK_PROCESS_CPUTIME_ID) - function->counting_since) + 1;
+    double share = heat * BUSY_NANOSECONDS / time;
+    return JITSCOPE_PLAN_HEAT / heat * JITSCOPE_MIN(JITSCOPE_MAX(share, LEAST_SHARE), 1);
+}
+
 static int choose_members(struct jitscope_plan *plan) {
     struct planner planner = {plan, .room = MOST_LENT};
     int result = 0;
@@ -127,9 +141,7 @@ static int choose_members(struct jitscope_plan *plan) {
         result = member ? give_body(&planner, member) : -ENOMEM;
         if (result == 0) {
             member->version = version;
-            member->scale =
-                JITSCOPE_PLAN_HEAT /
-                (double)JITSCOPE_MAX(jitscope_counts_heat(version->function, JITSCOPE_COUNTING), 1);
+            member->scale = scale_of(version->function);
             planner.room += version->function->size;
         }
     }

@@ -14,8 +14,6 @@ enum {
     SET_UP_SIZE = 200,  /* what a compilation costs however small it is */
     PATIENT_SIZE = 100, /* compiling a function again must wait one more hot count for each of these */
 
-    /* Once a program has shown that it runs for long, the many functions that are this much cooler add up. */
-    COOLER = 16,
     WARM_SHARE = 64, /* of the hot count */
     PAST_SHARE = 16,
     /* Instrumenting is several times quicker than optimising, and a baseline count stands for several others.
@@ -84,14 +82,12 @@ static bool choose(struct candidate *candidate) {
     const struct jitscope_function_stay *stay = &function->in[tier];
     uint64_t heat = unspent_heat(function, tier);
     uint64_t enough = tier == JITSCOPE_BASELINE ? tiers->hot_count / WARM_SHARE + 1 : tiers->hot_count;
-    uint64_t least = tier == JITSCOPE_COUNTING && tiers->has_been_hot ? enough / COOLER : enough;
-    if (function->obstacle || function->is_suspended || heat < least ||
+    if (function->obstacle || function->is_suspended || heat < enough ||
         (stay->spent_heat && (double)heat < (double)enough * patience(function)))
         return false;
     bool is_in_long_call = stay->calls.recent == 0 && stay->seen_heat / enough >= stay->calls.seen;
     bool wants_whole = !stay->is_tried && has_new_call(function, tier);
-    candidate->loop =
-        (!wants_whole || is_in_long_call) && heat >= enough ? choose_loop(function, tier) : NULL;
+    candidate->loop = !wants_whole || is_in_long_call ? choose_loop(function, tier) : NULL;
     return candidate->loop || wants_whole;
 }
 
@@ -149,7 +145,7 @@ struct jitscope_unit *jitscope_policy_order(struct jitscope_llvm_tiers *tiers) {
     } while (!next.loop && find_more_urgent(tiers, next.tier, 0, &next) > 0 && !next.loop &&
              next.function->size <= room);
     unit->is_watched = unit->tier == JITSCOPE_OPTIMISED && unit->generation < MOST_GENERATIONS;
-    tiers->has_been_hot |= unit->tier == JITSCOPE_OPTIMISED;
+
     return unit;
 }
 

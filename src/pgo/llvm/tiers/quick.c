@@ -19,8 +19,26 @@ static int set_apart(LLVMValueRef copy, const struct jitscope_tier_function *fun
     return 0;
 }
 
+/* LLVM's instruction selector for -O0 looks through every bitcast for an address, and then takes a vector
+ * register for the base. Its usual input, from a frontend, has no such thing. */
+static void hide_bitcasts(LLVMValueRef copy) {
+    LLVMContextRef context = jitscope_ir_context(copy);
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
+    JITSCOPE_EACH_INSTRUCTION (cast, copy) {
+        if (!LLVMIsABitCastInst(cast) || LLVMTypeOf(cast) != LLVMInt64TypeInContext(context))
+            continue;
+        LLVMPositionBuilderBefore(builder, LLVMGetNextInstruction(cast));
+        LLVMValueRef hidden = LLVMBuildFreeze(builder, cast, "");
+        LLVMReplaceAllUsesWith(cast, hidden);
+        LLVMSetOperand(hidden, 0, cast);
+    }
+    LLVMDisposeBuilder(builder);
+}
+
 static int add_counting(const struct jitscope_unit *unit, const struct jitscope_version *version,
                         LLVMValueRef *copy) {
+    if (unit->tier == JITSCOPE_BASELINE)
+        hide_bitcasts(*copy);
     if (!version->loop)
         return jitscope_counting_add(*copy, version->function, unit->tier);
     *copy = jitscope_counting_add_from(*copy, version->loop);

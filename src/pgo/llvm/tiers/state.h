@@ -107,6 +107,7 @@ struct jitscope_tier_function {
     struct jitscope_tier_site *sites;
     struct jitscope_tier_loop *loops; /* outer loops come before inner ones */
     size_t counter_count, site_count, loop_count;
+    uint64_t counting_since; /* in the process's CPU time */
     unsigned generation;
     bool is_suspended; /* it counts for a while, although it has optimised code */
     bool is_remarked, cannot_count;
@@ -147,7 +148,7 @@ struct jitscope_llvm_tiers {
 
     atomic_bool has_run; /* since it was last looked at */
     double urgency;
-    bool is_bound, is_started, is_abandoned, is_gone, has_been_hot;
+    bool is_bound, is_started, is_abandoned, is_gone;
 };
 
 struct jitscope_llvm_session {
@@ -173,10 +174,10 @@ struct jitscope_llvm_session {
     atomic_bool has_gates;
     bool is_paused_for_fork;
 
-    sem_t wake;
+    sem_t wake, stop;
     pthread_t thread;
-    bool is_started, has_thread;
-    atomic_bool thread_must_end;
+    bool is_started;
+    atomic_bool has_thread, thread_must_end;
     size_t started_count;
     void (*_Atomic follow_fork)(
         struct jitscope_llvm_session *session); /* in a child that has no thread yet */

@@ -8,8 +8,9 @@
 #include "pgo/llvm/tiers/policy.h"
 #include "pgo/llvm/tiers/recompile.h"
 
-/* Long enough to see what is running. */
-#define PAUSE (3 * JITSCOPE_MILLISECOND)
+/* Between looks, to see what is running. It grows while they find nothing to do. */
+#define SHORTEST_PAUSE (2 * JITSCOPE_MILLISECOND)
+#define LONGEST_PAUSE (64 * JITSCOPE_MILLISECOND)
 
 /* Optimised code does not call out, so the thread looks for surprises: often while the process is busy, and
  * ever less while it is not. */
@@ -123,28 +124,31 @@ static struct timespec to_timespec(uint64_t time) {
     return (struct timespec){time / JITSCOPE_SECOND, time % JITSCOPE_SECOND};
 }
 
+static bool takes_within(sem_t *semaphore, uint64_t wait) {
+    struct timespec deadline = to_timespec(jitscope_clock_now() + wait);
+    return sem_clockwait(semaphore, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
 static void wait_for_work(struct jitscope_llvm_session *session, bool is_watching) {
-    uint64_t old_time = cpu_time_of_others();
-    for (uint64_t wait = SHORTEST_WATCH;; wait = JITSCOPE_MIN(2 * wait, LONGEST_WATCH)) {
-        struct timespec deadline = to_timespec(jitscope_clock_now() + wait);
-        if ((is_watching ? sem_clockwait(&session->wake, CLOCK_MONOTONIC, &deadline)
-                         : sem_wait(&session->wake)) == 0 ||
-            cpu_time_of_others() > old_time + JITSCOPE_MILLISECOND)
-            break;
-    }
-    struct timespec pause = to_timespec(PAUSE);
-    if (!session->thread_must_end)
-        nanosleep(&pause, NULL);
-    while (sem_trywait(&session->wake) == 0)
-        continue;
+    uint64_t old_time = cpu_time_of_others(), wait = SHORTEST_WATCH;
+    if (!is_watching)
+        sem_wait(&session->wake);
+    while (is_watching && !takes_within(&session->wake, wait) &&
+           cpu_time_of_others() < old_time + JITSCOPE_MILLISECOND)
+        wait = JITSCOPE_MIN(2 * wait, LONGEST_WATCH);
 }
 
 static void *step_until_stopped(void *context) {
     struct jitscope_llvm_session *session = context;
     pthread_setname_np(pthread_self(), "jitscope-tiers");
-    while (!session->thread_must_end) {
+    for (uint64_t pause = SHORTEST_PAUSE; !takes_within(&session->stop, pause);) {
+        while (sem_trywait(&session->wake) == 0)
+            continue;
         bool is_watching;
-        if (!step_once(session, &is_watching))
+        pause = JITSCOPE_MIN(pause + pause / 4, LONGEST_PAUSE);
+        while (step_once(session, &is_watching))
+            pause = SHORTEST_PAUSE;
+        if (!session->thread_must_end)
             wait_for_work(session, is_watching);
     }
     return NULL;
@@ -158,6 +162,7 @@ static int start_thread(struct jitscope_llvm_session *session) {
     sigset_t all, old;
     sigfillset(&all);
     session->thread_must_end = false;
+    sem_init(&session->stop, false, 0);
     pthread_sigmask(SIG_SETMASK, &all, &old);
     int error = pthread_create(&session->thread, NULL, step_until_stopped, session);
     pthread_sigmask(SIG_SETMASK, &old, NULL);
@@ -193,12 +198,13 @@ static void stop(struct jitscope_llvm_session *session, bool *flag, const struct
     if (current && (!only || current == only) && !is_started(current))
         jitscope_recompile_cancel(current);
     pthread_mutex_unlock(&session->lock);
-    if (session->started_count == 0) {
+    if (session->started_count == 0)
         session->follow_fork = NULL;
+    if (session->started_count == 0 && session->has_thread) {
         session->thread_must_end = true;
+        sem_post(&session->stop);
         sem_post(&session->wake);
-        if (session->has_thread)
-            pthread_join(session->thread, NULL);
+        pthread_join(session->thread, NULL);
         session->has_thread = false;
     }
     pthread_mutex_unlock(&session->thread_lock);

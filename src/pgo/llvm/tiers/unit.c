@@ -34,16 +34,13 @@ void jitscope_unit_destroy(struct jitscope_unit *unit) {
     free(unit);
 }
 
-/* Instrumented code has its instructions chosen as at -O0, and its registers as at -O1. That takes a sixth of
- * the time of optimising, and the code is four times as fast as baseline code. */
+/* Instrumenting at -O1 takes a quarter of the time of optimising. The code is several times as fast as
+ * baseline code, and its frames are about as small as the program expects. */
 LLVMTargetMachineRef jitscope_unit_machine(const struct jitscope_unit *unit, LLVMTargetMachineRef *machines) {
     static const LLVMCodeGenOptLevel levels[] = {LLVMCodeGenLevelNone, LLVMCodeGenLevelLess,
                                                  LLVMCodeGenLevelDefault};
-    if (!machines[unit->tier]) {
+    if (!machines[unit->tier])
         machines[unit->tier] = jitscope_target_create_host_machine(levels[unit->tier], &unit->tiers->log);
-        if (machines[unit->tier] && unit->tier == JITSCOPE_COUNTING)
-            jitscope_cxx_select_quickly(machines[unit->tier]);
-    }
     return machines[unit->tier];
 }
 
