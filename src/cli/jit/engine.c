@@ -3,13 +3,14 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include <llvm-c/ErrorHandling.h>
 #include <llvm/Config/llvm-config.h>
 
 #include "cli/command/messages.h"
 #include "cli/jit/log.h"
 #include "cli/jit/options.h"
 
-static void give_up(const char *reason) {
+void jitscope_jit_give_up(const char *reason) {
     _exit(jitscope_cli_fail(JITSCOPE_JIT_FAILED, "LLVM gave up: %s", reason));
 }
 
@@ -35,7 +36,7 @@ static int check(LLVMErrorRef error, const char *action) {
 }
 
 void jitscope_jit_engine_open(struct jitscope_jit_engine *engine, const struct jitscope_llvm_log *log) {
-    jitscope_llvm_handle_fatal_errors(give_up);
+    LLVMInstallFatalErrorHandler(jitscope_jit_give_up);
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
     LLVMInitializeNativeAsmParser();

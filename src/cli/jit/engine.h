@@ -15,6 +15,9 @@ struct jitscope_jit_engine {
     struct jitscope_llvm_attachment *attachment;
 };
 
+/* Ends the process for an error that LLVM cannot go on from. */
+void jitscope_jit_give_up(const char *reason);
+
 /* Makes the context. The log is kept. */
 void jitscope_jit_engine_open(struct jitscope_jit_engine *engine, const struct jitscope_llvm_log *log);
 

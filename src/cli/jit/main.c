@@ -133,6 +133,7 @@ static void make_first_tier(void) {
         .flags = JITSCOPE_LLVM_LAZY | JITSCOPE_LLVM_FOLLOW_FORKS,
         .exports = exports,
     };
+    jitscope_llvm_handle_fatal_errors(jitscope_jit_give_up);
     require(jitscope_llvm_tiers_create(run.module, &options, &run.tiers));
 }
 

@@ -80,6 +80,9 @@ bool jitscope_cxx_guard_run(jitscope_cxx_guard *guard, LLVMContextRef context) {
 
 void jitscope_llvm_handle_fatal_errors(void (*otherwise)(const char *reason)) {
     host_handler = otherwise;
+    remove_fatal_error_handler();
     install_fatal_error_handler(give_up);
-    install_bad_alloc_error_handler(give_up);
+    remove_bad_alloc_error_handler();
+    install_bad_alloc_error_handler(
+        [](void *, const char *, bool) { give_up(nullptr, "out of memory", false); });
 }

@@ -15,11 +15,11 @@ struct emitter {
     LLVMBuilderRef builder;
     LLVMTypeRef word;
     struct jitscope_tier_function *function;
-    enum jitscope_tier tier;
+    enum jitscope_tier_level tier;
 };
 
 static struct emitter open_emitter(LLVMValueRef body, struct jitscope_tier_function *function,
-                                   enum jitscope_tier tier) {
+                                   enum jitscope_tier_level tier) {
     LLVMContextRef context = jitscope_ir_context(body);
     return (struct emitter){context, LLVMCreateBuilderInContext(context), LLVMInt64TypeInContext(context),
                             function, tier};
@@ -201,7 +201,7 @@ static LLVMValueRef gather_variables(const struct emitter *emitter, LLVMValueRef
 }
 
 int jitscope_counting_add(LLVMValueRef body, struct jitscope_tier_function *function,
-                          enum jitscope_tier tier) {
+                          enum jitscope_tier_level tier) {
     if (tier == JITSCOPE_COUNTING && allocate_counts(body, function) < 0)
         return -ENOMEM;
     struct emitter emitter = open_emitter(body, function, tier);
@@ -230,7 +230,7 @@ LLVMValueRef jitscope_counting_add_from(LLVMValueRef body, const struct jitscope
 }
 
 int jitscope_counting_add_heat(LLVMValueRef body, struct jitscope_tier_function *function) {
-    struct jitscope_flow flow;
+    struct jitscope_flow_graph flow;
     int result = jitscope_flow_build(body, &flow);
     if (result == 0) {
         struct emitter emitter = open_emitter(body, function, JITSCOPE_COUNTING);

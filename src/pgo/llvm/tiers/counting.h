@@ -6,7 +6,7 @@
 
 /* For either of the first two tiers. Returns 0 or -ENOMEM. */
 int jitscope_counting_add(LLVMValueRef body, struct jitscope_tier_function *function,
-                          enum jitscope_tier tier);
+                          enum jitscope_tier_level tier);
 
 /* Instruments the rest of a call, from one loop on. Gives that new function, or NULL when memory runs out.
  */

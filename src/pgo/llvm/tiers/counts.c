@@ -28,7 +28,7 @@ enum jitscope_counted jitscope_counts_kind(LLVMValueRef instruction) {
                : JITSCOPE_COUNTED_NOTHING;
 }
 
-uint64_t jitscope_counts_heat(const struct jitscope_tier_function *function, enum jitscope_tier tier) {
+uint64_t jitscope_counts_heat(const struct jitscope_tier_function *function, enum jitscope_tier_level tier) {
     uint64_t heat = jitscope_calls_in(function, tier);
     for (size_t i = 0; tier == JITSCOPE_COUNTING && i < function->counter_count; i++)
         heat += jitscope_count_read(&function->counters[i]);
@@ -78,7 +78,7 @@ static uint64_t count_uncounted(const struct jitscope_block_counts *blocks,
 int jitscope_block_counts_read(LLVMValueRef body, const struct jitscope_tier_function *function,
                                struct jitscope_block_counts *blocks) {
     *blocks = (struct jitscope_block_counts){0};
-    const struct jitscope_flow *flow = &blocks->flow;
+    const struct jitscope_flow_graph *flow = &blocks->flow;
     if (jitscope_flow_build(body, &blocks->flow) < 0 ||
         !(blocks->counts = calloc(flow->count, sizeof(uint64_t))))
         return -ENOMEM;

@@ -21,14 +21,14 @@ bool jitscope_counts_has_counter(LLVMBasicBlockRef block);
 enum jitscope_counted jitscope_counts_kind(LLVMValueRef instruction);
 
 /* The sum of a function's counters in a tier. Baseline code counts only calls and trips. */
-uint64_t jitscope_counts_heat(const struct jitscope_tier_function *function, enum jitscope_tier tier);
+uint64_t jitscope_counts_heat(const struct jitscope_tier_function *function, enum jitscope_tier_level tier);
 
 /* Scales the counts down so that they add up to about `heat`, and what happens next outweighs them. Whatever
  * has run still shows that it has. */
 void jitscope_counts_fade(struct jitscope_tier_function *function, uint64_t heat);
 
 struct jitscope_block_counts {
-    struct jitscope_flow flow;
+    struct jitscope_flow_graph flow;
     uint64_t *counts; /* for each of the flow's blocks */
     size_t first_select;
 };

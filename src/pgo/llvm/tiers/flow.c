@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-static void search(struct jitscope_flow *flow) {
+static void search(struct jitscope_flow_graph *flow) {
     size_t depth = 0, closed = 0;
     flow->stack[depth++] = flow->blocks;
     while (depth > 0) {
@@ -27,12 +27,12 @@ static void search(struct jitscope_flow *flow) {
     }
 }
 
-int jitscope_flow_build(LLVMValueRef function, struct jitscope_flow *flow) {
+int jitscope_flow_build(LLVMValueRef function, struct jitscope_flow_graph *flow) {
     size_t count = LLVMCountBasicBlocks(function);
-    *flow = (struct jitscope_flow){.blocks = calloc(count, sizeof *flow->blocks),
-                                   .by_opening = calloc(count, sizeof *flow->by_opening),
-                                   .by_closing = calloc(count, sizeof *flow->by_closing),
-                                   .stack = calloc(count, sizeof *flow->stack)};
+    *flow = (struct jitscope_flow_graph){.blocks = calloc(count, sizeof *flow->blocks),
+                                         .by_opening = calloc(count, sizeof *flow->by_opening),
+                                         .by_closing = calloc(count, sizeof *flow->by_closing),
+                                         .stack = calloc(count, sizeof *flow->stack)};
     if (!flow->blocks || !flow->by_opening || !flow->by_closing || !flow->stack)
         return -ENOMEM;
     JITSCOPE_EACH_BLOCK (block, function) {
@@ -45,7 +45,7 @@ int jitscope_flow_build(LLVMValueRef function, struct jitscope_flow *flow) {
     return 0;
 }
 
-void jitscope_flow_free(struct jitscope_flow *flow) {
+void jitscope_flow_free(struct jitscope_flow_graph *flow) {
     free(flow->blocks);
     free(flow->by_opening);
     free(flow->by_closing);
@@ -54,7 +54,7 @@ void jitscope_flow_free(struct jitscope_flow *flow) {
 }
 
 /* A loop is what leads back to its header from below it in the search. */
-size_t jitscope_flow_list_loop(const struct jitscope_flow *flow, struct jitscope_flow_block *header) {
+size_t jitscope_flow_list_loop(const struct jitscope_flow_graph *flow, struct jitscope_flow_block *header) {
     size_t count = 0;
     flow->stack[count++] = header;
     for (size_t i = 0; i < count; i++)

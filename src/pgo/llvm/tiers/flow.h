@@ -14,7 +14,7 @@ struct jitscope_flow_block {
     const void *visit; /* for walks to mark it with */
 };
 
-struct jitscope_flow {
+struct jitscope_flow_graph {
     struct jitscope_flow_block *blocks; /* in the function's order */
     size_t count;
     struct jitscope_table by_block;
@@ -24,10 +24,10 @@ struct jitscope_flow {
 };
 
 /* Returns 0 or -ENOMEM. Free the flow either way. */
-int jitscope_flow_build(LLVMValueRef function, struct jitscope_flow *flow);
-void jitscope_flow_free(struct jitscope_flow *flow);
+int jitscope_flow_build(LLVMValueRef function, struct jitscope_flow_graph *flow);
+void jitscope_flow_free(struct jitscope_flow_graph *flow);
 
-static inline struct jitscope_flow_block *jitscope_flow_find(const struct jitscope_flow *flow,
+static inline struct jitscope_flow_block *jitscope_flow_find(const struct jitscope_flow_graph *flow,
                                                              LLVMBasicBlockRef block) {
     return jitscope_table_get_pointer(&flow->by_block, (uintptr_t)block);
 }
@@ -39,6 +39,6 @@ static inline LLVMBasicBlockRef jitscope_flow_edge_start(LLVMUseRef edge) {
 }
 
 /* Lists the blocks of a header's loop in `flow->stack`, the header first, and returns how many there are. */
-size_t jitscope_flow_list_loop(const struct jitscope_flow *flow, struct jitscope_flow_block *header);
+size_t jitscope_flow_list_loop(const struct jitscope_flow_graph *flow, struct jitscope_flow_block *header);
 
 #endif

@@ -15,7 +15,7 @@ struct header {
 };
 
 struct finder {
-    struct jitscope_flow flow;
+    struct jitscope_flow_graph flow;
     struct header *headers; /* one for each block */
     size_t depth;           /* of the flow's stack */
 };

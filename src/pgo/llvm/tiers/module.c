@@ -100,7 +100,7 @@ void jitscope_llvm_tiers_abandon(struct jitscope_llvm_tiers *tiers) {
     pthread_mutex_unlock(&tiers->session->lock);
 }
 
-static bool relies_on(const struct jitscope_unit *unit, const struct jitscope_llvm_tiers *tiers) {
+static bool relies_on(const struct jitscope_tier_unit *unit, const struct jitscope_llvm_tiers *tiers) {
     for (size_t i = 0; i < unit->borrowed.count; i++)
         if (unit->borrowed.items[i] == tiers)
             return true;
@@ -119,7 +119,7 @@ static void withdraw(struct jitscope_llvm_tiers *tiers) {
     if (tiers->references == 1)
         return;
     JITSCOPE_EACH_TIERS(other, session)
-    for (struct jitscope_unit *unit = other->units; unit; unit = unit->next)
+    for (struct jitscope_tier_unit *unit = other->units; unit; unit = unit->next)
         if (!unit->is_retired && relies_on(unit, tiers))
             jitscope_routes_retire(unit);
 }
@@ -133,7 +133,7 @@ void jitscope_llvm_tiers_destroy(struct jitscope_llvm_tiers *tiers) {
     tiers->is_abandoned = true;
     jitscope_recompile_cancel(tiers);
     withdraw(tiers);
-    for (struct jitscope_unit *next; tiers->units; tiers->units = next) {
+    for (struct jitscope_tier_unit *next; tiers->units; tiers->units = next) {
         next = tiers->units->next;
         jitscope_unit_destroy(tiers->units);
     }

@@ -19,7 +19,7 @@
 
 struct build {
     const struct jitscope_plan *plan;
-    struct jitscope_unit *unit;
+    struct jitscope_tier_unit *unit;
     const struct jitscope_llvm_log *log;
     LLVMModuleRef module;
     jitscope_ir_values entries; /* one for each version */
@@ -100,6 +100,8 @@ static int prepare_member(struct build *build, const struct jitscope_member *mem
         LLVMSetLinkage(body, LLVMAvailableExternallyLinkage);
         return 0;
     }
+    if (member->version->loop)
+        jitscope_cxx_drop_slots(body);
     result = jitscope_labels_restore(body, member->function);
     return result < 0 ? result : jitscope_ir_values_add(&build->entries, body);
 }
@@ -153,7 +155,7 @@ static int bind_imports(const struct build *build) {
 }
 
 static int finish(struct build *build) {
-    struct jitscope_unit *unit = build->unit;
+    struct jitscope_tier_unit *unit = build->unit;
     int result = bind_imports(build);
     bool can_surprise = false;
     for (size_t i = 0; i < build->entries.count && result == 0; i++) {
@@ -181,8 +183,7 @@ int jitscope_next_tier_build(const struct jitscope_plan *plan, LLVMContextRef co
     if (result == 0)
         result = jitscope_llvm_verify(build.log, build.module, "the recompiled code");
     if (result == 0)
-        result = jitscope_passes_run(build.module, "function(unreachableblockelim,mem2reg,pgo-memop-opt)",
-                                     machine, build.log);
+        result = jitscope_passes_run(build.module, "function(pgo-memop-opt)", machine, build.log);
     if (result == 0)
         result = jitscope_passes_run(build.module, tiers->hot_passes, machine, build.log);
     if (result == 0)

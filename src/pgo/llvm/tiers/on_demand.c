@@ -41,8 +41,8 @@ static void give_up_reserve_if_needed(struct jitscope_llvm_session *session) {
 }
 
 static int compile_all(struct jitscope_tier_function *const *functions, size_t count,
-                       enum jitscope_tier tier) {
-    struct jitscope_unit *unit = jitscope_unit_create(functions[0]->tiers, tier);
+                       enum jitscope_tier_level tier) {
+    struct jitscope_tier_unit *unit = jitscope_unit_create(functions[0]->tiers, tier);
     int result = unit ? 0 : -ENOMEM;
     for (size_t i = 0; i < count && result == 0; i++)
         result = jitscope_unit_add_version(unit, functions[i], NULL);

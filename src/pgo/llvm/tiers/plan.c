@@ -54,7 +54,7 @@ static int give_body(struct planner *planner, struct jitscope_member *member) {
 }
 
 static bool is_worth_lending(const struct jitscope_tier_function *function, double calls) {
-    enum jitscope_tier tier =
+    enum jitscope_tier_level tier =
         jitscope_calls_in(function, JITSCOPE_COUNTING) ? JITSCOPE_COUNTING : JITSCOPE_BASELINE;
     uint64_t own_calls = jitscope_calls_in(function, tier);
     if (!function->is_inlinable || calls <= JITSCOPE_PLAN_COLD)
@@ -189,7 +189,7 @@ static int copy_from(struct jitscope_plan *plan, struct jitscope_llvm_tiers *tie
 }
 
 static int list_inlined(const struct jitscope_plan *plan) {
-    struct jitscope_unit *unit = plan->unit;
+    struct jitscope_tier_unit *unit = plan->unit;
     if (JITSCOPE_ARRAY_RESERVE(&unit->inlined, plan->members.count) < 0)
         return -ENOMEM;
     for (size_t i = unit->versions.count; i < plan->members.count; i++)

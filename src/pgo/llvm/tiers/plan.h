@@ -21,7 +21,7 @@ struct jitscope_member {
 };
 
 struct jitscope_plan {
-    struct jitscope_unit *unit;
+    struct jitscope_tier_unit *unit;
     JITSCOPE_ARRAY(struct jitscope_member) members; /* first those of the unit's versions */
     struct jitscope_table by_identity;              /* to the index, plus 1 */
     JITSCOPE_ARRAY(LLVMMemoryBufferRef) pieces;     /* bitcode, one for each module; the unit's comes first */

@@ -25,7 +25,7 @@ enum {
 /* A function, or the rest of its calls from a loop, that should move up from a tier. */
 struct candidate {
     struct jitscope_tier_function *function;
-    enum jitscope_tier tier;
+    enum jitscope_tier_level tier;
     struct jitscope_tier_loop *loop;
 };
 
@@ -33,7 +33,7 @@ static uint64_t growth(uint64_t now, uint64_t before) {
     return now > before ? now - before : 0;
 }
 
-static uint64_t unspent_heat(const struct jitscope_tier_function *function, enum jitscope_tier tier) {
+static uint64_t unspent_heat(const struct jitscope_tier_function *function, enum jitscope_tier_level tier) {
     return growth(function->in[tier].seen_heat, function->in[tier].spent_heat);
 }
 
@@ -44,7 +44,7 @@ static double patience(const struct jitscope_tier_function *function) {
 }
 
 static struct jitscope_tier_loop *find_turning_loop(const struct jitscope_tier_function *function,
-                                                    enum jitscope_tier tier) {
+                                                    enum jitscope_tier_level tier) {
     struct jitscope_tier_loop *busiest = NULL;
     for (size_t i = 0; i < function->loop_count; i++)
         if (function->loops[i].in[tier].trips.recent > (busiest ? busiest->in[tier].trips.recent : 0))
@@ -54,7 +54,7 @@ static struct jitscope_tier_loop *find_turning_loop(const struct jitscope_tier_f
 
 /* The outermost loop that comes round leaves the inner ones whole for the optimiser. */
 static struct jitscope_tier_loop *choose_loop(const struct jitscope_tier_function *function,
-                                              enum jitscope_tier tier) {
+                                              enum jitscope_tier_level tier) {
     struct jitscope_tier_loop *turning = find_turning_loop(function, tier), *chosen = NULL;
     uint64_t calls = JITSCOPE_MAX(function->in[tier].calls.seen, 1);
     for (struct jitscope_tier_loop *loop = turning; loop; loop = loop->outer)
@@ -65,7 +65,7 @@ static struct jitscope_tier_loop *choose_loop(const struct jitscope_tier_functio
 }
 
 /* Whether there has been a call that no loop's code will take. */
-static bool has_new_call(const struct jitscope_tier_function *function, enum jitscope_tier tier) {
+static bool has_new_call(const struct jitscope_tier_function *function, enum jitscope_tier_level tier) {
     uint64_t last_call = 0;
     for (size_t i = 0; i < function->loop_count; i++)
         if (function->loops[i].in[tier].resume)
@@ -78,7 +78,7 @@ static bool has_new_call(const struct jitscope_tier_function *function, enum jit
 static bool choose(struct candidate *candidate) {
     const struct jitscope_tier_function *function = candidate->function;
     const struct jitscope_llvm_tiers *tiers = function->tiers;
-    enum jitscope_tier tier = candidate->tier;
+    enum jitscope_tier_level tier = candidate->tier;
     const struct jitscope_function_stay *stay = &function->in[tier];
     uint64_t heat = unspent_heat(function, tier);
     uint64_t enough = tier == JITSCOPE_BASELINE ? tiers->hot_count / WARM_SHARE + 1 : tiers->hot_count;
@@ -92,14 +92,14 @@ static bool choose(struct candidate *candidate) {
 }
 
 /* Time saved for time spent. What is running now comes before what ran earlier. */
-static double urgency_of(const struct jitscope_tier_function *function, enum jitscope_tier tier) {
+static double urgency_of(const struct jitscope_tier_function *function, enum jitscope_tier_level tier) {
     double heat = (double)function->in[tier].recent_heat + (double)unspent_heat(function, tier) / PAST_SHARE;
     return heat * (tier == JITSCOPE_BASELINE ? BASELINE_WEIGHT : 1) / (double)(function->size + SET_UP_SIZE);
 }
 
 /* Looks in one tier for a candidate that is more urgent than `most`, and returns the greater urgency. */
-static double find_more_urgent(const struct jitscope_llvm_tiers *tiers, enum jitscope_tier tier, double most,
-                               struct candidate *candidate_out) {
+static double find_more_urgent(const struct jitscope_llvm_tiers *tiers, enum jitscope_tier_level tier,
+                               double most, struct candidate *candidate_out) {
     JITSCOPE_EACH_TIER_FUNCTION(function, tiers) {
         struct candidate candidate = {function, .tier = tier};
         if (unspent_heat(function, tier) && urgency_of(function, tier) > most && choose(&candidate)) {
@@ -121,14 +121,14 @@ double jitscope_policy_urgency(const struct jitscope_llvm_tiers *tiers) {
 }
 
 static void mark_tried(struct jitscope_tier_function *function, struct jitscope_tier_loop *loop,
-                       enum jitscope_tier tier, bool is_tried) {
+                       enum jitscope_tier_level tier, bool is_tried) {
     *(loop ? &loop->in[tier].is_tried : &function->in[tier].is_tried) = is_tried;
     function->in[tier].spent_heat = is_tried ? function->in[tier].seen_heat : 0;
 }
 
-struct jitscope_unit *jitscope_policy_order(struct jitscope_llvm_tiers *tiers) {
+struct jitscope_tier_unit *jitscope_policy_order(struct jitscope_llvm_tiers *tiers) {
     struct candidate next = {0};
-    struct jitscope_unit *unit =
+    struct jitscope_tier_unit *unit =
         find_most_urgent(tiers, &next) > 0 ? jitscope_unit_create(tiers, next.tier + 1) : NULL;
     if (!unit)
         return NULL;
@@ -149,14 +149,14 @@ struct jitscope_unit *jitscope_policy_order(struct jitscope_llvm_tiers *tiers) {
     return unit;
 }
 
-void jitscope_policy_take_back(const struct jitscope_unit *unit) {
+void jitscope_policy_take_back(const struct jitscope_tier_unit *unit) {
     for (size_t i = 0; i < unit->versions.count; i++)
         mark_tried(unit->versions.items[i].function, unit->versions.items[i].loop, unit->tier - 1, false);
 }
 
 /* Observing */
 
-static void remark_on_obstacle(struct jitscope_tier_function *function, enum jitscope_tier tier) {
+static void remark_on_obstacle(struct jitscope_tier_function *function, enum jitscope_tier_level tier) {
     const struct jitscope_llvm_tiers *tiers = function->tiers;
     if (function->is_remarked || unspent_heat(function, tier) < tiers->hot_count)
         return;
@@ -173,13 +173,13 @@ static void remark_on_obstacle(struct jitscope_tier_function *function, enum jit
     function->is_remarked = function->obstacle || (loop && loop->obstacle);
 }
 
-static void read_meter(struct jitscope_meter *meter) {
+static void read_meter(struct jitscope_tier_meter *meter) {
     uint64_t now = jitscope_count_read(&meter->count);
     meter->recent = growth(now, meter->seen);
     meter->seen = now;
 }
 
-static void observe(struct jitscope_tier_function *function, enum jitscope_tier tier) {
+static void observe(struct jitscope_tier_function *function, enum jitscope_tier_level tier) {
     struct jitscope_function_stay *stay = &function->in[tier];
     read_meter(&stay->calls);
     for (size_t i = 0; i < function->loop_count; i++)
@@ -204,7 +204,7 @@ void jitscope_policy_observe(struct jitscope_llvm_tiers *tiers) {
 /* Changes of habit */
 
 /* Surprises count for as long as they keep coming at the rate of a hot count a second. */
-static bool is_surprised(struct jitscope_unit *unit, uint64_t now) {
+static bool is_surprised(struct jitscope_tier_unit *unit, uint64_t now) {
     double hot_count = (double)unit->tiers->hot_count, needed = 0;
     double surprises = (double)growth(jitscope_count_read(&unit->surprises), unit->seen_surprises);
     for (size_t i = 0; i < unit->versions.count; i++)
@@ -220,7 +220,7 @@ static bool is_surprised(struct jitscope_unit *unit, uint64_t now) {
 }
 
 /* What was inlined must count again too, even if it has optimised code of its own. */
-static void count_again(struct jitscope_unit *unit) {
+static void count_again(struct jitscope_tier_unit *unit) {
     for (size_t i = 0; i < unit->versions.count; i++) {
         const struct jitscope_version *version = &unit->versions.items[i];
         *(version->loop ? &version->loop->generation : &version->function->generation) = unit->generation + 1;
@@ -238,7 +238,7 @@ static void count_again(struct jitscope_unit *unit) {
 bool jitscope_policy_watch(struct jitscope_llvm_tiers *tiers) {
     uint64_t now = jitscope_clock_now();
     bool is_any_watched = false;
-    for (struct jitscope_unit *unit = tiers->units; unit; unit = unit->next) {
+    for (struct jitscope_tier_unit *unit = tiers->units; unit; unit = unit->next) {
         if (unit->is_watched && is_surprised(unit, now))
             count_again(unit);
         is_any_watched |= unit->is_watched;

@@ -14,9 +14,9 @@ bool jitscope_policy_watch(struct jitscope_llvm_tiers *tiers);
 double jitscope_policy_urgency(const struct jitscope_llvm_tiers *tiers);
 
 /* Makes a unit of the versions that are most urgent, and marks them as tried. NULL when memory runs out. */
-struct jitscope_unit *jitscope_policy_order(struct jitscope_llvm_tiers *tiers);
+struct jitscope_tier_unit *jitscope_policy_order(struct jitscope_llvm_tiers *tiers);
 
 /* Takes those marks away again, for a unit that was abandoned. */
-void jitscope_policy_take_back(const struct jitscope_unit *unit);
+void jitscope_policy_take_back(const struct jitscope_tier_unit *unit);
 
 #endif

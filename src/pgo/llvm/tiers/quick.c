@@ -35,7 +35,7 @@ static void hide_bitcasts(LLVMValueRef copy) {
     LLVMDisposeBuilder(builder);
 }
 
-static int add_counting(const struct jitscope_unit *unit, const struct jitscope_version *version,
+static int add_counting(const struct jitscope_tier_unit *unit, const struct jitscope_version *version,
                         LLVMValueRef *copy) {
     if (unit->tier == JITSCOPE_BASELINE)
         hide_bitcasts(*copy);
@@ -45,7 +45,7 @@ static int add_counting(const struct jitscope_unit *unit, const struct jitscope_
     return *copy ? 0 : -ENOMEM;
 }
 
-static int build(const struct jitscope_unit *unit, struct jitscope_piece *piece) {
+static int build(const struct jitscope_tier_unit *unit, struct jitscope_piece *piece) {
     const struct jitscope_version *versions = unit->versions.items;
     jitscope_ir_values copies = {0};
     int result = JITSCOPE_ARRAY_RESERVE(&copies, unit->versions.count);
@@ -63,7 +63,7 @@ static int build(const struct jitscope_unit *unit, struct jitscope_piece *piece)
     return result;
 }
 
-int jitscope_quick_compile(struct jitscope_unit *unit) {
+int jitscope_quick_compile(struct jitscope_tier_unit *unit) {
     struct jitscope_piece piece = {.tiers = unit->tiers};
     LLVMTargetMachineRef machine = jitscope_unit_machine(unit, unit->tiers->session->machines);
     int result = machine ? build(unit, &piece) : -EINVAL;
@@ -73,7 +73,7 @@ int jitscope_quick_compile(struct jitscope_unit *unit) {
     return result < 0 ? result : jitscope_unit_load(unit);
 }
 
-int jitscope_quick_prepare(const struct jitscope_unit *unit, LLVMMemoryBufferRef *bitcode_out) {
+int jitscope_quick_prepare(const struct jitscope_tier_unit *unit, LLVMMemoryBufferRef *bitcode_out) {
     struct jitscope_piece piece = {.tiers = unit->tiers};
     int result = build(unit, &piece);
     if (result == 0)

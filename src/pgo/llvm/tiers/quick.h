@@ -5,9 +5,9 @@
 #include "pgo/llvm/tiers/unit.h"
 
 /* Compiles and loads a unit's versions, here and now. */
-int jitscope_quick_compile(struct jitscope_unit *unit);
+int jitscope_quick_compile(struct jitscope_tier_unit *unit);
 
 /* Gives bitcode that only needs generating, for which no lock is needed. */
-int jitscope_quick_prepare(const struct jitscope_unit *unit, LLVMMemoryBufferRef *bitcode_out);
+int jitscope_quick_prepare(const struct jitscope_tier_unit *unit, LLVMMemoryBufferRef *bitcode_out);
 
 #endif

@@ -28,7 +28,7 @@ struct job {
 
 /* LLVM ends the process when memory runs out, unless the host has said otherwise. So it is not started
  * without. */
-static int check_memory(const struct jitscope_unit *unit) {
+static int check_memory(const struct jitscope_tier_unit *unit) {
     size_t size = LEAST_MEMORY;
     for (size_t i = 0; i < unit->versions.count; i++)
         size += unit->versions.items[i].function->size * MEMORY_PER_INSTRUCTION;
@@ -90,14 +90,14 @@ static int compile(struct job *job) {
     return job->result < 0 ? job->result : result;
 }
 
-static bool is_still_good(const struct jitscope_unit *unit) {
+static bool is_still_good(const struct jitscope_tier_unit *unit) {
     for (size_t i = 0; i < unit->borrowed.count; i++)
         if (unit->borrowed.items[i]->is_gone)
             return false;
     return !unit->tiers->session->is_unwanted;
 }
 
-static void say_of_each(const struct jitscope_unit *unit, bool has_failed) {
+static void say_of_each(const struct jitscope_tier_unit *unit, bool has_failed) {
     for (size_t i = 0; i < unit->versions.count; i++) {
         const struct jitscope_version *version = &unit->versions.items[i];
         const char *part = version->loop ? "a running loop of " : "",
@@ -110,7 +110,7 @@ static void say_of_each(const struct jitscope_unit *unit, bool has_failed) {
     }
 }
 
-static int conclude(struct jitscope_unit *unit, int result) {
+static int conclude(struct jitscope_tier_unit *unit, int result) {
     if (!is_still_good(unit)) {
         jitscope_policy_take_back(unit);
         jitscope_unit_destroy(unit);
@@ -129,7 +129,7 @@ static int conclude(struct jitscope_unit *unit, int result) {
 
 int jitscope_recompile(struct jitscope_llvm_tiers *tiers) {
     struct jitscope_llvm_session *session = tiers->session;
-    struct jitscope_unit *unit = jitscope_policy_order(tiers);
+    struct jitscope_tier_unit *unit = jitscope_policy_order(tiers);
     if (!unit)
         return -ENOMEM;
     session->recompiling = unit;

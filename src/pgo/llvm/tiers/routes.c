@@ -11,10 +11,10 @@
 enum { FADED_SHARE = 4 }; /* old counts are left with this part of the hot count */
 
 void jitscope_routes_update(struct jitscope_tier_function *function) {
-    enum jitscope_tier tier = function->code[JITSCOPE_OPTIMISED] && !function->is_suspended
-                                  ? JITSCOPE_OPTIMISED
-                              : function->code[JITSCOPE_COUNTING] || !function->gate ? JITSCOPE_COUNTING
-                                                                                     : JITSCOPE_BASELINE;
+    enum jitscope_tier_level tier =
+        function->code[JITSCOPE_OPTIMISED] && !function->is_suspended ? JITSCOPE_OPTIMISED
+        : function->code[JITSCOPE_COUNTING] || !function->gate        ? JITSCOPE_COUNTING
+                                                                      : JITSCOPE_BASELINE;
     uintptr_t code = function->code[tier];
     function->tier = tier;
     function->forward = code;
@@ -26,7 +26,7 @@ void jitscope_routes_update(struct jitscope_tier_function *function) {
         jitscope_gate_update(function);
 }
 
-static void start_afresh(struct jitscope_tier_function *function, enum jitscope_tier tier) {
+static void start_afresh(struct jitscope_tier_function *function, enum jitscope_tier_level tier) {
     struct jitscope_function_stay *stay = &function->in[tier];
     stay->spent_heat = stay->seen_heat = jitscope_counts_heat(function, tier);
     stay->calls.seen = jitscope_calls_in(function, tier);
@@ -39,7 +39,7 @@ static void fade(struct jitscope_tier_function *function) {
     start_afresh(function, JITSCOPE_COUNTING);
 }
 
-void jitscope_routes_install(struct jitscope_unit *unit) {
+void jitscope_routes_install(struct jitscope_tier_unit *unit) {
     jitscope_unit_give_to_module(unit);
     unit->seen_time = jitscope_clock_now();
     for (size_t i = 0; i < unit->versions.count; i++) {
@@ -62,7 +62,7 @@ void jitscope_routes_install(struct jitscope_unit *unit) {
     }
 }
 
-int jitscope_routes_compile(struct jitscope_unit *unit, int result) {
+int jitscope_routes_compile(struct jitscope_tier_unit *unit, int result) {
     if (result == 0)
         result = jitscope_quick_compile(unit);
     if (result == 0)
@@ -75,7 +75,7 @@ int jitscope_routes_compile(struct jitscope_unit *unit, int result) {
 static void open_exit(struct jitscope_version *version) {
     struct jitscope_tier_loop *loop = version->exit_loop;
     if (!loop->in[JITSCOPE_BASELINE].resume) {
-        struct jitscope_unit *unit = jitscope_unit_create(loop->function->tiers, JITSCOPE_COUNTING);
+        struct jitscope_tier_unit *unit = jitscope_unit_create(loop->function->tiers, JITSCOPE_COUNTING);
         jitscope_routes_compile(unit, unit ? jitscope_unit_add_version(unit, loop->function, loop) : -ENOMEM);
     }
     version->exit = loop->in[JITSCOPE_BASELINE].resume;
@@ -98,7 +98,7 @@ static void retire(struct jitscope_version *version) {
     fade(function);
 }
 
-void jitscope_routes_retire(struct jitscope_unit *unit) {
+void jitscope_routes_retire(struct jitscope_tier_unit *unit) {
     unit->is_retired = true;
     unit->is_watched = false;
     for (size_t i = 0; i < unit->versions.count; i++)

@@ -8,15 +8,15 @@
 void jitscope_routes_update(struct jitscope_tier_function *function);
 
 /* Gives a loaded unit to its module, and switches over to it. */
-void jitscope_routes_install(struct jitscope_unit *unit);
+void jitscope_routes_install(struct jitscope_tier_unit *unit);
 
 /* Compiles a unit of the first two tiers on the spot and installs it, or else destroys it. `result` is that
  * of filling it in, and the unit may be NULL if that failed. Returns 0, -EINVAL or -ENOMEM. */
-int jitscope_routes_compile(struct jitscope_unit *unit, int result);
+int jitscope_routes_compile(struct jitscope_tier_unit *unit, int result);
 
 /* Has an optimised unit's functions count again, with what they had counted faded. Its code stays, for
  * whoever is in it. */
-void jitscope_routes_retire(struct jitscope_unit *unit);
+void jitscope_routes_retire(struct jitscope_tier_unit *unit);
 
 /* Has a function with optimised code count for a while, or ends that. */
 void jitscope_routes_suspend(struct jitscope_tier_function *function, bool is_suspended);

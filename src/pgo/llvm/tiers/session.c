@@ -176,7 +176,7 @@ size_t jitscope_llvm_session_collect(struct jitscope_llvm_session *session) {
     size_t count = 0;
     pthread_mutex_lock(&session->lock);
     JITSCOPE_EACH_TIERS(tiers, session)
-    for (struct jitscope_unit **link = &tiers->units, *unit; (unit = *link);) {
+    for (struct jitscope_tier_unit **link = &tiers->units, *unit; (unit = *link);) {
         if (!unit->is_retired) {
             link = &unit->next;
             continue;

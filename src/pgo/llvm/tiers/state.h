@@ -36,10 +36,10 @@ enum jitscope_role {
     JITSCOPE_ROLE_DEFERRED, /* one whose first code is made when it is called */
 };
 
-enum jitscope_tier { JITSCOPE_BASELINE, JITSCOPE_COUNTING, JITSCOPE_OPTIMISED, JITSCOPE_TIERS };
+enum jitscope_tier_level { JITSCOPE_BASELINE, JITSCOPE_COUNTING, JITSCOPE_OPTIMISED, JITSCOPE_TIERS };
 
 /* A count, and how it stood when it was last looked at. */
-struct jitscope_meter {
+struct jitscope_tier_meter {
     atomic_ulong count;
     uint64_t seen, recent;
 };
@@ -58,7 +58,7 @@ struct jitscope_tier_site {
 
 /* A loop's time in one of the tiers that it can leave. */
 struct jitscope_loop_stay {
-    struct jitscope_meter trips;
+    struct jitscope_tier_meter trips;
     atomic_ulong mask;       /* the loop polls when these bits of its trips are 0 */
     atomic_uintptr_t resume; /* the next tier's code that carries a call on from here */
     atomic_ulong last_call;  /* the last to be sent there, unless the whole function has moved up too */
@@ -75,7 +75,7 @@ struct jitscope_tier_loop {
 
 /* Likewise for a function. Its heat is the sum of all that it counts there. */
 struct jitscope_function_stay {
-    struct jitscope_meter calls;
+    struct jitscope_tier_meter calls;
     uint64_t seen_heat, recent_heat;
     uint64_t spent_heat; /* what has been acted on */
     bool is_tried;
@@ -144,7 +144,7 @@ struct jitscope_llvm_tiers {
     LLVMModuleRef source; /* the bitcode, while it is open */
     bool source_has_changed;
     uint8_t *gates;
-    struct jitscope_unit *units;
+    struct jitscope_tier_unit *units;
 
     atomic_bool has_run; /* since it was last looked at */
     double urgency;
@@ -167,7 +167,7 @@ struct jitscope_llvm_session {
     LLVMTargetMachineRef step_machines[JITSCOPE_TIERS]; /* under `step_lock` */
     char *demand_stack, *demand_reserve;
 
-    struct jitscope_unit *recompiling;
+    struct jitscope_tier_unit *recompiling;
     pthread_cond_t recompiled;
     atomic_bool is_unwanted; /* that recompilation */
     atomic_int forks_waiting;
@@ -200,11 +200,12 @@ static inline void jitscope_count_write(atomic_ulong *count, uint64_t value) {
 }
 
 static inline uint64_t jitscope_calls_in(const struct jitscope_tier_function *function,
-                                         enum jitscope_tier tier) {
+                                         enum jitscope_tier_level tier) {
     return jitscope_count_read(&function->in[tier].calls.count);
 }
 
-static inline uint64_t jitscope_trips_in(const struct jitscope_tier_loop *loop, enum jitscope_tier tier) {
+static inline uint64_t jitscope_trips_in(const struct jitscope_tier_loop *loop,
+                                         enum jitscope_tier_level tier) {
     return jitscope_count_read(&loop->in[tier].trips.count);
 }
 

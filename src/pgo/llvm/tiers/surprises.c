@@ -31,7 +31,7 @@ static struct jitscope_tier_loop *find_main_loop(const struct jitscope_tier_func
 
 /* A loop that has done all it can do is left alone, since a way out would keep it from being vectorised. */
 static bool can_surprise(const struct jitscope_block_counts *blocks, LLVMBasicBlockRef header) {
-    const struct jitscope_flow *flow = &blocks->flow;
+    const struct jitscope_flow_graph *flow = &blocks->flow;
     for (size_t i = jitscope_flow_list_loop(flow, jitscope_flow_find(flow, header)); i-- > 0;) {
         LLVMBasicBlockRef block = flow->stack[i]->block;
         if (jitscope_block_count(blocks, block) == 0)
@@ -123,7 +123,7 @@ static bool is_rare(LLVMValueRef branch, const LLVMValueRef *weights, unsigned s
     return own * RARE < all && !LLVMIsAUnreachableInst(LLVMGetBasicBlockTerminator(block));
 }
 
-static bool count_rare_edges(LLVMBuilderRef builder, LLVMValueRef branch, struct jitscope_unit *unit) {
+static bool count_rare_edges(LLVMBuilderRef builder, LLVMValueRef branch, struct jitscope_tier_unit *unit) {
     LLVMContextRef context = jitscope_ir_context(branch);
     LLVMValueRef node = LLVMGetMetadata(branch, jitscope_ir_metadata_kind(context, "prof"));
     unsigned count = LLVMGetNumSuccessors(branch), operand_count = node ? LLVMGetMDNodeNumOperands(node) : 0;
@@ -145,7 +145,7 @@ static bool count_rare_edges(LLVMBuilderRef builder, LLVMValueRef branch, struct
     return found;
 }
 
-bool jitscope_surprises_add_counters(LLVMValueRef body, struct jitscope_unit *unit) {
+bool jitscope_surprises_add_counters(LLVMValueRef body, struct jitscope_tier_unit *unit) {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(jitscope_ir_context(body));
     bool found = false;
     JITSCOPE_EACH_BLOCK (block, body) {

@@ -15,6 +15,6 @@ void jitscope_surprises_add_exit(LLVMValueRef marker, const struct jitscope_vers
 
 /* After optimisation, where it disturbs nothing: counts the edges that were all but never taken. Returns
  * whether there is one. */
-bool jitscope_surprises_add_counters(LLVMValueRef body, struct jitscope_unit *unit);
+bool jitscope_surprises_add_counters(LLVMValueRef body, struct jitscope_tier_unit *unit);
 
 #endif

@@ -7,15 +7,16 @@
 #include "pgo/llvm/target.h"
 #include "pgo/llvm/tiers/piece.h"
 
-struct jitscope_unit *jitscope_unit_create(struct jitscope_llvm_tiers *tiers, enum jitscope_tier tier) {
-    struct jitscope_unit *unit = malloc(sizeof *unit);
+struct jitscope_tier_unit *jitscope_unit_create(struct jitscope_llvm_tiers *tiers,
+                                                enum jitscope_tier_level tier) {
+    struct jitscope_tier_unit *unit = malloc(sizeof *unit);
     if (unit)
-        *unit =
-            (struct jitscope_unit){tiers, .tier = tier, .table_symbol = jitscope_ir_unique_symbol("entries")};
+        *unit = (struct jitscope_tier_unit){tiers, .tier = tier,
+                                            .table_symbol = jitscope_ir_unique_symbol("entries")};
     return unit;
 }
 
-void jitscope_unit_destroy(struct jitscope_unit *unit) {
+void jitscope_unit_destroy(struct jitscope_tier_unit *unit) {
     if (!unit)
         return;
     const struct jitscope_llvm_session_options *host = &unit->tiers->session->options;
@@ -36,7 +37,8 @@ void jitscope_unit_destroy(struct jitscope_unit *unit) {
 
 /* Instrumenting at -O1 takes a quarter of the time of optimising. The code is several times as fast as
  * baseline code, and its frames are about as small as the program expects. */
-LLVMTargetMachineRef jitscope_unit_machine(const struct jitscope_unit *unit, LLVMTargetMachineRef *machines) {
+LLVMTargetMachineRef jitscope_unit_machine(const struct jitscope_tier_unit *unit,
+                                           LLVMTargetMachineRef *machines) {
     static const LLVMCodeGenOptLevel levels[] = {LLVMCodeGenLevelNone, LLVMCodeGenLevelLess,
                                                  LLVMCodeGenLevelDefault};
     if (!machines[unit->tier])
@@ -44,7 +46,7 @@ LLVMTargetMachineRef jitscope_unit_machine(const struct jitscope_unit *unit, LLV
     return machines[unit->tier];
 }
 
-int jitscope_unit_add_version(struct jitscope_unit *unit, struct jitscope_tier_function *function,
+int jitscope_unit_add_version(struct jitscope_tier_unit *unit, struct jitscope_tier_function *function,
                               struct jitscope_tier_loop *loop) {
     struct jitscope_version *version = JITSCOPE_ARRAY_PUSH(&unit->versions);
     if (!version)
@@ -60,7 +62,8 @@ static void call_imports_directly(LLVMModuleRef piece) {
             jitscope_ir_add_attribute(function, "nonlazybind");
 }
 
-int jitscope_unit_generate(struct jitscope_unit *unit, LLVMModuleRef piece, LLVMTargetMachineRef machine) {
+int jitscope_unit_generate(struct jitscope_tier_unit *unit, LLVMModuleRef piece,
+                           LLVMTargetMachineRef machine) {
     const struct jitscope_llvm_log *log = &unit->tiers->log;
     if (!jitscope_target_has_layout(machine, piece))
         return JITSCOPE_LLVM_FAIL(log, -EINVAL, "the module's data layout is not that of LLVM %d",
@@ -78,7 +81,7 @@ int jitscope_unit_generate(struct jitscope_unit *unit, LLVMModuleRef piece, LLVM
     return jitscope_llvm_diagnostics_end(&diagnostics) < 0 ? -EINVAL : result;
 }
 
-static void report(const struct jitscope_unit *unit) {
+static void report(const struct jitscope_tier_unit *unit) {
     static const char *const names[] = {JITSCOPE_LLVM_COLD_TIER, JITSCOPE_LLVM_WARM_TIER,
                                         JITSCOPE_LLVM_HOT_TIER};
     struct jitscope_object object = {
@@ -96,7 +99,7 @@ static void report(const struct jitscope_unit *unit) {
                           error.message);
 }
 
-int jitscope_unit_load(struct jitscope_unit *unit) {
+int jitscope_unit_load(struct jitscope_tier_unit *unit) {
     struct jitscope_llvm_tiers *tiers = unit->tiers;
     /* GDB's list serves those who attach later, when the agent has nobody to tell yet. */
     struct jitscope_cxx_load load = {unit->bytes, jitscope_piece_resolve, tiers->agent != NULL,
@@ -135,7 +138,7 @@ static int list_imports(LLVMModuleRef piece, import_list *imports) {
     return 0;
 }
 
-int jitscope_unit_hand_to_host(struct jitscope_unit *unit, LLVMModuleRef piece) {
+int jitscope_unit_hand_to_host(struct jitscope_tier_unit *unit, LLVMModuleRef piece) {
     const struct jitscope_llvm_session_options *host = &unit->tiers->session->options;
     import_list imports = {0};
     int result = list_imports(piece, &imports);
@@ -158,7 +161,7 @@ int jitscope_unit_hand_to_host(struct jitscope_unit *unit, LLVMModuleRef piece) 
     return result;
 }
 
-int jitscope_unit_borrow(struct jitscope_unit *unit, struct jitscope_llvm_tiers *other) {
+int jitscope_unit_borrow(struct jitscope_tier_unit *unit, struct jitscope_llvm_tiers *other) {
     if (other == unit->tiers)
         return 0;
     for (size_t i = 0; i < unit->borrowed.count; i++)
@@ -172,7 +175,7 @@ int jitscope_unit_borrow(struct jitscope_unit *unit, struct jitscope_llvm_tiers 
     return 0;
 }
 
-void jitscope_unit_give_to_module(struct jitscope_unit *unit) {
+void jitscope_unit_give_to_module(struct jitscope_tier_unit *unit) {
     unit->next = unit->tiers->units;
     unit->tiers->units = unit;
 }

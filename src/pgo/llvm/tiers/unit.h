@@ -12,10 +12,10 @@ struct jitscope_version {
     atomic_uintptr_t exit;                /* for what; 0 while it is to stay */
 };
 
-struct jitscope_unit {
+struct jitscope_tier_unit {
     struct jitscope_llvm_tiers *tiers;
-    struct jitscope_unit *next;
-    enum jitscope_tier tier;
+    struct jitscope_tier_unit *next;
+    enum jitscope_tier_level tier;
     JITSCOPE_ARRAY(struct jitscope_version) versions;
     struct jitscope_ir_symbol table_symbol;
     const uintptr_t *entries;  /* one for each version */
@@ -34,31 +34,34 @@ struct jitscope_unit {
 };
 
 /* NULL when memory runs out. */
-struct jitscope_unit *jitscope_unit_create(struct jitscope_llvm_tiers *tiers, enum jitscope_tier tier);
+struct jitscope_tier_unit *jitscope_unit_create(struct jitscope_llvm_tiers *tiers,
+                                                enum jitscope_tier_level tier);
 
 /* Needs the session's lock, and no code of the unit running. Accepts NULL. */
-void jitscope_unit_destroy(struct jitscope_unit *unit);
+void jitscope_unit_destroy(struct jitscope_tier_unit *unit);
 
 /* A tier's machine, which is made the first time and kept in `machines`. NULL, once the log has been told
  * why. */
-LLVMTargetMachineRef jitscope_unit_machine(const struct jitscope_unit *unit, LLVMTargetMachineRef *machines);
+LLVMTargetMachineRef jitscope_unit_machine(const struct jitscope_tier_unit *unit,
+                                           LLVMTargetMachineRef *machines);
 
 /* These return 0, -EINVAL or -ENOMEM. A piece exports only the unit's table. */
 
-int jitscope_unit_add_version(struct jitscope_unit *unit, struct jitscope_tier_function *function,
+int jitscope_unit_add_version(struct jitscope_tier_unit *unit, struct jitscope_tier_function *function,
                               struct jitscope_tier_loop *loop);
 
-int jitscope_unit_generate(struct jitscope_unit *unit, LLVMModuleRef piece, LLVMTargetMachineRef machine);
+int jitscope_unit_generate(struct jitscope_tier_unit *unit, LLVMModuleRef piece,
+                           LLVMTargetMachineRef machine);
 
 /* With the session's lock: links what was generated, and reports it. */
-int jitscope_unit_load(struct jitscope_unit *unit);
+int jitscope_unit_load(struct jitscope_tier_unit *unit);
 
 /* In place of both, has the host compile. */
-int jitscope_unit_hand_to_host(struct jitscope_unit *unit, LLVMModuleRef piece);
+int jitscope_unit_hand_to_host(struct jitscope_tier_unit *unit, LLVMModuleRef piece);
 
 /* With the session's lock: keeps another module's records for as long as the unit. */
-int jitscope_unit_borrow(struct jitscope_unit *unit, struct jitscope_llvm_tiers *other);
+int jitscope_unit_borrow(struct jitscope_tier_unit *unit, struct jitscope_llvm_tiers *other);
 
-void jitscope_unit_give_to_module(struct jitscope_unit *unit);
+void jitscope_unit_give_to_module(struct jitscope_tier_unit *unit);
 
 #endif
