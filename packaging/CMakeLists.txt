@@ -19,7 +19,7 @@ jitscope_install_library(jitscope-profile "Reads, merges and writes LLVM instrum
                          ABSORB jitscope-format jitscope-base SYSTEM deflate md pthread)
 jitscope_install_library(jitscope-llvm "Profiling and profile-guided recompilation for LLVM's JITs" COMPONENT llvm
                          NEEDS jitscope-object jitscope-profile jitscope ABSORB jitscope-rt jitscope-base
-                         SYSTEM pthread dl)
+                         SYSTEM pthread dl stdc++ m)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/jitscope)
 configure_package_config_file(jitscope-config.cmake.in jitscope-config.cmake INSTALL_DESTINATION ${package_folder}

@@ -16,7 +16,8 @@ function(jitscope_seal_archive name)
   endforeach()
   set(archive ${PROJECT_BINARY_DIR}/lib${name}.a)
   add_custom_command(OUTPUT ${archive} DEPENDS ${name}-static ${ARGN} VERBATIM
-    COMMAND ${CMAKE_LINKER} -r -o ${name}.o --whole-archive $<TARGET_FILE:${name}-static> --no-whole-archive ${archives}
+    COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${name}.o
+            --whole-archive $<TARGET_FILE:${name}-static> --no-whole-archive ${archives}
     COMMAND ${CMAKE_OBJCOPY} --wildcard ${exported} ${name}.o
     COMMAND ${CMAKE_COMMAND} -E rm -f ${archive}
     COMMAND ${CMAKE_AR} rcs ${archive} ${name}.o)

@@ -1,4 +1,4 @@
-"""`jitscope jit` on our own small programs (small.py) and on real ones (real.py). Name some to run only those."""
+"""Tiering on our own small programs (small.py), real ones (real.py) and many modules. Name some to run only those."""
 import re
 import sys
 import tempfile
@@ -7,11 +7,12 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it also runs outside `make bench`
 
 import measure  # noqa: E402
-from llvm import real, small  # noqa: E402
+from llvm import modules, real, small  # noqa: E402
 
 
 def main() -> None:
-    comparisons = {**dict.fromkeys(small.SPEEDUPS, small.compare), **dict.fromkeys(real.CASES, real.compare)}
+    comparisons = {**dict.fromkeys(small.SPEEDUPS, small.compare), **dict.fromkeys(real.CASES, real.compare),
+                   "modules": modules.compare}
     names = sys.argv[1:] or list(comparisons)
     if not set(names) <= set(comparisons):
         sys.exit(f"usage: {sys.argv[0]} [{' | '.join(comparisons)}]...")

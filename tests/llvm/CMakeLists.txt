@@ -2,12 +2,13 @@ if(NOT TARGET jitscope-llvm)
   return()
 endif()
 
+set(parts agreement.c attach.c engine.c host_compile.c lower.c session_host.c sessions.c tiers.c)
 # The default release is tested through the shared library, and so through its list of exports.
-jitscope_unit_test(library agreement.c attach.c engine.c lower.c tiers.c LINK jitscope-llvm jitscope-base LABELS threads)
+jitscope_unit_test(library ${parts} LINK jitscope-llvm jitscope-base LABELS threads)
 list(SUBLIST JITSCOPE_LLVM_RELEASES 0 1 default)
 foreach(release ${JITSCOPE_LLVM_RELEASES})
   if(NOT release EQUAL default)
-    jitscope_test_program(llvm_library_${release}_test library_test.c agreement.c attach.c engine.c lower.c tiers.c
+    jitscope_test_program(llvm_library_${release}_test library_test.c ${parts}
                           LINK jitscope-llvm-${release} PkgConfig::CMOCKA)
     target_include_directories(llvm_library_${release}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
     target_compile_options(llvm_library_${release}_test PRIVATE -O0)

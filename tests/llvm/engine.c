@@ -1,5 +1,6 @@
 #include "llvm/engine.h"
 
+#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -7,7 +8,7 @@
 #include <llvm-c/OrcEE.h>
 #include <llvm/Config/llvm-config.h>
 
-static char logged[4096];
+static char logged[16384];
 
 static void remember(void *context, enum jitscope_llvm_severity severity, const char *text) {
     (void)context, (void)severity;
@@ -20,7 +21,33 @@ const struct jitscope_llvm_log test_log = {remember, NULL};
 void assert_logged(const char *text) {
     if (!strstr(logged, text))
         fail_msg("`%s` is not in the log:\n%s", text, logged);
+    forget_log();
+}
+
+int count_logged(const char *text) {
+    int count = 0;
+    for (const char *place = logged; (place = strstr(place, text)); place++)
+        count++;
+    return count;
+}
+
+void forget_log(void) {
     *logged = 0;
+}
+
+int count_tiering_threads(void) {
+    glob_t names;
+    assert_int_equal(glob("/proc/self/task/*/comm", 0, NULL, &names), 0);
+    int count = 0;
+    for (size_t i = 0; i < names.gl_pathc; i++) {
+        char name[32] = "";
+        FILE *file = fopen(names.gl_pathv[i], "re");
+        count += file && fgets(name, sizeof name, file) && strcmp(name, "jitscope-tiers\n") == 0;
+        if (file)
+            fclose(file);
+    }
+    globfree(&names);
+    return count;
 }
 
 static void assert_no_error(LLVMErrorRef error) {
@@ -61,13 +88,17 @@ struct engine engine_open(enum engine_kind kind) {
     return engine;
 }
 
-struct engine engine_open_for(const char *cpu, const char *features, LLVMCodeModel model) {
-    struct engine engine = create_context();
+LLVMTargetMachineRef engine_create_machine(const char *cpu, const char *features, LLVMCodeModel model) {
     LLVMTargetRef target;
     char *reason;
     assert_false(LLVMGetTargetFromTriple(LLVM_HOST_TRIPLE, &target, &reason));
-    LLVMTargetMachineRef machine = LLVMCreateTargetMachine(target, LLVM_HOST_TRIPLE, cpu, features,
-                                                           LLVMCodeGenLevelDefault, LLVMRelocPIC, model);
+    return LLVMCreateTargetMachine(target, LLVM_HOST_TRIPLE, cpu, features, LLVMCodeGenLevelDefault,
+                                   LLVMRelocPIC, model);
+}
+
+struct engine engine_open_for(const char *cpu, const char *features, LLVMCodeModel model) {
+    struct engine engine = create_context();
+    LLVMTargetMachineRef machine = engine_create_machine(cpu, features, model);
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
     LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(
         builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(machine));

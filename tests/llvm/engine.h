@@ -11,6 +11,8 @@ int test_attaching(void);
 int test_lowering(void);
 int test_tiering(void);
 int test_agreement(void);
+int test_sessions(void);
+int test_host_compiling(void);
 
 /* The default linker is JITLink, except in LLVM 14. */
 enum engine_kind { ENGINE_MCJIT, ENGINE_ORC_RUNTIME_DYLD, ENGINE_ORC_DEFAULT, ENGINE_KINDS };
@@ -23,6 +25,8 @@ struct engine {
 };
 
 struct engine engine_open(enum engine_kind kind);
+
+LLVMTargetMachineRef engine_create_machine(const char *cpu, const char *features, LLVMCodeModel model);
 
 /* An LLJIT with a target machine of the host's choosing. */
 struct engine engine_open_for(const char *cpu, const char *features, LLVMCodeModel model);
@@ -37,5 +41,11 @@ extern const struct jitscope_llvm_log test_log;
 
 /* Checks that the log was told this since the last check. */
 void assert_logged(const char *text);
+
+/* How many times it was, which is not a check. */
+int count_logged(const char *text);
+void forget_log(void);
+
+int count_tiering_threads(void);
 
 #endif

@@ -5,5 +5,7 @@
 int main(void) {
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
-    return test_attaching() + test_lowering() + test_tiering() + test_agreement() != 0;
+    return test_attaching() + test_lowering() + test_tiering() + test_agreement() + test_sessions() +
+               test_host_compiling() !=
+           0;
 }

@@ -242,6 +242,8 @@ static void a_live_profile_gives_weights_targets_and_sizes(void **state) {
     assert_logged("call in work, made 4000 times: promoted to leaf (100%)");
     assert_true(contains(fresh, "i32 4000, i32 1000}") && contains(fresh, "call void @leaf()"));
     assert_true(contains(fresh, "i8 0, i64 8, i1 false)"));
+    /* Had the profile been named in LLVM's process-wide option, the host's own pass would now be given it. */
+    assert_int_equal(jitscope_llvm_optimize(fresh, "pgo-instr-use", &test_log), -EINVAL);
     assert_int_equal(jitscope_llvm_optimize(fresh, "no-such-pass", &test_log), -EINVAL);
     assert_logged("no-such-pass");
     LLVMDisposeModule(fresh);

@@ -17,7 +17,8 @@
 static bool must_move;
 
 struct watch {
-    void *first_caller;
+    int more_moves; /* after the first */
+    void *caller;
     int turns_since;
 };
 
@@ -25,9 +26,10 @@ struct watch {
 __attribute__((optnone, noduplicate, not_tail_called)) static bool keep_going(struct watch *watch) {
     enum { TURNS_AFTERWARDS = 1000 };
     void *caller = __builtin_return_address(0);
-    if (!watch->first_caller)
-        watch->first_caller = caller;
-    if (must_move && caller == watch->first_caller)
+    if (watch->caller && caller != watch->caller)
+        watch->more_moves--;
+    watch->caller = caller;
+    if (must_move && watch->more_moves >= 0)
         return true;
     return ++watch->turns_since < TURNS_AFTERWARDS;
 }

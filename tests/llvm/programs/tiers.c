@@ -107,7 +107,71 @@ static void threads(void) {
     CHECK(own_turns == 7);
 }
 
-/* Functions that must stay in the first tier, or cannot leave it in the middle of a call */
+/* What interpreters do, each in one long call */
+
+/* The labels were taken in the first tier, and are used in the last. */
+__attribute__((noinline)) static void threaded_code(void) {
+    static void *const by_opcode[] = {&&add, &&test};
+    static const int offsets[] = {0, (char *)&&end - (char *)&&add};
+    struct watch watch = {0};
+    void *volatile program[] = {&&add, &&twice, &&add, by_opcode[1]};
+    volatile int opcode = 1;
+    unsigned value = 0, place = 0;
+    goto *program[place++];
+add:
+    value++;
+    goto *program[place++];
+twice:
+    value *= 2;
+    goto *program[place++];
+test:
+    CHECK(value == 3 && program[3] == by_opcode[opcode] && program[1] == &&twice);
+    value = 0;
+    place = 1;
+    goto *((char *)&&add + offsets[!keep_going(&watch)]);
+end:
+    return;
+}
+
+__attribute__((noinline)) static void variadic(int count, ...) {
+    struct watch watch = {0};
+    va_list before, inside;
+    va_start(before, count);
+    CHECK(va_arg(before, int) == 7);
+    do {
+        va_start(inside, count);
+        CHECK(va_arg(inside, int) == 7 && va_arg(inside, double) == 0.5 && count == 2);
+        va_end(inside);
+    } while (keep_going(&watch));
+    CHECK(va_arg(before, double) == 0.5);
+    va_end(before);
+}
+
+/* The first jump goes back to the frame that the call began in. */
+__attribute__((noinline)) static void jumping(void) {
+    static struct watch watch;
+    jmp_buf before, inside;
+    volatile long turns = 0, caught = 0;
+    if (setjmp(before) != 0) {
+        CHECK(turns == caught && turns > 0);
+        return;
+    }
+    do {
+        turns++;
+        if (setjmp(inside) == 0)
+            longjmp(inside, 1);
+        caught++;
+    } while (keep_going(&watch));
+    longjmp(before, 1);
+}
+
+static void interpreters(void) {
+    threaded_code();
+    variadic(2, 7, 0.5);
+    jumping();
+}
+
+/* The same in short calls, beside functions that keep their first code */
 
 static int interpret(const unsigned char *code) {
     static void *const labels[] = {&&add, &&twice, &&end};
@@ -178,7 +242,7 @@ static void awkward(void) {
     } while (keep_going(&watch));
 }
 
-/* A child has the code, but not the thread that recompiles it */
+/* A child has the code */
 
 static void forked(void) {
     pid_t child = fork();
@@ -192,11 +256,8 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"identity", identity},
-                 {"loop", running_loop},
-                 {"threads", threads},
-                 {"awkward", awkward},
-                 {"fork", forked}};
+    } cases[] = {{"identity", identity},         {"loop", running_loop}, {"threads", threads},
+                 {"interpreters", interpreters}, {"awkward", awkward},   {"fork", forked}};
     must_move = argc > 1 && strcmp(argv[1], "wait") == 0;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         cases[i].run();

@@ -11,6 +11,10 @@
  * of a loop that is still running would make LLVM take the loop for endless, and all of it for hot. */
 enum { ONCE = 256 };
 
+/* A call that misses its guards less often than once in this many is weighed as if it never did, so that a
+ * new target will count as a surprise. */
+enum { FEW_MISSES = 32 };
+
 static unsigned profile_kind(LLVMValueRef value) {
     return jitscope_ir_metadata_kind(jitscope_ir_context(value), "prof");
 }
@@ -125,7 +129,8 @@ static void promote(LLVMValueRef call, const struct jitscope_site_counts *read,
     uint64_t rest = read->total;
     for (size_t i = 0; i < jitscope_site_counts_worth_promoting(read); i++) {
         const struct jitscope_member *target = jitscope_plan_find(plan, read->values[i]);
-        uint64_t counts[] = {read->counts[i], rest - read->counts[i]};
+        uint64_t others = rest - read->counts[i];
+        uint64_t counts[] = {read->counts[i], others * FEW_MISSES < read->total ? 0 : others};
         LLVMValueRef weights = target ? make_weights(jitscope_ir_context(call), counts, 2) : NULL;
         LLVMValueRef test =
             weights ? jitscope_cxx_promote(call, find_target(call, target->identity), weights) : NULL;

@@ -1,0 +1,3 @@
+if(TARGET jitscope-llvm)
+  jitscope_test_program(many_modules many_modules.c LINK jitscope-llvm)
+endif()
