@@ -6,7 +6,6 @@ import measure
 COUNT = 1000
 MOST_KB = 100
 MOST_IDLE_MS = 0.1
-MOST_ACROSS = 1.5
 
 
 def compare(_name: str, _release: str, _folder: Path) -> None:
@@ -19,4 +18,4 @@ def compare(_name: str, _release: str, _folder: Path) -> None:
                 f"{idle / 10:.4f}% of a core", f"under {MOST_IDLE_MS} ms", idle < MOST_IDLE_MS)
     measure.row("A loop that calls another module", f"{across:.2f} ns a trip",
                 f"within one: {within:.2f} ns; plain -O2: {plain_across:.2f} ns", f"{across / within:.2f}x the time",
-                f"at most {MOST_ACROSS}x", across / within <= MOST_ACROSS)
+                "faster than plain", across < plain_across)

@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_SIZE = 64 * 1024, ALIGNMENT = 8 };
+#include "base/array.h"
+
+/* Blocks double in size, since a program may have thousands of arenas that hold little. */
+enum { FIRST_BLOCK_SIZE = 512, BLOCK_SIZE = 64 * 1024, ALIGNMENT = 8 };
 
 struct jitscope_arena_block {
     struct jitscope_arena_block *previous;
@@ -29,7 +32,9 @@ void *jitscope_arena_allocate(struct jitscope_arena *arena, size_t count, size_t
     if (size > arena->left || !arena->next) {
         /* A large request gets a block to itself, so that the rest of the current one is not wasted. */
         bool alone = size > BLOCK_SIZE / 4;
-        struct jitscope_arena_block *block = calloc(1, sizeof *block + (alone ? size : BLOCK_SIZE));
+        size_t room = arena->block_size ? JITSCOPE_MIN(2 * arena->block_size, BLOCK_SIZE) : FIRST_BLOCK_SIZE;
+        room = JITSCOPE_MAX(room, size);
+        struct jitscope_arena_block *block = calloc(1, sizeof *block + (alone ? size : room));
         if (!block)
             return NULL;
         block->previous = arena->blocks;
@@ -37,7 +42,7 @@ void *jitscope_arena_allocate(struct jitscope_arena *arena, size_t count, size_t
         if (alone)
             return block->bytes;
         arena->next = block->bytes;
-        arena->left = BLOCK_SIZE;
+        arena->left = arena->block_size = room;
     }
     arena->next += size;
     arena->left -= size;

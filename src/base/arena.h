@@ -8,7 +8,7 @@
 struct jitscope_arena {
     struct jitscope_arena_block *blocks;
     char *next;
-    size_t left;
+    size_t left, block_size;
 };
 
 void jitscope_arena_free(struct jitscope_arena *arena);
