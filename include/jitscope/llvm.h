@@ -205,8 +205,8 @@ struct jitscope_llvm_session;
 #define JITSCOPE_LLVM_HOT_TIER "optimised"
 
 enum jitscope_llvm_tiers_flags {
-    /** Keeps most functions from the engine, and compiles each when it is first called, on the calling
-       thread. If that fails, the log is told and the call faults. The first call may not come from a signal
+    /** Keeps most functions from the engine, and compiles each when it is first called, while the caller
+       waits. If that fails, the log is told and the call faults. The first call may not come from a signal
        handler, unless the module itself installs that, nor after exit() has begun to destroy LLVM. Ignored on
        CPUs other than x86-64. */
     JITSCOPE_LLVM_LAZY = 1 << 0,
@@ -334,7 +334,7 @@ int jitscope_llvm_session_step(struct jitscope_llvm_session *session, size_t *sw
 int jitscope_llvm_session_start(struct jitscope_llvm_session *session);
 void jitscope_llvm_session_stop(struct jitscope_llvm_session *session);
 
-/** Frees recompiled code that has since been replaced, and returns how many compilations that was. Call it
+/** Frees the code that has been replaced for good, and returns how many compilations that was. Call it
  * only while no code of the session is on any thread's stack. */
 size_t jitscope_llvm_session_collect(struct jitscope_llvm_session *session);
 

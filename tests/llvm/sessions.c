@@ -3,6 +3,7 @@
 #include <semaphore.h>
 #include <stdio.h>
 
+#include "base/buffer.h"
 #include "llvm/session_host.h"
 
 /* `caller` says where it was called from, and so whether `inner` was inlined. */
@@ -130,6 +131,27 @@ static void late_calls_need_a_session(void **state) {
     engine_close(&engine);
 }
 
+static void baseline_code_is_freed_once_it_is_outgrown(void **state) {
+    (void)state;
+    struct session_host host = session_open(ENGINE_MCJIT, NULL, JITSCOPE_LLVM_LAZY);
+    struct jitscope_buffer bulk = {0};
+    for (int i = 0; i < 5000; i++)
+        jitscope_buffer_printf(&bulk, "fence seq_cst ");
+    struct session_module module =
+        session_add(&host, "define void @bulk() { %s ret void }" ADDS("add"), (const char *)bulk.data, 2);
+    jitscope_buffer_free(&bulk);
+    session_function *add = session_find(&host, "add");
+    assert_int_equal(add(1), 3);
+    assert_int_equal(jitscope_llvm_session_collect(host.session), 0);
+    assert_int_equal(session_heat(&host, add, 2, 4), 1);
+    assert_int_equal(jitscope_llvm_session_collect(host.session), 1);
+    assert_int_equal(session_heat(&host, add, 3, 5), 1);
+    assert_logged("recompiled add");
+    assert_int_equal(add(4), 6);
+    session_remove(module);
+    session_close(&host);
+}
+
 /* The thread */
 
 #define BRANCHES                                                                                             \
@@ -239,6 +261,7 @@ int test_sessions(void) {
         cmocka_unit_test(a_module_that_goes_takes_its_inlined_code_along),
         cmocka_unit_test(a_running_call_sees_each_new_definition),
         cmocka_unit_test(late_calls_need_a_session),
+        cmocka_unit_test(baseline_code_is_freed_once_it_is_outgrown),
         cmocka_unit_test(modules_come_and_go_under_one_thread),
         cmocka_unit_test(an_abandoned_compilation_has_no_effect),
         cmocka_unit_test(code_is_recompiled_for_new_habits_but_not_without_end),

@@ -31,8 +31,13 @@ UNSANITIZED static int is_llvm_with_handle(struct dl_phdr_info *library, size_t 
 /* Takes the place of the C library's for every shared library. */
 UNSANITIZED __attribute__((visibility("default"))) int __cxa_atexit(void (*function)(void *), void *argument,
                                                                     void *library) {
-    return dl_iterate_phdr(is_llvm_with_handle, library) ? 0
-                            : ((registrar *)dlsym(RTLD_NEXT, "__cxa_atexit"))(function, argument, library);
+    /* Asking only once also keeps LLVM from waiting for a program that is itself in dl_iterate_phdr. */
+    static void *_Atomic llvm;
+    if (!llvm && dl_iterate_phdr(is_llvm_with_handle, library))
+        llvm = library;
+    return library && library == llvm
+               ? 0
+               : ((registrar *)dlsym(RTLD_NEXT, "__cxa_atexit"))(function, argument, library);
 }
 
 static bool has_threads_of_program(void) {

@@ -1,7 +1,11 @@
 /* Places where a function may be called for the first time, none of which may notice that it is compiled
  * there. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <errno.h>
 #include <fenv.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -121,12 +125,51 @@ static void forked(void) {
     CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 5);
 }
 
+static void leave_borrowed_memory(void) {
+    _exit(6);
+}
+
+static void vforked(void) {
+    pid_t child = vfork(); // NOLINT(clang-analyzer-unix.Vfork)
+    if (child == 0)
+        FRESH(leave_borrowed_memory)(); // NOLINT(clang-analyzer-unix.Vfork)
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 6);
+}
+
+static int under_the_loaders_lock(struct dl_phdr_info *library, size_t size, void *context) {
+    return library && size && !context;
+}
+
+static void loader(void) {
+    CHECK(dl_iterate_phdr(under_the_loaders_lock, NULL) == 1);
+}
+
+/* LLVM's instruction selector for -O0 would address memory through a vector register. */
+static int read_boxed(double box) {
+    union {
+        double number;
+        int *pointer;
+    } value = {box};
+    return value.pointer[1];
+}
+
+static void punned(void) {
+    int items[] = {3, 4};
+    union {
+        int *pointer;
+        double number;
+    } value = {items};
+    CHECK(FRESH(read_boxed)(value.number) == 4);
+}
+
 static void say_goodbye(void) {
     puts("goodbye");
 }
 
 int main(int argc, char **argv) {
-    static void (*const cases[])(void) = {arguments, modes, small_stack, handlers, deep_stacks, forked};
+    static void (*const cases[])(void) = {arguments, modes,   small_stack, handlers, deep_stacks,
+                                          forked,    vforked, loader,      punned};
     must_move = argc > 1 && strcmp(argv[1], "wait") == 0;
     keep_bulk();
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)

@@ -222,6 +222,14 @@ __attribute__((noinline)) static long weigh(struct big copy, long index) {
     return copy.items[0];
 }
 
+/* Under any other name, LLVM makes a call of memset out of this loop. */
+void *memset(void *start, int value, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        ((char *)start)[i] = (char)value;
+    return start;
+}
+static void *(*volatile fill)(void *, int, size_t) = memset;
+
 int magnitude(int value) {
     return value < 0 ? -value : value;
 }
@@ -238,6 +246,8 @@ static void awkward(void) {
     do {
         CHECK(interpret((const unsigned char[]){0, 1, 0, 1, 2}) == 6 && sum_of(size, 1, 2, 3) == 6);
         CHECK(sum_of_rows(size) == 6 && count_jumps(size) == 3 && weigh(big, size) == 5 && big.items[0] == 1);
+        char bytes[64];
+        CHECK(fill(bytes, size, sizeof bytes) == bytes && bytes[63] == 3);
         CHECK(other_name(-size) == 3 && weak_name(size) == 3 && !absent);
     } while (keep_going(&watch));
 }

@@ -109,6 +109,21 @@ void jitscope_piece_free(const struct jitscope_piece *piece) {
         LLVMDisposeModule(piece->module);
 }
 
+/* LLVM may have turned the loop of a program's own memset into a call of memset, which must reach the
+ * library's. */
+void jitscope_piece_give_name(LLVMValueRef copy, const struct jitscope_tier_function *function) {
+    static const char *const generated[] = {"memcpy", "memmove", "memset"};
+    const char *name = jitscope_tier_function_name(function);
+    char other[sizeof "memmove.own"];
+    for (size_t i = 0; i < JITSCOPE_COUNT_OF(generated); i++)
+        if (strcmp(name, generated[i]) == 0) {
+            snprintf(other, sizeof other, "%s.own", generated[i]);
+            name = other;
+        }
+    jitscope_ir_set_linkage(copy, LLVMInternalLinkage);
+    jitscope_ir_rename(copy, name);
+}
+
 int jitscope_piece_detach(LLVMValueRef copy, const struct jitscope_tier_function *function,
                           uintptr_t identity) {
     jitscope_ir_values calls = {0};
@@ -121,8 +136,7 @@ int jitscope_piece_detach(LLVMValueRef copy, const struct jitscope_tier_function
         jitscope_cxx_replace_address(copy, first_address);
         for (size_t i = 0; i < calls.count; i++)
             LLVMSetOperand(calls.items[i], LLVMGetNumOperands(calls.items[i]) - 1, copy);
-        jitscope_ir_set_linkage(copy, LLVMInternalLinkage);
-        jitscope_ir_rename(copy, jitscope_tier_function_name(function));
+        jitscope_piece_give_name(copy, function);
         jitscope_ir_rename(first_address, jitscope_piece_name(identity).text);
     }
     free(calls.items);

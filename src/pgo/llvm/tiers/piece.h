@@ -36,8 +36,11 @@ void jitscope_piece_add_constants(const struct jitscope_piece *piece);
 
 void jitscope_piece_free(const struct jitscope_piece *piece);
 
+/* Makes a copy local, under the name that profilers and debuggers know it by. */
+void jitscope_piece_give_name(LLVMValueRef copy, const struct jitscope_tier_function *function);
+
 /* Makes a copy into code of its own: calls to it reach that code, and every other use still means the first
- * address. It is given the name that profilers and debuggers know it by. Returns 0 or -ENOMEM. */
+ * address. Returns 0 or -ENOMEM. */
 int jitscope_piece_detach(LLVMValueRef copy, const struct jitscope_tier_function *function,
                           uintptr_t identity);
 

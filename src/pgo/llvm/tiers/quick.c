@@ -13,8 +13,7 @@ static int set_apart(LLVMValueRef copy, const struct jitscope_tier_function *fun
     if (!gate)
         return -ENOMEM;
     LLVMReplaceAllUsesWith(copy, gate);
-    jitscope_ir_set_linkage(copy, LLVMInternalLinkage);
-    jitscope_ir_rename(copy, jitscope_tier_function_name(function));
+    jitscope_piece_give_name(copy, function);
     jitscope_ir_rename(gate, jitscope_piece_name(function->identity).text);
     return 0;
 }
@@ -37,8 +36,12 @@ static void hide_bitcasts(LLVMValueRef copy) {
 
 static int add_counting(const struct jitscope_tier_unit *unit, const struct jitscope_version *version,
                         LLVMValueRef *copy) {
-    if (unit->tier == JITSCOPE_BASELINE)
+    static const char frame_limit[] = "warn-stack-size"; /* baseline frames say nothing of the program */
+    if (unit->tier == JITSCOPE_BASELINE) {
         hide_bitcasts(*copy);
+        LLVMRemoveStringAttributeAtIndex(*copy, LLVMAttributeFunctionIndex, frame_limit,
+                                         sizeof frame_limit - 1);
+    }
     if (!version->loop)
         return jitscope_counting_add(*copy, version->function, unit->tier);
     *copy = jitscope_counting_add_from(*copy, version->loop);

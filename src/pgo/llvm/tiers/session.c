@@ -172,12 +172,20 @@ void jitscope_session_remove(struct jitscope_llvm_tiers *tiers) {
         free_tools(session);
 }
 
+/* Instrumented code stays, since a function may have to count again. */
+static bool is_left_behind(const struct jitscope_tier_unit *unit) {
+    bool is_outgrown = unit->tier == JITSCOPE_BASELINE;
+    for (size_t i = 0; i < unit->versions.count; i++)
+        is_outgrown &= unit->versions.items[i].function->code[JITSCOPE_COUNTING] != 0;
+    return is_outgrown || unit->is_retired;
+}
+
 size_t jitscope_llvm_session_collect(struct jitscope_llvm_session *session) {
     size_t count = 0;
     pthread_mutex_lock(&session->lock);
     JITSCOPE_EACH_TIERS(tiers, session)
     for (struct jitscope_tier_unit **link = &tiers->units, *unit; (unit = *link);) {
-        if (!unit->is_retired) {
+        if (!is_left_behind(unit)) {
             link = &unit->next;
             continue;
         }
