@@ -52,8 +52,8 @@ set(bridge cxx/guard.cpp cxx/loader.cpp cxx/passes.cpp cxx/rewrite.cpp)
 # As LLVM is built. Inline code of its headers must not be sanitized where the rest of it is not.
 set_source_files_properties(${bridge} PROPERTIES COMPILE_OPTIONS
                             "-std=c++17;-fno-rtti;-g1;-DNDEBUG;-fvisibility-inlines-hidden;-fno-sanitize=all")
-set(sources apply.c attach.c attachment.c count_motion.c cxx_abi.c emit.c ir.c jitlink.c log.c lower.c merge.c orc.c
-    passes.c probes.c probes_scan.c promote.c target.c thread_local.c ${tiers} ${bridge})
+set(sources apply.c attach.c attachment.c count_motion.c cxx_abi.c emit.c ir.c ir_build.c jitlink.c log.c lower.c
+    merge.c orc.c passes.c probes.c probes_scan.c promote.c target.c thread_local.c ${tiers} ${bridge})
 set(libraries jitscope-base jitscope-rt Threads::Threads ${CMAKE_DL_LIBS})
 set(static_libraries jitscope-object-static jitscope-profile-static jitscope-rt)
 

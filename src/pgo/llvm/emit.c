@@ -5,6 +5,8 @@
 
 #include <llvm-c/DebugInfo.h>
 
+#include "pgo/llvm/ir_build.h"
+
 #define THREAD_POINTER "llvm.thread.pointer"
 
 static LLVMValueRef word(const struct jitscope_emitter *emitter, uint64_t value) {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "pgo/llvm/ir_build.h"
 #include "pgo/llvm/log.h"
 
 static LLVMAttributeRef find_attribute(LLVMValueRef function, const char *name) {

@@ -6,7 +6,7 @@
 
 static volatile int bulk_sum;
 
-static void never_called(void) {
+static void never_called(void) { // NOLINT(readability-function-size)
     BULK_TEN(BULK_TEN(BULK_TEN(bulk_sum += bulk_sum ? 3 : 5;)))
 }
 

@@ -223,10 +223,10 @@ __attribute__((noinline)) static long weigh(struct big copy, long index) {
 }
 
 /* Under any other name, LLVM makes a call of memset out of this loop. */
-void *memset(void *start, int value, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        ((char *)start)[i] = (char)value;
-    return start;
+void *memset(void *s, int c, size_t n) {
+    for (size_t i = 0; i < n; i++)
+        ((char *)s)[i] = (char)c;
+    return s;
 }
 static void *(*volatile fill)(void *, int, size_t) = memset;
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/buffer.h"
+#include "pgo/llvm/ir_build.h"
 #include "pgo/llvm/log.h"
 #include "pgo/llvm/target.h"
 #include "pgo/llvm/tiers/rounding.h"

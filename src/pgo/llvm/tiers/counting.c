@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "pgo/llvm/cxx/rewrite.h"
+#include "pgo/llvm/ir_build.h"
 #include "pgo/llvm/tiers/counts.h"
 #include "pgo/llvm/tiers/hooks.h"
 #include "pgo/llvm/tiers/loop_resume.h"

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "pgo/llvm/ir_build.h"
 #include "pgo/llvm/log.h"
 #include "pgo/llvm/tiers/piece.h"
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "pgo/llvm/cxx/rewrite.h"
+#include "pgo/llvm/ir_build.h"
 
 static LLVMTypeRef state_type(LLVMValueRef marker) {
     LLVMTypeRef fields[JITSCOPE_LOOP_MOST_VALUES];

@@ -8,6 +8,7 @@
 #include <llvm-c/Linker.h>
 
 #include "pgo/llvm/cxx/rewrite.h"
+#include "pgo/llvm/ir_build.h"
 #include "pgo/llvm/log.h"
 #include "pgo/llvm/passes.h"
 #include "pgo/llvm/tiers/labels.h"

@@ -115,12 +115,13 @@ static int add_records(struct assignment *assignment, LLVMModuleRef module) {
     size_t count = 0;
     JITSCOPE_EACH_FUNCTION (body, module)
         count += !LLVMIsDeclaration(body);
-    if (!(tiers->functions = calloc(count + 1, sizeof *tiers->functions)))
+    tiers->functions = tiers->functions_end = calloc(count + 1, sizeof *tiers->functions);
+    if (!tiers->functions)
         return -ENOMEM;
     JITSCOPE_EACH_FUNCTION (body, module) {
         if (LLVMIsDeclaration(body))
             continue;
-        struct jitscope_tier_function *function = &tiers->functions[tiers->function_count++];
+        struct jitscope_tier_function *function = tiers->functions_end++;
         function->tiers = tiers;
         if (jitscope_table_put(&assignment->functions, (uintptr_t)body, (uintptr_t)function) < 0 ||
             (!jitscope_table_get(&assignment->pins, (uintptr_t)body) &&

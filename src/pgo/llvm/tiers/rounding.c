@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "pgo/llvm/cxx_abi.h"
+#include "pgo/llvm/ir_build.h"
 #include "pgo/llvm/target.h"
 
 enum { FACTOR, OTHER_FACTOR, ADDEND, OPERANDS }; /* of a multiply-add */

@@ -24,7 +24,7 @@ static int settle(LLVMValueRef body, struct jitscope_tier_function *function, un
 /* Inlining */
 
 static bool may_be_tiny(const struct jitscope_tier_function *function) {
-    return function && function->is_inlinable && function->form != JITSCOPE_SETTLING &&
+    return function->is_inlinable && function->form != JITSCOPE_SETTLING &&
            function->size <= (function->form == JITSCOPE_RAW ? TINY_IF_RAW : TINY);
 }
 
@@ -35,7 +35,7 @@ static int inline_tiny_callees(LLVMValueRef body, const struct jitscope_llvm_tie
     JITSCOPE_EACH_INSTRUCTION (call, body) {
         LLVMValueRef callee = result == 0 && jitscope_ir_is_call(call) ? LLVMGetCalledValue(call) : NULL;
         struct jitscope_tier_function *function = callee ? jitscope_tiers_find_function(tiers, callee) : NULL;
-        if (!may_be_tiny(function) ||
+        if (!function || !may_be_tiny(function) ||
             !jitscope_target_equals(jitscope_target_of(body), jitscope_target_of(callee)))
             continue;
         result = settle(callee, function, depth + 1);

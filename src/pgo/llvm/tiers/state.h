@@ -132,8 +132,8 @@ struct jitscope_llvm_tiers {
 
     struct jitscope_strings names;                       /* a symbol's number is that of its name */
     JITSCOPE_ARRAY(struct jitscope_tier_symbol) symbols; /* number N is item N - 1 */
-    struct jitscope_tier_function *functions;
-    size_t function_count, deferred_count;
+    struct jitscope_tier_function *functions, *functions_end;
+    size_t deferred_count;
     struct jitscope_ir_symbol table_symbol;
     struct jitscope_strings open_targets;
     uint32_t calibration_symbol; /* an index; open target N has the Nth symbol after this one */
@@ -184,12 +184,12 @@ struct jitscope_llvm_session {
     atomic_ulong ticks_since_fork;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared
 #define JITSCOPE_EACH_TIERS(item, session)                                                                   \
-    for (struct jitscope_llvm_tiers *item = (session)->newest; item;                                         \
-         item = item->older) // NOLINT(bugprone-macro-parentheses)
+    for (struct jitscope_llvm_tiers *item = (session)->newest; item; item = item->older)
 #define JITSCOPE_EACH_TIER_FUNCTION(item, tiers)                                                             \
-    for (struct jitscope_tier_function *item = (tiers)->functions;                                           \
-         item < (tiers)->functions + (tiers)->function_count; item++) // NOLINT(bugprone-macro-parentheses)
+    for (struct jitscope_tier_function *item = (tiers)->functions; item != (tiers)->functions_end; item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline uint64_t jitscope_count_read(const atomic_ulong *count) {
     return atomic_load_explicit(count, memory_order_relaxed);

@@ -251,7 +251,8 @@ void jitscope_stepping_after_fork(struct jitscope_llvm_session *session) {
         tiers->is_started = is_started(tiers) && (tiers->flags & JITSCOPE_LLVM_FOLLOW_FORKS);
         session->started_count += tiers->is_started;
     }
-    session->is_started = session->has_thread = false;
+    session->is_started = false;
+    session->has_thread = false;
     session->ticks_since_fork = 0;
     session->follow_fork = session->started_count ? follow_fork : NULL;
 }

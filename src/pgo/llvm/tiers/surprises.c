@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "pgo/llvm/cxx/rewrite.h"
+#include "pgo/llvm/ir_build.h"
 #include "pgo/llvm/tiers/loop_resume.h"
 
 enum {

@@ -5,6 +5,7 @@
 #include <jitscope/runtime.h>
 
 #include "pgo/llvm/cxx/rewrite.h"
+#include "pgo/llvm/ir_build.h"
 #include "pgo/llvm/tiers/piece.h"
 
 /* What never happened weighs this many times less than what happened once. With no weight at all, the way out
@@ -148,12 +149,11 @@ int jitscope_weights_promote(LLVMValueRef body, const struct jitscope_member *me
                              const struct jitscope_plan *plan, const struct jitscope_llvm_log *log) {
     const struct jitscope_tier_function *function = member->function;
     jitscope_ir_values sites = {0};
-    if (JITSCOPE_ARRAY_RESERVE(&sites, function->site_count) < 0)
-        return -ENOMEM;
+    int result = 0;
     JITSCOPE_EACH_INSTRUCTION (instruction, body)
-        if (jitscope_counts_kind(instruction) > JITSCOPE_COUNTED_SELECT)
-            sites.items[sites.count++] = instruction;
-    for (size_t i = 0; i < sites.count; i++) {
+        if (result == 0 && jitscope_counts_kind(instruction) > JITSCOPE_COUNTED_SELECT)
+            result = jitscope_ir_values_add(&sites, instruction);
+    for (size_t i = 0; i < sites.count && result == 0; i++) {
         struct jitscope_site_counts read = jitscope_site_counts_read(&function->sites[i]);
         if (read.total == 0 || jitscope_counts_kind(sites.items[i]) != JITSCOPE_COUNTED_TARGET)
             continue;
@@ -166,5 +166,5 @@ int jitscope_weights_promote(LLVMValueRef body, const struct jitscope_member *me
             jitscope_promotion_remark(&promotion, sites.items[i], log);
     }
     free(sites.items);
-    return 0;
+    return result;
 }
