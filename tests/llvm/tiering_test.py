@@ -72,7 +72,7 @@ int main(void) {
 
 
 class Tiering(jit.TestCase):
-    def check_program(self, source, status, replaced):
+    def check_program(self, source, status, replaced, *options):
         """Runs a program that waits for its loops to be replaced, beside the same program built ahead of time."""
         def check(*flags, argument="run"):
             result = self.jit(*flags, program, argument, status=status)
@@ -86,10 +86,10 @@ class Tiering(jit.TestCase):
                 self.assertRegex(remarks, remark)
 
         def check_release():
-            self.bitcode(jit.SOURCES / source)
+            self.bitcode(jit.SOURCES / source, *options)
             check_tiering("mcjit")
 
-        program = self.bitcode(jit.SOURCES / source)
+        program = self.bitcode(jit.SOURCES / source, *options)
         self.tool("clang++", "-O2", program, "-o", "native")
         expected = self.call("./native", status=status).stdout
         check()
@@ -106,6 +106,9 @@ class Tiering(jit.TestCase):
     def test_cxx_keeps_its_constructors_threads_and_exceptions(self):
         replaced = [r"promoted to \w+Square4area", r"running loop of \w+measure"]
         self.check_program("shapes.cpp", 42, replaced)
+
+    def test_a_coroutine_is_resumed_in_later_tiers(self):
+        self.check_program("coroutines.cpp", 0, [r"recompiled \w+squares\w+\.resume"], "-std=c++20")
 
     def test_a_function_cannot_tell_that_it_is_compiled_at_its_first_call(self):
         self.check_program("first_calls.c", 0, ["recompiled a running loop of in_child"])

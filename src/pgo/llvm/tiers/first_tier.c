@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/text.h"
 #include "pgo/llvm/cxx/rewrite.h"
 #include "pgo/llvm/log.h"
 #include "pgo/llvm/passes.h"
@@ -59,6 +60,18 @@ static int hide_all_but_exports(const struct build *build) {
     return result;
 }
 
+/* Split up, a coroutine is ordinary functions. Variables that are still in memory then would all go in its
+ * frame. */
+static int split_coroutines(const struct build *build) {
+    const char *passes = LLVM_VERSION_MAJOR < 15
+                             ? "function(coro-early,sroa),cgscc(coro-split),function(coro-cleanup)"
+                             : "coro-early,function(sroa),cgscc(coro-split),coro-cleanup";
+    JITSCOPE_EACH_FUNCTION (function, build->module)
+        if (jitscope_text_starts_with(jitscope_ir_name(function), "llvm.coro."))
+            return jitscope_passes_run(build->module, passes, build->machine, &build->tiers->log);
+    return 0;
+}
+
 static int prepare(const struct build *build) {
     struct jitscope_llvm_tiers *tiers = build->tiers;
     LLVMModuleRef module = build->module;
@@ -78,6 +91,8 @@ static int prepare(const struct build *build) {
     if (result == 0)
         result = jitscope_passes_run(module, "globaldce,always-inline,inferattrs,globalopt,globaldce",
                                      build->machine, &tiers->log);
+    if (result == 0)
+        result = split_coroutines(build);
     jitscope_target_settle_vector_width(module);
     if (result == 0)
         result = jitscope_rounding_settle(module, &tiers->log);

@@ -113,8 +113,7 @@ static const char *find_own_reason(LLVMValueRef function) {
 }
 
 int jitscope_pins_find(LLVMModuleRef module, struct jitscope_table *pins) {
-    int result = pin_callers(pins, module, "llvm.coro.", "it is or uses a coroutine");
-    result |= pin_callers(pins, module, "llvm.localescape", "it shares its frame with other functions");
+    int result = pin_callers(pins, module, "llvm.localescape", "it shares its frame with other functions");
     result |= pin_callers(pins, module, "llvm.localrecover", "it shares another function's frame");
     JITSCOPE_EACH_ALIAS (alias, module)
         result |= pin_users(pins, alias, "it uses a weak alias");
