@@ -11,7 +11,7 @@ check = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-tests=
 	sed -n '/^Second try/p' $(1)/Testing/Temporary/LastTest.log
 SANITIZED = -DJITSCOPE_TESTS=ON -DCMAKE_BUILD_TYPE=Debug '-DCMAKE_C_FLAGS_DEBUG=-O1 -g1'
 # clang, so that both compilers build everything, and for libFuzzer.
-ASAN = -DCMAKE_C_COMPILER=clang-19 -DJITSCOPE_SANITIZE=address,undefined
+ASAN = -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 -DJITSCOPE_SANITIZE=address,undefined
 AARCH64 = --toolchain cmake/aarch64.cmake -DJITSCOPE_TESTS=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1
 
 .PHONY: all deps demo test test-plain test-asan test-tsan test-aarch64 lint format bench clean
