@@ -15,6 +15,10 @@ function(jitscope_import_llvm program release_out)
   add_library(jitscope::LLVM-${CMAKE_MATCH_1} SHARED IMPORTED GLOBAL)
   set_target_properties(jitscope::LLVM-${CMAKE_MATCH_1} PROPERTIES IMPORTED_LOCATION ${CMAKE_MATCH_3}
                         INTERFACE_INCLUDE_DIRECTORIES ${CMAKE_MATCH_2})
+  if(JITSCOPE_SANITIZE)
+    # That check reads the bytes before a function, and generated code may begin a mapping.
+    target_compile_options(jitscope::LLVM-${CMAKE_MATCH_1} INTERFACE $<$<C_COMPILER_ID:Clang>:-fno-sanitize=function>)
+  endif()
   set(${release_out} ${CMAKE_MATCH_1} PARENT_SCOPE)
 endfunction()
 
