@@ -164,6 +164,14 @@ static void add_polls(const struct emitter *emitter, LLVMValueRef body) {
             add_poll(emitter, instruction);
 }
 
+/* With AVX, a function that both reads its variadic arguments and passes them on is miscompiled: LLVM saves
+ * the vector registers twice, and overruns the frame. Such a function is left at its loops, and optimised
+ * callers bypass it. */
+static bool can_forward(LLVMValueRef body) {
+    static const char *const list_starters[] = {"llvm.va_start"};
+    return !jitscope_ir_calls_any(body, list_starters, JITSCOPE_COUNT_OF(list_starters));
+}
+
 /* if (forward) return forward(arguments); */
 static int add_entry_check(const struct emitter *emitter, LLVMValueRef place) {
     static const char *const frame_readers[] = {"llvm.returnaddress", "llvm.addressofreturnaddress"};
@@ -210,7 +218,8 @@ int jitscope_counting_add(LLVMValueRef body, struct jitscope_tier_function *func
         add_counters(&emitter, body);
     add_polls(&emitter, body);
     LLVMValueRef start = gather_variables(&emitter, body);
-    int result = function->role == JITSCOPE_ROLE_RESIDENT ? add_entry_check(&emitter, start) : 0;
+    int result =
+        function->role == JITSCOPE_ROLE_RESIDENT && can_forward(body) ? add_entry_check(&emitter, start) : 0;
     add_tick(&emitter, start);
     LLVMDisposeBuilder(emitter.builder);
     return result;
