@@ -100,6 +100,29 @@ static void after_a_failure_the_old_code_keeps_running(void **state) {
     close_host(&host);
 }
 
+static void a_variadic_function_passes_its_arguments_on(void **state) {
+    (void)state;
+    static const char text[] =
+        "declare i8* @llvm.returnaddress(i32) declare void @llvm.va_start(i8*)\n"
+        "define i8* @where() noinline { %r = call i8* @llvm.returnaddress(i32 0) ret i8* %r }\n"
+        "define i8* @second(double* %out, ...) { %list = alloca [4 x i64] %l = bitcast [4 x i64]* %list to "
+        "i8*\n"
+        "  call void @llvm.va_start(i8* %l) %a = va_arg i8* %l, double %b = va_arg i8* %l, double\n"
+        "  %r = call i8* @where() store volatile double %b, double* %out ret i8* %r }";
+    for (int kind = 0; kind < ENGINE_KINDS; kind++) {
+        struct host host = open_host(kind, text, NULL);
+        void *(*second)(double *, ...) = (void *(*)(double *, ...))engine_look_up(&host.engine, "second");
+        double got = 0;
+        void *first_tier = NULL;
+        for (int i = 0; i < HOT_COUNT; i++)
+            first_tier = second(&got, 1.0, 2.0);
+        assert_true(got == 2.0 && step(&host) == 1);
+        assert_ptr_not_equal(second(&got, 3.0, 4.0), first_tier);
+        assert_true(got == 4.0);
+        close_host(&host);
+    }
+}
+
 static int count_threads(void) {
     int count = 0;
     DIR *tasks = opendir("/proc/self/task");
@@ -212,6 +235,7 @@ int test_tiering(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_promoted_guard_matches_a_pointer_from_before),
         cmocka_unit_test(after_a_failure_the_old_code_keeps_running),
+        cmocka_unit_test(a_variadic_function_passes_its_arguments_on),
         cmocka_unit_test(only_starting_makes_a_thread),
         cmocka_unit_test(a_running_call_carries_on_with_the_same_values),
     };

@@ -164,38 +164,58 @@ static void add_polls(const struct emitter *emitter, LLVMValueRef body) {
             add_poll(emitter, instruction);
 }
 
-/* With AVX, a function that both reads its variadic arguments and passes them on is miscompiled: LLVM saves
- * the vector registers twice, and overruns the frame. Such a function is left at its loops, and optimised
- * callers bypass it. */
-static bool can_forward(LLVMValueRef body) {
-    static const char *const list_starters[] = {"llvm.va_start"};
-    return !jitscope_ir_calls_any(body, list_starters, JITSCOPE_COUNT_OF(list_starters));
+/* return callee(the arguments of the builder's function); */
+static int build_passing_on(const struct emitter *emitter, LLVMValueRef callee, bool must_jump) {
+    LLVMValueRef body = LLVMGetBasicBlockParent(LLVMGetInsertBlock(emitter->builder));
+    LLVMValueRef *arguments = calloc(LLVMCountParams(body) + 1, sizeof *arguments);
+    if (!arguments)
+        return -ENOMEM;
+    LLVMGetParams(body, arguments);
+    LLVMValueRef call = LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(body), callee, arguments,
+                                       LLVMCountParams(body), "");
+    LLVMSetTailCall(call, !jitscope_ir_takes_copies(body));
+    if (must_jump && LLVMIsTailCall(call))
+        jitscope_cxx_require_tail_call(call);
+    jitscope_ir_build_return(emitter->builder, call);
+    free(arguments);
+    return jitscope_ir_copy_convention(body, call);
 }
 
 /* if (forward) return forward(arguments); */
 static int add_entry_check(const struct emitter *emitter, LLVMValueRef place) {
     static const char *const frame_readers[] = {"llvm.returnaddress", "llvm.addressofreturnaddress"};
-    LLVMBuilderRef builder = emitter->builder;
     LLVMValueRef body = jitscope_ir_function_of(place);
-    LLVMValueRef *arguments = calloc(LLVMCountParams(body) + 1, sizeof *arguments);
-    if (!arguments)
-        return -ENOMEM;
-    LLVMGetParams(body, arguments);
-    LLVMTypeRef type = LLVMGlobalGetValueType(body);
-    bool must_jump = LLVMIsFunctionVarArg(type) || emitter->function->has_stack_maps ||
+    bool must_jump = emitter->function->has_stack_maps ||
                      jitscope_ir_calls_any(body, frame_readers, JITSCOPE_COUNT_OF(frame_readers));
-
     LLVMBasicBlockRef rest = cut_before(emitter, place);
     LLVMValueRef forward =
-        jitscope_ir_build_host_load(builder, LLVMPointerType(type, 0), &emitter->function->forward);
+        jitscope_ir_build_host_load(emitter->builder, LLVMTypeOf(body), &emitter->function->forward);
     build_if_zero(emitter, forward, rest);
-    LLVMValueRef call = LLVMBuildCall2(builder, type, forward, arguments, LLVMCountParams(body), "");
-    LLVMSetTailCall(call, !jitscope_ir_takes_copies(body));
-    if (must_jump && LLVMIsTailCall(call))
-        jitscope_cxx_require_tail_call(call);
-    jitscope_ir_build_return(builder, call);
-    free(arguments);
-    return jitscope_ir_copy_convention(body, call);
+    return build_passing_on(emitter, forward, must_jump);
+}
+
+/* return (forward ? forward : body)(arguments), as a function of its own that takes the body's name. With
+ * AVX, LLVM overruns the frame of one that both reads its variadic arguments and passes them on. */
+static int add_variadic_front(const struct emitter *emitter, LLVMValueRef body) {
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMValueRef front = jitscope_ir_declare_like(body);
+    if (!front)
+        return -ENOMEM;
+    LLVMReplaceAllUsesWith(body, front);
+    LLVMSetLinkage(front, LLVMGetLinkage(body));
+    LLVMSetVisibility(front, LLVMGetVisibility(body));
+    jitscope_ir_set_linkage(body, LLVMInternalLinkage);
+    const char *name = jitscope_tier_function_name(emitter->function);
+    jitscope_ir_rename(body, "");
+    jitscope_ir_rename(front, name);
+    jitscope_ir_rename(body, name); /* to which LLVM adds a number */
+
+    LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(emitter->context, front, ""));
+    LLVMSetCurrentDebugLocation2(builder, NULL);
+    LLVMValueRef forward =
+        jitscope_ir_build_host_load(builder, LLVMTypeOf(body), &emitter->function->forward);
+    return build_passing_on(
+        emitter, LLVMBuildSelect(builder, LLVMBuildIsNull(builder, forward, ""), body, forward, ""), true);
 }
 
 /* Variables stay in the entry block, where they are part of the frame. Gives what follows them. */
@@ -218,9 +238,12 @@ int jitscope_counting_add(LLVMValueRef body, struct jitscope_tier_function *func
         add_counters(&emitter, body);
     add_polls(&emitter, body);
     LLVMValueRef start = gather_variables(&emitter, body);
-    int result =
-        function->role == JITSCOPE_ROLE_RESIDENT && can_forward(body) ? add_entry_check(&emitter, start) : 0;
+    bool is_resident = function->role == JITSCOPE_ROLE_RESIDENT;
+    bool is_variadic = LLVMIsFunctionVarArg(LLVMGlobalGetValueType(body));
+    int result = is_resident && !is_variadic ? add_entry_check(&emitter, start) : 0;
     add_tick(&emitter, start);
+    if (is_resident && is_variadic)
+        result = add_variadic_front(&emitter, body);
     LLVMDisposeBuilder(emitter.builder);
     return result;
 }
