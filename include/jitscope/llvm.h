@@ -268,7 +268,8 @@ int jitscope_llvm_tiers_bind(struct jitscope_llvm_tiers *tiers, uint64_t address
 int jitscope_llvm_tiers_step(struct jitscope_llvm_tiers *tiers, size_t *switched_out);
 
 /** Has a background thread step the module until it is stopped. All modules of a session share one thread,
- * and so do all that have none. It takes no signals. Fails with -EINVAL before binding, -EALREADY or -EAGAIN.
+ * and so do all that have none. It takes no signals. While it runs, a lazy module's first calls are compiled
+ * on a second, short-lived one. Fails with -EINVAL before binding, -EALREADY or -EAGAIN.
  */
 int jitscope_llvm_tiers_start(struct jitscope_llvm_tiers *tiers);
 

@@ -111,7 +111,8 @@ static void a_running_call_sees_each_new_definition(void **state) {
         "next: %%j = add i64 %%i, 1 %%more = icmp ult i64 %%i, %%n br i1 %%more, label %%loop, label %%end\n"
         "end: ret i64 %%i }");
     swapped = session_add(&swapping, ADDS("inner"), 0);
-    assert_int_equal(session_find(&swapping, "agreeing_turns")(45000), 45000);
+    assert_int_equal(session_find(&swapping, "agreeing_turns")(95000), 95000);
+    /* It moves for the first few, and no further, since each move takes stack. */
     assert_int_equal(count_logged("recompiled a running loop of agreeing_turns"), 5);
     session_remove(swapped);
     session_remove(looping);

@@ -62,7 +62,7 @@ const char *jitscope_llvm_tiers_symbol(const struct jitscope_llvm_tiers *tiers) 
 /* Modules that each have a copy of an inline function may all be given the first one's address. */
 static int place_functions(struct jitscope_llvm_tiers *tiers) {
     struct jitscope_table *functions = &tiers->session->functions;
-    JITSCOPE_EACH_TIER_FUNCTION(function, tiers) {
+    JITSCOPE_EACH_TIER_FUNCTION (function, tiers) {
         uintptr_t address = tiers->symbols.items[function->symbol - 1].address;
         function->identity = address;
         if (!function->gate)
@@ -111,17 +111,17 @@ static void withdraw(struct jitscope_llvm_tiers *tiers) {
     struct jitscope_llvm_session *session = tiers->session;
     tiers->is_gone = true;
     jitscope_late_calls_remove(tiers);
-    JITSCOPE_EACH_TIER_FUNCTION(function, tiers) {
+    JITSCOPE_EACH_TIER_FUNCTION (function, tiers) {
         if (jitscope_table_get_pointer(&session->functions, function->identity) == function)
             jitscope_table_remove(&session->functions, function->identity);
         function->identity = 0;
     }
     if (tiers->references == 1)
         return;
-    JITSCOPE_EACH_TIERS(other, session)
-    for (struct jitscope_tier_unit *unit = other->units; unit; unit = unit->next)
-        if (!unit->is_retired && relies_on(unit, tiers))
-            jitscope_routes_retire(unit);
+    JITSCOPE_EACH_TIERS (other, session)
+        for (struct jitscope_tier_unit *unit = other->units; unit; unit = unit->next)
+            if (!unit->is_retired && relies_on(unit, tiers))
+                jitscope_routes_retire(unit, false);
 }
 
 void jitscope_llvm_tiers_destroy(struct jitscope_llvm_tiers *tiers) {

@@ -107,8 +107,8 @@ static void *compile(void *context) {
 }
 
 /* malloc gives each thread a heap of its own. What LLVM leaves scattered over the caller's would cost a
- * program that allocates much a twentieth of its speed, for good. So a host that allows us a thread gets a
- * brief one more. */
+ * program that allocates much a twentieth of its speed, for good. So if the host has allowed a thread, a
+ * short-lived second one compiles. */
 static void compile_aside(struct jitscope_tier_function *function) {
     struct jitscope_llvm_session *session = function->tiers->session;
     pthread_attr_t attributes;
@@ -155,11 +155,11 @@ int jitscope_on_demand_start(struct jitscope_llvm_tiers *tiers) {
     if (!chosen)
         return -ENOMEM;
     size_t size = 0, count = 0;
-    JITSCOPE_EACH_TIER_FUNCTION(function, tiers)
-    size += function->role == JITSCOPE_ROLE_DEFERRED ? function->size : 0;
-    JITSCOPE_EACH_TIER_FUNCTION(function, tiers)
-    if (function->role == JITSCOPE_ROLE_DEFERRED && (size <= SMALL_MODULE || function->may_handle_signal))
-        chosen[count++] = function;
+    JITSCOPE_EACH_TIER_FUNCTION (function, tiers)
+        size += function->role == JITSCOPE_ROLE_DEFERRED ? function->size : 0;
+    JITSCOPE_EACH_TIER_FUNCTION (function, tiers)
+        if (function->role == JITSCOPE_ROLE_DEFERRED && (size <= SMALL_MODULE || function->may_handle_signal))
+            chosen[count++] = function;
     int result = count ? compile_all(chosen, count, JITSCOPE_COUNTING) : 0;
     if (count == tiers->deferred_count)
         jitscope_source_rest(tiers);

@@ -100,7 +100,7 @@ static double urgency_of(const struct jitscope_tier_function *function, enum jit
 /* Looks in one tier for a candidate that is more urgent than `most`, and returns the greater urgency. */
 static double find_more_urgent(const struct jitscope_llvm_tiers *tiers, enum jitscope_tier_level tier,
                                double most, struct candidate *candidate_out) {
-    JITSCOPE_EACH_TIER_FUNCTION(function, tiers) {
+    JITSCOPE_EACH_TIER_FUNCTION (function, tiers) {
         struct candidate candidate = {function, .tier = tier};
         if (unspent_heat(function, tier) && urgency_of(function, tier) > most && choose(&candidate)) {
             most = urgency_of(function, tier);
@@ -145,7 +145,6 @@ struct jitscope_tier_unit *jitscope_policy_order(struct jitscope_llvm_tiers *tie
     } while (!next.loop && find_more_urgent(tiers, next.tier, 0, &next) > 0 && !next.loop &&
              next.function->size <= room);
     unit->is_watched = unit->tier == JITSCOPE_OPTIMISED && unit->generation < MOST_GENERATIONS;
-
     return unit;
 }
 
@@ -191,7 +190,7 @@ static void observe(struct jitscope_tier_function *function, enum jitscope_tier_
 }
 
 void jitscope_policy_observe(struct jitscope_llvm_tiers *tiers) {
-    JITSCOPE_EACH_TIER_FUNCTION(function, tiers) {
+    JITSCOPE_EACH_TIER_FUNCTION (function, tiers) {
         if (function->code[JITSCOPE_BASELINE])
             observe(function, JITSCOPE_BASELINE);
         if (function->counters || function->obstacle)
@@ -223,13 +222,13 @@ static bool is_surprised(struct jitscope_tier_unit *unit, uint64_t now) {
 static void count_again(struct jitscope_tier_unit *unit) {
     for (size_t i = 0; i < unit->versions.count; i++) {
         const struct jitscope_version *version = &unit->versions.items[i];
-        *(version->loop ? &version->loop->generation : &version->function->generation) = unit->generation + 1;
+
         jitscope_llvm_say(&unit->tiers->log, JITSCOPE_LLVM_REMARK,
                           "counting %s%s again, since the program's habits have changed",
                           version->loop ? "a running loop of " : "",
                           jitscope_tier_function_name(version->function));
     }
-    jitscope_routes_retire(unit);
+    jitscope_routes_retire(unit, true);
     for (size_t i = 0; i < unit->inlined.count; i++)
         if (unit->inlined.items[i]->tiers == unit->tiers)
             jitscope_routes_suspend(unit->inlined.items[i], true);

@@ -98,11 +98,17 @@ static void retire(struct jitscope_version *version) {
     fade(function);
 }
 
-void jitscope_routes_retire(struct jitscope_tier_unit *unit) {
+void jitscope_routes_retire(struct jitscope_tier_unit *unit, bool is_misfit) {
     unit->is_retired = true;
     unit->is_watched = false;
-    for (size_t i = 0; i < unit->versions.count; i++)
-        retire(&unit->versions.items[i]);
+    for (size_t i = 0; i < unit->versions.count; i++) {
+        struct jitscope_version *version = &unit->versions.items[i];
+        /* Each time that a call leaves, its stack grows. The last generation has no way out. */
+        if (is_misfit || version->exit_loop)
+            *(version->loop ? &version->loop->generation : &version->function->generation) =
+                unit->generation + 1;
+        retire(version);
+    }
 }
 
 void jitscope_routes_suspend(struct jitscope_tier_function *function, bool is_suspended) {

@@ -15,8 +15,8 @@ void jitscope_routes_install(struct jitscope_tier_unit *unit);
 int jitscope_routes_compile(struct jitscope_tier_unit *unit, int result);
 
 /* Has an optimised unit's functions count again, with what they had counted faded. Its code stays, for
- * whoever is in it. */
-void jitscope_routes_retire(struct jitscope_tier_unit *unit);
+ * whoever is in it. Only a misfit uses up one of their generations, unless a call may leave the code. */
+void jitscope_routes_retire(struct jitscope_tier_unit *unit, bool is_misfit);
 
 /* Has a function with optimised code count for a while, or ends that. */
 void jitscope_routes_suspend(struct jitscope_tier_function *function, bool is_suspended);

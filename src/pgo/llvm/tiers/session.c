@@ -4,8 +4,8 @@
 
 #include "base/sized.h"
 #include "pgo/llvm/cxx/passes.h"
+#include "pgo/llvm/tiers/background.h"
 #include "pgo/llvm/tiers/on_demand.h"
-#include "pgo/llvm/tiers/stepping.h"
 #include "pgo/llvm/tiers/unit.h"
 
 /* Process-wide, because a fork concerns every session, and so that modules with none need only one thread. */
@@ -59,7 +59,7 @@ static void after_fork(bool is_child) {
         unlock_after_fork(session);
         if (is_child) {
             make_locks(session);
-            jitscope_stepping_after_fork(session);
+            jitscope_background_after_fork(session);
         }
     }
     pthread_mutex_unlock(&sessions.lock);
@@ -183,16 +183,16 @@ static bool is_left_behind(const struct jitscope_tier_unit *unit) {
 size_t jitscope_llvm_session_collect(struct jitscope_llvm_session *session) {
     size_t count = 0;
     pthread_mutex_lock(&session->lock);
-    JITSCOPE_EACH_TIERS(tiers, session)
-    for (struct jitscope_tier_unit **link = &tiers->units, *unit; (unit = *link);) {
-        if (!is_left_behind(unit)) {
-            link = &unit->next;
-            continue;
+    JITSCOPE_EACH_TIERS (tiers, session)
+        for (struct jitscope_tier_unit **link = &tiers->units, *unit; (unit = *link);) {
+            if (!is_left_behind(unit)) {
+                link = &unit->next;
+                continue;
+            }
+            *link = unit->next;
+            jitscope_unit_destroy(unit);
+            count++;
         }
-        *link = unit->next;
-        jitscope_unit_destroy(unit);
-        count++;
-    }
     pthread_mutex_unlock(&session->lock);
     return count;
 }

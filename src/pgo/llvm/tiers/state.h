@@ -7,7 +7,7 @@
  *   quick.h       makes the first two tiers, which count (counting.h) and hand over at loops (loops.h)
  *   policy.h      decides what is warm or hot, and when optimised code no longer fits the program
  *   recompile.h   takes one order through plan.h, next_tier.h and unit.h, and switches over (routes.h)
- *   stepping.c    is the thread that does so
+ *   background.c  is the thread that does so, step by step (stepping.h)
  *
  * The engine owns all variables, and a function has one address for all its life. The library's own code
  * finds both through a table in the engine's module, and is loaded apart from the engine, which therefore
