@@ -49,11 +49,14 @@ void jitscope_counts_fade(struct jitscope_tier_function *function, uint64_t heat
         divide(&function->counters[i], divisor);
     for (size_t i = 0; i < function->loop_count; i++)
         divide(&function->loops[i].in[JITSCOPE_COUNTING].trips.count, divisor);
-    for (size_t i = 0; i < function->site_count; i++)
+    for (size_t i = 0; i < function->site_count; i++) {
+        struct jitscope_tier_site *site = &function->sites[i];
         for (size_t place = 0; place < JITSCOPE_TIER_SITE_VALUES; place++) {
-            divide(&function->sites[i].seen[place].count, divisor);
-            divide(&function->sites[i].seen[place].inherited, divisor);
+            divide(&site->seen[place].count, divisor);
+            divide(&site->seen[place].inherited, divisor);
         }
+        jitscope_count_write(&site->faded, jitscope_site_counts_read(site).total);
+    }
 }
 
 /* Blocks */
@@ -67,7 +70,7 @@ static uint64_t count_uncounted(const struct jitscope_block_counts *blocks,
         return jitscope_trips_in(jitscope_loop_of(jitscope_ir_block_start(node->block), function),
                                  JITSCOPE_COUNTING);
     uint64_t count = 0;
-    JITSCOPE_EACH_EDGE_TO(edge, node->block) {
+    JITSCOPE_EACH_EDGE_TO (edge, node->block) {
         LLVMValueRef terminator = LLVMGetUser(edge);
         if (!LLVMIsAInvokeInst(terminator) || LLVMGetNormalDest(terminator) == node->block)
             count += jitscope_block_count(blocks, jitscope_flow_edge_start(edge));
@@ -117,7 +120,7 @@ static void rank(struct jitscope_site_counts *read, uint64_t value, uint64_t cou
 }
 
 struct jitscope_site_counts jitscope_site_counts_read(const struct jitscope_tier_site *site) {
-    struct jitscope_site_counts read = {0};
+    struct jitscope_site_counts read = {.faded = jitscope_count_read(&site->faded)};
     for (size_t i = 0; i < JITSCOPE_TIER_SITE_VALUES; i++) {
         uint64_t count = jitscope_count_read(&site->seen[i].count);
         uint64_t inherited = jitscope_count_read(&site->seen[i].inherited);

@@ -45,6 +45,7 @@ static inline uint64_t jitscope_block_count(const struct jitscope_block_counts *
 
 struct jitscope_site_counts {
     uint64_t total;
+    uint64_t faded; /* the part of it from before the counts were last faded */
     size_t count;
     uint64_t values[JITSCOPE_PROMOTE_MOST_TARGETS];
     uint64_t counts[JITSCOPE_PROMOTE_MOST_TARGETS]; /* falling, and never too high */

@@ -54,6 +54,7 @@ struct jitscope_tier_site {
         atomic_ulong count;     /* never too low */
         atomic_ulong inherited; /* the part of it that may belong to values which had this place before */
     } seen[JITSCOPE_TIER_SITE_VALUES];
+    atomic_ulong faded; /* the sum of the counts when they were last faded */
 };
 
 /* A loop's time in one of the tiers that it can leave. */

@@ -12,9 +12,8 @@
  * of a loop that is still running would make LLVM take the loop for endless, and all of it for hot. */
 enum { ONCE = 256 };
 
-/* A call that misses its guards less often than once in this many is weighed as if it never did, so that a
- * new target will count as a surprise. */
-enum { FEW_MISSES = 32 };
+/* At the fastest call, so few misses come too slowly to count as surprises. */
+enum { FEW_MISSES = 1024 };
 
 static unsigned profile_kind(LLVMValueRef value) {
     return jitscope_ir_metadata_kind(jitscope_ir_context(value), "prof");
@@ -125,13 +124,19 @@ static void test_that_it_lives(LLVMValueRef test, const struct jitscope_tier_fun
     LLVMDisposeBuilder(builder);
 }
 
+/* A call whose misses are few, or are left from an old habit, is weighed as if it had none. A new target then
+ * shows as a surprise. */
+static bool are_negligible(uint64_t misses, const struct jitscope_site_counts *read) {
+    return misses * FEW_MISSES < read->total || (misses <= read->faded && 2 * read->faded < read->total);
+}
+
 static void promote(LLVMValueRef call, const struct jitscope_site_counts *read,
                     const struct jitscope_plan *plan, struct jitscope_promotion *promotion) {
     uint64_t rest = read->total;
     for (size_t i = 0; i < jitscope_site_counts_worth_promoting(read); i++) {
         const struct jitscope_member *target = jitscope_plan_find(plan, read->values[i]);
         uint64_t others = rest - read->counts[i];
-        uint64_t counts[] = {read->counts[i], others * FEW_MISSES < read->total ? 0 : others};
+        uint64_t counts[] = {read->counts[i], are_negligible(others, read) ? 0 : others};
         LLVMValueRef weights = target ? make_weights(jitscope_ir_context(call), counts, 2) : NULL;
         LLVMValueRef test =
             weights ? jitscope_cxx_promote(call, find_target(call, target->identity), weights) : NULL;
