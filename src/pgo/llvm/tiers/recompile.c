@@ -1,7 +1,6 @@
 #include "pgo/llvm/tiers/recompile.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <llvm-c/BitReader.h>
@@ -13,9 +12,6 @@
 #include "pgo/llvm/tiers/quick.h"
 #include "pgo/llvm/tiers/routes.h"
 
-/* Several times what LLVM has been seen to take. */
-enum { LEAST_MEMORY = 32 << 20, MEMORY_PER_INSTRUCTION = 8 << 10 };
-
 struct job {
     struct jitscope_llvm_session *session;
     struct jitscope_plan plan;
@@ -25,19 +21,6 @@ struct job {
     LLVMModuleRef piece;
     int result;
 };
-
-/* LLVM ends the process when memory runs out, unless the host has said otherwise. So it is not started
- * without. */
-static int check_memory(const struct jitscope_tier_unit *unit) {
-    size_t size = LEAST_MEMORY;
-    for (size_t i = 0; i < unit->versions.count; i++)
-        size += unit->versions.items[i].function->size * MEMORY_PER_INSTRUCTION;
-    void *trial = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (trial == MAP_FAILED)
-        return JITSCOPE_LLVM_FAIL(&unit->tiers->log, -ENOMEM, "cannot recompile: out of memory");
-    munmap(trial, size);
-    return 0;
-}
 
 /* Between passes LLVM holds none of its own locks, so a child that is forked then can use it too. */
 static bool is_wanted(void *context) {
@@ -116,7 +99,7 @@ static int conclude(struct jitscope_tier_unit *unit, int result) {
         jitscope_unit_destroy(unit);
         return 0;
     }
-    if (result == 0 && !unit->is_the_hosts)
+    if (result == 0 && !unit->is_the_hosts && (result = jitscope_unit_check_memory(unit)) == 0)
         result = jitscope_unit_load(unit);
     say_of_each(unit, result < 0);
     if (result < 0) {
@@ -135,7 +118,7 @@ int jitscope_recompile(struct jitscope_llvm_tiers *tiers) {
     session->recompiling = unit;
     session->is_unwanted = false;
     struct job job = {session, .plan.unit = unit};
-    int result = check_memory(unit);
+    int result = jitscope_unit_check_memory(unit);
     if (result == 0)
         result = unit->tier == JITSCOPE_OPTIMISED ? jitscope_plan_make(&job.plan)
                                                   : jitscope_quick_prepare(unit, &job.instrumented);

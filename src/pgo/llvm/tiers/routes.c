@@ -63,6 +63,8 @@ void jitscope_routes_install(struct jitscope_tier_unit *unit) {
 }
 
 int jitscope_routes_compile(struct jitscope_tier_unit *unit, int result) {
+    if (result == 0 && unit->tier != JITSCOPE_BASELINE)
+        result = jitscope_unit_check_memory(unit);
     if (result == 0)
         result = jitscope_quick_compile(unit);
     if (result == 0)

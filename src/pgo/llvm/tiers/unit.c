@@ -1,11 +1,15 @@
 #include "pgo/llvm/tiers/unit.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 
 #include "pgo/llvm/cxx/loader.h"
 #include "pgo/llvm/log.h"
 #include "pgo/llvm/target.h"
 #include "pgo/llvm/tiers/piece.h"
+
+/* Several times what LLVM has been seen to take. */
+enum { LEAST_MEMORY = 32 << 20, MEMORY_PER_INSTRUCTION = 8 << 10 };
 
 struct jitscope_tier_unit *jitscope_unit_create(struct jitscope_llvm_tiers *tiers,
                                                 enum jitscope_tier_level tier) {
@@ -52,6 +56,17 @@ int jitscope_unit_add_version(struct jitscope_tier_unit *unit, struct jitscope_t
     if (!version)
         return -ENOMEM;
     *version = (struct jitscope_version){function, .loop = loop};
+    return 0;
+}
+
+int jitscope_unit_check_memory(const struct jitscope_tier_unit *unit) {
+    size_t size = LEAST_MEMORY;
+    for (size_t i = 0; i < unit->versions.count; i++)
+        size += unit->versions.items[i].function->size * MEMORY_PER_INSTRUCTION;
+    void *trial = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (trial == MAP_FAILED)
+        return JITSCOPE_LLVM_FAIL(&unit->tiers->log, -ENOMEM, "cannot recompile: out of memory");
+    munmap(trial, size);
     return 0;
 }
 

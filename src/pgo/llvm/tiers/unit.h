@@ -50,6 +50,10 @@ LLVMTargetMachineRef jitscope_unit_machine(const struct jitscope_tier_unit *unit
 int jitscope_unit_add_version(struct jitscope_tier_unit *unit, struct jitscope_tier_function *function,
                               struct jitscope_tier_loop *loop);
 
+/* LLVM ends the process when memory runs out. So what the program can do without is not begun unless there is
+ * plenty. */
+int jitscope_unit_check_memory(const struct jitscope_tier_unit *unit);
+
 int jitscope_unit_generate(struct jitscope_tier_unit *unit, LLVMModuleRef piece,
                            LLVMTargetMachineRef machine);
 
