@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <semaphore.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "llvm/session_host.h"
@@ -226,6 +227,40 @@ static void an_abandoned_compilation_has_no_effect(void **state) {
     session_close(&host);
 }
 
+/* The pauses only spread the stops over LLVM's passes. Any timing must pass. */
+static void a_compilation_can_be_stopped_anywhere_and_is_taken_up_again(void **state) {
+    (void)state;
+    enum { BLOCKS = 150, LONGEST_PAUSE = 200000 };
+    struct jitscope_buffer text = {0};
+    for (int i = 0; i < BLOCKS; i++)
+        jitscope_buffer_printf(
+            &text,
+            "b%1$d: %%v%1$d = load volatile i64, i64* @sum %%c%1$d = icmp ult i64 %%v%1$d, %%x\n"
+            "  br i1 %%c%1$d, label %%t%1$d, label %%b%2$d\n"
+            "t%1$d: %%w%1$d = add i64 %%v%1$d, 1 store volatile i64 %%w%1$d, i64* @sum br label %%b%2$d\n",
+            i, i + 1);
+    struct session_host host = session_open(ENGINE_ORC_DEFAULT, NULL, 0);
+    struct session_module module =
+        session_add(&host,
+                    "@sum = global i64 0 define i64 @count(i64 %%x) { store i64 0, i64* @sum br label %%b0\n"
+                    "%s b%d: %%r = load i64, i64* @sum ret i64 %%r }",
+                    (const char *)text.data, BLOCKS);
+    jitscope_buffer_free(&text);
+    session_function *count = session_find(&host, "count");
+    for (int pause = 1000; pause < LONGEST_PAUSE && !count_logged("recompiled"); pause += pause / 8) {
+        for (int i = 0; i < BLOCKS; i++)
+            assert_int_equal(count(i), i);
+        assert_int_equal(jitscope_llvm_session_start(host.session), 0);
+        usleep(pause);
+        jitscope_llvm_session_stop(host.session);
+    }
+    session_heat(&host, count, 70, 70);
+    assert_int_equal(count_logged("recompiled count"), 1);
+    assert_int_equal(count(71), 71);
+    session_remove(module);
+    session_close(&host);
+}
+
 /* Changes of habit */
 
 static void code_is_recompiled_for_new_habits_but_not_without_end(void **state) {
@@ -265,6 +300,7 @@ int test_sessions(void) {
         cmocka_unit_test(baseline_code_is_freed_once_it_is_outgrown),
         cmocka_unit_test(modules_come_and_go_under_one_thread),
         cmocka_unit_test(an_abandoned_compilation_has_no_effect),
+        cmocka_unit_test(a_compilation_can_be_stopped_anywhere_and_is_taken_up_again),
         cmocka_unit_test(code_is_recompiled_for_new_habits_but_not_without_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

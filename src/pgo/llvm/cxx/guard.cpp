@@ -26,7 +26,7 @@ struct Gate final : OptPassGate {
     std::jmp_buf way_out{};
 
     bool SHOULD_RUN_PASS override {
-        return guard->is_wanted(guard->context);
+        return guard->should_run_pass(guard->context);
     }
 
     bool isEnabled() const override {

@@ -12,7 +12,7 @@ extern "C" {
 
 struct jitscope_cxx_guard {
     void (*work)(void *context);
-    bool (*is_wanted)(void *context); /* asked before each optional pass, which is skipped if not */
+    bool (*should_run_pass)(void *context); /* asked before each optional pass, which is skipped if not */
     void *context;
     char failure[256];
 };

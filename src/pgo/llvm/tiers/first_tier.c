@@ -105,9 +105,9 @@ static int settle_residents(const struct build *build) {
     struct jitscope_llvm_tiers *tiers = build->tiers;
     int result = 0;
     pthread_mutex_lock(&tiers->session->lock);
-    JITSCOPE_EACH_TIER_FUNCTION(function, tiers)
-    if (result == 0 && function->role == JITSCOPE_ROLE_RESIDENT)
-        result = jitscope_settle(body_of(build, function), function);
+    JITSCOPE_EACH_TIER_FUNCTION (function, tiers)
+        if (result == 0 && function->role == JITSCOPE_ROLE_RESIDENT)
+            result = jitscope_settle(body_of(build, function), function);
     if (result == 0 && tiers->deferred_count)
         result = jitscope_on_demand_open(tiers);
     pthread_mutex_unlock(&tiers->session->lock);
@@ -117,7 +117,7 @@ static int settle_residents(const struct build *build) {
 /* What the engine gets */
 
 static int add_counting(const struct build *build) {
-    JITSCOPE_EACH_TIER_FUNCTION(function, build->tiers) {
+    JITSCOPE_EACH_TIER_FUNCTION (function, build->tiers) {
         LLVMValueRef body = body_of(build, function);
         if (function->role == JITSCOPE_ROLE_DEFERRED)
             jitscope_cxx_delete_body(body);
@@ -160,12 +160,12 @@ static int list_symbols(const struct build *build) {
 }
 
 static void set_aside(const struct build *build, bool is_aside) {
-    JITSCOPE_EACH_TIER_FUNCTION(function, build->tiers)
-    if (function->role == JITSCOPE_ROLE_RESIDENT) {
-        LLVMValueRef body = body_of(build, function);
-        (is_aside ? jitscope_ir_add_attribute : jitscope_ir_remove_attribute)(body, "optnone");
-        (is_aside ? jitscope_ir_add_attribute : jitscope_ir_remove_attribute)(body, "noinline");
-    }
+    JITSCOPE_EACH_TIER_FUNCTION (function, build->tiers)
+        if (function->role == JITSCOPE_ROLE_RESIDENT) {
+            LLVMValueRef body = body_of(build, function);
+            (is_aside ? jitscope_ir_add_attribute : jitscope_ir_remove_attribute)(body, "optnone");
+            (is_aside ? jitscope_ir_add_attribute : jitscope_ir_remove_attribute)(body, "noinline");
+        }
 }
 
 static int optimize(const struct build *build) {
@@ -202,7 +202,7 @@ static bool can_show_heat(LLVMValueRef body) {
 
 static int finish_functions(const struct build *build) {
     int result = 0;
-    JITSCOPE_EACH_TIER_FUNCTION(function, build->tiers) {
+    JITSCOPE_EACH_TIER_FUNCTION (function, build->tiers) {
         LLVMValueRef body = body_of(build, function);
         if (function->role == JITSCOPE_ROLE_DEFERRED)
             result |= replace_by_gate(body, function);

@@ -58,7 +58,7 @@ size_t jitscope_flow_list_loop(const struct jitscope_flow_graph *flow, struct ji
     size_t count = 0;
     flow->stack[count++] = header;
     for (size_t i = 0; i < count; i++)
-        JITSCOPE_EACH_EDGE_TO(edge, flow->stack[i]->block) {
+        JITSCOPE_EACH_EDGE_TO (edge, flow->stack[i]->block) {
             struct jitscope_flow_block *from = jitscope_flow_find(flow, jitscope_flow_edge_start(edge));
             if (from->opened > header->opened && from->closed < header->closed && from->visit != header) {
                 from->visit = header;

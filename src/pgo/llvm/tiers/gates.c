@@ -106,7 +106,7 @@ int jitscope_gates_create(struct jitscope_llvm_tiers *tiers,
     if (gate == MAP_FAILED)
         return -ENOMEM;
     tiers->gates = memset(gate, TRAP, size_of_gates(tiers));
-    JITSCOPE_EACH_TIER_FUNCTION(function, tiers) {
+    JITSCOPE_EACH_TIER_FUNCTION (function, tiers) {
         if (function->role != JITSCOPE_ROLE_DEFERRED)
             continue;
         struct forwarding forwarding = forward_to(function);

@@ -53,7 +53,7 @@ static struct jitscope_late_name *name_of_export(const struct jitscope_tier_func
 }
 
 void jitscope_late_calls_add_exports(const struct jitscope_llvm_tiers *tiers) {
-    JITSCOPE_EACH_TIER_FUNCTION(function, tiers) {
+    JITSCOPE_EACH_TIER_FUNCTION (function, tiers) {
         struct jitscope_late_name *name = name_of_export(function);
         if (name)
             name->address = function->identity;
@@ -61,7 +61,7 @@ void jitscope_late_calls_add_exports(const struct jitscope_llvm_tiers *tiers) {
 }
 
 void jitscope_late_calls_remove(struct jitscope_llvm_tiers *tiers) {
-    JITSCOPE_EACH_TIER_FUNCTION(function, tiers) {
+    JITSCOPE_EACH_TIER_FUNCTION (function, tiers) {
         struct jitscope_late_name *name = tiers->is_bound ? name_of_export(function) : NULL;
         if (name && name->address == function->identity)
             name->address = 0;

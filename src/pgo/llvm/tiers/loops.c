@@ -129,8 +129,8 @@ static int trace_value(struct finder *finder, LLVMValueRef value) {
         const struct jitscope_flow_block *node = finder->flow.stack[--finder->depth];
         if (add_live(finder, node, value) < 0)
             return -ENOMEM;
-        JITSCOPE_EACH_EDGE_TO(edge, node->block)
-        note_live_on_entry(finder, value, jitscope_flow_edge_start(edge));
+        JITSCOPE_EACH_EDGE_TO (edge, node->block)
+            note_live_on_entry(finder, value, jitscope_flow_edge_start(edge));
     }
     return 0;
 }

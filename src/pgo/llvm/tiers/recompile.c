@@ -19,13 +19,14 @@ struct job {
     LLVMTargetMachineRef machine;
     LLVMContextRef context;
     LLVMModuleRef piece;
+    bool is_generating;
     int result;
 };
 
 /* Between passes LLVM holds none of its own locks, so a child that is forked then can use it too. */
-static bool is_wanted(void *context) {
+static bool is_wanted(const struct job *job) {
     enum { MICROSECONDS = 200 };
-    struct jitscope_llvm_session *session = ((struct job *)context)->session;
+    struct jitscope_llvm_session *session = job->session;
     if (session->forks_waiting) {
         pthread_mutex_unlock(&session->busy_lock);
         while (session->forks_waiting)
@@ -33,6 +34,12 @@ static bool is_wanted(void *context) {
         pthread_mutex_lock(&session->busy_lock);
     }
     return !session->is_unwanted;
+}
+
+/* The optimiser can skip any pass. The code generator crashes if it skips some of a function's and not the
+ * rest. */
+static bool should_run_pass(void *context) {
+    return is_wanted(context) || ((struct job *)context)->is_generating;
 }
 
 static bool is_for_host(const struct job *job) {
@@ -45,7 +52,8 @@ static void work(void *context) {
         job->result = LLVMParseBitcodeInContext2(job->context, job->instrumented, &job->piece) ? -EINVAL : 0;
     else
         job->result = jitscope_next_tier_build(&job->plan, job->context, job->machine, &job->piece);
-    if (job->result == 0 && is_wanted(job) && !is_for_host(job))
+    job->is_generating = job->result == 0 && is_wanted(job) && !is_for_host(job);
+    if (job->is_generating)
         job->result = jitscope_unit_generate(job->plan.unit, job->piece, job->machine);
 }
 
@@ -58,7 +66,7 @@ static int compile(struct job *job) {
     LLVMContextSetDiscardValueNames(job->context, true);
     struct jitscope_llvm_diagnostics diagnostics;
     jitscope_llvm_diagnostics_begin(&diagnostics, job->context, log);
-    struct jitscope_cxx_guard guard = {work, is_wanted, .context = job};
+    struct jitscope_cxx_guard guard = {work, should_run_pass, .context = job};
     if (!jitscope_cxx_guard_run(&guard, job->context)) {
         session->step_machines[job->plan.unit->tier] = NULL;
         return JITSCOPE_LLVM_FAIL(log, -EINVAL, "LLVM gave up: %s", guard.failure);

@@ -34,7 +34,7 @@ struct jitscope_tier_function *jitscope_tiers_function_at(const struct jitscope_
 void jitscope_tiers_release(struct jitscope_llvm_tiers *tiers) {
     if (--tiers->references > 0)
         return;
-    JITSCOPE_EACH_TIER_FUNCTION(function, tiers) {
+    JITSCOPE_EACH_TIER_FUNCTION (function, tiers) {
         free(function->labels);
         free(function->counters);
         free(function->sites);

@@ -57,10 +57,10 @@ static LLVMValueRef value_on_edge(LLVMValueRef value, LLVMBasicBlockRef from, LL
 static LLVMValueRef mark_unused_edges(LLVMValueRef marker, const struct jitscope_block_counts *blocks) {
     LLVMBasicBlockRef header = LLVMGetInstructionParent(marker);
     JITSCOPE_ARRAY(LLVMBasicBlockRef) unused = {0};
-    JITSCOPE_EACH_EDGE_TO(edge, header)
-    if (jitscope_block_count(blocks, jitscope_flow_edge_start(edge)) == 0 &&
-        LLVMIsABranchInst(LLVMGetUser(edge)) && JITSCOPE_ARRAY_RESERVE(&unused, unused.count + 1) == 0)
-        unused.items[unused.count++] = jitscope_flow_edge_start(edge);
+    JITSCOPE_EACH_EDGE_TO (edge, header)
+        if (jitscope_block_count(blocks, jitscope_flow_edge_start(edge)) == 0 &&
+            LLVMIsABranchInst(LLVMGetUser(edge)) && JITSCOPE_ARRAY_RESERVE(&unused, unused.count + 1) == 0)
+            unused.items[unused.count++] = jitscope_flow_edge_start(edge);
     LLVMBasicBlockRef side =
         unused.count ? jitscope_cxx_gather_edges(header, unused.items, unused.count) : NULL;
     free(unused.items);
