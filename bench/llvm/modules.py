@@ -8,10 +8,13 @@ MOST_KB = 100
 MOST_IDLE_MS = 0.1
 
 
-def compare(_name: str, _release: str, _folder: Path) -> None:
-    ours, plain = ([float(word) for word in measure.run([measure.PROGRAMS / "many_modules", mode, COUNT]).stdout.split()]
-                   for mode in ("tiered", "plain"))
-    (kb, idle, across, within), (plain_kb, plain_idle, plain_across, _) = ours, plain
+def run(mode: str) -> list[float]:
+    return [float(word) for word in measure.run([measure.PROGRAMS / "many_modules", mode, COUNT]).stdout.split()]
+
+
+def compare(name: str, release: str, folder: Path) -> None:
+    kb, idle, across, within = run("tiered")
+    plain_kb, plain_idle, plain_across, _ = run("plain")
     measure.row(f"{COUNT} modules, memory for each", f"{kb:.0f} KB", f"plain -O2: {plain_kb:.0f} KB",
                 f"{kb / plain_kb:.1f}x plain's", f"under {MOST_KB} KB", kb < MOST_KB)
     measure.row(f"{COUNT} modules, CPU time of an idle second", f"{idle:.3f} ms", f"plain -O2: {plain_idle:.3f} ms",

@@ -11,6 +11,7 @@ import jit
 EAGER = ("--reoptimize", "--hot-count", "20000", "--print-promotions")
 
 
+LUA_ROUNDS = 30
 TWO_HABITS = """#include "moved.h"
 static int first(int x) { return x + 1; }
 static int second(int x) { return x + 2; }
@@ -185,11 +186,12 @@ class Tiering(jit.TestCase):
         self.tool("clang", "-O0", program, "-lm", "-o", "native")
         script = harness.WORKLOADS / "bench.lua"
         expected = self.call("./native", script, 1).stdout.splitlines()
-        with self.start("--reoptimize", "--hot-count", "1000", "--print-promotions", program, script, "1000000") as child:
+        with self.start(*EAGER, "--hot-count", "1000", program, script, "1000000") as child:
             said = self.read_until("recompiled a running loop of luaV_execute", child)
             said += self.read_until("counting", child)
+            printed = "".join(child.stdout.readline() for _ in range(LUA_ROUNDS))
             child.kill()
-            lines = child.communicate()[0].splitlines()
+            lines = (printed + child.stdout.read()).splitlines()
         self.assertEqual((lines[0], set(lines[1:])), (expected[0], {expected[1]}))
         self.assertNotIn("warning", said)
 
