@@ -85,7 +85,11 @@ static bool choose(struct candidate *candidate) {
     if (function->obstacle || function->is_suspended || heat < enough ||
         (stay->spent_heat && (double)heat < (double)enough * patience(function)))
         return false;
-    bool is_in_long_call = stay->calls.recent == 0 && stay->seen_heat / enough >= stay->calls.seen;
+    /* A host that steps by itself has usually waited for a first call to end. The background thread has not.
+     */
+    bool is_in_first_call = stay->calls.seen == 1 && (tiers->is_started || tiers->session->is_started);
+    bool is_in_long_call =
+        (stay->calls.recent == 0 || is_in_first_call) && stay->seen_heat / enough >= stay->calls.seen;
     bool wants_whole = !stay->is_tried && has_new_call(function, tier);
     candidate->loop = !wants_whole || is_in_long_call ? choose_loop(function, tier) : NULL;
     return candidate->loop || wants_whole;
