@@ -33,13 +33,13 @@ UNTIL_INPUT_ENDS = """#include <poll.h>
 #include <stdio.h>
 static int has_input(void) { return poll(&(struct pollfd){0}, 1, 0) == 0; }
 """
-STUCK = UNTIL_INPUT_ENDS + """int main(int count, char **words) {
-    for (int round = 0; round < count; round++) {
-        volatile int cells[count];
-        while (has_input())
-            cells[0] = 1;
-    }
-    puts("right");
+STUCK = UNTIL_INPUT_ENDS + """#include "bulk.h"
+int main(void) {
+    keep_bulk();
+    void *volatile caller = __builtin_return_address(0);
+    while (has_input())
+        caller = __builtin_return_address(0);
+    puts(caller ? "right" : "wrong");
 }"""
 # Only the optimiser finds that the argument is constant, and then keeps what cannot be compiled.
 FAILS_WHEN_OPTIMISED = UNTIL_INPUT_ENDS + """void no_such_operation(void) __asm__("llvm.aarch64.clrex");
@@ -101,7 +101,8 @@ class Tiering(jit.TestCase):
     def test_c_keeps_its_pointers_globals_and_frames(self):
         replaced = ["recompiled apply", "promoted to collatz", "running loop of nested", "running loop of turn",
                     "running loop of awkward", "running loop of threaded_code", "running loop of variadic",
-                    "running loop of jumping", "keep_going is hot, but is not recompiled: it is marked optnone"]
+                    "running loop of jumping", "running loop of in_scope_of_arrays",
+                    "keep_going is hot, but is not recompiled: it is marked optnone"]
         self.check_program("tiers.c", 0, replaced)
 
     def test_cxx_keeps_its_constructors_threads_and_exceptions(self):
@@ -170,8 +171,10 @@ class Tiering(jit.TestCase):
         return said
 
     def test_a_loop_that_cannot_be_moved_is_named_with_the_reason(self):
-        said = self.run_until_said("a running loop of main is hot, but cannot be moved", *EAGER, self.program(STUCK))
-        self.assertIn("in the scope of a variable-length array", said)
+        said = self.run_until_said("a running loop of main is hot, but cannot be moved", *EAGER, "--print-events",
+                                   self.program(STUCK, f"-I{jit.SOURCES}"))
+        self.assertIn("its function reads its return address", said)
+        self.assertNotIn("main [baseline]", said)
 
     def test_what_only_dead_code_needs_may_be_missing(self):
         program = self.program("void missing(void); static int no(void) { return 0; }\n"

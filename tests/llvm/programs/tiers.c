@@ -165,7 +165,24 @@ __attribute__((noinline)) static void jumping(void) {
     longjmp(before, 1);
 }
 
+/* The first round's array is made in one frame, and its scope ends in the next. */
+__attribute__((noinline)) static void in_scope_of_arrays(int size) {
+    struct watch watch = {0};
+    volatile long whole[size];
+    whole[size - 1] = 0;
+    for (int round = 1; round <= 100000; round++) {
+        volatile char part[size * 100];
+        part[0] = (char)round;
+        while (round == 1 && keep_going(&watch))
+            CHECK(part[0] == 1);
+        whole[size - 1] += part[0] == (char)round;
+    }
+    CHECK(whole[size - 1] == 100000);
+}
+
 static void interpreters(void) {
+    static volatile int size = 10;
+    in_scope_of_arrays(size);
     threaded_code();
     variadic(2, 7, 0.5);
     jumping();

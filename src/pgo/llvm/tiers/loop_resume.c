@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/text.h"
 #include "pgo/llvm/cxx/rewrite.h"
 #include "pgo/llvm/ir_build.h"
 
@@ -115,6 +116,17 @@ static int demote(LLVMBuilderRef builder, LLVMValueRef value, LLVMValueRef first
     return 0;
 }
 
+/* The arrays of a scope that began in the old frame stay until the call returns. Its end can free only what
+ * the new frame has added. */
+static bool starts_a_scope(LLVMValueRef value) {
+    if (!jitscope_text_starts_with(jitscope_ir_callee_name(value), "llvm.stacksave"))
+        return false;
+    JITSCOPE_EACH_USE (use, value)
+        if (jitscope_text_starts_with(jitscope_ir_callee_name(LLVMGetUser(use)), "llvm.stackrestore"))
+            return true;
+    return false;
+}
+
 static int load_state(LLVMBuilderRef builder, LLVMBasicBlockRef entry, LLVMValueRef marker) {
     LLVMTypeRef type = state_type(marker);
     LLVMValueRef state = LLVMGetParam(LLVMGetBasicBlockParent(entry), 0);
@@ -122,8 +134,11 @@ static int load_state(LLVMBuilderRef builder, LLVMBasicBlockRef entry, LLVMValue
     for (unsigned i = 0; i < jitscope_loop_value_count(marker) && result == 0; i++) {
         LLVMValueRef value = jitscope_loop_value(marker, i);
         LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(entry));
-        LLVMValueRef field =
-            LLVMBuildLoad2(builder, LLVMTypeOf(value), LLVMBuildStructGEP2(builder, type, state, i, ""), "");
+        LLVMValueRef field = starts_a_scope(value)
+                                 ? LLVMBuildCall2(builder, LLVMGetCalledFunctionType(value),
+                                                  LLVMGetCalledValue(value), NULL, 0, "")
+                                 : LLVMBuildLoad2(builder, LLVMTypeOf(value),
+                                                  LLVMBuildStructGEP2(builder, type, state, i, ""), "");
         if (LLVMIsAArgument(value))
             LLVMReplaceAllUsesWith(value, field);
         else if (LLVMGetInstructionParent(value) == LLVMGetInstructionParent(marker))

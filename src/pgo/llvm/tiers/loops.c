@@ -32,8 +32,7 @@ static int add_live(const struct finder *finder, const struct jitscope_flow_bloc
         header->obstacle = TOO_MANY_VALUES;
     else if (!LLVMTypeIsSized(LLVMTypeOf(value)))
         header->obstacle = "a token is live in it";
-    else if (calls(value, "llvm.stacksave"))
-        header->obstacle = "it is in the scope of a variable-length array";
+
     return jitscope_ir_values_add(&header->live, value);
 }
 
@@ -150,6 +149,15 @@ static int find_live_values(struct finder *finder, LLVMValueRef body) {
     return result;
 }
 
+/* That of a variable-length array, whose start is noted for nothing else. */
+static bool ends_a_scope(LLVMValueRef restore) {
+    LLVMValueRef start = LLVMGetOperand(restore, 0);
+    bool is_plain = calls(start, "llvm.stacksave");
+    JITSCOPE_IR_EACH (LLVMUseRef, use, is_plain ? LLVMGetFirstUse(start) : NULL, LLVMGetNextUse)
+        is_plain &= calls(LLVMGetUser(use), "llvm.stackrestore");
+    return is_plain;
+}
+
 /* Why the rest of a call could not run in a second frame, or NULL. */
 static const char *find_obstacle(LLVMValueRef body, const struct jitscope_tier_function *function) {
     enum { SWIFT = 16, SWIFT_TAIL = 20 };
@@ -165,7 +173,7 @@ static const char *find_obstacle(LLVMValueRef body, const struct jitscope_tier_f
             continue;
         if (calls(call, "llvm.returnaddress") || calls(call, "llvm.addressofreturnaddress"))
             return "its function reads its return address";
-        if (calls(call, "llvm.stackrestore") && !calls(LLVMGetOperand(call, 0), "llvm.stacksave"))
+        if (calls(call, "llvm.stackrestore") && !ends_a_scope(call))
             return "its function moves the stack pointer";
         if (is_variadic && LLVMIsTailCall(call) &&
             LLVMGetCalledFunctionType(call) == LLVMGlobalGetValueType(body))

@@ -72,19 +72,33 @@ static void consider(struct batch *batch, struct jitscope_tier_function *callee,
     batch->size += callee->size;
 }
 
+/* A call could be left in baseline code for as long as it runs. */
+static bool has_loop_with_no_way_up(const struct jitscope_tier_function *function) {
+    for (size_t i = 0; i < function->loop_count; i++)
+        if (function->loops[i].obstacle && !function->loops[i].outer)
+            return true;
+    return false;
+}
+
 static int compile_with_callees(struct jitscope_tier_function *function) {
     struct batch batch = {{function}, .count = 1};
+    struct jitscope_tier_function *chosen[PIECE_FUNCTIONS];
+    size_t count = 0;
     for (size_t i = 0; i < batch.count; i++) {
         LLVMValueRef body;
         int result = jitscope_source_body(batch.functions[i], &body);
         if (result < 0)
             return result;
+        if (has_loop_with_no_way_up(batch.functions[i]))
+            continue;
+        chosen[count++] = batch.functions[i];
         JITSCOPE_EACH_INSTRUCTION (call, body)
             if (jitscope_ir_is_call(call))
                 consider(&batch, jitscope_tiers_find_function(function->tiers, LLVMGetCalledValue(call)),
                          LLVMGetInstructionParent(call) == LLVMGetEntryBasicBlock(body));
     }
-    return compile_all(batch.functions, batch.count, JITSCOPE_BASELINE);
+    return count ? compile_all(chosen, count, JITSCOPE_BASELINE)
+                 : compile_all(&function, 1, JITSCOPE_COUNTING);
 }
 
 /* At a closed gate */
