@@ -181,6 +181,11 @@ class Tiering(jit.TestCase):
                                "int main(void) { if (no()) missing(); return 3; }")
         self.jit("--reoptimize", program, status=3)
 
+    def test_assembly_may_need_a_constant_that_only_inlining_gives_it(self):
+        program = self.program('static int add(int x, int n) { __asm__("add %1, %0" : "+r"(x) : "i"(n)); return x; }\n'
+                               "int main(int count, char **words) { return add(count, 4); }")
+        self.jit("--reoptimize", program, status=5)
+
     def test_lua_gives_its_own_results_with_nearly_everything_hot(self):
         (self.dir / "lua5.4-deb-multiarch.h").write_text('#define DEB_HOST_MULTIARCH "none"')
         sources = [path for path in (harness.DEPS / "sources/lua5.4/src").glob("*.c") if path.name != "luac.c"]

@@ -228,6 +228,22 @@ const char *jitscope_cxx_assembly_text(LLVMValueRef assembly) {
     return unwrap<InlineAsm>(assembly)->getAsmString().data();
 }
 
+bool jitscope_cxx_lacks_immediate(LLVMValueRef call) {
+    CallBase &site = *unwrap<CallBase>(call);
+    if (!site.isInlineAsm())
+        return false;
+    auto is_immediate = [](const std::string &code) {
+        return code.size() == 1 && strchr("insIJKLMNOeZ", code[0]);
+    };
+    unsigned argument = 0;
+    for (const InlineAsm::ConstraintInfo &operand :
+         cast<InlineAsm>(site.getCalledOperand())->ParseConstraints())
+        if (operand.hasArg() && !isa<Constant>(site.getArgOperand(argument++)) && !operand.Codes.empty() &&
+            all_of(operand.Codes, is_immediate))
+            return true;
+    return false;
+}
+
 // Profiles
 
 double jitscope_cxx_block_frequency(LLVMBasicBlockRef block) {

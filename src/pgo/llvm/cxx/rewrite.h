@@ -74,6 +74,9 @@ LLVMValueRef jitscope_cxx_promote(LLVMValueRef call, LLVMValueRef target, LLVMVa
 /* Of an inline assembly value; lent, and NUL-terminated. */
 const char *jitscope_cxx_assembly_text(LLVMValueRef assembly);
 
+/* Whether a call is of assembly that needs a constant, and is given something else. */
+bool jitscope_cxx_lacks_immediate(LLVMValueRef call);
+
 /* Profiles */
 
 /* How many times a block runs for each call, going by the branch weights. */

@@ -72,6 +72,15 @@ static int split_coroutines(const struct build *build) {
     return 0;
 }
 
+/* Only the optimiser can make such a module valid, by inlining until the constant reaches the assembly. */
+static bool lacks_immediates(LLVMModuleRef module) {
+    JITSCOPE_EACH_FUNCTION (function, module)
+        JITSCOPE_EACH_INSTRUCTION (call, function)
+            if (LLVMIsACallInst(call) && jitscope_cxx_lacks_immediate(call))
+                return true;
+    return false;
+}
+
 static int prepare(const struct build *build) {
     struct jitscope_llvm_tiers *tiers = build->tiers;
     LLVMModuleRef module = build->module;
@@ -96,6 +105,8 @@ static int prepare(const struct build *build) {
     jitscope_target_settle_vector_width(module);
     if (result == 0)
         result = jitscope_rounding_settle(module, &tiers->log);
+    if (result == 0 && lacks_immediates(module))
+        result = jitscope_passes_run(module, NULL, build->machine, &tiers->log);
     if (result == 0)
         result = jitscope_roles_assign(module, tiers);
     return result < 0 ? result : jitscope_handlers_find(module, tiers);
