@@ -115,6 +115,10 @@ const char *jitscope_ir_callee_name(LLVMValueRef instruction) {
     return LLVMIsAFunction(callee) ? jitscope_ir_name(callee) : "";
 }
 
+bool jitscope_ir_calls(LLVMValueRef instruction, const char *prefix) {
+    return jitscope_text_starts_with(jitscope_ir_callee_name(instruction), prefix);
+}
+
 bool jitscope_ir_use_is_callee(LLVMUseRef use) {
     LLVMValueRef user = LLVMGetUser(use);
     return jitscope_ir_is_call(user) && use == LLVMGetOperandUse(user, LLVMGetNumOperands(user) - 1);
@@ -130,14 +134,14 @@ bool jitscope_ir_is_address_taken(LLVMValueRef function) {
 bool jitscope_ir_calls_any(LLVMValueRef function, const char *const *prefixes, size_t count) {
     JITSCOPE_EACH_INSTRUCTION (instruction, function)
         for (size_t i = 0; i < count; i++)
-            if (jitscope_text_starts_with(jitscope_ir_callee_name(instruction), prefixes[i]))
+            if (jitscope_ir_calls(instruction, prefixes[i]))
                 return true;
     return false;
 }
 
 void jitscope_ir_erase_calls(LLVMValueRef function, const char *prefix) {
     JITSCOPE_EACH_INSTRUCTION (instruction, function)
-        if (jitscope_text_starts_with(jitscope_ir_callee_name(instruction), prefix))
+        if (jitscope_ir_calls(instruction, prefix))
             LLVMInstructionEraseFromParent(instruction);
 }
 

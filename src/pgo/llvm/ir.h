@@ -104,6 +104,10 @@ static inline bool jitscope_ir_is_call(LLVMValueRef value) {
 
 /* The name of the function that an instruction calls directly; "" for anything else. */
 const char *jitscope_ir_callee_name(LLVMValueRef instruction);
+
+/* Whether that name starts so. */
+bool jitscope_ir_calls(LLVMValueRef instruction, const char *prefix);
+
 bool jitscope_ir_use_is_callee(LLVMUseRef use);
 bool jitscope_ir_is_address_taken(LLVMValueRef function);
 

@@ -1,6 +1,4 @@
 /* Giving a module's functions their places in a runtime. */
-#include "pgo/llvm/lower.h"
-
 #include <errno.h>
 
 #include "pgo/llvm/emit.h"
@@ -110,10 +108,9 @@ static int replace_probes(struct jitscope_llvm_lowered *lowered, LLVMModuleRef m
     return result;
 }
 
-int jitscope_llvm_lower_scanned(LLVMModuleRef module, const struct jitscope_probes *probes,
-                                struct jitscope_rt *runtime, uint64_t flags,
-                                const struct jitscope_llvm_log *log,
-                                struct jitscope_llvm_lowered **lowered_out) {
+static int lower_scanned(LLVMModuleRef module, const struct jitscope_probes *probes,
+                         struct jitscope_rt *runtime, uint64_t flags, const struct jitscope_llvm_log *log,
+                         struct jitscope_llvm_lowered **lowered_out) {
     struct jitscope_llvm_lowered *lowered = calloc(1, sizeof *lowered);
     if (!lowered)
         return -ENOMEM;
@@ -149,7 +146,7 @@ int jitscope_llvm_lower(LLVMModuleRef module, struct jitscope_rt *runtime, uint6
     if (result == 0)
         result = check_runtime(&probes, jitscope_rt_get_flags(runtime), log);
     if (result == 0)
-        result = jitscope_llvm_lower_scanned(module, &probes, runtime, flags, log, lowered_out);
+        result = lower_scanned(module, &probes, runtime, flags, log, lowered_out);
     jitscope_probes_free(&probes);
     return result;
 }
@@ -194,9 +191,4 @@ int jitscope_llvm_lowered_bind(struct jitscope_llvm_lowered *lowered, uint64_t a
 
 void jitscope_llvm_lowered_collect(struct jitscope_llvm_lowered *lowered) {
     jitscope_merged_collect(&lowered->merged);
-}
-
-const struct jitscope_rt_function *jitscope_llvm_lowered_function(const struct jitscope_llvm_lowered *lowered,
-                                                                  size_t record) {
-    return lowered->functions[record];
 }

@@ -86,7 +86,7 @@ static void keep_entry_only(LLVMBuilderRef builder, LLVMValueRef function, LLVMV
     LLVMTypeRef number = LLVMInt32TypeInContext(jitscope_ir_context(function));
     LLVMValueRef operands[] = {NULL, NULL, LLVMConstInt(number, 1, false), LLVMConstInt(number, 0, false)};
     JITSCOPE_EACH_INSTRUCTION (instruction, function) {
-        if (!jitscope_text_starts_with(jitscope_ir_callee_name(instruction), JITSCOPE_PROBE_PREFIX))
+        if (!jitscope_ir_calls(instruction, JITSCOPE_PROBE_PREFIX))
             continue;
         operands[JITSCOPE_PROBE_NAME] = LLVMGetOperand(instruction, JITSCOPE_PROBE_NAME);
         operands[JITSCOPE_PROBE_HASH] = LLVMGetOperand(instruction, JITSCOPE_PROBE_HASH);

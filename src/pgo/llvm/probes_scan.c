@@ -184,8 +184,7 @@ int jitscope_probes_scan(LLVMModuleRef module, const struct jitscope_llvm_log *l
     int result = 0;
     JITSCOPE_EACH_FUNCTION (function, module)
         JITSCOPE_EACH_INSTRUCTION (instruction, function)
-            if (result == 0 &&
-                jitscope_text_starts_with(jitscope_ir_callee_name(instruction), JITSCOPE_PROBE_PREFIX))
+            if (result == 0 && jitscope_ir_calls(instruction, JITSCOPE_PROBE_PREFIX))
                 result = add_probe(probes, instruction, log);
     for (size_t i = 0; i < probes->calls.count && result == 0; i++) {
         const struct jitscope_probe *probe = &probes->calls.items[i];

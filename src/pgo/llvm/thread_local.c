@@ -4,7 +4,6 @@
 
 #include <jitscope/llvm.h>
 
-#include "base/text.h"
 #include "pgo/llvm/ir.h"
 
 enum { MOST_INDEXES = 16 };
@@ -43,7 +42,7 @@ static void redirect_use(LLVMBuilderRef builder, LLVMUseRef use, LLVMValueRef ac
     LLVMValueRef user = LLVMGetUser(use);
     LLVMPositionBuilderBefore(builder, user);
     LLVMValueRef address = build_address(builder, LLVMGetUsedValue(use), accessor);
-    if (jitscope_text_starts_with(jitscope_ir_callee_name(user), "llvm.threadlocal.address")) {
+    if (jitscope_ir_calls(user, "llvm.threadlocal.address")) {
         LLVMReplaceAllUsesWith(user, address);
         LLVMInstructionEraseFromParent(user);
         return;

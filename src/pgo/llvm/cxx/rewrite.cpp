@@ -139,10 +139,6 @@ void jitscope_cxx_copier_destroy(jitscope_cxx_copier *copier) {
     delete copier;
 }
 
-LLVMValueRef jitscope_cxx_copy_declaration(jitscope_cxx_copier *copier, LLVMValueRef global) {
-    return wrap(copier->copy(unwrap<Constant>(global)));
-}
-
 LLVMValueRef jitscope_cxx_copy_definition(jitscope_cxx_copier *copier, LLVMValueRef global) {
     Constant *copy = copier->copy(unwrap<Constant>(global));
     if (auto *variable = dyn_cast<GlobalVariable>(copy)) {

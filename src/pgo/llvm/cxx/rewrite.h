@@ -42,7 +42,6 @@ struct jitscope_cxx_copier;
 
 struct jitscope_cxx_copier *jitscope_cxx_copier_create(LLVMModuleRef to);
 void jitscope_cxx_copier_destroy(struct jitscope_cxx_copier *copier);
-LLVMValueRef jitscope_cxx_copy_declaration(struct jitscope_cxx_copier *copier, LLVMValueRef global);
 LLVMValueRef jitscope_cxx_copy_definition(struct jitscope_cxx_copier *copier, LLVMValueRef global);
 
 /* Blocks */

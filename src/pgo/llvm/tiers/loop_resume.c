@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "base/text.h"
 #include "pgo/llvm/cxx/rewrite.h"
 #include "pgo/llvm/ir_build.h"
 
@@ -119,10 +118,10 @@ static int demote(LLVMBuilderRef builder, LLVMValueRef value, LLVMValueRef first
 /* The arrays of a scope that began in the old frame stay until the call returns. Its end can free only what
  * the new frame has added. */
 static bool starts_a_scope(LLVMValueRef value) {
-    if (!jitscope_text_starts_with(jitscope_ir_callee_name(value), "llvm.stacksave"))
+    if (!jitscope_ir_calls(value, "llvm.stacksave"))
         return false;
     JITSCOPE_EACH_USE (use, value)
-        if (jitscope_text_starts_with(jitscope_ir_callee_name(LLVMGetUser(use)), "llvm.stackrestore"))
+        if (jitscope_ir_calls(LLVMGetUser(use), "llvm.stackrestore"))
             return true;
     return false;
 }

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 
-#include "base/text.h"
 #include "pgo/llvm/tiers/flow.h"
 
 #define TOO_MANY_VALUES "too many values are live in it"
@@ -19,10 +18,6 @@ struct finder {
     struct header *headers; /* one for each block */
     size_t depth;           /* of the flow's stack */
 };
-
-static bool calls(LLVMValueRef instruction, const char *prefix) {
-    return jitscope_text_starts_with(jitscope_ir_callee_name(instruction), prefix);
-}
 
 static int add_live(const struct finder *finder, const struct jitscope_flow_block *node, LLVMValueRef value) {
     struct header *header = &finder->headers[node - finder->flow.blocks];
@@ -48,7 +43,7 @@ static void visit(struct finder *finder, const void *walk, LLVMBasicBlockRef blo
  * tier can then keep it in registers. */
 
 static bool marks_life(LLVMValueRef instruction, const char *mark, LLVMValueRef variable) {
-    return calls(instruction, mark) &&
+    return jitscope_ir_calls(instruction, mark) &&
            LLVMGetOperand(instruction, LLVMGetNumArgOperands(instruction) - 1) == variable;
 }
 
@@ -152,9 +147,9 @@ static int find_live_values(struct finder *finder, LLVMValueRef body) {
 /* That of a variable-length array, whose start is noted for nothing else. */
 static bool ends_a_scope(LLVMValueRef restore) {
     LLVMValueRef start = LLVMGetOperand(restore, 0);
-    bool is_plain = calls(start, "llvm.stacksave");
+    bool is_plain = jitscope_ir_calls(start, "llvm.stacksave");
     JITSCOPE_IR_EACH (LLVMUseRef, use, is_plain ? LLVMGetFirstUse(start) : NULL, LLVMGetNextUse)
-        is_plain &= calls(LLVMGetUser(use), "llvm.stackrestore");
+        is_plain &= jitscope_ir_calls(LLVMGetUser(use), "llvm.stackrestore");
     return is_plain;
 }
 
@@ -171,9 +166,10 @@ static const char *find_obstacle(LLVMValueRef body, const struct jitscope_tier_f
             return "its function uses asm goto";
         if (!LLVMIsACallInst(call))
             continue;
-        if (calls(call, "llvm.returnaddress") || calls(call, "llvm.addressofreturnaddress"))
+        if (jitscope_ir_calls(call, "llvm.returnaddress") ||
+            jitscope_ir_calls(call, "llvm.addressofreturnaddress"))
             return "its function reads its return address";
-        if (calls(call, "llvm.stackrestore") && !ends_a_scope(call))
+        if (jitscope_ir_calls(call, "llvm.stackrestore") && !ends_a_scope(call))
             return "its function moves the stack pointer";
         if (is_variadic && LLVMIsTailCall(call) &&
             LLVMGetCalledFunctionType(call) == LLVMGlobalGetValueType(body))

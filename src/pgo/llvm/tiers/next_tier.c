@@ -46,10 +46,8 @@ static int link_pieces(struct build *build, LLVMContextRef context) {
 /* LLVM works every block's count out from the entry's and the weights. For a call that has not ended, that
  * comes right only if the entry's is chosen to fit. */
 static uint64_t fit_entry_count(LLVMValueRef body, LLVMBasicBlockRef block, double count) {
-    return (uint64_t)(block == LLVMGetEntryBasicBlock(body)
-                          ? count
-                          : count / JITSCOPE_MAX(jitscope_cxx_block_frequency(block), 1)) +
-           1;
+    double frequency = block == LLVMGetEntryBasicBlock(body) ? 1 : jitscope_cxx_block_frequency(block);
+    return (uint64_t)(count / JITSCOPE_MAX(frequency, 1)) + 1;
 }
 
 static LLVMBasicBlockRef find_busiest(const struct jitscope_block_counts *blocks) {

@@ -49,7 +49,6 @@ static int give_body(struct planner *planner, struct jitscope_member *member) {
     member->has_body = true;
     member->has_profile =
         member->function->counters && jitscope_counts_heat(member->function, JITSCOPE_COUNTING) > 0;
-    planner->plan->size += member->function->size;
     return 0;
 }
 

@@ -25,7 +25,6 @@ struct jitscope_plan {
     JITSCOPE_ARRAY(struct jitscope_member) members; /* first those of the unit's versions */
     struct jitscope_table by_identity;              /* to the index, plus 1 */
     JITSCOPE_ARRAY(LLVMMemoryBufferRef) pieces;     /* bitcode, one for each module; the unit's comes first */
-    size_t size;                                    /* of all bodies, in instructions */
 };
 
 /* With the session's lock; the plan can then be used without it. Fill in the unit first, and free the plan

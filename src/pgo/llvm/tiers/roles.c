@@ -25,8 +25,8 @@ static bool is_leaf(LLVMValueRef body) {
     if (LLVMCountBasicBlocks(body) > 1)
         return false;
     JITSCOPE_EACH_INSTRUCTION (call, body)
-        if (jitscope_ir_is_call(call) && (jitscope_counts_kind(call) != JITSCOPE_COUNTED_NOTHING ||
-                                          !jitscope_text_starts_with(jitscope_ir_callee_name(call), "llvm.")))
+        if (jitscope_ir_is_call(call) &&
+            (jitscope_counts_kind(call) != JITSCOPE_COUNTED_NOTHING || !jitscope_ir_calls(call, "llvm.")))
             return false;
     return true;
 }

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "base/text.h"
 #include "pgo/llvm/cxx_abi.h"
 #include "pgo/llvm/ir_build.h"
 #include "pgo/llvm/target.h"
@@ -20,7 +19,7 @@ static void remove_fast_math_attributes(LLVMValueRef function) {
 /* Multiply-adds */
 
 static bool is_multiply_add(LLVMValueRef instruction) {
-    return jitscope_text_starts_with(jitscope_ir_callee_name(instruction), "llvm.fmuladd.");
+    return jitscope_ir_calls(instruction, "llvm.fmuladd.");
 }
 
 static bool is_product(LLVMValueRef value) {

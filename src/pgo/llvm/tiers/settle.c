@@ -4,7 +4,6 @@
 
 #include <llvm-c/DebugInfo.h>
 
-#include "base/text.h"
 #include "pgo/llvm/cxx/passes.h"
 #include "pgo/llvm/cxx/rewrite.h"
 #include "pgo/llvm/log.h"
@@ -66,7 +65,7 @@ static void start_arguments_once(LLVMValueRef body) {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
     LLVMValueRef first = NULL;
     JITSCOPE_EACH_INSTRUCTION (start, body) {
-        if (!jitscope_text_starts_with(jitscope_ir_callee_name(start), "llvm.va_start"))
+        if (!jitscope_ir_calls(start, "llvm.va_start"))
             continue;
         if (!first) {
             LLVMPositionBuilderBefore(builder, jitscope_ir_first_instruction(body));

@@ -2,7 +2,6 @@
 
 #include <llvm-c/DebugInfo.h>
 
-#include "base/text.h"
 #include "pgo/llvm/cxx/rewrite.h"
 #include "pgo/llvm/ir_build.h"
 #include "pgo/llvm/tiers/loop_resume.h"
@@ -39,7 +38,7 @@ static bool can_surprise(const struct jitscope_block_counts *blocks, LLVMBasicBl
             return true;
         JITSCOPE_IR_EACH (LLVMValueRef, call, LLVMGetFirstInstruction(block), LLVMGetNextInstruction)
             if (jitscope_ir_is_call(call) && !jitscope_loop_is_marker(call) &&
-                !jitscope_text_starts_with(jitscope_ir_callee_name(call), "llvm."))
+                !jitscope_ir_calls(call, "llvm."))
                 return true;
     }
     return false;
