@@ -5,6 +5,7 @@ endif()
 jitscope_unit_test(corpus support.c LINK jitscope-profile)
 jitscope_unit_test(library support.c LINK jitscope-profile)
 jitscope_unit_test(properties support.c LINK jitscope-profile Threads::Threads LABELS threads)
+jitscope_unit_test(name_hashes LINK jitscope-profile-static jitscope-format)
 jitscope_unit_test(allocation support.c LINK jitscope-profile-static)
 target_link_options(profile_allocation_test PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
 

@@ -3,13 +3,8 @@
 #define JITSCOPE_PGO_PROFILE_NAMES_H
 
 #include "base/array.h"
+#include "format/pgo/name_hashes.h"
 #include "format/pgo/profrecord.h"
-
-struct jitscope_hashed_name {
-    const char *text; /* with no NUL after it */
-    size_t size;
-    uint64_t hash;
-};
 
 /* Zero it to start. */
 struct jitscope_name_list {
