@@ -19,7 +19,7 @@ if(NOT CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
 endif()
 
 # In the order of docs/architecture.md: a layer links only to those before it.
-foreach(layer base format agent object collector pgo/runtime pgo/profile pgo/llvm profiler cli)
+foreach(layer base format agent object collector pgo/runtime pgo/profile pgo/sample pgo/llvm profiler cli)
   add_subdirectory(src/${layer} ${only_if_needed})
 endforeach()
 add_subdirectory(examples ${only_if_needed})

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Process-wide, as memory is. */
@@ -21,6 +22,11 @@ void jitscope_must_give_up(void) {
 
 void *jitscope_must_allocate(size_t count, size_t item_size) {
     return jitscope_must_have(calloc(count ? count : 1, item_size));
+}
+
+void *jitscope_must_copy(const void *items, size_t count, size_t item_size) {
+    return count ? memcpy(jitscope_must_check(reallocarray(NULL, count, item_size)), items, count * item_size)
+                 : NULL;
 }
 
 char *jitscope_must_vformat(const char *format, va_list arguments) {

@@ -1,7 +1,7 @@
 /* Allocation that ends the process when memory runs out.
  *
- * Only for the layers that run in our own programs: profiler/ and cli/. Code that can run inside a user's
- * process returns -ENOMEM instead.
+ * Only for the layers that run in our own programs: pgo/sample/, profiler/ and cli/. Code that can run inside
+ * a user's process returns -ENOMEM instead.
  */
 #ifndef JITSCOPE_BASE_MUST_H
 #define JITSCOPE_BASE_MUST_H
@@ -44,6 +44,9 @@ static inline uint32_t jitscope_must_have_number(uint32_t number) {
 
 /* Zeroed memory for `count` items. */
 __attribute__((returns_nonnull)) void *jitscope_must_allocate(size_t count, size_t item_size);
+
+/* A copy of `count` items, to be freed; NULL for none. */
+void *jitscope_must_copy(const void *items, size_t count, size_t item_size);
 
 /* A new string, to be freed. */
 __attribute__((format(printf, 1, 2), returns_nonnull)) char *jitscope_must_format(const char *format, ...);

@@ -1,0 +1,122 @@
+#include <errno.h>
+
+#include "base/must.h"
+#include "pgo/sample/walk.h"
+#include "pgo/sample/write.h"
+
+struct text_writer {
+    const struct jitscope_sample_profile *profile;
+    struct jitscope_buffer *output;
+    bool *is_used; /* for each name */
+};
+
+bool jitscope_sample_name_fits_text(const char *name) {
+    const char *end = name;
+    while ((unsigned char)*end >= ' ')
+        end++;
+    return !*end && end > name && !strchr(" #", *name) && end[-1] != ' ';
+}
+
+static void put(struct text_writer *writer, const char *text) {
+    jitscope_buffer_bytes(writer->output, text, strlen(text));
+}
+
+static void indent(struct text_writer *writer, size_t depth) {
+    uint8_t *spaces = jitscope_buffer_extend(writer->output, depth + 1);
+    if (spaces) {
+        spaces[0] = '\n';
+        memset(spaces + 1, ' ', depth);
+    }
+}
+
+static void begin_line(struct text_writer *writer, size_t depth, struct jitscope_sample_place place) {
+    indent(writer, depth);
+    jitscope_sample_spell_place(writer->output, place);
+    put(writer, ": ");
+}
+
+static void put_pair(struct text_writer *writer, uint32_t name, uint64_t samples) {
+    const struct jitscope_string *text = jitscope_sample_name(writer->profile->names, name);
+    writer->is_used[name] = true;
+    jitscope_buffer_bytes(writer->output, text->text, text->size);
+    put(writer, ":");
+    jitscope_sample_spell_number(writer->output, samples);
+}
+
+static void put_vtable(struct text_writer *writer, size_t depth, const struct jitscope_sample_count *count,
+                       bool is_first) {
+    if (is_first) {
+        begin_line(writer, depth, count->place);
+        put(writer, "vtables ");
+    }
+    put_pair(writer, count->name, count->samples);
+    put(writer, " ");
+}
+
+static void put_metadata(struct text_writer *writer, size_t depth, const char *label, uint64_t value) {
+    indent(writer, depth);
+    put(writer, label);
+    jitscope_sample_spell_number(writer->output, value);
+}
+
+static void put_body(struct text_writer *writer, const struct jitscope_sample_function *function,
+                     size_t depth) {
+    struct jitscope_sample_walk walk = {.function = function};
+    for (struct jitscope_sample_step step; jitscope_sample_walk_next(&walk, &step);) {
+        if (step.inlinee) {
+            begin_line(writer, depth, step.inlinee->place);
+            put_pair(writer, step.inlinee->name, step.inlinee->total);
+            put_body(writer, step.inlinee, depth + 1);
+        } else if (step.counts->kind == JITSCOPE_SAMPLE_LINE) {
+            begin_line(writer, depth, step.counts->place);
+            jitscope_sample_spell_number(writer->output, step.counts->samples);
+            for (size_t i = 1; i < step.count_count; i++) {
+                put(writer, " ");
+                put_pair(writer, step.counts[i].name, step.counts[i].samples);
+            }
+        } else {
+            for (size_t i = 0; i < step.count_count; i++)
+                put_vtable(writer, depth, &step.counts[i], i == 0);
+        }
+    }
+    if (writer->profile->traits.has_probes)
+        put_metadata(writer, depth, "!CFGChecksum: ", function->checksum);
+    if (function->attributes)
+        put_metadata(writer, depth, "!Attributes: ", function->attributes);
+}
+
+static void put_outermost(struct text_writer *writer, const struct jitscope_sample_function *function,
+                          bool mark_flat) {
+    const struct jitscope_sample_profile *profile = writer->profile;
+    struct jitscope_sample_callers callers = jitscope_sample_callers_of(profile->names, function);
+    for (size_t i = 0; i < callers.count; i++)
+        writer->is_used[callers.frames[i].name] = true;
+    writer->is_used[function->name] = true;
+    put(writer, profile->traits.has_contexts ? "[" : "");
+    jitscope_sample_spell_context(writer->output, profile->names, function);
+    put(writer, profile->traits.has_contexts ? "]:" : ":");
+    jitscope_sample_spell_number(writer->output, function->total);
+    put(writer, ":");
+    jitscope_sample_spell_number(writer->output, function->head);
+    put_body(writer, function, 1);
+    put(writer, mark_flat && !function->inlinee_count ? "\n !Flat\n" : "\n");
+}
+
+int jitscope_sample_write_text(const struct jitscope_sample_arrangement *arrangement, bool mark_flat,
+                               struct jitscope_error *error, struct jitscope_buffer *output) {
+    const struct jitscope_sample_profile *profile = arrangement->profile;
+    const struct jitscope_strings *names = &profile->names->texts;
+    struct text_writer writer = {profile, output,
+                                 jitscope_must_allocate(names->list.count + 1, sizeof(bool))};
+    for (size_t i = 0; i < profile->root.inlinee_count; i++)
+        put_outermost(&writer, &profile->root.inlinees[i], mark_flat);
+    jitscope_must_succeed(output->failed ? -ENOMEM : 0);
+    int result = 0;
+    for (uint32_t name = 1; result == 0 && name <= names->list.count; name++)
+        if (writer.is_used[name] && !jitscope_sample_name_fits_text(jitscope_strings_text(names, name)))
+            result = jitscope_error_set(error, -EINVAL,
+                                        "the text format cannot hold the name `%s`; write a binary profile",
+                                        jitscope_strings_text(names, name));
+    free(writer.is_used);
+    return result;
+}
