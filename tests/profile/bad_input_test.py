@@ -17,7 +17,8 @@ def patched(data, offset, value, layout="<Q"):
 
 class BadInput(profiles.TestCase):
     def expect(self, contents, pattern):
-        self.assertRegex(self.refusal("-j1", GOOD, self.write("bad", contents)), "error: bad: " + pattern)
+        self.assertRegex(self.refusal("-j1", GOOD, self.write("bad", contents)),
+                         f"warning: bad: (.*: )?{pattern}(.*\n)+.*error: no profile can be merged")
 
     def cut_files(self):
         """One of each format, damaged near its end."""
@@ -31,7 +32,7 @@ class BadInput(profiles.TestCase):
         self.write("out", "old")
         for name in self.cut_files() + ["missing"]:
             result = self.profdata("merge", "-o", "out", GOOD, name, status=1)
-            self.assertRegex(result.stderr, f"{name}: (offset [0-9]+: |No such file)")
+            self.assertRegex(result.stderr, f"{name}: (.*: offset [0-9]+: |No such file)")
         self.assertEqual([(path.name, path.read_text()) for path in self.dir.glob("out*")], [("out", "old")])
 
     def test_a_skipped_file_adds_nothing(self):
@@ -76,7 +77,7 @@ class BadInput(profiles.TestCase):
     def test_damaged_names_of_a_known_binary(self):
         plain = (LLVM_22 / "names-plain.profraw").read_bytes()
         message = self.refusal("-j1", self.write("good", plain), self.write("bad", plain.replace(b"negate", b"negatf")))
-        self.assertRegex(message, "bad: offset [0-9]+: no name in the file has the hash")
+        self.assertRegex(message, "bad: .*: offset [0-9]+: no name in the file has the hash")
 
     def test_other_profiles_are_named(self):
         self.write("sample", "main:100:1\n 1: 10\n")

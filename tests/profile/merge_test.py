@@ -181,8 +181,8 @@ class Sums(profiles.TestCase):
     def test_a_mismatch_is_reported_once_and_the_majority_kept(self):
         odd, usual = self.write("odd", ":ir\nf\n1\n2\n7\n7\n"), self.write("usual", ":ir\nf\n1\n1\n5\n")
         messages = self.profdata("merge", "-o", "out", odd, usual, odd, usual, usual).stderr
-        self.assertEqual(len(messages.splitlines()), 1)
-        self.assertRegex(messages, "f: .*counter mismatch.* in usual and 2 more; .* in odd and 1 more")
+        self.assertEqual(messages.count("warning:"), 1)
+        self.assertRegex(messages, "odd: f: .*counter mismatch.* in usual and 2 more; .* in odd and 1 more")
         self.assertEqual(self.functions("out")["f"]["counters"], [15])
 
     def test_kinds_that_cannot_be_mixed(self):

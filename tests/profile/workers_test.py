@@ -41,7 +41,7 @@ class Workers(profiles.TestCase):
         result = self.profdata("merge", THREADS, "--failure-mode=warn", "-o", "out", *files)
         self.assertIn("skipped 16 of 48 files", result.stderr)
         self.assertEqual((self.dir / "out").read_bytes(), self.merged(*[good] * 16))
-        self.assertIn("cut: offset", self.refusal(THREADS, *files))
+        self.assertRegex(self.refusal(THREADS, *files), "cut: .*: offset")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-const struct jitscope_option jitscope_help_option = {"help", NULL, "show this help", .letter = 'h'};
+const struct jitscope_option jitscope_help_option = {"help", NULL, "show this help", .letter = 'h',
+                                                     .means_help = true};
 
 const struct jitscope_subcommand *jitscope_command_find(const struct jitscope_command *command,
                                                         const char *word) {

@@ -40,10 +40,12 @@ struct jitscope_option {
     double *real; /* from 0 up */
     int (*take)(
         const char *value); /* checks the value itself; returns 0, or an exit status after a message */
+    int (*answer)(void);    /* for a switch that is the whole job, as --help is; returns the exit status */
     const char *refusal;    /* why it is known but not served; follows its name in the message */
 
     uint64_t least, most; /* for `whole`; with a `most` of 0, any */
     bool *given;          /* set too, if it is there */
+    bool means_help;
     const char *heading;
 };
 
@@ -66,8 +68,8 @@ struct jitscope_operands {
 enum jitscope_dialect {
     /* As getopt_long has it, with choices in any letter case. */
     JITSCOPE_DIALECT_GNU,
-    /* As LLVM's tools have it: one dash or two, -x=v, =true and =false on switches, and hexadecimal numbers.
-     */
+    /* As LLVM's tools have it: one dash or two, -x=v, =true and =false on switches, hexadecimal numbers,
+     * and @FILE. */
     JITSCOPE_DIALECT_LLVM,
 };
 
@@ -86,6 +88,7 @@ struct jitscope_command {
     const char *description;
     const char *epilogue;              /* may be NULL */
     void (*print_table)(FILE *stream); /* follows the epilogue; may be NULL */
+    int (*print_version)(void);        /* NULL for its name and our version */
     enum jitscope_dialect dialect;
 
     /* It has either these, */

@@ -1,12 +1,27 @@
 #include "cli/command/dispatch.h"
 
+#include <limits.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "cli/command/completion.h"
 #include "cli/command/help.h"
 #include "cli/command/manual.h"
 #include "cli/command/messages.h"
 #include "cli/command/parse.h"
+#include "cli/command/response_file.h"
+
+/* A process runs one command. */
+static char invocation[PATH_MAX];
+
+const char *jitscope_command_invocation(void) {
+    return invocation;
+}
+
+static void note_invoked(const char *word) {
+    size_t length = strlen(invocation);
+    snprintf(invocation + length, sizeof invocation - length, "%s%s", length ? " " : "", word);
+}
 
 static bool spells(const struct jitscope_command *command, const char *word, const char *option) {
     if (command->dialect == JITSCOPE_DIALECT_LLVM)
@@ -22,11 +37,16 @@ static int refuse_word(const struct jitscope_command *command, const char *word)
 }
 
 static int dispatch(const struct jitscope_command *command, int argc, char **argv) {
+    note_invoked(jitscope_text_base_name(argv[0]));
     if (!command->subcommands) {
         int first, status = jitscope_command_parse(command, argc, argv, &first);
         return status == JITSCOPE_PARSED ? command->run(argc - first, argv + first) : status;
     }
+    if (command->dialect == JITSCOPE_DIALECT_LLVM && jitscope_response_expand(&argc, &argv))
+        return EXIT_FAILURE;
     if (argc < 2) {
+        if (command->dialect == JITSCOPE_DIALECT_LLVM)
+            jitscope_cli_say("No subcommand specified!");
         jitscope_help_print(command, stderr);
         return JITSCOPE_EXIT_USAGE;
     }
@@ -38,6 +58,8 @@ static int dispatch(const struct jitscope_command *command, int argc, char **arg
         return dispatch(subcommand->command, argc - 1, argv + 1);
     if (spells(command, word, "--help") || spells(command, word, "-h") || spells(command, word, "help"))
         jitscope_help_print(command, stdout);
+    else if (spells(command, word, "--version") && command->print_version)
+        return command->print_version();
     else if (spells(command, word, "--version"))
         printf("%s " JITSCOPE_VERSION_TEXT "\n", command->name);
     else

@@ -7,4 +7,7 @@
  * `--manual [SUBCOMMAND]` and `--complete WORDS...`. */
 int jitscope_command_main(const struct jitscope_command *root, int argc, char **argv);
 
+/* The running command as the user named it, which may have been through a link: "llvm-profdata merge". */
+const char *jitscope_command_invocation(void);
+
 #endif

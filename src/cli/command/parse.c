@@ -119,7 +119,9 @@ static int take_options(struct jitscope_scanner *scanner) {
         if (!scanned.option)
             return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "%s %s; see `%s --help`", scanned.mistake,
                                      scanned.word, command->name);
-        if (scanned.option == &jitscope_help_option) {
+        if (scanned.option->answer)
+            return scanned.option->answer();
+        if (scanned.option->means_help) {
             jitscope_help_print(command, stdout);
             return EXIT_SUCCESS;
         }

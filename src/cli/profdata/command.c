@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/profdata/common_options.h"
 #include "cli/profdata/profdata.h"
 
 static const struct jitscope_subcommand subcommands[] = {
@@ -12,8 +13,9 @@ const struct jitscope_command jitscope_profdata_command = {
     .usage = "COMMAND [ARGUMENTS]",
     .summary = "merge, show and compare LLVM instrumentation profiles",
     .description = "Does llvm-profdata's work on the instrumentation profiles of every LLVM release from 9.",
-    .epilogue =
-        "Start with `jitscope profdata merge -o app.profdata *.profraw`. Each command has its own --help.",
+    .epilogue = "Start with `jitscope profdata merge -o app.profdata *.profraw`. Each command has its own "
+                "--help. An argument @FILE stands for the words in that file.",
+    .print_version = jitscope_profdata_print_version,
     .dialect = JITSCOPE_DIALECT_LLVM,
     JITSCOPE_SUBCOMMANDS(subcommands),
 };

@@ -78,9 +78,10 @@ int jitscope_input_list_add_weighted(struct jitscope_input_list *list, const cha
     struct jitscope_profspan text = {word, strlen(word)};
     uint64_t weight;
     if (!split_weight(&text, &weight))
-        return jitscope_cli_fail(
-            JITSCOPE_EXIT_USAGE,
-            "--weighted-input takes WEIGHT,PATH with a whole weight of at least 1, not `%s`", word);
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
+                                 "error: input weight must be a positive integer: --weighted-input takes "
+                                 "WEIGHT,PATH with a whole weight of at least 1, not `%s`",
+                                 word);
     return jitscope_input_list_add(list, keep(list, text), weight);
 }
 

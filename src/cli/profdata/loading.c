@@ -5,6 +5,7 @@
 
 #include "base/must.h"
 #include "cli/command/messages.h"
+#include "cli/profdata/phrases.h"
 #include "cli/profdata/progress.h"
 #include "format/pgo/lightweight.h"
 #include "pgo/profile/snapshot.h"
@@ -12,10 +13,21 @@
 /* Whether a failure is an error or a warning is the caller's to decide, so its message waits here. */
 static _Thread_local struct jitscope_error last_error;
 
+static void say(const char *prefix, const char *message) {
+    const char *advice = jitscope_phrases_advice(message);
+    jitscope_progress_say(prefix, message);
+    if (advice)
+        jitscope_progress_say("note:", advice);
+}
+
+void jitscope_loader_warn(const char *message) {
+    say("warning:", message);
+}
+
 static void on_message(void *context, enum jitscope_profile_severity severity, const char *message) {
     (void)context;
     if (severity == JITSCOPE_PROFILE_WARNING)
-        jitscope_progress_say("warning:", message);
+        jitscope_loader_warn(message);
     else
         jitscope_error_set(&last_error, 0, "%s", message);
 }
@@ -25,7 +37,7 @@ const char *jitscope_loader_last_error(void) {
 }
 
 int jitscope_loader_fail(const char *message) {
-    jitscope_progress_say("error:", message);
+    say("error:", message);
     return EXIT_FAILURE;
 }
 
@@ -34,27 +46,31 @@ static int load_binaries(struct jitscope_profdata_loader *loader, const jitscope
     for (size_t i = 0; i < paths->count; i++) {
         struct jitscope_error error;
         struct jitscope_correlation correlation;
-        if (jitscope_correlation_load(paths->items[i], source, &error, &correlation) < 0)
+        if (jitscope_program_load(paths->items[i], source, &error, &correlation) < 0)
             return jitscope_loader_fail(error.message);
-        if (correlation.missing_split_units)
-            jitscope_cli_say(
-                "warning: the .dwo or .dwp files of %zu units of %s are missing, and the counts of their "
-                "functions are left out",
-                correlation.missing_split_units, correlation.path);
         JITSCOPE_MUST_APPEND(&loader->correlations, correlation);
     }
     return 0;
 }
 
 int jitscope_loader_open(struct jitscope_profdata_loader *loader) {
-    int status = load_binaries(loader, &loader->debug_infos, JITSCOPE_CORRELATE_DEBUG_INFO);
-    return status ? status : load_binaries(loader, &loader->binary_files, JITSCOPE_CORRELATE_SECTIONS);
+    int status = jitscope_program_search_open(&loader->search);
+    if (!status)
+        status = load_binaries(loader, &loader->debug_infos, JITSCOPE_CORRELATE_DEBUG_INFO);
+    if (!status)
+        status = load_binaries(loader, &loader->binary_files, JITSCOPE_CORRELATE_SECTIONS);
+    if (!status && loader->search.kind)
+        JITSCOPE_MUST_APPEND(
+            &loader->correlations,
+            (struct jitscope_correlation){.search = {jitscope_program_search_find, &loader->search}});
+    return status;
 }
 
 void jitscope_loader_free(struct jitscope_profdata_loader *loader) {
     for (size_t i = 0; i < loader->correlations.count; i++)
         jitscope_correlation_free(&loader->correlations.items[i]);
     free(loader->correlations.items);
+    jitscope_program_search_free(&loader->search);
     free(loader->debug_infos.items);
     free(loader->binary_files.items);
     free(loader->maps.items);
@@ -80,10 +96,7 @@ static struct jitscope_profile *give_up(struct jitscope_profile *profile) {
 }
 
 struct jitscope_profile *jitscope_loader_create(const struct jitscope_profdata_loader *loader) {
-    const struct jitscope_profile_options options = {.struct_size = sizeof options,
-                                                     .log = on_message,
-                                                     .max_traces = loader->max_traces,
-                                                     .max_trace_length = loader->max_trace_length};
+    const struct jitscope_profile_options options = {.struct_size = sizeof options, .log = on_message};
     struct jitscope_profile *profile;
     jitscope_must_succeed(jitscope_profile_create(&options, &profile));
     profile->correlations = loader->correlations.items;
@@ -115,7 +128,19 @@ int jitscope_loader_add(struct jitscope_profile *profile, const char *path, uint
     if (result == 0)
         result = jitscope_profile_add_bytes(profile, file.data, file.size, path, weight);
     jitscope_input_close(&file);
+    if (result < 0)
+        jitscope_phrases_insert(&last_error, result, path);
     return result;
+}
+
+int jitscope_loader_read_remapping(const char *path, struct jitscope_remapping *remapping) {
+    struct jitscope_error error;
+    struct jitscope_input file = {0};
+    int result = jitscope_loader_open_input(path, &error, &file);
+    if (result == 0 && (result = jitscope_remapping_parse(remapping, file.data, file.size, &error)) < 0)
+        jitscope_error_prefix(&error, result, path);
+    jitscope_input_close(&file);
+    return result < 0 ? jitscope_loader_fail(error.message) : 0;
 }
 
 struct jitscope_profile *jitscope_loader_read(const struct jitscope_profdata_loader *loader,
@@ -123,6 +148,7 @@ struct jitscope_profile *jitscope_loader_read(const struct jitscope_profdata_loa
     struct jitscope_profile *profile = jitscope_loader_create(loader);
     if (!profile)
         return NULL;
+    profile->traces.keeps_all = true;
     if (jitscope_loader_add(profile, path, 1) < 0)
         return give_up(profile);
     jitscope_must_succeed(jitscope_snapshot_take(profile));

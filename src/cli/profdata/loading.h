@@ -5,13 +5,15 @@
 
 #include "base/file.h"
 #include "cli/command/command.h"
-#include "pgo/profile/correlation_load.h"
+#include "cli/profdata/common_options.h"
+#include "cli/profdata/program_search.h"
+#include "cli/profdata/remapping.h"
 #include "pgo/profile/profile.h"
 
 /* Zero it to start. */
 struct jitscope_profdata_loader {
     jitscope_words debug_infos, binary_files, maps;
-    uint64_t max_traces, max_trace_length;
+    struct jitscope_program_search search;
     JITSCOPE_ARRAY(struct jitscope_correlation) correlations;
 };
 
@@ -25,12 +27,18 @@ struct jitscope_profdata_loader {
      .list = &(loader).debug_infos}, \
     {"binary-file", JITSCOPE_FILE, "a program built with -profile-correlate=binary", \
      .list = &(loader).binary_files}, \
+    {"debug-file-directory", "DIRECTORY", "look for such programs in its .build-id folder", \
+     .list = &(loader).search.folders}, \
+    {"debuginfod", NULL, "and ask the servers in DEBUGINFOD_URLS for them", \
+     .on = &(loader).search.asks_servers}, \
+    {"correlate", "KIND", "how those were built: debug-info or binary", .text = &(loader).search.kind}, \
     {"map", JITSCOPE_FILE, "the map of libjitscope-rt's lightweight dumps", .list = &(loader).maps}, \
     {.name = "instr"}, \
     {"max-debug-info-correlation-warnings", .value = "N"}, \
     {"sample", .refusal = JITSCOPE_FOR_SAMPLE_PROFILES}, \
     {"memory", .refusal = JITSCOPE_FOR_MEMPROF}, \
-    {"profiled-binary", JITSCOPE_FILE, .refusal = JITSCOPE_FOR_MEMPROF}
+    {"profiled-binary", JITSCOPE_FILE, .refusal = JITSCOPE_FOR_MEMPROF}, \
+    JITSCOPE_COMMON_OPTIONS
 // clang-format on
 
 /* Reads the binaries. Returns 0, or fails after a message. */
@@ -40,7 +48,7 @@ void jitscope_loader_free(struct jitscope_profdata_loader *loader);
 /* Returns an empty profile that must not outlive the loader, or NULL after a message. */
 struct jitscope_profile *jitscope_loader_create(const struct jitscope_profdata_loader *loader);
 
-/* The same, with one file added and its snapshot taken. */
+/* The same, with one file added and its snapshot taken. It has all the file's traces, in their order. */
 struct jitscope_profile *jitscope_loader_read(const struct jitscope_profdata_loader *loader,
                                               const char *path);
 
@@ -54,6 +62,10 @@ int jitscope_loader_open_input(const char *path, struct jitscope_error *error,
 
 /* Prints an error and returns EXIT_FAILURE. */
 int jitscope_loader_fail(const char *message);
+void jitscope_loader_warn(const char *message);
+
+/* Reads a --remapping-file, which may be "-". Returns 0, or fails after a message. */
+int jitscope_loader_read_remapping(const char *path, struct jitscope_remapping *remapping);
 
 /* Returns the plain or the context-sensitive records in the order of their file, as an array to be freed. */
 const struct jitscope_profile_record **jitscope_loader_records(const struct jitscope_profile *profile,

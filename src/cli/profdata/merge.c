@@ -5,9 +5,11 @@
 #include "base/heap.h"
 #include "base/must.h"
 #include "base/text.h"
+#include "cli/command/dispatch.h"
 #include "cli/command/messages.h"
 #include "cli/profdata/loading.h"
 #include "cli/profdata/profdata.h"
+#include "cli/profdata/renaming.h"
 #include "cli/profdata/replacing.h"
 #include "cli/profdata/unknown_targets.h"
 #include "cli/profdata/workers.h"
@@ -26,10 +28,11 @@ struct pattern {
 struct merge {
     char **inputs;
     jitscope_words weighted_inputs, input_files;
-    const char *output;
-    enum jitscope_failure_mode failure_mode;
-    uint64_t threads, llvm_release, indexed_version;
-    bool text, sparse, keep_vtable_names, previous_version, dump_list;
+    const char *output, *remapping_path;
+    struct jitscope_skipping skipping;
+    struct jitscope_remapping remapping;
+    uint64_t threads, llvm_release, indexed_version, max_traces, max_trace_length;
+    bool text, sparse, keep_vtable_names, previous_version, dump_list, has_max_traces, has_max_trace_length;
     struct pattern wanted, unwanted;
     struct jitscope_profdata_loader loader;
     struct jitscope_input_list list;
@@ -47,7 +50,11 @@ static const struct jitscope_option options[] = {
     {"num-threads", "N", "threads to use, up to 256; the result is the same for any", .letter = 'j',
      .whole = &settings.threads},
     {"failure-mode", NULL, "fail if any input is bad (the default), if all are, or only warn",
-     JITSCOPE_CHOICES("any", "all", "warn"), .choice = &settings.failure_mode},
+     JITSCOPE_CHOICES("any", "all", "warn"), .choice = &settings.skipping.mode},
+    {"max-skipped", "N|N%", "with all or warn, fail if more of the files are bad",
+     .text = &settings.skipping.limit},
+    {"remapping-file", JITSCOPE_FILE, "rename functions by its lines of OLD NEW", .letter = 'r',
+     .text = &settings.remapping_path},
     {"llvm-version", "N", "write for this LLVM release; by default, the oldest format that fits",
      .whole = &settings.llvm_release},
     {"indexed-version", "N", "write this version of the format, 4 to 14", .whole = &settings.indexed_version},
@@ -57,19 +64,21 @@ static const struct jitscope_option options[] = {
     {"no-function", "REGEX", "leave out the functions that match", .text = &settings.unwanted.text},
     {"keep-vtable-symbols", NULL, "keep the names of vtables", .on = &settings.keep_vtable_names},
     JITSCOPE_LOADER_OPTIONS(settings.loader),
-    {"temporal-profile-trace-reservoir-size", "N", "traces to keep; 0 for the default, 100",
-     .whole = &settings.loader.max_traces},
-    {"temporal-profile-max-trace-length", "N", "functions to keep of each; 0 for the default, 10000",
-     .whole = &settings.loader.max_trace_length},
+    {"temporal-profile-trace-reservoir-size", "N", "traces to keep; 100", .whole = &settings.max_traces,
+     .given = &settings.has_max_traces},
+    {"temporal-profile-max-trace-length", "N", "functions to keep of each; 10000",
+     .whole = &settings.max_trace_length, .given = &settings.has_max_trace_length},
     {"dump-input-file-list", NULL, "print the inputs with their weights, and stop",
      .on = &settings.dump_list},
     {"write-prev-version", .on = &settings.previous_version},
     {.name = "binary"},
-    {"extbinary", .refusal = JITSCOPE_FOR_SAMPLE_PROFILES},
-    {"gcc", .refusal = JITSCOPE_FOR_SAMPLE_PROFILES},
-    {"remapping-file", JITSCOPE_FILE, .refusal = JITSCOPE_FOR_SAMPLE_PROFILES},
+    {.name = "extbinary"},
+    {"gcc", .refusal = "is for sample profiles: an unknown format is specified"},
     {"supplement-instr-with-sample", JITSCOPE_FILE, .refusal = JITSCOPE_FOR_SAMPLE_PROFILES},
     {"memprof-version", "N", .refusal = JITSCOPE_FOR_MEMPROF},
+    {"memprof-full-schema", .refusal = JITSCOPE_FOR_MEMPROF},
+    {"memprof-random-hotness", .refusal = JITSCOPE_FOR_MEMPROF},
+    {"memprof-random-hotness-seed", "N", .refusal = JITSCOPE_FOR_MEMPROF},
 };
 
 static int gather_inputs(struct merge *merge) {
@@ -81,7 +90,8 @@ static int gather_inputs(struct merge *merge) {
     for (size_t i = 0; !status && i < merge->input_files.count; i++)
         status = jitscope_input_list_read(&merge->list, merge->input_files.items[i]);
     if (!status && !merge->list.files.count)
-        return jitscope_loader_fail("no input files; see `jitscope profdata merge --help`");
+        return jitscope_cli_fail(EXIT_FAILURE, "error: no input files specified. See %s -help",
+                                 jitscope_command_invocation());
     return status;
 }
 
@@ -94,9 +104,16 @@ static void print_list(const void *context, FILE *out) {
     }
 }
 
+/* A name in MSVC's mangling begins with a question mark, as no regular expression can. */
+static bool is_literal(const struct pattern *pattern) {
+    return pattern->text && pattern->text[0] == '?';
+}
+
 static int compile(struct pattern *pattern) {
-    int code = pattern->text ? regcomp(&pattern->regex, pattern->text, REG_EXTENDED | REG_NOSUB) : 0;
-    pattern->compiled = pattern->text && code == 0;
+    if (!pattern->text || is_literal(pattern))
+        return 0;
+    int code = regcomp(&pattern->regex, pattern->text, REG_EXTENDED | REG_NOSUB);
+    pattern->compiled = code == 0;
     if (code == 0)
         return 0;
     struct jitscope_error reason;
@@ -106,12 +123,14 @@ static int compile(struct pattern *pattern) {
 }
 
 static bool matches(const struct pattern *pattern, const char *name) {
+    if (is_literal(pattern))
+        return strstr(name, pattern->text);
     return pattern->compiled && regexec(&pattern->regex, name, 0, NULL, 0) == 0;
 }
 
 static int keeps(void *context, const char *name) {
     const struct merge *merge = context;
-    return (!merge->wanted.compiled || matches(&merge->wanted, name)) && !matches(&merge->unwanted, name);
+    return (!merge->wanted.text || matches(&merge->wanted, name)) && !matches(&merge->unwanted, name);
 }
 
 /* It may be a whole version, such as 19.1.7. */
@@ -159,6 +178,10 @@ static int check_output(struct merge *merge) {
     int status =
         jitscope_replacing_check(merge->output, JITSCOPE_FILE_TEXT_PROFILE | JITSCOPE_FILE_INDEXED_PROFILE,
                                  &merge->input_files, &merge->loader);
+    struct jitscope_error error;
+    if (!status && merge->remapping_path &&
+        jitscope_output_check_input(merge->output, merge->remapping_path, &error) < 0)
+        return jitscope_loader_fail(error.message);
     bool keeps_all = !merge->wanted.text && !merge->unwanted.text;
     return status ? status : jitscope_replacing_check_sum(merge->output, kind, keeps_all, &merge->list);
 }
@@ -181,6 +204,27 @@ static int write_output(const struct merge *merge, const struct jitscope_profile
     return 0;
 }
 
+/* Returns NULL after a message. */
+static struct jitscope_profile *create_sum(const struct merge *merge) {
+    struct jitscope_profile *profile = jitscope_loader_create(&merge->loader);
+    /* Not through the library's options, in which 0 stands for the default. */
+    if (profile && merge->has_max_traces)
+        profile->traces.max_count = merge->max_traces;
+    if (profile && merge->has_max_trace_length)
+        profile->traces.max_length = merge->max_trace_length;
+    return profile;
+}
+
+static int rename_sum(const struct merge *merge, struct jitscope_profile **profile) {
+    struct jitscope_profile *renamed = create_sum(merge);
+    if (!renamed)
+        return EXIT_FAILURE;
+    jitscope_renaming_copy(&merge->remapping, *profile, renamed);
+    jitscope_profile_destroy(*profile);
+    *profile = renamed;
+    return 0;
+}
+
 static int run(struct merge *merge) {
     int status = gather_inputs(merge);
     if (status || merge->dump_list)
@@ -193,12 +237,18 @@ static int run(struct merge *merge) {
     if (!status)
         status = check_output(merge);
     if (!status)
+        status = jitscope_skipping_start(&merge->skipping, merge->list.files.count);
+    if (!status && merge->remapping_path)
+        status = jitscope_loader_read_remapping(merge->remapping_path, &merge->remapping);
+    if (!status)
         status = jitscope_loader_open(&merge->loader);
     if (status)
         return status;
-    struct jitscope_profile *profile = jitscope_loader_create(&merge->loader);
-    status = profile ? jitscope_workers_add(profile, &merge->list, merge->threads, merge->failure_mode)
+    struct jitscope_profile *profile = create_sum(merge);
+    status = profile ? jitscope_workers_add(profile, &merge->list, merge->threads, &merge->skipping)
                      : EXIT_FAILURE;
+    if (!status && merge->remapping_path)
+        status = rename_sum(merge, &profile);
     if (!status)
         status = write_output(merge, &writing, profile);
     jitscope_profile_destroy(profile);
@@ -215,6 +265,7 @@ static int merge_main(int count, char **operands) {
     if (settings.unwanted.compiled)
         regfree(&settings.unwanted.regex);
     jitscope_input_list_free(&settings.list);
+    jitscope_remapping_free(&settings.remapping);
     jitscope_loader_free(&settings.loader);
     free(settings.weighted_inputs.items);
     free(settings.input_files.items);

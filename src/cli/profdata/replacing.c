@@ -1,10 +1,12 @@
 #include "cli/profdata/replacing.h"
 
 #include "cli/command/messages.h"
+#include "cli/command/response_file.h"
 
 int jitscope_replacing_check(const char *output, unsigned replaceable, const jitscope_words *inputs,
                              const struct jitscope_profdata_loader *loader) {
-    const jitscope_words *lists[] = {inputs, &loader->debug_infos, &loader->binary_files, &loader->maps};
+    const jitscope_words *lists[] = {inputs, &loader->debug_infos, &loader->binary_files, &loader->maps,
+                                     jitscope_response_paths()};
     struct jitscope_error error;
     for (size_t list = 0; list < JITSCOPE_COUNT_OF(lists); list++)
         for (size_t i = 0; i < lists[list]->count; i++)

@@ -7,8 +7,8 @@
 #include "cli/profdata/loading.h"
 #include "format/file_guard.h"
 
-/* Refuses one of the inputs or of the loader's files, and a profile or the like whose kind is not in the set
- * `replaceable`. */
+/* Refuses one of the inputs, of the loader's files or of the response files, and a profile or the like whose
+ * kind is not in the set `replaceable`. */
 int jitscope_replacing_check(const char *output, unsigned replaceable, const jitscope_words *inputs,
                              const struct jitscope_profdata_loader *loader);
 

@@ -2,28 +2,31 @@
 
 #include "base/heap.h"
 #include "base/must.h"
+#include "cli/command/dispatch.h"
 #include "cli/command/messages.h"
 #include "cli/profdata/profdata.h"
 #include "cli/profdata/replacing.h"
-#include "format/pgo/proflines.h"
+#include "cli/profdata/show_program.h"
+#include "format/pgo/proftext.h"
 
 /* The share of all counts, per million, that LLVM calls hot. */
 static const uint64_t hot_cutoff = 990000;
 
-enum { MOST_TRACES = 10000 };
+enum show_format { AS_TEXT, AS_JSON, AS_YAML };
 
 struct request {
     struct jitscope_show show;
     struct jitscope_profdata_loader loader;
     jitscope_words inputs;
     const char *output, *cutoff_list;
-    bool json, json_format, text, context_sensitive;
+    enum show_format format;
+    bool json, text, context_sensitive, symbol_list;
     JITSCOPE_ARRAY(uint64_t) cutoffs;
 };
 
 static struct request settings = {.output = "-"};
 
-static const char *const formats[] = {"text", "json", NULL};
+static const char *const formats[] = {"text", "json", "yaml", NULL};
 
 static const struct jitscope_option options[] = {
     {"all-functions", NULL, "describe every function", .on = &settings.show.all_functions},
@@ -47,9 +50,11 @@ static const struct jitscope_option options[] = {
     {"profile-version", NULL, "show the version of the file's format", .on = &settings.show.version},
     {"temporal-profile-traces", NULL, "list the order in which functions first ran",
      .on = &settings.show.traces},
+    {"show-prof-sym-list", NULL, "with --debug-info and no profile, list the functions",
+     .on = &settings.symbol_list},
     {"json", NULL, "print JSON", .on = &settings.json},
-    {"show-format", .choices = formats, .on = &settings.json_format},
-    {"format", .choices = formats, .on = &settings.json_format},
+    {"show-format", .choices = formats, .choice = &settings.format},
+    {"format", .choices = formats, .choice = &settings.format},
     {"text", NULL, "print the chosen functions as a text profile", .on = &settings.text},
     {"output", JITSCOPE_FILE, "write here instead of standard output", .letter = 'o',
      .text = &settings.output},
@@ -76,8 +81,7 @@ static int choose_cutoffs(struct request *request) {
     return 0;
 }
 
-static int is_selected(void *context, const char *name) {
-    const struct jitscope_show *show = context;
+static bool is_selected(const struct jitscope_show *show, const char *name) {
     return show->all_functions || (show->filter && strstr(name, show->filter));
 }
 
@@ -119,34 +123,83 @@ static void analyse(struct request *request) {
     show->hot_threshold = hot.min_count;
 }
 
+static int print_as_text_profile(const struct request *request) {
+    const struct jitscope_show *show = &request->show;
+    struct jitscope_error error;
+    struct jitscope_output output;
+    if (jitscope_output_open(request->output, &error, &output) < 0)
+        return jitscope_loader_fail(error.message);
+    size_t count, selected = 0;
+    const struct jitscope_profile_record **records =
+        jitscope_loader_records(show->profile, request->context_sensitive, &count);
+    for (size_t i = 0; i < count; i++)
+        if (is_selected(show, records[i]->name))
+            records[selected++] = records[i];
+    unsigned left_out = request->context_sensitive ? 0 : JITSCOPE_PROFILE_CONTEXT_SENSITIVE;
+    const struct jitscope_proftext_names names = {show->profile, jitscope_profile_name_of};
+    int result = jitscope_proftext_write_records(jitscope_profile_get_flags(show->profile) & ~left_out,
+                                                 records, selected, &names, output.stream, &error);
+    free(records);
+    if (result == 0)
+        result = jitscope_output_commit(&output, &error);
+    else
+        jitscope_output_abandon(&output);
+    return result < 0 ? jitscope_loader_fail(error.message) : EXIT_SUCCESS;
+}
+
 static int print(struct request *request) {
-    if (!request->text) {
-        analyse(request);
-        return jitscope_loader_print(request->output,
-                                     request->json || request->json_format ? jitscope_show_print_json
-                                                                           : jitscope_show_print_text,
-                                     &request->show);
-    }
-    const struct jitscope_profile_write_options writing = {.struct_size = sizeof writing,
-                                                           .flags = JITSCOPE_PROFILE_WRITE_TEXT,
-                                                           .keep = is_selected,
-                                                           .keep_context = &request->show};
-    if (jitscope_profile_write_file(request->show.profile, &writing, request->output) < 0)
-        return jitscope_loader_fail(jitscope_loader_last_error());
-    return EXIT_SUCCESS;
+    if (request->text)
+        return print_as_text_profile(request);
+    analyse(request);
+    return jitscope_loader_print(
+        request->output, request->format == AS_JSON ? jitscope_show_print_json : jitscope_show_print_text,
+        &request->show);
+}
+
+static int show_program(const struct request *request) {
+    if (request->loader.debug_infos.count != 1)
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
+                                 "error: the positional argument '<profdata-file>' is required unless "
+                                 "'--debug-info' is provided, once; see `%s --help`",
+                                 jitscope_command_invocation());
+    if (request->format == AS_JSON)
+        return jitscope_loader_fail("JSON output is not supported for debug info correlation");
+    struct jitscope_error error;
+    struct jitscope_correlation program;
+    if (jitscope_correlation_describe(request->loader.debug_infos.items[0], &error, &program) < 0)
+        return jitscope_loader_fail(error.message);
+    const struct jitscope_shown_program shown = {&program, request->format == AS_YAML, request->symbol_list,
+                                                 request->show.detailed_summary};
+    int status = jitscope_loader_print(request->output, jitscope_show_print_program, &shown);
+    jitscope_correlation_free(&program);
+    return status;
+}
+
+static int check_output(const struct request *request) {
+    const char *output = request->output;
+    if (request->inputs.count && strcmp(output, request->inputs.items[0]) == 0 && strcmp(output, "-") != 0)
+        return jitscope_cli_fail(
+            EXIT_FAILURE,
+            "error: %s: Input file name cannot be the same as the output file name! It would "
+            "overwrite %s",
+            jitscope_command_invocation(), output);
+    return jitscope_replacing_check(output, JITSCOPE_FILE_OTHER, &request->inputs, &request->loader);
 }
 
 static int run(struct request *request) {
+    request->format = request->json ? AS_JSON : request->format;
     int status = choose_cutoffs(request);
     if (!status)
-        status = jitscope_replacing_check(request->output, JITSCOPE_FILE_OTHER, &request->inputs,
-                                          &request->loader);
-    if (!status)
-        status = jitscope_loader_open(&request->loader);
+        status = check_output(request);
+    if (status || !request->inputs.count)
+        return status ? status : show_program(request);
+    if (request->format == AS_YAML)
+        return jitscope_loader_fail("YAML output is not supported for instr profiles; use --json");
+    if (request->show.all_functions && request->show.filter)
+        jitscope_loader_warn("-function argument ignored: showing all functions");
+    status = jitscope_loader_open(&request->loader);
     if (status)
         return status;
-    request->loader.max_traces = MOST_TRACES;
-    request->loader.max_trace_length = SIZE_MAX;
     request->show.profile = jitscope_loader_read(&request->loader, request->inputs.items[0]);
     return request->show.profile ? print(request) : EXIT_FAILURE;
 }
@@ -169,10 +222,11 @@ const struct jitscope_command jitscope_show_command = {
     .name = "jitscope profdata show",
     .usage = "[OPTIONS] FILE",
     .summary = "print a profile's functions, counts and values",
-    .description = "Describes a raw, indexed or text profile.",
+    .description = "Describes a raw, indexed or text profile; or, with --debug-info and no profile, the "
+                   "counters of a program.",
     .dialect = JITSCOPE_DIALECT_LLVM,
     JITSCOPE_OPTIONS(options),
-    .operands = {JITSCOPE_OPERANDS_FILES, 1, 1,
+    .operands = {JITSCOPE_OPERANDS_FILES, 0, 1,
                  "show takes one profile; see `jitscope profdata show --help`"},
     .run = show_main,
 };

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include "base/must.h"
-#include "cli/command/messages.h"
 #include "cli/profdata/loading.h"
 #include "cli/profdata/progress.h"
 
@@ -16,37 +15,20 @@ enum { MOST_DEFAULT_THREADS = 16, MOST_THREADS = 256, FILES_PER_DEFAULT_THREAD =
 struct job {
     struct jitscope_profile *profile;
     const struct jitscope_input_list *list;
-    enum jitscope_failure_mode mode;
+    struct jitscope_skipping *skipping;
     char **postponed; /* for each file that lacked its map, the message; the map may be a later input */
-    atomic_size_t next, skipped;
-    atomic_uint_least64_t skipped_bytes;
-    atomic_bool failed;
+    atomic_size_t next;
 };
-
-static void reject(struct job *job, const struct jitscope_weighted_path *file, int result,
-                   const char *message) {
-    /* Skipping one of two kinds that cannot be mixed would make the result depend on their order.
-     * Skipping the file that is about to be replaced would lose it. */
-    if (job->mode == JITSCOPE_FAIL_ON_ANY || file->is_output || result == -EINVAL || result == -ENOMEM) {
-        job->failed = true;
-        jitscope_loader_fail(message);
-        return;
-    }
-    struct stat status;
-    job->skipped++;
-    job->skipped_bytes += stat(file->path, &status) == 0 ? (uint64_t)status.st_size : 0;
-    jitscope_progress_say("warning: skipped:", message);
-}
 
 static void *work(void *context) {
     struct job *job = context;
-    for (size_t index; !job->failed && (index = job->next++) < job->list->files.count;) {
+    for (size_t index; !job->skipping->stopped && (index = job->next++) < job->list->files.count;) {
         const struct jitscope_weighted_path *file = &job->list->files.items[index];
         int result = jitscope_loader_add(job->profile, file->path, file->weight);
         if (result == -ESRCH)
             job->postponed[index] = jitscope_must_format("%s", jitscope_loader_last_error());
         else if (result < 0)
-            reject(job, file, result, jitscope_loader_last_error());
+            jitscope_skipping_reject(job->skipping, file, result, jitscope_loader_last_error());
         jitscope_progress_step();
     }
     return NULL;
@@ -61,7 +43,7 @@ static void retry(struct job *job, const struct jitscope_weighted_path *file, co
         message = jitscope_loader_last_error();
     }
     if (result < 0)
-        reject(job, file, result, message);
+        jitscope_skipping_reject(job->skipping, file, result, message);
 }
 
 static size_t choose_threads(size_t wanted, size_t file_count) {
@@ -72,22 +54,11 @@ static size_t choose_threads(size_t wanted, size_t file_count) {
     return JITSCOPE_MIN(JITSCOPE_MIN(usable, MOST_DEFAULT_THREADS), file_count / FILES_PER_DEFAULT_THREAD);
 }
 
-static int conclude(const struct job *job) {
-    size_t skipped = job->skipped, count = job->list->files.count;
-    if (job->failed)
-        return EXIT_FAILURE;
-    if (skipped == count && job->mode == JITSCOPE_FAIL_ON_ALL)
-        return jitscope_loader_fail("no profile can be merged");
-    if (skipped)
-        jitscope_cli_say("warning: skipped %zu of %zu files (%" PRIu64 " bytes)", skipped, count,
-                         (uint64_t)job->skipped_bytes);
-    return 0;
-}
-
 int jitscope_workers_add(struct jitscope_profile *profile, const struct jitscope_input_list *list,
-                         size_t threads, enum jitscope_failure_mode mode) {
+                         size_t threads, struct jitscope_skipping *skipping) {
     size_t count = list->files.count, started = 0;
-    struct job job = {profile, list, mode, .postponed = jitscope_must_allocate(count, sizeof *job.postponed)};
+    struct job job = {profile, list, skipping,
+                      .postponed = jitscope_must_allocate(count, sizeof *job.postponed)};
     pthread_t helpers[MOST_THREADS];
     threads = choose_threads(threads, count);
     jitscope_progress_start(count);
@@ -97,11 +68,11 @@ int jitscope_workers_add(struct jitscope_profile *profile, const struct jitscope
     while (started)
         pthread_join(helpers[--started], NULL);
     for (size_t i = 0; i < count; i++) {
-        if (job.postponed[i] && !job.failed)
+        if (job.postponed[i] && !skipping->stopped)
             retry(&job, &list->files.items[i], job.postponed[i]);
         free(job.postponed[i]);
     }
     free(job.postponed);
     jitscope_progress_clear();
-    return conclude(&job);
+    return jitscope_skipping_conclude(skipping);
 }

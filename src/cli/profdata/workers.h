@@ -2,14 +2,12 @@
 #ifndef JITSCOPE_CLI_PROFDATA_WORKERS_H
 #define JITSCOPE_CLI_PROFDATA_WORKERS_H
 
-#include "cli/profdata/input_list.h"
+#include "cli/profdata/skipping.h"
 #include "jitscope/profile.h"
 
-/* When bad files fail the merge. */
-enum jitscope_failure_mode { JITSCOPE_FAIL_ON_ANY, JITSCOPE_FAIL_ON_ALL, JITSCOPE_FAIL_NEVER };
-
-/* `threads` may be 0 for as many as pay. Returns 0, or an exit status after a message. */
+/* `threads` may be 0 for as many as pay, and `skipping` has been started. Returns 0, or an exit status after
+ * a message. */
 int jitscope_workers_add(struct jitscope_profile *profile, const struct jitscope_input_list *list,
-                         size_t threads, enum jitscope_failure_mode mode);
+                         size_t threads, struct jitscope_skipping *skipping);
 
 #endif

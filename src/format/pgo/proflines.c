@@ -64,8 +64,8 @@ void jitscope_proflines_advance(struct jitscope_proflines *lines) {
     } while (!lines->line.size && jitscope_reader_left(&lines->reader));
 }
 
-int jitscope_proflines_open(const void *bytes, size_t size, struct jitscope_error *error,
-                            struct jitscope_proflines *lines_out) {
+int jitscope_profspan_open(const void *bytes, size_t size, struct jitscope_error *error,
+                           struct jitscope_profspan *text_out) {
     struct jitscope_reader reader = jitscope_reader_over(bytes, size);
     struct jitscope_profspan all = {(const char *)reader.data, size};
     if (has_prefix(all, "\xff\xfe") || has_prefix(all, "\xfe\xff"))
@@ -74,7 +74,18 @@ int jitscope_proflines_open(const void *bytes, size_t size, struct jitscope_erro
     if (nul)
         return jitscope_profrecord_fail(error, nul - reader.data,
                                         "expected UTF-8 text, but found a NUL byte");
-    *lines_out = (struct jitscope_proflines){.reader = reader};
+    size_t start = has_prefix(all, utf8_mark) ? strlen(utf8_mark) : 0;
+    *text_out = (struct jitscope_profspan){all.text + start, size - start};
+    return 0;
+}
+
+int jitscope_proflines_open(const void *bytes, size_t size, struct jitscope_error *error,
+                            struct jitscope_proflines *lines_out) {
+    struct jitscope_profspan text;
+    int result = jitscope_profspan_open(bytes, size, error, &text);
+    if (result < 0)
+        return result;
+    *lines_out = (struct jitscope_proflines){.reader = jitscope_reader_over(bytes, size)};
     jitscope_proflines_advance(lines_out);
     return 0;
 }

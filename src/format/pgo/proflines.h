@@ -22,6 +22,10 @@ int jitscope_proflines_open(const void *bytes, size_t size, struct jitscope_erro
                             struct jitscope_proflines *lines_out);
 void jitscope_proflines_advance(struct jitscope_proflines *lines);
 
+/* Gives a file's text without its byte-order mark, or fails in the same way. */
+int jitscope_profspan_open(const void *bytes, size_t size, struct jitscope_error *error,
+                           struct jitscope_profspan *text_out);
+
 struct jitscope_profspan jitscope_profspan_trim(struct jitscope_profspan span);
 
 /* Whether the span is a whole decimal number, or a hexadecimal one after 0x, that fits. */

@@ -4,6 +4,7 @@
 #define JITSCOPE_FORMAT_PGO_PROFTEXT_H
 
 #include "format/pgo/profdata.h"
+#include "format/pgo/proflines.h"
 
 #define JITSCOPE_PROFTEXT_UNKNOWN_NAME "** External Symbol **"
 
@@ -15,6 +16,15 @@ struct jitscope_proftext_flag {
 };
 enum { JITSCOPE_PROFTEXT_FLAGS = 6 };
 extern const struct jitscope_proftext_flag jitscope_proftext_flags[JITSCOPE_PROFTEXT_FLAGS];
+
+/* Whether a line is $NUMBER, rightly written or not. Swift's names begin with $ too, and a letter. */
+static inline bool jitscope_proftext_opens_bitmap(struct jitscope_profspan line) {
+    if (!line.size || line.text[0] != '$')
+        return false;
+    struct jitscope_profspan rest =
+        jitscope_profspan_trim((struct jitscope_profspan){line.text + 1, line.size - 1});
+    return rest.size && rest.text[0] >= '0' && rest.text[0] <= '9';
+}
 
 /* Each function returns 0, or a negative errno that ends the reading. */
 struct jitscope_proftext_visitor {
@@ -39,5 +49,10 @@ struct jitscope_proftext_names {
 int jitscope_proftext_write(const struct jitscope_profdata_contents *contents,
                             const struct jitscope_proftext_names *names, FILE *stream,
                             struct jitscope_error *error);
+
+/* The same for some records in the caller's order, with flags but no comments above them, and no traces. */
+int jitscope_proftext_write_records(unsigned flags, const struct jitscope_profile_record *const *records,
+                                    size_t count, const struct jitscope_proftext_names *names, FILE *stream,
+                                    struct jitscope_error *error);
 
 #endif

@@ -148,9 +148,11 @@ static void read_value_kind(struct parser *parser, unsigned *kinds_seen) {
 
 static void read_bitmap(struct parser *parser) {
     struct jitscope_profspan line = parser->lines.line;
-    uint64_t size;
-    if (!line.size || line.text[0] != '$' || !jitscope_profspan_number(after(line, line.text), &size))
+    uint64_t size = 0;
+    if (!jitscope_proftext_opens_bitmap(line))
         return;
+    if (!jitscope_profspan_number(after(line, line.text), &size))
+        expected(parser, "the number of bitmap bytes");
     jitscope_proflines_advance(&parser->lines);
     for (uint64_t i = 0; i < size && parser->result == 0; i++)
         jitscope_buffer_u8(&parser->draft.bitmap, read_number_within(parser, 0, UINT8_MAX, "a bitmap byte"));
@@ -198,7 +200,7 @@ int jitscope_proftext_read(const void *bytes, size_t size, const struct jitscope
     struct parser parser = {.visitor = visitor, .error = error};
     parser.result = jitscope_proflines_open(bytes, size, error, &parser.lines);
     if (parser.result == 0 && is_sample_profile(parser.lines))
-        return jitscope_error_set(error, -ENOTSUP, "this is a sample profile; use llvm-profdata for it");
+        return jitscope_error_set(error, -ENOTSUP, "this is a sample profile; give --sample");
     while (parser.result == 0 && parser.lines.line.size && parser.lines.line.text[0] == ':')
         read_flag(&parser);
     while (parser.result == 0 && parser.lines.line.size)

@@ -25,11 +25,14 @@ static bool can_spell(const char *name, size_t size) {
 }
 
 /* A record's name must also not look like a flag, or like more of the record before it. */
-static bool can_head_record(const char *name, size_t size) {
+static int check_record_name(const char *name, size_t size, struct jitscope_error *error) {
     uint64_t number;
-    size_t bitmap_mark = name[0] == '$';
-    struct jitscope_profspan digits = {name + bitmap_mark, size - bitmap_mark};
-    return can_spell(name, size) && name[0] != ':' && !jitscope_profspan_number(digits, &number);
+    struct jitscope_profspan line = {name, size};
+    if (can_spell(name, size) && name[0] != ':' && !jitscope_profspan_number(line, &number) &&
+        !jitscope_proftext_opens_bitmap(line))
+        return 0;
+    return jitscope_error_set(error, -EILSEQ,
+                              "a text profile cannot hold the name `%.200s`; write an indexed one", name);
 }
 
 static const char *spell(const struct jitscope_proftext_names *names, uint64_t hash) {
@@ -37,13 +40,13 @@ static const char *spell(const struct jitscope_proftext_names *names, uint64_t h
     return name && *name && can_spell(name, strlen(name)) ? name : JITSCOPE_PROFTEXT_UNKNOWN_NAME;
 }
 
-static void write_flags(unsigned flags, FILE *stream) {
+static void write_flags(unsigned flags, bool commented, FILE *stream) {
     for (size_t i = 0; i < JITSCOPE_PROFTEXT_FLAGS; i++) {
         const struct jitscope_proftext_flag *flag = &jitscope_proftext_flags[i];
         if ((flags & flag->flags) != flag->flags)
             continue;
         flags &= ~flag->flags;
-        if (flag->comment)
+        if (commented && flag->comment)
             fprintf(stream, "# %s\n", flag->comment);
         fprintf(stream, ":%s\n", flag->word);
     }
@@ -103,6 +106,7 @@ static void write_record(const struct jitscope_profile_record *record,
     for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++)
         if (record->kinds[kind].site_count)
             write_sites(&record->kinds[kind], kind, names, stream);
+    fputc('\n', stream);
 }
 
 int jitscope_proftext_write(const struct jitscope_profdata_contents *contents,
@@ -110,19 +114,26 @@ int jitscope_proftext_write(const struct jitscope_profdata_contents *contents,
                             struct jitscope_error *error) {
     for (size_t i = 0; i < contents->entry_count; i++) {
         const struct jitscope_profdata_entry *entry = &contents->entries[i];
-        if (!can_head_record(entry->name, entry->name_size))
-            return jitscope_error_set(error, -EILSEQ,
-                                      "a text profile cannot hold the name `%.200s`; write an indexed one",
-                                      entry->name);
+        if (check_record_name(entry->name, entry->name_size, error) < 0)
+            return -EILSEQ;
     }
-    write_flags(contents->flags, stream);
+    write_flags(contents->flags, true, stream);
     if (contents->flags & JITSCOPE_PROFILE_TEMPORAL)
         write_traces(contents, names, stream);
-    for (size_t i = 0; i < contents->entry_count; i++) {
-        for (size_t j = 0; j < contents->entries[i].record_count; j++) {
+    for (size_t i = 0; i < contents->entry_count; i++)
+        for (size_t j = 0; j < contents->entries[i].record_count; j++)
             write_record(contents->entries[i].records[j], names, stream);
-            fputc('\n', stream);
-        }
-    }
+    return 0;
+}
+
+int jitscope_proftext_write_records(unsigned flags, const struct jitscope_profile_record *const *records,
+                                    size_t count, const struct jitscope_proftext_names *names, FILE *stream,
+                                    struct jitscope_error *error) {
+    for (size_t i = 0; i < count; i++)
+        if (check_record_name(records[i]->name, strlen(records[i]->name), error) < 0)
+            return -EILSEQ;
+    write_flags(flags & ~JITSCOPE_PROFILE_TEMPORAL, false, stream);
+    for (size_t i = 0; i < count; i++)
+        write_record(records[i], names, stream);
     return 0;
 }

@@ -69,33 +69,71 @@ static int attach(struct jitscope_profile *profile, struct jitscope_correlation 
     return result;
 }
 
-int jitscope_input_correlate(struct jitscope_profile_input *input, struct jitscope_profraw_module *module) {
-    struct jitscope_profile *profile = input->profile;
-    size_t match = SIZE_MAX;
-    if (!profile->correlation_count)
-        return jitscope_error_set(&input->error, -ESRCH,
-                                  "offset %zu: it holds only counters; name the program that wrote it with "
-                                  "--debug-info or --binary-file",
-                                  module->offset);
-    for (size_t i = 0; i < profile->correlation_count; i++) {
-        const struct jitscope_correlation *binary = &profile->correlations[i];
+/* Gives NULL, with the reason in `error`, if none of them wrote the module. */
+static int choose_named(const struct jitscope_profile *profile, const struct jitscope_profraw_module *module,
+                        struct jitscope_error *error, struct jitscope_correlation **binary_out) {
+    struct jitscope_correlation *match = NULL;
+    jitscope_error_set(error, -ESRCH,
+                       "it holds only counters; name the program that wrote it with --debug-info or "
+                       "--binary-file, or give --correlate and a place to look for it");
+    for (size_t i = 0; i < profile->correlation_count && !profile->correlations[i].search.find; i++) {
+        struct jitscope_correlation *binary = &profile->correlations[i];
         const char *reason = objection(binary, module);
         if (reason)
-            jitscope_error_set(&input->error, -ESRCH, "offset %zu: no binary that was named wrote it: %s %s",
-                               module->offset, binary->path, reason);
-        else if (match < i)
-            return jitscope_error_set(
-                &input->error, -ESRCH,
-                "offset %zu: either %s or %s may have written it; link them with --build-id", module->offset,
-                profile->correlations[match].path, binary->path);
+            jitscope_error_set(error, -ESRCH, "no binary that was named wrote it: %s %s", binary->path,
+                               reason);
+        else if (match)
+            return jitscope_error_set(error, -ESRCH,
+                                      "either %s or %s may have written it; link them with --build-id",
+                                      match->path, binary->path);
         else
-            match = i;
+            match = binary;
     }
-    if (match == SIZE_MAX)
-        return -ESRCH;
-    int result = attach(profile, &profile->correlations[match], module);
+    *binary_out = match;
+    return 0;
+}
+
+static int search_by_id(const struct jitscope_correlation_search *search,
+                        const struct jitscope_profraw_module *module, struct jitscope_error *error,
+                        struct jitscope_correlation **binary_out) {
+    jitscope_error_set(error, -ESRCH,
+                       "there is no build ID in the profile; link its program with --build-id");
+    for (struct jitscope_reader id, ids = module->binary_ids; jitscope_profids_next(&ids, &id);) {
+        struct jitscope_correlation *binary;
+        int result = search->find(search->context, id.data, id.size, error, &binary);
+        if (result == -ENOMEM)
+            return result;
+        if (result < 0)
+            continue;
+        const char *reason = objection(binary, module);
+        if (!reason) {
+            *binary_out = binary;
+            return 0;
+        }
+        jitscope_error_set(error, -ESRCH, "%s was found by its build id, but %s", binary->path, reason);
+    }
+    return -ESRCH;
+}
+
+static int correlate(struct jitscope_profile *profile, struct jitscope_profraw_module *module,
+                     struct jitscope_error *error) {
+    struct jitscope_correlation *binary = NULL;
+    int result = choose_named(profile, module, error, &binary);
+    size_t count = profile->correlation_count;
+    if (result == 0 && !binary && count && profile->correlations[count - 1].search.find)
+        result = search_by_id(&profile->correlations[count - 1].search, module, error, &binary);
+    if (!binary)
+        return result < 0 ? result : -ESRCH;
+    result = attach(profile, binary, module);
     if (result == 0 && !module->records.count)
-        return jitscope_error_set(&input->error, -ESRCH, "offset %zu: %s describes none of its counters",
-                                  module->offset, profile->correlations[match].path);
+        return jitscope_error_set(error, -ESRCH, "%s describes none of its counters", binary->path);
+    return result;
+}
+
+int jitscope_input_correlate(struct jitscope_profile_input *input, struct jitscope_profraw_module *module) {
+    struct jitscope_error cause;
+    int result = correlate(input->profile, module, &cause);
+    if (result == -ESRCH)
+        jitscope_error_set(&input->error, result, "offset %zu: %s", module->offset, cause.message);
     return result;
 }

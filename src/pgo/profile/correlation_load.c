@@ -86,7 +86,32 @@ static uint64_t address_of(Dwarf_Die *variable) {
     return address;
 }
 
-static void add_variable(Dwarf_Die *variable, struct jitscope_correlation *correlation) {
+static const char *keep_text(struct jitscope_correlation *correlation, const char *text) {
+    const char *kept = text ? jitscope_strings_intern(&correlation->described_texts, text) : NULL;
+    correlation->names.failed |= text && !kept;
+    return kept;
+}
+
+static void describe(Dwarf_Die *function, const struct annotations *found, uint64_t address,
+                     struct jitscope_correlation *correlation) {
+    struct jitscope_described_counters *counters = JITSCOPE_ARRAY_PUSH(&correlation->described);
+    correlation->names.failed |= !counters;
+    if (!counters)
+        return;
+    Dwarf_Attribute storage;
+    const char *linkage_name = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &storage));
+    *counters = (struct jitscope_described_counters){
+        .name = keep_text(correlation, found->name),
+        .linkage_name = keep_text(correlation, linkage_name ? linkage_name : dwarf_diename(function)),
+        .file = keep_text(correlation, dwarf_decl_file(function)),
+        .hash = found->hash,
+        .offset = address - correlation->counters_address,
+        .count = found->counter_count,
+    };
+    dwarf_decl_line(function, &counters->line);
+}
+
+static void add_variable(Dwarf_Die *variable, Dwarf_Die *function, struct jitscope_correlation *correlation) {
     const char *name = dwarf_diename(variable);
     if (!name || !jitscope_text_starts_with(name, "__profc_"))
         return;
@@ -105,13 +130,15 @@ static void add_variable(Dwarf_Die *variable, struct jitscope_correlation *corre
     jitscope_buffer_patch(records, start + layout.counters, &address, sizeof address);
     jitscope_buffer_patch(records, start + layout.counter_count, &counter_count, sizeof counter_count);
     jitscope_profnames_write(&correlation->names, found.name, strlen(found.name));
+    if (correlation->is_described)
+        describe(function, &found, address, correlation);
 }
 
 static void search_scope(Dwarf_Die *scope, unsigned depth, struct jitscope_correlation *correlation) {
     Dwarf_Die child;
     for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
         if (dwarf_tag(&child) == DW_TAG_variable)
-            add_variable(&child, correlation);
+            add_variable(&child, scope, correlation);
         else if (depth < MAX_SCOPE_DEPTH)
             search_scope(&child, depth + 1, correlation);
     }
@@ -163,20 +190,22 @@ static int read_binary(Elf *elf, struct jitscope_arena *unpacked, struct jitscop
                                   correlation->path);
     if (!correlation->records.size || !correlation->names.size)
         return jitscope_error_set(
-            error, -ENODATA, "%s describes no counters; it must be built with %s and not be stripped",
+            error, -ENODATA,
+            "%s: unable to correlate profile: could not find any profile data metadata in correlated file: "
+            "it describes no counters; it must be built with %s and not be stripped",
             correlation->path,
             from_debug_info ? "-g -mllvm -profile-correlate=debug-info" : "-mllvm -profile-correlate=binary");
     return 0;
 }
 
-int jitscope_correlation_load(const char *path, enum jitscope_correlation_source source,
-                              struct jitscope_error *error, struct jitscope_correlation *correlation_out) {
+static int load(struct jitscope_correlation correlation, struct jitscope_error *error,
+                struct jitscope_correlation *correlation_out) {
+    const char *path = correlation.path;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return jitscope_error_set(error, -errno, "cannot read %s: %s", path, strerror(errno));
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-    struct jitscope_correlation correlation = {.path = path, .source = source};
     struct jitscope_arena unpacked = {0};
     int result = read_binary(elf, &unpacked, &correlation, error);
     elf_end(elf);
@@ -189,10 +218,25 @@ int jitscope_correlation_load(const char *path, enum jitscope_correlation_source
     return result;
 }
 
+int jitscope_correlation_load(const char *path, enum jitscope_correlation_source source,
+                              struct jitscope_error *error, struct jitscope_correlation *correlation_out) {
+    return load((struct jitscope_correlation){.path = path, .source = source}, error, correlation_out);
+}
+
+int jitscope_correlation_describe(const char *path, struct jitscope_error *error,
+                                  struct jitscope_correlation *correlation_out) {
+    return load((struct jitscope_correlation){.path = path,
+                                              .source = JITSCOPE_CORRELATE_DEBUG_INFO,
+                                              .is_described = true},
+                error, correlation_out);
+}
+
 void jitscope_correlation_free(struct jitscope_correlation *correlation) {
     jitscope_buffer_free(&correlation->build_id);
     jitscope_buffer_free(&correlation->records);
     jitscope_buffer_free(&correlation->names);
+    free(correlation->described.items);
+    jitscope_strings_free(&correlation->described_texts);
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(correlation->linked_records); i++)
         jitscope_buffer_free(&correlation->linked_records[i]);
 }

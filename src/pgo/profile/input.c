@@ -44,6 +44,8 @@ int jitscope_input_add_trace(struct jitscope_profile_input *input, struct jitsco
 }
 
 void jitscope_input_count_traces(struct jitscope_profile_input *input, uint64_t seen) {
+    if (!input->profile->traces.max_length)
+        return;
     pthread_mutex_lock(&input->profile->lock);
     input->profile->traces.seen = jitscope_saturating_add(input->profile->traces.seen, seen);
     pthread_mutex_unlock(&input->profile->lock);

@@ -60,8 +60,8 @@ static void report(const struct jitscope_profile *profile, struct jitscope_funct
     if (count > SHAPES_NAMED)
         jitscope_buffer_printf(&text, "%zu other shapes; ", count - SHAPES_NAMED);
     if (!reported && !text.failed)
-        jitscope_profile_warn(profile, "%s: %s: %s%s", variants[0]->name->text, conflict,
-                              (const char *)text.data, outcome);
+        jitscope_profile_warn(profile, "%s: %s: %s: %s%s", variants[count - 1]->origin,
+                              variants[0]->name->text, conflict, (const char *)text.data, outcome);
     jitscope_buffer_free(&text);
 }
 
@@ -101,6 +101,7 @@ struct jitscope_function_sum *jitscope_mismatch_resolve(struct jitscope_profile 
     if (!sum)
         return NULL;
     sum->pseudo = winner->pseudo;
+    sum->origin = winner->origin;
     sum->position = winner->position;
     bool dropped_sites = false;
     for (size_t i = 0; i < count; i++)

@@ -1,11 +1,12 @@
 /* A text profile is parsed twice: to check it, and then to add it. */
 #include "format/pgo/proftext.h"
+#include "pgo/profile/log.h"
 #include "pgo/profile/readers.h"
 
 struct text_input {
     struct jitscope_profile_input *input;
     struct jitscope_evidence evidence;
-    bool admitted;
+    bool admitted, warned_of_repeat;
 };
 
 static int on_name(void *context, const char *name, size_t size, bool is_vtable, uint64_t *hash_out) {
@@ -29,8 +30,32 @@ static int on_trace(void *context, const struct jitscope_proftrace *trace) {
     return text->admitted ? jitscope_input_add_trace(text->input, *trace) : 0;
 }
 
+/* No compiler or runtime lists a size twice. Unknown call targets do share a value. */
+static void warn_of_repeated_size(struct text_input *text, const struct jitscope_profrecord *draft) {
+    const struct jitscope_profile_sites *sites = &draft->record.kinds[JITSCOPE_PROFILE_MEMOP_SIZES];
+    for (size_t site = 0; site < sites->site_count; site++) {
+        const struct jitscope_profile_value *values = sites->sites[site].values;
+        size_t count = JITSCOPE_MIN(sites->sites[site].value_count, JITSCOPE_PROFRAW_MAX_SITE_VALUES);
+        for (size_t i = 1; i < count; i++) {
+            for (size_t j = 0; j < i; j++) {
+                if (values[i].value != values[j].value)
+                    continue;
+                jitscope_profile_warn(
+                    text->input->profile,
+                    "invalid profile created by the writer of %s: %.*s has the size %" PRIu64
+                    " twice at one site; its counts are added",
+                    text->input->label, (int)draft->name_size, draft->record.name, values[i].value);
+                text->warned_of_repeat = true;
+                return;
+            }
+        }
+    }
+}
+
 static int on_record(void *context, const struct jitscope_profrecord *draft) {
     struct text_input *text = context;
+    if (text->admitted && !text->warned_of_repeat)
+        warn_of_repeated_size(text, draft);
     if (text->admitted)
         return jitscope_input_add_draft(text->input, draft, 0);
     jitscope_evidence_add(&text->evidence, draft->record.name, draft->name_size, draft->record.hash,

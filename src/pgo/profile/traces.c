@@ -20,16 +20,19 @@ static size_t position_of(const struct jitscope_traces *traces, uint64_t key, ui
 }
 
 int jitscope_traces_offer(struct jitscope_traces *traces, struct jitscope_proftrace trace) {
-    trace.length = JITSCOPE_MIN(trace.length, traces->max_length);
+    size_t max_count = traces->keeps_all ? SIZE_MAX : traces->max_count;
+    if (!traces->keeps_all)
+        trace.length = JITSCOPE_MIN(trace.length, traces->max_length);
     if (!trace.length)
         return 0;
     size_t size = trace.length * sizeof(uint64_t);
     /* MD5, because the choice must be the same in every release that merges a shard. */
-    uint64_t key = jitscope_name_hashed(trace.name_hashes, size).hash;
+    uint64_t key =
+        traces->keeps_all ? traces->kept.count : jitscope_name_hashed(trace.name_hashes, size).hash;
     size_t at = position_of(traces, key, trace.weight);
-    if (at >= traces->max_count)
+    if (at >= max_count)
         return 0;
-    size_t count = JITSCOPE_MIN(traces->kept.count + 1, traces->max_count);
+    size_t count = JITSCOPE_MIN(traces->kept.count + 1, max_count);
     if (JITSCOPE_ARRAY_RESERVE(&traces->kept, count) < 0 || JITSCOPE_ARRAY_RESERVE(&traces->keys, count) < 0)
         return -ENOMEM;
     void *copy = malloc(size);

@@ -9,6 +9,7 @@
 /* Zero it and set the limits to start. */
 struct jitscope_traces {
     size_t max_count, max_length;
+    bool keeps_all; /* in the order that they come, whatever the limits */
     uint64_t seen;
     JITSCOPE_ARRAY(struct jitscope_proftrace) kept;
     JITSCOPE_ARRAY(uint64_t) keys; /* rising; one for each trace */
