@@ -5,7 +5,7 @@ import harness
 import layers
 
 HALVES = "format/profiler/", "format/pgo/"
-OUR_PROGRAMS = "profiler/", "cli/"
+OUR_PROGRAMS = "pgo/sample/", "profiler/", "cli/"
 
 
 class LayersTest(unittest.TestCase):

@@ -28,7 +28,7 @@ void jitscope_sample_builder_leave(struct jitscope_sample_builder *builder) {
     builder->counts.count = open->first_count;
     builder->inlinees.count = open->first_inlinee;
     settle(function);
-    JITSCOPE_MUST_APPEND(&builder->inlinees, *function);
+    jitscope_sample_builder_adopt(builder, *function);
 }
 
 struct jitscope_sample_function jitscope_sample_builder_finish(struct jitscope_sample_builder *builder) {

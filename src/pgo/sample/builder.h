@@ -48,6 +48,12 @@ static inline void jitscope_sample_builder_count(struct jitscope_sample_builder 
 
 void jitscope_sample_builder_leave(struct jitscope_sample_builder *builder);
 
+/* Takes over a whole function, as if it had been entered and left. */
+static inline void jitscope_sample_builder_adopt(struct jitscope_sample_builder *builder,
+                                                 struct jitscope_sample_function function) {
+    JITSCOPE_MUST_APPEND(&builder->inlinees, function);
+}
+
 /* Closes what is open, and returns the root. The builder is then as new. */
 struct jitscope_sample_function jitscope_sample_builder_finish(struct jitscope_sample_builder *builder);
 

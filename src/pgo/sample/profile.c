@@ -40,6 +40,27 @@ uint32_t jitscope_sample_name_add_hash(struct jitscope_sample_names *names, uint
     return jitscope_sample_name_add(names, start, end - start);
 }
 
+static void mark_names(const struct jitscope_sample_function *function, bool with_vtables, uint32_t *marks) {
+    marks[function->name] = 1;
+    for (size_t i = 0; i < function->count_count; i++)
+        if (with_vtables || function->counts[i].kind != JITSCOPE_SAMPLE_VTABLE)
+            marks[function->counts[i].name] = 1;
+    for (size_t i = 0; i < function->inlinee_count; i++)
+        mark_names(&function->inlinees[i], with_vtables, marks);
+}
+
+uint32_t *jitscope_sample_names_in_use(const struct jitscope_sample_profile *profile, bool with_vtables) {
+    uint32_t *marks = jitscope_must_allocate(profile->names->texts.list.count + 1, sizeof *marks);
+    for (size_t i = 0; i < profile->root.inlinee_count; i++) {
+        struct jitscope_sample_callers callers =
+            jitscope_sample_callers_of(profile->names, &profile->root.inlinees[i]);
+        for (size_t frame = 0; frame < callers.count; frame++)
+            marks[callers.frames[frame].name] = 1;
+    }
+    mark_names(&profile->root, with_vtables, marks);
+    return marks;
+}
+
 uint32_t jitscope_sample_callers_add(struct jitscope_sample_names *names,
                                      struct jitscope_sample_callers callers) {
     size_t size = callers.count * sizeof *callers.frames;

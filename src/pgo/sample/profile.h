@@ -20,6 +20,9 @@ enum {
     JITSCOPE_SAMPLE_MAX_DEPTH = 1000,  /* of inlining, and of a context */
 };
 
+/* -funique-internal-linkage-names adds this, and a hash of the file's name, to a static function's. */
+#define JITSCOPE_SAMPLE_UNIQUE_SUFFIX ".__uniq."
+
 struct jitscope_sample_place {
     uint32_t line; /* from the function's first; in a profile of probes, the probe's number */
     uint32_t discriminator;
@@ -47,7 +50,10 @@ enum { JITSCOPE_SAMPLE_OVERFLOWED = 1, JITSCOPE_SAMPLE_MISMATCHED = 2 };
 struct jitscope_sample_function {
     union {
         struct jitscope_sample_place place; /* of an inlinee's call */
-        uint32_t callers;                   /* of an outermost function: their number, or 0 for none */
+        struct {
+            uint32_t callers; /* of an outermost function: their number, or 0 for none */
+            uint32_t unused;  /* so that an initialiser zeroes all of the union */
+        };
     };
     uint32_t name;
     uint16_t attributes, troubles;
@@ -104,6 +110,9 @@ static inline const struct jitscope_string *jitscope_sample_name(const struct ji
                                                                  uint32_t number) {
     return &names->texts.list.items[number - 1];
 }
+
+/* Returns an array to be freed, which is 1 at the number of each name that the profile uses. */
+uint32_t *jitscope_sample_names_in_use(const struct jitscope_sample_profile *profile, bool with_vtables);
 
 uint32_t jitscope_sample_callers_add(struct jitscope_sample_names *names,
                                      struct jitscope_sample_callers callers);

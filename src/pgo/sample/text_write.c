@@ -7,7 +7,6 @@
 struct text_writer {
     const struct jitscope_sample_profile *profile;
     struct jitscope_buffer *output;
-    bool *is_used; /* for each name */
 };
 
 bool jitscope_sample_name_fits_text(const char *name) {
@@ -37,7 +36,6 @@ static void begin_line(struct text_writer *writer, size_t depth, struct jitscope
 
 static void put_pair(struct text_writer *writer, uint32_t name, uint64_t samples) {
     const struct jitscope_string *text = jitscope_sample_name(writer->profile->names, name);
-    writer->is_used[name] = true;
     jitscope_buffer_bytes(writer->output, text->text, text->size);
     put(writer, ":");
     jitscope_sample_spell_number(writer->output, samples);
@@ -88,10 +86,6 @@ static void put_body(struct text_writer *writer, const struct jitscope_sample_fu
 static void put_outermost(struct text_writer *writer, const struct jitscope_sample_function *function,
                           bool mark_flat) {
     const struct jitscope_sample_profile *profile = writer->profile;
-    struct jitscope_sample_callers callers = jitscope_sample_callers_of(profile->names, function);
-    for (size_t i = 0; i < callers.count; i++)
-        writer->is_used[callers.frames[i].name] = true;
-    writer->is_used[function->name] = true;
     put(writer, profile->traits.has_contexts ? "[" : "");
     jitscope_sample_spell_context(writer->output, profile->names, function);
     put(writer, profile->traits.has_contexts ? "]:" : ":");
@@ -102,21 +96,27 @@ static void put_outermost(struct text_writer *writer, const struct jitscope_samp
     put(writer, mark_flat && !function->inlinee_count ? "\n !Flat\n" : "\n");
 }
 
+static const char *find_misfit(const struct jitscope_sample_profile *profile) {
+    const struct jitscope_strings *names = &profile->names->texts;
+    uint32_t *is_used = jitscope_sample_names_in_use(profile, true);
+    const char *misfit = NULL;
+    for (uint32_t name = 1; !misfit && name <= names->list.count; name++)
+        if (is_used[name] && !jitscope_sample_name_fits_text(jitscope_strings_text(names, name)))
+            misfit = jitscope_strings_text(names, name);
+    free(is_used);
+    return misfit;
+}
+
 int jitscope_sample_write_text(const struct jitscope_sample_arrangement *arrangement, bool mark_flat,
                                struct jitscope_error *error, struct jitscope_buffer *output) {
     const struct jitscope_sample_profile *profile = arrangement->profile;
-    const struct jitscope_strings *names = &profile->names->texts;
-    struct text_writer writer = {profile, output,
-                                 jitscope_must_allocate(names->list.count + 1, sizeof(bool))};
+    const char *misfit = find_misfit(profile);
+    if (misfit)
+        return jitscope_error_set(
+            error, -EINVAL, "the text format cannot hold the name `%s`; write a binary profile", misfit);
+    struct text_writer writer = {profile, output};
     for (size_t i = 0; i < profile->root.inlinee_count; i++)
         put_outermost(&writer, &profile->root.inlinees[i], mark_flat);
     jitscope_must_succeed(output->failed ? -ENOMEM : 0);
-    int result = 0;
-    for (uint32_t name = 1; result == 0 && name <= names->list.count; name++)
-        if (writer.is_used[name] && !jitscope_sample_name_fits_text(jitscope_strings_text(names, name)))
-            result = jitscope_error_set(error, -EINVAL,
-                                        "the text format cannot hold the name `%s`; write a binary profile",
-                                        jitscope_strings_text(names, name));
-    free(writer.is_used);
-    return result;
+    return 0;
 }

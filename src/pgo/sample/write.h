@@ -13,4 +13,17 @@ int jitscope_sample_write_text(const struct jitscope_sample_arrangement *arrange
 /* Whether a name can stand anywhere in the text form. */
 bool jitscope_sample_name_fits_text(const char *name);
 
+/* Zeroed, it gives the plain binary format, which has no room for contexts, probes, hashes or symbols. */
+struct jitscope_sample_binary_options {
+    bool extended; /* the rest need this */
+    bool compress, hash_names, vtables;
+    bool partial;      /* a function that is missing is unknown, not cold */
+    bool split_layout; /* functions with no inlinees lie apart, for ThinLTO to skip */
+};
+
+/* Fills an empty buffer. */
+void jitscope_sample_write_binary(const struct jitscope_sample_arrangement *arrangement,
+                                  const struct jitscope_sample_binary_options *options,
+                                  struct jitscope_buffer *output);
+
 #endif
