@@ -39,8 +39,7 @@ static const struct signature {
     {JITSCOPE_FILE_INDEXED_PROFILE, NUMBER(uint64_t, JITSCOPE_PROFDATA_MAGIC), 0},
     {JITSCOPE_FILE_LIGHTWEIGHT_MAP, NUMBER(uint64_t, JITSCOPE_LIGHTWEIGHT_MAP_MAGIC), 0},
     {JITSCOPE_FILE_LIGHTWEIGHT_DUMP, NUMBER(uint64_t, JITSCOPE_LIGHTWEIGHT_DUMP_MAGIC), 0},
-    {JITSCOPE_FILE_FOREIGN_PROFILE, TEXT(JITSCOPE_SAMPLE_PROFILE_MAGIC),
-     JITSCOPE_SAMPLE_PROFILE_MAGIC_OFFSET},
+    {JITSCOPE_FILE_SAMPLE_PROFILE, TEXT(JITSCOPE_SAMPLE_PROFILE_MAGIC), JITSCOPE_SAMPLE_PROFILE_MAGIC_OFFSET},
     {JITSCOPE_FILE_FOREIGN_PROFILE, TEXT(JITSCOPE_MEMPROF_MAGIC), 0},
     {JITSCOPE_FILE_FOREIGN_PROFILE, TEXT(JITSCOPE_CONTEXTUAL_PROFILE_MAGIC), 0},
     {JITSCOPE_FILE_FOREIGN_PROFILE, TEXT(JITSCOPE_GCOV_MAGIC), 0},
@@ -57,6 +56,7 @@ static const char *description_of(enum jitscope_file_kind kind) {
                                          "a lightweight map",
                                          "a lightweight dump",
                                          "another tool's profile",
+                                         "a sample profile",
                                          "a program or an object file",
                                          "a file that cannot be read"};
     return by_bit[ffs((int)kind) - 1];

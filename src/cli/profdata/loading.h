@@ -17,7 +17,6 @@ struct jitscope_profdata_loader {
     JITSCOPE_ARRAY(struct jitscope_correlation) correlations;
 };
 
-#define JITSCOPE_FOR_SAMPLE_PROFILES "is for sample profiles; use llvm-profdata for those"
 #define JITSCOPE_FOR_MEMPROF "is for MemProf profiles; use llvm-profdata for those"
 
 /* The rows of an option table that fill in a loader, and those that every subcommand accepts or refuses. */
@@ -35,7 +34,6 @@ struct jitscope_profdata_loader {
     {"map", JITSCOPE_FILE, "the map of libjitscope-rt's lightweight dumps", .list = &(loader).maps}, \
     {.name = "instr"}, \
     {"max-debug-info-correlation-warnings", .value = "N"}, \
-    {"sample", .refusal = JITSCOPE_FOR_SAMPLE_PROFILES}, \
     {"memory", .refusal = JITSCOPE_FOR_MEMPROF}, \
     {"profiled-binary", JITSCOPE_FILE, .refusal = JITSCOPE_FOR_MEMPROF}, \
     JITSCOPE_COMMON_OPTIONS

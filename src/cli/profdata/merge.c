@@ -1,5 +1,4 @@
 #include <limits.h>
-#include <regex.h>
 #include <unistd.h>
 
 #include "base/heap.h"
@@ -11,6 +10,8 @@
 #include "cli/profdata/profdata.h"
 #include "cli/profdata/renaming.h"
 #include "cli/profdata/replacing.h"
+#include "cli/profdata/sample/merge.h"
+#include "cli/profdata/sample/supplement.h"
 #include "cli/profdata/unknown_targets.h"
 #include "cli/profdata/workers.h"
 #include "format/pgo/proflines.h"
@@ -19,12 +20,6 @@
 
 #define RELEASE_VARIABLE "JITSCOPE_LLVM_VERSION"
 
-struct pattern {
-    const char *text; /* NULL if it was not given */
-    bool compiled;
-    regex_t regex;
-};
-
 struct merge {
     char **inputs;
     jitscope_words weighted_inputs, input_files;
@@ -32,13 +27,17 @@ struct merge {
     struct jitscope_skipping skipping;
     struct jitscope_remapping remapping;
     uint64_t threads, llvm_release, indexed_version, max_traces, max_trace_length;
-    bool text, sparse, keep_vtable_names, previous_version, dump_list, has_max_traces, has_max_trace_length;
-    struct pattern wanted, unwanted;
+    bool text, plain_binary, sparse, keep_vtable_names, previous_version, dump_list, has_max_traces,
+        has_max_trace_length;
+    struct jitscope_name_filter filter;
+    struct jitscope_sample_merge sample;
+    struct jitscope_supplement supplement;
     struct jitscope_profdata_loader loader;
     struct jitscope_input_list list;
 };
 
-static struct merge settings;
+static struct merge settings = {.sample = JITSCOPE_SAMPLE_MERGE_DEFAULTS,
+                                .supplement = JITSCOPE_SUPPLEMENT_DEFAULTS};
 
 static const struct jitscope_option options[] = {
     {"output", JITSCOPE_FILE, "where to write; - is standard output", .letter = 'o',
@@ -60,8 +59,8 @@ static const struct jitscope_option options[] = {
     {"indexed-version", "N", "write this version of the format, 4 to 14", .whole = &settings.indexed_version},
     {"text", NULL, "write the text format", .on = &settings.text},
     {"sparse", NULL, "leave out functions that never ran", .on = &settings.sparse},
-    {"function", "REGEX", "keep only the functions that match", .text = &settings.wanted.text},
-    {"no-function", "REGEX", "leave out the functions that match", .text = &settings.unwanted.text},
+    {"function", "REGEX", "keep only the functions that match", .text = &settings.filter.wanted.text},
+    {"no-function", "REGEX", "leave out the functions that match", .text = &settings.filter.unwanted.text},
     {"keep-vtable-symbols", NULL, "keep the names of vtables", .on = &settings.keep_vtable_names},
     JITSCOPE_LOADER_OPTIONS(settings.loader),
     {"temporal-profile-trace-reservoir-size", "N", "traces to keep; 100", .whole = &settings.max_traces,
@@ -71,14 +70,15 @@ static const struct jitscope_option options[] = {
     {"dump-input-file-list", NULL, "print the inputs with their weights, and stop",
      .on = &settings.dump_list},
     {"write-prev-version", .on = &settings.previous_version},
-    {.name = "binary"},
-    {.name = "extbinary"},
-    {"gcc", .refusal = "is for sample profiles: an unknown format is specified"},
-    {"supplement-instr-with-sample", JITSCOPE_FILE, .refusal = JITSCOPE_FOR_SAMPLE_PROFILES},
     {"memprof-version", "N", .refusal = JITSCOPE_FOR_MEMPROF},
     {"memprof-full-schema", .refusal = JITSCOPE_FOR_MEMPROF},
     {"memprof-random-hotness", .refusal = JITSCOPE_FOR_MEMPROF},
     {"memprof-random-hotness-seed", "N", .refusal = JITSCOPE_FOR_MEMPROF},
+    JITSCOPE_SAMPLE_MERGE_OPTIONS(settings.sample),
+    {"extbinary", .help = "write the extended binary format, as by default"},
+    {"binary", NULL, "write the older, plain one", .on = &settings.plain_binary},
+    {"gcc", .refusal = "cannot be written, by llvm-profdata either: an unknown format is specified"},
+    JITSCOPE_SUPPLEMENT_OPTIONS(settings.supplement),
 };
 
 static int gather_inputs(struct merge *merge) {
@@ -104,33 +104,8 @@ static void print_list(const void *context, FILE *out) {
     }
 }
 
-/* A name in MSVC's mangling begins with a question mark, as no regular expression can. */
-static bool is_literal(const struct pattern *pattern) {
-    return pattern->text && pattern->text[0] == '?';
-}
-
-static int compile(struct pattern *pattern) {
-    if (!pattern->text || is_literal(pattern))
-        return 0;
-    int code = regcomp(&pattern->regex, pattern->text, REG_EXTENDED | REG_NOSUB);
-    pattern->compiled = code == 0;
-    if (code == 0)
-        return 0;
-    struct jitscope_error reason;
-    regerror(code, &pattern->regex, reason.message, sizeof reason.message);
-    return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "`%s` is not a regular expression: %s", pattern->text,
-                             reason.message);
-}
-
-static bool matches(const struct pattern *pattern, const char *name) {
-    if (is_literal(pattern))
-        return strstr(name, pattern->text);
-    return pattern->compiled && regexec(&pattern->regex, name, 0, NULL, 0) == 0;
-}
-
-static int keeps(void *context, const char *name) {
-    const struct merge *merge = context;
-    return (!merge->wanted.text || matches(&merge->wanted, name)) && !matches(&merge->unwanted, name);
+static int keeps(void *filter, const char *name) {
+    return jitscope_name_filter_keeps(filter, name);
 }
 
 /* It may be a whole version, such as 19.1.7. */
@@ -158,32 +133,37 @@ static int plan_output(struct merge *merge, struct jitscope_profile_write_option
         .indexed_version = merge->previous_version ? JITSCOPE_PROFDATA_BITMAP_VERSION
                                                    : JITSCOPE_MIN(merge->indexed_version, UINT_MAX),
         .keep = keeps,
-        .keep_context = merge,
+        .keep_context = &merge->filter,
     };
     struct jitscope_error error;
     unsigned version;
     if (jitscope_version_requested(writing, &error, &version) < 0)
         return jitscope_cli_fail(JITSCOPE_EXIT_USAGE, "%s", error.message);
-    if (!merge->text && (!merge->output || (strcmp(merge->output, "-") == 0 && isatty(STDOUT_FILENO))))
-        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
-                                 "an indexed profile is binary; name a file with -o, or use --text");
-    int status = compile(&merge->wanted);
-    return status ? status : compile(&merge->unwanted);
+    return 0;
 }
 
 /* A sum may replace an older sum in either format. The output may be an input, if all that is in it will be
  * in it afterwards. */
 static int check_output(struct merge *merge) {
-    enum jitscope_file_kind kind = merge->text ? JITSCOPE_FILE_TEXT_PROFILE : JITSCOPE_FILE_INDEXED_PROFILE;
-    int status =
-        jitscope_replacing_check(merge->output, JITSCOPE_FILE_TEXT_PROFILE | JITSCOPE_FILE_INDEXED_PROFILE,
-                                 &merge->input_files, &merge->loader);
+    bool is_sample = merge->sample.loader.is_chosen;
+    if (!merge->text && (!merge->output || (strcmp(merge->output, "-") == 0 && isatty(STDOUT_FILENO))))
+        return jitscope_cli_fail(JITSCOPE_EXIT_USAGE,
+                                 "%s profile is binary; name a file with -o, or use --text",
+                                 is_sample ? "by default a sample" : "an indexed");
+    merge->output = merge->output ? merge->output : "-";
+    enum jitscope_file_kind text = is_sample ? JITSCOPE_FILE_OTHER : JITSCOPE_FILE_TEXT_PROFILE;
+    enum jitscope_file_kind binary = is_sample ? JITSCOPE_FILE_SAMPLE_PROFILE : JITSCOPE_FILE_INDEXED_PROFILE;
+    int status = jitscope_replacing_check(merge->output, text | binary, &merge->input_files, &merge->loader);
+    const char *others[] = {merge->remapping_path, merge->sample.symbol_list, merge->supplement.path};
     struct jitscope_error error;
-    if (!status && merge->remapping_path &&
-        jitscope_output_check_input(merge->output, merge->remapping_path, &error) < 0)
-        return jitscope_loader_fail(error.message);
-    bool keeps_all = !merge->wanted.text && !merge->unwanted.text;
-    return status ? status : jitscope_replacing_check_sum(merge->output, kind, keeps_all, &merge->list);
+    for (size_t i = 0; !status && i < JITSCOPE_COUNT_OF(others); i++)
+        if (others[i] && jitscope_output_check_input(merge->output, others[i], &error) < 0)
+            return jitscope_loader_fail(error.message);
+    bool keeps_all = jitscope_name_filter_keeps_all(&merge->filter) && !merge->supplement.path &&
+                     (!is_sample || jitscope_sample_merge_keeps_all(&merge->sample));
+    return status ? status
+                  : jitscope_replacing_check_sum(merge->output, merge->text ? text : binary, keeps_all,
+                                                 &merge->list);
 }
 
 static int write_output(const struct merge *merge, const struct jitscope_profile_write_options *writing,
@@ -225,21 +205,11 @@ static int rename_sum(const struct merge *merge, struct jitscope_profile **profi
     return 0;
 }
 
-static int run(struct merge *merge) {
-    int status = gather_inputs(merge);
-    if (status || merge->dump_list)
-        return status ? status : jitscope_loader_print("-", print_list, &merge->list);
+static int merge_instrumented(struct merge *merge) {
     struct jitscope_profile_write_options writing;
-    status = take_release_from_environment(merge);
+    int status = take_release_from_environment(merge);
     if (!status)
         status = plan_output(merge, &writing);
-    merge->output = merge->output ? merge->output : "-";
-    if (!status)
-        status = check_output(merge);
-    if (!status)
-        status = jitscope_skipping_start(&merge->skipping, merge->list.files.count);
-    if (!status && merge->remapping_path)
-        status = jitscope_loader_read_remapping(merge->remapping_path, &merge->remapping);
     if (!status)
         status = jitscope_loader_open(&merge->loader);
     if (status)
@@ -249,10 +219,39 @@ static int run(struct merge *merge) {
                      : EXIT_FAILURE;
     if (!status && merge->remapping_path)
         status = rename_sum(merge, &profile);
+    if (!status && merge->supplement.path)
+        status = jitscope_supplement_apply(&merge->supplement, &merge->sample.loader, profile);
     if (!status)
         status = write_output(merge, &writing, profile);
     jitscope_profile_destroy(profile);
     return status;
+}
+
+static int merge_sampled(struct merge *merge) {
+    if (merge->supplement.path)
+        return jitscope_loader_fail(
+            "-supplement-instr-with-sample can only work with -instr; leave out --sample");
+    merge->sample.output.path = merge->output;
+    merge->sample.output.text = merge->text;
+    merge->sample.output.binary.extended = !merge->plain_binary;
+    return jitscope_sample_merge_run(&merge->sample, &merge->list, &merge->skipping, &merge->remapping,
+                                     &merge->filter);
+}
+
+static int run(struct merge *merge) {
+    int status = gather_inputs(merge);
+    if (status || merge->dump_list)
+        return status ? status : jitscope_loader_print("-", print_list, &merge->list);
+    status = jitscope_name_filter_compile(&merge->filter);
+    if (!status)
+        status = check_output(merge);
+    if (!status)
+        status = jitscope_skipping_start(&merge->skipping, merge->list.files.count);
+    if (!status && merge->remapping_path)
+        status = jitscope_loader_read_remapping(merge->remapping_path, &merge->remapping);
+    if (status)
+        return status;
+    return merge->sample.loader.is_chosen ? merge_sampled(merge) : merge_instrumented(merge);
 }
 
 static int merge_main(int count, char **operands) {
@@ -260,10 +259,8 @@ static int merge_main(int count, char **operands) {
     jitscope_heap_prefer_huge_pages();
     settings.inputs = operands;
     int status = run(&settings);
-    if (settings.wanted.compiled)
-        regfree(&settings.wanted.regex);
-    if (settings.unwanted.compiled)
-        regfree(&settings.unwanted.regex);
+    jitscope_name_filter_free(&settings.filter);
+    jitscope_sample_names_free(&settings.sample.loader.names);
     jitscope_input_list_free(&settings.list);
     jitscope_remapping_free(&settings.remapping);
     jitscope_loader_free(&settings.loader);
@@ -275,8 +272,9 @@ static int merge_main(int count, char **operands) {
 const struct jitscope_command jitscope_merge_command = {
     .name = "jitscope profdata merge",
     .usage = "-o FILE [OPTIONS] INPUT...",
-    .summary = "add profiles up into an indexed or a text profile",
-    .description = "Adds up raw, indexed and text profiles of any versions. An input may be a directory.\n"
+    .summary = "add profiles up into one",
+    .description = "Adds up raw, indexed and text profiles of any versions, or with --sample, sample "
+                   "profiles. An input may be a directory.\n"
                    "Where the command line is fixed, " RELEASE_VARIABLE
                    "=N in the environment stands for --llvm-version=N.",
     .dialect = JITSCOPE_DIALECT_LLVM,

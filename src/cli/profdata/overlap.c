@@ -8,6 +8,7 @@
 #include "cli/profdata/loading.h"
 #include "cli/profdata/profdata.h"
 #include "cli/profdata/replacing.h"
+#include "cli/profdata/sample/overlap.h"
 
 enum { EDGES = JITSCOPE_PROFILE_VALUE_KINDS, MEASURES, PERCENT = 100 };
 
@@ -25,9 +26,10 @@ struct comparison {
 struct overlap {
     jitscope_words inputs;
     const char *output, *filter;
-    uint64_t value_cutoff;
+    uint64_t value_cutoff, similarity_cutoff;
     bool context_sensitive;
     struct jitscope_profdata_loader loader;
+    struct jitscope_sample_loader sample;
     struct jitscope_profile *base, *test;
 };
 
@@ -40,6 +42,9 @@ static const struct jitscope_option options[] = {
     {"output", JITSCOPE_FILE, "write here instead of standard output", .letter = 'o',
      .text = &settings.output},
     JITSCOPE_LOADER_OPTIONS(settings.loader),
+    JITSCOPE_SAMPLE_LOADER_OPTIONS(settings.sample),
+    {"similarity-cutoff", "N", "also compare the functions that are less alike than this, per million",
+     .whole = &settings.similarity_cutoff},
 };
 
 static void add_sums(struct measures *sums, const struct jitscope_profile_record *record) {
@@ -186,6 +191,11 @@ static int run(struct overlap *overlap) {
     if (jitscope_replacing_check(overlap->output, JITSCOPE_FILE_OTHER, &overlap->inputs, &overlap->loader) ||
         jitscope_loader_open(&overlap->loader))
         return EXIT_FAILURE;
+    if (overlap->sample.is_chosen) {
+        const struct jitscope_sample_overlap samples = {overlap->inputs.items, overlap->filter,
+                                                        overlap->value_cutoff, overlap->similarity_cutoff};
+        return jitscope_sample_overlap_run(&samples, &overlap->sample, overlap->output);
+    }
     overlap->base = jitscope_loader_read(&overlap->loader, overlap->inputs.items[0]);
     overlap->test = overlap->base ? jitscope_loader_read(&overlap->loader, overlap->inputs.items[1]) : NULL;
     return overlap->test ? jitscope_loader_print(overlap->output, print_overlap, overlap) : EXIT_FAILURE;
@@ -197,6 +207,7 @@ static int overlap_main(int count, char **operands) {
     int status = run(&settings);
     jitscope_profile_destroy(settings.base);
     jitscope_profile_destroy(settings.test);
+    jitscope_sample_names_free(&settings.sample.names);
     jitscope_loader_free(&settings.loader);
     return status;
 }

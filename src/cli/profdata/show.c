@@ -6,6 +6,7 @@
 #include "cli/command/messages.h"
 #include "cli/profdata/profdata.h"
 #include "cli/profdata/replacing.h"
+#include "cli/profdata/sample/show.h"
 #include "cli/profdata/show_program.h"
 #include "format/pgo/proftext.h"
 
@@ -17,10 +18,11 @@ enum show_format { AS_TEXT, AS_JSON, AS_YAML };
 struct request {
     struct jitscope_show show;
     struct jitscope_profdata_loader loader;
+    struct jitscope_sample_loader sample;
     jitscope_words inputs;
     const char *output, *cutoff_list;
     enum show_format format;
-    bool json, text, context_sensitive, symbol_list;
+    bool json, text, context_sensitive, symbol_list, sections;
     JITSCOPE_ARRAY(uint64_t) cutoffs;
 };
 
@@ -50,7 +52,7 @@ static const struct jitscope_option options[] = {
     {"profile-version", NULL, "show the version of the file's format", .on = &settings.show.version},
     {"temporal-profile-traces", NULL, "list the order in which functions first ran",
      .on = &settings.show.traces},
-    {"show-prof-sym-list", NULL, "with --debug-info and no profile, list the functions",
+    {"show-prof-sym-list", NULL, "list the symbols of a sample profile, or of --debug-info alone",
      .on = &settings.symbol_list},
     {"json", NULL, "print JSON", .on = &settings.json},
     {"show-format", .choices = formats, .choice = &settings.format},
@@ -59,6 +61,9 @@ static const struct jitscope_option options[] = {
     {"output", JITSCOPE_FILE, "write here instead of standard output", .letter = 'o',
      .text = &settings.output},
     JITSCOPE_LOADER_OPTIONS(settings.loader),
+    JITSCOPE_SAMPLE_LOADER_OPTIONS(settings.sample),
+    {"show-sec-info-only", NULL, "only list the sections of an extended binary one",
+     .on = &settings.sections},
 };
 
 static int rising(const void *left, const void *right) {
@@ -175,6 +180,22 @@ static int show_program(const struct request *request) {
     return status;
 }
 
+static int show_samples(struct request *request) {
+    const struct jitscope_show *show = &request->show;
+    const char *path = request->inputs.items[0];
+    if (request->sections)
+        return jitscope_sample_show_sections(path, request->output);
+    const struct jitscope_sample_show samples = {
+        .function = !show->all_functions && show->filter && *show->filter ? show->filter : NULL,
+        .json = request->format == AS_JSON,
+        .symbols = request->symbol_list,
+        .summary = show->detailed_summary,
+        .hot_list = show->hot_list,
+        .top_count = show->top_count,
+    };
+    return jitscope_sample_show_run(&samples, &request->sample, path, request->output);
+}
+
 static int check_output(const struct request *request) {
     const char *output = request->output;
     if (request->inputs.count && strcmp(output, request->inputs.items[0]) == 0 && strcmp(output, "-") != 0)
@@ -194,9 +215,13 @@ static int run(struct request *request) {
     if (status || !request->inputs.count)
         return status ? status : show_program(request);
     if (request->format == AS_YAML)
-        return jitscope_loader_fail("YAML output is not supported for instr profiles; use --json");
+        return jitscope_cli_fail(EXIT_FAILURE,
+                                 "error: YAML output is not supported for %s profiles; use --json",
+                                 request->sample.is_chosen ? "sample" : "instr");
     if (request->show.all_functions && request->show.filter)
         jitscope_loader_warn("-function argument ignored: showing all functions");
+    if (request->sample.is_chosen)
+        return show_samples(request);
     status = jitscope_loader_open(&request->loader);
     if (status)
         return status;
@@ -210,6 +235,7 @@ static int show_main(int count, char **operands) {
     int status = run(&settings);
     jitscope_profsummary_free(&settings.show.summary);
     jitscope_profile_destroy(settings.show.profile);
+    jitscope_sample_names_free(&settings.sample.names);
     jitscope_loader_free(&settings.loader);
     free(settings.show.functions.items);
     free(settings.show.hottest.items);
@@ -222,8 +248,9 @@ const struct jitscope_command jitscope_show_command = {
     .name = "jitscope profdata show",
     .usage = "[OPTIONS] FILE",
     .summary = "print a profile's functions, counts and values",
-    .description = "Describes a raw, indexed or text profile; or, with --debug-info and no profile, the "
-                   "counters of a program.",
+    .description =
+        "Describes a raw, indexed, text or sample profile; or, with --debug-info and no profile, the "
+        "counters of a program.",
     .dialect = JITSCOPE_DIALECT_LLVM,
     JITSCOPE_OPTIONS(options),
     .operands = {JITSCOPE_OPERANDS_FILES, 0, 1,

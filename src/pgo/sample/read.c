@@ -2,9 +2,12 @@
 #include "format/pgo/profdata.h"
 #include "pgo/sample/faults.h"
 #include "pgo/sample/readers.h"
+#include "pgo/sample/sections.h"
 
-static bool has_at(struct jitscope_reader file, size_t offset, const void *magic, size_t size) {
-    return file.size >= offset + size && memcmp(file.data + offset, magic, size) == 0;
+/* The name of a text profile's first function could start with the same letters. */
+static bool is_gcov(struct jitscope_reader file) {
+    size_t size = strlen(JITSCOPE_GCOV_MAGIC);
+    return file.size >= size && memcmp(file.data, JITSCOPE_GCOV_MAGIC, size) == 0 && memchr(file.data, 0, file.size);
 }
 
 static bool is_instrumented(struct jitscope_reader file) {
@@ -14,10 +17,9 @@ static bool is_instrumented(struct jitscope_reader file) {
 }
 
 static int read_any(struct jitscope_sample_input *input, struct jitscope_reader file) {
-    if (has_at(file, JITSCOPE_SAMPLE_PROFILE_MAGIC_OFFSET, JITSCOPE_SAMPLE_PROFILE_MAGIC,
-               strlen(JITSCOPE_SAMPLE_PROFILE_MAGIC)))
+    if (jitscope_sample_is_binary(file))
         return jitscope_sample_read_binary(input, file);
-    if (has_at(file, 0, JITSCOPE_GCOV_MAGIC, strlen(JITSCOPE_GCOV_MAGIC)) && memchr(file.data, 0, file.size))
+    if (is_gcov(file))
         return jitscope_sample_read_gcov(input, file);
     if (is_instrumented(file))
         return jitscope_error_set(input->error, -ENOTSUP,

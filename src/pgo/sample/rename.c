@@ -76,12 +76,20 @@ void jitscope_sample_agree_on_names(struct jitscope_sample_profile *a, struct ji
         hash_names(a->traits.hashed_names ? b : a);
 }
 
-uint32_t jitscope_sample_name_find(const struct jitscope_sample_profile *profile, const char *text,
-                                   size_t size) {
-    if (!profile->traits.hashed_names)
-        return jitscope_strings_find(&profile->names->texts, text, size);
+static uint64_t hash_of(const char *text, size_t size) {
     struct jitscope_hashed_name name = {text, size, 0};
     jitscope_names_hash(&name, 1);
+    return name.hash;
+}
+
+uint32_t jitscope_sample_name_find(const struct jitscope_sample_profile *profile, const char *text, size_t size) {
+    if (!profile->traits.hashed_names)
+        return jitscope_strings_find(&profile->names->texts, text, size);
     char digits[sizeof "18446744073709551615"];
-    return jitscope_strings_find(&profile->names->texts, digits, sprintf(digits, "%" PRIu64, name.hash));
+    return jitscope_strings_find(&profile->names->texts, digits, sprintf(digits, "%" PRIu64, hash_of(text, size)));
+}
+
+uint32_t jitscope_sample_name_take_in(const struct jitscope_sample_profile *profile, const char *text, size_t size) {
+    return profile->traits.hashed_names ? jitscope_sample_name_add_hash(profile->names, hash_of(text, size))
+                                        : jitscope_sample_name_add(profile->names, text, size);
 }

@@ -19,4 +19,7 @@ uint64_t *jitscope_sample_name_hashes(const struct jitscope_sample_profile *prof
 uint32_t jitscope_sample_name_find(const struct jitscope_sample_profile *profile, const char *text,
                                    size_t size);
 
+/* The same, but gives it one if it has none. */
+uint32_t jitscope_sample_name_take_in(const struct jitscope_sample_profile *profile, const char *text, size_t size);
+
 #endif

@@ -42,12 +42,17 @@ static int read_table(struct jitscope_reader *file, struct jitscope_error *error
     return 0;
 }
 
+bool jitscope_sample_is_binary(struct jitscope_reader file) {
+    jitscope_reader_bytes(&file, JITSCOPE_SAMPLE_PROFILE_MAGIC_OFFSET);
+    const uint8_t *magic = jitscope_reader_bytes(&file, strlen(JITSCOPE_SAMPLE_PROFILE_MAGIC));
+    return magic && memcmp(magic, JITSCOPE_SAMPLE_PROFILE_MAGIC, strlen(JITSCOPE_SAMPLE_PROFILE_MAGIC)) == 0;
+}
+
 int jitscope_sample_header_read(struct jitscope_reader *file, struct jitscope_error *error,
                                 struct jitscope_sample_header *header) {
     uint8_t format = jitscope_reader_u8(file);
-    const uint8_t *magic = jitscope_reader_bytes(file, strlen(JITSCOPE_SAMPLE_PROFILE_MAGIC));
-    if (!magic || memcmp(magic, JITSCOPE_SAMPLE_PROFILE_MAGIC, strlen(JITSCOPE_SAMPLE_PROFILE_MAGIC)) != 0 ||
-        (format != EXTENDED_FORMAT && format != PLAIN_FORMAT))
+    jitscope_reader_bytes(file, strlen(JITSCOPE_SAMPLE_PROFILE_MAGIC));
+    if (format != EXTENDED_FORMAT && format != PLAIN_FORMAT)
         return JITSCOPE_SAMPLE_FAIL(error, JITSCOPE_SAMPLE_UNRECOGNIZED, 0, "%s",
                                     format == COMPACT_FORMAT
                                         ? "this is the compact format; convert it with llvm-profdata 16"

@@ -49,7 +49,9 @@ struct jitscope_sample_header {
     JITSCOPE_ARRAY(struct jitscope_sample_section) sections; /* in the order in which they are to be read */
 };
 
-/* Leaves the file after the header. Every section lies within it. Returns 0 or -EBADMSG. */
+bool jitscope_sample_is_binary(struct jitscope_reader file);
+
+/* Leaves such a file after its header. Every section lies within it. Returns 0 or -EBADMSG. */
 int jitscope_sample_header_read(struct jitscope_reader *file, struct jitscope_error *error,
                                 struct jitscope_sample_header *header);
 void jitscope_sample_header_write(const struct jitscope_sample_header *header,
