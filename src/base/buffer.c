@@ -18,6 +18,14 @@ bool jitscope_buffer_reserve(struct jitscope_buffer *buffer, size_t extra) {
     return !buffer->failed;
 }
 
+void jitscope_buffer_decimal(struct jitscope_buffer *buffer, uint64_t value) {
+    size_t size = 1;
+    for (uint64_t rest = value / 10; rest; rest /= 10)
+        size++;
+    for (uint8_t *digits = jitscope_buffer_extend(buffer, size); digits && size; value /= 10)
+        digits[--size] = '0' + value % 10;
+}
+
 void jitscope_buffer_uleb(struct jitscope_buffer *buffer, uint64_t value) {
     for (; value >= 0x80; value >>= 7)
         jitscope_buffer_u8(buffer, (uint8_t)(value | 0x80));

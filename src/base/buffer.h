@@ -64,6 +64,19 @@ static inline void jitscope_buffer_string(struct jitscope_buffer *buffer, const 
     jitscope_buffer_bytes(buffer, text, strlen(text) + 1);
 }
 
+/* These three write text with no NUL, several times as fast as printf. */
+static inline void jitscope_buffer_text(struct jitscope_buffer *buffer, const char *text) {
+    jitscope_buffer_bytes(buffer, text, strlen(text));
+}
+
+static inline void jitscope_buffer_spaces(struct jitscope_buffer *buffer, size_t count) {
+    uint8_t *spaces = jitscope_buffer_extend(buffer, count);
+    if (spaces)
+        memset(spaces, ' ', count);
+}
+
+void jitscope_buffer_decimal(struct jitscope_buffer *buffer, uint64_t value);
+
 void jitscope_buffer_uleb(struct jitscope_buffer *buffer, uint64_t value);
 void jitscope_buffer_sleb(struct jitscope_buffer *buffer, int64_t value);
 void jitscope_buffer_zeros(struct jitscope_buffer *buffer, size_t count);

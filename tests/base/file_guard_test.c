@@ -45,6 +45,7 @@ static void a_file_is_replaced_only_by_its_own_kind(void **state) {
         {"\x81jschunk", JITSCOPE_FILE_RAW_PROFILE},
         {"\x81jslwdmp", JITSCOPE_FILE_LIGHTWEIGHT_DUMP},
         {"\x84\xe4\xd0\xb1\xf4\xc9\x94\xa8\x53", JITSCOPE_FILE_SAMPLE_PROFILE},
+        {"\xff\xe5\xd0\xb1\xf4\xc9\x94\xa8\x53", JITSCOPE_FILE_SAMPLE_PROFILE},
         {"\177ELF", JITSCOPE_FILE_ELF},
         {"\xfflprofr\x81", JITSCOPE_FILE_RAW_PROFILE},
         {"\xfflprofi\x81", JITSCOPE_FILE_INDEXED_PROFILE},

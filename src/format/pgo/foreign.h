@@ -1,10 +1,11 @@
-/* How the kinds of profile begin that jitscope does not read, so that a message can name them. */
+/* How the kinds of profile begin that are not of instrumentation, so that a message can name them. */
 #ifndef JITSCOPE_FORMAT_PGO_FOREIGN_H
 #define JITSCOPE_FORMAT_PGO_FOREIGN_H
 
-/* The magic number is a ULEB128 of "SPROF42" and, in its first byte, the variant. */
-#define JITSCOPE_SAMPLE_PROFILE_MAGIC "\xe4\xd0\xb1\xf4\xc9\x94\xa8\x53"
-enum { JITSCOPE_SAMPLE_PROFILE_MAGIC_OFFSET = 1 };
+/* The magic number is a ULEB128 of "SPROF42" and a byte for the variant, which reaches into the second byte.
+ */
+#define JITSCOPE_SAMPLE_PROFILE_MAGIC "\xd0\xb1\xf4\xc9\x94\xa8\x53"
+enum { JITSCOPE_SAMPLE_PROFILE_MAGIC_OFFSET = 2 };
 
 #define JITSCOPE_MEMPROF_MAGIC "\x81rforpm\xff"
 #define JITSCOPE_CONTEXTUAL_PROFILE_MAGIC "CTXP"

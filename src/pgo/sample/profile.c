@@ -3,8 +3,6 @@
 #include "base/must.h"
 #include "format/pgo/profrecord.h"
 
-enum { MOST_DIGITS = 20 };
-
 void jitscope_sample_names_free(struct jitscope_sample_names *names) {
     jitscope_strings_free(&names->texts);
     jitscope_strings_free(&names->callers);
@@ -23,21 +21,15 @@ void jitscope_sample_profile_free(struct jitscope_sample_profile *profile) {
     jitscope_strings_free(&profile->symbols);
 }
 
-/* printf would take most of the time that writing a text profile takes. */
-static char *spell_before(char *end, uint64_t number) {
-    do
-        *--end = (char)('0' + number % 10);
-    while (number /= 10);
-    return end;
-}
-
 uint32_t jitscope_sample_name_add(struct jitscope_sample_names *names, const char *text, size_t size) {
     return jitscope_must_have_number(jitscope_strings_add(&names->texts, text, size));
 }
 
 uint32_t jitscope_sample_name_add_hash(struct jitscope_sample_names *names, uint64_t hash) {
-    char digits[MOST_DIGITS], *end = digits + sizeof digits, *start = spell_before(end, hash);
-    return jitscope_sample_name_add(names, start, end - start);
+    char digits[sizeof "18446744073709551615"];
+    struct jitscope_buffer text = {(uint8_t *)digits, .capacity = sizeof digits}; /* never has to grow */
+    jitscope_buffer_decimal(&text, hash);
+    return jitscope_sample_name_add(names, digits, text.size);
 }
 
 static void mark_names(const struct jitscope_sample_function *function, bool with_vtables, uint32_t *marks) {
@@ -76,16 +68,11 @@ struct jitscope_sample_callers jitscope_sample_callers_of(const struct jitscope_
                                             bytes->size / sizeof(struct jitscope_sample_frame)};
 }
 
-void jitscope_sample_spell_number(struct jitscope_buffer *text, uint64_t number) {
-    char digits[MOST_DIGITS], *end = digits + sizeof digits, *start = spell_before(end, number);
-    jitscope_buffer_bytes(text, start, end - start);
-}
-
 void jitscope_sample_spell_place(struct jitscope_buffer *text, struct jitscope_sample_place place) {
-    jitscope_sample_spell_number(text, place.line);
+    jitscope_buffer_decimal(text, place.line);
     if (place.discriminator) {
         jitscope_buffer_u8(text, '.');
-        jitscope_sample_spell_number(text, place.discriminator);
+        jitscope_buffer_decimal(text, place.discriminator);
     }
 }
 
@@ -97,7 +84,7 @@ void jitscope_sample_spell_context(struct jitscope_buffer *text, const struct ji
         jitscope_buffer_bytes(text, caller->text, caller->size);
         jitscope_buffer_u8(text, ':');
         jitscope_sample_spell_place(text, callers.frames[i].place);
-        jitscope_buffer_bytes(text, " @ ", strlen(" @ "));
+        jitscope_buffer_text(text, " @ ");
     }
     const struct jitscope_string *name = jitscope_sample_name(names, outermost->name);
     jitscope_buffer_bytes(text, name->text, name->size);

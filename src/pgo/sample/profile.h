@@ -119,8 +119,7 @@ uint32_t jitscope_sample_callers_add(struct jitscope_sample_names *names,
 struct jitscope_sample_callers jitscope_sample_callers_of(const struct jitscope_sample_names *names,
                                                           const struct jitscope_sample_function *outermost);
 
-/* These append text as files have it: a number, "3" or "3.1", and "main:3 @ parse:1.2 @ next". */
-void jitscope_sample_spell_number(struct jitscope_buffer *text, uint64_t number);
+/* These append text as files have it: "3" or "3.1", and "main:3 @ parse:1.2 @ next". */
 void jitscope_sample_spell_place(struct jitscope_buffer *text, struct jitscope_sample_place place);
 void jitscope_sample_spell_context(struct jitscope_buffer *text, const struct jitscope_sample_names *names,
                                    const struct jitscope_sample_function *outermost);

@@ -7,8 +7,9 @@
 #include "format/pgo/foreign.h"
 #include "pgo/sample/faults.h"
 
-/* The first byte of the file, whose top bit belongs to the ULEB128. */
-enum { COMPACT_FORMAT = 0x82, EXTENDED_FORMAT = 0x84, PLAIN_FORMAT = 0xff };
+/* "SPROF42", and then the format. */
+#define MAGIC UINT64_C(0x5350524f46343200)
+enum { COMPACT_FORMAT = 2, EXTENDED_FORMAT = 4, PLAIN_FORMAT = 0xff };
 enum { VERSION = 103 };
 
 /* Real profiles have 7 or 8 sections, which shrink by 2 to 30 times. */
@@ -50,8 +51,7 @@ bool jitscope_sample_is_binary(struct jitscope_reader file) {
 
 int jitscope_sample_header_read(struct jitscope_reader *file, struct jitscope_error *error,
                                 struct jitscope_sample_header *header) {
-    uint8_t format = jitscope_reader_u8(file);
-    jitscope_reader_bytes(file, strlen(JITSCOPE_SAMPLE_PROFILE_MAGIC));
+    uint64_t format = jitscope_reader_uleb(file) ^ MAGIC;
     if (format != EXTENDED_FORMAT && format != PLAIN_FORMAT)
         return JITSCOPE_SAMPLE_FAIL(error, JITSCOPE_SAMPLE_UNRECOGNIZED, 0, "%s",
                                     format == COMPACT_FORMAT
@@ -69,8 +69,7 @@ int jitscope_sample_header_read(struct jitscope_reader *file, struct jitscope_er
 
 void jitscope_sample_header_write(const struct jitscope_sample_header *header,
                                   struct jitscope_buffer *output) {
-    jitscope_buffer_u8(output, header->is_extended ? EXTENDED_FORMAT : PLAIN_FORMAT);
-    jitscope_buffer_bytes(output, JITSCOPE_SAMPLE_PROFILE_MAGIC, strlen(JITSCOPE_SAMPLE_PROFILE_MAGIC));
+    jitscope_buffer_uleb(output, MAGIC | (header->is_extended ? EXTENDED_FORMAT : PLAIN_FORMAT));
     jitscope_buffer_uleb(output, VERSION);
     if (header->is_extended) {
         jitscope_buffer_u64(output, header->sections.count);

@@ -53,7 +53,7 @@ static bool take_spaces(span *text) {
     return text->size < size;
 }
 
-static bool take_number(span *text, uint64_t most, uint64_t *number_out) {
+static inline bool take_number(span *text, uint64_t most, uint64_t *number_out) {
     uint64_t number = 0;
     size_t size = 0;
     for (; size < text->size && text->text[size] >= '0' && text->text[size] <= '9'; size++)
@@ -66,7 +66,7 @@ static bool take_number(span *text, uint64_t most, uint64_t *number_out) {
 }
 
 /* A number that ends a word. */
-static bool take_count(span *text, uint64_t *count_out) {
+static inline bool take_count(span *text, uint64_t *count_out) {
     span rest = *text;
     if (!take_number(&rest, UINT64_MAX, count_out) || (rest.size && !take_spaces(&rest)))
         return false;

@@ -16,45 +16,38 @@ bool jitscope_sample_name_fits_text(const char *name) {
     return !*end && end > name && !strchr(" #", *name) && end[-1] != ' ';
 }
 
-static void put(struct text_writer *writer, const char *text) {
-    jitscope_buffer_bytes(writer->output, text, strlen(text));
-}
-
 static void indent(struct text_writer *writer, size_t depth) {
-    uint8_t *spaces = jitscope_buffer_extend(writer->output, depth + 1);
-    if (spaces) {
-        spaces[0] = '\n';
-        memset(spaces + 1, ' ', depth);
-    }
+    jitscope_buffer_u8(writer->output, '\n');
+    jitscope_buffer_spaces(writer->output, depth);
 }
 
 static void begin_line(struct text_writer *writer, size_t depth, struct jitscope_sample_place place) {
     indent(writer, depth);
     jitscope_sample_spell_place(writer->output, place);
-    put(writer, ": ");
+    jitscope_buffer_text(writer->output, ": ");
 }
 
 static void put_pair(struct text_writer *writer, uint32_t name, uint64_t samples) {
     const struct jitscope_string *text = jitscope_sample_name(writer->profile->names, name);
     jitscope_buffer_bytes(writer->output, text->text, text->size);
-    put(writer, ":");
-    jitscope_sample_spell_number(writer->output, samples);
+    jitscope_buffer_text(writer->output, ":");
+    jitscope_buffer_decimal(writer->output, samples);
 }
 
 static void put_vtable(struct text_writer *writer, size_t depth, const struct jitscope_sample_count *count,
                        bool is_first) {
     if (is_first) {
         begin_line(writer, depth, count->place);
-        put(writer, "vtables ");
+        jitscope_buffer_text(writer->output, "vtables ");
     }
     put_pair(writer, count->name, count->samples);
-    put(writer, " ");
+    jitscope_buffer_text(writer->output, " ");
 }
 
 static void put_metadata(struct text_writer *writer, size_t depth, const char *label, uint64_t value) {
     indent(writer, depth);
-    put(writer, label);
-    jitscope_sample_spell_number(writer->output, value);
+    jitscope_buffer_text(writer->output, label);
+    jitscope_buffer_decimal(writer->output, value);
 }
 
 static void put_body(struct text_writer *writer, const struct jitscope_sample_function *function,
@@ -67,9 +60,9 @@ static void put_body(struct text_writer *writer, const struct jitscope_sample_fu
             put_body(writer, step.inlinee, depth + 1);
         } else if (step.counts->kind == JITSCOPE_SAMPLE_LINE) {
             begin_line(writer, depth, step.counts->place);
-            jitscope_sample_spell_number(writer->output, step.counts->samples);
+            jitscope_buffer_decimal(writer->output, step.counts->samples);
             for (size_t i = 1; i < step.count_count; i++) {
-                put(writer, " ");
+                jitscope_buffer_text(writer->output, " ");
                 put_pair(writer, step.counts[i].name, step.counts[i].samples);
             }
         } else {
@@ -86,14 +79,14 @@ static void put_body(struct text_writer *writer, const struct jitscope_sample_fu
 static void put_outermost(struct text_writer *writer, const struct jitscope_sample_function *function,
                           bool mark_flat) {
     const struct jitscope_sample_profile *profile = writer->profile;
-    put(writer, profile->traits.has_contexts ? "[" : "");
+    jitscope_buffer_text(writer->output, profile->traits.has_contexts ? "[" : "");
     jitscope_sample_spell_context(writer->output, profile->names, function);
-    put(writer, profile->traits.has_contexts ? "]:" : ":");
-    jitscope_sample_spell_number(writer->output, function->total);
-    put(writer, ":");
-    jitscope_sample_spell_number(writer->output, function->head);
+    jitscope_buffer_text(writer->output, profile->traits.has_contexts ? "]:" : ":");
+    jitscope_buffer_decimal(writer->output, function->total);
+    jitscope_buffer_text(writer->output, ":");
+    jitscope_buffer_decimal(writer->output, function->head);
     put_body(writer, function, 1);
-    put(writer, mark_flat && !function->inlinee_count ? "\n !Flat\n" : "\n");
+    jitscope_buffer_text(writer->output, mark_flat && !function->inlinee_count ? "\n !Flat\n" : "\n");
 }
 
 static const char *find_misfit(const struct jitscope_sample_profile *profile) {

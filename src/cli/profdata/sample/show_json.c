@@ -1,5 +1,5 @@
 /* Indented as llvm-profdata indents it, since people compare the two as text. */
-#include <inttypes.h>
+#include <errno.h>
 
 #include "base/json.h"
 #include "base/must.h"
@@ -9,23 +9,34 @@
 enum { INDENT = 2 };
 
 struct json_writer {
-    FILE *out;
     const struct jitscope_sample_names *names;
-    int depth;
+    char **quoted_names; /* by number; NULL until needed */
+    struct jitscope_buffer text;
+    size_t depth;
     bool has_items; /* in the innermost open array or object */
 };
 
+static void break_line(struct json_writer *writer) {
+    jitscope_buffer_u8(&writer->text, '\n');
+    jitscope_buffer_spaces(&writer->text, writer->depth * INDENT);
+}
+
 static void start(struct json_writer *writer, const char *key) {
+    if (writer->has_items)
+        jitscope_buffer_u8(&writer->text, ',');
     if (writer->depth)
-        fprintf(writer->out, "%s\n%*s", writer->has_items ? "," : "", writer->depth * INDENT, "");
-    if (key)
-        fprintf(writer->out, "\"%s\": ", key);
+        break_line(writer);
+    if (key) {
+        jitscope_buffer_u8(&writer->text, '"');
+        jitscope_buffer_text(&writer->text, key);
+        jitscope_buffer_text(&writer->text, "\": ");
+    }
     writer->has_items = true;
 }
 
 static void open_nest(struct json_writer *writer, const char *key, char bracket) {
     start(writer, key);
-    fputc(bracket, writer->out);
+    jitscope_buffer_u8(&writer->text, bracket);
     writer->depth++;
     writer->has_items = false;
 }
@@ -33,21 +44,24 @@ static void open_nest(struct json_writer *writer, const char *key, char bracket)
 static void close_nest(struct json_writer *writer, char bracket) {
     writer->depth--;
     if (writer->has_items)
-        fprintf(writer->out, "\n%*s", writer->depth * INDENT, "");
-    fputc(bracket, writer->out);
+        break_line(writer);
+    jitscope_buffer_u8(&writer->text, bracket);
     writer->has_items = true;
 }
 
 static void put_number(struct json_writer *writer, const char *key, uint64_t number) {
     start(writer, key);
-    fprintf(writer->out, "%" PRIu64, number);
+    jitscope_buffer_decimal(&writer->text, number);
 }
 
 static void put_name(struct json_writer *writer, const char *key, uint32_t name) {
+    if (!writer->quoted_names[name]) {
+        json_t *text = jitscope_json_text(jitscope_sample_name(writer->names, name)->text);
+        writer->quoted_names[name] = jitscope_must_have(json_dumps(text, JSON_ENCODE_ANY));
+        json_decref(text);
+    }
     start(writer, key);
-    json_t *text = jitscope_must_have(jitscope_json_text(jitscope_sample_name(writer->names, name)->text));
-    json_dumpf(text, writer->out, JSON_ENCODE_ANY);
-    json_decref(text);
+    jitscope_buffer_text(&writer->text, writer->quoted_names[name]);
 }
 
 static void open_place(struct json_writer *writer, struct jitscope_sample_place place) {
@@ -101,11 +115,26 @@ static void put_function(struct json_writer *writer, const struct jitscope_sampl
     close_nest(writer, '}');
 }
 
+static void flush(struct json_writer *writer, FILE *out) {
+    jitscope_must_succeed(writer->text.failed ? -ENOMEM : 0);
+    fwrite(writer->text.data, 1, writer->text.size, out);
+    jitscope_buffer_clear(&writer->text);
+}
+
 void jitscope_sample_print_json(FILE *out, const struct jitscope_sample_profile *profile) {
-    struct json_writer writer = {out, .names = profile->names};
+    size_t name_count = profile->names->texts.list.count;
+    struct json_writer writer = {profile->names,
+                                 .quoted_names = jitscope_must_allocate(name_count + 1, sizeof(char *))};
     open_nest(&writer, NULL, '[');
-    for (size_t i = 0; i < profile->root.inlinee_count; i++)
+    for (size_t i = 0; i < profile->root.inlinee_count; i++) {
         put_function(&writer, &profile->root.inlinees[i], true);
+        flush(&writer, out);
+    }
     close_nest(&writer, ']');
-    fputc('\n', out);
+    jitscope_buffer_u8(&writer.text, '\n');
+    flush(&writer, out);
+    for (size_t name = 1; name <= name_count; name++)
+        free(writer.quoted_names[name]);
+    free(writer.quoted_names);
+    jitscope_buffer_free(&writer.text);
 }

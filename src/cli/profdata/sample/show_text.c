@@ -14,18 +14,17 @@ struct description {
     struct jitscope_buffer text;
 };
 
-static void put(struct description *description, const char *text) {
-    jitscope_buffer_bytes(&description->text, text, strlen(text));
+static inline void put(struct description *description, const char *text) {
+    jitscope_buffer_text(&description->text, text);
 }
 
-static void put_line(struct description *description, size_t indent, const char *text) {
-    uint8_t *spaces = jitscope_must_have(jitscope_buffer_extend(&description->text, indent));
-    memset(spaces, ' ', indent);
+static inline void put_line(struct description *description, size_t indent, const char *text) {
+    jitscope_buffer_spaces(&description->text, indent);
     put(description, text);
 }
 
-static void put_number(struct description *description, uint64_t number, const char *after) {
-    jitscope_sample_spell_number(&description->text, number);
+static inline void put_number(struct description *description, uint64_t number, const char *after) {
+    jitscope_buffer_decimal(&description->text, number);
     put(description, after);
 }
 
