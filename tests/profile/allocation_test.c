@@ -23,8 +23,9 @@ static int merge(struct bytes *output) {
                                         CORPUS "llvm-22/temporal.proftext"};
     struct jitscope_profile *profile = NULL;
     int result = jitscope_profile_create(NULL, &profile);
-    for (size_t i = 0; result == 0 && i < COUNT_OF(paths); i++)
-        result = jitscope_profile_add_file(profile, paths[i], 1);
+    /* Later copies of a file take other paths than the first. */
+    for (size_t i = 0; result == 0 && i < 3 * COUNT_OF(paths); i++)
+        result = jitscope_profile_add_file(profile, paths[i % COUNT_OF(paths)], 1);
     if (result == 0)
         result = jitscope_profile_write_memory(profile, NULL, &output->data, &output->size);
     jitscope_profile_destroy(profile);

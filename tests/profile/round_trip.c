@@ -7,7 +7,7 @@
 
 #include "jitscope/profile.h"
 
-/* The third copy of an indexed file is the first to follow an order cache. */
+/* The third copy of an indexed file is the first to be compared with a blank. */
 enum { NEWEST_VERSION = 14, COPIES = 3 };
 enum { MOST_GROWTH = 16, SMALLEST_OUTPUT = 2048 };
 

@@ -17,7 +17,7 @@ class Workers(profiles.TestCase):
                  for file in sorted(CORPUS.glob(f"*/{name}.prof*"))]
         self.assert_same_on_threads(*(file for file in files for _ in range(4)))
 
-    def test_one_large_binary_whose_names_are_decoded_together(self):
+    def test_one_large_binary_that_the_other_threads_wait_for(self):
         self.write("large", raw_profile([Function(f"f{number}", [number, 1]) for number in range(20000)]))
         self.assert_same_on_threads(*["large"] * 16)
 

@@ -23,9 +23,9 @@ static void add_site(const struct jitscope_profile_site *site, struct calls *cal
 
 void jitscope_unknown_targets_warn(const struct jitscope_profile *profile) {
     struct calls calls = {0};
-    for (size_t i = 0; i < profile->snapshot.records.count; i++) {
+    for (size_t i = 0; i < profile->snapshot.valued.count; i++) {
         const struct jitscope_profile_sites *sites =
-            &profile->snapshot.records.items[i]->kinds[JITSCOPE_PROFILE_CALL_TARGETS];
+            &profile->snapshot.valued.items[i]->kinds[JITSCOPE_PROFILE_CALL_TARGETS];
         for (size_t site = 0; site < sites->site_count; site++)
             add_site(&sites->sites[site], &calls);
     }

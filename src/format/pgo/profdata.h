@@ -126,7 +126,7 @@ struct jitscope_profdata_entry {
 
 struct jitscope_profdata_contents {
     unsigned flags;
-    const struct jitscope_profdata_entry *entries; /* sorted by name */
+    const struct jitscope_profdata_entry *entries; /* in any order; the text format keeps it */
     size_t entry_count;
     const struct jitscope_proftrace *traces;
     size_t trace_count;

@@ -22,10 +22,10 @@ size_t jitscope_profdata_record_size(const struct jitscope_profile_record *recor
     return (2 + record->counter_count) * sizeof(uint64_t) + bitmap_bytes(record, version) + values_size;
 }
 
-void jitscope_profdata_write_record(struct jitscope_buffer *out, const struct jitscope_profile_record *record,
-                                    unsigned version) {
-    jitscope_buffer_u64(out, record->hash);
-    jitscope_buffer_u64(out, record->counter_count);
+static void write_record(struct jitscope_buffer *out, const struct jitscope_profile_record *record,
+                         uint64_t hash, unsigned version) {
+    const uint64_t head[] = {hash, record->counter_count};
+    jitscope_buffer_bytes(out, head, sizeof head);
     jitscope_buffer_bytes(out, record->counters, record->counter_count * sizeof(uint64_t));
     size_t size = bitmap_bytes(record, version);
     uint8_t *bitmap = size ? jitscope_buffer_extend(out, size) : NULL;
@@ -39,20 +39,21 @@ void jitscope_profdata_write_record(struct jitscope_buffer *out, const struct ji
     jitscope_profvalues_write(out, record, kind_count(version));
 }
 
-bool jitscope_profdata_write_variants(struct jitscope_buffer *out,
-                                      const struct jitscope_profdata_entry *entry, unsigned version,
-                                      bool (*needs_variants)(const struct jitscope_profile_record *record)) {
+bool jitscope_profdata_write_item(struct jitscope_buffer *out, const struct jitscope_profdata_entry *entry,
+                                  unsigned version,
+                                  bool (*needs_variants)(const struct jitscope_profile_record *record)) {
     const uint64_t head[] = {entry->name_hash, entry->name_size, 0};
     jitscope_buffer_bytes(out, head, sizeof head);
     size_t name_start = out->size;
     jitscope_buffer_bytes(out, entry->name, entry->name_size);
     bool has_variants = false;
     for (size_t i = 0; i < entry->record_count; i++) {
-        struct jitscope_profile_record variant = *entry->records[i];
-        unsigned count = needs_variants(&variant) ? HASH_VARIANTS : 1;
+        const struct jitscope_profile_record *record = entry->records[i];
+        uint64_t count = needs_variants && needs_variants(record) ? HASH_VARIANTS : 1;
         has_variants |= count > 1;
-        for (; count; count--, variant.hash += UINT64_C(1) << JITSCOPE_PROFDATA_NARROW_HASH_BITS)
-            jitscope_profdata_write_record(out, &variant, version);
+        for (uint64_t variant = 0; variant < count; variant++)
+            write_record(out, record, record->hash + (variant << JITSCOPE_PROFDATA_NARROW_HASH_BITS),
+                         version);
     }
     uint64_t size = out->size - name_start - entry->name_size;
     jitscope_buffer_patch(out, name_start - sizeof size, &size, sizeof size);

@@ -1,210 +1,139 @@
 #include <errno.h>
 
 #include "base/array.h"
+#include "base/prefetch.h"
+#include "format/pgo/profdata_buckets.h"
 #include "format/pgo/profdata_item.h"
 #include "format/pgo/profsummary.h"
 
-enum {
-    FIRST_BUCKET_COUNT = 64,
-    FIXED_HEADER_WORDS = 4,
-    ITEM_HEAD_SIZE = 3 * sizeof(uint64_t),
-    FLUSH_SIZE = 256 * 1024,
-    PREFETCH_DISTANCE = 4,
-    CACHE_LINE = 64,
-    MOST_PREFETCHED = 256,
-};
-
-/* One for each entry. Chains number them from 1, so that 0 ends a chain. */
-struct node {
-    uint64_t name_hash;
-    uint64_t size; /* of its name and its records */
-    size_t next;
-};
+enum { FIXED_HEADER_WORDS = 4, FLUSH_SIZE = 256 * 1024, STAGE = 4 };
 
 struct writer {
     const struct jitscope_profdata_contents *contents;
     unsigned version, flags;
-    struct node *nodes;
-    size_t *heads;
-    size_t bucket_count;
-    size_t *order;                            /* the entries as they come in the file */
-    uint64_t *bucket_offsets;                 /* 0 for an empty bucket */
+    struct jitscope_buckets buckets;
+    uint64_t *bucket_offsets; /* their items' sizes until they are placed; 0 for an empty bucket */
     struct jitscope_profsummary summaries[2]; /* of plain and of context-sensitive records */
     struct jitscope_buffer pending;
     FILE *stream;
 };
 
-/* GCC finds that a function which only prefetches has no effect, and drops calls to it unless it is inlined.
- */
-#define FETCHING __attribute__((always_inline)) static inline void
-
-FETCHING prefetch_bytes(const void *start, size_t size) {
-    for (size_t offset = 0; offset < JITSCOPE_MIN(size, MOST_PREFETCHED); offset += CACHE_LINE)
-        __builtin_prefetch((const char *)start + offset);
-    __builtin_prefetch((const char *)start + size - 1);
+JITSCOPE_PREFETCHING prefetch_record(const struct jitscope_profile_record *record) {
+    jitscope_prefetch_bytes(record, sizeof *record);
 }
 
-FETCHING prefetch_contents(const struct jitscope_profile_record *record) {
-    prefetch_bytes(record->counters, record->counter_count * sizeof(uint64_t));
-    __builtin_prefetch(record->kinds[JITSCOPE_PROFILE_CALL_TARGETS].sites);
+JITSCOPE_PREFETCHING prefetch_contents(const struct jitscope_profile_record *record) {
+    jitscope_prefetch_bytes(record->counters, record->counter_count * sizeof(uint64_t));
 }
 
-static void push_node(struct writer *writer, size_t number) {
-    struct node *node = &writer->nodes[number - 1];
-    size_t *head = &writer->heads[node->name_hash & (writer->bucket_count - 1)];
-    node->next = *head;
-    *head = number;
-}
-
-static int resize(struct writer *writer, size_t bucket_count) {
-    size_t *old = writer->heads, old_count = writer->bucket_count;
-    writer->heads = calloc(bucket_count, sizeof *writer->heads);
-    writer->bucket_count = bucket_count;
-    for (size_t bucket = 0; writer->heads && bucket < old_count; bucket++) {
-        for (size_t number = old[bucket], next; number; number = next) {
-            next = writer->nodes[number - 1].next;
-            push_node(writer, number);
-        }
-    }
-    free(old);
-    return writer->heads ? 0 : -ENOMEM;
-}
-
-/* Any order of a chain is valid. Growing the table as LLVM does gives its order, and so its very bytes. */
-static int build_chains(struct writer *writer) {
-    size_t count = writer->contents->entry_count;
-    int result = resize(writer, FIRST_BUCKET_COUNT);
-    for (size_t number = 1; result == 0 && number <= count; number++) {
-        if (4 * number >= 3 * writer->bucket_count)
-            result = resize(writer, 2 * writer->bucket_count);
-        if (result == 0)
-            push_node(writer, number);
-    }
-    size_t final_count = 1;
-    while (count > 2 && final_count <= count * 4 / 3)
-        final_count *= 2;
-    return result < 0 || final_count == writer->bucket_count ? result : resize(writer, final_count);
-}
-
-static int measure_entry(struct writer *writer, const struct jitscope_profdata_entry *entry,
-                         struct node *node) {
-    node->name_hash = entry->name_hash;
-    node->size = entry->name_size;
+static int measure_entry(struct writer *writer, const struct jitscope_profdata_entry *entry) {
+    uint64_t size = JITSCOPE_PROFDATA_ITEM_HEAD_SIZE + entry->name_size;
     for (size_t i = 0; i < entry->record_count; i++) {
         const struct jitscope_profile_record *record = entry->records[i];
-        size_t size = jitscope_profdata_record_size(record, writer->version);
-        if (!size)
+        size_t record_size = jitscope_profdata_record_size(record, writer->version);
+        if (!record_size)
             return -EFBIG;
-        node->size += size;
+        size += record_size;
         /* LLVM goes by this bit even in a frontend's hash, where it is set by chance. */
         bool sensitive = record->hash & JITSCOPE_PROFILE_CONTEXT_SENSITIVE_HASH;
         if (jitscope_profsummary_add(&writer->summaries[sensitive], record) < 0)
             return -ENOMEM;
     }
+    writer->bucket_offsets[entry->name_hash & (writer->buckets.count - 1)] += size;
     return 0;
 }
 
 static int measure_entries(struct writer *writer) {
     const struct jitscope_profdata_entry *entries = writer->contents->entries;
     size_t count = writer->contents->entry_count;
-    int result = 0;
+    writer->bucket_offsets = calloc(writer->buckets.count, sizeof *writer->bucket_offsets);
+    int result = writer->bucket_offsets ? 0 : -ENOMEM;
     for (size_t i = 0; result == 0 && i < count; i++) {
-        if (i + 4 * (size_t)PREFETCH_DISTANCE < count) {
-            prefetch_bytes(entries[i + 4 * (size_t)PREFETCH_DISTANCE].records[0], sizeof **entries->records);
-            prefetch_contents(entries[i + PREFETCH_DISTANCE].records[0]);
+        if (i + 4 * STAGE < count) {
+            prefetch_record(entries[i + 4 * STAGE].records[0]);
+            prefetch_contents(entries[i + 2 * STAGE].records[0]);
+            __builtin_prefetch(
+                &writer->bucket_offsets[entries[i + 2 * STAGE].name_hash & (writer->buckets.count - 1)]);
         }
-        result = measure_entry(writer, &entries[i], &writer->nodes[i]);
+        result = measure_entry(writer, &entries[i]);
     }
     return result;
 }
 
-static size_t chain_length(const struct writer *writer, size_t bucket) {
-    size_t length = 0;
-    for (size_t number = writer->heads[bucket]; number; number = writer->nodes[number - 1].next)
-        length++;
-    return length;
-}
-
 /* Lays the buckets out from `*offset`, and moves it past them. */
 static int place_buckets(struct writer *writer, uint64_t *offset) {
-    writer->bucket_offsets = calloc(writer->bucket_count, sizeof *writer->bucket_offsets);
-    if (!writer->bucket_offsets)
-        return -ENOMEM;
-    for (size_t bucket = 0, placed = 0; bucket < writer->bucket_count; bucket++) {
-        if (!writer->heads[bucket])
-            continue;
-        if (chain_length(writer, bucket) > UINT16_MAX)
+    const struct jitscope_buckets *buckets = &writer->buckets;
+    for (size_t i = UINT16_MAX; i < buckets->member_count; i++)
+        if (buckets->members[i].bucket == buckets->members[i - UINT16_MAX].bucket)
             return -EFBIG;
-        writer->bucket_offsets[bucket] = *offset;
-        *offset += sizeof(uint16_t);
-        for (size_t number = writer->heads[bucket]; number; number = writer->nodes[number - 1].next) {
-            writer->order[placed++] = number - 1;
-            *offset += ITEM_HEAD_SIZE + writer->nodes[number - 1].size;
-        }
+    uint64_t next = *offset;
+    for (size_t bucket = 0; bucket < buckets->count; bucket++) {
+        uint64_t size = writer->bucket_offsets[bucket], if_used = -(uint64_t)(size > 0);
+        writer->bucket_offsets[bucket] = next & if_used;
+        next += (sizeof(uint16_t) + size) & if_used;
     }
+    *offset = next;
     return 0;
 }
 
+/* Writes whole pieces of FLUSH_SIZE, for which the kernel can use large pages. */
 static void flush(struct writer *writer) {
-    if (writer->pending.size)
-        fwrite(writer->pending.data, 1, writer->pending.size, writer->stream);
-    writer->pending.size = 0;
+    size_t size = writer->pending.size / FLUSH_SIZE * FLUSH_SIZE;
+    fwrite(writer->pending.data, 1, size, writer->stream);
+    jitscope_buffer_consume(&writer->pending, size);
 }
 
 /* The file's order is that of the hashes, so every step to an entry's data would miss the cache. */
-FETCHING prefetch_to_write(const struct writer *writer, size_t position) {
-    const struct jitscope_profdata_entry *entries = writer->contents->entries;
-    const size_t *order = writer->order + position;
-    if (position + 4 * (size_t)PREFETCH_DISTANCE >= writer->contents->entry_count)
+JITSCOPE_PREFETCHING prefetch_to_write(const struct jitscope_buckets *buckets, size_t position) {
+    const struct jitscope_bucket_member *members = buckets->members + position;
+    if (position + 8 * STAGE >= buckets->member_count)
         return;
-    prefetch_bytes(&entries[order[4 * PREFETCH_DISTANCE]], sizeof *entries);
-    __builtin_prefetch(&writer->nodes[order[4 * PREFETCH_DISTANCE]]);
-    __builtin_prefetch(entries[order[3 * PREFETCH_DISTANCE]].records);
-    const struct jitscope_profdata_entry *soon = &entries[order[2 * PREFETCH_DISTANCE]];
-    prefetch_bytes(soon->name, soon->name_size);
-    prefetch_bytes(soon->records[0], sizeof **soon->records);
-    prefetch_contents(entries[order[PREFETCH_DISTANCE]].records[0]);
+    JITSCOPE_FETCH_AHEAD(members[8 * STAGE].entry);
+    const struct jitscope_profdata_entry *later = members[6 * STAGE].entry;
+    __builtin_prefetch(later->records);
+    jitscope_prefetch_bytes(later->name, later->name_size);
+    prefetch_record(members[4 * STAGE].entry->records[0]);
+    const struct jitscope_profile_record *soon = members[2 * STAGE].entry->records[0];
+    prefetch_contents(soon);
+    __builtin_prefetch(soon->kinds[JITSCOPE_PROFILE_CALL_TARGETS].sites ?: (const void *)soon);
+}
+
+/* Writes the head of the bucket that starts with a member, and returns where it ends. */
+static size_t open_bucket(struct jitscope_buckets *buckets, size_t first, struct jitscope_buffer *out) {
+    size_t length = jitscope_bucket_length(buckets, first);
+    if (length > 1)
+        jitscope_bucket_arrange(buckets->members + first, length);
+    jitscope_buffer_u16(out, length);
+    return first + length;
 }
 
 static void write_buckets(struct writer *writer) {
-    struct jitscope_buffer *out = &writer->pending;
-    for (size_t position = 0; position < writer->contents->entry_count; position++) {
-        prefetch_to_write(writer, position);
-        size_t index = writer->order[position];
-        const struct jitscope_profdata_entry *entry = &writer->contents->entries[index];
-        size_t bucket = entry->name_hash & (writer->bucket_count - 1);
-        if (writer->heads[bucket] == index + 1)
-            jitscope_buffer_u16(out, chain_length(writer, bucket));
-        jitscope_buffer_u64(out, entry->name_hash);
-        jitscope_buffer_u64(out, entry->name_size);
-        jitscope_buffer_u64(out, writer->nodes[index].size - entry->name_size);
-        jitscope_buffer_bytes(out, entry->name, entry->name_size);
-        for (size_t i = 0; i < entry->record_count; i++)
-            jitscope_profdata_write_record(out, entry->records[i], writer->version);
-        if (out->size >= FLUSH_SIZE)
+    struct jitscope_buckets *buckets = &writer->buckets;
+    for (size_t position = 0; position < buckets->member_count;) {
+        for (size_t end = open_bucket(buckets, position, &writer->pending); position < end; position++) {
+            prefetch_to_write(buckets, position);
+            jitscope_profdata_write_item(&writer->pending, buckets->members[position].entry, writer->version,
+                                         NULL);
+        }
+        if (writer->pending.size >= FLUSH_SIZE)
             flush(writer);
     }
-}
-
-/* Returns whether any record had variants. */
-static bool encode_with_variants(const struct writer *writer, size_t bucket, struct jitscope_buffer *out) {
-    bool has_variants = false;
-    jitscope_buffer_u16(out, chain_length(writer, bucket));
-    for (size_t number = writer->heads[bucket]; number; number = writer->nodes[number - 1].next)
-        has_variants |= jitscope_profdata_write_variants(out, &writer->contents->entries[number - 1],
-                                                         writer->version, writer->contents->needs_variants);
-    return has_variants;
 }
 
 /* Listing reads the buckets in a row, but a lookup goes by their offsets. So a bucket that needs variants
  * gets a second copy, after all others at `start`, which only lookups reach. */
 static void encode_variants(struct writer *writer, uint64_t start, struct jitscope_buffer *out) {
-    for (size_t bucket = 0; writer->contents->needs_variants && bucket < writer->bucket_count; bucket++) {
-        size_t old_size = out->size;
+    struct jitscope_buckets *buckets = &writer->buckets;
+    for (size_t position = 0; writer->contents->needs_variants && position < buckets->member_count;) {
+        size_t old_size = out->size, bucket = buckets->members[position].bucket;
         if (!old_size)
             jitscope_buffer_u64(out, JITSCOPE_PROFDATA_VARIANTS_MARK);
         uint64_t offset = start + out->size;
-        if (encode_with_variants(writer, bucket, out))
+        bool has_variants = false;
+        for (size_t end = open_bucket(buckets, position, out); position < end; position++)
+            has_variants |= jitscope_profdata_write_item(out, buckets->members[position].entry,
+                                                         writer->version, writer->contents->needs_variants);
+        if (has_variants)
             writer->bucket_offsets[bucket] = offset;
         else
             out->size = old_size;
@@ -222,9 +151,9 @@ static void encode_tail(const struct writer *writer, uint64_t start, struct jits
                         uint64_t offsets[JITSCOPE_PROFDATA_SECTIONS]) {
     const struct jitscope_profdata_contents *contents = writer->contents;
     offsets[JITSCOPE_PROFDATA_BUCKETS] = start;
-    jitscope_buffer_u64(tail, writer->bucket_count);
+    jitscope_buffer_u64(tail, writer->buckets.count);
     jitscope_buffer_u64(tail, contents->entry_count);
-    jitscope_buffer_bytes(tail, writer->bucket_offsets, writer->bucket_count * sizeof(uint64_t));
+    jitscope_buffer_bytes(tail, writer->bucket_offsets, writer->buckets.count * sizeof(uint64_t));
     if (writer->version >= JITSCOPE_PROFDATA_BINARY_IDS_VERSION) {
         offsets[JITSCOPE_PROFDATA_BINARY_IDS] = start + tail->size;
         encode_sized(tail, &contents->binary_ids);
@@ -260,9 +189,10 @@ static int encode_head(struct writer *writer) {
 }
 
 static int write_file(struct writer *writer) {
-    int result = measure_entries(writer);
+    int result =
+        jitscope_buckets_fill(writer->contents->entries, writer->contents->entry_count, &writer->buckets);
     if (result == 0)
-        result = build_chains(writer);
+        result = measure_entries(writer);
     if (result == 0)
         result = encode_head(writer);
     uint64_t end = writer->pending.size;
@@ -281,10 +211,11 @@ static int write_file(struct writer *writer) {
     write_buckets(writer);
     jitscope_buffer_bytes(&writer->pending, variants.data, variants.size);
     jitscope_buffer_zeros(&writer->pending, jitscope_profraw_padding(end));
-    flush(writer);
     result = variants.failed || tail.failed || writer->pending.failed ? -ENOMEM : 0;
-    if (result == 0)
+    if (result == 0) {
+        fwrite(writer->pending.data, 1, writer->pending.size, writer->stream);
         fwrite(tail.data, 1, tail.size, writer->stream);
+    }
     jitscope_buffer_free(&variants);
     jitscope_buffer_free(&tail);
     return result;
@@ -296,19 +227,15 @@ int jitscope_profdata_write(const struct jitscope_profdata_contents *contents, u
         .contents = contents,
         .version = version,
         .flags = contents->flags,
-        .nodes = calloc(contents->entry_count + 1, sizeof *writer.nodes),
-        .order = calloc(contents->entry_count + 1, sizeof *writer.order),
         .stream = stream,
     };
     if (version < JITSCOPE_PROFDATA_TRACES_VERSION)
         writer.flags &= ~JITSCOPE_PROFILE_TEMPORAL;
-    int result = writer.nodes && writer.order ? write_file(&writer) : -ENOMEM;
+    int result = write_file(&writer);
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(writer.summaries); i++)
         jitscope_profsummary_free(&writer.summaries[i]);
     jitscope_buffer_free(&writer.pending);
     free(writer.bucket_offsets);
-    free(writer.heads);
-    free(writer.order);
-    free(writer.nodes);
+    free(writer.buckets.members);
     return result;
 }

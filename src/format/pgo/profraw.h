@@ -20,8 +20,10 @@ struct jitscope_profraw_record {
     uint64_t name_hash, hash;
     uint64_t address;                       /* of the function; 0 if it is not known */
     uint64_t counter_offset, bitmap_offset; /* in bytes, within their sections; not yet checked */
-    uint32_t counter_count, bitmap_size;
-    uint16_t site_counts[JITSCOPE_PROFILE_VALUE_KINDS];
+    /* These lie as they do in the usual records; see below. */
+    uint32_t counter_count;
+    uint16_t site_counts[JITSCOPE_PROFILE_VALUE_KINDS], padding;
+    uint32_t bitmap_size;
 };
 
 struct jitscope_profraw_vtable {
@@ -55,12 +57,19 @@ struct jitscope_profraw_vtable jitscope_profraw_read_vtable(struct jitscope_read
                                                             unsigned pointer_size);
 
 /* The processor's own prefetching stops at the end of every page of a mapped file. */
+enum { JITSCOPE_PROFRAW_READ_AHEAD = 2048 };
+
 static inline void jitscope_profraw_read_ahead(const void *position) {
-    enum { DISTANCE = 2048 };
-    __builtin_prefetch((const void *)((uintptr_t)position + DISTANCE));
+    __builtin_prefetch((const void *)((uintptr_t)position + JITSCOPE_PROFRAW_READ_AHEAD));
 }
 
-static inline uint64_t jitscope_profraw_load(const uint8_t *bytes, unsigned size, bool swapped) {
+/* The same for bytes that are read only once, and should not push others out of the cache. */
+static inline void jitscope_profraw_stream_ahead(const void *position) {
+    __builtin_prefetch((const void *)((uintptr_t)position + JITSCOPE_PROFRAW_READ_AHEAD), 0, 0);
+}
+
+__attribute__((always_inline)) static inline uint64_t jitscope_profraw_load(const uint8_t *bytes,
+                                                                            unsigned size, bool swapped) {
     struct jitscope_reader reader = {.data = bytes, .size = size, .swapped = swapped};
     if (size == sizeof(uint64_t))
         return jitscope_reader_u64(&reader);
@@ -99,6 +108,25 @@ jitscope_profraw_record(const struct jitscope_profraw_records *records, size_t i
         record.bitmap_offset = (base + bitmap - records->bitmap_delta) & pointer_mask;
     }
     return record;
+}
+
+/* Whether the records are of the sort that LLVM 19 to 22 write on a 64-bit machine like this one. If so,
+ * gives a copy in which the compiler can see that, for a loop that is worth having twice. */
+__attribute__((always_inline)) static inline bool
+jitscope_profraw_records_are_usual(const struct jitscope_profraw_records *records,
+                                   struct jitscope_profraw_records *usual_out) {
+    enum { USUAL_VERSION = 10 };
+    *usual_out = (struct jitscope_profraw_records){
+        .data = records->data,
+        .count = records->count,
+        .layout = jitscope_profraw_record_layout(USUAL_VERSION, sizeof(uint64_t)),
+        .pointer_size = sizeof(uint64_t),
+        .relative = true,
+        .counters_delta = records->counters_delta,
+        .bitmap_delta = records->bitmap_delta};
+    struct jitscope_profraw_record_layout layout = usual_out->layout;
+    return !records->swapped && records->relative && records->pointer_size == sizeof(uint64_t) &&
+           memcmp(&records->layout, &layout, sizeof layout) == 0;
 }
 
 #endif

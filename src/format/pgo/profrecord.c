@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/array.h"
+
 _Static_assert(JITSCOPE_PROFRAW_IR >> JITSCOPE_PROFILE_FLAG_SHIFT == JITSCOPE_PROFILE_IR, "flags agree");
 _Static_assert((int)JITSCOPE_PROFRAW_VALUE_KINDS == (int)JITSCOPE_PROFILE_VALUE_KINDS, "kinds agree");
 _Static_assert(sizeof(struct jitscope_profile_value) == JITSCOPE_PROFRAW_VALUE_SIZE,
@@ -75,20 +77,30 @@ int jitscope_profrecord_finish(struct jitscope_profrecord *draft) {
     return 0;
 }
 
+/* Its padding goes with the sites' counts, so that they can be added up a word at a time. */
+static size_t count_values(const uint8_t *value_counts, size_t site_count) {
+    enum { BYTE_BITS = 8, TOP_PAIR = 48 };
+    const uint64_t even_bytes = 0x00ff00ff00ff00ffU, every_pair = 0x0001000100010001U;
+    size_t count = 0;
+    for (size_t site = 0; site < site_count; site += sizeof(uint64_t)) {
+        uint64_t word;
+        memcpy(&word, value_counts + site, sizeof word);
+        word <<= BYTE_BITS * (sizeof word - JITSCOPE_MIN(site_count - site, sizeof word));
+        count += ((word & even_bytes) + (word >> BYTE_BITS & even_bytes)) * every_pair >> TOP_PAIR;
+    }
+    return count;
+}
+
 static bool read_kind(struct jitscope_reader *block, struct jitscope_profvalues *values) {
     uint32_t kind = jitscope_reader_u32(block), site_count = jitscope_reader_u32(block);
-    const uint8_t *value_counts = jitscope_reader_bytes(block, site_count);
+    const uint8_t *value_counts =
+        jitscope_reader_bytes(block, site_count + jitscope_profraw_padding(site_count));
     if (!value_counts || kind >= JITSCOPE_PROFILE_VALUE_KINDS || values->kinds[kind].value_counts)
         return false;
-    jitscope_reader_align(block, JITSCOPE_PROFRAW_ALIGNMENT);
-    size_t value_count = 0;
-    for (size_t i = 0; i < site_count; i++)
-        value_count += value_counts[i];
-    values->kinds[kind].site_count = site_count;
-    values->kinds[kind].value_counts = value_counts;
-    values->kinds[kind].value_count = value_count;
-    values->kinds[kind].values = jitscope_reader_bytes(block, value_count * JITSCOPE_PROFRAW_VALUE_SIZE);
-
+    size_t value_count = count_values(value_counts, site_count);
+    values->kinds[kind] = (struct jitscope_profvalues_kind){
+        site_count, value_count, value_counts,
+        jitscope_reader_bytes(block, value_count * JITSCOPE_PROFRAW_VALUE_SIZE)};
     return !block->failed;
 }
 
@@ -157,6 +169,24 @@ void jitscope_profvalues_write(struct jitscope_buffer *buffer, const struct jits
         for (size_t i = 0; i < site_count; i++)
             jitscope_buffer_bytes(buffer, sites[i].values,
                                   sites[i].value_count * JITSCOPE_PROFRAW_VALUE_SIZE);
+    }
+}
+
+void jitscope_profvalues_write_blank(struct jitscope_buffer *buffer,
+                                     const size_t site_counts[JITSCOPE_PROFILE_VALUE_KINDS]) {
+    uint32_t size = JITSCOPE_PROFRAW_VALUE_HEAD_SIZE, kinds_with_sites = 0;
+    for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++) {
+        size += site_counts[kind] ? jitscope_profraw_value_kind_size(site_counts[kind], 0) : 0;
+        kinds_with_sites += site_counts[kind] > 0;
+    }
+    jitscope_buffer_u32(buffer, size);
+    jitscope_buffer_u32(buffer, kinds_with_sites);
+    for (unsigned kind = 0; kinds_with_sites && kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++) {
+        if (!site_counts[kind])
+            continue;
+        jitscope_buffer_u32(buffer, kind);
+        jitscope_buffer_u32(buffer, site_counts[kind]);
+        jitscope_buffer_zeros(buffer, site_counts[kind] + jitscope_profraw_padding(site_counts[kind]));
     }
 }
 

@@ -116,6 +116,10 @@ size_t jitscope_profvalues_size(const struct jitscope_profile_record *record, un
 void jitscope_profvalues_write(struct jitscope_buffer *buffer, const struct jitscope_profile_record *record,
                                unsigned kind_count);
 
+/* Writes the value data of sites that saw nothing. */
+void jitscope_profvalues_write_blank(struct jitscope_buffer *buffer,
+                                     const size_t site_counts[JITSCOPE_PROFILE_VALUE_KINDS]);
+
 /* Takes the next of a list of binary ids. Returns false at the end, or if the reader fails. */
 bool jitscope_profids_next(struct jitscope_reader *ids, struct jitscope_reader *id_out);
 int jitscope_profids_check(struct jitscope_reader ids, size_t offset, struct jitscope_error *error);

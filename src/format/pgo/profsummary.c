@@ -18,15 +18,17 @@ int jitscope_profsummary_add(struct jitscope_profsummary *summary,
         return 0;
     summary->function_count++;
     summary->counter_count += record->counter_count;
+    summary->max_function_count = JITSCOPE_MAX(summary->max_function_count, record->counters[0]);
     for (size_t i = 0; i < record->counter_count; i++) {
         uint64_t count = record->counters[i];
         if (!count)
             continue;
-        uint64_t *max = i ? &summary->max_internal_count : &summary->max_function_count;
-        *max = JITSCOPE_MAX(*max, count);
+        summary->max_internal_count = JITSCOPE_MAX(summary->max_internal_count, i ? count : 0);
         summary->total = jitscope_saturating_add(summary->total, count);
-        uint64_t frequency = jitscope_table_get(&summary->frequencies, count);
-        if (jitscope_table_put(&summary->frequencies, count, frequency + 1) < 0)
+        if (count < JITSCOPE_PROFSUMMARY_SMALL)
+            summary->small_frequencies[count]++;
+        else if (jitscope_table_put(&summary->frequencies, count,
+                                    jitscope_table_get(&summary->frequencies, count) + 1) < 0)
             return -ENOMEM;
     }
     return 0;
@@ -40,7 +42,7 @@ static int by_falling_key(const void *left, const void *right) {
 int jitscope_profsummary_rows(const struct jitscope_profsummary *summary, const uint64_t *cutoffs,
                               size_t count, struct jitscope_profsummary_row *rows_out) {
     const struct jitscope_table *table = &summary->frequencies;
-    struct jitscope_table_entry *groups = calloc(table->count + 1, sizeof *groups);
+    struct jitscope_table_entry *groups = calloc(table->count + JITSCOPE_PROFSUMMARY_SMALL, sizeof *groups);
     if (!groups)
         return -ENOMEM;
     size_t group_count = 0;
@@ -48,6 +50,9 @@ int jitscope_profsummary_rows(const struct jitscope_profsummary *summary, const 
         if (table->entries[i].value)
             groups[group_count++] = table->entries[i];
     qsort(groups, group_count, sizeof *groups, by_falling_key);
+    for (size_t small = JITSCOPE_PROFSUMMARY_SMALL - 1; small; small--)
+        if (summary->small_frequencies[small])
+            groups[group_count++] = (struct jitscope_table_entry){small, summary->small_frequencies[small]};
 
     struct jitscope_profsummary_row row = {0};
     __uint128_t sum = 0;

@@ -5,7 +5,11 @@
 #include "base/table.h"
 #include "format/pgo/profrecord.h"
 
-enum { JITSCOPE_PROFSUMMARY_SCALE = 1000000, JITSCOPE_PROFSUMMARY_CUTOFFS = 16 };
+enum {
+    JITSCOPE_PROFSUMMARY_SCALE = 1000000,
+    JITSCOPE_PROFSUMMARY_CUTOFFS = 16,
+    JITSCOPE_PROFSUMMARY_SMALL = 1024
+};
 
 /* The shares of the total count, per million, that a file describes. */
 extern const uint64_t jitscope_profsummary_cutoffs[JITSCOPE_PROFSUMMARY_CUTOFFS];
@@ -16,7 +20,9 @@ struct jitscope_profsummary {
     uint64_t max_function_count; /* of first counters */
     uint64_t max_internal_count; /* of the others */
     uint64_t total;
-    struct jitscope_table frequencies; /* how many counters have each count but 0 */
+    /* How many counters have each count. Most counts are small. */
+    uint64_t small_frequencies[JITSCOPE_PROFSUMMARY_SMALL];
+    struct jitscope_table frequencies;
 };
 
 /* The largest `counter_count` counters, none below `min_count`, make up `cutoff` of the total. */

@@ -12,7 +12,7 @@
 
 /* Returns what to tell the owner of a file that is something else, or NULL. */
 static const char *foreign_format(struct jitscope_reader file) {
-#define SAMPLE "a sample profile; use llvm-profdata for it"
+#define SAMPLE "a sample profile; give --sample"
 #define MEMPROF "a MemProf profile; use llvm-profdata for it"
     static const struct {
         size_t offset;

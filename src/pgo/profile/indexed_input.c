@@ -1,244 +1,177 @@
-/* An indexed file is walked once, to check it and to find each record's sum. Most records are all zeros and
- * have a sum already, so only the rest are visited again once the file is admitted. */
+/* An indexed file that matches the shared layout has only its changes added. Any other is walked twice: to
+ * check it, and then to add it. */
 #include <errno.h>
 
 #include "pgo/profile/log.h"
 #include "pgo/profile/readers.h"
 
-/* Records wait this long between being read and being looked up, for the prefetch to arrive. */
-enum { BATCH_SIZE = 16 };
-
-/* A record, with what is needed to read it again. */
-struct place {
-    struct jitscope_hashed_name name;
-    size_t offset, end;
-    struct jitscope_function_sum *claimed; /* NULL if it has no sum yet */
-    uint32_t position;
-};
-
-struct lookup {
-    struct place place;
-    struct jitscope_profile_record shape;
-    bool pseudo, empty;
-};
-
-enum cache_use { IGNORING, BUILDING, FOLLOWING };
-
 struct indexed_input {
     struct jitscope_profile_input *input;
+    struct jitscope_sums *store;
+    struct jitscope_indexed_layouts *layouts;
     struct jitscope_profdata file;
+    struct jitscope_indexed_layout *matched; /* may be NULL */
+    struct jitscope_profdata_changes changes;
+    struct jitscope_indexed_layout *proposed; /* being made from this file; may be NULL */
     struct jitscope_evidence evidence;
-    struct jitscope_name_list vtable_names;
-    struct lookup batch[BATCH_SIZE];
-    size_t batch_size;
-    struct jitscope_order_cache *cache;
-    enum cache_use cache_use;
-    size_t followed; /* how many records were found in the order cache */
-    JITSCOPE_ARRAY(struct jitscope_function_sum *) claims;
-    JITSCOPE_ARRAY(struct place) to_add;
-    struct jitscope_profrecord draft;
+    jitscope_name_list vtable_names;
     bool has_uniformity;
 };
 
-/* Files with as many names as the last are worth an order cache. */
-static int take_order_cache(struct indexed_input *indexed) {
-    struct jitscope_profile *profile = indexed->input->profile;
-    pthread_mutex_lock(&profile->lock);
-    struct jitscope_order_cache *cache = profile->idle_order_caches;
-    profile->idle_order_caches = cache ? cache->next : NULL;
-    pthread_mutex_unlock(&profile->lock);
-    indexed->cache = cache = cache ? cache : calloc(1, sizeof *cache);
-    if (!cache)
-        return -ENOMEM;
-    if (cache->name_count == indexed->file.name_count)
-        indexed->cache_use = cache->complete ? FOLLOWING : BUILDING;
-    if (indexed->cache_use != FOLLOWING) {
-        jitscope_order_cache_flush(cache, &profile->store);
-        cache->entries.count = 0;
-        cache->complete = false;
-    }
-    cache->name_count = indexed->file.name_count;
-    return 0;
+static void read_ahead(const struct jitscope_profdata_cursor *cursor, size_t from) {
+    for (; from < cursor->reader.position; from += JITSCOPE_CACHE_LINE)
+        jitscope_profraw_read_ahead(cursor->reader.data + from);
 }
 
-static void return_order_cache(struct indexed_input *indexed) {
-    struct jitscope_profile *profile = indexed->input->profile;
-    pthread_mutex_lock(&profile->lock);
-    indexed->cache->next = profile->idle_order_caches;
-    profile->idle_order_caches = indexed->cache;
-    pthread_mutex_unlock(&profile->lock);
-}
-
-/* The file is not the cached one after all, so what was found there is claimed one by one. */
-static int leave_order_cache(struct indexed_input *indexed) {
-    if (JITSCOPE_ARRAY_RESERVE(&indexed->claims, indexed->followed + BATCH_SIZE) < 0)
-        return -ENOMEM;
-    for (size_t i = 0; i < indexed->followed; i++) {
-        struct jitscope_function_sum *function = indexed->cache->entries.items[i].function;
-        jitscope_sums_count_merges(&indexed->input->profile->store, function, 1);
-        indexed->claims.items[indexed->claims.count++] = function;
-    }
-    indexed->cache_use = IGNORING;
-    indexed->cache->complete = false;
-    return 0;
-}
-
-static int look_up(struct indexed_input *indexed, struct lookup *lookup) {
-    struct place *place = &lookup->place;
-    struct jitscope_order_cache *cache = indexed->cache;
-    uint64_t digest = indexed->cache_use == IGNORING
-                          ? 0
-                          : jitscope_order_cache_digest(&place->name, &lookup->shape, lookup->pseudo);
-    if (indexed->cache_use == FOLLOWING) {
-        const struct jitscope_order_cache_entry *entry = cache->entries.items + indexed->followed;
-        if (indexed->followed < cache->entries.count && entry->name_hash == place->name.hash &&
-            entry->digest == digest) {
-            place->claimed = entry->function;
-            indexed->followed++;
-            return 0;
-        }
-        if (leave_order_cache(indexed) < 0)
-            return -ENOMEM;
-    }
-    if (JITSCOPE_ARRAY_RESERVE(&indexed->claims, indexed->claims.count + 1) < 0 ||
-        JITSCOPE_ARRAY_RESERVE(&cache->entries, cache->entries.count + 1) < 0)
-        return -ENOMEM;
-    place->claimed =
-        jitscope_sums_claim(&indexed->input->profile->store, &place->name, &lookup->shape, lookup->pseudo);
-    if (place->claimed)
-        indexed->claims.items[indexed->claims.count++] = place->claimed;
-    else
-        indexed->cache_use = IGNORING;
-    if (indexed->cache_use == BUILDING)
-        cache->entries.items[cache->entries.count++] =
-            (struct jitscope_order_cache_entry){place->name.hash, digest, place->claimed};
-    return 0;
-}
-
-static int look_up_batch(struct indexed_input *indexed) {
-    size_t count = indexed->batch_size;
-    indexed->batch_size = 0;
-    if (JITSCOPE_ARRAY_RESERVE(&indexed->to_add, indexed->to_add.count + count) < 0)
-        return -ENOMEM;
-    for (struct lookup *lookup = indexed->batch; lookup < indexed->batch + count; lookup++) {
-        if (look_up(indexed, lookup) < 0)
-            return -ENOMEM;
-        if (!lookup->place.claimed || !lookup->empty)
-            indexed->to_add.items[indexed->to_add.count++] = lookup->place;
+static int check_records(struct indexed_input *indexed, struct jitscope_profdata_item *item) {
+    for (struct jitscope_profdata_record record; jitscope_reader_left(&item->records);) {
+        int result =
+            jitscope_profdata_read_record(item, indexed->file.version, &indexed->input->error, &record);
+        if (result < 0)
+            return result;
+        jitscope_evidence_add(&indexed->evidence, item->name, item->name_size, record.hash,
+                              record.bitmap_size);
+        indexed->has_uniformity |= record.has_uniformity;
     }
     return 0;
 }
 
-static uint64_t counter_at(const struct jitscope_profdata_record *record, size_t index) {
-    return jitscope_profraw_load(record->counters + index * sizeof(uint64_t), sizeof(uint64_t), false);
-}
-
-static void describe(const struct jitscope_profdata_record *record, struct lookup *lookup) {
-    uint64_t contents = record->bitmap_size;
-    for (size_t i = 0; i < record->counter_count; i++)
-        contents |= counter_at(record, i);
-    lookup->shape.hash = record->hash;
-    lookup->shape.counter_count = record->counter_count;
-    lookup->shape.bitmap_size = record->bitmap_size;
-    for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++) {
-        lookup->shape.kinds[kind].site_count = record->values.kinds[kind].site_count;
-        contents |= record->values.kinds[kind].value_count;
-    }
-    lookup->pseudo = counter_at(record, 0) > JITSCOPE_PROFILE_MAX_COUNT;
-    lookup->empty = !contents;
-}
-
-static int check_record(struct indexed_input *indexed, struct jitscope_profdata_item *item) {
-    size_t offset = item->records.position;
-    struct jitscope_profdata_record record;
-    int result = jitscope_profdata_read_record(item, indexed->file.version, &indexed->input->error, &record);
-    if (result < 0)
+static int extend_proposal(struct indexed_input *indexed, size_t start,
+                           const struct jitscope_profdata_item *item) {
+    int result = jitscope_profdata_blank_add(&indexed->proposed->blank, start, *item);
+    if (result != -ENOTSUP)
         return result;
-    struct lookup *lookup = &indexed->batch[indexed->batch_size++];
-    lookup->place = (struct place){{item->name, item->name_size, item->name_hash},
-                                   offset,
-                                   item->records.size,
-                                   .position = indexed->evidence.records};
-    describe(&record, lookup);
-    jitscope_evidence_add(&indexed->evidence, item->name, item->name_size, record.hash, record.bitmap_size);
-    indexed->has_uniformity |= record.has_uniformity;
-    return indexed->batch_size == BATCH_SIZE ? look_up_batch(indexed) : 0;
+    jitscope_indexed_layouts_release(indexed->layouts, indexed->proposed);
+    indexed->proposed = NULL;
+    return 0;
 }
 
-static int check_records(struct indexed_input *indexed) {
-    struct jitscope_error *error = &indexed->input->error;
-    struct jitscope_profdata_cursor cursor = jitscope_profdata_all(&indexed->file);
-    int result = 0;
-    for (size_t fetched = cursor.reader.position; result == 0 && cursor.left;) {
-        for (; fetched < cursor.reader.position; fetched += JITSCOPE_CACHE_LINE)
-            jitscope_profraw_read_ahead(cursor.reader.data + fetched);
+static int check_items(struct indexed_input *indexed, struct jitscope_profdata_cursor *cursor) {
+    indexed->evidence.ir = indexed->file.flags & JITSCOPE_PROFILE_IR;
+    int result = jitscope_indexed_layouts_propose(indexed->layouts, &indexed->file, &indexed->proposed);
+    while (result == 0 && cursor->left) {
+        size_t start = cursor->reader.position;
         struct jitscope_profdata_item item;
-        result = jitscope_profdata_read_item(&cursor, error, &item);
-        if (result == 0 && indexed->cache_use != FOLLOWING)
-            jitscope_sums_prefetch(&indexed->input->profile->store, item.name_hash);
-        while (result == 0 && jitscope_reader_left(&item.records))
-            result = check_record(indexed, &item);
-    }
-    if (result == 0)
-        result = jitscope_profdata_read_end(&indexed->file, cursor, error, &indexed->evidence.hash_variants);
-    return result < 0 ? result : look_up_batch(indexed);
-}
-
-static int add_record(struct indexed_input *indexed, const struct place *place) {
-    struct jitscope_profile_input *input = indexed->input;
-    struct jitscope_profdata_item item = {place->name.hash,
-                                          place->name.text,
-                                          place->name.size,
-                                          {indexed->file.items.data, place->end, .position = place->offset}};
-    struct jitscope_profdata_record record;
-    int result = jitscope_profdata_read_record(&item, indexed->file.version, &input->error, &record);
-    if (result == 0)
-        result = jitscope_profdata_decode(&item, &record, indexed->file.version, &indexed->draft);
-    if (result < 0)
-        return result;
-    if (place->claimed)
-        return jitscope_sums_add_claimed(&input->profile->store, place->claimed, &indexed->draft.record,
-                                         input->weight);
-    input->origin.position = place->position;
-    return jitscope_input_add_draft(input, &indexed->draft, place->name.hash);
-}
-
-static int add_records(struct indexed_input *indexed) {
-    int result = 0;
-    for (size_t i = 0; result == 0 && i < indexed->to_add.count; i++) {
-        if (i + JITSCOPE_PREFETCH_DISTANCE < indexed->to_add.count) {
-            const struct place *soon = &indexed->to_add.items[i + JITSCOPE_PREFETCH_DISTANCE];
-            __builtin_prefetch(indexed->file.items.data + soon->offset);
-            __builtin_prefetch(indexed->file.items.data + (soon->offset + soon->end) / 2);
-            __builtin_prefetch(indexed->file.items.data + soon->end);
-            if (soon->claimed)
-                jitscope_function_sum_prefetch(soon->claimed);
-            else
-                jitscope_sums_prefetch(&indexed->input->profile->store, soon->name.hash);
-        }
-        result = add_record(indexed, &indexed->to_add.items[i]);
+        result = jitscope_profdata_read_item(cursor, &indexed->input->error, &item);
+        read_ahead(cursor, start);
+        if (result == 0 && indexed->proposed)
+            result = extend_proposal(indexed, start, &item);
+        if (result == 0)
+            result = check_records(indexed, &item);
     }
     return result;
 }
 
+/* Returns 0, -ENOTSUP if the file does not match, or -ENOMEM. */
+static int match_layout(struct indexed_input *indexed, struct jitscope_profdata_cursor *cursor) {
+    struct jitscope_indexed_layout *layout = jitscope_indexed_layouts_acquire(indexed->layouts);
+    bool is_ir = indexed->file.flags & JITSCOPE_PROFILE_IR;
+    int result =
+        layout && layout->evidence.ir == is_ir
+            ? jitscope_profdata_blank_compare(&layout->blank, &indexed->file, &indexed->changes, cursor)
+            : -ENOTSUP;
+    if (result < 0) {
+        jitscope_indexed_layouts_release(indexed->layouts, layout);
+        return result;
+    }
+    indexed->matched = layout;
+    indexed->evidence = layout->evidence;
+    return 0;
+}
+
 static int check(struct indexed_input *indexed) {
     const struct jitscope_profdata *file = &indexed->file;
-    indexed->evidence.ir = file->flags & JITSCOPE_PROFILE_IR;
-    int result = check_records(indexed);
-    if (result == 0 && indexed->cache_use == FOLLOWING && indexed->followed < indexed->cache->entries.count)
-        result = leave_order_cache(indexed);
+    struct jitscope_error *error = &indexed->input->error;
+    struct jitscope_profdata_cursor cursor = jitscope_profdata_all(file);
+    int result = match_layout(indexed, &cursor);
+    if (result == -ENOTSUP)
+        result = check_items(indexed, &cursor);
     if (result == 0)
-        result = jitscope_name_list_decode(file->vtable_names, file->vtable_names_offset,
-                                           &indexed->input->error, &indexed->vtable_names);
+        result = jitscope_profdata_read_end(file, cursor, error, &indexed->evidence.hash_variants);
+    if (result == 0)
+        result = jitscope_name_blobs_read(&indexed->store->blobs, file->vtable_names,
+                                          file->vtable_names_offset, error, &indexed->vtable_names);
     struct jitscope_traits traits =
         jitscope_traits_of(JITSCOPE_SOURCE_INDEXED, file->version, file->flags, &indexed->evidence);
-    if (result == 0)
-        result = jitscope_input_admit(indexed->input, &traits);
-    for (size_t i = 0; result < 0 && i < indexed->claims.count; i++)
-        jitscope_sums_count_merges(&indexed->input->profile->store, indexed->claims.items[i], -1);
-    if (result == 0 && indexed->cache_use != IGNORING) {
-        indexed->cache->runs += indexed->cache_use == FOLLOWING;
-        indexed->cache->complete = indexed->cache->entries.count > 0;
+    return result < 0 ? result : jitscope_input_admit(indexed->input, &traits);
+}
+
+static int add_record(struct indexed_input *indexed, struct jitscope_profdata_item *item,
+                      struct jitscope_stored_name *name) {
+    struct jitscope_profile_input *input = indexed->input;
+    struct jitscope_profdata_record record;
+    int result = jitscope_profdata_read_record(item, indexed->file.version, &input->error, &record);
+    if (result < 0)
+        return result;
+    struct jitscope_profile_record shape;
+    shape.hash = record.hash;
+    shape.counter_count = record.counter_count;
+    shape.bitmap_size = record.bitmap_size;
+    for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++)
+        shape.kinds[kind].site_count = record.values.kinds[kind].site_count;
+    bool pseudo =
+        jitscope_profraw_load(record.counters, sizeof(uint64_t), false) > JITSCOPE_PROFILE_MAX_COUNT;
+    input->origin.position++;
+    struct jitscope_function_sum *sum =
+        jitscope_sums_function(indexed->store, name, &shape, pseudo, input->origin);
+    if (!sum)
+        return -ENOMEM;
+    sum->merges++;
+    if (indexed->proposed) {
+        struct jitscope_function_sum **slot = JITSCOPE_ARRAY_PUSH(&indexed->proposed->sums);
+        if (!slot)
+            return -ENOMEM;
+        *slot = sum;
+    }
+    return jitscope_function_sum_add_indexed(sum, &record, indexed->file.version, input->weight,
+                                             &indexed->store->arena);
+}
+
+/* Needs the store's lock. */
+static int add_items(struct indexed_input *indexed, struct jitscope_profdata_item *items,
+                     struct jitscope_stored_name *const *names, size_t count) {
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < count; i++) {
+        if (i + 2 * JITSCOPE_PREFETCH_DISTANCE < count)
+            jitscope_sums_prefetch(names[i + JITSCOPE_PREFETCH_DISTANCE],
+                                   names[i + 2 * JITSCOPE_PREFETCH_DISTANCE]);
+        while (result == 0 && jitscope_reader_left(&items[i].records))
+            result = add_record(indexed, &items[i], names[i]);
+    }
+    return result;
+}
+
+static int add_batch(struct indexed_input *indexed, struct jitscope_profdata_cursor *cursor) {
+    struct jitscope_profdata_item items[JITSCOPE_NAME_BATCH];
+    struct jitscope_hashed_name names[JITSCOPE_NAME_BATCH];
+    struct jitscope_stored_name *stored[JITSCOPE_NAME_BATCH];
+    size_t count = 0;
+    do {
+        size_t start = cursor->reader.position;
+        struct jitscope_profdata_item *item = &items[count];
+        int result = jitscope_profdata_read_item(cursor, &indexed->input->error, item);
+        if (result < 0)
+            return result;
+        read_ahead(cursor, start);
+        names[count++] = (struct jitscope_hashed_name){item->name, item->name_size, item->name_hash};
+    } while (cursor->left && count < JITSCOPE_NAME_BATCH);
+    if (jitscope_name_store_add_hinted(&indexed->store->names, names, count, stored) < 0)
+        return -ENOMEM;
+    pthread_mutex_lock(&indexed->store->lock);
+    int result = add_items(indexed, items, stored, count);
+    pthread_mutex_unlock(&indexed->store->lock);
+    return result;
+}
+
+static int add_all(struct indexed_input *indexed) {
+    int result = 0;
+    for (struct jitscope_profdata_cursor cursor = jitscope_profdata_all(&indexed->file);
+         result == 0 && cursor.left;)
+        result = add_batch(indexed, &cursor);
+    if (result == 0 && indexed->proposed) {
+        indexed->proposed->evidence = indexed->evidence;
+        jitscope_indexed_layouts_share(indexed->layouts, indexed->proposed);
+        indexed->proposed = NULL;
     }
     return result;
 }
@@ -247,9 +180,10 @@ static int add(struct indexed_input *indexed) {
     struct jitscope_profile_input *input = indexed->input;
     if (indexed->has_uniformity)
         jitscope_profile_warn(input->profile, "%s: its GPU uniformity data is left out", input->label);
-    int result = add_records(indexed);
-    if (result == 0)
-        result = jitscope_sums_note_vtables(&input->profile->store, &indexed->vtable_names);
+    int result = indexed->matched ? jitscope_indexed_layout_add(indexed->matched, &indexed->changes,
+                                                                input->weight, indexed->store)
+                                  : add_all(indexed);
+    jitscope_sums_note_vtables(indexed->store, &indexed->vtable_names);
     if (result == 0)
         result = jitscope_input_add_binary_ids(input, indexed->file.binary_ids);
     struct jitscope_reader traces = indexed->file.traces;
@@ -260,19 +194,17 @@ static int add(struct indexed_input *indexed) {
 }
 
 int jitscope_input_add_indexed(struct jitscope_profile_input *input, struct jitscope_reader file) {
-    struct indexed_input indexed = {.input = input};
+    struct indexed_input indexed = {
+        .input = input, .store = &input->profile->store, .layouts = &input->profile->indexed_layouts};
     int result = jitscope_profdata_open(file.data, file.size, &input->error, &indexed.file);
     if (result == 0)
-        result = take_order_cache(&indexed);
-    if (result == 0) {
         result = check(&indexed);
-        return_order_cache(&indexed);
-    }
     if (result == 0)
         result = add(&indexed);
-    jitscope_name_list_free(&indexed.vtable_names);
-    jitscope_profrecord_free(&indexed.draft);
-    free(indexed.claims.items);
-    free(indexed.to_add.items);
+    jitscope_indexed_layouts_release(indexed.layouts, indexed.matched);
+    jitscope_indexed_layouts_release(indexed.layouts, indexed.proposed);
+    free(indexed.vtable_names.items);
+    free(indexed.changes.counters.items);
+    free(indexed.changes.records.items);
     return result;
 }

@@ -4,7 +4,7 @@
 
 /* Sizes are those of the modules in their files, which is roughly what a layout takes. Every layout is
  * charged a minimum, which also keeps the list short enough to search. */
-enum { BASE_SIZE = 16 << 20, INPUTS_KEPT = 4, LEAST_CHARGE = 16 << 10, SAMPLED_BYTES = 1024 };
+enum { BASE_SIZE = 4 << 20, INPUTS_KEPT = 4, LEAST_CHARGE = 16 << 10, SAMPLED_BYTES = 1024 };
 
 struct jitscope_cached_layout {
     uint64_t fingerprint;
@@ -53,7 +53,6 @@ static struct jitscope_cached_layout *add_entry(struct jitscope_layout_cache *ca
                                              .layout = layout};
     cache->size += entry->size;
     pthread_mutex_lock(&layout->lock);
-    pthread_mutex_lock(&layout->names_lock);
     return entry;
 }
 
@@ -91,13 +90,10 @@ int jitscope_layout_cache_acquire(struct jitscope_layout_cache *cache,
         struct jitscope_module_layout *layout = borrow(cache, module, &tried, &is_new);
         if (!layout)
             return -ENOMEM;
-        if (is_new) {
+        if (is_new)
             result = jitscope_module_layout_decode(layout, module, cache->store, error);
-            pthread_mutex_unlock(&layout->names_lock);
-        } else {
-            jitscope_module_layout_help_decode(layout);
+        else
             pthread_mutex_lock(&layout->lock);
-        }
         bool decoded = layout->decoded;
         pthread_mutex_unlock(&layout->lock);
         *slide_out = (struct jitscope_slide){.uniform = true};
@@ -153,7 +149,11 @@ int jitscope_layout_cache_trim(struct jitscope_layout_cache *cache, size_t input
 
 int jitscope_layout_cache_flush(struct jitscope_layout_cache *cache) {
     int result = 0;
-    for (size_t i = 0; result == 0 && i < cache->entries.count; i++)
-        result = jitscope_module_layout_flush(cache->entries.items[i].layout, cache->store);
+    for (size_t i = 0; i < cache->entries.count; i++) {
+        if (result == 0)
+            result = jitscope_module_layout_flush(cache->entries.items[i].layout, cache->store);
+        jitscope_module_layout_destroy(cache->entries.items[i].layout);
+    }
+    cache->entries.count = cache->size = 0;
     return result;
 }

@@ -27,7 +27,8 @@ void jitscope_layout_cache_release(struct jitscope_layout_cache *cache,
 /* Drops layouts, the least recently used first, until the cache is within its size. Returns 0 or -ENOMEM. */
 int jitscope_layout_cache_trim(struct jitscope_layout_cache *cache, size_t input_size);
 
-/* Moves all counts into the store. No thread may be adding. Returns 0 or -ENOMEM. */
+/* Moves all counts into the store, and drops the layouts, whose memory writing can then use. No thread may be
+ * adding. Returns 0 or -ENOMEM. */
 int jitscope_layout_cache_flush(struct jitscope_layout_cache *cache);
 
 #endif

@@ -1,17 +1,14 @@
 #include "pgo/profile/names.h"
 
 #include <errno.h>
-#include <libdeflate.h>
 #include <md5.h>
+#include <string.h>
 
-/* Real names shrink by 5 to 30 times. */
-enum { MAX_COMPRESSION = 256, UNCHECKED_SIZE = 1 << 20 };
+#include "base/prefetch.h"
+#include "jitscope/profile.h"
 
-struct chunk {
-    uint64_t plain_size;
-    bool compressed;
-    struct jitscope_reader bytes;
-};
+/* Fewer names than this would leave too many lanes of the vectors idle. */
+enum { FEWEST_HASHED_TOGETHER = 4 };
 
 struct jitscope_hashed_name jitscope_name_hashed(const char *text, size_t size) {
     MD5_CTX context;
@@ -28,75 +25,120 @@ uint64_t jitscope_profile_name_hash(const char *name) {
     return jitscope_name_hashed(name, strlen(name)).hash;
 }
 
-/* Linkers leave zeros between the chunks of different objects. */
-static bool next_chunk(struct jitscope_reader *blob, struct chunk *chunk) {
-    do {
-        if (!jitscope_reader_left(blob))
-            return false;
-        chunk->plain_size = jitscope_reader_uleb(blob);
-    } while (!chunk->plain_size);
-    uint64_t packed_size = jitscope_reader_uleb(blob);
-    chunk->compressed = packed_size > 0;
-    chunk->bytes = jitscope_reader_slice(blob, chunk->compressed ? packed_size : chunk->plain_size);
-    return !blob->failed;
+void jitscope_name_store_free(struct jitscope_name_store *store) {
+    free(store->all.items);
+    jitscope_hash_index_free(&store->index);
+    jitscope_arena_free(&store->arena);
 }
 
-static int measure(struct jitscope_reader blob, size_t offset, struct jitscope_error *error,
-                   size_t *size_out) {
-    uint64_t size = 0;
-    for (struct chunk chunk; next_chunk(&blob, &chunk);)
-        size = jitscope_saturating_add(size, chunk.plain_size);
-    if (blob.failed)
-        return jitscope_profrecord_fail(error, offset + blob.position, "a run of names overruns its section");
-    if (size > UNCHECKED_SIZE + blob.size * MAX_COMPRESSION)
-        return jitscope_profrecord_fail(error, offset,
-                                        "%zu bytes of names claim to unpack to %" PRIu64
-                                        ", past the limit of %d times their size",
-                                        blob.size, size, MAX_COMPRESSION);
-    *size_out = size;
+/* An indexed file comes in the order of its hashes' low bits, which would crowd one end of a growing index.
+ */
+static uint32_t key_of(uint64_t hash) {
+    return hash >> 32;
+}
+
+static struct jitscope_stored_name *name_in(const struct jitscope_name_store *store,
+                                            const struct jitscope_hash_slot *slot) {
+    return slot->number ? store->all.items[slot->number - 1] : NULL;
+}
+
+static bool has_text(const struct jitscope_stored_name *stored, const struct jitscope_hashed_name *name) {
+    return stored->size == name->size && memcmp(stored->text, name->text, name->size) == 0;
+}
+
+static struct jitscope_stored_name *add_one(struct jitscope_name_store *store,
+                                            const struct jitscope_hashed_name *name, size_t *added_size) {
+    struct jitscope_hash_slot *slot = jitscope_hash_index_first(&store->index, key_of(name->hash));
+    for (; slot->number; slot = jitscope_hash_index_next(&store->index, slot))
+        if (has_text(name_in(store, slot), name))
+            return name_in(store, slot);
+    size_t size = offsetof(struct jitscope_stored_name, text) + name->size + 1;
+    struct jitscope_stored_name *stored = jitscope_arena_allocate(&store->arena, size, 1);
+    if (!stored)
+        return NULL;
+    stored->hash = name->hash;
+    stored->size = name->size;
+    memcpy(stored->text, name->text, name->size);
+    store->all.items[store->all.count++] = stored;
+    jitscope_hash_index_fill(&store->index, slot, key_of(name->hash), store->all.count);
+    *added_size += size;
+    return stored;
+}
+
+static int add_hashed(struct jitscope_name_store *store, const struct jitscope_hashed_name *names,
+                      size_t count, struct jitscope_stored_name **stored_out) {
+    size_t most = store->all.count + count, added_size = 0;
+    if (most > UINT32_MAX || JITSCOPE_ARRAY_RESERVE(&store->all, most) < 0 ||
+        jitscope_hash_index_reserve(&store->index, most) < 0)
+        return -ENOMEM;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(jitscope_hash_index_home(&store->index, key_of(names[i].hash)));
+    for (size_t i = 0; i < count; i++) {
+        stored_out[i] = add_one(store, &names[i], &added_size);
+        if (!stored_out[i])
+            return -ENOMEM;
+    }
+    store->size += added_size;
     return 0;
 }
 
-static int split(const char *text, size_t size, struct jitscope_name_list *list) {
-    for (const char *end = text + size; text < end;) {
-        const char *separator = memchr(text, JITSCOPE_PROFRAW_NAME_SEPARATOR, end - text);
-        size_t name_size = (separator ? separator : end) - text;
-        if (name_size) {
-            struct jitscope_hashed_name *name = JITSCOPE_ARRAY_PUSH(&list->names);
-            if (!name)
-                return -ENOMEM;
-            *name = (struct jitscope_hashed_name){.text = text, .size = name_size};
-        }
-        text = separator ? separator + 1 : end;
-    }
-    return 0;
-}
-
-int jitscope_name_list_decode(struct jitscope_reader blob, size_t offset, struct jitscope_error *error,
-                              struct jitscope_name_list *list) {
-    size_t size = 0;
-    int result = measure(blob, offset, error, &size);
-    if (result < 0 || size == 0)
-        return result;
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    char *next = list->text = malloc(size);
-    result = inflater && next ? 0 : -ENOMEM;
-    for (struct chunk chunk; result == 0 && next_chunk(&blob, &chunk); next += chunk.plain_size) {
-        if (!chunk.compressed)
-            memcpy(next, chunk.bytes.data, chunk.plain_size);
-        else if (libdeflate_zlib_decompress(inflater, chunk.bytes.data, chunk.bytes.size, next,
-                                            chunk.plain_size, NULL) != LIBDEFLATE_SUCCESS)
-            result = jitscope_profrecord_fail(error, offset + blob.position - chunk.bytes.size,
-                                              "the compressed names are damaged");
-        if (result == 0)
-            result = split(next, chunk.plain_size, list);
-    }
-    libdeflate_free_decompressor(inflater);
+int jitscope_name_store_add(struct jitscope_name_store *store, struct jitscope_hashed_name *names,
+                            size_t count, struct jitscope_stored_name **stored_out) {
+    if (count >= FEWEST_HASHED_TOGETHER)
+        jitscope_names_hash(names, count);
+    else
+        for (size_t i = 0; i < count; i++)
+            names[i] = jitscope_name_hashed(names[i].text, names[i].size);
+    pthread_mutex_lock(&store->lock);
+    int result = add_hashed(store, names, count, stored_out);
+    pthread_mutex_unlock(&store->lock);
     return result;
 }
 
-void jitscope_name_list_free(struct jitscope_name_list *list) {
-    free(list->names.items);
-    free(list->text);
-    *list = (struct jitscope_name_list){0};
+/* Gives what each hash leads to first, or NULL. That is nearly always its name, if the name is there. */
+static void guess(struct jitscope_name_store *store, const struct jitscope_hashed_name *names, size_t count,
+                  struct jitscope_stored_name **guesses_out) {
+    pthread_mutex_lock(&store->lock);
+    const struct jitscope_hash_index *index = &store->index;
+    for (size_t i = 0; index->count && i < count; i++)
+        __builtin_prefetch(jitscope_hash_index_home(index, key_of(names[i].hash)));
+    for (size_t i = 0; i < count; i++)
+        guesses_out[i] =
+            index->count ? name_in(store, jitscope_hash_index_first(index, key_of(names[i].hash))) : NULL;
+    pthread_mutex_unlock(&store->lock);
+}
+
+int jitscope_name_store_add_hinted(struct jitscope_name_store *store,
+                                   const struct jitscope_hashed_name *names, size_t count,
+                                   struct jitscope_stored_name **stored_out) {
+    struct jitscope_hashed_name missing[JITSCOPE_NAME_BATCH];
+    struct jitscope_stored_name *added[JITSCOPE_NAME_BATCH];
+    size_t missing_count = 0;
+    guess(store, names, count, stored_out);
+    for (size_t i = 0; i < count; i++) {
+        size_t soon = i + JITSCOPE_PREFETCH_DISTANCE;
+        if (soon < count && stored_out[soon])
+            jitscope_prefetch_bytes(stored_out[soon], sizeof **stored_out + names[soon].size);
+        if (stored_out[i] && has_text(stored_out[i], &names[i]))
+            continue;
+        stored_out[i] = NULL;
+        missing[missing_count++] = names[i];
+    }
+    int result = missing_count ? jitscope_name_store_add(store, missing, missing_count, added) : 0;
+    for (size_t i = 0, taken = 0; result == 0 && taken < missing_count; i++)
+        if (!stored_out[i])
+            stored_out[i] = added[taken++];
+    return result;
+}
+
+const char *jitscope_name_store_text_of(const struct jitscope_name_store *store, uint64_t hash) {
+    if (!store->index.count)
+        return NULL;
+    for (const struct jitscope_hash_slot *slot = jitscope_hash_index_first(&store->index, key_of(hash));
+         slot->number; slot = jitscope_hash_index_next(&store->index, slot)) {
+        const struct jitscope_stored_name *name = name_in(store, slot);
+        if (name->hash == hash && (name->functions || name->is_target))
+            return name->text;
+    }
+    return NULL;
 }

@@ -33,16 +33,28 @@ static bool is_wanted(const struct jitscope_profdata_entry *entry,
     return wanted && (!options->keep || options->keep(options->keep_context, entry->name));
 }
 
-/* Returns how many entries were filled in. */
-static size_t select_entries(const struct jitscope_snapshot *snapshot,
-                             const struct jitscope_profile_write_options *options,
-                             struct jitscope_profdata_entry *entries) {
+/* Gives the snapshot's own entries if all are wanted, and otherwise a copy to be freed. Returns 0 or -ENOMEM.
+ */
+static int select_entries(const struct jitscope_snapshot *snapshot,
+                          const struct jitscope_profile_write_options *options,
+                          struct jitscope_profdata_contents *contents,
+                          struct jitscope_profdata_entry **copy_out) {
+    const struct jitscope_profdata_entry *all = contents->entries = snapshot->names.items;
     size_t count = 0;
-    for (size_t i = 0; i < snapshot->names.count; i++) {
-        entries[count] = snapshot->names.items[i];
-        count += is_wanted(&entries[count], options);
+    while (count < snapshot->names.count && is_wanted(&all[count], options))
+        count++;
+    if (count < snapshot->names.count) {
+        struct jitscope_profdata_entry *copy = malloc(snapshot->names.count * sizeof *copy);
+        if (!copy)
+            return -ENOMEM;
+        contents->entries = *copy_out = memcpy(copy, all, count * sizeof *copy);
+        for (size_t i = count + 1; i < snapshot->names.count; i++) {
+            copy[count] = all[i];
+            count += is_wanted(&all[i], options);
+        }
     }
-    return count;
+    contents->entry_count = count;
+    return 0;
 }
 
 static int by_bytes(const void *left, const void *right) {
@@ -69,6 +81,9 @@ static int write_indexed(const struct jitscope_profile *profile,
     int result = jitscope_version_choose(profile, options, error, &choice);
     if (result < 0)
         return result;
+    /* The writer has a buffer of its own, whose pieces the stream's would only cut up. */
+    if (stream != stdout)
+        setvbuf(stream, NULL, _IONBF, 0);
     contents->needs_variants = choice.hash_variants ? jitscope_record_may_be_narrow : NULL;
     struct jitscope_string *ids = jitscope_profile_sorted_ids(profile);
     for (size_t i = 0; ids && i < profile->binary_ids.list.count; i++)
@@ -105,25 +120,25 @@ static int write_stream(struct jitscope_profile *profile, const struct jitscope_
         return result;
     if (options.flags & ~KNOWN_WRITE_FLAGS)
         return jitscope_error_set(error, -EINVAL, "unknown flags %#" PRIx64 " for writing", options.flags);
-    result = jitscope_snapshot_take(profile);
-    struct jitscope_profdata_entry *entries =
-        result == 0 ? calloc(profile->snapshot.names.count + 1, sizeof *entries) : NULL;
-    if (!entries)
-        return -ENOMEM;
+    result = options.flags & JITSCOPE_PROFILE_WRITE_TEXT ? jitscope_snapshot_take_sorted(profile)
+                                                         : jitscope_snapshot_take(profile);
+    if (result < 0)
+        return result;
     struct jitscope_profdata_contents contents = {
         .flags = jitscope_profile_get_flags(profile),
-        .entries = entries,
-        .entry_count = select_entries(&profile->snapshot, &options, entries),
         .traces = profile->traces.kept.items,
         .trace_count = profile->traces.kept.count,
         .traces_seen = profile->traces.seen,
     };
+    struct jitscope_profdata_entry *selected = NULL;
+    if (select_entries(&profile->snapshot, &options, &contents, &selected) < 0)
+        return -ENOMEM;
     const struct jitscope_proftext_names names = {profile, jitscope_profile_name_of};
     if (options.flags & JITSCOPE_PROFILE_WRITE_TEXT)
         result = jitscope_proftext_write(&contents, &names, stream, error);
     else
         result = write_indexed(profile, &options, &contents, stream, error);
-    free(entries);
+    free(selected);
     return result;
 }
 

@@ -12,11 +12,12 @@ int jitscope_profile_create(const struct jitscope_profile_options *options,
     int result = jitscope_sized_copy_options(&known, sizeof known, options, NULL);
     if (result < 0)
         return result;
-    struct jitscope_profile *profile = aligned_alloc(_Alignof(struct jitscope_profile), sizeof *profile);
+    struct jitscope_profile *profile = malloc(sizeof *profile);
     if (!profile)
         return -ENOMEM;
     *profile = (struct jitscope_profile){
         .layouts = {.lock = PTHREAD_MUTEX_INITIALIZER, .store = &profile->store},
+        .indexed_layouts = {.lock = PTHREAD_MUTEX_INITIALIZER, .store = &profile->store},
         .options = known,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .traits = jitscope_traits_none(),
@@ -33,7 +34,7 @@ void jitscope_profile_destroy(struct jitscope_profile *profile) {
         return;
     jitscope_snapshot_free(&profile->snapshot);
     jitscope_traces_free(&profile->traces);
-    jitscope_order_cache_destroy(profile->idle_order_caches);
+    jitscope_indexed_layouts_share(&profile->indexed_layouts, NULL);
     jitscope_strings_free(&profile->binary_ids);
     jitscope_strings_free(&profile->labels);
     jitscope_strings_free(&profile->maps);

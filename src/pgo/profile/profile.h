@@ -7,7 +7,7 @@
  *
  * Most inputs of a large merge are runs of one program, so what they share is worked out once. A raw profile
  * whose records and names match a cached layout (layout.h) costs that comparison and the adding of its
- * counters and values. An indexed one finds its sums in the order of the last (order_cache.h). Memory follows
+ * counters and values. Indexed files have a layout too (indexed_layout.h). Memory follows
  * the number of distinct functions, not of inputs.
  *
  * Many threads may add at once, and none while a snapshot is taken. This header has the inside of a profile,
@@ -17,16 +17,21 @@
 #define JITSCOPE_PGO_PROFILE_PROFILE_H
 
 #include "base/strings.h"
+#include "pgo/profile/indexed_layout.h"
 #include "pgo/profile/layout_cache.h"
-#include "pgo/profile/order_cache.h"
 #include "pgo/profile/traces.h"
 
-/* The sums in order, as records. It lasts until the next addition. */
+typedef JITSCOPE_ARRAY(const struct jitscope_stored_name *) jitscope_stored_names;
+
+/* The sums as records. It lasts until the next addition. */
 struct jitscope_snapshot {
     bool current;
+    bool sorted; /* by name; a name's records are always in the order of their hashes */
     JITSCOPE_ARRAY(const struct jitscope_profile_record *) records;
     JITSCOPE_ARRAY(struct jitscope_profdata_entry) names; /* those that have records */
-    JITSCOPE_ARRAY(const struct jitscope_stored_name *) vtable_names;
+    JITSCOPE_ARRAY(const struct jitscope_profile_record *)
+    valued;                             /* those whose sites saw anything, in any order */
+    jitscope_stored_names vtable_names; /* sorted */
     struct jitscope_evidence evidence;
     bool has_vtable_sites;
     struct jitscope_arena arena;
@@ -35,6 +40,7 @@ struct jitscope_snapshot {
 struct jitscope_profile {
     struct jitscope_sums store;
     struct jitscope_layout_cache layouts;
+    struct jitscope_indexed_layouts indexed_layouts;
     struct jitscope_profile_options options;
     struct jitscope_correlation *correlations; /* borrowed; set before anything is added */
     size_t correlation_count;
@@ -45,8 +51,6 @@ struct jitscope_profile {
     struct jitscope_strings labels, binary_ids;
     struct jitscope_strings maps; /* whole files of the runtime's lightweight mode */
     struct jitscope_traces traces;
-    struct jitscope_order_cache
-        *idle_order_caches; /* a list, as long as the most threads that added at once */
     struct jitscope_snapshot snapshot;
 };
 

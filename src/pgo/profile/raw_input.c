@@ -2,8 +2,8 @@
 
 #include "pgo/profile/correlation.h"
 #include "pgo/profile/log.h"
+#include "pgo/profile/raw_values.h"
 #include "pgo/profile/readers.h"
-#include "pgo/profile/targets.h"
 
 /* With no value data to measure them against, a file may declare this many more sites than it has bytes. */
 enum { SPARE_SITES = 1 << 20 };
@@ -14,18 +14,11 @@ enum { MOST_BINARIES = 10000 };
 /* LLVM takes a larger count as a sign of damage. */
 #define LARGEST_LIKELY_COUNT (UINT64_C(1) << 56)
 
-/* One kind of a function's sites, which saw something. */
-struct value_block {
-    struct jitscope_profvalues_kind data;
-    size_t first_site;
-    unsigned kind;
-};
-
 struct module {
     struct jitscope_profraw_module raw;
     struct jitscope_module_layout *layout;
     struct jitscope_module_targets targets;
-    size_t first_block, block_count;
+    jitscope_raw_sites sites;
 };
 
 struct timestamp {
@@ -37,7 +30,6 @@ struct raw_input {
     struct jitscope_reader file;
     struct jitscope_traits traits;
     JITSCOPE_ARRAY(struct module) modules;
-    JITSCOPE_ARRAY(struct value_block) blocks;
     JITSCOPE_ARRAY(struct timestamp) timestamps;
     jitscope_neighbours neighbours;
     struct jitscope_table layouts; /* a set */
@@ -53,28 +45,6 @@ static bool lacks_value_data(struct jitscope_reader file) {
     return !jitscope_reader_left(&file) || jitscope_profraw_is_next(file);
 }
 
-static int check_block(struct raw_input *raw, const struct jitscope_valued_function *function) {
-    size_t offset = raw->file.position, first_site = function->first_site;
-    struct jitscope_profvalues values;
-    jitscope_profraw_read_ahead(raw->file.data + offset);
-    int result = jitscope_profvalues_read(&raw->file, &raw->input->error, &values);
-    for (unsigned kind = 0; result == 0 && kind < JITSCOPE_PROFILE_VALUE_KINDS;
-         first_site += function->site_counts[kind++]) {
-        const struct jitscope_profvalues_kind *data = &values.kinds[kind];
-        if (data->site_count != function->site_counts[kind])
-            return jitscope_profrecord_fail(&raw->input->error, offset,
-                                            "expected values for %u sites of kind %u, but found %zu",
-                                            function->site_counts[kind], kind, data->site_count);
-        if (!data->value_count)
-            continue;
-        struct value_block *block = JITSCOPE_ARRAY_PUSH(&raw->blocks);
-        if (!block)
-            return -ENOMEM;
-        *block = (struct value_block){*data, first_site, kind};
-    }
-    return result;
-}
-
 static int check_values(struct raw_input *raw, struct module *module) {
     const struct jitscope_module_layout *layout = module->layout;
     if (lacks_value_data(raw->file)) {
@@ -85,12 +55,7 @@ static int check_values(struct raw_input *raw, struct module *module) {
                                             layout->site_count);
         return 0;
     }
-    int result = 0;
-    module->first_block = raw->blocks.count;
-    for (size_t i = 0; result == 0 && i < layout->with_sites.count; i++)
-        result = check_block(raw, &layout->with_sites.items[i]);
-    module->block_count = raw->blocks.count - module->first_block;
-    return result;
+    return jitscope_raw_sites_read(&module->sites, &raw->file, layout, &raw->input->error);
 }
 
 static int check_kind(struct raw_input *raw, const struct module *module) {
@@ -152,43 +117,6 @@ static int check(struct raw_input *raw) {
     return jitscope_input_admit(raw->input, &raw->traits);
 }
 
-static int add_block(const struct raw_input *raw, const struct module *module,
-                     const struct value_block *block, struct jitscope_totals *totals) {
-    struct jitscope_reader words = jitscope_profvalues_words(&block->data, module->raw.counters.swapped);
-    struct jitscope_profile_value values[JITSCOPE_PROFRAW_MAX_SITE_VALUES];
-    for (size_t i = 0; i < block->data.site_count; i++) {
-        struct jitscope_profile_site site = {values, block->data.value_counts[i]};
-        for (struct jitscope_profile_value *value = values; value < values + site.value_count; value++) {
-            value->value = jitscope_reader_u64(&words);
-            value->count = jitscope_reader_u64(&words);
-            if (block->kind != JITSCOPE_PROFILE_MEMOP_SIZES)
-                value->value =
-                    jitscope_targets_name(&module->targets, &raw->neighbours, block->kind, value->value);
-        }
-        if (site.value_count && jitscope_site_sum_add(&totals->sites[block->first_site + i], block->kind,
-                                                      &site, raw->input->weight, &totals->values) < 0)
-            return -ENOMEM;
-    }
-    return 0;
-}
-
-static int add_values(const struct raw_input *raw, const struct module *module,
-                      struct jitscope_totals *totals) {
-    int result = 0;
-    for (size_t i = 0; result == 0 && i < module->block_count; i++) {
-        const struct value_block *block = &raw->blocks.items[module->first_block + i];
-        if (i + 2 * JITSCOPE_PREFETCH_DISTANCE < module->block_count) {
-            __builtin_prefetch(&totals->sites[block[2 * JITSCOPE_PREFETCH_DISTANCE].first_site]);
-            const struct value_block *soon = block + JITSCOPE_PREFETCH_DISTANCE;
-            __builtin_prefetch(soon->data.values);
-            for (size_t site = 0; site < soon->data.site_count; site++)
-                __builtin_prefetch(totals->sites[soon->first_site + site].entries);
-        }
-        result = add_block(raw, module, block, totals);
-    }
-    return result;
-}
-
 static uint64_t word_of(const struct module *module, const struct jitscope_profraw_record *record,
                         size_t index) {
     return jitscope_profraw_load(module->raw.counters.data + record->counter_offset +
@@ -206,7 +134,7 @@ static void warn_of_large_count(const struct raw_input *raw, const struct module
             jitscope_profile_warn(
                 raw->input->profile,
                 "%s: %s: excessively large counter value suggests corrupted profile data: %" PRIu64,
-                raw->input->label, layout->sums[i]->name->text, count);
+                raw->input->label, layout->record_names[i]->text, count);
             return;
         }
     }
@@ -228,15 +156,18 @@ static int collect_timestamps(struct raw_input *raw, const struct module *module
 
 static int add_module(struct raw_input *raw, const struct module *module) {
     struct jitscope_profile_input *input = raw->input;
-    int result = jitscope_module_layout_bind(module->layout, &input->profile->store, input->origin);
-    input->origin.position += module->layout->record_count;
-    struct jitscope_totals *totals = result == 0 ? jitscope_module_layout_take_totals(module->layout) : NULL;
+    struct jitscope_totals *totals = jitscope_module_layout_take_totals(module->layout);
     if (!totals)
         return -ENOMEM;
-    result = add_values(raw, module, totals);
+    const struct jitscope_raw_values_source source = {&module->targets, &raw->neighbours,
+                                                      module->raw.counters.swapped, input->weight};
+    int result = jitscope_raw_sites_add(&module->sites, &source, totals);
     if (jitscope_totals_add_module(totals, &module->raw, input->weight) > LARGEST_LIKELY_COUNT)
         warn_of_large_count(raw, module);
-    jitscope_module_layout_return_totals(module->layout, totals);
+    if (jitscope_module_layout_return_totals(module->layout, totals, &input->profile->store, input->origin) <
+        0)
+        result = -ENOMEM;
+    input->origin.position += module->layout->record_count;
     if (module->raw.has_uniform_counters)
         jitscope_profile_warn(input->profile, "%s: its GPU uniformity counters are left out", input->label);
     if (result == 0)
@@ -281,6 +212,7 @@ int jitscope_input_add_raw(struct jitscope_profile_input *input, struct jitscope
         result = add(&raw);
     for (size_t i = 0; i < raw.modules.count; i++) {
         jitscope_module_targets_free(&raw.modules.items[i].targets);
+        free(raw.modules.items[i].sites.items);
         if (raw.modules.items[i].layout)
             jitscope_layout_cache_release(&input->profile->layouts, raw.modules.items[i].layout);
     }
@@ -289,7 +221,6 @@ int jitscope_input_add_raw(struct jitscope_profile_input *input, struct jitscope
     jitscope_table_free(&raw.layouts);
     free(raw.neighbours.items);
     free(raw.timestamps.items);
-    free(raw.blocks.items);
     free(raw.modules.items);
     return result;
 }

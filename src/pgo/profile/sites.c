@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/array.h"
+#include "base/sort_few.h"
 
 /* Most sites have few values, which are found at once. The others' new entries wait for the array to fill. */
 enum { SEARCHED_ENTRIES = 24 };
@@ -38,7 +39,7 @@ static void absorb(struct jitscope_site_entry *entry, const struct jitscope_site
 static void combine(struct jitscope_site_sum *sum) {
     if (sum->count < 2)
         return;
-    qsort(sum->entries, sum->count, sizeof *sum->entries, by_identity);
+    jitscope_sort_few(sum->entries, sum->count, sizeof *sum->entries, by_identity);
     struct jitscope_site_entry *last = sum->entries;
     for (size_t i = 1; i < sum->count; i++) {
         if (by_identity(last, &sum->entries[i]) == 0)
@@ -49,9 +50,7 @@ static void combine(struct jitscope_site_sum *sum) {
     sum->count = last - sum->entries + 1;
 }
 
-static int make_room(struct jitscope_site_sum *sum, size_t extra, struct jitscope_arena *arena) {
-    if (sum->count + extra <= sum->capacity)
-        return 0;
+static int grow(struct jitscope_site_sum *sum, size_t extra, struct jitscope_arena *arena) {
     combine(sum);
     /* At least half stays free, so that combining costs a constant for each entry added. */
     size_t needed = sum->count + extra;
@@ -69,40 +68,42 @@ static int make_room(struct jitscope_site_sum *sum, size_t extra, struct jitscop
     return 0;
 }
 
-static void rank_unknown_targets(struct jitscope_site_entry *entries, size_t count) {
-    size_t unknown = 0;
-    for (size_t i = 0; i < count; i++)
-        unknown += entries[i].value == 0;
-    if (unknown < 2)
-        return;
-    qsort(entries, count, sizeof *entries, by_count_then_order);
-    for (uint32_t i = 0, rank = 0; i < count; i++)
-        if (entries[i].value == 0)
-            entries[i].rank = rank++;
+static inline int make_room(struct jitscope_site_sum *sum, size_t extra, struct jitscope_arena *arena) {
+    return sum->count + extra <= sum->capacity ? 0 : grow(sum, extra, arena);
 }
 
-int jitscope_site_sum_add(struct jitscope_site_sum *sum, unsigned kind,
-                          const struct jitscope_profile_site *site, uint64_t weight,
-                          struct jitscope_arena *arena) {
-    if (make_room(sum, site->value_count, arena) < 0)
+/* There is room for it. */
+static inline void add_entry(struct jitscope_site_sum *sum, struct jitscope_site_entry added) {
+    struct jitscope_site_entry *entry = sum->entries,
+                               *end = entry + JITSCOPE_MIN(sum->count, SEARCHED_ENTRIES);
+    while (entry < end && (entry->value != added.value || entry->rank != added.rank))
+        entry++;
+    if (entry < end)
+        absorb(entry, &added);
+    else
+        sum->entries[sum->count++] = added;
+}
+
+int jitscope_site_sum_add(struct jitscope_site_sum *sum, unsigned kind, const void *values, size_t count,
+                          uint64_t weight, struct jitscope_arena *arena) {
+    if (make_room(sum, count, arena) < 0)
         return -ENOMEM;
-    struct jitscope_site_entry *added = sum->entries + sum->count;
-    for (uint32_t i = 0; i < site->value_count; i++)
-        added[i] =
-            (struct jitscope_site_entry){.value = site->values[i].value,
-                                         .count = jitscope_saturating_multiply(site->values[i].count, weight),
-                                         .order = i};
-    if (kind != JITSCOPE_PROFILE_MEMOP_SIZES)
-        rank_unknown_targets(added, site->value_count);
-    struct jitscope_site_entry *end = sum->entries + JITSCOPE_MIN(sum->count, SEARCHED_ENTRIES);
-    for (size_t i = 0; i < site->value_count; i++) {
-        struct jitscope_site_entry *entry = sum->entries;
-        while (entry < end && (entry->value != added[i].value || entry->rank != added[i].rank))
-            entry++;
-        if (entry < end)
-            absorb(entry, &added[i]);
+    /* Unknown targets wait to be ranked at the far end of the room. */
+    struct jitscope_site_entry *end = sum->entries + sum->count + count, *unknown = end;
+    for (uint32_t i = 0; i < count; i++) {
+        struct jitscope_profile_value value;
+        memcpy(&value, (const char *)values + i * sizeof value, sizeof value);
+        struct jitscope_site_entry added = {value.value, jitscope_saturating_multiply(value.count, weight),
+                                            .order = i};
+        if (added.value || kind == JITSCOPE_PROFILE_MEMOP_SIZES)
+            add_entry(sum, added);
         else
-            sum->entries[sum->count++] = added[i];
+            *--unknown = added;
+    }
+    jitscope_sort_few(unknown, end - unknown, sizeof *unknown, by_count_then_order);
+    for (uint32_t rank = 0; unknown < end; unknown++) {
+        unknown->rank = rank++;
+        add_entry(sum, *unknown);
     }
     return 0;
 }
@@ -134,9 +135,10 @@ int jitscope_site_sum_read(struct jitscope_site_sum *sum, unsigned kind, bool ke
     struct jitscope_profile_value *values = jitscope_arena_allocate(arena, count, sizeof *values);
     if (!values)
         return -ENOMEM;
-    if (sum->count > 1)
-        qsort(sum->entries, sum->count, sizeof *sum->entries,
-              keep_order ? by_count_then_order : by_count_then_identity);
+    if (keep_order)
+        jitscope_sort_few(sum->entries, sum->count, sizeof *sum->entries, by_count_then_order);
+    else
+        jitscope_sort_few(sum->entries, sum->count, sizeof *sum->entries, by_count_then_identity);
     for (size_t i = 0; i < count; i++)
         values[i] = (struct jitscope_profile_value){sum->entries[i].value, sum->entries[i].count};
     uint64_t cut = 0;

@@ -4,6 +4,7 @@
 #define JITSCOPE_PGO_PROFILE_SITES_H
 
 #include "base/arena.h"
+#include "base/prefetch.h"
 #include "format/pgo/profrecord.h"
 
 /* Zero it to start. A value may have several entries until they are next combined. */
@@ -12,10 +13,14 @@ struct jitscope_site_sum {
     uint32_t count, capacity;
 };
 
-/* These return 0 or -ENOMEM. An added site is not empty. */
-int jitscope_site_sum_add(struct jitscope_site_sum *sum, unsigned kind,
-                          const struct jitscope_profile_site *site, uint64_t weight,
-                          struct jitscope_arena *arena);
+JITSCOPE_PREFETCHING jitscope_site_sum_prefetch(const struct jitscope_site_sum *sum) {
+    if (sum->entries)
+        jitscope_prefetch_bytes(sum->entries, 2 * (size_t)JITSCOPE_CACHE_LINE + 1);
+}
+
+/* These return 0 or -ENOMEM. `values` are one or more of struct jitscope_profile_value, perhaps unaligned. */
+int jitscope_site_sum_add(struct jitscope_site_sum *sum, unsigned kind, const void *values, size_t count,
+                          uint64_t weight, struct jitscope_arena *arena);
 int jitscope_site_sum_absorb(struct jitscope_site_sum *sum, const struct jitscope_site_sum *other,
                              struct jitscope_arena *arena);
 

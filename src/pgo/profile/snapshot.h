@@ -4,8 +4,12 @@
 
 #include "pgo/profile/profile.h"
 
-/* Brings the snapshot up to date. Returns 0 or -ENOMEM. */
+/* Brings the snapshot up to date, with its names in any order. Returns 0 or -ENOMEM. */
 int jitscope_snapshot_take(struct jitscope_profile *profile);
+
+/* The same, and then sorts it in place, as listing or finding records also does. */
+int jitscope_snapshot_take_sorted(struct jitscope_profile *profile);
+
 void jitscope_snapshot_free(struct jitscope_snapshot *snapshot);
 
 #endif

@@ -3,129 +3,43 @@
 #include <errno.h>
 
 void jitscope_sums_init(struct jitscope_sums *store) {
-    for (size_t i = 0; i < JITSCOPE_SUMS_SHARDS; i++)
-        store->shards[i] = (struct jitscope_sums_shard){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *store = (struct jitscope_sums){.names = {.lock = PTHREAD_MUTEX_INITIALIZER},
+                                    .blobs = {.lock = PTHREAD_MUTEX_INITIALIZER, .names = &store->names},
+                                    .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 void jitscope_sums_free(struct jitscope_sums *store) {
-    for (size_t i = 0; i < JITSCOPE_SUMS_SHARDS; i++) {
-        jitscope_table_free(&store->shards[i].names);
-        jitscope_table_free(&store->shards[i].others);
-        jitscope_arena_free(&store->shards[i].arena);
-    }
-}
-
-/* An indexed file comes in the order of its hashes' low bits, so those would give each shard a long turn. */
-static size_t shard_index(uint64_t name_hash) {
-    return name_hash / (UINT64_MAX / JITSCOPE_SUMS_SHARDS + 1);
-}
-
-struct jitscope_sums_shard *jitscope_sums_lock(struct jitscope_sums *store, uint64_t name_hash) {
-    struct jitscope_sums_shard *shard = &store->shards[shard_index(name_hash)];
-    pthread_mutex_lock(&shard->lock);
-    return shard;
-}
-
-void jitscope_sums_unlock(struct jitscope_sums_shard *shard) {
-    pthread_mutex_unlock(&shard->lock);
-}
-
-/* Inputs tend to list functions in the same order, which is the order that they lie in within a shard. */
-__attribute__((always_inline)) static inline void
-prefetch_successor(const struct jitscope_stored_name *name) {
-    enum { NEAREST = 384, FARTHEST = 896 };
-    for (size_t offset = NEAREST; offset < FARTHEST; offset += JITSCOPE_CACHE_LINE)
-        __builtin_prefetch((const void *)((uintptr_t)name + offset));
-}
-
-/* In both tables, an entry whose key is taken by another goes under the next free key. */
-static struct jitscope_stored_name *probe_name(const struct jitscope_sums_shard *shard,
-                                               const struct jitscope_hashed_name *name, uint64_t *key) {
-    for (*key = name->hash;; ++*key) {
-        struct jitscope_stored_name *stored = jitscope_table_get_pointer(&shard->names, *key);
-        if (stored)
-            prefetch_successor(stored);
-        if (!stored || (stored->size == name->size && memcmp(stored->text, name->text, name->size) == 0))
-            return stored;
-    }
-}
-
-void jitscope_sums_prefetch(const struct jitscope_sums *store, uint64_t name_hash) {
-    const struct jitscope_sums_shard *shard = &store->shards[shard_index(name_hash)];
-    size_t slot =
-        jitscope_hash_u64(name_hash) & atomic_load_explicit(&shard->name_mask, memory_order_relaxed);
-    uintptr_t slots = atomic_load_explicit(&shard->name_slots, memory_order_relaxed);
-    __builtin_prefetch((const void *)(slots + slot * sizeof(struct jitscope_table_entry)));
-}
-
-struct jitscope_stored_name *jitscope_sums_find_name(struct jitscope_sums *store,
-                                                     const struct jitscope_hashed_name *name) {
-    uint64_t key;
-    struct jitscope_sums_shard *shard = jitscope_sums_lock(store, name->hash);
-    struct jitscope_stored_name *stored = probe_name(shard, name, &key);
-    jitscope_sums_unlock(shard);
-    return stored && stored->hash == name->hash ? stored : NULL;
-}
-
-struct jitscope_stored_name *jitscope_sums_add_name(struct jitscope_sums_shard *shard,
-                                                    const struct jitscope_hashed_name *name) {
-    uint64_t key;
-    struct jitscope_stored_name *stored = probe_name(shard, name, &key);
-    if (stored)
-        return stored;
-    stored = jitscope_arena_allocate(&shard->arena,
-                                     offsetof(struct jitscope_stored_name, text) + name->size + 1, 1);
-    if (!stored || jitscope_table_put(&shard->names, key, (uintptr_t)stored) < 0)
-        return NULL;
-    atomic_store_explicit(&shard->name_slots, (uintptr_t)shard->names.entries, memory_order_relaxed);
-    atomic_store_explicit(&shard->name_mask, shard->names.capacity - 1, memory_order_relaxed);
-    stored->hash = name->hash;
-    stored->size = name->size;
-    memcpy(stored->text, name->text, name->size);
-    return stored;
+    jitscope_table_free(&store->others);
+    jitscope_arena_free(&store->arena);
+    jitscope_name_blobs_free(&store->blobs);
+    jitscope_name_store_free(&store->names);
 }
 
 const char *jitscope_sums_name_of(const struct jitscope_sums *store, uint64_t hash) {
-    const struct jitscope_table *names = &store->shards[shard_index(hash)].names;
-    for (uint64_t key = hash;; key++) {
-        const struct jitscope_stored_name *stored = jitscope_table_get_pointer(names, key);
-        if (!stored || stored->hash == hash)
-            return stored ? stored->text : NULL;
-    }
+    return jitscope_name_store_text_of(&store->names, hash);
 }
 
 int jitscope_sums_note_name(struct jitscope_sums *store, const struct jitscope_hashed_name *name,
                             bool is_vtable) {
-    struct jitscope_sums_shard *shard = jitscope_sums_lock(store, name->hash);
-    struct jitscope_stored_name *stored = jitscope_sums_add_name(shard, name);
-    if (stored)
-        stored->is_vtable |= is_vtable;
-    jitscope_sums_unlock(shard);
-    return stored ? 0 : -ENOMEM;
+    struct jitscope_stored_name *stored;
+    if (jitscope_name_store_add_hinted(&store->names, name, 1, &stored) < 0)
+        return -ENOMEM;
+    pthread_mutex_lock(&store->lock);
+    stored->is_target = true;
+    stored->is_vtable |= is_vtable;
+    pthread_mutex_unlock(&store->lock);
+    return 0;
 }
 
-int jitscope_sums_note_vtables(struct jitscope_sums *store, const struct jitscope_name_list *list) {
-    int result = 0;
-    for (size_t i = 0; result == 0 && i < list->names.count; i++) {
-        struct jitscope_hashed_name name =
-            jitscope_name_hashed(list->names.items[i].text, list->names.items[i].size);
-        result = jitscope_sums_note_name(store, &name, true);
-    }
-    return result;
+void jitscope_sums_note_vtables(struct jitscope_sums *store, const jitscope_name_list *list) {
+    pthread_mutex_lock(&store->lock);
+    for (size_t i = 0; i < list->count; i++)
+        list->items[i].stored->is_target = list->items[i].stored->is_vtable = true;
+    pthread_mutex_unlock(&store->lock);
 }
 
-bool jitscope_function_sum_has_shape(const struct jitscope_function_sum *function,
-                                     const struct jitscope_profile_record *shape, bool pseudo) {
-    const struct jitscope_profile_record *own = &function->record;
-    bool same = own->hash == shape->hash && own->counter_count == shape->counter_count &&
-                own->bitmap_size == shape->bitmap_size && function->pseudo == pseudo;
-    for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++)
-        same &= own->kinds[kind].site_count == shape->kinds[kind].site_count;
-    return same;
-}
-
-uint64_t jitscope_shape_key(uint64_t seed, const struct jitscope_profile_record *shape) {
-    const uint64_t parts[] = {seed,
+static uint64_t shape_key(uint64_t name_hash, const struct jitscope_profile_record *shape) {
+    const uint64_t parts[] = {name_hash,
                               shape->hash,
                               shape->counter_count,
                               shape->bitmap_size,
@@ -143,42 +57,43 @@ struct jitscope_function_sum *jitscope_function_sum_create(struct jitscope_store
     if (!function)
         return NULL;
     function->name = name;
-    function->name_hash = name->hash;
-    function->record = *shape;
     function->record.struct_size = sizeof function->record;
     function->record.name = name->text;
+    function->record.hash = shape->hash;
     function->record.counters = function->counters;
+    function->record.counter_count = shape->counter_count;
     function->record.bitmap = (const uint8_t *)(function->counters + shape->counter_count);
+    function->record.bitmap_size = shape->bitmap_size;
     for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++)
-        function->record.kinds[kind].sites = NULL;
+        function->record.kinds[kind].site_count = shape->kinds[kind].site_count;
     return function;
 }
 
-/* If there is none, gives the key for a later function of the name. */
-static struct jitscope_function_sum *probe_function(const struct jitscope_sums_shard *shard,
+/* If there is none, gives the key for a later function of the name: the first that is not taken. */
+static struct jitscope_function_sum *probe_function(const struct jitscope_sums *store,
                                                     const struct jitscope_stored_name *name,
                                                     const struct jitscope_profile_record *shape, bool pseudo,
                                                     uint64_t *key) {
     if (!name->functions || jitscope_function_sum_has_shape(name->functions, shape, pseudo))
         return name->functions;
-    for (*key = jitscope_shape_key(name->hash, shape);; ++*key) {
-        struct jitscope_function_sum *function = jitscope_table_get_pointer(&shard->others, *key);
+    for (*key = shape_key(name->hash, shape);; ++*key) {
+        struct jitscope_function_sum *function = jitscope_table_get_pointer(&store->others, *key);
         if (!function || (function->name == name && jitscope_function_sum_has_shape(function, shape, pseudo)))
             return function;
     }
 }
 
-struct jitscope_function_sum *jitscope_sums_function(struct jitscope_sums_shard *shard,
+struct jitscope_function_sum *jitscope_sums_function(struct jitscope_sums *store,
                                                      struct jitscope_stored_name *name,
                                                      const struct jitscope_profile_record *shape, bool pseudo,
                                                      struct jitscope_origin origin) {
     uint64_t key = 0;
     struct jitscope_function_sum *first = name->functions,
-                                 *function = probe_function(shard, name, shape, pseudo, &key);
+                                 *function = probe_function(store, name, shape, pseudo, &key);
     if (function)
         return function;
-    function = jitscope_function_sum_create(name, shape, &shard->arena);
-    if (!function || (first && jitscope_table_put(&shard->others, key, (uintptr_t)function) < 0))
+    function = jitscope_function_sum_create(name, shape, &store->arena);
+    if (!function || (first && jitscope_table_put(&store->others, key, (uintptr_t)function) < 0))
         return NULL;
     function->pseudo = pseudo;
     function->origin = origin.label;
@@ -188,26 +103,43 @@ struct jitscope_function_sum *jitscope_sums_function(struct jitscope_sums_shard 
     return *link = function;
 }
 
-void jitscope_function_sum_add_counts(struct jitscope_function_sum *function, const uint64_t *counters,
-                                      const uint8_t *bitmap, uint64_t weight) {
-    size_t count = function->record.counter_count;
+void jitscope_function_sum_add_counters(struct jitscope_function_sum *function, const uint8_t *counters,
+                                        size_t count, uint64_t weight) {
+    bool saturated = false;
     for (size_t i = 0; i < count; i++) {
-        uint64_t *sum = &function->counters[i];
-        if (!counters[i])
-            continue;
-        if (function->pseudo) {
-            *sum = JITSCOPE_MAX(*sum, counters[i]); /* hot is above warm */
-            continue;
-        }
-        *sum = jitscope_saturating_add(*sum, jitscope_saturating_multiply(counters[i], weight));
-        if (*sum > JITSCOPE_PROFILE_MAX_COUNT) {
-            *sum = JITSCOPE_PROFILE_MAX_COUNT;
-            function->saturated = true;
-        }
+        uint64_t added;
+        memcpy(&added, counters + i * sizeof added, sizeof added);
+        uint64_t sum =
+            jitscope_saturating_add(function->counters[i], jitscope_saturating_multiply(added, weight));
+        saturated |= sum > JITSCOPE_PROFILE_MAX_COUNT;
+        function->counters[i] = JITSCOPE_MIN(sum, JITSCOPE_PROFILE_MAX_COUNT);
     }
-    uint8_t *own_bitmap = (uint8_t *)(function->counters + count);
+    function->saturated |= saturated;
+}
+
+/* Hot is above warm. */
+static void keep_hotter(struct jitscope_function_sum *function, const uint8_t *counters) {
+    for (size_t i = 0; i < function->record.counter_count; i++) {
+        uint64_t mark;
+        memcpy(&mark, counters + i * sizeof mark, sizeof mark);
+        function->counters[i] = JITSCOPE_MAX(function->counters[i], mark);
+    }
+}
+
+static inline void add_counts(struct jitscope_function_sum *function, const void *counters,
+                              const uint8_t *bitmap, size_t bitmap_stride, uint64_t weight) {
+    if (function->pseudo)
+        keep_hotter(function, counters);
+    else
+        jitscope_function_sum_add_counters(function, counters, function->record.counter_count, weight);
+    uint8_t *own_bitmap = (uint8_t *)(function->counters + function->record.counter_count);
     for (size_t i = 0; i < function->record.bitmap_size; i++)
-        own_bitmap[i] |= bitmap[i];
+        own_bitmap[i] |= bitmap[i * bitmap_stride];
+}
+
+void jitscope_function_sum_add_counts(struct jitscope_function_sum *function, const void *counters,
+                                      const uint8_t *bitmap, uint64_t weight) {
+    add_counts(function, counters, bitmap, 1, weight);
 }
 
 struct jitscope_site_sum *jitscope_function_sum_sites(struct jitscope_function_sum *function, unsigned kind,
@@ -234,76 +166,62 @@ int jitscope_function_sum_absorb_sites(struct jitscope_function_sum *function, u
     return 0;
 }
 
-static int add_values(struct jitscope_function_sum *function, const struct jitscope_profile_record *record,
-                      uint64_t weight, struct jitscope_arena *arena) {
+static int add_kind(struct jitscope_function_sum *function, unsigned kind,
+                    const struct jitscope_profvalues_kind *data, uint64_t weight,
+                    struct jitscope_arena *arena) {
+    struct jitscope_site_sum *sums = jitscope_function_sum_sites(function, kind, arena);
+    struct jitscope_reader words = jitscope_profvalues_words(data, false);
+    for (size_t i = 0; sums && i < data->site_count; i++) {
+        size_t count = data->value_counts[i];
+        const uint8_t *values = jitscope_reader_bytes(&words, count * JITSCOPE_PROFRAW_VALUE_SIZE);
+        if (count && values && jitscope_site_sum_add(&sums[i], kind, values, count, weight, arena) < 0)
+            return -ENOMEM;
+    }
+    return sums ? 0 : -ENOMEM;
+}
+
+int jitscope_function_sum_add_indexed(struct jitscope_function_sum *function,
+                                      const struct jitscope_profdata_record *record, unsigned version,
+                                      uint64_t weight, struct jitscope_arena *arena) {
+    add_counts(function, record->counters, record->bitmap, jitscope_profdata_bitmap_stride(version), weight);
+    for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++)
+        if (record->values.kinds[kind].value_count &&
+            add_kind(function, kind, &record->values.kinds[kind], weight, arena) < 0)
+            return -ENOMEM;
+    return 0;
+}
+
+static int add_contents(struct jitscope_function_sum *function, const struct jitscope_profile_record *record,
+                        uint64_t weight, struct jitscope_arena *arena) {
+    jitscope_function_sum_add_counts(function, record->counters, record->bitmap, weight);
     for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++) {
         for (size_t i = 0; i < record->kinds[kind].site_count; i++) {
             const struct jitscope_profile_site *site = &record->kinds[kind].sites[i];
             if (!site->value_count)
                 continue;
             struct jitscope_site_sum *sums = jitscope_function_sum_sites(function, kind, arena);
-            if (!sums || jitscope_site_sum_add(&sums[i], kind, site, weight, arena) < 0)
+            if (!sums ||
+                jitscope_site_sum_add(&sums[i], kind, site->values, site->value_count, weight, arena) < 0)
                 return -ENOMEM;
         }
     }
     return 0;
 }
 
-static int add_contents(struct jitscope_sums_shard *shard, struct jitscope_function_sum *function,
-                        const struct jitscope_profile_record *record, uint64_t weight) {
-    jitscope_function_sum_add_counts(function, record->counters, record->bitmap, weight);
-    return add_values(function, record, weight, &shard->arena);
-}
-
-struct jitscope_function_sum *jitscope_sums_claim(struct jitscope_sums *store,
-                                                  const struct jitscope_hashed_name *name,
-                                                  const struct jitscope_profile_record *shape, bool pseudo) {
-    uint64_t key;
-    struct jitscope_sums_shard *shard = jitscope_sums_lock(store, name->hash);
-    const struct jitscope_stored_name *stored = probe_name(shard, name, &key);
-    struct jitscope_function_sum *function =
-        stored ? probe_function(shard, stored, shape, pseudo, &key) : NULL;
-    if (function)
-        function->merges++;
-    jitscope_sums_unlock(shard);
-    return function;
-}
-
-void jitscope_sums_count_merges(struct jitscope_sums *store, struct jitscope_function_sum *function,
-                                int64_t change) {
-    struct jitscope_sums_shard *shard = jitscope_sums_lock(store, function->name_hash);
-    function->merges += change;
-    jitscope_sums_unlock(shard);
-}
-
-int jitscope_sums_add_claimed(struct jitscope_sums *store, struct jitscope_function_sum *function,
-                              const struct jitscope_profile_record *record, uint64_t weight) {
-    struct jitscope_sums_shard *shard = jitscope_sums_lock(store, function->name_hash);
-    int result = add_contents(shard, function, record, weight);
-    jitscope_sums_unlock(shard);
-    return result;
-}
-
 int jitscope_sums_add_record(struct jitscope_sums *store, struct jitscope_hashed_name name,
                              const struct jitscope_profile_record *record, uint64_t weight,
                              struct jitscope_origin origin) {
-    uint64_t key;
-    struct jitscope_sums_shard *shard = jitscope_sums_lock(store, name.hash);
-    struct jitscope_stored_name *stored = probe_name(shard, &name, &key);
-    if (!stored) {
-        jitscope_sums_unlock(shard);
-        name = jitscope_name_hashed(name.text, name.size);
-        shard = jitscope_sums_lock(store, name.hash);
-        stored = jitscope_sums_add_name(shard, &name);
-    }
+    struct jitscope_stored_name *stored;
+    if (jitscope_name_store_add_hinted(&store->names, &name, 1, &stored) < 0)
+        return -ENOMEM;
+    pthread_mutex_lock(&store->lock);
     struct jitscope_function_sum *function =
-        stored ? jitscope_sums_function(shard, stored, record, jitscope_profrecord_is_pseudo(record), origin)
-               : NULL;
+        jitscope_sums_function(store, stored, record, jitscope_profrecord_is_pseudo(record), origin);
     int result = -ENOMEM;
     if (function) {
         function->merges++;
-        result = add_contents(shard, function, record, weight);
+        result = add_contents(function, record, weight, &store->arena);
     }
-    jitscope_sums_unlock(shard);
+    pthread_mutex_unlock(&store->lock);
     return result;
 }

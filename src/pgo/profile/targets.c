@@ -27,13 +27,23 @@ static int read_vtables(struct jitscope_module_targets *targets,
     return 0;
 }
 
+static int map_functions(struct jitscope_function_map *map, const struct jitscope_profraw_module *module) {
+    if (jitscope_function_map_init(map, module) < 0)
+        return -ENOMEM;
+    for (size_t i = 0; i < module->records.count; i++) {
+        struct jitscope_profraw_record record = jitscope_profraw_record(&module->records, i);
+        jitscope_function_map_add(map, &record);
+    }
+    return 0;
+}
+
 int jitscope_module_targets_init(struct jitscope_module_targets *targets,
                                  const struct jitscope_profraw_module *module,
                                  const struct jitscope_module_layout *layout, struct jitscope_slide slide) {
     if (slide.uniform) {
         targets->shared = &layout->functions;
         targets->slide = slide.distance;
-    } else if (jitscope_function_map_build(&targets->own, module) < 0) {
+    } else if (map_functions(&targets->own, module) < 0) {
         return -ENOMEM;
     }
     targets->span = slide.uniform ? layout->functions.span : targets->own.span;
@@ -45,7 +55,7 @@ int jitscope_module_targets_init(struct jitscope_module_targets *targets,
 }
 
 void jitscope_module_targets_free(struct jitscope_module_targets *targets) {
-    jitscope_table_free(&targets->own.names);
+    jitscope_function_map_free(&targets->own);
     free(targets->vtables.items);
 }
 
@@ -86,8 +96,7 @@ static int module_holding(const void *key, const void *item) {
 
 static uint64_t name_within(const struct jitscope_module_targets *module, unsigned kind, uint64_t address) {
     if (kind == JITSCOPE_PROFILE_CALL_TARGETS)
-        return jitscope_table_get(&(module->shared ? module->shared : &module->own)->names,
-                                  address - module->slide);
+        return jitscope_function_map_find(jitscope_targets_functions(module), address - module->slide);
     const struct jitscope_profraw_vtable *vtable =
         module->vtables.count
             ? bsearch(&address, module->vtables.items, module->vtables.count, sizeof *vtable, vtable_holding)

@@ -23,6 +23,11 @@ int jitscope_module_targets_init(struct jitscope_module_targets *targets,
                                  const struct jitscope_module_layout *layout, struct jitscope_slide slide);
 void jitscope_module_targets_free(struct jitscope_module_targets *targets);
 
+static inline const struct jitscope_function_map *
+jitscope_targets_functions(const struct jitscope_module_targets *targets) {
+    return targets->shared ? targets->shared : &targets->own;
+}
+
 /* Sorts a list of all the file's modules, and removes those that overlap or have no addresses. */
 void jitscope_neighbours_settle(jitscope_neighbours *neighbours);
 

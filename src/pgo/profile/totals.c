@@ -44,7 +44,7 @@ static uint64_t add_blocks(uint64_t *sums, const uint8_t *counters, size_t block
     uint64_t all_bits = 0;
     for (size_t block = 0; block < block_count; block++) {
         const lanes *source = (const lanes *)counters + block * BLOCK_VECTORS;
-        jitscope_profraw_read_ahead(source);
+        jitscope_profraw_stream_ahead(source);
         lanes bits = (source[0] | source[1]) | (source[2] | source[3]);
         if (!(bits[0] | bits[1]))
             continue;
