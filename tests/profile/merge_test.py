@@ -1,10 +1,12 @@
 """What `merge` computes, and the command lines that other tools run."""
+import fcntl
 import itertools
 import os
 import pty
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import harness
 import profiles
@@ -151,6 +153,23 @@ class RawFiles(profiles.TestCase):
         ours, whole = self.functions("out"), self.functions(FIRST)
         self.assertEqual({name: ours[name]["counters"] for name in ours},
                          {name: whole[name]["counters"] for name in whole})
+
+    def test_a_file_that_is_cut_while_it_is_read(self):
+        """The warning about its missing values comes before its counters are read, and waits for a full pipe."""
+        whole = raw_profile([Function("f", [1] * 5000, calls=[[]])])
+        self.write("run", whole[:-24])
+        self.write("out", self.merged(FIRST))
+        reading, writing = os.pipe()
+        os.write(writing, bytes(fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ)))
+        with subprocess.Popen([profiles.PROFDATA, "merge", "-o", "out", "run"], cwd=self.dir, stderr=writing) as merge:
+            os.close(writing)
+            while merge.poll() is None and f"{self.dir.name}/run" not in Path(f"/proc/{merge.pid}/maps").read_text():
+                time.sleep(0.01)
+            os.truncate(self.dir / "run", 0)
+            with open(reading) as messages:
+                self.assertIn("run was cut short", messages.read())
+        self.assertEqual(merge.returncode, 1)
+        self.assertEqual((self.dir / "out").read_bytes(), (self.dir / "merged").read_bytes())
 
 
 class Sums(profiles.TestCase):

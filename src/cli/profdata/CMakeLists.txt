@@ -9,7 +9,7 @@ endif()
 
 add_library(jitscope-profdata-objects OBJECT command.c common_options.c debuginfod.c input_list.c loading.c merge.c
   overlap.c phrases.c program_search.c progress.c remapping.c renaming.c replacing.c show.c show_json.c show_program.c
-  show_text.c skipping.c unknown_targets.c workers.c
+  show_text.c skipping.c truncation.c unknown_targets.c workers.c
   name_filter.c sample/loading.c sample/merge.c sample/output.c sample/overlap.c sample/show.c sample/show_json.c
   sample/show_sections.c sample/show_text.c sample/supplement.c sample/table.c
   ${PROJECT_SOURCE_DIR}/src/pgo/profile/correlation_load.c)
