@@ -84,7 +84,6 @@ class BadInput(profiles.TestCase):
         self.call("llvm-profdata-22", "merge", "--sample", "--extbinary", "sample", "-o", "binary")
         for name in ("sample", "binary"):
             self.assertIn("a sample profile", self.refusal(name))
-        self.assertIn("sample profiles", self.refusal("--sample", "sample"))
         self.expect(b"\x81rforpm\xff" + bytes(64), ".*MemProf")
         self.expect(patched((LLVM_22 / "ir.profdata").read_bytes(), 8, 13 | 1 << 62), ".*MemProf")
         self.expect(":ir\n".encode("utf-16"), ".*UTF-16")

@@ -10,7 +10,7 @@
 #include "format/pgo/proflines.h"
 
 /* Files that each name the next twice would otherwise expand without end. */
-enum { MOST_NESTING = 64, MOST_FILES = 100000, MOST_MIB = 256, MIB = 1 << 20 };
+enum { MOST_NESTING = 64, MOST_FILES = 10000, MOST_MIB = 256, MIB = 1 << 20 };
 
 /* A file that is being expanded. */
 struct level {
