@@ -61,7 +61,8 @@ class BuildIds(profiles.TestCase):
         self.call("clang-22", "-fprofile-instr-generate", "-mllvm", "-profile-correlate=binary", "-Wl,--build-id=none",
                   self.write("main.c", "int main(void) {}"), "-o", "program")
         self.call("./program", env={"LLVM_PROFILE_FILE": "run"})
-        self.assertIn("no build ID in the profile", self.refusal("--correlate=binary", "--debug-file-directory=.", "run"))
+        self.assertIn("no build ID in the profile",
+                      self.refusal("--correlate=binary", "--debug-file-directory=.", "run"))
         self.assertIn("Expected --debuginfod or", self.refusal("--correlate=binary", "run", status=2))
         for options in [], ["--correlate=other"]:
             self.assertIn("Expected --correlate", self.refusal("--debug-file-directory=.", *options, "run", status=2))

@@ -28,7 +28,8 @@ class Remapping(profiles.TestCase):
 
     def test_vtables_are_renamed(self):
         self.merged(LLVM_22 / "vtable.profraw", "--keep-vtable-symbols", "-r", self.write("map", "_ZTV6Square new\n"))
-        self.assertIn(", new,", self.call("llvm-profdata-22", "show", "--all-functions", "--show-vtables", "merged").stdout)
+        self.assertIn(", new,",
+                      self.call("llvm-profdata-22", "show", "--all-functions", "--show-vtables", "merged").stdout)
 
     def test_all_else_is_kept(self):
         self.write("map", "absent other\n")

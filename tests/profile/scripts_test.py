@@ -61,8 +61,9 @@ class Phrases(profiles.TestCase):
 
     def test_a_failed_merge_names_every_bad_file(self):
         files = [self.write("one", "f\n1\n1\n"), GOOD, self.write("two", "f\n1\n1\nx\n")]
-        self.assertRegex(self.refusal("-j1", *files), "warning: one: truncated profile data.*\n.*warning: two: malformed"
-                                                      " instr.*\n.*error: no profile can be merged.* 2 of 3\n$")
+        self.assertRegex(self.refusal("-j1", *files),
+                         "warning: one: truncated profile data.*\n.*warning: two: malformed instrumentation"
+                         ".*\n.*error: no profile can be merged.* 2 of 3\n$")
 
     def test_warnings(self):
         for text, words in [("f\n1\n1\n1\nf\n1\n2\n1\n1\n", "text: f: function basic block count change detected"),
@@ -103,7 +104,8 @@ class Skipping(profiles.TestCase):
     def test_mistakes(self):
         self.assertIn("needs --failure-mode", self.refusal("--max-skipped=1", GOOD, status=2))
         for limit in "", "%", ".%", "-1", "1.5", "101%", "1.2.3%", "9" * 30 + "%":
-            self.assertIn("takes a number", self.refusal("--failure-mode=all", f"--max-skipped={limit}", GOOD, status=2))
+            self.assertIn("takes a number",
+                          self.refusal("--failure-mode=all", f"--max-skipped={limit}", GOOD, status=2))
 
 
 class Output(profiles.TestCase):

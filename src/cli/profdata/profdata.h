@@ -8,6 +8,7 @@
 
 #include "cli/command/command.h"
 
-extern const struct jitscope_command jitscope_merge_command, jitscope_show_command, jitscope_overlap_command;
+extern const struct jitscope_command jitscope_merge_command, jitscope_show_command, jitscope_overlap_command,
+    jitscope_order_command;
 
 #endif
