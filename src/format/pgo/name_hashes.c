@@ -19,10 +19,18 @@ union row {
     uint32_t lanes[LANES];
 };
 
+/* A name is followed by a mark, by zeros, and by its length in bits at the end of the first block that has
+ * room. */
+struct job {
+    struct jitscope_hashed_name *name;
+    size_t offset;                /* of the next block */
+    size_t whole_size, size;      /* of the blocks that are all name, and of all */
+    uint8_t tail[3 * BLOCK_SIZE]; /* room to spill into, and then the other blocks */
+};
+
 struct hasher {
     union row state[STATE_WORDS], block[BLOCK_WORDS];
-    struct jitscope_hashed_name *names[LANES]; /* NULL in an idle lane */
-    size_t offsets[LANES];                     /* of the next block */
+    struct job jobs[LANES];
 };
 
 static const uint32_t first_state[STATE_WORDS] = {0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476};
@@ -89,59 +97,64 @@ static void mix_all_lanes(struct hasher *hasher) {
     mix_block(hasher);
 }
 
-/* A name is followed by a mark, and by its length in bits at the end of the first block that has room. */
-static bool is_past_end(const struct jitscope_hashed_name *name, size_t offset) {
-    return offset > name->size + sizeof(uint64_t);
+/* Copies of a fixed size spare the processor a guess at every name's length. */
+static void start_name(struct hasher *hasher, unsigned lane, struct jitscope_hashed_name *name) {
+    struct job *job = &hasher->jobs[lane];
+    size_t rest = name->size % BLOCK_SIZE;
+    job->name = name;
+    job->offset = 0;
+    job->whole_size = name->size - rest;
+    job->size = (name->size + sizeof(uint64_t)) / BLOCK_SIZE * BLOCK_SIZE + BLOCK_SIZE;
+    uint8_t *tail = job->tail + BLOCK_SIZE;
+    if (job->whole_size)
+        memcpy(tail + rest - BLOCK_SIZE, name->text + name->size - BLOCK_SIZE, BLOCK_SIZE);
+    else if (rest)
+        memcpy(tail, name->text, rest);
+    tail[rest] = END_MARK;
+    memset(tail + rest + 1, 0, BLOCK_SIZE);
+    uint64_t bits = htole64((uint64_t)name->size * 8);
+    memcpy(tail + job->size - job->whole_size - sizeof bits, &bits, sizeof bits);
+    for (unsigned word = 0; word < STATE_WORDS; word++)
+        hasher->state[word].lanes[lane] = first_state[word];
 }
 
-static void load_block(struct hasher *hasher, unsigned lane) {
-    const struct jitscope_hashed_name *name = hasher->names[lane];
-    size_t offset = hasher->offsets[lane];
-    hasher->offsets[lane] += BLOCK_SIZE;
-    uint8_t padded[BLOCK_SIZE] = {0};
-    const uint8_t *bytes = padded;
-    if (offset + BLOCK_SIZE <= name->size) {
-        bytes = (const uint8_t *)name->text + offset;
-    } else {
-        if (offset < name->size)
-            memcpy(padded, name->text + offset, name->size - offset);
-        if (offset <= name->size)
-            padded[name->size - offset] = END_MARK;
-        uint64_t bits = htole64((uint64_t)name->size * 8);
-        if (is_past_end(name, offset + BLOCK_SIZE))
-            memcpy(padded + BLOCK_SIZE - sizeof bits, &bits, sizeof bits);
-    }
+/* Returns whether that was the name's last. */
+static bool load_block(struct hasher *hasher, unsigned lane) {
+    struct job *job = &hasher->jobs[lane];
+    const uintptr_t starts[] = {(uintptr_t)job->name->text,
+                                (uintptr_t)job->tail + BLOCK_SIZE - job->whole_size};
+    const uint8_t *bytes = (const uint8_t *)(starts[job->offset >= job->whole_size] + job->offset);
 #pragma GCC unroll 16
     for (unsigned word = 0; word < BLOCK_WORDS; word++) {
         uint32_t value;
         memcpy(&value, bytes + word * sizeof value, sizeof value);
         hasher->block[word].lanes[lane] = le32toh(value);
     }
+    job->offset += BLOCK_SIZE;
+    return job->offset == job->size;
 }
 
-static void start_name(struct hasher *hasher, unsigned lane, struct jitscope_hashed_name *name) {
-    hasher->names[lane] = name;
-    hasher->offsets[lane] = 0;
-    for (unsigned word = 0; word < STATE_WORDS; word++)
-        hasher->state[word].lanes[lane] = first_state[word];
+static unsigned first_of(uint32_t lanes) {
+    return __builtin_ctz(lanes);
 }
 
 void jitscope_names_hash(struct jitscope_hashed_name *names, size_t count) {
-    struct hasher hasher = {0};
-    for (size_t started = 0, finished = 0; finished < count;) {
-        for (unsigned lane = 0; lane < LANES; lane++) {
-            struct jitscope_hashed_name *name = hasher.names[lane];
-            if (name && is_past_end(name, hasher.offsets[lane])) {
-                name->hash = (uint64_t)hasher.state[1].lanes[lane] << WORD_BITS | hasher.state[0].lanes[lane];
-                name = hasher.names[lane] = NULL;
-                finished++;
-            }
-            if (!name && started < count)
-                start_name(&hasher, lane, &names[started++]);
-            if (hasher.names[lane])
-                load_block(&hasher, lane);
+    struct hasher hasher;
+    memset(hasher.state, 0, sizeof hasher.state);
+    memset(hasher.block, 0, sizeof hasher.block);
+    const uint32_t all = (UINT32_C(1) << LANES) - 1; /* sets of lanes have a bit for each */
+    uint32_t busy = 0;
+    for (size_t started = 0; busy || started < count;) {
+        for (; busy != all && started < count; busy |= busy + 1)
+            start_name(&hasher, first_of(~busy), &names[started++]);
+        uint32_t ending = 0;
+        for (uint32_t left = busy; left; left &= left - 1)
+            ending |= (uint32_t)load_block(&hasher, first_of(left)) << first_of(left);
+        mix_all_lanes(&hasher);
+        for (busy &= ~ending; ending; ending &= ending - 1) {
+            unsigned lane = first_of(ending);
+            hasher.jobs[lane].name->hash =
+                (uint64_t)hasher.state[1].lanes[lane] << WORD_BITS | hasher.state[0].lanes[lane];
         }
-        if (finished < count)
-            mix_all_lanes(&hasher);
     }
 }
