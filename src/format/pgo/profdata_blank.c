@@ -7,11 +7,15 @@
 
 enum { RECORD_HEAD_SIZE = 2 * sizeof(uint64_t) };
 
+/* So much is fetched ahead for each item, since a loop up to its own size would end at a wrong guess. */
+enum { USUAL_ITEM_SIZE = 5 * JITSCOPE_CACHE_LINE };
+
 /* Offsets are from the item's start, which is its bucket's if it is the first there. */
 struct jitscope_blank_item {
     uint32_t size;
     uint32_t records_offset;
     uint32_t counters_size; /* of the first record */
+    uint32_t counter_count; /* of all */
     uint16_t record_count;
     uint16_t name_offset; /* the size of the records is just before the name */
 };
@@ -52,8 +56,7 @@ static void write_blank_record(struct jitscope_buffer *out, const struct jitscop
 
 int jitscope_profdata_blank_add(struct jitscope_profdata_blank *blank, size_t start,
                                 struct jitscope_profdata_item item) {
-    if (blank->version < JITSCOPE_PROFDATA_VALUES_VERSION || item.records.size - start > UINT32_MAX ||
-        blank->record_count >= UINT32_MAX)
+    if (blank->version < JITSCOPE_PROFDATA_VALUES_VERSION || item.records.size - start > UINT32_MAX)
         return -ENOTSUP;
     struct jitscope_blank_item added = {.records_offset = item.records.position - start,
                                         .name_offset = item.records.position - start - item.name_size};
@@ -64,6 +67,7 @@ int jitscope_profdata_blank_add(struct jitscope_profdata_blank *blank, size_t st
             return -ENOTSUP;
         if (!added.record_count)
             added.counters_size = record.counter_count * sizeof(uint64_t);
+        added.counter_count += record.counter_count;
         write_blank_record(&blank->bytes, &record, blank->version);
     }
     added.size = blank->bytes.size - own_start;
@@ -73,15 +77,15 @@ int jitscope_profdata_blank_add(struct jitscope_profdata_blank *blank, size_t st
     if (blank->bytes.failed || JITSCOPE_ARRAY_RESERVE(&blank->items, blank->items.count + 1) < 0)
         return -ENOMEM;
     blank->items.items[blank->items.count++] = added;
-    blank->record_count += added.record_count;
+    blank->counter_count += added.counter_count;
     return 0;
 }
 
 struct comparison {
     unsigned version;
-    struct jitscope_reader file; /* at the item */
-    const uint8_t *blank;        /* likewise */
-    size_t first_record;         /* of the item */
+    struct jitscope_reader file;        /* at the item */
+    const uint8_t *blank;               /* likewise */
+    size_t first_record, first_counter; /* of the item */
     struct jitscope_profdata_changes *changes;
 };
 
@@ -125,6 +129,21 @@ static int compare_records(struct comparison *comparison, const struct jitscope_
     return jitscope_reader_left(&given.records) ? -ENOTSUP : 0;
 }
 
+/* They are copied while they are in the cache. */
+static int note_counts(struct comparison *comparison, const uint8_t *counters, size_t count) {
+    struct jitscope_profdata_changes *changes = comparison->changes;
+    if (JITSCOPE_ARRAY_RESERVE(&changes->counts, changes->counts.count + count) < 0)
+        return -ENOMEM;
+    struct jitscope_count_change *next = changes->counts.items + changes->counts.count;
+    for (size_t i = 0, first = comparison->first_counter; i < count; i++) {
+        uint64_t value = jitscope_profraw_load(counters + i * sizeof value, sizeof value, false);
+        *next = (struct jitscope_count_change){first + i, value};
+        next += value > 0;
+    }
+    changes->counts.count = next - changes->counts.items;
+    return 0;
+}
+
 static int compare_item(struct comparison *comparison, const struct jitscope_blank_item *item) {
     size_t start = comparison->file.position;
     size_t from = item->records_offset + RECORD_HEAD_SIZE, to = from + item->counters_size;
@@ -136,13 +155,8 @@ static int compare_item(struct comparison *comparison, const struct jitscope_bla
         is_pseudo(comparison->file.data + start + from))
         return compare_records(comparison, item);
     comparison->file.position += item->size;
-    struct jitscope_counters_change *change = JITSCOPE_ARRAY_PUSH(&comparison->changes->counters);
-    if (!change)
-        return -ENOMEM;
-    *change =
-        (struct jitscope_counters_change){comparison->file.data + start + from,
-                                          item->counters_size / sizeof(uint64_t), comparison->first_record};
-    return 0;
+    return note_counts(comparison, comparison->file.data + start + from,
+                       item->counters_size / sizeof(uint64_t));
 }
 
 int jitscope_profdata_blank_compare(const struct jitscope_profdata_blank *blank,
@@ -151,10 +165,10 @@ int jitscope_profdata_blank_compare(const struct jitscope_profdata_blank *blank,
                                     struct jitscope_profdata_cursor *end_out) {
     if (file->version != blank->version || file->name_count != blank->items.count)
         return -ENOTSUP;
-    struct comparison comparison = {blank->version, file->items, blank->bytes.data, 0, changes};
+    struct comparison comparison = {blank->version, file->items, blank->bytes.data, .changes = changes};
     for (size_t i = 0; i < blank->items.count; i++) {
         const struct jitscope_blank_item *item = &blank->items.items[i];
-        for (size_t offset = 0; offset < 320; offset += JITSCOPE_CACHE_LINE) {
+        for (size_t offset = 0; offset < USUAL_ITEM_SIZE; offset += JITSCOPE_CACHE_LINE) {
             jitscope_profraw_read_ahead(comparison.file.data + comparison.file.position + offset);
             jitscope_profraw_read_ahead(comparison.blank + offset);
         }
@@ -162,6 +176,7 @@ int jitscope_profdata_blank_compare(const struct jitscope_profdata_blank *blank,
         if (result < 0)
             return result;
         comparison.blank += item->size;
+        comparison.first_counter += item->counter_count;
         comparison.first_record += item->record_count;
     }
     *end_out = (struct jitscope_profdata_cursor){.reader = comparison.file};

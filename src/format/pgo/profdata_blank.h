@@ -14,13 +14,13 @@ struct jitscope_profdata_blank {
     unsigned version;
     struct jitscope_buffer bytes;
     JITSCOPE_ARRAY(struct jitscope_blank_item) items;
-    size_t record_count;
+    size_t counter_count;
 };
 
-/* These name a record by its position among the file's. */
-struct jitscope_counters_change {
-    const uint8_t *counters;
-    uint32_t counter_count, position;
+/* A position is among all the file's counters, or all its records. */
+struct jitscope_count_change {
+    size_t position;
+    uint64_t count;
 };
 
 struct jitscope_record_change {
@@ -28,10 +28,12 @@ struct jitscope_record_change {
     size_t position;
 };
 
-/* The records that are not blank. Zero it to start, and free the arrays' `items`. */
+typedef JITSCOPE_ARRAY(struct jitscope_record_change) jitscope_record_changes;
+
+/* What is not blank in a file. Zero it to start, and free the arrays' `items`. */
 struct jitscope_profdata_changes {
-    JITSCOPE_ARRAY(struct jitscope_counters_change) counters; /* of those in which nothing else differs */
-    JITSCOPE_ARRAY(struct jitscope_record_change) records;
+    JITSCOPE_ARRAY(struct jitscope_count_change) counts; /* of records in which nothing else differs */
+    jitscope_record_changes records;
 };
 
 void jitscope_profdata_blank_free(struct jitscope_profdata_blank *blank);

@@ -20,7 +20,7 @@ struct jitscope_profraw_record {
     uint64_t name_hash, hash;
     uint64_t address;                       /* of the function; 0 if it is not known */
     uint64_t counter_offset, bitmap_offset; /* in bytes, within their sections; not yet checked */
-    /* These lie as they do in the usual records; see below. */
+    /* These lie as they do in the usual sort of record, so that the two can be compared as words. */
     uint32_t counter_count;
     uint16_t site_counts[JITSCOPE_PROFILE_VALUE_KINDS], padding;
     uint32_t bitmap_size;

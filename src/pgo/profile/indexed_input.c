@@ -5,6 +5,8 @@
 #include "pgo/profile/log.h"
 #include "pgo/profile/readers.h"
 
+enum { MOST_WAITING = 256 };
+
 struct indexed_input {
     struct jitscope_profile_input *input;
     struct jitscope_sums *store;
@@ -12,6 +14,8 @@ struct indexed_input {
     struct jitscope_profdata file;
     struct jitscope_indexed_layout *matched; /* may be NULL */
     struct jitscope_profdata_changes changes;
+    JITSCOPE_ARRAY(struct jitscope_function_sum *)
+    waiting_sums;                             /* for `changes.records`, if nothing matched */
     struct jitscope_indexed_layout *proposed; /* being made from this file; may be NULL */
     struct jitscope_evidence evidence;
     jitscope_name_list vtable_names;
@@ -71,6 +75,7 @@ static int match_layout(struct indexed_input *indexed, struct jitscope_profdata_
             ? jitscope_profdata_blank_compare(&layout->blank, &indexed->file, &indexed->changes, cursor)
             : -ENOTSUP;
     if (result < 0) {
+        indexed->changes.records.count = 0;
         jitscope_indexed_layouts_release(indexed->layouts, layout);
         return result;
     }
@@ -94,6 +99,33 @@ static int check(struct indexed_input *indexed) {
     struct jitscope_traits traits =
         jitscope_traits_of(JITSCOPE_SOURCE_INDEXED, file->version, file->flags, &indexed->evidence);
     return result < 0 ? result : jitscope_input_admit(indexed->input, &traits);
+}
+
+/* A record with more than counters waits to be added with others. */
+static int add_contents(struct indexed_input *indexed, const struct jitscope_profdata_record *record,
+                        struct jitscope_function_sum *sum) {
+    size_t extras = record->bitmap_size;
+    for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++)
+        extras |= record->values.kinds[kind].value_count;
+    if (!extras) {
+        jitscope_function_sum_add_counters(sum, record->counters, indexed->input->weight);
+        return 0;
+    }
+    struct jitscope_record_change *change = JITSCOPE_ARRAY_PUSH(&indexed->changes.records);
+    struct jitscope_function_sum **slot = JITSCOPE_ARRAY_PUSH(&indexed->waiting_sums);
+    if (!change || !slot)
+        return -ENOMEM;
+    *change = (struct jitscope_record_change){*record, indexed->waiting_sums.count - 1};
+    *slot = sum;
+    return 0;
+}
+
+static int add_waiting(struct indexed_input *indexed) {
+    const struct jitscope_indexed_addition addition = {indexed->waiting_sums.items, indexed->file.version,
+                                                       indexed->input->weight};
+    int result = jitscope_indexed_records_add(&indexed->changes.records, &addition, indexed->store);
+    indexed->changes.records.count = indexed->waiting_sums.count = 0;
+    return result;
 }
 
 static int add_record(struct indexed_input *indexed, struct jitscope_profdata_item *item,
@@ -123,8 +155,7 @@ static int add_record(struct indexed_input *indexed, struct jitscope_profdata_it
             return -ENOMEM;
         *slot = sum;
     }
-    return jitscope_function_sum_add_indexed(sum, &record, indexed->file.version, input->weight,
-                                             &indexed->store->arena);
+    return add_contents(indexed, &record, sum);
 }
 
 /* Needs the store's lock. */
@@ -159,6 +190,8 @@ static int add_batch(struct indexed_input *indexed, struct jitscope_profdata_cur
         return -ENOMEM;
     pthread_mutex_lock(&indexed->store->lock);
     int result = add_items(indexed, items, stored, count);
+    if (result == 0 && (!cursor->left || indexed->waiting_sums.count >= MOST_WAITING))
+        result = add_waiting(indexed);
     pthread_mutex_unlock(&indexed->store->lock);
     return result;
 }
@@ -204,7 +237,8 @@ int jitscope_input_add_indexed(struct jitscope_profile_input *input, struct jits
     jitscope_indexed_layouts_release(indexed.layouts, indexed.matched);
     jitscope_indexed_layouts_release(indexed.layouts, indexed.proposed);
     free(indexed.vtable_names.items);
-    free(indexed.changes.counters.items);
+    free(indexed.changes.counts.items);
+    free(indexed.waiting_sums.items);
     free(indexed.changes.records.items);
     return result;
 }

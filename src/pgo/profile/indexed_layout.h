@@ -1,12 +1,12 @@
 /* What the indexed files of one program have in common: the blank of their hash table, and the sum of each of
  * its records. A file that matches it costs that comparison and the adding of the records that are not blank.
  *
- * A profile keeps one, which all threads share. It is made when two files in a row have as many names. */
+ * A profile keeps one, which all threads share. It is made when two files in a row have as many names, or
+ * from the first if many are to come. */
 #ifndef JITSCOPE_PGO_PROFILE_INDEXED_LAYOUT_H
 #define JITSCOPE_PGO_PROFILE_INDEXED_LAYOUT_H
 
-#include "format/pgo/profdata_blank.h"
-#include "pgo/profile/sums.h"
+#include "pgo/profile/indexed_records.h"
 #include "pgo/profile/traits.h"
 
 struct jitscope_indexed_layout {
@@ -15,8 +15,11 @@ struct jitscope_indexed_layout {
     JITSCOPE_ARRAY(struct jitscope_function_sum *) sums;
     struct jitscope_evidence evidence;
 
+    /* What the files that matched have added, and the sums do not have yet. It needs the store's lock. */
+    uint64_t runs;
+    uint64_t *totals; /* for each of the blank's counters */
+
     _Atomic size_t users;
-    _Atomic uint64_t runs; /* files that matched it, which the sums do not count yet */
 };
 
 /* Zero it and set `lock` and `store` to start. */
@@ -36,7 +39,7 @@ int jitscope_indexed_layout_add(struct jitscope_indexed_layout *layout,
 /* Lends the shared layout, or returns NULL. */
 struct jitscope_indexed_layout *jitscope_indexed_layouts_acquire(struct jitscope_indexed_layouts *layouts);
 
-/* Accepts NULL. The last user counts the runs in the sums, and frees the layout. */
+/* Accepts NULL. The last user moves the totals into the sums, and frees the layout. */
 void jitscope_indexed_layouts_release(struct jitscope_indexed_layouts *layouts,
                                       struct jitscope_indexed_layout *layout);
 

@@ -58,6 +58,7 @@ bool jitscope_module_layout_matches(const struct jitscope_module_layout *layout,
         first < layout->record_count
             ? jitscope_profraw_record(&module->records, first).address - layout->records[first].address
             : 0;
+    /* The quick loop passes over bitmaps and compares padding, so its "no" is not final. */
     struct jitscope_profraw_records usual;
     if (!layout->bitmap_size && jitscope_profraw_records_are_usual(&module->records, &usual) &&
         same_records(layout, &usual, true, slide_out))

@@ -100,11 +100,13 @@ static void guess(struct jitscope_name_store *store, const struct jitscope_hashe
                   struct jitscope_stored_name **guesses_out) {
     pthread_mutex_lock(&store->lock);
     const struct jitscope_hash_index *index = &store->index;
+    uint32_t numbers[JITSCOPE_NAME_BATCH]; /* each step is a loop of its own, in which its misses overlap */
     for (size_t i = 0; index->count && i < count; i++)
         __builtin_prefetch(jitscope_hash_index_home(index, key_of(names[i].hash)));
     for (size_t i = 0; i < count; i++)
-        guesses_out[i] =
-            index->count ? name_in(store, jitscope_hash_index_first(index, key_of(names[i].hash))) : NULL;
+        numbers[i] = index->count ? jitscope_hash_index_first(index, key_of(names[i].hash))->number : 0;
+    for (size_t i = 0; i < count; i++)
+        guesses_out[i] = numbers[i] ? store->all.items[numbers[i] - 1] : NULL;
     pthread_mutex_unlock(&store->lock);
 }
 

@@ -1,14 +1,15 @@
 /* libjitscope-profile, which merges, searches and writes instrumentation profiles.
  *
  * A profile is a running sum. add.c tells an input's format, and a reader (readers.h) checks all of it before
- * any is added (input.h) to the sums of its functions (sums.h). When somebody asks for records, snapshot.h
- * sorts the sums and resolves those that disagree (mismatch.h). output.h writes the snapshot, in a version
- * that version.h chooses. index.c stands apart: it looks names up in an indexed file without loading it.
+ * any is added (input.h) to the sums of its functions (sums.h), which hang from their names (names.h). When
+ * somebody asks for records, snapshot.h lists the sums and resolves those that disagree (mismatch.h).
+ * output.h writes the snapshot, in a version that version.h chooses. index.c stands apart: it looks names up
+ * in an indexed file without loading it.
  *
  * Most inputs of a large merge are runs of one program, so what they share is worked out once. A raw profile
  * whose records and names match a cached layout (layout.h) costs that comparison and the adding of its
- * counters and values. Indexed files have a layout too (indexed_layout.h). Memory follows
- * the number of distinct functions, not of inputs.
+ * counters and values. Indexed files have a layout too (indexed_layout.h), and different binaries share the
+ * names of their libraries (name_blobs.h). Memory follows the number of distinct functions, not of inputs.
  *
  * Many threads may add at once, and none while a snapshot is taken. This header has the inside of a profile,
  * for this library and for `jitscope profdata`.

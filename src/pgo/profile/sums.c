@@ -103,10 +103,9 @@ struct jitscope_function_sum *jitscope_sums_function(struct jitscope_sums *store
     return *link = function;
 }
 
-void jitscope_function_sum_add_counters(struct jitscope_function_sum *function, const uint8_t *counters,
-                                        size_t count, uint64_t weight) {
+static void add_up(struct jitscope_function_sum *function, const uint8_t *counters, uint64_t weight) {
     bool saturated = false;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, count = function->record.counter_count; i < count; i++) {
         uint64_t added;
         memcpy(&added, counters + i * sizeof added, sizeof added);
         uint64_t sum =
@@ -126,20 +125,19 @@ static void keep_hotter(struct jitscope_function_sum *function, const uint8_t *c
     }
 }
 
-static inline void add_counts(struct jitscope_function_sum *function, const void *counters,
-                              const uint8_t *bitmap, size_t bitmap_stride, uint64_t weight) {
+void jitscope_function_sum_add_counters(struct jitscope_function_sum *function, const void *counters,
+                                        uint64_t weight) {
     if (function->pseudo)
         keep_hotter(function, counters);
     else
-        jitscope_function_sum_add_counters(function, counters, function->record.counter_count, weight);
-    uint8_t *own_bitmap = (uint8_t *)(function->counters + function->record.counter_count);
-    for (size_t i = 0; i < function->record.bitmap_size; i++)
-        own_bitmap[i] |= bitmap[i * bitmap_stride];
+        add_up(function, counters, weight);
 }
 
-void jitscope_function_sum_add_counts(struct jitscope_function_sum *function, const void *counters,
+void jitscope_function_sum_add_counts(struct jitscope_function_sum *function, const uint64_t *counters,
                                       const uint8_t *bitmap, uint64_t weight) {
-    add_counts(function, counters, bitmap, 1, weight);
+    jitscope_function_sum_add_counters(function, counters, weight);
+    for (size_t i = 0; i < function->record.bitmap_size; i++)
+        jitscope_function_sum_bitmap(function)[i] |= bitmap[i];
 }
 
 struct jitscope_site_sum *jitscope_function_sum_sites(struct jitscope_function_sum *function, unsigned kind,
@@ -163,31 +161,6 @@ int jitscope_function_sum_absorb_sites(struct jitscope_function_sum *function, u
         if (!sums || jitscope_site_sum_absorb(&sums[i], &sites[i], arena) < 0)
             return -ENOMEM;
     }
-    return 0;
-}
-
-static int add_kind(struct jitscope_function_sum *function, unsigned kind,
-                    const struct jitscope_profvalues_kind *data, uint64_t weight,
-                    struct jitscope_arena *arena) {
-    struct jitscope_site_sum *sums = jitscope_function_sum_sites(function, kind, arena);
-    struct jitscope_reader words = jitscope_profvalues_words(data, false);
-    for (size_t i = 0; sums && i < data->site_count; i++) {
-        size_t count = data->value_counts[i];
-        const uint8_t *values = jitscope_reader_bytes(&words, count * JITSCOPE_PROFRAW_VALUE_SIZE);
-        if (count && values && jitscope_site_sum_add(&sums[i], kind, values, count, weight, arena) < 0)
-            return -ENOMEM;
-    }
-    return sums ? 0 : -ENOMEM;
-}
-
-int jitscope_function_sum_add_indexed(struct jitscope_function_sum *function,
-                                      const struct jitscope_profdata_record *record, unsigned version,
-                                      uint64_t weight, struct jitscope_arena *arena) {
-    add_counts(function, record->counters, record->bitmap, jitscope_profdata_bitmap_stride(version), weight);
-    for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++)
-        if (record->values.kinds[kind].value_count &&
-            add_kind(function, kind, &record->values.kinds[kind], weight, arena) < 0)
-            return -ENOMEM;
     return 0;
 }
 

@@ -5,7 +5,6 @@
 #define JITSCOPE_PGO_PROFILE_SUMS_H
 
 #include "base/prefetch.h"
-#include "format/pgo/profdata.h"
 #include "pgo/profile/name_blobs.h"
 #include "pgo/profile/sites.h"
 
@@ -75,19 +74,15 @@ static inline bool jitscope_function_sum_has_shape(const struct jitscope_functio
     return same;
 }
 
-/* The arrays have the function's own lengths. The counters need not be aligned.
- */
-void jitscope_function_sum_add_counts(struct jitscope_function_sum *function, const void *counters,
+static inline uint8_t *jitscope_function_sum_bitmap(struct jitscope_function_sum *function) {
+    return (uint8_t *)(function->counters + function->record.counter_count);
+}
+
+/* The arrays have the function's own lengths. The first takes counters that may be unaligned. */
+void jitscope_function_sum_add_counters(struct jitscope_function_sum *function, const void *counters,
+                                        uint64_t weight);
+void jitscope_function_sum_add_counts(struct jitscope_function_sum *function, const uint64_t *counters,
                                       const uint8_t *bitmap, uint64_t weight);
-
-/* The same for counters alone, and a sum that is not pseudo. It touches nothing before `saturated`. */
-void jitscope_function_sum_add_counters(struct jitscope_function_sum *function, const uint8_t *counters,
-                                        size_t count, uint64_t weight);
-
-/* These return 0 or -ENOMEM. The record is from an indexed file, and has the function's shape. */
-int jitscope_function_sum_add_indexed(struct jitscope_function_sum *function,
-                                      const struct jitscope_profdata_record *record, unsigned version,
-                                      uint64_t weight, struct jitscope_arena *arena);
 int jitscope_function_sum_absorb_sites(struct jitscope_function_sum *function, unsigned kind,
                                        const struct jitscope_site_sum *sites, struct jitscope_arena *arena);
 
