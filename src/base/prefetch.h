@@ -1,7 +1,6 @@
 /* Hints for loops that would otherwise wait for memory. A hint may point anywhere.
  *
- * GCC finds that a function which only prefetches has no effect, and drops calls to it unless it is inlined.
- */
+ * GCC drops calls to a function that only prefetches, unless it is inlined. */
 #ifndef JITSCOPE_BASE_PREFETCH_H
 #define JITSCOPE_BASE_PREFETCH_H
 

@@ -19,8 +19,7 @@ union row {
     uint32_t lanes[LANES];
 };
 
-/* A name is followed by a mark, by zeros, and by its length in bits at the end of the first block that has
- * room. */
+/* A name is padded with a mark, zeros and its length in bits, up to the end of a block. */
 struct job {
     struct jitscope_hashed_name *name;
     size_t offset;                /* of the next block */

@@ -1,8 +1,7 @@
 /* A blank is what the hash table of an indexed profile would hold if its program had never run.
  *
  * The indexed files of one program have the same items in the same order, and differ from the blank only
- * where code ran. Comparing bytes finds those places, and proves the rest sound, much faster than parsing
- * does. */
+ * where code ran. Comparing bytes finds those places, and proves the rest sound, far faster than parsing. */
 #ifndef JITSCOPE_FORMAT_PGO_PROFDATA_BLANK_H
 #define JITSCOPE_FORMAT_PGO_PROFDATA_BLANK_H
 
@@ -38,9 +37,8 @@ struct jitscope_profdata_changes {
 
 void jitscope_profdata_blank_free(struct jitscope_profdata_blank *blank);
 
-/* Appends a file's next item, for which its cursor stood at `start`. Returns 0, -ENOMEM, or -ENOTSUP if a
- * blank cannot stand for the item: one that is damaged, too old or huge, or has pseudo counts or a GPU's
- * data. */
+/* Appends a file's next item, for which its cursor stood at `start`. Returns 0, -ENOMEM, or -ENOTSUP for an
+ * item that is damaged, too old or huge, or has pseudo counts or a GPU's data. */
 int jitscope_profdata_blank_add(struct jitscope_profdata_blank *blank, size_t start,
                                 struct jitscope_profdata_item item);
 

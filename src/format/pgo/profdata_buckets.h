@@ -33,8 +33,7 @@ static inline size_t jitscope_bucket_length(const struct jitscope_buckets *bucke
     return end - first;
 }
 
-/* Puts the members of one bucket in order. That reads their names, so it is best left until they are needed.
- */
+/* Puts one bucket in order. That reads its names, so it is best left until they are needed. */
 void jitscope_bucket_arrange(struct jitscope_bucket_member *members, size_t length);
 
 #endif

@@ -40,26 +40,14 @@ static int check_records(struct indexed_input *indexed, struct jitscope_profdata
     return 0;
 }
 
-static int extend_proposal(struct indexed_input *indexed, size_t start,
-                           const struct jitscope_profdata_item *item) {
-    int result = jitscope_profdata_blank_add(&indexed->proposed->blank, start, *item);
-    if (result != -ENOTSUP)
-        return result;
-    jitscope_indexed_layouts_release(indexed->layouts, indexed->proposed);
-    indexed->proposed = NULL;
-    return 0;
-}
-
 static int check_items(struct indexed_input *indexed, struct jitscope_profdata_cursor *cursor) {
     indexed->evidence.ir = indexed->file.flags & JITSCOPE_PROFILE_IR;
-    int result = jitscope_indexed_layouts_propose(indexed->layouts, &indexed->file, &indexed->proposed);
+    int result = 0;
     while (result == 0 && cursor->left) {
         size_t start = cursor->reader.position;
         struct jitscope_profdata_item item;
         result = jitscope_profdata_read_item(cursor, &indexed->input->error, &item);
         read_ahead(cursor, start);
-        if (result == 0 && indexed->proposed)
-            result = extend_proposal(indexed, start, &item);
         if (result == 0)
             result = check_records(indexed, &item);
     }
@@ -172,6 +160,16 @@ static int add_items(struct indexed_input *indexed, struct jitscope_profdata_ite
     return result;
 }
 
+static int extend_proposal(struct indexed_input *indexed, size_t start,
+                           const struct jitscope_profdata_item *item) {
+    int result = jitscope_profdata_blank_add(&indexed->proposed->blank, start, *item);
+    if (result != -ENOTSUP)
+        return result;
+    jitscope_indexed_layouts_release(indexed->layouts, indexed->proposed);
+    indexed->proposed = NULL;
+    return 0;
+}
+
 static int add_batch(struct indexed_input *indexed, struct jitscope_profdata_cursor *cursor) {
     struct jitscope_profdata_item items[JITSCOPE_NAME_BATCH];
     struct jitscope_hashed_name names[JITSCOPE_NAME_BATCH];
@@ -181,6 +179,8 @@ static int add_batch(struct indexed_input *indexed, struct jitscope_profdata_cur
         size_t start = cursor->reader.position;
         struct jitscope_profdata_item *item = &items[count];
         int result = jitscope_profdata_read_item(cursor, &indexed->input->error, item);
+        if (result == 0 && indexed->proposed)
+            result = extend_proposal(indexed, start, item);
         if (result < 0)
             return result;
         read_ahead(cursor, start);
@@ -197,7 +197,7 @@ static int add_batch(struct indexed_input *indexed, struct jitscope_profdata_cur
 }
 
 static int add_all(struct indexed_input *indexed) {
-    int result = 0;
+    int result = jitscope_indexed_layouts_propose(indexed->layouts, &indexed->file, &indexed->proposed);
     for (struct jitscope_profdata_cursor cursor = jitscope_profdata_all(&indexed->file);
          result == 0 && cursor.left;)
         result = add_batch(indexed, &cursor);

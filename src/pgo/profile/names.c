@@ -31,8 +31,7 @@ void jitscope_name_store_free(struct jitscope_name_store *store) {
     jitscope_arena_free(&store->arena);
 }
 
-/* An indexed file comes in the order of its hashes' low bits, which would crowd one end of a growing index.
- */
+/* An indexed file is in the order of its hashes' low bits, which would crowd a growing index. */
 static uint32_t key_of(uint64_t hash) {
     return hash >> 32;
 }

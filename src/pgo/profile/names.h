@@ -40,8 +40,7 @@ void jitscope_name_store_free(struct jitscope_name_store *store);
 int jitscope_name_store_add(struct jitscope_name_store *store, struct jitscope_hashed_name *names,
                             size_t count, struct jitscope_stored_name **stored_out);
 
-/* The same for names that come with a likely hash, which saves computing it for those that are there already.
- */
+/* The same for names with a likely hash, which saves computing it for those that are there. */
 int jitscope_name_store_add_hinted(struct jitscope_name_store *store,
                                    const struct jitscope_hashed_name *names, size_t count,
                                    struct jitscope_stored_name **stored_out);

@@ -33,8 +33,7 @@ static bool is_wanted(const struct jitscope_profdata_entry *entry,
     return wanted && (!options->keep || options->keep(options->keep_context, entry->name));
 }
 
-/* Gives the snapshot's own entries if all are wanted, and otherwise a copy to be freed. Returns 0 or -ENOMEM.
- */
+/* Gives the snapshot's own entries if all are wanted, or else a copy to free. Returns 0 or -ENOMEM. */
 static int select_entries(const struct jitscope_snapshot *snapshot,
                           const struct jitscope_profile_write_options *options,
                           struct jitscope_profdata_contents *contents,

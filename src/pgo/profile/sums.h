@@ -1,6 +1,5 @@
 /* The running sum of every function. Threads unpack, hash and check their inputs side by side, and then hold
- * the one lock to add many functions at a time. Functions that return a pointer give NULL when memory runs
- * out. */
+ * the one lock to add many functions at a time. A pointer that is returned is NULL when memory runs out. */
 #ifndef JITSCOPE_PGO_PROFILE_SUMS_H
 #define JITSCOPE_PGO_PROFILE_SUMS_H
 
