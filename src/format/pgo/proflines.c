@@ -2,7 +2,10 @@
 
 #include <errno.h>
 
+#include "base/array.h"
 #include "format/pgo/profrecord.h"
+
+enum { SEARCH_STEP = 256 };
 
 static const char utf8_mark[] = "\xef\xbb\xbf";
 
@@ -45,8 +48,14 @@ bool jitscope_profspan_number(struct jitscope_profspan span, uint64_t *number_ou
 static struct jitscope_profspan read_line(struct jitscope_reader *reader) {
     const char *text = (const char *)reader->data + reader->position;
     size_t size = 0, left = jitscope_reader_left(reader);
-    while (size < left && text[size] != '\n' && text[size] != '\r')
-        size++;
+    /* In steps, so that a file whose lines end with \r alone is not searched to its end for each. */
+    for (const char *end = NULL; !end && size < left;) {
+        size_t step = JITSCOPE_MIN(left - size, SEARCH_STEP);
+        const char *feed = memchr(text + size, '\n', step);
+        end = memchr(text + size, '\r', feed ? (size_t)(feed - text) - size : step);
+        end = end ? end : feed;
+        size = end ? (size_t)(end - text) : size + step;
+    }
     struct jitscope_profspan line = {text, size}, rest = {text + size, left - size};
     reader->position += size + (has_prefix(rest, "\r\n") ? strlen("\r\n") : rest.size > 0);
     if (has_prefix(line, utf8_mark))

@@ -55,4 +55,7 @@ int jitscope_proftext_write_records(unsigned flags, const struct jitscope_profil
                                     size_t count, const struct jitscope_proftext_names *names, FILE *stream,
                                     struct jitscope_error *error);
 
+/* Whether it is a sample profile, which opens with NAME:TOTAL:HEAD and has no hash after that. */
+bool jitscope_proftext_is_of_samples(struct jitscope_proflines lines);
+
 #endif

@@ -186,8 +186,7 @@ static void read_record(struct parser *parser) {
         parser->result = parser->visitor->record(parser->visitor->context, draft);
 }
 
-/* A sample profile opens with NAME:TOTAL:HEAD, and no hash comes after it. */
-static bool is_sample_profile(struct jitscope_proflines lines) {
+bool jitscope_proftext_is_of_samples(struct jitscope_proflines lines) {
     uint64_t head, total, hash;
     struct jitscope_profspan first = lines.line;
     jitscope_proflines_advance(&lines);
@@ -199,7 +198,7 @@ int jitscope_proftext_read(const void *bytes, size_t size, const struct jitscope
                            struct jitscope_error *error, unsigned *flags_out) {
     struct parser parser = {.visitor = visitor, .error = error};
     parser.result = jitscope_proflines_open(bytes, size, error, &parser.lines);
-    if (parser.result == 0 && is_sample_profile(parser.lines))
+    if (parser.result == 0 && jitscope_proftext_is_of_samples(parser.lines))
         return jitscope_error_set(error, -ENOTSUP, "this is a sample profile; give --sample");
     while (parser.result == 0 && parser.lines.line.size && parser.lines.line.text[0] == ':')
         read_flag(&parser);

@@ -66,12 +66,22 @@ static size_t skip_to(const struct jitscope_sample_function *function, size_t fr
     return from;
 }
 
+/* Each function's arrays lie anywhere, and waiting for them is most of the time that adding takes. */
+static void fetch_ahead(const struct jitscope_sample_function *function, size_t index) {
+    if (index < function->inlinee_count) {
+        __builtin_prefetch(function->inlinees[index].counts);
+        __builtin_prefetch(function->inlinees[index].inlinees);
+    }
+}
+
 static unsigned add_inlinees(struct jitscope_sample_function *sum, struct jitscope_sample_function *source) {
     unsigned troubles = 0;
     size_t fresh = 0, old = sum->inlinee_count;
     for (size_t i = 0, at = 0; i < source->inlinee_count; i++) {
         struct jitscope_sample_function *inlinee = &source->inlinees[i];
         at = skip_to(sum, at, inlinee);
+        fetch_ahead(sum, at + 1);
+        fetch_ahead(source, i + 1);
         if (at < old && jitscope_sample_function_compare(&sum->inlinees[at], inlinee) == 0)
             troubles |= jitscope_sample_function_add(&sum->inlinees[at++], inlinee);
         else
@@ -91,6 +101,8 @@ static unsigned add_inlinees(struct jitscope_sample_function *sum, struct jitsco
 unsigned jitscope_sample_function_add(struct jitscope_sample_function *sum,
                                       struct jitscope_sample_function *source) {
     unsigned troubles = JITSCOPE_SAMPLE_MISMATCHED;
+    fetch_ahead(sum, 0);
+    fetch_ahead(source, 0);
     if (!sum->checksum)
         sum->checksum = source->checksum;
     if (!source->checksum || source->checksum == sum->checksum)

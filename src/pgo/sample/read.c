@@ -7,7 +7,8 @@
 /* The name of a text profile's first function could start with the same letters. */
 static bool is_gcov(struct jitscope_reader file) {
     size_t size = strlen(JITSCOPE_GCOV_MAGIC);
-    return file.size >= size && memcmp(file.data, JITSCOPE_GCOV_MAGIC, size) == 0 && memchr(file.data, 0, file.size);
+    return file.size >= size && memcmp(file.data, JITSCOPE_GCOV_MAGIC, size) == 0 &&
+           memchr(file.data, 0, file.size);
 }
 
 static bool is_instrumented(struct jitscope_reader file) {

@@ -82,14 +82,17 @@ static uint64_t hash_of(const char *text, size_t size) {
     return name.hash;
 }
 
-uint32_t jitscope_sample_name_find(const struct jitscope_sample_profile *profile, const char *text, size_t size) {
+uint32_t jitscope_sample_name_find(const struct jitscope_sample_profile *profile, const char *text,
+                                   size_t size) {
     if (!profile->traits.hashed_names)
         return jitscope_strings_find(&profile->names->texts, text, size);
     char digits[sizeof "18446744073709551615"];
-    return jitscope_strings_find(&profile->names->texts, digits, sprintf(digits, "%" PRIu64, hash_of(text, size)));
+    return jitscope_strings_find(&profile->names->texts, digits,
+                                 sprintf(digits, "%" PRIu64, hash_of(text, size)));
 }
 
-uint32_t jitscope_sample_name_take_in(const struct jitscope_sample_profile *profile, const char *text, size_t size) {
+uint32_t jitscope_sample_name_take_in(const struct jitscope_sample_profile *profile, const char *text,
+                                      size_t size) {
     return profile->traits.hashed_names ? jitscope_sample_name_add_hash(profile->names, hash_of(text, size))
                                         : jitscope_sample_name_add(profile->names, text, size);
 }

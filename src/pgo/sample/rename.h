@@ -20,6 +20,7 @@ uint32_t jitscope_sample_name_find(const struct jitscope_sample_profile *profile
                                    size_t size);
 
 /* The same, but gives it one if it has none. */
-uint32_t jitscope_sample_name_take_in(const struct jitscope_sample_profile *profile, const char *text, size_t size);
+uint32_t jitscope_sample_name_take_in(const struct jitscope_sample_profile *profile, const char *text,
+                                      size_t size);
 
 #endif

@@ -22,11 +22,12 @@ static void add_flat(struct jitscope_sample_builder *builder,
     for (size_t i = 0; i < function->inlinee_count; i++) {
         const struct jitscope_sample_function *inlinee = &function->inlinees[i];
         uint64_t calls = jitscope_sample_function_entries(inlinee);
-        jitscope_sample_builder_count(builder,
-                                      (struct jitscope_sample_count){inlinee->place, .samples = calls});
+        /* Files may give an inlinee a line that they may not give a count. */
+        struct jitscope_sample_place place = {inlinee->place.line & JITSCOPE_SAMPLE_MAX_LINE,
+                                              inlinee->place.discriminator};
+        jitscope_sample_builder_count(builder, (struct jitscope_sample_count){place, .samples = calls});
         jitscope_sample_builder_count(
-            builder,
-            (struct jitscope_sample_count){inlinee->place, JITSCOPE_SAMPLE_TARGET, inlinee->name, calls});
+            builder, (struct jitscope_sample_count){place, JITSCOPE_SAMPLE_TARGET, inlinee->name, calls});
         flat.total = jitscope_saturating_add(subtract(flat.total, inlinee->total), calls);
     }
     jitscope_sample_builder_function(builder)->total = flat.total;

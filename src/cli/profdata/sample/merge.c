@@ -1,5 +1,7 @@
 #include "cli/profdata/sample/merge.h"
 
+#include <malloc.h>
+
 #include "base/must.h"
 #include "cli/profdata/loading.h"
 #include "cli/profdata/progress.h"
@@ -36,6 +38,8 @@ static int add_file(struct jitscope_sample_merge *merge, const struct jitscope_w
 
 static int add_files(struct jitscope_sample_merge *merge, const struct jitscope_input_list *list,
                      struct jitscope_skipping *skipping, struct jitscope_sample_profile *sum) {
+    /* Each file frees a great many small arrays. Left unjoined, they scatter the next one's over the heap. */
+    mallopt(M_MXFAST, 0);
     jitscope_progress_start(list->files.count);
     for (size_t i = 0; !skipping->stopped && i < list->files.count; i++) {
         struct jitscope_error error;
