@@ -14,6 +14,7 @@
 #include "format/pgo/lightweight.h"
 #include "format/pgo/live_profile.h"
 #include "format/pgo/profdata.h"
+#include "format/pgo/proftext.h"
 #include "format/profiler/jitdump.h"
 #include "format/profiler/magic.h"
 
@@ -57,6 +58,7 @@ static const char *description_of(enum jitscope_file_kind kind) {
                                          "a lightweight dump",
                                          "another tool's profile",
                                          "a sample profile",
+                                         "a sample profile in text",
                                          "a program or an object file",
                                          "a file that cannot be read"};
     return by_bit[ffs((int)kind) - 1];
@@ -104,6 +106,12 @@ static bool is_text_profile(char *head) {
     return false;
 }
 
+/* Whether the second line is. The first alone could be a log's time of day. */
+static bool is_indented(struct jitscope_proflines lines) {
+    jitscope_proflines_advance(&lines);
+    return lines.line.size && lines.reader.data[lines.offset] == ' ';
+}
+
 enum jitscope_file_kind jitscope_file_kind_of(const char *path) {
     struct stat status;
     if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
@@ -119,6 +127,10 @@ enum jitscope_file_kind jitscope_file_kind_of(const char *path) {
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(signatures); i++)
         if (has_signature(head, (size_t)size, &signatures[i]))
             return signatures[i].kind;
+    struct jitscope_proflines lines;
+    if (jitscope_proflines_open(head, size, NULL, &lines) == 0 && jitscope_proftext_is_of_samples(lines) &&
+        is_indented(lines))
+        return JITSCOPE_FILE_TEXT_SAMPLE_PROFILE;
     head[size] = 0;
     return is_text_profile(head) ? JITSCOPE_FILE_TEXT_PROFILE : JITSCOPE_FILE_OTHER;
 }

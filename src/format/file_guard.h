@@ -17,8 +17,9 @@ enum jitscope_file_kind {
     JITSCOPE_FILE_LIGHTWEIGHT_DUMP = 1 << 7,
     JITSCOPE_FILE_FOREIGN_PROFILE = 1 << 8, /* MemProf, contextual or gcov */
     JITSCOPE_FILE_SAMPLE_PROFILE = 1 << 9,
-    JITSCOPE_FILE_ELF = 1 << 10,
-    JITSCOPE_FILE_UNREADABLE = 1 << 11, /* and so might be any of these */
+    JITSCOPE_FILE_TEXT_SAMPLE_PROFILE = 1 << 10,
+    JITSCOPE_FILE_ELF = 1 << 11,
+    JITSCOPE_FILE_UNREADABLE = 1 << 12, /* and so might be any of these */
 };
 
 /* Follows links. */

@@ -151,7 +151,7 @@ static int check_output(struct merge *merge) {
                                  "%s profile is binary; name a file with -o, or use --text",
                                  is_sample ? "by default a sample" : "an indexed");
     merge->output = merge->output ? merge->output : "-";
-    enum jitscope_file_kind text = is_sample ? JITSCOPE_FILE_OTHER : JITSCOPE_FILE_TEXT_PROFILE;
+    enum jitscope_file_kind text = is_sample ? JITSCOPE_FILE_TEXT_SAMPLE_PROFILE : JITSCOPE_FILE_TEXT_PROFILE;
     enum jitscope_file_kind binary = is_sample ? JITSCOPE_FILE_SAMPLE_PROFILE : JITSCOPE_FILE_INDEXED_PROFILE;
     int status = jitscope_replacing_check(merge->output, text | binary, &merge->input_files, &merge->loader);
     const char *others[] = {merge->remapping_path, merge->sample.symbol_list, merge->supplement.path};
