@@ -67,7 +67,7 @@ class AgreementTest(TestCase):
         for command, options in self.commands():
             for letter, name, value in options:
                 with self.subTest(command=command, option=name or letter):
-                    choices = [word for word in value.split("|") if word.islower()]
+                    choices = [word for word in value.split("|") if re.fullmatch(r"[\w-]*[a-z][\w-]*", word)]
                     paths = {"FILE": ["<default>"], "FOLDER": ["<dirnames>"]}
                     if value:
                         self.assertEqual(self.complete(*command, name or letter, ""), paths.get(value, choices))
@@ -140,7 +140,7 @@ class SpellingTest(TestCase):
     def test_hidden_options_work_and_are_not_offered(self):
         self.assertIn("[18446744073709551000]", self.jitscope("profdata", "show", "-show-format=json", "a").stdout)
         self.assertEqual(self.complete("profdata", "show", "--show-f"), [])
-        self.assertIn("use llvm-profdata", self.jitscope("profdata", "show", "-sample", "a", status=1).stderr)
+        self.assertIn("use llvm-profdata", self.jitscope("profdata", "show", "-memory", "a", status=1).stderr)
 
     def test_gnus_spellings(self):
         self.jitscope("run", "-qF500", "--out=x.rec", "--sampler", "AUTO", "sh", "-c", "exit 3", "--quiet", status=3)

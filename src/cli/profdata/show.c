@@ -52,7 +52,7 @@ static const struct jitscope_option options[] = {
     {"profile-version", NULL, "show the version of the file's format", .on = &settings.show.version},
     {"temporal-profile-traces", NULL, "list the order in which functions first ran",
      .on = &settings.show.traces},
-    {"show-prof-sym-list", NULL, "list the symbols of a sample profile, or of --debug-info alone",
+    {"show-prof-sym-list", NULL, "list a sample profile's or a program's symbols",
      .on = &settings.symbol_list},
     {"json", NULL, "print JSON", .on = &settings.json},
     {"show-format", .choices = formats, .choice = &settings.format},
