@@ -9,6 +9,8 @@ static int add_counts(struct jitscope_indexed_layout *layout, const struct jitsc
     uint64_t *totals = layout->totals;
     for (size_t i = 0; totals && i < changes->counts.count; i++) {
         struct jitscope_count_change change = changes->counts.items[i];
+        if (i + 8 * JITSCOPE_PREFETCH_DISTANCE < changes->counts.count)
+            __builtin_prefetch(&totals[changes->counts.items[i + 8 * JITSCOPE_PREFETCH_DISTANCE].position]);
         totals[change.position] = jitscope_saturating_add(totals[change.position],
                                                           jitscope_saturating_multiply(change.count, weight));
     }
