@@ -112,6 +112,6 @@ int jitscope_input_list_read(struct jitscope_input_list *list, const char *path)
         status = jitscope_cli_fail(EXIT_FAILURE, "error: %s: %s", path, error.message);
     for (; !status && lines.line.size; jitscope_proflines_advance(&lines))
         status = add_line(list, path, &lines);
-    jitscope_input_close(&file);
+    jitscope_loader_close_input(&file);
     return status;
 }

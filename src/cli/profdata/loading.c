@@ -7,6 +7,7 @@
 #include "cli/command/messages.h"
 #include "cli/profdata/phrases.h"
 #include "cli/profdata/progress.h"
+#include "cli/profdata/truncation.h"
 #include "format/pgo/lightweight.h"
 #include "pgo/profile/snapshot.h"
 
@@ -110,8 +111,11 @@ struct jitscope_profile *jitscope_loader_create(const struct jitscope_profdata_l
 /* Opening /dev/stdin would fail on a socket, which is what Node gives its children. */
 int jitscope_loader_open_input(const char *path, struct jitscope_error *error,
                                struct jitscope_input *input_out) {
-    if (strcmp(path, "-") != 0)
-        return jitscope_input_open(path, error, input_out);
+    if (strcmp(path, "-") != 0) {
+        int result = jitscope_input_open(path, error, input_out);
+        jitscope_truncation_watch(result == 0 ? path : NULL);
+        return result;
+    }
     struct jitscope_buffer bytes = {0};
     int result = jitscope_file_read_all(STDIN_FILENO, &bytes);
     if (result < 0) {
@@ -122,12 +126,17 @@ int jitscope_loader_open_input(const char *path, struct jitscope_error *error,
     return 0;
 }
 
+void jitscope_loader_close_input(struct jitscope_input *input) {
+    jitscope_truncation_watch(NULL);
+    jitscope_input_close(input);
+}
+
 int jitscope_loader_add(struct jitscope_profile *profile, const char *path, uint64_t weight) {
     struct jitscope_input file = {0};
     int result = jitscope_loader_open_input(path, &last_error, &file);
     if (result == 0)
         result = jitscope_profile_add_bytes(profile, file.data, file.size, path, weight);
-    jitscope_input_close(&file);
+    jitscope_loader_close_input(&file);
     if (result < 0)
         jitscope_phrases_insert(&last_error, result, path);
     return result;
@@ -139,7 +148,7 @@ int jitscope_loader_read_remapping(const char *path, struct jitscope_remapping *
     int result = jitscope_loader_open_input(path, &error, &file);
     if (result == 0 && (result = jitscope_remapping_parse(remapping, file.data, file.size, &error)) < 0)
         jitscope_error_prefix(&error, result, path);
-    jitscope_input_close(&file);
+    jitscope_loader_close_input(&file);
     return result < 0 ? jitscope_loader_fail(error.message) : 0;
 }
 

@@ -54,9 +54,10 @@ struct jitscope_profile *jitscope_loader_read(const struct jitscope_profdata_loa
 int jitscope_loader_add(struct jitscope_profile *profile, const char *path, uint64_t weight);
 const char *jitscope_loader_last_error(void);
 
-/* As jitscope_input_open(), but "-" is standard input. */
+/* As jitscope_input_open(), but "-" is standard input, and a file that shrinks is an error. */
 int jitscope_loader_open_input(const char *path, struct jitscope_error *error,
                                struct jitscope_input *input_out);
+void jitscope_loader_close_input(struct jitscope_input *input);
 
 /* Prints an error and returns EXIT_FAILURE. */
 int jitscope_loader_fail(const char *message);

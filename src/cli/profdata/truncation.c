@@ -1,5 +1,6 @@
 #include "cli/profdata/truncation.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -19,16 +20,18 @@ static void on_fault(int number, siginfo_t *info, void *context) {
     }
     struct jitscope_error error;
     jitscope_error_set(&error, 0,
-                       "%s was cut short or lost while it was read; merge again once nothing writes to it",
+                       "%s was cut short or lost while it was read; try again once nothing writes to it",
                        watched);
     jitscope_progress_say("error:", error.message);
     _exit(EXIT_FAILURE);
 }
 
-void jitscope_truncation_catch(void) {
+static void catch_faults(void) {
     sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO}, NULL);
 }
 
 void jitscope_truncation_watch(const char *path) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, catch_faults);
     watched = path;
 }

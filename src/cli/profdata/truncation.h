@@ -3,10 +3,8 @@
 #ifndef JITSCOPE_CLI_PROFDATA_TRUNCATION_H
 #define JITSCOPE_CLI_PROFDATA_TRUNCATION_H
 
-/* From now on, such a fault ends the process with an error, not a crash. Call it before any thread starts. */
-void jitscope_truncation_catch(void);
-
-/* Names the file that this thread is about to read; NULL when it is done. */
+/* Names the file that this thread is about to read; NULL when it is done. Meanwhile, such a fault ends the
+ * process with an error, not a crash. */
 void jitscope_truncation_watch(const char *path);
 
 #endif

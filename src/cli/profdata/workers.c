@@ -8,7 +8,6 @@
 #include "base/must.h"
 #include "cli/profdata/loading.h"
 #include "cli/profdata/progress.h"
-#include "cli/profdata/truncation.h"
 
 /* Beyond this many, threads only wait for memory, and each holds its own counters. */
 enum { MOST_DEFAULT_THREADS = 16, MOST_THREADS = 256, FILES_PER_DEFAULT_THREAD = 2 };
@@ -21,18 +20,11 @@ struct job {
     atomic_size_t next;
 };
 
-static int add(const struct job *job, const struct jitscope_weighted_path *file) {
-    jitscope_truncation_watch(file->path);
-    int result = jitscope_loader_add(job->profile, file->path, file->weight);
-    jitscope_truncation_watch(NULL);
-    return result;
-}
-
 static void *work(void *context) {
     struct job *job = context;
     for (size_t index; !job->skipping->stopped && (index = job->next++) < job->list->files.count;) {
         const struct jitscope_weighted_path *file = &job->list->files.items[index];
-        int result = add(job, file);
+        int result = jitscope_loader_add(job->profile, file->path, file->weight);
         if (result == -ESRCH)
             job->postponed[index] = jitscope_must_format("%s", jitscope_loader_last_error());
         else if (result < 0)
@@ -47,7 +39,7 @@ static void retry(struct job *job, const struct jitscope_weighted_path *file, co
     int result = -ESRCH;
     /* A pipe cannot be read again. */
     if (job->profile->maps.list.count && stat(file->path, &status) == 0 && S_ISREG(status.st_mode)) {
-        result = add(job, file);
+        result = jitscope_loader_add(job->profile, file->path, file->weight);
         message = jitscope_loader_last_error();
     }
     if (result < 0)
@@ -70,7 +62,6 @@ int jitscope_workers_add(struct jitscope_profile *profile, const struct jitscope
     pthread_t helpers[MOST_THREADS];
     profile->indexed_layouts.is_eager = count > 2;
     threads = choose_threads(threads, count);
-    jitscope_truncation_catch();
     jitscope_progress_start(count);
     while (started + 1 < threads && pthread_create(&helpers[started], NULL, work, &job) == 0)
         started++;

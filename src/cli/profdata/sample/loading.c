@@ -18,7 +18,7 @@ int jitscope_sample_loader_read(struct jitscope_sample_loader *loader, const cha
     const struct jitscope_sample_reading reading = {loader->flow_sensitive,
                                                     ~(UINT32_MAX >> BITS_PER_PASS * loader->dropped_passes)};
     result = jitscope_sample_read(jitscope_reader_over(file.data, file.size), &reading, error, profile_out);
-    jitscope_input_close(&file);
+    jitscope_loader_close_input(&file);
     if (result < 0)
         return jitscope_error_prefix(error, result, path);
     if (!profile_out->root.inlinee_count) {

@@ -62,7 +62,7 @@ static int read_symbols(const char *path, struct jitscope_strings *symbols) {
     int result = jitscope_proflines_open(file.data, file.size, &error, &lines);
     for (; result == 0 && lines.line.size; jitscope_proflines_advance(&lines))
         jitscope_must_have_number(jitscope_strings_add(symbols, lines.line.text, lines.line.size));
-    jitscope_input_close(&file);
+    jitscope_loader_close_input(&file);
     if (result == 0)
         return 0;
     jitscope_error_prefix(&error, result, path);

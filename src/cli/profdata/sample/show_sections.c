@@ -79,6 +79,6 @@ int jitscope_sample_show_sections(const char *path, const char *output) {
             "-show-sec-info-only is only supported for sample profile in extbinary format and is "
             "ignored for other formats.");
     free(header.sections.items);
-    jitscope_input_close(&input);
+    jitscope_loader_close_input(&input);
     return status;
 }
