@@ -244,8 +244,7 @@ int jitscope_rt_write_dump(struct jitscope_rt *runtime, jitscope_rt_write_fn *wr
 
 /* ---- Writing without libc ----
  *
- * These allocate nothing, keep no state, and need only memcpy and memset, as all compiled C may. Value sites
- * are written empty.
+ * These allocate nothing, and need at most memcpy and memset, as all compiled C may.
  */
 
 /** A function whose counters the caller keeps. This struct will not grow. */
@@ -261,9 +260,9 @@ struct jitscope_rt_record {
     uint32_t site_counts[JITSCOPE_RT_KINDS];
 };
 
-/** Writes a .profraw of `records`. `flags` are any of `enum jitscope_rt_flags`. Fails with -EINVAL for a
- * record that jitscope_rt_function_register() would refuse, with -ENOTSUP as jitscope_rt_write() does, or
- * with what the callback returned. */
+/** Writes a .profraw of `records`, with empty value sites. `flags` are any of `enum jitscope_rt_flags`. Fails
+ * with -EINVAL for a record that jitscope_rt_function_register() would refuse, with -ENOTSUP as
+ * jitscope_rt_write() does, or with what the callback returned. */
 int jitscope_rt_write_records(const struct jitscope_rt_record *records, size_t count, uint64_t flags,
                               unsigned llvm_release, jitscope_rt_write_fn *write, void *context);
 
@@ -272,7 +271,9 @@ int jitscope_rt_write_records(const struct jitscope_rt_record *records, size_t c
 #endif
 
 /** Writes a .profraw of the code that clang or rustc instrumented in the caller's own executable or library,
- * in that compiler's version. Fails with -ENOTSUP if that is unknown, or with what the callback returned. */
+ * in that compiler's version. It has values only if the link lacks the part of the library that writes files.
+ * One thread at a time may call. Fails with -ENOTSUP if that is unknown, or with what the callback returned.
+ */
 int jitscope_rt_write_sections(jitscope_rt_write_fn *write, void *context);
 
 #ifdef __cplusplus

@@ -133,15 +133,5 @@ class SameAsCompilerRt(profiles.TestCase):
                 self.compare(14 if int(release) < 18 else 22, (), status=0)
 
 
-class Freestanding(profiles.TestCase):
-    def test_the_writer_needs_no_libc(self):
-        flags = ["-O1", "-ffreestanding", "-fno-stack-protector", "-I", harness.ROOT / "include"]
-        self.call("clang-19", *flags, *FRONTEND, "-c", SOURCES / "firmware.c")
-        self.call("clang-19", "-nostdlib", "-static", "firmware.o", ARCHIVE, "-o", "firmware")
-        (self.dir / "sent.profraw").write_bytes(self.call("./firmware", text=False).stdout)
-        profile = self.read("sent.profraw", release=19)
-        self.assertEqual((profile["tick"].counters, profile["abc"].counters), ([5], [3, 4]))
-
-
 if __name__ == "__main__":
     harness.main()

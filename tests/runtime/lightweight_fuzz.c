@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     int result = jitscope_lightweight_join(data, map_size, data + map_size, size - map_size, &error, &raw);
     struct jitscope_reader reader = jitscope_reader_over(raw.data, raw.size);
     struct jitscope_raw_image image;
-    bool reads_back = jitscope_raw_image_read(&reader, NULL, NULL, &image) == 0;
+    bool reads_back = jitscope_raw_image_read(&reader, &image);
     if (result == 0 ? !reads_back : !error.message[0])
         abort();
     jitscope_buffer_free(&raw);

@@ -218,12 +218,13 @@ class Failures(FileTest):
             self.launch(name, pattern, "work", complaint="damaged")
             self.assertEqual(pool.read_bytes(), damaged)
 
-    def test_no_memory(self):
+    def test_without_memory_the_counters_are_kept(self):
         self.launch("plain", "%m.raw", "work")
-        self.launch("plain", "%m.raw", "no-memory", "work", complaint="Cannot allocate memory")
-        self.assert_worked(self.read(*self.files("*")), 1)
-        self.launch("plain", "%m.raw", "no-memory", "work", "memory", complaint="lacks some call targets")
-        self.assertEqual(self.read(*self.files("*"))["twice"].counters, [150])
+        for works, steps in (2, []), (3, ["memory"]):
+            self.launch("plain", "%m.raw", "no-memory", "work", *steps, complaint="lacks some call targets")
+            profile = self.read(*self.files("*"))
+            self.assert_calls(profile, 1)
+            self.assertEqual(profile["twice"].counters, [75 * works])
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ static bool find_module_site(uint64_t key, const struct jitscope_raw_image *imag
                              uint64_t *site_out) {
     uint64_t relative = (key - jitscope_key_of_module_site(records_address, 0)) >> JITSCOPE_KEY_INDEX_SHIFT;
     uint64_t index = relative % (1 << JITSCOPE_SITE_NUMBER_BITS);
-    uint64_t offset = (relative - index) >> (JITSCOPE_KEY_RECORD_SHIFT - JITSCOPE_KEY_INDEX_SHIFT);
+    uint32_t offset = (relative - index) >> (JITSCOPE_KEY_RECORD_SHIFT - JITSCOPE_KEY_INDEX_SHIFT);
     if (offset >= image->records.size || offset % image->layout.size)
         return false;
     size_t record = offset / image->layout.size;

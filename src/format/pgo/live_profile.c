@@ -32,9 +32,14 @@ static int read_module(struct live_file *file, struct jitscope_reader source, si
         return -ENOMEM;
     *module = (struct module){0};
     source.position = offset;
-    int result = jitscope_raw_image_read(&source, &module->site_values, error, &module->image);
+    if (!jitscope_raw_image_read(&source, &module->image))
+        return jitscope_error_set(error, -EBADMSG,
+                                  "offset %zu: truncated or damaged: expected a raw profile as the runtime "
+                                  "writes it",
+                                  source.position);
     file->reader.position = source.position;
-    return result < 0 ? result : jitscope_table_put(&file->module_at_offset, offset, file->modules.count);
+    jitscope_raw_image_visit_sites(&module->image, jitscope_site_values_add_raw, &module->site_values);
+    return jitscope_table_put(&file->module_at_offset, offset, file->modules.count);
 }
 
 /* Chunks are still read in place: a copy of one that a process is adding to could be torn. */

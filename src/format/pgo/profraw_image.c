@@ -1,114 +1,204 @@
 #include "format/pgo/profraw_image.h"
 
-#include <errno.h>
-
-#include "base/array.h"
 #include "base/table.h"
 #include "format/pgo/profraw.h"
 
-static size_t count_sites(const struct jitscope_raw_image *image, size_t record) {
-    size_t count = 0;
-    for (unsigned kind = 0; kind < JITSCOPE_PROFRAW_VALUE_KINDS; kind++)
-        count += jitscope_raw_image_site_count(image, record, kind);
-    return count;
+/* base/reader.h loads numbers through memcpy. */
+typedef uint64_t __attribute__((aligned(1), may_alias)) unaligned_u64;
+typedef uint32_t __attribute__((aligned(1), may_alias)) unaligned_u32;
+
+/* ---- Values ---- */
+
+/* A function's value data, and that of each kind, starts with two of these. */
+static const unaligned_u32 *read_value_head(struct jitscope_reader *reader) {
+    return (const void *)jitscope_reader_bytes(reader, JITSCOPE_PROFRAW_VALUE_HEAD_SIZE);
 }
 
-static void add_kind(const struct jitscope_profvalues *values, size_t record, unsigned kind,
-                     struct jitscope_site_values *site_values) {
-    struct jitscope_reader pairs = jitscope_reader_over(
-        values->kinds[kind].values, values->kinds[kind].value_count * JITSCOPE_PROFRAW_VALUE_SIZE);
-    for (unsigned site = 0; site < values->kinds[kind].site_count; site++) {
-        for (unsigned i = 0; i < values->kinds[kind].value_counts[site]; i++) {
-            uint64_t value = jitscope_reader_u64(&pairs), count = jitscope_reader_u64(&pairs);
-            bool is_unknown = value == 0 && kind != JITSCOPE_PROFRAW_MEMOP_SIZES;
-            jitscope_site_values_add(site_values, jitscope_site_number(record, kind, site),
-                                     is_unknown ? JITSCOPE_OTHER_VALUES : value, count);
-        }
+static bool read_kind(struct jitscope_reader *reader, uint64_t first_site, unsigned site_count,
+                      jitscope_raw_site_fn *visit, void *context) {
+    const unaligned_u32 *head = read_value_head(reader);
+    const uint8_t *value_counts =
+        jitscope_reader_bytes(reader, site_count + jitscope_profraw_padding(site_count));
+    if (!value_counts || head[0] != jitscope_site_kind(first_site) || head[1] != site_count)
+        return false;
+    for (unsigned site = 0; site < site_count; site++) {
+        unsigned count = value_counts[site];
+        const void *values = jitscope_reader_bytes(reader, count * sizeof(struct jitscope_raw_value));
+        if (values && count && visit)
+            visit(context, first_site + site, values, count);
     }
+    return !reader->failed;
 }
 
-static int read_values(struct jitscope_reader *reader, const struct jitscope_raw_image *image, size_t record,
-                       struct jitscope_error *error, struct jitscope_site_values *site_values) {
-    size_t offset = reader->position;
-    struct jitscope_profvalues values;
-    int result = jitscope_profvalues_read(reader, error, &values);
-    for (unsigned kind = 0; kind < JITSCOPE_PROFRAW_VALUE_KINDS && result == 0; kind++) {
-        if (values.kinds[kind].site_count != jitscope_raw_image_site_count(image, record, kind))
-            return jitscope_profrecord_fail(error, offset,
-                                            "expected as many value sites as the record declares");
-        if (site_values)
-            add_kind(&values, record, kind, site_values);
+bool jitscope_raw_values_read(struct jitscope_reader *reader, const struct jitscope_raw_image *image,
+                              size_t record, jitscope_raw_site_fn *visit, void *context) {
+    size_t start = reader->position;
+    const unaligned_u32 *head = read_value_head(reader);
+    unsigned kind_count = 0;
+    for (unsigned kind = 0; kind < JITSCOPE_PROFRAW_VALUE_KINDS; kind++) {
+        unsigned site_count = jitscope_raw_image_site_count(image, record, kind);
+        if (site_count &&
+            !read_kind(reader, jitscope_site_number(record, kind, 0), site_count, visit, context))
+            return false;
+        kind_count += site_count > 0;
     }
-    return result;
+    return head && head[0] == reader->position - start && head[1] == kind_count;
 }
 
-static struct jitscope_raw_section section_of(struct jitscope_reader reader) {
-    return (struct jitscope_raw_section){reader.data, reader.size};
+static bool read_all_values(struct jitscope_reader *reader, const struct jitscope_raw_image *image,
+                            jitscope_raw_site_fn *visit, void *context) {
+    size_t end = jitscope_raw_image_record_count(image);
+    for (size_t record = 0; (record = jitscope_raw_image_next_with_sites(image, record, end)) < end; record++)
+        if (!jitscope_raw_values_read(reader, image, record, visit, context))
+            return false;
+    return true;
 }
 
-static uint64_t u64_at(const uint8_t *bytes) {
-    return jitscope_profraw_load(bytes, sizeof(uint64_t), false);
+void jitscope_raw_image_visit_sites(const struct jitscope_raw_image *image, jitscope_raw_site_fn *visit,
+                                    void *context) {
+    struct jitscope_reader reader = jitscope_reader_over(image->values.data, image->values.size);
+    if (image->values.size)
+        read_all_values(&reader, image, visit, context);
 }
 
-int jitscope_raw_image_read(struct jitscope_reader *reader, struct jitscope_site_values *site_values,
-                            struct jitscope_error *error, struct jitscope_raw_image *image_out) {
-    struct jitscope_profraw_module module;
-    int result = jitscope_profraw_read_module(reader, error, &module);
-    if (result < 0)
-        return result;
-    const struct jitscope_profraw_records *records = &module.records;
-    if (records->swapped || records->pointer_size != sizeof(uint64_t) ||
-        module.version < JITSCOPE_PROFRAW_RELATIVE_VERSION || module.has_uniform_counters)
-        return jitscope_profrecord_fail(error, module.offset,
-                                        "expected a profile that this runtime could have written");
-    struct jitscope_raw_image image = {
-        .version_word = u64_at(reader->data + module.offset + JITSCOPE_PROFRAW_VERSION * sizeof(uint64_t)),
-        .counters_delta = records->counters_delta,
-        .bitmap_delta = records->bitmap_delta,
-        .names_delta = module.names_address,
-        .binary_ids = section_of(module.binary_ids),
-        .records = {records->data, records->count * records->layout.size},
-        .counters = section_of(module.counters),
-        .bitmap = section_of(module.bitmap),
-        .names = section_of(module.names),
-        .vtables = section_of(module.vtables),
-        .vtable_names = section_of(module.vtable_names),
-        .layout = records->layout,
-    };
-    for (size_t record = 0; record < records->count && result == 0; record++)
-        if (count_sites(&image, record))
-            result = read_values(reader, &image, record, error, site_values);
-    if (result == 0)
-        *image_out = image;
-    return result;
+struct jitscope_raw_section jitscope_raw_walk_skip_to(struct jitscope_raw_walk *walk, size_t record) {
+    const struct jitscope_raw_image *image = walk->image;
+    size_t start = walk->position;
+    for (; (walk->record = jitscope_raw_image_next_with_sites(image, walk->record, record)) < record;
+         walk->record++)
+        walk->position += *(const unaligned_u32 *)(image->values.data + walk->position);
+    return (struct jitscope_raw_section){image->values.data + start, walk->position - start};
+}
+
+void jitscope_raw_walk_visit(struct jitscope_raw_walk *walk, jitscope_raw_site_fn *visit, void *context) {
+    struct jitscope_reader reader = jitscope_reader_over(walk->image->values.data, walk->image->values.size);
+    reader.position = walk->position;
+    jitscope_raw_values_read(&reader, walk->image, walk->record++, visit, context);
+    walk->position = reader.position;
+}
+
+uint64_t jitscope_raw_image_count_sites(const struct jitscope_raw_image *image) {
+    uint64_t sites = 0;
+    for (size_t record = 0, count = jitscope_raw_image_record_count(image); record < count; record++)
+        sites += jitscope_raw_image_all_sites(image, record);
+    return sites;
+}
+
+/* ---- Reading ---- */
+
+static bool read_header(struct jitscope_reader *reader, uint64_t fields[JITSCOPE_PROFRAW_FIELDS]) {
+    unsigned version = JITSCOPE_PROFRAW_NEWEST_VERSION;
+    for (unsigned field = 0; field < JITSCOPE_PROFRAW_FIELDS; field++) {
+        const unaligned_u64 *word = jitscope_profraw_has_field(version, field)
+                                        ? (const void *)jitscope_reader_bytes(reader, sizeof *word)
+                                        : NULL;
+        fields[field] = word ? *word : 0;
+        if (field == JITSCOPE_PROFRAW_VERSION)
+            version = fields[field] & JITSCOPE_PROFRAW_VERSION_MASK;
+    }
+    return !reader->failed && version >= JITSCOPE_PROFRAW_RELATIVE_VERSION &&
+           version <= JITSCOPE_PROFRAW_NEWEST_VERSION;
+}
+
+static struct jitscope_raw_section read_section(struct jitscope_reader *reader, uint64_t count,
+                                                size_t item_size, uint64_t padding) {
+    jitscope_reader_expect(reader, count, item_size);
+    const uint8_t *data = jitscope_reader_bytes(reader, count * item_size);
+    jitscope_reader_bytes(reader, padding);
+    return (struct jitscope_raw_section){data, count * item_size};
+}
+
+static struct jitscope_raw_section read_padded(struct jitscope_reader *reader, uint64_t size) {
+    return read_section(reader, size, 1, jitscope_profraw_padding(size));
+}
+
+static void read_sections(struct jitscope_reader *reader, const uint64_t fields[JITSCOPE_PROFRAW_FIELDS],
+                          struct jitscope_raw_image *image) {
+    uint64_t before = fields[JITSCOPE_PROFRAW_PADDING_BEFORE_COUNTERS],
+             between = fields[JITSCOPE_PROFRAW_PADDING_AFTER_COUNTERS],
+             after = fields[JITSCOPE_PROFRAW_PADDING_AFTER_BITMAP];
+    image->binary_ids = read_padded(reader, fields[JITSCOPE_PROFRAW_BINARY_IDS_SIZE]);
+    image->records = read_section(reader, fields[JITSCOPE_PROFRAW_RECORD_COUNT], image->layout.size, before);
+    image->counters = read_section(reader, fields[JITSCOPE_PROFRAW_COUNTER_COUNT],
+                                   jitscope_profraw_counter_size(image->version_word), between);
+    image->bitmap = read_section(reader, fields[JITSCOPE_PROFRAW_BITMAP_SIZE], 1, after);
+    image->names = read_padded(reader, fields[JITSCOPE_PROFRAW_NAMES_SIZE]);
+    image->vtables = read_section(reader, fields[JITSCOPE_PROFRAW_VTABLE_COUNT],
+                                  jitscope_profraw_vtable_record_size(sizeof(uint64_t)), 0);
+    image->vtable_names = read_padded(reader, fields[JITSCOPE_PROFRAW_VTABLE_NAMES_SIZE]);
+    image->spare = before                                            ? JITSCOPE_RAW_SPARE_BEFORE
+                   : (between | after) >= JITSCOPE_PROFRAW_ALIGNMENT ? JITSCOPE_RAW_SPARE_AFTER
+                                                                     : JITSCOPE_RAW_NO_SPARE;
+}
+
+static bool is_own_header(const uint64_t fields[JITSCOPE_PROFRAW_FIELDS],
+                          const struct jitscope_raw_image *image) {
+    uint64_t own[JITSCOPE_PROFRAW_FIELDS];
+    jitscope_raw_image_fill_header(image, own);
+    for (unsigned field = 0; field < JITSCOPE_PROFRAW_FIELDS; field++)
+        if (fields[field] != own[field])
+            return false;
+    return true;
+}
+
+bool jitscope_raw_image_read(struct jitscope_reader *reader, struct jitscope_raw_image *image_out) {
+    uint64_t fields[JITSCOPE_PROFRAW_FIELDS];
+    size_t start = reader->position;
+    if (!read_header(reader, fields)) {
+        reader->position = start;
+        return false;
+    }
+    struct jitscope_raw_image *image = image_out;
+    jitscope_raw_image_set_version(image, fields[JITSCOPE_PROFRAW_VERSION]);
+    image->counters_delta = fields[JITSCOPE_PROFRAW_COUNTERS_DELTA];
+    image->bitmap_delta = fields[JITSCOPE_PROFRAW_BITMAP_DELTA];
+    image->names_delta = fields[JITSCOPE_PROFRAW_NAMES_DELTA];
+    read_sections(reader, fields, image);
+    if (reader->failed || !is_own_header(fields, image)) {
+        reader->position = start;
+        return false;
+    }
+    size_t values_start = reader->position;
+    if (!read_all_values(reader, image, NULL, NULL))
+        return false;
+    image->values =
+        (struct jitscope_raw_section){reader->data + values_start, reader->position - values_start};
+    while (jitscope_reader_left(reader) >= sizeof(uint64_t) &&
+           *(const unaligned_u64 *)(reader->data + reader->position) == 0)
+        reader->position += sizeof(uint64_t);
+    return true;
 }
 
 /* ---- Comparing ---- */
 
-/* The parts of a record that do not depend on where it was loaded. */
+/* The parts of a record that do not depend on where it was loaded. From the number of counters to the
+ * record's end, one word or two, there are only counts. */
 struct record_shape {
-    uint64_t name_hash, hash, counters_offset, counter_count, bitmap_size;
-    uint64_t site_counts[JITSCOPE_PROFRAW_VALUE_KINDS];
+    uint64_t name_hash, hash, counters_offset, first_counts, last_counts;
 };
 
-static struct record_shape shape_of(const struct jitscope_raw_image *image, size_t record) {
+static inline struct record_shape shape_of(const struct jitscope_raw_image *image, size_t record) {
     const struct jitscope_profraw_record_layout *layout = &image->layout;
-    struct record_shape shape = {
-        .name_hash = JITSCOPE_RAW_IMAGE_FIELD(uint64_t, image, record, JITSCOPE_PROFRAW_NAME_HASH_OFFSET),
-        .hash = JITSCOPE_RAW_IMAGE_FIELD(uint64_t, image, record, JITSCOPE_PROFRAW_FUNCTION_HASH_OFFSET),
-        .counters_offset =
-            JITSCOPE_RAW_IMAGE_FIELD(uint64_t, image, record, layout->counters) - image->counters_delta,
-        .counter_count = JITSCOPE_RAW_IMAGE_FIELD(uint32_t, image, record, layout->counter_count),
-        .bitmap_size =
-            layout->bitmap_size ? JITSCOPE_RAW_IMAGE_FIELD(uint32_t, image, record, layout->bitmap_size) : 0,
+    jitscope_raw_image_read_ahead(image, record);
+    return (struct record_shape){
+        JITSCOPE_RAW_IMAGE_FIELD(uint64_t, image, record, JITSCOPE_PROFRAW_NAME_HASH_OFFSET),
+        JITSCOPE_RAW_IMAGE_FIELD(uint64_t, image, record, JITSCOPE_PROFRAW_FUNCTION_HASH_OFFSET),
+        JITSCOPE_RAW_IMAGE_FIELD(uint64_t, image, record, layout->counters) - image->counters_delta,
+        JITSCOPE_RAW_IMAGE_FIELD(uint64_t, image, record, layout->counter_count),
+        JITSCOPE_RAW_IMAGE_FIELD(uint64_t, image, record, layout->size - sizeof(uint64_t)),
     };
-    for (unsigned kind = 0; kind < JITSCOPE_PROFRAW_VALUE_KINDS; kind++)
-        shape.site_counts[kind] = jitscope_raw_image_site_count(image, record, kind);
-    return shape;
 }
 
 static bool same_bytes(struct jitscope_raw_section a, struct jitscope_raw_section b) {
-    return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
+    if (a.size != b.size)
+        return false;
+    uint64_t difference = 0;
+    size_t offset = 0;
+    for (; offset + sizeof(uint64_t) <= a.size; offset += sizeof(uint64_t))
+        difference |= *(const unaligned_u64 *)(a.data + offset) ^ *(const unaligned_u64 *)(b.data + offset);
+    for (; offset < a.size; offset++)
+        difference |= a.data[offset] ^ b.data[offset];
+    return !difference;
 }
 
 bool jitscope_raw_image_matches(const struct jitscope_raw_image *a, const struct jitscope_raw_image *b) {
@@ -117,107 +207,77 @@ bool jitscope_raw_image_matches(const struct jitscope_raw_image *a, const struct
         a->vtables.size != b->vtables.size || !same_bytes(a->binary_ids, b->binary_ids) ||
         !same_bytes(a->names, b->names) || !same_bytes(a->vtable_names, b->vtable_names))
         return false;
-    for (size_t record = 0; record < jitscope_raw_image_record_count(a); record++) {
+    uint64_t difference = 0;
+    for (size_t record = 0, count = jitscope_raw_image_record_count(a); record < count; record++) {
         struct record_shape ours = shape_of(a, record), theirs = shape_of(b, record);
-        if (memcmp(&ours, &theirs, sizeof ours) != 0)
-            return false;
+        difference |= (ours.name_hash ^ theirs.name_hash) | (ours.hash ^ theirs.hash) |
+                      (ours.counters_offset ^ theirs.counters_offset) |
+                      (ours.first_counts ^ theirs.first_counts) | (ours.last_counts ^ theirs.last_counts);
     }
-    return true;
+    return !difference;
+}
+
+static uint64_t mix(uint64_t sum, uint64_t word) {
+    enum { HALF = 32 };
+    sum = (sum << HALF | sum >> HALF) * UINT64_C(0x9e3779b97f4a7c15);
+    return sum + word;
 }
 
 uint64_t jitscope_raw_image_signature(const struct jitscope_raw_image *image) {
-    uint64_t whole[] = {
-        image->version_word, image->counters.size,
-        image->bitmap.size,  image->vtables.size,
-        image->names.size,   jitscope_hash_bytes(image->binary_ids.data, image->binary_ids.size)};
-    uint64_t signature = jitscope_hash_bytes(whole, sizeof whole);
-    for (size_t record = 0; record < jitscope_raw_image_record_count(image); record++) {
+    enum { SHORTEST_HASH_SIZE = 16 };
+    uint64_t signature = mix(image->version_word, image->counters.size);
+    signature = mix(mix(signature, image->records.size), image->bitmap.size);
+    signature = mix(mix(signature, image->vtables.size), image->names.size);
+    for (size_t i = 0; i < image->binary_ids.size; i++)
+        signature = mix(signature, image->binary_ids.data[i]);
+    /* An id as long as a hash is taken for one, and covers the records too. */
+    bool is_identified = image->binary_ids.size >= sizeof(uint64_t) + SHORTEST_HASH_SIZE;
+    size_t count = is_identified ? 0 : jitscope_raw_image_record_count(image);
+    for (size_t record = 0; record < count; record++) {
         struct record_shape shape = shape_of(image, record);
-        signature = jitscope_hash_u64(signature) + jitscope_hash_bytes(&shape, sizeof shape);
+        uint64_t counts = mix(mix(shape.counters_offset, shape.first_counts), shape.last_counts);
+        signature = mix(signature, mix(counts, mix(shape.hash, shape.name_hash)));
     }
-    return signature;
-}
-
-bool jitscope_raw_image_has_sites(const struct jitscope_raw_image *image) {
-    for (size_t record = 0; record < jitscope_raw_image_record_count(image); record++)
-        if (count_sites(image, record))
-            return true;
-    return false;
+    return jitscope_hash_u64(signature);
 }
 
 /* ---- Adding one run to another ---- */
 
+/* Volatile, or the compiler would call memset. */
+static void fill(volatile uint8_t *bytes, size_t size, uint64_t word) {
+    size_t offset = 0;
+    for (; offset + sizeof word <= size; offset += sizeof word)
+        *(volatile unaligned_u64 *)(bytes + offset) = word;
+    for (; offset < size; offset++)
+        bytes[offset] = word;
+}
+
+void jitscope_raw_image_clear_counts(const struct jitscope_raw_image *image, uint8_t *counters,
+                                     uint8_t *bitmap) {
+    fill(counters, image->counters.size,
+         image->version_word & JITSCOPE_PROFRAW_BYTE_COVERAGE ? UINT64_MAX : 0);
+    fill(bitmap, image->bitmap.size, 0);
+}
+
+/* Other processes may be counting in the target, so what would not change is not written. */
 void jitscope_raw_image_add_counts(const struct jitscope_raw_image *image, uint8_t *counters,
                                    uint8_t *bitmap) {
-    size_t counter_size = jitscope_profraw_counter_size(image->version_word);
-    /* Other processes may be counting in the target, so what would not change is not written. */
-    for (size_t offset = 0; offset < image->counters.size; offset += counter_size) {
-        const uint8_t *counter = image->counters.data + offset;
-        if (counter_size == 1 && *counter == 0) {
-            counters[offset] = 0;
-        } else if (counter_size > 1 && u64_at(counter)) {
-            uint64_t sum = jitscope_saturating_add(u64_at(counter), u64_at(counters + offset));
-            memcpy(counters + offset, &sum, sizeof sum);
+    const uint8_t *source = image->counters.data;
+    size_t size = image->counters.size;
+    if (image->version_word & JITSCOPE_PROFRAW_BYTE_COVERAGE) {
+        for (size_t i = 0; i < size; i++)
+            if (source[i] == 0)
+                counters[i] = 0;
+    } else {
+        for (size_t offset = 0; offset < size; offset += sizeof(uint64_t)) {
+            jitscope_profraw_read_ahead(source + offset);
+            uint64_t count = *(const unaligned_u64 *)(source + offset);
+            unaligned_u64 *sum = (void *)(counters + offset);
+            if (count)
+                *sum = jitscope_saturating_add(*sum, count);
         }
     }
     for (size_t i = 0; i < image->bitmap.size; i++)
         if (image->bitmap.data[i])
             bitmap[i] |= image->bitmap.data[i];
-}
-
-/* Addresses from `old_start`, for `size` bytes, are now at `new_start`. */
-struct move {
-    uint64_t old_start, size, new_start;
-};
-
-typedef JITSCOPE_ARRAY(struct move) move_list;
-
-static int by_old_start(const void *left, const void *right) {
-    const struct move *a = left, *b = right;
-    return JITSCOPE_COMPARE(a->old_start, b->old_start);
-}
-
-static int locate_address(const void *key, const void *item) {
-    uint64_t address = *(const uint64_t *)key;
-    const struct move *move = item;
-    return address < move->old_start ? -1 : address - move->old_start >= move->size;
-}
-
-static int list_moves(const struct jitscope_raw_image *from, const struct jitscope_raw_image *to,
-                      move_list *moves) {
-    size_t vtable_size = jitscope_profraw_vtable_record_size(sizeof(uint64_t));
-    size_t record_count = jitscope_raw_image_record_count(from);
-    if (JITSCOPE_ARRAY_RESERVE(moves, record_count + from->vtables.size / vtable_size) < 0)
-        return -ENOMEM;
-    for (size_t record = 0; record < record_count; record++)
-        moves->items[moves->count++] =
-            (struct move){JITSCOPE_RAW_IMAGE_FIELD(uint64_t, from, record, from->layout.function), 1,
-                          JITSCOPE_RAW_IMAGE_FIELD(uint64_t, to, record, to->layout.function)};
-    struct jitscope_reader old_vtables = jitscope_reader_over(from->vtables.data, from->vtables.size);
-    struct jitscope_reader new_vtables = jitscope_reader_over(to->vtables.data, to->vtables.size);
-    while (jitscope_reader_left(&old_vtables) >= vtable_size) {
-        struct jitscope_profraw_vtable old = jitscope_profraw_read_vtable(&old_vtables, sizeof(uint64_t));
-        moves->items[moves->count++] = (struct move){
-            old.address, old.size, jitscope_profraw_read_vtable(&new_vtables, sizeof(uint64_t)).address};
-    }
-    JITSCOPE_ARRAY_SORT(moves, by_old_start);
-    return 0;
-}
-
-void jitscope_raw_image_move_addresses(const struct jitscope_raw_image *from,
-                                       const struct jitscope_raw_image *to,
-                                       struct jitscope_site_values *site_values) {
-    move_list moves = {0};
-    if (site_values->count && list_moves(from, to, &moves) < 0)
-        site_values->failed = true;
-    for (size_t i = 0; i < site_values->count; i++) {
-        struct jitscope_site_value *entry = &site_values->items[i];
-        if (jitscope_site_kind(entry->site) == JITSCOPE_PROFRAW_MEMOP_SIZES)
-            continue;
-        const struct move *move =
-            moves.count ? bsearch(&entry->value, moves.items, moves.count, sizeof *move, locate_address)
-                        : NULL;
-        entry->value = move ? move->new_start + (entry->value - move->old_start) : JITSCOPE_OTHER_VALUES;
-    }
-    free(moves.items);
 }

@@ -10,10 +10,6 @@ void jitscope_byte_stream_write(struct jitscope_byte_stream *stream, const void 
         stream->result = stream->write(stream->context, bytes, size);
 }
 
-static void write_u64(struct jitscope_byte_stream *stream, uint64_t value) {
-    jitscope_byte_stream_write(stream, &value, sizeof value);
-}
-
 static void write_u32_pair(struct jitscope_byte_stream *stream, uint32_t first, uint32_t second) {
     uint32_t pair[] = {first, second};
     jitscope_byte_stream_write(stream, pair, sizeof pair);
@@ -33,18 +29,30 @@ static unsigned version_of(uint64_t version_word) {
     return version_word & JITSCOPE_PROFRAW_VERSION_MASK;
 }
 
-/* Only the sizes of the image's sections are used. */
-static void write_header(struct jitscope_byte_stream *stream, const struct jitscope_raw_image *image) {
-    const uint64_t fields[JITSCOPE_PROFRAW_FIELDS] = {
+static size_t padded(size_t size) {
+    return size + jitscope_profraw_padding(size);
+}
+
+static size_t spare_size(const struct jitscope_raw_image *image, enum jitscope_raw_spare side) {
+    return image->spare == side ? padded(image->counters.size) + padded(image->bitmap.size) : 0;
+}
+
+void jitscope_raw_image_fill_header(const struct jitscope_raw_image *image,
+                                    uint64_t fields[JITSCOPE_PROFRAW_FIELDS]) {
+    size_t spare_after = spare_size(image, JITSCOPE_RAW_SPARE_AFTER);
+    const uint64_t all[JITSCOPE_PROFRAW_FIELDS] = {
         [JITSCOPE_PROFRAW_MAGIC] = JITSCOPE_PROFRAW_MAGIC_64,
         [JITSCOPE_PROFRAW_VERSION] = image->version_word,
         [JITSCOPE_PROFRAW_BINARY_IDS_SIZE] = image->binary_ids.size,
         [JITSCOPE_PROFRAW_RECORD_COUNT] = jitscope_raw_image_record_count(image),
+        [JITSCOPE_PROFRAW_PADDING_BEFORE_COUNTERS] = spare_size(image, JITSCOPE_RAW_SPARE_BEFORE),
         [JITSCOPE_PROFRAW_COUNTER_COUNT] =
             image->counters.size / jitscope_profraw_counter_size(image->version_word),
-        [JITSCOPE_PROFRAW_PADDING_AFTER_COUNTERS] = jitscope_profraw_padding(image->counters.size),
+        [JITSCOPE_PROFRAW_PADDING_AFTER_COUNTERS] =
+            jitscope_profraw_padding(image->counters.size) + (image->bitmap.size ? 0 : spare_after),
         [JITSCOPE_PROFRAW_BITMAP_SIZE] = image->bitmap.size,
-        [JITSCOPE_PROFRAW_PADDING_AFTER_BITMAP] = jitscope_profraw_padding(image->bitmap.size),
+        [JITSCOPE_PROFRAW_PADDING_AFTER_BITMAP] =
+            jitscope_profraw_padding(image->bitmap.size) + (image->bitmap.size ? spare_after : 0),
         [JITSCOPE_PROFRAW_NAMES_SIZE] = image->names.size,
         [JITSCOPE_PROFRAW_COUNTERS_DELTA] = image->counters_delta,
         [JITSCOPE_PROFRAW_BITMAP_DELTA] = image->bitmap_delta,
@@ -55,8 +63,18 @@ static void write_header(struct jitscope_byte_stream *stream, const struct jitsc
         [JITSCOPE_PROFRAW_LAST_VALUE_KIND] = image->layout.value_kinds - 1,
     };
     for (unsigned field = 0; field < JITSCOPE_PROFRAW_FIELDS; field++)
+        fields[field] = jitscope_profraw_has_field(version_of(image->version_word), field) ? all[field] : 0;
+}
+
+void jitscope_raw_image_write_header(const struct jitscope_raw_image *image,
+                                     struct jitscope_byte_stream *stream) {
+    uint64_t fields[JITSCOPE_PROFRAW_FIELDS];
+    jitscope_raw_image_fill_header(image, fields);
+    size_t count = 0;
+    for (unsigned field = 0; field < JITSCOPE_PROFRAW_FIELDS; field++)
         if (jitscope_profraw_has_field(version_of(image->version_word), field))
-            write_u64(stream, fields[field]);
+            fields[count++] = fields[field];
+    jitscope_byte_stream_write(stream, fields, count * sizeof *fields);
 }
 
 /* ---- Value data ---- */
@@ -82,17 +100,17 @@ static void write_kind(struct jitscope_byte_stream *stream, uint64_t first_site,
     unsigned kind = jitscope_site_kind(first_site);
     write_u32_pair(stream, kind, site_count);
     struct value_cursor by_site = *cursor;
-    for (unsigned site = 0; site < site_count; site++) {
-        uint8_t value_count = take_values(&by_site, first_site + site, 1);
-        jitscope_byte_stream_write(stream, &value_count, sizeof value_count);
+    for (unsigned site = 0; site < site_count; site += JITSCOPE_PROFRAW_ALIGNMENT) {
+        uint8_t value_counts[JITSCOPE_PROFRAW_ALIGNMENT] = {0};
+        for (unsigned i = 0; i < sizeof value_counts && site + i < site_count; i++)
+            value_counts[i] = take_values(&by_site, first_site + site + i, 1);
+        jitscope_byte_stream_write(stream, value_counts, sizeof value_counts);
     }
-    write_padding(stream, site_count);
     size_t taken = take_values(cursor, first_site, site_count);
     for (size_t i = cursor->next - taken; i < cursor->next; i++) {
         const struct jitscope_site_value *entry = &cursor->items[i];
-        bool unknown_address = entry->value == JITSCOPE_OTHER_VALUES && kind != JITSCOPE_PROFRAW_MEMOP_SIZES;
-        write_u64(stream, unknown_address ? 0 : entry->value);
-        write_u64(stream, entry->count);
+        uint64_t pair[] = {jitscope_raw_value_encode(entry->site, entry->value), entry->count};
+        jitscope_byte_stream_write(stream, pair, sizeof pair);
     }
 }
 
@@ -119,33 +137,63 @@ static void write_values(struct jitscope_byte_stream *stream, size_t record, con
 
 size_t jitscope_raw_image_counters_offset(const struct jitscope_raw_image *image) {
     return jitscope_profraw_header_size(version_of(image->version_word)) + image->binary_ids.size +
-           image->records.size;
+           image->records.size + spare_size(image, JITSCOPE_RAW_SPARE_BEFORE);
 }
 
 size_t jitscope_raw_image_bitmap_offset(const struct jitscope_raw_image *image) {
-    return jitscope_raw_image_counters_offset(image) + image->counters.size +
-           jitscope_profraw_padding(image->counters.size);
+    return jitscope_raw_image_counters_offset(image) + padded(image->counters.size);
+}
+
+/* A spare set starts as a copy, so that it is never far from the truth if the power fails. */
+void jitscope_raw_image_write_sections(const struct jitscope_raw_image *image,
+                                       struct jitscope_byte_stream *stream) {
+    jitscope_raw_image_write_header(image, stream);
+    write_section(stream, image->binary_ids);
+    write_section(stream, image->records);
+    for (int sets = image->spare == JITSCOPE_RAW_NO_SPARE ? 1 : 2; sets > 0; sets--) {
+        write_section(stream, image->counters);
+        write_section(stream, image->bitmap);
+    }
+    write_section(stream, image->names);
+    write_section(stream, image->vtables);
+    write_section(stream, image->vtable_names);
+}
+
+static void write_values_of(struct jitscope_byte_stream *stream, const struct jitscope_raw_image *image,
+                            size_t record, struct value_cursor *cursor) {
+    uint32_t site_counts[JITSCOPE_PROFRAW_VALUE_KINDS];
+    for (unsigned kind = 0; kind < JITSCOPE_PROFRAW_VALUE_KINDS; kind++)
+        site_counts[kind] = jitscope_raw_image_site_count(image, record, kind);
+    write_values(stream, record, site_counts, JITSCOPE_PROFRAW_VALUE_KINDS, cursor);
+}
+
+void jitscope_raw_image_write_values(const struct jitscope_raw_image *image, size_t record,
+                                     const struct jitscope_site_value *site_values, size_t value_count,
+                                     struct jitscope_byte_stream *stream) {
+    write_values_of(stream, image, record, &(struct value_cursor){site_values, value_count, 0});
 }
 
 int jitscope_raw_image_write(const struct jitscope_raw_image *image,
                              const struct jitscope_site_value *site_values, size_t value_count,
                              struct jitscope_byte_stream *stream) {
-    write_header(stream, image);
-    write_section(stream, image->binary_ids);
-    write_section(stream, image->records);
-    write_section(stream, image->counters);
-    write_section(stream, image->bitmap);
-    write_section(stream, image->names);
-    write_section(stream, image->vtables);
-    write_section(stream, image->vtable_names);
+    jitscope_raw_image_write_sections(image, stream);
     struct value_cursor cursor = {site_values, value_count, 0};
-    for (size_t record = 0; record < jitscope_raw_image_record_count(image); record++) {
-        uint32_t site_counts[JITSCOPE_PROFRAW_VALUE_KINDS];
-        for (unsigned kind = 0; kind < JITSCOPE_PROFRAW_VALUE_KINDS; kind++)
-            site_counts[kind] = jitscope_raw_image_site_count(image, record, kind);
-        write_values(stream, record, site_counts, JITSCOPE_PROFRAW_VALUE_KINDS, &cursor);
-    }
+    size_t end = jitscope_raw_image_record_count(image);
+    for (size_t record = 0; (record = jitscope_raw_image_next_with_sites(image, record, end)) < end; record++)
+        write_values_of(stream, image, record, &cursor);
     return stream->result;
+}
+
+static int measure(void *total, const void *bytes, size_t size) {
+    (void)bytes;
+    *(uint64_t *)total += size;
+    return 0;
+}
+
+uint64_t jitscope_raw_image_size(const struct jitscope_raw_image *image) {
+    uint64_t size = 0;
+    jitscope_raw_image_write(image, NULL, 0, &(struct jitscope_byte_stream){measure, &size, 0});
+    return size;
 }
 
 /* ---- Functions that lie anywhere ---- */
@@ -268,7 +316,7 @@ int jitscope_records_write(const struct jitscope_rt_record *records, size_t coun
         image.bitmap.size += records[i].bitmap_size;
         image.names.size += encode_name_head(records[i].name_size, name_head) + records[i].name_size;
     }
-    write_header(stream, &image);
+    jitscope_raw_image_write_header(&image, stream);
     write_records(stream, records, count, &image);
     for (size_t i = 0; i < count; i++)
         jitscope_byte_stream_write(stream, records[i].counters, records[i].counter_count * counter_size);

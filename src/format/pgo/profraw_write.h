@@ -36,6 +36,10 @@ static inline uint64_t jitscope_site_number(uint64_t record, unsigned kind, unsi
     return record << JITSCOPE_SITE_NUMBER_BITS | kind << JITSCOPE_SITE_INDEX_BITS | index;
 }
 
+static inline size_t jitscope_site_record(uint64_t site) {
+    return site >> JITSCOPE_SITE_NUMBER_BITS;
+}
+
 static inline unsigned jitscope_site_kind(uint64_t site) {
     return (site >> JITSCOPE_SITE_INDEX_BITS) % (1 << JITSCOPE_SITE_KIND_BITS);
 }
@@ -44,17 +48,33 @@ static inline unsigned jitscope_site_index(uint64_t site) {
     return site % (1 << JITSCOPE_SITE_INDEX_BITS);
 }
 
+/* A file has 0 for an unknown address. */
+static inline uint64_t jitscope_raw_value_encode(uint64_t site, uint64_t value) {
+    return value == JITSCOPE_OTHER_VALUES && jitscope_site_kind(site) != JITSCOPE_PROFRAW_MEMOP_SIZES ? 0
+                                                                                                      : value;
+}
+
+static inline uint64_t jitscope_raw_value_decode(uint64_t site, uint64_t value) {
+    return value || jitscope_site_kind(site) == JITSCOPE_PROFRAW_MEMOP_SIZES ? value : JITSCOPE_OTHER_VALUES;
+}
+
 struct jitscope_raw_section {
     const uint8_t *data;
     size_t size;
 };
+
+/* Where a profile has room for a second set of counters and bitmap, which its header declares as padding. A
+ * writer that fills the spare set, and then moves the padding, changes every count in one step. */
+enum jitscope_raw_spare { JITSCOPE_RAW_NO_SPARE, JITSCOPE_RAW_SPARE_BEFORE, JITSCOPE_RAW_SPARE_AFTER };
 
 /* A profile whose sections a compiler laid out: those of a loaded module, or their copy in a file. */
 struct jitscope_raw_image {
     uint64_t version_word;
     uint64_t counters_delta, bitmap_delta, names_delta;
     struct jitscope_raw_section binary_ids, records, counters, bitmap, names, vtables, vtable_names;
+    struct jitscope_raw_section values; /* only in a copy */
     struct jitscope_profraw_record_layout layout;
+    enum jitscope_raw_spare spare;
 };
 
 static inline void jitscope_raw_image_set_version(struct jitscope_raw_image *image, uint64_t version_word) {
@@ -82,6 +102,33 @@ static inline unsigned jitscope_raw_image_site_count(const struct jitscope_raw_i
                                     image->layout.site_counts + kind * sizeof(uint16_t));
 }
 
+static inline unsigned jitscope_raw_image_all_sites(const struct jitscope_raw_image *image, size_t record) {
+    return jitscope_raw_image_site_count(image, record, JITSCOPE_PROFRAW_CALL_TARGETS) +
+           jitscope_raw_image_site_count(image, record, JITSCOPE_PROFRAW_MEMOP_SIZES) +
+           jitscope_raw_image_site_count(image, record, JITSCOPE_PROFRAW_VTABLES);
+}
+
+/* For a pass over all records. The processor's own prefetching stops at the end of every page. */
+static inline void jitscope_raw_image_read_ahead(const struct jitscope_raw_image *image, size_t record) {
+    enum { DISTANCE = 2048 };
+    __builtin_prefetch(
+        (const void *)((uintptr_t)image->records.data + record * image->layout.size + DISTANCE));
+}
+
+/* The first record from `record` on that has sites, or `end`. */
+static inline size_t jitscope_raw_image_next_with_sites(const struct jitscope_raw_image *image, size_t record,
+                                                        size_t end) {
+    size_t first_two = image->layout.site_counts,
+           last = first_two + (image->layout.value_kinds - 1) * sizeof(uint16_t);
+    for (; record < end; record++) {
+        jitscope_raw_image_read_ahead(image, record);
+        if (JITSCOPE_RAW_IMAGE_FIELD(uint32_t, image, record, first_two) |
+            JITSCOPE_RAW_IMAGE_FIELD(uint16_t, image, record, last))
+            break;
+    }
+    return record;
+}
+
 /* The size of one counter in a profile with this version word. */
 static inline size_t jitscope_profraw_counter_size(uint64_t version_word) {
     return version_word & JITSCOPE_PROFRAW_BYTE_COVERAGE ? 1 : sizeof(uint64_t);
@@ -100,6 +147,24 @@ enum { JITSCOPE_PROFRAW_NOT_RUN = 0xff };
 /* Where jitscope_raw_image_write() puts the counters and the bitmap. */
 size_t jitscope_raw_image_counters_offset(const struct jitscope_raw_image *image);
 size_t jitscope_raw_image_bitmap_offset(const struct jitscope_raw_image *image);
+
+/* The size of the image's profile, if its sites have no values. */
+uint64_t jitscope_raw_image_size(const struct jitscope_raw_image *image);
+
+/* Only the sizes of the image's sections are used. A field that its version lacks is 0. */
+void jitscope_raw_image_fill_header(const struct jitscope_raw_image *image,
+                                    uint64_t fields[JITSCOPE_PROFRAW_FIELDS]);
+void jitscope_raw_image_write_header(const struct jitscope_raw_image *image,
+                                     struct jitscope_byte_stream *stream);
+
+/* All but the value data. */
+void jitscope_raw_image_write_sections(const struct jitscope_raw_image *image,
+                                       struct jitscope_byte_stream *stream);
+
+/* The value data of one function, given the values of that function alone. */
+void jitscope_raw_image_write_values(const struct jitscope_raw_image *image, size_t record,
+                                     const struct jitscope_site_value *site_values, size_t value_count,
+                                     struct jitscope_byte_stream *stream);
 
 int jitscope_raw_image_write(const struct jitscope_raw_image *image,
                              const struct jitscope_site_value *site_values, size_t value_count,

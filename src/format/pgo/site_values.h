@@ -3,7 +3,7 @@
 #define JITSCOPE_FORMAT_PGO_SITE_VALUES_H
 
 #include "base/buffer.h"
-#include "format/pgo/profraw_write.h"
+#include "format/pgo/profraw_image.h"
 
 /* Zero it to start, and free its `items`. A failed allocation sets `failed`, so a caller checks once. */
 struct jitscope_site_values {
@@ -15,6 +15,10 @@ struct jitscope_site_values {
 
 void jitscope_site_values_add(struct jitscope_site_values *site_values, uint64_t site, uint64_t value,
                               uint64_t count);
+
+/* A jitscope_raw_site_fn. */
+void jitscope_site_values_add_raw(void *site_values, uint64_t site, const struct jitscope_raw_value *values,
+                                  unsigned count);
 
 /* Adds up equal values, and sorts by site and then by falling count, with JITSCOPE_OTHER_VALUES last. */
 void jitscope_site_values_combine(struct jitscope_site_values *site_values);

@@ -15,21 +15,29 @@ add_custom_command(OUTPUT name_hash.o
   DEPENDS jitscope-rt-name-hash $<TARGET_OBJECTS:jitscope-rt-name-hash>)
 
 # For the same reason it has its own copy of what it uses from the layers below.
-set(freestanding ../../format/pgo/profraw_write.c module/sections.c records.c timestamp.c)
+# nodes.c must come before threaded.c: module/counts/sites.h says why.
+set(freestanding ../../format/pgo/profraw_image.c ../../format/pgo/profraw_move.c ../../format/pgo/profraw_write.c
+  module/counts/accessors.c module/counts/buffers.c module/counts/nodes.c module/counts/sections.c
+  module/counts/switches.c records.c timestamp.c)
 add_library(jitscope-rt STATIC ${freestanding} name_hash.o
   ../../base/arena.c ../../base/array.c ../../base/buffer.c ../../base/error.c ../../base/file.c ../../base/sized.c
   ../../base/table.c
   ../../format/pgo/cells.c ../../format/pgo/lightweight.c ../../format/pgo/live_cells.c ../../format/pgo/live_profile.c
-  ../../format/pgo/profraw.c ../../format/pgo/profraw_image.c ../../format/pgo/profrecord.c ../../format/pgo/site_values.c
-  file_stream.c kernel.c shards.c shared_file.c sketch.c store.c values.c
+  ../../format/pgo/site_values.c
+  file_stream.c kernel.c rewrite.c shards.c shared_file.c sketch.c store.c values.c
   jit/function_cell.c jit/functions.c jit/runtime.c jit/sites.c jit/targets.c jit/write.c
-  module/continuous.c module/counting.c module/empty.c module/file_name.c module/folders.c module/job.c
-  module/lifetime.c module/start.c module/sum.c)
+  module/continuous.c module/counts/threaded.c module/device.c module/empty.c module/file_name.c module/folders.c
+  module/in_place.c module/job.c module/lifetime.c module/pool.c module/prefix.c module/start.c module/sum.c)
 jitscope_target(jitscope-rt)
 target_link_libraries(jitscope-rt PUBLIC Threads::Threads)
 target_include_directories(jitscope-rt PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-set_source_files_properties(${freestanding} PROPERTIES COMPILE_OPTIONS "-ffreestanding;-fno-stack-protector")
+
+# A kernel has not saved the vector registers, takes interrupts on its own stack, and has no libgcc.
+set(kernel_options_x86_64 -mgeneral-regs-only -mno-red-zone)
+set(kernel_options_aarch64 -mgeneral-regs-only -mno-outline-atomics)
+set(freestanding_options -ffreestanding -fno-stack-protector ${kernel_options_${CMAKE_SYSTEM_PROCESSOR}})
+set_source_files_properties(${freestanding} PROPERTIES COMPILE_OPTIONS "${freestanding_options}")
 
 # Every executable and shared library gets a runtime of its own, as with compiler-rt.
 set_target_properties(jitscope-rt PROPERTIES C_VISIBILITY_PRESET hidden)

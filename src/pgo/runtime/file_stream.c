@@ -1,7 +1,5 @@
 #include "pgo/runtime/file_stream.h"
 
-#include <sys/resource.h>
-
 #include "base/file.h"
 #include "format/pgo/live_profile.h"
 #include "pgo/runtime/kernel.h"
@@ -14,8 +12,13 @@ struct jitscope_byte_stream jitscope_byte_stream_to_file(FILE *file) {
     return (struct jitscope_byte_stream){.write = write_to_file, .context = file};
 }
 
-static int replace(const char *path, const struct stat *owner, jitscope_contents_fn *contents,
-                   void *context) {
+int jitscope_contents_of_buffer(void *context, struct jitscope_byte_stream *stream) {
+    const struct jitscope_buffer *bytes = context;
+    jitscope_byte_stream_write(stream, bytes->data, bytes->size);
+    return stream->result;
+}
+
+int jitscope_file_replace(const char *path, jitscope_contents_fn *contents, void *context) {
     struct jitscope_output output;
     int result = jitscope_output_open(path, NULL, &output);
     if (result < 0)
@@ -23,20 +26,12 @@ static int replace(const char *path, const struct stat *owner, jitscope_contents
     struct jitscope_shield shield;
     jitscope_shield_raise(&shield, false);
     struct jitscope_byte_stream stream = jitscope_byte_stream_to_file(output.stream);
-    if (owner && output.temporary_path)
-        result = jitscope_kernel_result(fchown(fileno(output.stream), owner->st_uid, owner->st_gid));
-    if (result == 0)
-        result = contents(context, &stream);
-    if (result < 0)
+    if ((result = contents(context, &stream)) < 0)
         jitscope_output_abandon(&output);
     else
         result = jitscope_output_commit(&output, NULL);
     jitscope_shield_lower(&shield);
     return result;
-}
-
-int jitscope_file_replace(const char *path, jitscope_contents_fn *contents, void *context) {
-    return replace(path, NULL, contents, context);
 }
 
 /* Small, since a profile may be written on a signal stack. */
@@ -94,8 +89,7 @@ int jitscope_file_append(const struct jitscope_turn *turn, jitscope_contents_fn 
 
 /* The room is secured before a byte changes. */
 static int overwrite_with(int fd, const struct jitscope_buffer *bytes) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes->size > limit.rlim_cur)
+    if (!jitscope_kernel_allows_file_size(bytes->size))
         return -EFBIG;
     if (fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, bytes->size) < 0 && errno != EOPNOTSUPP)
         return -errno;
@@ -113,11 +107,4 @@ int jitscope_file_overwrite(int fd, jitscope_contents_fn *contents, void *contex
         result = overwrite_with(fd, &bytes);
     jitscope_buffer_free(&bytes);
     return result;
-}
-
-int jitscope_file_rewrite(const struct jitscope_turn *turn, const char *path, jitscope_contents_fn *contents,
-                          void *context) {
-    if (turn->status.st_nlink == 1 && replace(path, &turn->status, contents, context) == 0)
-        return 0;
-    return jitscope_file_overwrite(turn->fd, contents, context);
 }

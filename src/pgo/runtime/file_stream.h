@@ -13,6 +13,9 @@ struct jitscope_byte_stream jitscope_byte_stream_to_file(FILE *file);
 /* Writes a whole file's contents. Returns 0 or a negative errno. */
 typedef int jitscope_contents_fn(void *context, struct jitscope_byte_stream *stream);
 
+/* A jitscope_contents_fn for a struct jitscope_buffer. */
+int jitscope_contents_of_buffer(void *context, struct jitscope_byte_stream *stream);
+
 /* Puts a new file in the place of `path`. */
 int jitscope_file_replace(const char *path, jitscope_contents_fn *contents, void *context);
 
@@ -21,10 +24,5 @@ int jitscope_file_append(const struct jitscope_turn *turn, jitscope_contents_fn 
 
 /* Writes over an open file. A death meanwhile can leave it torn. */
 int jitscope_file_overwrite(int fd, jitscope_contents_fn *contents, void *context);
-
-/* Replaces the turn's file if a new one can have its owner and place, and else overwrites it. `contents` may
- * be called twice. */
-int jitscope_file_rewrite(const struct jitscope_turn *turn, const char *path, jitscope_contents_fn *contents,
-                          void *context);
 
 #endif

@@ -12,6 +12,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -32,6 +33,19 @@ static inline long jitscope_kernel_map(size_t size, int fd, uint64_t offset) {
 #else
     return JITSCOPE_KERNEL(mmap, NULL, size, (long)(PROT_READ | PROT_WRITE), flags, (long)fd, offset);
 #endif
+}
+
+/* Makes pages writable all at once, which is several times quicker than a fault for each. Fails before Linux
+ * 5.14, and where a store would raise SIGBUS, as on a full disk. */
+static inline int jitscope_kernel_populate(const void *start, size_t size) {
+    size_t slack = (uintptr_t)start % getpagesize();
+    return JITSCOPE_KERNEL(madvise, (uintptr_t)start - slack, slack + size, (long)MADV_POPULATE_WRITE);
+}
+
+/* A write that would pass the process's limit is cut short rather than refused. */
+static inline bool jitscope_kernel_allows_file_size(uint64_t size) {
+    struct rlimit limit;
+    return JITSCOPE_KERNEL(prlimit64, 0L, (long)RLIMIT_FSIZE, NULL, &limit) < 0 || size <= limit.rlim_cur;
 }
 
 static inline uint64_t jitscope_round_up(uint64_t size, uint64_t unit) {

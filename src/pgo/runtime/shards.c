@@ -10,14 +10,6 @@ enum { WORD_BITS = 64, FIRST_TABLE_BITS = 8, PID_SHIFT = 32 };
 /* A table also grows, with a new multiplier, when hot values collide; but only up to the larger of these. */
 enum { ROOMY_CAPACITY = 1 << 15, ROOMY_SLOTS_PER_CELL = 8, DETOURS_PER_SLOT = 4 };
 
-struct jitscope_shard {
-    struct jitscope_cell head;
-    struct jitscope_shard *next;
-    struct jitscope_shard_table *table;
-    uint64_t owner; /* process and thread id; 0 if the shard is free */
-    bool entered;
-};
-
 static struct jitscope_value_cell no_cell;
 
 static struct {
@@ -42,7 +34,7 @@ __attribute__((noinline)) struct jitscope_rt_table **jitscope_thread_table_find_
     return &jitscope_thread_table;
 }
 
-static struct jitscope_rt_table **thread_table(void) {
+static inline struct jitscope_rt_table **thread_table(void) {
     intptr_t offset = jitscope_thread_table_offset();
     return offset ? jitscope_thread_table_at(offset) : jitscope_thread_table_find_dynamic();
 }
@@ -78,6 +70,13 @@ static void place(struct jitscope_shard_table *table, struct jitscope_value_cell
     table->filled++;
 }
 
+static size_t count_live_cells(const struct jitscope_shard_table *table) {
+    size_t count = 0;
+    for (size_t i = 0; i < capacity_of(table); i++)
+        count += jitscope_shard_slots(&table->hashing)[i]->key != 0;
+    return count;
+}
+
 /* Starting after a free slot, every cell can be placed again without moving past one that is yet to be. */
 static void drop_dead_cells(struct jitscope_shard_table *table) {
     struct jitscope_value_cell **slots = jitscope_shard_slots(&table->hashing);
@@ -111,8 +110,10 @@ int jitscope_shard_reserve(struct jitscope_shard *shard) {
     size_t capacity = capacity_of(shard->table);
     if (shard->table->filled < capacity / 2)
         return 0;
+    if (count_live_cells(shard->table) >= capacity / 4)
+        return grow(shard);
     drop_dead_cells(shard->table);
-    return shard->table->filled < capacity / 4 ? 0 : grow(shard);
+    return 0;
 }
 
 void jitscope_shard_add(struct jitscope_shard *shard, struct jitscope_value_cell *cell) {

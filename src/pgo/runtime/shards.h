@@ -8,6 +8,15 @@
 
 #include "format/pgo/cells.h"
 
+struct jitscope_shard {
+    struct jitscope_cell head;
+    struct jitscope_shard *next;
+    struct jitscope_shard_table *table;
+    uint64_t owner; /* process and thread id; 0 if the shard is free */
+    bool entered;
+    struct jitscope_value_cell *bookmark; /* for its user; the cell may have turned to zeros */
+};
+
 /* Open addressing with linear probing. A free slot points to a cell that matches nothing. */
 struct jitscope_shard_table {
     struct jitscope_cell head;

@@ -1,11 +1,11 @@
 #include "pgo/runtime/sketch.h"
 
 #include "base/array.h"
-#include "base/table.h"
 
 /* The index's entry for this value, or the empty one where it belongs. */
 static uint8_t *look_up(struct jitscope_sketch *sketch, uint64_t value) {
-    for (size_t position = jitscope_hash_u64(value);; position++) {
+    for (size_t position = value * JITSCOPE_KEY_SCRAMBLE / (UINT64_MAX / JITSCOPE_SKETCH_INDEX_SIZE + 1);;
+         position++) {
         uint8_t *entry = &sketch->index[position % JITSCOPE_SKETCH_INDEX_SIZE];
         if (!*entry || JITSCOPE_LOAD(sketch->cell.slots[*entry - 1].value) == value)
             return entry;
@@ -61,4 +61,14 @@ void jitscope_sketch_add(struct jitscope_sketch *sketch, uint64_t value, uint64_
         decay(sketch, loss);
         count -= loss;
     }
+}
+
+bool jitscope_sketch_try_increase(struct jitscope_sketch *sketch, uint64_t value, uint64_t count) {
+    struct jitscope_sketch_cell *cell = &sketch->cell;
+    uint8_t entry = *look_up(sketch, value);
+    if (!entry || JITSCOPE_LOAD(cell->is_reset))
+        return false;
+    JITSCOPE_STORE(cell->whole.count, cell->whole.count + count);
+    JITSCOPE_STORE(cell->slots[entry - 1].count, cell->slots[entry - 1].count + count);
+    return true;
 }

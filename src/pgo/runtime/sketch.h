@@ -19,4 +19,7 @@ struct jitscope_sketch {
 
 void jitscope_sketch_add(struct jitscope_sketch *sketch, uint64_t value, uint64_t count);
 
+/* The same for a value that has a slot. Returns false, with nothing counted, for any other. */
+bool jitscope_sketch_try_increase(struct jitscope_sketch *sketch, uint64_t value, uint64_t count);
+
 #endif

@@ -6,6 +6,9 @@
 
 enum { FIRST_CHUNK_SIZE = 16 * 1024, LARGEST_USUAL_CHUNK_SIZE = 1024 * 1024 };
 
+/* A short process pays more for the faults in its chunks than for counting in them. */
+enum { LARGEST_POPULATED_SIZE = 128 * 1024 };
+
 /* The header goes in with one write, so a process that dies leaves either zeros or a chunk. */
 static long map_in_turn(struct jitscope_turn *turn, const struct jitscope_cell_chunk *header) {
     int64_t offset = jitscope_turn_extend(turn, getpagesize(), header->size);
@@ -44,6 +47,8 @@ static int add_chunk(struct jitscope_cell_store *store, struct jitscope_cell_chu
     if (address < 0)
         return address;
     struct jitscope_cell_chunk *chunk = (void *)address;
+    if (!file && full && header.size <= LARGEST_POPULATED_SIZE)
+        jitscope_kernel_populate(chunk, header.size);
     *chunk = header;
     if (!__atomic_compare_exchange_n(&store->newest, &full, chunk, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
         JITSCOPE_KERNEL(munmap, chunk, header.size);

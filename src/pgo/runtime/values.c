@@ -82,10 +82,22 @@ static void count_in_sketch(const struct request *request, struct allowance *all
         publish(request, &sketch->cell.whole, JITSCOPE_CELL_SKETCH);
         allowance->sketch = sketch;
     }
+    request->shard->bookmark = (struct jitscope_value_cell *)allowance;
     jitscope_sketch_add(sketch, value, count);
 }
 
+/* A value that is in a sketch has no cell, so the site that overflowed last can do without the table. */
+static bool count_in_last_sketch(const struct request *request, uint64_t value, uint64_t count) {
+    const struct jitscope_value_cell *cell = request->shard->bookmark;
+    if (!cell || cell->key != (request->key | JITSCOPE_KEY_SPARE_BIT))
+        return false;
+    struct jitscope_sketch *sketch = JITSCOPE_LOAD(((const struct allowance *)cell)->sketch);
+    return sketch && jitscope_sketch_try_increase(sketch, value, count);
+}
+
 static void count_in_shard(const struct request *request, uint64_t value, uint64_t count) {
+    if (count_in_last_sketch(request, value, count))
+        return;
     struct jitscope_value_cell *cell = jitscope_shard_find(request->shard, request->key, value);
     if (cell) {
         jitscope_count_increase(&cell->count, count);

@@ -1,8 +1,8 @@
 /* libjitscope-rt, which keeps the counts of instrumented code and writes them as raw profiles.
  *
  * It has two interfaces: jit/ for code that is generated at run time, and module/ in place of compiler-rt for
- * code that clang or rustc compiled. This folder has what they share. Instrumented code increments its
- * counters itself, so most of the work is value profiling.
+ * code that clang or rustc compiled, with gcov/ for `clang --coverage`. This folder has what they share.
+ * Instrumented code increments its counters itself, so most of the work is value profiling.
  *
  * A value is counted in a cell (format/pgo/cells.h). store.h hands cells out from memory or from a mapped
  * file, which keeps the counts of a program that is killed. Each thread counts in a shard of its own
@@ -12,7 +12,7 @@
  * from generic/.
  *
  * The library is a static archive, and a program gets only the members that it refers to. Mind what a new
- * call between files pulls in: records.c, timestamp.c and module/sections.c must do without libc.
+ * call between files pulls in: the files that CMakeLists.txt lists as freestanding must do without libc.
  *
  * This header records a value. A signal handler or an allocator may call it.
  */
@@ -21,6 +21,7 @@
 
 #include "increment.h"
 #include "pgo/runtime/shards.h"
+#include "pgo/runtime/size_class.h"
 #include "pgo/runtime/store.h"
 #include "thread_table.h"
 
@@ -51,17 +52,5 @@ struct jitscope_cell_lists {
 /* Every other case. Keeps errno. If there is no room, the reason is left in the store. */
 void jitscope_value_count(struct jitscope_cell_store *store, uint64_t key, uint64_t value, uint64_t count,
                           struct jitscope_cell_lists lists);
-
-/* The class of a memory operation's size, as JITSCOPE_RT_MEMOP_SIZE describes. Each class is in itself, so a
- * size that matches a cell needs no rounding. */
-static inline uint64_t jitscope_size_class(uint64_t size) {
-    enum { LAST_SMALL = 8, LAST_POWER = 512, TOP_BIT = 63 };
-    /* Free of branches, since sizes are hard to predict. */
-    uint64_t capped = size > LAST_POWER ? LAST_POWER + 1 : size;
-    uint64_t power = UINT64_C(1) << (TOP_BIT - __builtin_clzll(capped | 1));
-    uint64_t rounded = power + (capped != power);
-    uint64_t is_small = -(uint64_t)(capped <= LAST_SMALL);
-    return (capped & is_small) | (rounded & ~is_small);
-}
 
 #endif

@@ -22,6 +22,9 @@ uint64_t __llvm_profile_get_size_for_buffer(void);
 int __llvm_profile_write_buffer(char *buffer);
 int __llvm_profile_check_compatibility(const char *profile, uint64_t size);
 int __llvm_profile_merge_from_buffer(const char *profile, uint64_t size);
+void __llvm_profile_set_page_size(unsigned size);
+void __llvm_profile_enable_continuous_mode(void);
+void __llvm_profile_disable_continuous_mode(void);
 
 enum { STATUS = 7, CALLS = 100, THREADS = 4, ROUNDS_PER_THREAD = 2000, FEW_DESCRIPTORS = 16 };
 
@@ -101,6 +104,14 @@ static void double_through_buffer(void) {
     free(buffer);
 }
 
+static int merge_file(const char *path) {
+    static char profile[1 << 16];
+    FILE *file = fopen(path, "r");
+    size_t size = fread(profile, 1, sizeof profile, file);
+    fclose(file);
+    return __llvm_profile_merge_from_buffer(profile, size);
+}
+
 static void outlive_parent(void) {
     int alive[2];
     char byte;
@@ -148,7 +159,14 @@ static void take_step(const char *step) {
     STEP("name", __llvm_profile_set_filename(argument));
     STEP("print-name", printf("%s %s\n", __llvm_profile_get_path_prefix(), __llvm_profile_get_filename()));
     STEP("object", __llvm_profile_set_file_object(fopen(argument, "r+"), 1));
+    STEP("plain-object", __llvm_profile_set_file_object(fopen(argument, "w"), 0));
     STEP("buffer", double_through_buffer());
+    STEP("merge", printf("%d\n", merge_file(argument)));
+    STEP("enable-continuous", __llvm_profile_set_page_size(getpagesize()),
+         __llvm_profile_enable_continuous_mode());
+#if __clang_major__ > 14
+    STEP("disable-continuous", __llvm_profile_disable_continuous_mode());
+#endif
 }
 
 int main(int argc, char **argv) {

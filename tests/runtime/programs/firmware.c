@@ -6,19 +6,6 @@ enum { SYSTEM_WRITE = 1, SYSTEM_EXIT = 60, STANDARD_OUTPUT = 1 };
 /* Keeps the linker from bringing in the part of the runtime that writes files at exit. */
 int __llvm_profile_runtime;
 
-/* Compilers expect these two of any environment. */
-void *memcpy(void *target, const void *source, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        ((char *)target)[i] = ((const char *)source)[i];
-    return target;
-}
-
-void *memset(void *target, int byte, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        ((char *)target)[i] = (char)byte;
-    return target;
-}
-
 static long system_call(long number, long first, long second, long third) {
     __asm__ volatile("syscall" : "+a"(number) : "D"(first), "S"(second), "d"(third) : "rcx", "r11", "memory");
     return number;

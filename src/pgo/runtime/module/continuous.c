@@ -5,7 +5,8 @@
 #include "format/pgo/live_profile.h"
 #include "pgo/runtime/file_stream.h"
 #include "pgo/runtime/kernel.h"
-#include "pgo/runtime/module/sum.h"
+#include "pgo/runtime/module/pool.h"
+#include "pgo/runtime/rewrite.h"
 #include "pgo/runtime/shards.h"
 
 bool jitscope_continuous_is_possible(const struct jitscope_raw_image *image) {
@@ -104,7 +105,7 @@ static int fill_new_pool(const struct jitscope_raw_image *image, const struct ji
     int result = jitscope_sum_start_empty(image, &sum);
     if (result == 0)
         result = turn->is_locked ? jitscope_file_rewrite(turn, path, jitscope_sum_write, &sum)
-                                 : jitscope_sum_append_to(&sum, path);
+                                 : jitscope_pool_append(&sum, path);
     jitscope_sum_free(&sum);
     return result;
 }
@@ -116,8 +117,7 @@ static int map_pool(const struct jitscope_raw_image *image, int fd, bool adds_co
         return address;
     struct jitscope_reader reader = jitscope_reader_over((void *)address, status.st_size);
     struct jitscope_raw_image shared;
-    if (jitscope_raw_image_read(&reader, NULL, NULL, &shared) < 0 ||
-        !jitscope_raw_image_matches(&shared, image)) {
+    if (!jitscope_raw_image_read(&reader, &shared) || !jitscope_raw_image_matches(&shared, image)) {
         munmap((void *)address, status.st_size);
         return -EBADMSG;
     }
@@ -157,12 +157,6 @@ int jitscope_continuous_share_open(const struct jitscope_raw_image *image, FILE 
     return result;
 }
 
-static int write_bytes(void *context, struct jitscope_byte_stream *stream) {
-    const struct jitscope_buffer *bytes = context;
-    jitscope_byte_stream_write(stream, bytes->data, bytes->size);
-    return stream->result;
-}
-
 struct pool_merge {
     struct jitscope_sum sum;
     const struct jitscope_turn *live_turn;
@@ -194,7 +188,7 @@ static int move_to_pool(const struct jitscope_raw_image *image, const struct jit
     if (result == 0)
         result = jitscope_sum_add(&merge.sum, raw->data, raw->size);
     if (result == 0)
-        result = jitscope_sum_merge_into(&merge.sum, pool, write_sum_and_hide_live_file, &merge);
+        result = jitscope_pool_rewrite(&merge.sum, pool, write_sum_and_hide_live_file, &merge);
     if (result < 0)
         set_first_block(&merge, &first_block);
     jitscope_sum_free(&merge.sum);
@@ -215,7 +209,7 @@ static int make_standard(const struct jitscope_raw_image *image, struct jitscope
         result = jitscope_live_convert(live, size, NULL, &raw);
         if (result == 0)
             result = pool ? move_to_pool(image, &raw, turn, live, pool)
-                          : jitscope_file_replace(path, write_bytes, &raw);
+                          : jitscope_file_replace(path, jitscope_contents_of_buffer, &raw);
     }
     if (result == 0 && pool)
         unlink(path);

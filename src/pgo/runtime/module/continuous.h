@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "pgo/runtime/module/sections.h"
+#include "pgo/runtime/module/counts/sections.h"
 #include "pgo/runtime/store.h"
 
 /* Whether the module's code was built to count elsewhere than in its sections. */

@@ -2,7 +2,7 @@
 #ifndef JITSCOPE_PGO_RUNTIME_MODULE_EMPTY_H
 #define JITSCOPE_PGO_RUNTIME_MODULE_EMPTY_H
 
-#include "pgo/runtime/module/sections.h"
+#include "pgo/runtime/module/counts/sections.h"
 
 /* There are no records to tell the version by, and a wrong one would make llvm-profdata refuse the profiles
  * beside it too. Returns false if there is none that the compiler's own tool is known to read. */

@@ -1,6 +1,7 @@
 #include "pgo/runtime/module/job.h"
 
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +23,20 @@ static void complain_once(bool *has_complained, const char *level, const struct 
     *has_complained = true;
 }
 
+/* Word for word compiler-rt's line, since test suites compare what their programs print. */
+void jitscope_job_note(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("LLVM Profile Note: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+}
+
+bool jitscope_job_is_verbose(void) {
+    return getenv("LLVM_PROFILE_VERBOSE");
+}
+
 int jitscope_job_check(struct jitscope_job *job, const char *path, int result) {
     if (result >= 0)
         return result;
@@ -36,8 +51,8 @@ static int work_and_complain(int (*work)(struct jitscope_job *)) {
         jitscope_sections_find(&job.sections)
             ? work(&job)
             : jitscope_error_set(&job.error, -ENOTSUP,
-                                 "cannot write a profile: build all of a program or library with one "
-                                 "release of LLVM, from 14 to 23");
+                                 "Runtime and instrumentation version mismatch: build all of a program or "
+                                 "library with one release of LLVM, from 14 to 23");
     if (result < 0)
         complain_once(&has_failed, "Error", &job.error);
     else if (result > 0)

@@ -3,7 +3,7 @@
 #define JITSCOPE_PGO_RUNTIME_MODULE_JOB_H
 
 #include "base/error.h"
-#include "pgo/runtime/module/sections.h"
+#include "pgo/runtime/module/counts/sections.h"
 
 struct jitscope_job {
     struct jitscope_sections sections;
@@ -22,5 +22,9 @@ int jitscope_job_run_despite_parent(int (*work)(struct jitscope_job *));
 
 /* Gives a negative errno its message. Returns `result`. */
 int jitscope_job_check(struct jitscope_job *job, const char *path, int result);
+
+/* These are for a job's work. A note tells of something that is no failure. */
+__attribute__((format(printf, 1, 2))) void jitscope_job_note(const char *format, ...);
+bool jitscope_job_is_verbose(void);
 
 #endif

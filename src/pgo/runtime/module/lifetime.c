@@ -1,21 +1,19 @@
 /* Where a module's profile goes, from its start to exit or dlclose. */
 #include "pgo/runtime/module/lifetime.h"
 
-#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "base/file.h"
 #include "pgo/runtime/kernel.h"
 #include "pgo/runtime/module/continuous.h"
-#include "pgo/runtime/module/counting.h"
+#include "pgo/runtime/module/counts/switches.h"
+#include "pgo/runtime/module/counts/threaded.h"
 #include "pgo/runtime/module/empty.h"
 #include "pgo/runtime/module/file_name.h"
 #include "pgo/runtime/module/interface.h"
 #include "pgo/runtime/module/job.h"
-#include "pgo/runtime/module/sum.h"
+#include "pgo/runtime/module/pool.h"
 
-#define DEFAULT_NAME "default.profraw"
 #define STREAM_NAME "object of the program"
 
 /* Shared with compiler-rt: only the first module of the first process empties the file. The others add to it.
@@ -32,13 +30,12 @@ static struct {
     char *placeholder; /* the file that was made at the start */
     FILE *stream;      /* in place of the name */
     bool stream_merges;
-    bool dumped;
     bool writes_at_exit;
-    bool continuous;
-    bool counts_must_stay; /* the mapped counts include another process's, or some that were dumped */
     struct jitscope_live_file live_file;
     char *pool; /* the %m file that the live file is to be merged into */
 } module;
+
+static struct jitscope_module_switches *const switches = &jitscope_module_switches;
 
 static int expand_name(const struct jitscope_sections *sections, pid_t pid, bool unshared, char **path_out) {
     struct jitscope_file_name name = module.name;
@@ -49,15 +46,11 @@ static int expand_name(const struct jitscope_sections *sections, pid_t pid, bool
 static int find_path(struct jitscope_job *job, pid_t pid, bool unshared) {
     free(job->path);
     job->path = NULL;
-    int result = expand_name(&job->sections, pid, unshared, &job->path);
-    if (result == 0)
-        jitscope_file_make_parents(job->path, __llvm_profile_get_dir_mode());
-    return jitscope_job_check(job, "of the profile", result);
+    return jitscope_job_check(job, "of the profile", expand_name(&job->sections, pid, unshared, &job->path));
 }
 
 static bool merges(const struct jitscope_job *job) {
-    return jitscope_file_pattern_read(module.name.pattern).pool_size &&
-           jitscope_raw_image_can_be_added(&job->sections.image);
+    return module.name.pool_size && jitscope_raw_image_can_be_added(&job->sections.image);
 }
 
 /* ---- Starting ---- */
@@ -75,7 +68,7 @@ static int remember_pool(struct jitscope_job *job) {
 }
 
 static void keep_counts(void) {
-    module.counts_must_stay = true;
+    switches->counts_must_stay = true;
 }
 
 static int start_continuous(struct jitscope_job *job) {
@@ -88,14 +81,15 @@ static int start_continuous(struct jitscope_job *job) {
             job->path);
     /* Call targets differ between processes, so those with value sites count apart and merge when they end.
      */
-    bool shares = merges(job) && !jitscope_raw_image_has_sites(image);
+    bool shares = merges(job) && !jitscope_raw_image_count_sites(image);
     int result = merges(job) && !shares ? remember_pool(job) : 0;
     if (result < 0)
         return result;
     result = shares ? jitscope_continuous_share(image, job->path)
                     : jitscope_continuous_start(image, job->path, &jitscope_module_store, &module.live_file);
-    module.continuous = result == 0;
-    module.counts_must_stay = module.continuous && (shares || pthread_atfork(keep_counts, NULL, NULL) != 0);
+    switches->continuous = result == 0;
+    switches->counts_must_stay =
+        switches->continuous && (shares || pthread_atfork(keep_counts, NULL, NULL) != 0);
     /* A device such as /dev/null cannot be mapped, but can be written at exit. */
     return result == -ENODEV ? 0 : jitscope_job_check(job, job->path, result);
 }
@@ -109,33 +103,38 @@ static void make_empty_file(const char *path) {
 }
 
 static int start_file(struct jitscope_job *job) {
-    struct jitscope_file_pattern pattern = jitscope_file_pattern_read(module.name.pattern);
     bool is_first = !getenv(STARTED_VARIABLE);
     if (is_first)
         setenv(STARTED_VARIABLE, STARTED_VARIABLE, true);
-    bool empties = is_first && !pattern.pool_size;
-    bool maps = pattern.continuous && job->sections.image.counters.size;
-    int result = empties || maps ? find_path(job, getpid(), false) : 0;
-    if (result == 0 && empties)
+    bool maps = module.name.continuous && job->sections.image.counters.size;
+    int result = is_first || maps ? find_path(job, getpid(), false) : 0;
+    if (result < 0 || !(is_first || maps))
+        return result;
+    /* Programs put files of their own in the profile's folder. */
+    __llvm_profile_recursive_mkdir(job->path);
+    if (is_first && !module.name.pool_size)
         make_empty_file(job->path);
-    return result == 0 && maps ? start_continuous(job) : result;
+    return maps ? start_continuous(job) : 0;
 }
 
 static int take_up_pattern(struct jitscope_job *job) {
-    const char *asked = module.asked_pattern, *lack = jitscope_file_pattern_lack(asked, &job->sections);
-    const char *fallback = jitscope_file_pattern_read(asked).continuous ? "%c" DEFAULT_NAME : DEFAULT_NAME;
-    int result =
-        jitscope_job_check(job, asked, jitscope_file_name_set(&module.name, lack ? fallback : asked));
-    if (result < 0 || (result = start_file(job)) < 0 || !lack)
-        return result;
-    return jitscope_error_set(&job->error, JITSCOPE_JOB_WARNING, "%s, so %s is written instead of %s", lack,
-                              DEFAULT_NAME, asked);
+    const char *asked = module.asked_pattern;
+    bool continuous = switches->wants_continuous || jitscope_file_pattern_read(asked).continuous;
+    bool is_usable = jitscope_file_pattern_check(asked, &job->sections, &job->error);
+    int result = jitscope_job_check(
+        job, asked,
+        jitscope_file_name_set(&module.name, is_usable ? asked : JITSCOPE_DEFAULT_PROFILE_NAME, continuous));
+    if (result == 0 && jitscope_job_is_verbose())
+        jitscope_job_note("Set profile file path to \"%s\".", module.name.pattern);
+    if (result == 0)
+        result = start_file(job);
+    return result < 0 || is_usable ? result : JITSCOPE_JOB_WARNING;
 }
 
 static void set_pattern(const char *pattern) {
-    if (module.continuous)
+    if (switches->continuous)
         return;
-    module.asked_pattern = pattern && *pattern ? pattern : DEFAULT_NAME;
+    module.asked_pattern = pattern && *pattern ? pattern : JITSCOPE_DEFAULT_PROFILE_NAME;
     jitscope_job_run(take_up_pattern);
 }
 
@@ -170,23 +169,33 @@ static void ensure_name(void) {
 static int count_in_stream(struct jitscope_job *job) {
     const struct jitscope_raw_image *image = &job->sections.image;
     if (!image->counters.size || !jitscope_continuous_is_possible(image) ||
-        jitscope_raw_image_has_sites(image) || !jitscope_raw_image_can_be_added(image))
-        return module.continuous ? jitscope_error_set(&job->error, -ENOTSUP,
-                                                      "only plain counters can move to a file object in "
-                                                      "continuous mode; the run stays in its first file")
-                                 : 0;
-    int result = jitscope_continuous_share_open(image, module.stream, !module.continuous);
+        jitscope_raw_image_count_sites(image) || !jitscope_raw_image_can_be_added(image))
+        return switches->continuous ? jitscope_error_set(&job->error, -ENOTSUP,
+                                                         "only plain counters can move to a file object in "
+                                                         "continuous mode; the run stays in its first file")
+                                    : 0;
+    int result = jitscope_continuous_share_open(image, module.stream, !switches->continuous);
     if (result == 0)
-        module.continuous = module.counts_must_stay = true;
+        switches->continuous = switches->counts_must_stay = true;
     return jitscope_job_check(job, STREAM_NAME, result);
+}
+
+static int refuse_stream(struct jitscope_job *job) {
+    return jitscope_error_set(
+        &job->error, JITSCOPE_JOB_WARNING,
+        "__llvm_profile_set_file_object(fd=%d) not supported in continuous sync mode when "
+        "merging is disabled; the run stays in its first file",
+        fileno(module.stream));
 }
 
 int __llvm_profile_set_file_object(FILE *file, int merge) {
     module.stream = file;
     module.stream_merges = merge;
-    if (file && merge && module.name.pattern && jitscope_file_pattern_read(module.name.pattern).continuous)
+    if (file && merge && (module.name.continuous || switches->wants_continuous))
         return jitscope_job_run(count_in_stream) < 0;
-    return module.continuous;
+    if (file && switches->continuous)
+        jitscope_job_run(refuse_stream);
+    return switches->continuous;
 }
 
 /* ---- Writing ---- */
@@ -203,19 +212,25 @@ static int check_values(struct jitscope_job *job) {
 static int write_to_stream(struct jitscope_job *job, struct jitscope_sum *sum) {
     struct jitscope_byte_stream stream = jitscope_byte_stream_to_file(module.stream);
     bool merge = module.stream_merges && jitscope_raw_image_can_be_added(&sum->image);
-    int result = merge ? jitscope_sum_merge_into_open(sum, module.stream) : jitscope_sum_write(sum, &stream);
+    int result = merge ? jitscope_pool_merge_open(sum, module.stream) : jitscope_sum_write(sum, &stream);
     if (result == 0 && fflush(module.stream) != 0)
         result = -errno;
     return jitscope_job_check(job, STREAM_NAME, result);
+}
+
+static int add_to_file(const struct jitscope_job *job, struct jitscope_sum *sum) {
+    return merges(job) ? jitscope_pool_merge(sum, job->path) : jitscope_pool_append(sum, job->path);
 }
 
 static int write_to_path(struct jitscope_job *job, struct jitscope_sum *sum, pid_t pid) {
     int result = find_path(job, pid, false);
     if (result < 0)
         return result;
-    result = merges(job) ? jitscope_sum_merge_into(sum, job->path, jitscope_sum_write, sum)
-                         : jitscope_sum_append_to(sum, job->path);
-    if (result == JITSCOPE_SUM_APPENDED)
+    if ((result = add_to_file(job, sum)) == -ENOENT) {
+        __llvm_profile_recursive_mkdir(job->path);
+        result = add_to_file(job, sum);
+    }
+    if (result == JITSCOPE_POOL_APPENDED)
         return jitscope_error_set(&job->error, JITSCOPE_JOB_WARNING,
                                   "%s cannot be locked, so it grows with each run", job->path);
     /* A forked child that may make no file can still add to the one that its parent made. */
@@ -225,6 +240,10 @@ static int write_to_path(struct jitscope_job *job, struct jitscope_sum *sum, pid
 }
 
 static int write_profile(struct jitscope_job *job) {
+    if (switches->dumped) {
+        jitscope_job_note("Profile data not written to file: already written.");
+        return 0;
+    }
     if (!job->sections.image.counters.size && !jitscope_empty_profile_find_version(&job->sections))
         return 0;
     struct jitscope_sum sum;
@@ -237,29 +256,14 @@ static int write_profile(struct jitscope_job *job) {
 
 int __llvm_profile_write_file(void) {
     ensure_name();
-    module.counts_must_stay = module.continuous;
-    return module.continuous || module.dumped ? 0 : jitscope_job_run_despite_parent(write_profile);
+    switches->counts_must_stay = switches->continuous;
+    return switches->continuous ? 0 : jitscope_job_run_despite_parent(write_profile);
 }
 
 int __llvm_profile_dump(void) {
     int result = __llvm_profile_write_file();
-    module.dumped = true;
+    switches->dumped = true;
     return result;
-}
-
-void __llvm_profile_set_dumped(void) {
-    module.dumped = true;
-}
-
-void __llvm_profile_reset_counters(void) {
-    module.dumped = false;
-    if (module.counts_must_stay)
-        return;
-    struct jitscope_sections sections;
-    jitscope_sections_find(&sections);
-    jitscope_counts_clear(&sections.image, (uint8_t *)sections.image.counters.data,
-                          (uint8_t *)sections.image.bitmap.data);
-    jitscope_cell_store_reset_values(&jitscope_module_store);
 }
 
 /* ---- Finishing ---- */
@@ -268,7 +272,7 @@ static int finish_continuous(struct jitscope_job *job) {
     JITSCOPE_STORE(jitscope_module_store.file, NULL);
     int result = jitscope_continuous_finish(&job->sections.image, &module.live_file, module.pool);
     /* Without value sites, the module's part of the file was standard all along. */
-    if (result == 0 || !jitscope_raw_image_has_sites(&job->sections.image))
+    if (result == 0 || !jitscope_raw_image_count_sites(&job->sections.image))
         return check_values(job);
     if (result == -EBADMSG && module.pool)
         return jitscope_job_check(job, module.pool, result);
@@ -295,7 +299,7 @@ static int remove_placeholder(struct jitscope_job *job) {
 }
 
 static void finish(void) {
-    if (!module.continuous)
+    if (!switches->continuous)
         __llvm_profile_write_file();
     if (module.placeholder && (module.name_is_programs || module.stream))
         jitscope_job_run(remove_placeholder);
@@ -312,8 +316,6 @@ void __llvm_profile_initialize(void) {
     __llvm_profile_register_write_file_atexit();
 }
 
-/* ---- Settings ---- */
-
 /* A new string, as with compiler-rt; "" if there is no name. */
 const char *__llvm_profile_get_filename(void) {
     ensure_name();
@@ -321,18 +323,4 @@ const char *__llvm_profile_get_filename(void) {
     jitscope_sections_find(&sections);
     char *path;
     return expand_name(&sections, getpid(), false, &path) < 0 ? "" : path;
-}
-
-/* The folder, with its last slash. The result lasts until the next call. */
-const char *__llvm_profile_get_path_prefix(void) {
-    static char prefix[PATH_MAX];
-    const char *path = __llvm_profile_get_filename(), *slash = strrchr(path, '/');
-    snprintf(prefix, sizeof prefix, "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
-    if (*path)
-        free((char *)path);
-    return prefix;
-}
-
-int __llvm_profile_is_continuous_mode_enabled(void) {
-    return module.continuous;
 }

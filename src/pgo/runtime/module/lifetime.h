@@ -2,8 +2,8 @@
  * copy of its own.
  *
  * interface.h lists the calls that LLVM defines. start.c runs the constructors, and lifetime.c then decides
- * where the profile goes (file_name.h) and writes it at exit or dlclose. The counters are in the compiler's
- * sections (sections.h), and counting.c records values. sum.h adds a run to those that a file has already. In
+ * where the profile goes (file_name.h) and writes it at exit or dlclose. counts/ has the counters and
+ * values, and all that works without libc. sum.h and pool.h add a run to those that a file has already. In
  * continuous mode the counts are in the mapped file all along (continuous.h).
  *
  * Work on the file is done as a job (job.h), which keeps errno and at worst prints a message: a profile that

@@ -24,3 +24,10 @@ __attribute__((constructor)) static void start(void) {
     if (is_wanted())
         __llvm_profile_initialize();
 }
+
+/* One call of each file that nothing else brings into the link. The program's own references come too late if
+ * the archive is first on the line, and OpenMP's offloading library has only a weak one. */
+typedef void any_call(void);
+__attribute__((used)) static any_call *const other_files[] = {
+    (any_call *)__llvm_profile_get_magic, (any_call *)__llvm_profile_write_buffer,
+    (any_call *)__llvm_profile_get_path_prefix, (any_call *)__llvm_write_custom_profile};

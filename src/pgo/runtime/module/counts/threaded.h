@@ -1,5 +1,6 @@
-#ifndef JITSCOPE_PGO_RUNTIME_MODULE_COUNTING_H
-#define JITSCOPE_PGO_RUNTIME_MODULE_COUNTING_H
+/* Value sites under an operating system: each thread counts in cells of its own (values.h). */
+#ifndef JITSCOPE_PGO_RUNTIME_MODULE_COUNTS_THREADED_H
+#define JITSCOPE_PGO_RUNTIME_MODULE_COUNTS_THREADED_H
 
 #include "pgo/runtime/store.h"
 

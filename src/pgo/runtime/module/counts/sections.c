@@ -1,11 +1,10 @@
-#include "pgo/runtime/module/sections.h"
+#include "pgo/runtime/module/counts/sections.h"
 
 #include <elf.h>
-#include <errno.h>
 
 #define DECLARE_SECTION(name)                                                                                \
     JITSCOPE_IF_DEFINED uint8_t __start___llvm_prf_##name[], __stop___llvm_prf_##name[]
-#define SECTION(name) section_between(__start___llvm_prf_##name, __stop___llvm_prf_##name)
+#define SECTION(name) jitscope_section_between(__start___llvm_prf_##name, __stop___llvm_prf_##name)
 
 DECLARE_SECTION(data);
 DECLARE_SECTION(cnts);
@@ -13,13 +12,10 @@ DECLARE_SECTION(bits);
 DECLARE_SECTION(names);
 DECLARE_SECTION(vtab);
 DECLARE_SECTION(vns);
+DECLARE_SECTION(vnds);
 
 JITSCOPE_IF_DEFINED const uint64_t __llvm_profile_raw_version;
 JITSCOPE_IF_DEFINED const uint8_t __ehdr_start[];
-
-static struct jitscope_raw_section section_between(const uint8_t *start, const uint8_t *stop) {
-    return (struct jitscope_raw_section){start, (uintptr_t)stop - (uintptr_t)start};
-}
 
 /* ---- The build id ---- */
 
@@ -43,7 +39,8 @@ static void search_notes(const uint8_t *notes, const Elf64_Phdr *segment,
         size_t contents = align_note(offset + sizeof *note + note->n_namesz, segment);
         if (contents + note->n_descsz <= segment->p_memsz && is_build_id(note)) {
             size_t size = sections->build_id.size = note->n_descsz;
-            __builtin_memcpy(sections->build_id.bytes, notes + contents, size);
+            for (size_t i = 0; i < size; i++)
+                sections->build_id.bytes[i] = notes[contents + i];
             sections->image.binary_ids =
                 (struct jitscope_raw_section){(const uint8_t *)&sections->build_id,
                                               sizeof(uint64_t) + size + jitscope_profraw_padding(size)};
@@ -73,7 +70,8 @@ static void find_build_id(struct jitscope_sections *sections) {
 static bool records_make_sense(const struct jitscope_raw_image *image) {
     if (image->records.size % image->layout.size)
         return false;
-    for (size_t record = 0; record < jitscope_raw_image_record_count(image); record++) {
+    for (size_t record = 0, count = jitscope_raw_image_record_count(image); record < count; record++) {
+        jitscope_raw_image_read_ahead(image, record);
         uint64_t offset = JITSCOPE_RAW_IMAGE_FIELD(uint64_t, image, record, image->layout.counters) +
                           record * image->layout.size - image->counters_delta;
         uint64_t size = JITSCOPE_RAW_IMAGE_FIELD(uint32_t, image, record, image->layout.counter_count) *
@@ -86,7 +84,7 @@ static bool records_make_sense(const struct jitscope_raw_image *image) {
 
 /* A frontend profiles no vtables, so such a count is the bitmap size of the version before. */
 static bool has_vtable_sites(const struct jitscope_raw_image *image) {
-    for (size_t record = 0; record < jitscope_raw_image_record_count(image); record++)
+    for (size_t record = 0, count = jitscope_raw_image_record_count(image); record < count; record++)
         if (jitscope_raw_image_site_count(image, record, JITSCOPE_PROFRAW_VTABLES))
             return true;
     return false;
@@ -110,20 +108,45 @@ static bool find_version(struct jitscope_raw_image *image) {
     return false;
 }
 
+/* A correlated profile has no records, and its reader expects deltas of 0. */
+static void set_deltas(struct jitscope_raw_image *image) {
+    uintptr_t records = (uintptr_t)image->records.data;
+    image->counters_delta = image->records.size ? (uintptr_t)image->counters.data - records : 0;
+    image->bitmap_delta = image->records.size ? (uintptr_t)image->bitmap.data - records : 0;
+    image->names_delta = image->records.size ? (uintptr_t)image->names.data : 0;
+}
+
+/* Process-wide, because finding the version reads every record. Threads that race find the same. */
+static struct {
+    uint64_t word; /* 0 until it has been looked for */
+    bool is_unknown;
+} version;
+
+uint64_t jitscope_sections_version(void) {
+    uint64_t word = __atomic_load_n(&version.word, __ATOMIC_ACQUIRE);
+    if (word)
+        return word;
+    struct jitscope_raw_image image = {.records = SECTION(data), .counters = SECTION(cnts)};
+    set_deltas(&image);
+    __atomic_store_n(&version.is_unknown, !find_version(&image), __ATOMIC_RELAXED);
+    __atomic_store_n(&version.word, image.version_word, __ATOMIC_RELEASE);
+    return image.version_word;
+}
+
+struct jitscope_raw_section jitscope_sections_nodes(void) {
+    return SECTION(vnds);
+}
+
 bool jitscope_sections_find(struct jitscope_sections *sections) {
     *sections = (struct jitscope_sections){.image = {.records = SECTION(data),
                                                      .counters = SECTION(cnts),
                                                      .bitmap = SECTION(bits),
                                                      .names = SECTION(names),
                                                      .vtables = SECTION(vtab),
-                                                     .vtable_names = SECTION(vns)}};
+                                                     .vtable_names = SECTION(vns)},
+                                           .nodes = SECTION(vnds)};
     struct jitscope_raw_image *image = &sections->image;
-    /* A correlated profile has no records, and its reader expects deltas of 0. */
-    if (image->records.size) {
-        image->counters_delta = (uintptr_t)image->counters.data - (uintptr_t)image->records.data;
-        image->bitmap_delta = (uintptr_t)image->bitmap.data - (uintptr_t)image->records.data;
-        image->names_delta = (uintptr_t)image->names.data;
-    }
+    set_deltas(image);
     if (JITSCOPE_IS_DEFINED(__llvm_profile_counter_bias))
         image->counters.data =
             (const uint8_t *)((uintptr_t)image->counters.data + __llvm_profile_counter_bias);
@@ -131,13 +154,21 @@ bool jitscope_sections_find(struct jitscope_sections *sections) {
         image->bitmap.data = (const uint8_t *)((uintptr_t)image->bitmap.data + __llvm_profile_bitmap_bias);
     find_build_id(sections);
     sections->has_version_symbol = JITSCOPE_IS_DEFINED(__llvm_profile_raw_version);
-    return find_version(image);
+    jitscope_raw_image_set_version(image, jitscope_sections_version());
+    return !__atomic_load_n(&version.is_unknown, __ATOMIC_RELAXED);
 }
 
-int jitscope_rt_write_sections(jitscope_rt_write_fn *write, void *context) {
-    struct jitscope_sections sections;
-    if (!jitscope_sections_find(&sections))
-        return -ENOTSUP;
-    return jitscope_raw_image_write(&sections.image, NULL, 0,
-                                    &(struct jitscope_byte_stream){write, context, 0});
+void jitscope_sections_replace(struct jitscope_sections *sections, struct jitscope_raw_section records,
+                               struct jitscope_raw_section counters, struct jitscope_raw_section bitmap,
+                               struct jitscope_raw_section names) {
+    struct jitscope_raw_image *image = &sections->image;
+    /* In continuous mode the module's own counts are not where its records point. */
+    bool is_own = records.data == image->records.data && counters.data == image->counters.data;
+    image->records = records;
+    image->counters = counters;
+    image->bitmap = bitmap;
+    image->names = names;
+    image->vtables.size = image->vtable_names.size = 0;
+    if (!is_own)
+        set_deltas(image);
 }
