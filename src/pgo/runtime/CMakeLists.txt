@@ -23,8 +23,9 @@ add_library(jitscope-rt STATIC ${freestanding} name_hash.o
   ../../base/arena.c ../../base/array.c ../../base/buffer.c ../../base/error.c ../../base/file.c ../../base/sized.c
   ../../base/table.c
   ../../format/pgo/cells.c ../../format/pgo/lightweight.c ../../format/pgo/live_cells.c ../../format/pgo/live_profile.c
-  ../../format/pgo/site_values.c
+  ../../format/pgo/gcda.c ../../format/pgo/site_values.c
   file_stream.c kernel.c rewrite.c shards.c shared_file.c sketch.c store.c values.c
+  gcov/files.c gcov/units.c
   jit/function_cell.c jit/functions.c jit/runtime.c jit/sites.c jit/targets.c jit/write.c
   module/continuous.c module/counts/threaded.c module/device.c module/empty.c module/file_name.c module/folders.c
   module/in_place.c module/job.c module/lifetime.c module/pool.c module/prefix.c module/start.c module/sum.c)
