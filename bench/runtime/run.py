@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from typing import Callable, Tuple
 
+import short_runs
 from measure import BUILD, CACHE, WORKLOADS, Command, Usage, heading, row, run
 
 FOLDER = CACHE / "runtime"
@@ -58,6 +59,7 @@ def main() -> None:
         if len({run([program], cwd=FOLDER).stdout for program in programs}) != 1:
             sys.exit(f"{name}.c gives another result with our runtime")
         report(f"{name}.c", compare(programs, [rounds], lambda usage: usage.cpu), "s", target)
+    short_runs.main()
 
 
 if __name__ == "__main__":
