@@ -4,8 +4,8 @@ endif()
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 jitscope_test_program(write_recording write_recording.c LINK jitscope-store PkgConfig::JANSSON)
 
-foreach(name annotate counts diff exports idle matching page privacy program_view random_edits source_text tables
-             terminal times)
+foreach(name annotate counts diff exports idle llvm_sample matching page privacy program_view random_edits
+             source_text tables terminal times)
   jitscope_script_test(${name})
 endforeach()
 foreach(name page_chromium page_firefox programs real_edits real_sources runtimes)

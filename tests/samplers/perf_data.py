@@ -4,7 +4,7 @@ import struct
 KERNEL, USER, GUEST_KERNEL = 1, 2, 4
 EXEC = 1 << 13
 HARDWARE, SOFTWARE, TRACEPOINT, CACHE, RAW = range(5)
-IP, TID, TIME, READ, CALLCHAIN, ID, PERIOD = 1, 2, 4, 0x10, 0x20, 0x40, 0x100
+IP, TID, TIME, READ, CALLCHAIN, ID, PERIOD, BRANCHES = 1, 2, 4, 0x10, 0x20, 0x40, 0x100, 0x800
 EXCLUDE_KERNEL, EXCLUDE_HV, FREQUENCY, PRECISE, SAMPLE_ID_ALL, EXCLUDE_GUEST = (
     1 << bit for bit in (5, 6, 10, 15, 18, 20))
 CONTEXT_KERNEL, CONTEXT_USER, CONTEXT_DEFERRED = (2**64 - number for number in (128, 512, 640))
@@ -32,9 +32,10 @@ class PerfData:
         self.events, self.names, self.records = [], [], []
         self.time = 10**9
 
-    def event(self, kind=HARDWARE, config=0, name=None, flags=0, period=1000, read_format=0):
+    def event(self, kind=HARDWARE, config=0, name=None, flags=0, period=1000, read_format=0, branch_kinds=0):
         head = struct.pack("<II", kind, self.attribute_size)
         head += words(config, period, self.fields, read_format, self.flags | flags)
+        head += words(0, 0, 0, branch_kinds) if branch_kinds else b""
         self.events.append(head.ljust(self.attribute_size, b"\0"))
         self.names += [name] if name else []
         return self
@@ -54,6 +55,10 @@ class PerfData:
     def map(self, start, path, size=0x1000, pid=PID, misc=USER, **origin):
         self.side_band(1, struct.pack("<ii", pid, pid) + words(start, size, 0) + text(path), misc, pid, **origin)
 
+    def map_by_build_id(self, start, path, size, build_id):
+        identity = struct.pack("<B3x20sII", len(build_id), build_id, 5, 2)  # then readable, executable and private
+        self.side_band(10, struct.pack("<ii", PID, PID) + words(start, size, 0) + identity + text(path), USER | 1 << 14)
+
     def map_kernel(self, start=KERNEL_START, path="[kernel.kallsyms]_text", size=0x100000):
         self.map(start, path, size, pid=-1, misc=KERNEL, time=0)
 
@@ -66,8 +71,9 @@ class PerfData:
     def exit(self, pid=PID):
         self.side_band(4, struct.pack("<4iQ", pid, 1, pid, 1, self.time), 0, pid)
 
-    def sample(self, address, period=1000, misc=USER, pid=PID, counts=(), chain=(), **origin):
-        rest = self.pick((PERIOD, words(period)), (READ, words(*counts)), (CALLCHAIN, words(len(chain), *chain)))
+    def sample(self, address, period=1000, misc=USER, pid=PID, counts=(), chain=(), branches=(), **origin):
+        rest = self.pick((PERIOD, words(period)), (READ, words(*counts)), (CALLCHAIN, words(len(chain), *chain)),
+                         (BRANCHES, words(len(branches)) + b"".join(words(*branch, 0) for branch in branches)))
         self.records.append(record(9, self.pick((IP, words(address))) + self.origin(pid, **origin) + rest, misc))
 
     def deferred_chain(self, cookie, chain, **origin):

@@ -159,7 +159,9 @@ int jitscope_views_find_function(struct jitscope_selection *selection, const cha
 
 int jitscope_views_begin_output(const struct jitscope_request *request, struct jitscope_output *output_out) {
     struct jitscope_error error;
-    if (jitscope_output_check_kind(request->output, JITSCOPE_FILE_OTHER, &error) < 0 ||
+    unsigned replaceable = request->format == JITSCOPE_FORMAT_LLVM_SAMPLE ? JITSCOPE_FILE_TEXT_SAMPLE_PROFILE
+                                                                          : JITSCOPE_FILE_OTHER;
+    if (jitscope_output_check_kind(request->output, replaceable, &error) < 0 ||
         jitscope_output_open_for(request->output, &request->readers, &error, output_out) < 0)
         return jitscope_cli_fail(EXIT_FAILURE, "%s", error.message);
     bool unreadable = request->format == JITSCOPE_FORMAT_PPROF || request->format == JITSCOPE_FORMAT_HTML;

@@ -1,6 +1,7 @@
 #include "base/heap.h"
 #include "cli/views/common.h"
 #include "profiler/report/describe.h"
+#include "profiler/report/feedback/feedback.h"
 #include "profiler/report/redaction.h"
 #include "profiler/report/sources.h"
 #include "profiler/report/views.h"
@@ -9,14 +10,15 @@
 
 enum shape { SHAPE_TABLE, SHAPE_TREE, SHAPE_RECOMPILED };
 
-static const char *const formats[] = {"text", "json", "html", "folded", "pprof", "speedscope", NULL};
+static const char *const formats[] = {"text",  "json",       "html",        "folded",
+                                      "pprof", "speedscope", "llvm-sample", NULL};
 
 static struct jitscope_request request = {.formats = formats};
 
 static struct {
     struct jitscope_view view;
     bool tree, recompiled, has_least_percent;
-    jitscope_words callers, callees;
+    jitscope_words callers, callees, binaries;
     const char *profdata;
 } settings = {.view.root = JITSCOPE_NONE};
 
@@ -55,6 +57,8 @@ static const struct jitscope_option options[] = {
     {"no-source", NULL, "leave source text out of the html page", .on = &settings.view.no_source},
     {"source-dir", JITSCOPE_FOLDER, "also look here for the page's source files",
      .text = &settings.view.source_folder},
+    {"binary", JITSCOPE_FILE, "in llvm-sample output, only this program or library; can be repeated",
+     .list = &settings.binaries},
 };
 
 /* The function that a tree starts from, or NULL. */
@@ -96,6 +100,14 @@ static const char *find_conflict(void) {
     bool lists_functions = is_table && view->grouping == JITSCOPE_BY_FUNCTION;
     if (settings.profdata && !lists_functions && request.format != JITSCOPE_FORMAT_HTML)
         return "--profdata is for the table of functions and for --format html";
+    bool is_for_compiler = request.format == JITSCOPE_FORMAT_LLVM_SAMPLE;
+    if (settings.binaries.count && !is_for_compiler)
+        return "--binary is for --format llvm-sample";
+    if (is_for_compiler && (request.filter.view != JITSCOPE_VIEW_MACHINE || request.wants_run_time_data ||
+                            request.wants_idle || (request.has_time && request.time == JITSCOPE_TIME_WALL)))
+        return "--format llvm-sample counts the machine code that ran, so it takes no --view program, "
+               "--fold, "
+               "--time wall, --idle or --run-time-data";
     return NULL;
 }
 
@@ -146,6 +158,27 @@ static int write_report(struct jitscope_opened *opened, const struct jitscope_co
     return jitscope_views_end_output(&output);
 }
 
+static int write_text(const struct jitscope_selection *selection, const struct jitscope_buffer *text) {
+    struct jitscope_output output;
+    int status = jitscope_views_begin_output(&request, &output);
+    if (status)
+        return status;
+    fwrite(text->data, 1, text->size, output.stream);
+    say_notes(selection);
+    return jitscope_views_end_output(&output);
+}
+
+static int write_sample_profile(struct jitscope_opened *opened) {
+    struct jitscope_error error;
+    struct jitscope_buffer text = {0};
+    jitscope_filter_words binaries = {.items = settings.binaries.items, .count = settings.binaries.count};
+    int status = jitscope_feedback_write(opened->recording, &opened->selection, binaries, &error, &text) < 0
+                     ? jitscope_cli_fail(EXIT_FAILURE, "%s", error.message)
+                     : write_text(&opened->selection, &text);
+    jitscope_buffer_free(&text);
+    return status;
+}
+
 static int load_counts(const char *path, struct jitscope_recording *recording,
                        struct jitscope_counts *counts_out) {
     struct jitscope_error error;
@@ -171,7 +204,9 @@ static int run(int count, char **operands) {
         jitscope_heap_prefer_huge_pages();
     const char *path = count ? operands[0] : JITSCOPE_DEFAULT_RECORDING;
     struct jitscope_opened opened;
-    status = jitscope_views_open(&request, path, 0, &opened);
+    bool is_for_compiler = request.format == JITSCOPE_FORMAT_LLVM_SAMPLE;
+    unsigned flags = is_for_compiler ? JITSCOPE_LOAD_BRANCHES | JITSCOPE_LOAD_CPU_TIME : 0;
+    status = jitscope_views_open(&request, path, flags, &opened);
     if (status)
         return status;
     struct jitscope_counts counts = {0};
@@ -182,7 +217,7 @@ static int run(int count, char **operands) {
     else if (settings.profdata)
         status = load_counts(settings.profdata, opened.recording, &counts);
     if (status == 0)
-        status = write_report(&opened, &counts);
+        status = is_for_compiler ? write_sample_profile(&opened) : write_report(&opened, &counts);
     jitscope_counts_free(&counts);
     jitscope_views_close(&opened);
     return status;

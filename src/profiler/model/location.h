@@ -84,6 +84,7 @@ struct jitscope_compilation {
     enum jitscope_frame_kind frame_kind : 8; /* of its frames */
     enum jitscope_frame_owner owner : 8;
     bool is_duplicate; /* it was also read from its VM's memory, and that one has the samples */
+    bool is_in_object; /* a JIT described it as part of an ELF image */
     bool is_osr;       /* it is entered in mid-loop, by on-stack replacement */
 };
 

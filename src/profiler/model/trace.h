@@ -49,6 +49,10 @@ struct jitscope_trace_sample {
     /* If not 0, the id of the code that stands for the kernel, as the innermost frame. `chain` may then be
      * empty. */
     uint64_t kernel_code;
+    /* The latest branches that the program took, newest first: for each, where it went and where it came
+     * from. */
+    const uint64_t *branch_ends;
+    size_t branch_end_count;
 };
 
 enum jitscope_trace_kind {

@@ -38,7 +38,9 @@ jitscope_layer(jitscope-report
   file_pairs.c grouping.c line_map.c match_by_calls.c match_by_place.c match_by_text.c matching.c namesakes.c
   unpairing.c
   sums.c
+  feedback/block_graph.c feedback/choice.c feedback/estimate.c feedback/feedback.c feedback/rows.c feedback/runs.c
+  feedback/symbols.c
   embedded_html.c embedded_script.c embedded_style.c pprof.pb-c.c
-  LINK jitscope-store jitscope-arch jitscope-format jitscope-json jitscope-profile-static
+  LINK jitscope-store jitscope-arch jitscope-format jitscope-json jitscope-profile-static jitscope-sample
        PkgConfig::REPORT_LIBRARIES m resolv)
 target_include_directories(jitscope-report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -116,12 +116,30 @@ static void add_program_frames(struct jitscope_thread_stacks *stacks, const stru
     sample->cut_short = stack->cut_short || count < stack->count;
 }
 
+/* The code at each end has run, so its bytes are wanted. */
+static void write_branches(struct jitscope_thread_stacks *stacks, const struct jitscope_queue_item *item) {
+    struct jitscope_raw_sample sample = {
+        item->time,
+        item->pid,
+        item->tid,
+        item->sample.measure,
+        .frames = stacks->output->frames,
+        .frame_count = JITSCOPE_MIN(item->sample.branch_end_count, JITSCOPE_MAX_STACK_DEPTH)};
+    jitscope_running_program_view(stacks->program, item->time);
+    for (size_t i = 0; i < sample.frame_count; i++)
+        stacks->output->frames[i] =
+            jitscope_running_program_frame(stacks->program, item->sample.branch_ends[i], true);
+    jitscope_writer_branches(stacks->program->writer, &sample);
+}
+
 void jitscope_thread_stacks_write(struct jitscope_thread_stacks *stacks,
                                   const struct jitscope_queue_item *item, struct jitscope_inspection *given) {
     struct jitscope_stack_writer *output = stacks->output;
     const struct kept_stack *stack = given ? keep(stacks, item, given) : recall(stacks, item);
     if (jitscope_measure_weight(item->sample.measure) == 0)
         return;
+    if (given && item->sample.branch_end_count)
+        write_branches(stacks, item);
     struct jitscope_raw_sample sample = {item->time, item->pid, item->tid, item->sample.measure,
                                          .frames = output->frames};
     if (item->sample.mark)

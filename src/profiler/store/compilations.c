@@ -146,6 +146,7 @@ uint32_t jitscope_compilations_find(struct jitscope_catalog *catalog, uint32_t c
                                                .pid = mapped->pid,
                                                .isolate = provenance->isolate,
                                                .route = mapped->route,
+                                               .is_in_object = mapped->object != JITSCOPE_NONE,
                                                .is_osr = provenance->flags & JITSCOPE_CODE_IS_OSR};
     struct jitscope_function function = {.name = mapped->name,
                                          .module = provenance->module,
@@ -209,7 +210,10 @@ uint32_t jitscope_compilations_find_detailed(struct jitscope_catalog *catalog, u
                                            .tier = *compilation->tier ? compilation->tier : NULL,
                                            .file = *function->file ? function->file : NULL,
                                            .line = function->line};
-    details->info.linkage_name = *function->linkage_name ? function->linkage_name : NULL;
+    /* One function may have several symbols: a destructor's variants, or a header's static in each file. */
+    const char *linkage_name = jitscope_catalog_provenance(catalog, code)->linkage_name;
+    linkage_name = *linkage_name ? linkage_name : function->linkage_name;
+    details->info.linkage_name = *linkage_name ? linkage_name : NULL;
     compilation->details = details;
     return index;
 }

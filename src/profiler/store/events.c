@@ -61,6 +61,8 @@ static void read_start(struct jitscope_catalog *catalog, struct jitscope_segment
     recording->started = started;
     recording->period = period;
     recording->has_waits = flags & JITSCOPE_START_HAS_WAITS;
+    recording->gives_branches =
+        flags & JITSCOPE_START_HAS_BRANCHES && catalog->flags & JITSCOPE_LOAD_BRANCHES;
     recording->frequency = frequency > 0 && period >= 1 ? exact_frequency(frequency, period) : frequency;
     recording->is_wall = recording->has_waits && jitscope_recording_is_timed(recording) &&
                          jitscope_catalog_wants_state(catalog, JITSCOPE_STATE_WAITING);

@@ -40,10 +40,11 @@ enum jitscope_record_type {
     JITSCOPE_RECORD_BYTES = 33,
     /* In the samples stream. */
     JITSCOPE_RECORD_SAMPLE = 64,
+    JITSCOPE_RECORD_BRANCHES = 65,
 };
 
 /* The flags of a start record. */
-enum { JITSCOPE_START_HAS_WAITS = 1 << 0 };
+enum { JITSCOPE_START_HAS_WAITS = 1 << 0, JITSCOPE_START_HAS_BRANCHES = 1 << 1 };
 
 /* The flags of a code record. Of two descriptions of the same code, the one with the higher value of the HAS
    bits is the richer. */

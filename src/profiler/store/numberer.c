@@ -225,8 +225,10 @@ static bool read_samples(struct chunk *chunk, struct jitscope_reader records,
                          struct jitscope_sample_block *block) {
     struct jitscope_sample_head head = {0};
     struct jitscope_reader body;
+    unsigned wanted = chunk->numberer->catalog->recording->gives_branches ? JITSCOPE_RECORD_BRANCHES
+                                                                          : JITSCOPE_RECORD_SAMPLE;
     for (unsigned type; (type = jitscope_record_next(&records, &body));) {
-        if (type != JITSCOPE_RECORD_SAMPLE)
+        if (type != wanted)
             continue;
         size_t waiting_count = chunk->waiting_count;
         jitscope_sample_read_head(&body, chunk->numberer->catalog->reader.version, &head);

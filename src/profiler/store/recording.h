@@ -70,6 +70,7 @@ struct jitscope_recording {
     uint64_t lost_samples;
     bool has_waits;              /* it was made with --wall */
     bool is_wall;                /* and its samples off the CPU are given too */
+    bool gives_branches;         /* see JITSCOPE_LOAD_BRANCHES */
     struct jitscope_usage usage; /* zero if the kernel's count is not known, as in an import */
 
     /* How often samples were meant to be taken. Each has a weight of its own, so these two serve only to
@@ -157,6 +158,9 @@ enum jitscope_load_flags {
     JITSCOPE_LOAD_ALL_DETAILS = 1 << 1,
     JITSCOPE_LOAD_NO_CACHE = 1 << 2, /* for a caller that will hardly go through the samples */
     JITSCOPE_LOAD_CPU_TIME = 1 << 3, /* leaves out the samples off the CPU */
+    /* If the recording has branch stacks, they are its samples: the sites of each are where its branches came
+       from and went to, oldest first. */
+    JITSCOPE_LOAD_BRANCHES = 1 << 4,
 };
 
 /* A damaged or unfinished file gives all that can be trusted, and a note. */

@@ -19,7 +19,7 @@ struct jitscope_writer {
     pthread_mutex_t lock;
     struct jitscope_spool spool;
     struct jitscope_buffer body; /* of the record being written */
-    struct jitscope_sample_encoder samples;
+    struct jitscope_sample_encoder samples, branches;
     uint64_t last_id;
     struct jitscope_strings notes;
 
@@ -34,10 +34,15 @@ static struct jitscope_buffer *begin(struct jitscope_writer *writer) {
     return &writer->body;
 }
 
+static void reset_encoders(struct jitscope_writer *writer) {
+    jitscope_sample_encoder_reset(&writer->samples);
+    jitscope_sample_encoder_reset(&writer->branches);
+}
+
 static void append_record(struct jitscope_writer *writer, enum jitscope_stream stream,
                           enum jitscope_record_type type, uint64_t id) {
     if (jitscope_spool_add(&writer->spool, stream, type, &writer->body, id))
-        jitscope_sample_encoder_reset(&writer->samples);
+        reset_encoders(writer);
     jitscope_buffer_clear(&writer->body);
 }
 
@@ -59,27 +64,9 @@ static struct jitscope_stamp relative_stamp(const struct jitscope_writer *writer
 
 /* ---- The file and its segments ---- */
 
-static struct jitscope_writer *open_writer(int fd, bool is_new_file) {
-    struct jitscope_writer *writer = jitscope_must_allocate(1, sizeof *writer);
-    pthread_mutex_init(&writer->lock, NULL);
-    jitscope_spool_init(&writer->spool, fd, is_new_file);
-    return writer;
-}
-
-static int close_writer(struct jitscope_writer *writer) {
-    int failure = jitscope_writer_flush(writer);
-    jitscope_spool_deinit(&writer->spool);
-    jitscope_buffer_free(&writer->body);
-    jitscope_buffer_free(&writer->start);
-    jitscope_strings_free(&writer->notes);
-    pthread_mutex_destroy(&writer->lock);
-    free(writer);
-    return failure;
-}
-
 static void flush(struct jitscope_writer *writer) {
     jitscope_spool_flush(&writer->spool);
-    jitscope_sample_encoder_reset(&writer->samples);
+    reset_encoders(writer);
 }
 
 /* The end record comes in a chunk of its own, after all samples. */
@@ -112,9 +99,12 @@ static void start_segment(struct jitscope_writer *writer, uint64_t time,
 }
 
 struct jitscope_writer *jitscope_writer_create(int fd, const struct jitscope_recording_start *start) {
-    struct jitscope_writer *writer = open_writer(fd, true);
+    struct jitscope_writer *writer = jitscope_must_allocate(1, sizeof *writer);
+    pthread_mutex_init(&writer->lock, NULL);
+    jitscope_spool_init(&writer->spool, fd, true);
     writer->start_time = start->time;
-    writer->start_flags = start->has_waits ? JITSCOPE_START_HAS_WAITS : 0;
+    writer->start_flags = (start->has_waits ? JITSCOPE_START_HAS_WAITS : 0) |
+                          (start->has_branches ? JITSCOPE_START_HAS_BRANCHES : 0);
     jitscope_record_put_text(&writer->start, start->command);
     jitscope_record_put_text(&writer->start, start->sampler);
     jitscope_buffer_uleb(&writer->start, start->machine);
@@ -128,7 +118,14 @@ struct jitscope_writer *jitscope_writer_create(int fd, const struct jitscope_rec
 
 int jitscope_writer_finish(struct jitscope_writer *writer, uint64_t time) {
     end_segment(writer, time, false);
-    return close_writer(writer);
+    int failure = jitscope_writer_flush(writer);
+    jitscope_spool_deinit(&writer->spool);
+    jitscope_buffer_free(&writer->body);
+    jitscope_buffer_free(&writer->start);
+    jitscope_strings_free(&writer->notes);
+    pthread_mutex_destroy(&writer->lock);
+    free(writer);
+    return failure;
 }
 
 int jitscope_writer_flush(struct jitscope_writer *writer) {
@@ -319,27 +316,20 @@ void jitscope_writer_unload(struct jitscope_writer *writer, const struct jitscop
     end_event(writer, JITSCOPE_RECORD_UNLOAD);
 }
 
-/* ---- Samples and source files ---- */
+/* ---- Samples ---- */
 
-void jitscope_writer_sample(struct jitscope_writer *writer, const struct jitscope_raw_sample *sample) {
-    struct jitscope_raw_sample stored = *sample;
-    stored.time = sample->time > writer->start_time ? sample->time - writer->start_time : 0;
-    jitscope_sample_encode(begin(writer), &writer->samples, &stored);
-    append_record(writer, JITSCOPE_STREAM_SAMPLES, JITSCOPE_RECORD_SAMPLE, 0);
+static void append_sample(struct jitscope_writer *writer, struct jitscope_sample_encoder *encoder,
+                          enum jitscope_record_type type, struct jitscope_raw_sample sample) {
+    sample.time = sample.time > writer->start_time ? sample.time - writer->start_time : 0;
+    jitscope_sample_encode(begin(writer), encoder, &sample);
+    append_record(writer, JITSCOPE_STREAM_SAMPLES, type, 0);
     pthread_mutex_unlock(&writer->lock);
 }
 
-int jitscope_writer_append_source_files(int fd, const struct jitscope_source_file *files, size_t count) {
-    struct jitscope_writer *writer = open_writer(fd, false);
-    for (size_t i = 0; i < count; i++) {
-        struct jitscope_buffer *body = begin(writer);
-        jitscope_record_put_text(body, files[i].file);
-        jitscope_record_put_text(body, files[i].path);
-        jitscope_buffer_uleb(body, files[i].size);
-        jitscope_buffer_uleb(body, files[i].crc32);
-        jitscope_buffer_uleb(body, files[i].outline_size);
-        jitscope_buffer_bytes(body, files[i].outline, files[i].outline_size);
-        end_event(writer, JITSCOPE_RECORD_SOURCE_FILE);
-    }
-    return close_writer(writer);
+void jitscope_writer_sample(struct jitscope_writer *writer, const struct jitscope_raw_sample *sample) {
+    append_sample(writer, &writer->samples, JITSCOPE_RECORD_SAMPLE, *sample);
+}
+
+void jitscope_writer_branches(struct jitscope_writer *writer, const struct jitscope_raw_sample *branches) {
+    append_sample(writer, &writer->branches, JITSCOPE_RECORD_BRANCHES, *branches);
 }

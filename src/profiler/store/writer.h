@@ -20,6 +20,7 @@ struct jitscope_recording_start {
     uint64_t wall_time; /* the same moment, in nanoseconds since 1970 */
     double period;      /* the weight of a usual sample; 0 if unknown */
     bool has_waits;     /* threads are also sampled while they are off the CPU */
+    bool has_branches;  /* samples come with branch stacks */
 };
 
 /* `fd` stays the caller's. */
@@ -96,6 +97,9 @@ uint64_t jitscope_writer_object(struct jitscope_writer *writer, const struct jit
                                 const struct jitscope_recorded_section *sections, size_t section_count);
 void jitscope_writer_unload(struct jitscope_writer *writer, const struct jitscope_stamp *stamp, uint64_t id);
 void jitscope_writer_sample(struct jitscope_writer *writer, const struct jitscope_raw_sample *sample);
+
+/* A branch stack, as a sample whose frames are where each branch went and came from, newest first. */
+void jitscope_writer_branches(struct jitscope_writer *writer, const struct jitscope_raw_sample *branches);
 
 /* Adds to the end of a finished recording. Returns 0 or a negative errno. */
 int jitscope_writer_append_source_files(int fd, const struct jitscope_source_file *files, size_t count);

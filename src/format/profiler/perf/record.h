@@ -46,6 +46,10 @@ struct jitscope_perf_sample {
     bool is_deferred; /* its chain comes in a record of its own, when the thread leaves the kernel */
     uint64_t cookie;
 
+    /* Only if its event asks for every taken branch, and not for some kinds or for the open calls. */
+    const struct perf_branch_entry *branches; /* newest first */
+    size_t branch_count;
+
     uint64_t register_mask;    /* by perf's numbers, which differ from CPU to CPU; 0 for a 32-bit program */
     const uint64_t *registers; /* one for each bit */
     const uint8_t *stack;

@@ -36,12 +36,14 @@ static void read_counts(struct jitscope_reader *body, uint64_t format, struct ji
         *counts = (struct jitscope_perf_counts){words, words + 1 + times, count, stride};
 }
 
-static void skip_branches(struct jitscope_reader *body, uint64_t type) {
+static void read_branches(struct jitscope_reader *body, uint64_t type, struct jitscope_perf_sample *sample) {
     uint64_t count = jitscope_reader_u64(body);
     if (type & BRANCH_HAS_INDEX)
         jitscope_reader_u64(body);
-    if (jitscope_reader_expect(body, count, sizeof(struct perf_branch_entry)))
-        jitscope_reader_bytes(body, count * sizeof(struct perf_branch_entry));
+    if (jitscope_reader_expect(body, count, sizeof *sample->branches))
+        sample->branches = (const void *)jitscope_reader_bytes(body, count * sizeof *sample->branches);
+    if (sample->branches && type & PERF_SAMPLE_BRANCH_ANY && !(type & PERF_SAMPLE_BRANCH_CALL_STACK))
+        sample->branch_count = count;
     if (type & BRANCH_HAS_COUNTERS)
         jitscope_perf_read_words(body, count);
 }
@@ -117,7 +119,7 @@ void jitscope_perf_read_sample(struct jitscope_reader *body, const struct perf_e
     if (type & PERF_SAMPLE_RAW)
         jitscope_reader_bytes(body, jitscope_reader_u32(body));
     if (type & PERF_SAMPLE_BRANCH_STACK)
-        skip_branches(body, attributes->branch_sample_type);
+        read_branches(body, attributes->branch_sample_type, sample);
     if (type & PERF_SAMPLE_REGS_USER)
         read_registers(body, attributes, sample);
     if (sample->has_stack)

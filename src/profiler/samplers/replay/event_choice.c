@@ -56,6 +56,7 @@ static void choose(struct jitscope_replay_index *index, size_t event) {
     }
     all->samples += totals->samples;
     all->lost_samples += totals->lost_samples;
+    all->has_branches |= totals->has_branches;
     all->periods += totals->periods;
     all->has_unequal_periods |= totals->has_unequal_periods || totals->period != all->period;
     if (strcmp(all->name, totals->name) != 0) {

@@ -41,6 +41,7 @@ static void count_sample(struct pass *pass, size_t event, const struct jitscope_
     totals->period = record->sample.period;
     totals->periods += (double)record->sample.period;
     totals->has_callers |= record->sample.has_callers;
+    totals->has_branches |= record->sample.branch_count > 1;
     if (record->pid > 0) {
         jitscope_must_succeed(jitscope_table_put(&index->sampled_pids, (uint32_t)record->pid, true));
         note_sign_of_life(index, record->pid, record->time);

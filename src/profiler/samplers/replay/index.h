@@ -15,6 +15,7 @@ struct jitscope_event_totals {
     uint64_t period; /* of one of its samples */
     bool has_unequal_periods;
     bool has_callers;
+    bool has_branches; /* enough of them to show what ran in between */
     bool is_chosen;
 };
 

@@ -15,7 +15,11 @@ static void tell_of_samples(const struct jitscope_replay_input *input,
     if (!chosen->has_callers)
         jitscope_recorder_note(
             recorder, "The samples have no stacks. Record with `-g` or `--call-graph dwarf` to see callers.");
-    if (!(jitscope_replay_input_event(input)->sample_type & PERF_SAMPLE_TIME))
+    const struct perf_event_attr *event = jitscope_replay_input_event(input);
+    if (event->sample_type & PERF_SAMPLE_BRANCH_STACK && !chosen->has_branches)
+        jitscope_recorder_note(recorder, "The branch stacks were not imported: they are empty, or lack some "
+                                         "kinds of branch. `perf record -b` records all.");
+    if (!(event->sample_type & PERF_SAMPLE_TIME))
         jitscope_recorder_note(recorder, "The samples have no times, so those shown give only their order.");
 }
 

@@ -20,7 +20,7 @@ struct jitscope_replay {
     struct jitscope_table dumps; /* those that have been read, by their path in the index */
     struct jitscope_kernel kernel;
     struct jitscope_table kernel_codes; /* ids, by name and module */
-    JITSCOPE_ARRAY(uint64_t) chain;
+    JITSCOPE_ARRAY(uint64_t) chain, branch_ends;
 
     /* Of the chosen events so far. */
     uint64_t weight;
@@ -53,6 +53,7 @@ int jitscope_replay_open(const char *path, const char *event_name, const char *o
                                           .sampler = input->index.chosen.name,
                                           .machine = input->index.arch->elf->machine,
                                           .time = input->index.start,
+                                          .has_branches = input->index.chosen.has_branches,
                                           .wall_time = input->wall_start};
     choose_units(input, &replay->start);
     replay->walk = jitscope_must_have(jitscope_perf_walk_begin(&input->file));
@@ -69,6 +70,7 @@ void jitscope_replay_close(struct jitscope_replay *replay) {
     jitscope_kernel_free(&replay->kernel);
     jitscope_table_free(&replay->kernel_codes);
     free(replay->chain.items);
+    free(replay->branch_ends.items);
     jitscope_replay_input_close(&replay->input);
     free(replay);
 }
@@ -169,6 +171,21 @@ static void complete_chain(struct jitscope_replay *replay, const struct perf_eve
     }
 }
 
+/* The kernel returns to where it left the program, so the program's branches still follow each other without
+ * the kernel's. */
+static void take_branches(struct jitscope_replay *replay, const struct jitscope_perf_sample *given,
+                          struct jitscope_trace_sample *sample) {
+    replay->branch_ends.count = 0;
+    for (size_t i = 0; replay->start.has_branches && i < given->branch_count; i++) {
+        if (given->branches[i].from > INT64_MAX || given->branches[i].to > INT64_MAX)
+            continue;
+        JITSCOPE_MUST_APPEND(&replay->branch_ends, given->branches[i].to);
+        JITSCOPE_MUST_APPEND(&replay->branch_ends, given->branches[i].from);
+    }
+    sample->branch_ends = replay->branch_ends.items;
+    sample->branch_end_count = replay->branch_ends.count;
+}
+
 static void give_sample(struct jitscope_replay *replay, struct jitscope_recorder *recorder,
                         const struct perf_event_attr *attributes, const struct jitscope_perf_record *record) {
     struct jitscope_trace_event event;
@@ -177,6 +194,7 @@ static void give_sample(struct jitscope_replay *replay, struct jitscope_recorder
     event.time = JITSCOPE_MAX(event.time, replay->start.time);
     give_side_band_until(replay, recorder, event.time);
     complete_chain(replay, attributes, record, sample);
+    take_branches(replay, &record->sample, sample);
     sample->kernel_code =
         record->mode == PERF_RECORD_MISC_USER ? 0 : kernel_code_of(replay, recorder, record);
     sample->measure = measure_of(replay, record);
