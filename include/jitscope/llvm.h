@@ -193,6 +193,20 @@ int jitscope_llvm_apply_file(LLVMModuleRef module, const char *path, const struc
 int jitscope_llvm_apply_runtime(LLVMModuleRef module, struct jitscope_rt *runtime,
                                 const struct jitscope_llvm_log *log);
 
+/** Applies a sample profile, as `clang -fprofile-sample-use` does: it inlines the hot calls that the profile
+ * has inlined, gives the module branch weights, and promotes indirect calls. Call it on fresh IR with line
+ * tables, in place of jitscope_llvm_prepare(), and optimise the module afterwards. `text` is the profile in
+ * LLVM's text format, and `name` is what messages call it. One thread at a time may call.
+ *
+ * A function whose lines no longer fit its samples draws a warning, and gets none of them. Fails with
+ * -EBADMSG for bad text; -ENOTSUP for a binary profile, or one of calling contexts or pseudo-probes; -ENODATA
+ * if the module has no line tables; -ENOENT if the profile has none of its functions, or -ESTALE if none
+ * fits. After those the module can still be used. Fails also with -EINVAL, or the errno of making a file in
+ * memory.
+ */
+int jitscope_llvm_apply_samples(LLVMModuleRef module, const char *text, size_t size, const char *name,
+                                const struct jitscope_llvm_log *log);
+
 /* Tiering: a module starts in code that is cheap to make and counts what it does. Its hot functions are
  * recompiled while it runs. */
 

@@ -13,6 +13,7 @@ int test_tiering(void);
 int test_agreement(void);
 int test_sessions(void);
 int test_host_compiling(void);
+int test_applying_samples(void);
 
 /* The default linker is JITLink, except in LLVM 14. */
 enum engine_kind { ENGINE_MCJIT, ENGINE_ORC_RUNTIME_DYLD, ENGINE_ORC_DEFAULT, ENGINE_KINDS };

@@ -23,6 +23,7 @@
 #include "cli/jit/load.h"
 #include "cli/jit/log.h"
 #include "cli/jit/options.h"
+#include "cli/jit/samples.h"
 #include "format/file_guard.h"
 
 typedef int main_function(int argc, char **argv, char **environment);
@@ -115,6 +116,23 @@ static void instrument(bool keeps_probes) {
     require(jitscope_llvm_lower(run.module, run.runtime, flags, &run.log, &run.lowered));
 }
 
+static void use_profile(const char *path) {
+    if (!jitscope_jit_is_sample_profile(path)) {
+        require(jitscope_llvm_prepare(run.module, &run.log));
+        require(jitscope_llvm_apply_file(run.module, path, &run.log));
+    } else if (run.options.print_promotions) {
+        require(JITSCOPE_JIT_FAIL("--print-promotions is not for a sample profile, which %s is", path));
+    } else {
+        require(jitscope_jit_apply_samples(run.module, path, &run.log));
+    }
+}
+
+/* So that a recording of this run tells the blocks of one line apart, as its sample profile must. */
+static void prepare_for_sampling(void) {
+    if (LLVMGetNamedMetadataNumOperands(run.module, "llvm.dbg.cu"))
+        require(jitscope_llvm_optimize(run.module, "function(add-discriminators)", &run.log));
+}
+
 static void make_first_tier(void) {
     static const char *const exports[] = {"main", JITSCOPE_JIT_CONSTRUCTORS, JITSCOPE_JIT_DESTRUCTORS, NULL};
     /* What is missing is usually always inlined. Otherwise only the optimiser can tell whether it is needed.
@@ -164,12 +182,14 @@ static void transform(void) {
         options->profile_generate && !options->entry_only && jitscope_llvm_has_probes(run.module);
     if (!keeps_probes)
         jitscope_llvm_remove_probes(run.module);
-    if (!keeps_probes && (options->profile_generate || options->profile_use))
+    if (!keeps_probes && options->profile_generate)
         require(jitscope_llvm_prepare(run.module, &run.log));
     if (options->profile_generate)
         instrument(keeps_probes);
-    if (options->profile_use)
-        require(jitscope_llvm_apply_file(run.module, options->profile_use, &run.log));
+    else if (options->profile_use)
+        use_profile(options->profile_use);
+    else if (!options->reoptimize)
+        prepare_for_sampling();
 
     /* Only now, because what a function calls can decide where LLVM puts its counters. */
     jitscope_jit_bind_to_host(run.module);

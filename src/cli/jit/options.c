@@ -19,7 +19,7 @@ static const struct jitscope_option options[] = {
      .text = &settings.profile_generate},
     {"entry-only", NULL, "with it, note only which functions ran", .on = &settings.entry_only},
     {"atomic-counters", NULL, "with it, lose no count between threads", .on = &settings.atomic_counters},
-    {"profile-use", JITSCOPE_FILE, "optimise with a raw, indexed or text profile",
+    {"profile-use", JITSCOPE_FILE, "optimise with a raw, indexed, text or sample profile",
      .text = &settings.profile_use},
     {"reoptimize", NULL, "count, and recompile hot functions while the program runs",
      .on = &settings.reoptimize},

@@ -53,12 +53,12 @@ set(tiers background.c calibration.c counting.c counts.c first_tier.c flow.c gat
     recompile.c roles.c rounding.c routes.c session.c settle.c source.c state.c stepping.c surprises.c unit.c
     weights.c)
 list(TRANSFORM tiers PREPEND tiers/)
-set(bridge cxx/guard.cpp cxx/loader.cpp cxx/passes.cpp cxx/rewrite.cpp)
+set(bridge cxx/guard.cpp cxx/loader.cpp cxx/passes.cpp cxx/rewrite.cpp cxx/samples.cpp)
 # As LLVM is built. Inline code of its headers must not be sanitized where the rest of it is not.
 set_source_files_properties(${bridge} PROPERTIES COMPILE_OPTIONS
                             "-std=c++17;-fno-rtti;-g1;-DNDEBUG;-fvisibility-inlines-hidden;-fno-sanitize=all")
-set(sources apply.c attach.c attachment.c count_motion.c cxx_abi.c emit.c ir.c ir_build.c jitlink.c log.c lower.c
-    merge.c orc.c passes.c probes.c probes_scan.c promote.c target.c thread_local.c ${tiers} ${bridge})
+set(sources apply.c apply_samples.c attach.c attachment.c count_motion.c cxx_abi.c emit.c ir.c ir_build.c jitlink.c
+    log.c lower.c merge.c orc.c passes.c probes.c probes_scan.c promote.c target.c thread_local.c ${tiers} ${bridge})
 set(libraries jitscope-base jitscope-rt Threads::Threads ${CMAKE_DL_LIBS} m)
 set(static_libraries jitscope-object-static jitscope-profile-static jitscope-rt)
 

@@ -3,6 +3,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/VirtualFileSystem.h>
+#include <llvm/Transforms/IPO/SampleProfile.h>
 #include <llvm/Transforms/Instrumentation/PGOInstrumentation.h>
 
 using namespace llvm;
@@ -37,6 +38,14 @@ void jitscope_cxx_use_profile(LLVMModuleRef module, LLVMTargetMachineRef machine
     Analyses analyses(reinterpret_cast<TargetMachine *>(machine));
     ModulePassManager passes;
     passes.addPass(PGOInstrumentationUse(path));
+    passes.run(*unwrap(module), analyses.modules);
+}
+
+void jitscope_cxx_use_samples(LLVMModuleRef module, LLVMTargetMachineRef machine, const char *path) {
+    Analyses analyses(reinterpret_cast<TargetMachine *>(machine));
+    ModulePassManager passes;
+    passes.addPass(SampleProfileLoaderPass(path));
+    passes.addPass(PGOIndirectCallPromotion(/*IsInLTO=*/true, /*SamplePGO=*/true));
     passes.run(*unwrap(module), analyses.modules);
 }
 

@@ -11,6 +11,9 @@ extern "C" {
 /* Runs pgo-instr-use with an indexed profile. LLVM-C could name the file only in a process-wide option. */
 void jitscope_cxx_use_profile(LLVMModuleRef module, LLVMTargetMachineRef machine, const char *path);
 
+/* The same for the loader of sample profiles, and the promotion of indirect calls that goes with it. */
+void jitscope_cxx_use_samples(LLVMModuleRef module, LLVMTargetMachineRef machine, const char *path);
+
 /* The cheap passes of the first tier, for one function at a time. LLVM-C would set up every analysis anew for
  * each function, which takes longer than the passes do. */
 struct jitscope_cxx_simplifier;
