@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 from typing import Callable, Tuple
 
-import short_runs
 from measure import BUILD, CACHE, WORKLOADS, Command, Usage, heading, row, run
+from runtime import short_runs
 
 FOLDER = CACHE / "runtime"
 RUNS = 5

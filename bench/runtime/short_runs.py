@@ -3,9 +3,9 @@
 What a short process costs when it merges its profile into a %m file, beside compiler-rt 22.
 
 Each program is position-independent, is compiled once by clang 22, and is linked once with each runtime. The cost is
-the CPU time of the whole process. The two runtimes take turns, and each figure is a median: the result, of the
-ratios in each turn. A first run finds no file. A later run finds that of the runs before it. With new input, each
-run executes other functions than the last.
+the CPU time of the whole process. The two runtimes take turns, and the result is the median of their ratios. A
+first run finds no file. A later run finds that of the runs before it. With new input, each run executes other
+functions than the last.
 """
 import os
 import shutil
@@ -96,10 +96,11 @@ def cpu_time(program: Path, arguments: Sequence[str]) -> float:
     # compiler-rt warns that it has no room for the values of the largest program.
     silence = [(os.POSIX_SPAWN_OPEN, stream.fileno(), os.devnull, os.O_WRONLY, 0)
                for stream in (sys.stdout, sys.stderr)]
-    _, status, usage = os.wait4(os.posix_spawn(program, [program, *arguments], environment, file_actions=silence), 0)
+    words = [str(program), *arguments]
+    _, status, usage = os.wait4(os.posix_spawn(program, words, environment, file_actions=silence), 0)
     if status != 0:
         sys.exit(f"{program} failed with wait status {status}")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def compare(case: Case, pair: Sequence[Path], kind: str) -> None:

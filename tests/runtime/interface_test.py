@@ -87,7 +87,8 @@ class Switches(FileTest):
 
 class Messages(FileTest):
     def stderr_of(self, pattern, *steps, **variables):
-        return self.call(program("plain"), *steps, status=STATUS, env={"LLVM_PROFILE_FILE": pattern, **variables}).stderr
+        environment = {"LLVM_PROFILE_FILE": pattern, **variables}
+        return self.call(program("plain"), *steps, status=STATUS, env=environment).stderr
 
     def test_an_exit_after_a_dump_says_that_it_writes_nothing(self):
         self.assertEqual(self.stderr_of("run.raw", "work", "dump", "work"),

@@ -123,11 +123,13 @@ class Pools(profiles.TestCase):
         """Until LLVM 17, a record holds the address of whichever definition won."""
         (self.dir / "main.c").write_text("void plugin_target(void) {} void plugin_work(void);"
                                          "int main(void) { plugin_work(); }")
-        self.call("clang-14", "-fprofile-generate", "-shared", "-fPIC", SOURCES / "plugin.c", ARCHIVE, "-o", "plugin.so")
+        self.call("clang-14", "-fprofile-generate", "-shared", "-fPIC", SOURCES / "plugin.c", ARCHIVE,
+                  "-o", "plugin.so")
         self.call("clang-14", "-fPIE", "-pie", "main.c", "./plugin.so")
         for _ in range(3):
             self.call("./a.out", env=POOL)
-        self.assertEqual(self.read(self.merge(), release=14)["plugin_work"].sites[CALL_TARGETS], [{"plugin_target": 30}])
+        profile = self.read(self.merge(), release=14)
+        self.assertEqual(profile["plugin_work"].sites[CALL_TARGETS], [{"plugin_target": 30}])
 
 
 if __name__ == "__main__":
