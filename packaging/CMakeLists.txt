@@ -15,6 +15,8 @@ jitscope_install_library(jitscope-object "Reports whole ELF objects to libjitsco
                          ABSORB jitscope-elf jitscope-format jitscope-base ${JITSCOPE_IBERTY} SYSTEM dw elf z zstd lzma md)
 jitscope_install_library(jitscope-rt "Counters and value profiling for JIT and ordinary code" HEADER runtime
                          SYSTEM pthread)
+jitscope_install_library(jitscope-rt-gcov "libjitscope-rt with a runtime for clang --coverage" HEADER runtime
+                         SYSTEM pthread)
 jitscope_install_library(jitscope-profile "Reads, merges and writes LLVM instrumentation profiles"
                          ABSORB jitscope-format jitscope-base SYSTEM deflate md pthread)
 jitscope_install_library(jitscope-llvm "Profiling and profile-guided recompilation for LLVM's JITs" COMPONENT llvm

@@ -4,15 +4,15 @@ import re
 
 import harness
 import profiles
-from profiles import ARCHIVE, SOURCES
+from profiles import ARCHIVE, GCOV_ARCHIVE, SOURCES
 
 
 class Gcov(profiles.TestCase):
-    def build(self, release=22, library_runtime=(ARCHIVE,)):
+    def build(self, release=22, library_runtime=(GCOV_ARCHIVE,)):
         clang = [f"clang-{release}", "--coverage"]
         self.call(*clang, "-fPIC", "-c", SOURCES / "arcs.c", SOURCES / "plugin.c")
         self.call(*clang, "-shared", "plugin.o", *library_runtime, "-o", "plugin.so")
-        self.call(*clang, "arcs.o", "./plugin.so", ARCHIVE, "-o", "ours")
+        self.call(*clang, "arcs.o", "./plugin.so", GCOV_ARCHIVE, "-o", "ours")
         self.call(*clang, "arcs.o", "./plugin.so", "-o", "theirs")
         self.assertIn(b"jitscope-rt: ", (self.dir / "ours").read_bytes())
 
@@ -36,7 +36,7 @@ class Gcov(profiles.TestCase):
             (self.dir / "plugin.gcda").unlink()
 
     def test_calls_and_forks_reach_a_library_with_either_runtime(self):
-        for runtime in [ARCHIVE], []:
+        for runtime in [GCOV_ARCHIVE], []:
             self.build(library_runtime=runtime)
             self.call("./ours", "work", "reset", "work", "fork", "work")
             self.assertEqual(self.calls_of("plugin_work", "plugin"), 3)
@@ -58,13 +58,21 @@ class Gcov(profiles.TestCase):
             self.assertIn("arcs.gcda was damaged or of another build", self.call("./ours", "work").stderr)
             self.assertEqual(self.calls_of("work", "arcs"), 1)
 
-    def test_gccs_coverage_needs_its_own_library_first(self):
-        self.call("gcc", "--coverage", "-c", SOURCES / "arcs.c", SOURCES / "plugin.c")
-        self.call("gcc", "--coverage", "arcs.o", "plugin.o", "-lgcov", ARCHIVE)
+    def test_the_plain_archive_leaves_gcov_to_compiler_rt(self):
+        self.call("clang-22", "--coverage", "-fprofile-generate", "-c", SOURCES / "arcs.c", SOURCES / "plugin.c")
+        self.call("clang-22", "--coverage", "-fprofile-generate", "arcs.o", "plugin.o", ARCHIVE)
         self.assertEqual(self.call("./a.out", "work", "fork", "work").stderr, "")
-        [file] = json.loads(self.call("gcov", "--json-format", "--stdout", "arcs.gcda").stdout)["files"]
-        self.assertEqual({item["name"]: item["execution_count"] for item in file["functions"]}["work"], 3)
-        self.call("gcc", "--coverage", "arcs.o", "plugin.o", ARCHIVE)
+        self.assertEqual(self.calls_of("work", "arcs"), 3)
+
+    def test_gccs_coverage_needs_the_plain_archive_or_its_own_library_first(self):
+        self.call("gcc", "--coverage", "-c", SOURCES / "arcs.c", SOURCES / "plugin.c")
+        for libraries in [ARCHIVE], ["-lgcov", GCOV_ARCHIVE]:
+            (self.dir / "arcs.gcda").unlink(missing_ok=True)
+            self.call("gcc", "--coverage", "arcs.o", "plugin.o", *libraries)
+            self.assertEqual(self.call("./a.out", "work", "fork", "work").stderr, "")
+            [file] = json.loads(self.call("gcov", "--json-format", "--stdout", "arcs.gcda").stdout)["files"]
+            self.assertEqual({item["name"]: item["execution_count"] for item in file["functions"]}["work"], 3)
+        self.call("gcc", "--coverage", "arcs.o", "plugin.o", GCOV_ARCHIVE)
         self.assertIn("link -lgcov before", self.call("./a.out", "fork").stderr)
 
 

@@ -4,7 +4,7 @@ import signal
 
 import harness
 from instrumented import STATUS, FileTest, program
-from profiles import ARCHIVE, CALL_TARGETS, SOURCES
+from profiles import ARCHIVE, CALL_TARGETS, GCOV_ARCHIVE, SOURCES
 
 COVERAGE = ["-fprofile-instr-generate", "-fcoverage-mapping", "-fcoverage-mcdc"]
 # Variables, which the compiler defines; and what is for AIX, or takes a struct that is private to compiler-rt.
@@ -20,7 +20,7 @@ class Symbols(FileTest):
         folder = self.call("clang-22", "-print-resource-dir").stdout.strip()
         theirs = self.defined_in(f"{folder}/lib/linux/libclang_rt.profile-x86_64.a")
         self.assertGreater(len(theirs), 50)
-        self.assertEqual([name for name in theirs - self.defined_in(ARCHIVE) if not NOT_OURS.search(name)], [])
+        self.assertEqual([name for name in theirs - self.defined_in(GCOV_ARCHIVE) if not NOT_OURS.search(name)], [])
 
     def test_the_archive_may_come_before_any_call(self):
         self.call("clang-22", *COVERAGE, ARCHIVE, SOURCES / "own_writer.c")

@@ -8,6 +8,7 @@ import harness
 
 SOURCES = Path(__file__).resolve().parent / "programs"
 ARCHIVE = harness.BUILD / "libjitscope-rt.a"
+GCOV_ARCHIVE = harness.BUILD / "libjitscope-rt-gcov.a"
 CALL_TARGETS, SIZES, VTABLES = range(3)
 UNKNOWN = "** External Symbol **"
 

@@ -23,9 +23,8 @@ add_library(jitscope-rt STATIC ${freestanding} name_hash.o
   ../../base/arena.c ../../base/array.c ../../base/buffer.c ../../base/error.c ../../base/file.c ../../base/sized.c
   ../../base/table.c
   ../../format/pgo/cells.c ../../format/pgo/lightweight.c ../../format/pgo/live_cells.c ../../format/pgo/live_profile.c
-  ../../format/pgo/gcda.c ../../format/pgo/site_values.c
+  ../../format/pgo/site_values.c
   file_stream.c kernel.c rewrite.c shards.c shared_file.c sketch.c store.c values.c
-  gcov/files.c gcov/units.c
   jit/function_cell.c jit/functions.c jit/runtime.c jit/sites.c jit/targets.c jit/write.c
   module/continuous.c module/counts/threaded.c module/device.c module/empty.c module/file_name.c module/folders.c
   module/in_place.c module/job.c module/lifetime.c module/pool.c module/prefix.c module/start.c module/sum.c)
@@ -42,6 +41,14 @@ set_source_files_properties(${freestanding} PROPERTIES COMPILE_OPTIONS "${freest
 
 # Every executable and shared library gets a runtime of its own, as with compiler-rt.
 set_target_properties(jitscope-rt PROPERTIES C_VISIBILITY_PRESET hidden)
+
+# All of that, and gcov's part. It is an archive apart because GCC's libgcov has some of the same names, which a program
+# built by `gcc --coverage` would otherwise take from us.
+add_library(jitscope-rt-gcov STATIC $<TARGET_OBJECTS:jitscope-rt> name_hash.o ../../format/pgo/gcda.c gcov/files.c
+  gcov/units.c)
+jitscope_target(jitscope-rt-gcov)
+add_dependencies(jitscope-rt-gcov jitscope-rt)
+set_target_properties(jitscope-rt-gcov PROPERTIES C_VISIBILITY_PRESET hidden)
 
 # ThreadSanitizer cannot see into assembly.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT JITSCOPE_SANITIZE STREQUAL thread)

@@ -92,7 +92,7 @@ static int report_libgcov(struct jitscope_job *job) {
     return jitscope_error_set(
         &job->error, -ENOTSUP,
         "__gcov_dump, __gcov_reset and fork do not reach the code that GCC compiled with "
-        "--coverage; link -lgcov before libjitscope-rt.a");
+        "--coverage; link -lgcov before libjitscope-rt-gcov.a");
 }
 
 static void call_all_units(const struct gcov_units *units) {
