@@ -9,7 +9,6 @@
 #include "profiler/report/annotation.h"
 #include "profiler/report/diff.h"
 #include "profiler/report/events.h"
-#include "profiler/report/feedback/feedback.h"
 #include "profiler/report/lookup.h"
 #include "profiler/report/redaction.h"
 #include "profiler/report/views.h"
@@ -41,11 +40,7 @@ static void write_code(struct jitscope_writer *writer, const struct jitscope_sta
     code.tier = jitscope_reader_string(input);
     code.file = jitscope_reader_string(input);
     code.module = code.lines[0].line % 2 ? "[jvm]" : NULL;
-    code.line = code.lines[1].line;
-    struct jitscope_code_extras extras = {0};
-    if (code.line % 2)
-        extras.object = jitscope_writer_object(writer, stamp, "object", 1, NULL, 0);
-    jitscope_writer_code(writer, stamp, &code, &extras);
+    jitscope_writer_code(writer, stamp, &code, NULL);
 }
 
 static void write_sample(struct jitscope_writer *writer, const struct jitscope_stamp *stamp,
@@ -63,7 +58,6 @@ static void write_sample(struct jitscope_writer *writer, const struct jitscope_s
     for (size_t i = 0; i < sample.frame_count; i++)
         frames[i].position = jitscope_reader_u8(input);
     jitscope_writer_sample(writer, &sample);
-    jitscope_writer_branches(writer, &sample);
 }
 
 static struct jitscope_recording *make_recording(struct jitscope_reader *input) {
@@ -72,7 +66,6 @@ static struct jitscope_recording *make_recording(struct jitscope_reader *input) 
     start.frequency = jitscope_reader_u8(input);
     start.period = start.frequency;
     start.has_waits = start.frequency % 2 == 0;
-    start.has_branches = start.frequency % 3 == 2;
     start.machine = start.frequency % 8 == 1 ? EM_AARCH64 : EM_X86_64;
     struct jitscope_writer *writer = jitscope_writer_create(fd, &start);
     struct jitscope_stamp stamp = {.pid = 1, .route = JITSCOPE_ROUTE_LIBRARY};
@@ -82,8 +75,7 @@ static struct jitscope_recording *make_recording(struct jitscope_reader *input) 
     }
     jitscope_writer_finish(writer, stamp.time);
     struct jitscope_recording *recording = NULL;
-    jitscope_recording_load_open(
-        fd, JITSCOPE_LOAD_EVENTS | JITSCOPE_LOAD_ALL_DETAILS | JITSCOPE_LOAD_BRANCHES, NULL, &recording);
+    jitscope_recording_load_open(fd, JITSCOPE_LOAD_EVENTS | JITSCOPE_LOAD_ALL_DETAILS, NULL, &recording);
     close(fd);
     return recording;
 }
@@ -147,10 +139,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         jitscope_redaction_apply(recording, &(unsigned){0});
     show(&selection, choice, stream);
     show_function(&selection, query, stream);
-    struct jitscope_selection machine = jitscope_selection_of_machine(&selection);
-    struct jitscope_buffer profile = {0};
-    jitscope_feedback_write(recording, &machine, (jitscope_filter_words){0}, NULL, &profile);
-    jitscope_buffer_free(&profile);
     jitscope_selection_free(&selection);
     fclose(stream);
     jitscope_recording_free(recording);

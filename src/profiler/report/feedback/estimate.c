@@ -21,6 +21,10 @@ enum { ROUNDS = 300 };
  * cache is far slower, and runs no more often for that. */
 #define SLOWEST 10.0
 
+/* What a call's callees tell of it weighs as much as this many instructions. The time of a mispredicted call
+ * falls to them, and may leave the caller with hardly a sample. */
+#define CALLEE_TRUST 8.0
+
 /* Less is given as zero. */
 #define FEWEST_RUNS 0.002
 
@@ -28,7 +32,7 @@ enum { ROUNDS = 300 };
 #define TRICKLE 1e-9
 
 struct block {
-    double samples;
+    double samples, instructions;
     double runs, in, out;
 };
 
@@ -55,7 +59,7 @@ static void fit_blocks(const struct jitscope_block_graph *graph, const double *f
     }
     for (size_t i = 0; i < graph->blocks.count; i++)
         blocks[i].runs = (blocks[i].samples + trust * (blocks[i].in + blocks[i].out)) /
-                         (graph->blocks.items[i].count + 2 * trust);
+                         (blocks[i].instructions + 2 * trust);
 }
 
 static void fit_edges(const struct jitscope_block_graph *graph, const struct block *blocks, double *flows) {
@@ -68,12 +72,18 @@ static void fit_edges(const struct jitscope_block_graph *graph, const struct blo
     }
 }
 
-double jitscope_estimate_runs(const struct jitscope_block_graph *graph, double *samples) {
+double jitscope_estimate_runs(const struct jitscope_block_graph *graph, const double *calls,
+                              double *samples) {
     struct block *blocks = jitscope_must_allocate(graph->blocks.count, sizeof *blocks);
     double *flows = jitscope_must_allocate(graph->edges.count, sizeof *flows);
     double sum = TRICKLE;
-    for (size_t i = 0; i < graph->blocks.count; i++)
-        sum += blocks[i].samples = samples_of(graph->blocks.items[i], samples);
+    for (size_t i = 0; i < graph->blocks.count; i++) {
+        struct jitscope_machine_block block = graph->blocks.items[i];
+        double told = block.count ? calls[block.first + block.count - 1] : 0;
+        blocks[i].instructions = block.count + (told > 0 ? CALLEE_TRUST : 0);
+        blocks[i].samples = samples_of(block, samples) + CALLEE_TRUST * told;
+        sum += blocks[i].samples;
+    }
     for (size_t i = 0; i < graph->edges.count; i++)
         flows[i] = sum / (double)graph->instructions.count;
     for (int round = 0; round <= ROUNDS; round++) {

@@ -5,7 +5,9 @@
 #include "profiler/report/feedback/block_graph.h"
 
 /* Replaces each instruction's samples by how often it ran, as the samples that an instruction of usual speed
- * would have got. Returns how often the function was entered, in that unit. The graph is not empty. */
-double jitscope_estimate_runs(const struct jitscope_block_graph *graph, double *samples);
+ * would have got. Returns how often the function was entered, in that unit. The graph is not empty.
+ *
+ * `calls` has for each instruction how often a call ran as its callees tell it, or 0 if they do not. */
+double jitscope_estimate_runs(const struct jitscope_block_graph *graph, const double *calls, double *samples);
 
 #endif

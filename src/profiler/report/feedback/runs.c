@@ -78,6 +78,14 @@ static pairs sort_pairs(struct jitscope_table *sums, const struct jitscope_recor
     return sorted;
 }
 
+static size_t count_in_same_code(const pairs *sorted, size_t start) {
+    size_t end = start + 1;
+    while (end < sorted->count &&
+           sorted->items[end].first->compilation == sorted->items[start].first->compilation)
+        end++;
+    return end - start;
+}
+
 /* ---- Instructions ---- */
 
 static struct jitscope_block_graph graph_of(const struct jitscope_arch *arch,
@@ -113,6 +121,28 @@ static void count_ranges(struct jitscope_code_runs *code, const struct pair *ran
     }
 }
 
+/* By instruction, to be freed. A direct call has several callees only where one has jumped to the next. */
+static double *add_up_calls(const struct jitscope_code_runs *code) {
+    double *calls = jitscope_must_allocate(code->graph.instructions.count, sizeof *calls);
+    for (size_t i = 0; i < code->calls.count; i++) {
+        struct jitscope_seen_call call = code->calls.items[i];
+        double *sum = &calls[call.instruction], count = call.count / RUNS_IN_A_SAMPLE;
+        *sum = code->graph.instructions.items[call.instruction].target ? JITSCOPE_MAX(*sum, count)
+                                                                       : *sum + count;
+    }
+    return calls;
+}
+
+static void estimate(struct jitscope_code_runs *code, const struct pair *ranges, size_t count) {
+    double *calls = add_up_calls(code);
+    memset(code->counts, 0, code->graph.instructions.count * sizeof *code->counts);
+    count_ranges(code, ranges, count);
+    code->entries = RUNS_IN_A_SAMPLE * jitscope_estimate_runs(&code->graph, calls, code->counts);
+    for (size_t i = 0; i < code->graph.instructions.count; i++)
+        code->counts[i] *= RUNS_IN_A_SAMPLE;
+    free(calls);
+}
+
 static void count_code(struct jitscope_code_runs *code, const struct jitscope_recording *recording,
                        const struct jitscope_arch *arch, const struct pair *ranges, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -121,12 +151,10 @@ static void count_code(struct jitscope_code_runs *code, const struct jitscope_re
     if (!code->graph.instructions.count)
         return;
     code->counts = jitscope_must_allocate(code->graph.instructions.count, sizeof *code->counts);
-    count_ranges(code, ranges, count);
     if (recording->gives_branches)
-        return;
-    code->entries = RUNS_IN_A_SAMPLE * jitscope_estimate_runs(&code->graph, code->counts);
-    for (size_t i = 0; i < code->graph.instructions.count; i++)
-        code->counts[i] *= RUNS_IN_A_SAMPLE;
+        count_ranges(code, ranges, count);
+    else
+        estimate(code, ranges, count);
 }
 
 /* ---- Calls ---- */
@@ -170,14 +198,20 @@ struct jitscope_runs jitscope_runs_count(const struct jitscope_selection *select
     struct jitscope_runs runs = {jitscope_must_allocate(recording->compilations.count, sizeof *runs.codes),
                                  recording->compilations.count};
     pairs ranges = sort_pairs(&sums.ranges, recording), calls = sort_pairs(&sums.calls, recording);
-    for (size_t start = 0, end = 0; start < ranges.count; start = end) {
-        uint32_t compilation = ranges.items[start].first->compilation;
-        while (end < ranges.count && ranges.items[end].first->compilation == compilation)
-            end++;
-        count_code(&runs.codes[compilation], recording, arch, ranges.items + start, end - start);
+    for (size_t start = 0, count; start < ranges.count; start += count) {
+        count = count_in_same_code(&ranges, start);
+        count_code(&runs.codes[ranges.items[start].first->compilation], recording, arch, ranges.items + start,
+                   count);
     }
     for (size_t i = 0; i < calls.count; i++)
         count_call(&runs, recording, &calls.items[i]);
+    /* Callers are estimated again, now that their callees can tell of the calls. */
+    for (size_t start = 0, count; !recording->gives_branches && start < ranges.count; start += count) {
+        struct jitscope_code_runs *code = &runs.codes[ranges.items[start].first->compilation];
+        count = count_in_same_code(&ranges, start);
+        if (code->calls.count)
+            estimate(code, ranges.items + start, count);
+    }
     free(ranges.items);
     free(calls.items);
     return runs;

@@ -11,7 +11,7 @@
 struct jitscope_seen_call {
     uint32_t instruction;
     uint32_t callee; /* a compilation */
-    double count;    /* from stacks, it only compares with the others of its instruction */
+    double count;    /* from stacks, as the callee's samples tell it */
 };
 
 struct jitscope_code_runs {
