@@ -26,7 +26,8 @@ class Ratios:
 
 
 def count_instructions(command: measure.Command) -> int:
-    report = measure.run(["valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null", *command])
+    report = measure.run(["valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null",
+                          *command])
     return int(re.findall(r"I +refs: +([\d,]+)", report.stderr)[0].replace(",", ""))
 
 

@@ -11,7 +11,7 @@ CLANG = ["clang-22", "-O2", "-w", "-gdwarf-4", "-gline-tables-only", "-fdebug-in
          "-funique-internal-linkage-names"]
 THIN_LTO = ["-flto=thin", "-fuse-ld=lld-22"]
 
-Input = Callable[[Path, int], measure.Command]  # from a build's folder, and about a tenth of the seconds to run for
+Input = Callable[[Path, int], measure.Command]  # from a build's folder, and a size that is about 0.05 s of work
 
 
 @dataclass
@@ -45,7 +45,8 @@ def sqlite() -> Subject:
     def build(flags: Sequence[str], folder: Path) -> None:
         measure.run([*CLANG, *flags, *program.flags, "-c", library, "-o", folder / "sqlite3.o"])
         for driver in speedtest, measure.WORKLOADS / "sqlite_script.c":
-            measure.run([*CLANG, *flags, *program.flags, driver, folder / "sqlite3.o", "-lm", "-o", folder / driver.stem])
+            measure.run([*CLANG, *flags, *program.flags, driver, folder / "sqlite3.o", "-lm",
+                         "-o", folder / driver.stem])
 
     def testset(name: str, scale: int) -> Input:
         return lambda folder, size: [folder / "speedtest1", "--testset", name, "--size", scale * size, ":memory:"]
