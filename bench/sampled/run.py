@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Sequence
 
 import measure
-from subjects import SUBJECTS, Subject
+from sampled.subjects import SUBJECTS, Subject
 
 TARGET = 4
 TRAINING_SIZE, COUNTED_SIZE, TIMED_SIZE = 40, 1, 8

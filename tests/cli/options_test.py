@@ -75,7 +75,7 @@ class AgreementTest(TestCase):
                         self.jitscope(*command, name, choice, "--help")
                     if choices:
                         message = self.jitscope(*command, name, "none", "--help", status=2).stderr
-                        self.assertEqual([word for word in re.findall(r"\w+", message) if word in choices], choices)
+                        self.assertEqual([word for word in re.findall(r"[\w-]+", message) if word in choices], choices)
 
     def test_completion_offers_the_commands_and_options_of_the_help(self):
         for group in (), ("profdata",):

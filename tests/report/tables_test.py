@@ -195,7 +195,7 @@ class Filters(recordings.TestCase):
 class Usage(recordings.TestCase):
     def test_bad_options_say_what_is_allowed(self):
         for flags, message in [(("--by", "tier"), "function, line, file, module or thread"),
-                               (("--format", "xml"), "pprof or speedscope"), (("--from", "nan"), "plain number"),
+                               (("--format", "xml"), "speedscope or llvm-sample"), (("--from", "nan"), "plain number"),
                                (("--from", 2, "--to", 1), "later than"), (("--tree", "--recompiled"), "choose one"),
                                (("--format", "folded", "--by", "line"), "--by and --sort are for"),
                                (("--callees", "a", "--inverted"), "--callers shows"),
