@@ -49,7 +49,7 @@ class SamplesTest(jit.TestCase):
 
     def test_every_form_of_the_profile_works(self):
         self.program(PROGRAM)
-        self.write("prog.prof", PROFILE)
+        self.write("prog.prof", PROFILE + "elsewhere:5:5\n 1: gone:5\n  1: 5\n")
         for flags in ["--binary"], ["--extbinary"], ["--extbinary", "--compress-all-sections", "--use-md5"]:
             self.tool("llvm-profdata", "merge", "--sample", *flags, "prog.prof", "-o", "prog.bin")
             self.assertFalse(self.keeps_large("--profile-use", "prog.bin"), flags)

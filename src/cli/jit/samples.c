@@ -15,12 +15,11 @@ bool jitscope_jit_is_sample_profile(const char *path) {
     return jitscope_file_kind_of(path) & (JITSCOPE_FILE_SAMPLE_PROFILE | JITSCOPE_FILE_TEXT_SAMPLE_PROFILE);
 }
 
-/* Text has no hashed names, but the module has every name that matters. */
+/* Text has no hashed names, but the module has every name that matters. The others get a prefix, since LLVM
+ * takes an inlinee that starts with a digit for a count. */
 static void restore_names(struct jitscope_sample_profile *profile, LLVMModuleRef module) {
     size_t count = profile->names->texts.list.count;
     uint32_t *new_names = jitscope_must_allocate(count + 1, sizeof *new_names);
-    for (uint32_t i = 0; i <= count; i++)
-        new_names[i] = i;
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
          function = LLVMGetNextFunction(function)) {
         size_t size;
@@ -28,6 +27,13 @@ static void restore_names(struct jitscope_sample_profile *profile, LLVMModuleRef
         uint32_t hashed = size ? jitscope_sample_name_find(profile, name, size) : 0;
         if (hashed && hashed <= count)
             new_names[hashed] = jitscope_sample_name_add(profile->names, name, size);
+    }
+    for (uint32_t i = 1; i <= count; i++) {
+        if (new_names[i])
+            continue;
+        char *name = jitscope_must_format("md5.%s", jitscope_sample_name(profile->names, i)->text);
+        new_names[i] = jitscope_sample_name_add(profile->names, name, strlen(name));
+        free(name);
     }
     jitscope_sample_rename(profile, new_names);
     profile->traits.hashed_names = false;
