@@ -41,8 +41,8 @@ class SamplesTest(jit.TestCase):
             self.program(PROGRAM, "-fdebug-info-for-profiling")
             self.write("prog.prof", PROFILE)
             for flags in [], ["-fprofile-sample-use=prog.prof"]:
-                self.assertEqual("\nlarge:" in self.tool("clang", "-O2", "-g", *flags, "-S", "prog.c", "-o", "-").stdout,
-                                 not flags)
+                assembly = self.tool("clang", "-O2", "-g", *flags, "-S", "prog.c", "-o", "-").stdout
+                self.assertEqual("\nlarge:" in assembly, not flags)
             self.assertTrue(self.keeps_large())
             self.assertFalse(self.keeps_large("--profile-use", "prog.prof"))
         self.each_release(check)
@@ -96,7 +96,8 @@ class SamplesTest(jit.TestCase):
             printed = self.sample(JITSCOPE, "jit", "--engine", engine, program)
         guided = self.jit("--profile-use", "jit.prof", program, 20_000_000)
         self.assertEqual((guided.stdout, guided.stderr), (printed, ""))
-        built = self.tool("clang", "-O2", *FLAGS, "-fprofile-sample-use=jit.prof", "-S", "-emit-llvm", SOURCE, "-o", "-")
+        built = self.tool("clang", "-O2", *FLAGS, "-fprofile-sample-use=jit.prof", "-S", "-emit-llvm", SOURCE,
+                          "-o", "-")
         self.assertTrue(re.search(r"icmp eq ptr %\w+, @_ZL5quickj", built.stdout))
 
     @harness.counts_samples

@@ -41,7 +41,8 @@ class BranchStackTest(ImportingTest):
 
     def assert_exact(self, profile):
         step = profile["step"]
-        self.assertEqual([step.at(offset_of(line)) for line in ("eighth", "never", "indirect")], [ROUNDS / 8, 0, ROUNDS])
+        self.assertEqual([step.at(offset_of(line)) for line in ("eighth", "never", "indirect")],
+                         [ROUNDS / 8, 0, ROUNDS])
         self.assertEqual(step.targets_at(offset_of("indirect")), {"quick": ROUNDS * 3 / 4, "slow": ROUNDS / 4})
         self.assertEqual(step.targets_at(offset_of("halves")), {"quick": ROUNDS / 2})
         self.assertEqual([profile[name].head for name in ("quick", "slow")], [ROUNDS * 5 / 4, ROUNDS / 4])
