@@ -12,10 +12,13 @@ from shares import SharesTest
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 SAMPLERS = "perf", "timer"
 PATIENCE = 60
+STARTED = time.time()
 
 
 def files_of(pid):
-    return [path for path in (Path(f"/tmp/perf-{pid}.map"), Path(f"/tmp/jit-{pid}.dump")) if path.exists()]
+    """Without those that an earlier process of that number left."""
+    return [path for path in (Path(f"/tmp/perf-{pid}.map"), Path(f"/tmp/jit-{pid}.dump"))
+            if path.exists() and path.stat().st_mtime >= STARTED]
 
 
 class UnharmedTest(SharesTest):
