@@ -68,11 +68,26 @@ class BuildIds(profiles.TestCase):
             self.assertIn("Expected --correlate", self.refusal("--debug-file-directory=.", *options, "run", status=2))
 
     def test_show_describes_a_program_as_llvm_does(self):
-        self.call("clang-22", "-g", "-fprofile-generate", "-mllvm", "-profile-correlate=debug-info", "-mllvm",
-                  "-disable-vp", "-fno-rtti", "-fno-exceptions", profiles.HERE / "programs/shapes.cpp", "-o", "program")
-        for options in [], ["--detailed-summary", "--show-prof-sym-list"], ["--show-format=yaml"]:
-            arguments = ["show", "--debug-info=program", *options]
-            self.assertEqual(self.profdata(*arguments).stdout, self.call("llvm-profdata-22", *arguments).stdout)
+        shutil.copy(profiles.HERE / "programs/shapes.cpp", self.dir)
+        # A source that is named from its own folder is file 0 in DWARF 5.
+        for source, debug in [(profiles.HERE / "programs/shapes.cpp", "-g"), ("shapes.cpp", "-gdwarf-5"),
+                              ("shapes.cpp", "-gdwarf-4")]:
+            self.call("clang-22", debug, "-fprofile-generate", "-mllvm", "-profile-correlate=debug-info", "-mllvm",
+                      "-disable-vp", "-fno-rtti", "-fno-exceptions", source, "-o", "program")
+            for options in [], ["--detailed-summary", "--show-prof-sym-list"], ["--show-format=yaml"]:
+                arguments = ["show", "--debug-info=program", *options]
+                self.assertEqual(self.profdata(*arguments).stdout, self.call("llvm-profdata-22", *arguments).stdout)
+
+    def test_show_names_the_files_of_a_split_unit(self):
+        self.write("inner.h", "static int inner(int x) { return x ? 1 : 2; }")
+        self.write("main.c", '#include "inner.h"\nint main(int count, char **words) { return inner(count); }')
+        shown = []
+        for options in [], ["-gsplit-dwarf"]:
+            self.call("clang-22", "-g", *options, "-fprofile-generate", "-mllvm", "-profile-correlate=debug-info",
+                      "-mllvm", "-disable-vp", "main.c", "-o", "program")
+            shown.append(self.profdata("show", "--debug-info=program", "--show-format=yaml").stdout)
+        self.assertRegex(shown[0], r"(?s)File: +main\.c\n.*File: .*inner\.h")
+        self.assertEqual(shown[1], shown[0])
 
 
 if __name__ == "__main__":

@@ -92,6 +92,25 @@ static const char *keep_text(struct jitscope_correlation *correlation, const cha
     return kept;
 }
 
+/* As LLVM shows it: without the folder in which it was compiled. dwarf_decl_file takes file 0, which is the
+ * unit's own in DWARF 5, to mean none, and aborts in a split unit. */
+static const char *declared_file(Dwarf_Die *function) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    Dwarf_Die unit;
+    if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
+        return NULL;
+    if (index == 0)
+        return dwarf_diename(&unit);
+    Dwarf_Files *files;
+    const char *path =
+        dwarf_getsrcfiles(&unit, &files, NULL) == 0 ? dwarf_filesrc(files, index, NULL, NULL) : NULL;
+    const char *folder = dwarf_formstring(dwarf_attr_integrate(&unit, DW_AT_comp_dir, &attribute));
+    bool is_inside = path && folder && jitscope_text_starts_with(path, folder) && path[strlen(folder)] == '/';
+    return is_inside ? path + strlen(folder) + 1 : path;
+}
+
 static void describe(Dwarf_Die *function, const struct annotations *found, uint64_t address,
                      struct jitscope_correlation *correlation) {
     struct jitscope_described_counters *counters = JITSCOPE_ARRAY_PUSH(&correlation->described);
@@ -103,7 +122,7 @@ static void describe(Dwarf_Die *function, const struct annotations *found, uint6
     *counters = (struct jitscope_described_counters){
         .name = keep_text(correlation, found->name),
         .linkage_name = keep_text(correlation, linkage_name ? linkage_name : dwarf_diename(function)),
-        .file = keep_text(correlation, dwarf_decl_file(function)),
+        .file = keep_text(correlation, declared_file(function)),
         .hash = found->hash,
         .offset = address - correlation->counters_address,
         .count = found->counter_count,
