@@ -64,8 +64,6 @@ static int read_as_text(const char *path, LLVMModuleRef module, struct jitscope_
     jitscope_sample_profile_free(&profile);
     jitscope_sample_names_free(&names);
     jitscope_input_close(&input);
-    if (text->failed)
-        jitscope_must_give_up();
     return result < 0 ? jitscope_error_prefix(error, result, path) : 0;
 }
 

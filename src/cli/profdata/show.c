@@ -10,9 +10,6 @@
 #include "cli/profdata/show_program.h"
 #include "format/pgo/proftext.h"
 
-/* The share of all counts, per million, that LLVM calls hot. */
-static const uint64_t hot_cutoff = 990000;
-
 enum show_format { AS_TEXT, AS_JSON, AS_YAML };
 
 struct request {
@@ -123,6 +120,7 @@ static void analyse(struct request *request) {
     show->rows.count = request->cutoffs.count;
     jitscope_must_succeed(jitscope_profsummary_rows(&show->summary, request->cutoffs.items, show->rows.count,
                                                     show->rows.items));
+    const uint64_t hot_cutoff = JITSCOPE_PROFSUMMARY_HOT;
     struct jitscope_profsummary_row hot;
     jitscope_must_succeed(jitscope_profsummary_rows(&show->summary, &hot_cutoff, 1, &hot));
     show->hot_threshold = hot.min_count;

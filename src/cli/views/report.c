@@ -106,8 +106,7 @@ static const char *find_conflict(void) {
     if (is_for_compiler && (request.filter.view != JITSCOPE_VIEW_MACHINE || request.wants_run_time_data ||
                             request.wants_idle || (request.has_time && request.time == JITSCOPE_TIME_WALL)))
         return "--format llvm-sample counts the machine code that ran, so it takes no --view program, "
-               "--fold, "
-               "--time wall, --idle or --run-time-data";
+               "--fold, --time wall, --idle or --run-time-data";
     return NULL;
 }
 

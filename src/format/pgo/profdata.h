@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "format/pgo/profraw.h"
 #include "format/pgo/profrecord.h"
 
 #define JITSCOPE_PROFDATA_MAGIC UINT64_C(0x8169666f72706cff)
@@ -80,6 +81,11 @@ struct jitscope_profdata_record {
     bool has_uniformity; /* a GPU's, which is not decoded */
     struct jitscope_profvalues values;
 };
+
+/* jitscope_profrecord_is_pseudo() for a record's counters as they lie in the file. */
+static inline bool jitscope_profdata_is_pseudo(const uint8_t *counters) {
+    return jitscope_profraw_load(counters, sizeof(uint64_t), false) > JITSCOPE_PROFILE_MAX_COUNT;
+}
 
 /* Walks the items of one bucket, or of all. */
 struct jitscope_profdata_cursor {

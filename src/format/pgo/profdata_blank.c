@@ -26,15 +26,11 @@ void jitscope_profdata_blank_free(struct jitscope_profdata_blank *blank) {
     *blank = (struct jitscope_profdata_blank){0};
 }
 
-static bool is_pseudo(const uint8_t *counters) {
-    return jitscope_profraw_load(counters, sizeof(uint64_t), false) > JITSCOPE_PROFILE_MAX_COUNT;
-}
-
 static bool read_plain_record(struct jitscope_profdata_item *item, unsigned version,
                               struct jitscope_profdata_record *record_out) {
     struct jitscope_error unused;
     return jitscope_profdata_read_record(item, version, &unused, record_out) == 0 &&
-           !record_out->has_uniformity && !is_pseudo(record_out->counters);
+           !record_out->has_uniformity && !jitscope_profdata_is_pseudo(record_out->counters);
 }
 
 static void write_blank_record(struct jitscope_buffer *out, const struct jitscope_profdata_record *record,
@@ -152,7 +148,7 @@ static int compare_item(struct comparison *comparison, const struct jitscope_bla
         return 0;
     }
     if (!agree(comparison, 0, from) || !agree(comparison, to, item->size) ||
-        is_pseudo(comparison->file.data + start + from))
+        jitscope_profdata_is_pseudo(comparison->file.data + start + from))
         return compare_records(comparison, item);
     comparison->file.position += item->size;
     return note_counts(comparison, comparison->file.data + start + from,

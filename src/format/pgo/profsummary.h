@@ -11,6 +11,9 @@ enum {
     JITSCOPE_PROFSUMMARY_SMALL = 1024
 };
 
+/* The shares of all counts, per million, at which LLVM draws its two lines. */
+enum { JITSCOPE_PROFSUMMARY_HOT = 990000, JITSCOPE_PROFSUMMARY_COLD = 999999 };
+
 /* The shares of the total count, per million, that a file describes. */
 extern const uint64_t jitscope_profsummary_cutoffs[JITSCOPE_PROFSUMMARY_CUTOFFS];
 

@@ -129,8 +129,7 @@ static int add_record(struct indexed_input *indexed, struct jitscope_profdata_it
     shape.bitmap_size = record.bitmap_size;
     for (unsigned kind = 0; kind < JITSCOPE_PROFILE_VALUE_KINDS; kind++)
         shape.kinds[kind].site_count = record.values.kinds[kind].site_count;
-    bool pseudo =
-        jitscope_profraw_load(record.counters, sizeof(uint64_t), false) > JITSCOPE_PROFILE_MAX_COUNT;
+    bool pseudo = jitscope_profdata_is_pseudo(record.counters);
     input->origin.position++;
     struct jitscope_function_sum *sum =
         jitscope_sums_function(indexed->store, name, &shape, pseudo, input->origin);

@@ -8,12 +8,6 @@ static uint32_t narrow(size_t count) {
     return count;
 }
 
-static void settle(struct jitscope_sample_function *function) {
-    for (size_t i = 0; i < function->inlinee_count; i++)
-        function->troubles |= function->inlinees[i].troubles;
-    jitscope_sample_function_settle(function);
-}
-
 void jitscope_sample_builder_leave(struct jitscope_sample_builder *builder) {
     struct jitscope_sample_open_function *open = &builder->open.items[--builder->open.count];
     struct jitscope_sample_function *function = &open->function;
@@ -27,7 +21,7 @@ void jitscope_sample_builder_leave(struct jitscope_sample_builder *builder) {
                                                 function->inlinee_count, sizeof *function->inlinees);
     builder->counts.count = open->first_count;
     builder->inlinees.count = open->first_inlinee;
-    settle(function);
+    jitscope_sample_function_settle(function);
     jitscope_sample_builder_adopt(builder, *function);
 }
 
@@ -36,7 +30,7 @@ struct jitscope_sample_function jitscope_sample_builder_finish(struct jitscope_s
         jitscope_sample_builder_leave(builder);
     struct jitscope_sample_function root = {.inlinees = builder->inlinees.items,
                                             .inlinee_count = narrow(builder->inlinees.count)};
-    settle(&root);
+    jitscope_sample_function_settle(&root);
     free(builder->open.items);
     free(builder->counts.items);
     *builder = (struct jitscope_sample_builder){0};

@@ -2,8 +2,7 @@
  *
  *     jitscope_sample_builder_enter(&builder, (struct jitscope_sample_function){.name = main, .head = 1});
  *     jitscope_sample_builder_count(&builder, (struct jitscope_sample_count){{3, 1}, .samples = 50});
- *     jitscope_sample_builder_enter(&builder, (struct jitscope_sample_function){.place = {4}, .name =
- * inlined});
+ *     jitscope_sample_builder_enter(&builder, (struct jitscope_sample_function){.place = {4}, .name = f});
  *     ...
  *     jitscope_sample_builder_leave(&builder);
  *     jitscope_sample_builder_leave(&builder);

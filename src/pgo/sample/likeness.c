@@ -142,7 +142,7 @@ struct jitscope_sample_comparison jitscope_sample_compare(const struct jitscope_
     struct jitscope_sample_likeness *program = &comparer.result.program;
     for (int side = 0; side < SIDES; side++) {
         struct jitscope_sample_summary summary = jitscope_sample_summarise(profiles[side]);
-        comparer.hot_thresholds[side] = jitscope_sample_threshold(&summary, JITSCOPE_SAMPLE_HOT_CUTOFF);
+        comparer.hot_thresholds[side] = jitscope_sample_threshold(&summary, JITSCOPE_PROFSUMMARY_HOT);
         program->samples[side] = jitscope_sample_heat_of(&profiles[side]->root, 0).sum;
     }
     size_t at[SIDES] = {0};

@@ -40,4 +40,8 @@ static inline double jitscope_sample_share(uint64_t part, uint64_t whole) {
     return whole ? (double)part / (double)whole : 0;
 }
 
+static inline double jitscope_sample_percent(uint64_t part, uint64_t whole) {
+    return 100 * jitscope_sample_share(part, whole);
+}
+
 #endif

@@ -200,6 +200,8 @@ static void settle_inlinees(struct jitscope_sample_function *function) {
 }
 
 void jitscope_sample_function_settle(struct jitscope_sample_function *function) {
+    for (size_t i = 0; i < function->inlinee_count; i++)
+        function->troubles |= function->inlinees[i].troubles;
     if (function->count_count > 1)
         settle_counts(function);
     if (function->inlinee_count > 1)

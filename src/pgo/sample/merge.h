@@ -11,7 +11,7 @@
 unsigned jitscope_sample_function_add(struct jitscope_sample_function *sum,
                                       struct jitscope_sample_function *source);
 
-/* Sorts a function's own two arrays, and adds up the items that are repeated. */
+/* Sorts a function's own two arrays, adds up repeated items, and takes on its inlinees' troubles. */
 void jitscope_sample_function_settle(struct jitscope_sample_function *function);
 
 /* Multiplies all its counts. */

@@ -14,7 +14,6 @@ static void rename_within(struct jitscope_sample_function *function, const uint3
     for (size_t i = 0; i < function->inlinee_count; i++) {
         function->inlinees[i].name = new_names[function->inlinees[i].name];
         rename_within(&function->inlinees[i], new_names);
-        function->troubles |= function->inlinees[i].troubles;
     }
     jitscope_sample_function_settle(function);
 }

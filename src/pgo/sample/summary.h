@@ -5,9 +5,6 @@
 #include "format/pgo/profsummary.h"
 #include "pgo/sample/profile.h"
 
-/* The shares of all counts, per million, at which LLVM draws its two lines. */
-enum { JITSCOPE_SAMPLE_HOT_CUTOFF = 990000, JITSCOPE_SAMPLE_COLD_CUTOFF = 999999 };
-
 struct jitscope_sample_summary {
     uint64_t total, max_count, max_head, line_count, function_count;
     struct jitscope_profsummary_row rows[JITSCOPE_PROFSUMMARY_CUTOFFS];

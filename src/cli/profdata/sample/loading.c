@@ -59,8 +59,7 @@ void jitscope_sample_loader_tell_troubles(struct jitscope_sample_loader *loader,
         if (function->troubles & JITSCOPE_SAMPLE_MISMATCHED)
             tell(loader, path, jitscope_sample_context_text(&text, profile->names, function),
                  "Function hash mismatch; it or an inlinee was built from other source, and only the samples "
-                 "of "
-                 "the first build are kept");
+                 "of the first build are kept");
         function->troubles = 0;
     }
     profile->root.troubles = 0;

@@ -8,6 +8,7 @@
 #include "format/pgo/proflines.h"
 #include "pgo/sample/merge.h"
 #include "pgo/sample/rename.h"
+#include "pgo/sample/summary.h"
 
 bool jitscope_sample_merge_keeps_all(const struct jitscope_sample_merge *merge) {
     return !merge->drop_symbols && !merge->has_layout && !merge->trimming.merge && !merge->trimming.drop &&

@@ -7,8 +7,8 @@
 #include "cli/profdata/sample/loading.h"
 #include "cli/profdata/sample/output.h"
 #include "cli/profdata/skipping.h"
+#include "format/pgo/profsummary.h"
 #include "pgo/sample/reshape.h"
-#include "pgo/sample/summary.h"
 
 enum jitscope_sample_layout { JITSCOPE_SAMPLE_NEST, JITSCOPE_SAMPLE_FLATTEN };
 
@@ -23,7 +23,7 @@ struct jitscope_sample_merge {
 };
 
 // clang-format off
-#define JITSCOPE_SAMPLE_MERGE_DEFAULTS {.trimming.kept_frames = 1, .cold_cutoff = JITSCOPE_SAMPLE_COLD_CUTOFF}
+#define JITSCOPE_SAMPLE_MERGE_DEFAULTS {.trimming.kept_frames = 1, .cold_cutoff = JITSCOPE_PROFSUMMARY_COLD}
 
 #define JITSCOPE_SAMPLE_MERGE_OPTIONS(job) \
     JITSCOPE_SAMPLE_LOADER_OPTIONS((job).loader), \
@@ -41,7 +41,7 @@ struct jitscope_sample_merge {
      .whole = &(job).trimming.kept_frames, .least = 1}, \
     {"sample-trim-cold-context", NULL, "leave out cold contexts", .on = &(job).trimming.drop}, \
     {"profile-summary-cutoff-cold", "N", "what is outside this share of the samples, per million, is cold", \
-     .whole = &(job).cold_cutoff, .most = JITSCOPE_SAMPLE_COLD_CUTOFF}, \
+     .whole = &(job).cold_cutoff, .most = JITSCOPE_PROFSUMMARY_COLD}, \
     {"profile-summary-cold-count", "N", "or what has fewer samples than this", \
      .whole = &(job).trimming.cold_below, .given = &(job).has_cold_count}
 // clang-format on

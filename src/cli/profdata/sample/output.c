@@ -49,8 +49,7 @@ static int check_losses(const struct jitscope_sample_output *output,
     } losses[] = {
         {!is_extended(output) && profile->symbols.list.count,
          "Profile Symbol list is not empty but the output format is not ExtBinary format. The list will be "
-         "lost in "
-         "the output."},
+         "lost in the output."},
         {!is_extended(output) && traits->hashed_names,
          "the names are hashes, which a compiler takes as such only in an --extbinary profile"},
         {is_plain && traits->preinlined, "the attributes that say what to inline need --extbinary or --text"},
@@ -91,7 +90,10 @@ static int shrink(const struct jitscope_sample_output *output, struct jitscope_s
     while (fitting + 1 < too_many) {
         size_t count = fitting + (too_many - fitting) / 2;
         encode(output, arrangement, count, bytes);
-        *(bytes->size <= output->size_limit ? &fitting : &too_many) = count;
+        if (bytes->size <= output->size_limit)
+            fitting = count;
+        else
+            too_many = count;
     }
     if (!fitting)
         return jitscope_cli_fail(

@@ -16,17 +16,13 @@ struct report {
     struct jitscope_sample_comparison comparison;
 };
 
-static double percent(uint64_t part, uint64_t whole) {
-    return 100 * jitscope_sample_share(part, whole);
-}
-
 static void print_tally(FILE *out, const char *title, const char *things,
                         struct jitscope_sample_tally tally) {
     fprintf(out,
             "  %s overlap: %.3f%%\n    overlap %s: %" PRIu64 "\n    %s unique in base profile: %" PRIu64
             "\n    %s unique in test profile: %" PRIu64 "\n",
-            title, percent(tally.both, tally.each[BASE] + tally.each[TEST] - tally.both), things, tally.both,
-            things, tally.each[BASE] - tally.both, things, tally.each[TEST] - tally.both);
+            title, jitscope_sample_percent(tally.both, tally.each[BASE] + tally.each[TEST] - tally.both),
+            things, tally.both, things, tally.each[BASE] - tally.both, things, tally.each[TEST] - tally.both);
 }
 
 static void print_program(FILE *out, const struct report *report) {
@@ -42,9 +38,9 @@ static void print_program(FILE *out, const struct report *report) {
             "    percentage of samples unique in test profile: %.3f%%\n"
             "    total samples in base profile: %" PRIu64 "\n    total samples in test profile: %" PRIu64
             "\n",
-            100 * program->similarity, percent(program->lesser, program->greater),
-            percent(program->unique[BASE], program->samples[BASE]),
-            percent(program->unique[TEST], program->samples[TEST]), program->samples[BASE],
+            100 * program->similarity, jitscope_sample_percent(program->lesser, program->greater),
+            jitscope_sample_percent(program->unique[BASE], program->samples[BASE]),
+            jitscope_sample_percent(program->unique[TEST], program->samples[TEST]), program->samples[BASE],
             program->samples[TEST]);
     print_tally(out, "Function", "functions", report->comparison.functions);
     print_tally(out, "Hot-function", "hot functions", report->comparison.hot_functions);
@@ -56,12 +52,12 @@ static void print_function(FILE *out, const struct report *report,
     static const int columns[] = {15, 30, 43, 53, 67, 81, 96, 111};
     const struct jitscope_sample_likeness *function = &detail->likeness,
                                           *program = &report->comparison.program;
-    const double percents[] = {percent(function->samples[BASE], program->samples[BASE]),
-                               percent(function->samples[TEST], program->samples[TEST]),
+    const double percents[] = {jitscope_sample_percent(function->samples[BASE], program->samples[BASE]),
+                               jitscope_sample_percent(function->samples[TEST], program->samples[TEST]),
                                100 * function->similarity,
-                               percent(function->lesser, function->greater),
-                               percent(function->unique[BASE], function->samples[BASE]),
-                               percent(function->unique[TEST], function->samples[TEST])};
+                               jitscope_sample_percent(function->lesser, function->greater),
+                               jitscope_sample_percent(function->unique[BASE], function->samples[BASE]),
+                               jitscope_sample_percent(function->unique[TEST], function->samples[TEST])};
     struct jitscope_sample_row row = {.out = out};
     const int *column = columns;
     for (size_t i = 0; i < JITSCOPE_COUNT_OF(percents); i++)

@@ -16,10 +16,6 @@ struct showing {
     struct jitscope_sample_profile chosen; /* a view of the same functions */
 };
 
-static double percent(uint64_t part, uint64_t whole) {
-    return 100 * jitscope_sample_share(part, whole);
-}
-
 static void print_symbols(FILE *out, const struct jitscope_strings *symbols) {
     fputs("======== Dump profile symbol list ========\n", out);
     uint32_t *order = jitscope_sample_sort_strings(symbols);
@@ -41,8 +37,8 @@ static void print_summary(FILE *out, const struct jitscope_sample_summary *summa
         fprintf(out,
                 "%" PRIu64 " blocks (%.2f%%) with count >= %" PRIu64
                 " account for %g%% of the total counts.\n",
-                row->counter_count, percent(row->counter_count, summary->line_count), row->min_count,
-                percent(row->cutoff, JITSCOPE_PROFSUMMARY_SCALE));
+                row->counter_count, jitscope_sample_percent(row->counter_count, summary->line_count),
+                row->min_count, jitscope_sample_percent(row->cutoff, JITSCOPE_PROFSUMMARY_SCALE));
     }
 }
 
@@ -57,19 +53,20 @@ static void print_hot_list(FILE *out, const struct jitscope_sample_profile *prof
         hot_total = jitscope_saturating_add(hot_total, is_hot ? functions[i].total : 0);
         total = jitscope_saturating_add(total, functions[i].total);
     }
-    fprintf(
-        out,
-        "%" PRIu64 " out of %" PRIu64 " functions with profile (%.2f%%) are considered hot functions "
-        "(max sample >= %" PRIu64 ").\n%" PRIu64 " out of %" PRIu64 " profile counts (%.2f%%) are from hot "
-        "functions.\n Total sample (%%)       Max sample        Entry sample    Function name\n",
-        hot_count, count, percent(hot_count, count), threshold, hot_total, total, percent(hot_total, total));
+    fprintf(out,
+            "%" PRIu64 " out of %" PRIu64 " functions with profile (%.2f%%) are considered hot functions "
+            "(max sample >= %" PRIu64 ").\n%" PRIu64 " out of %" PRIu64
+            " profile counts (%.2f%%) are from hot "
+            "functions.\n Total sample (%%)       Max sample        Entry sample    Function name\n",
+            hot_count, count, jitscope_sample_percent(hot_count, count), threshold, hot_total, total,
+            jitscope_sample_percent(hot_total, total));
     for (size_t i = 0, shown = 0; i < count && (!most || shown < most); i++) {
         uint64_t max = jitscope_sample_heat_of(&functions[i], threshold).max;
         if (max < threshold)
             continue;
         struct jitscope_sample_row row = {.out = out};
         jitscope_sample_row_cell(&row, MAX_COLUMN, " %" PRIu64 " (%.2f%%)", functions[i].total,
-                                 percent(functions[i].total, total));
+                                 jitscope_sample_percent(functions[i].total, total));
         jitscope_sample_row_cell(&row, ENTRY_COLUMN, "%" PRIu64, max);
         jitscope_sample_row_cell(&row, NAME_COLUMN, "%" PRIu64,
                                  jitscope_sample_profile_entries(profile, &functions[i]));
@@ -95,7 +92,7 @@ static void print(const void *context, FILE *out) {
     if (show->summary)
         print_summary(out, &summary);
     if (show->hot_list || show->top_count)
-        print_hot_list(out, profile, jitscope_sample_threshold(&summary, JITSCOPE_SAMPLE_HOT_CUTOFF),
+        print_hot_list(out, profile, jitscope_sample_threshold(&summary, JITSCOPE_PROFSUMMARY_HOT),
                        show->top_count);
 }
 

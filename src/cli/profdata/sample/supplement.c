@@ -156,9 +156,9 @@ static void find_thresholds(struct supplementer *supplementer,
                             const struct jitscope_profile_record *const *records, size_t count) {
     struct jitscope_sample_summary sampled = jitscope_sample_summarise(&supplementer->samples);
     supplementer->sampled =
-        (struct thresholds){jitscope_sample_threshold(&sampled, JITSCOPE_SAMPLE_HOT_CUTOFF),
-                            jitscope_sample_threshold(&sampled, JITSCOPE_SAMPLE_COLD_CUTOFF)};
-    static const uint64_t cutoffs[] = {JITSCOPE_SAMPLE_HOT_CUTOFF, JITSCOPE_SAMPLE_COLD_CUTOFF};
+        (struct thresholds){jitscope_sample_threshold(&sampled, JITSCOPE_PROFSUMMARY_HOT),
+                            jitscope_sample_threshold(&sampled, JITSCOPE_PROFSUMMARY_COLD)};
+    static const uint64_t cutoffs[] = {JITSCOPE_PROFSUMMARY_HOT, JITSCOPE_PROFSUMMARY_COLD};
     struct jitscope_profsummary_row rows[JITSCOPE_COUNT_OF(cutoffs)];
     struct jitscope_profsummary counted = {0};
     for (size_t i = 0; i < count; i++)

@@ -145,14 +145,14 @@ static void want_the_program(struct chooser *chooser) {
 
 static bool want_named(struct chooser *chooser, const char *name) {
     bool is_found = false;
+    char *real = realpath(name, NULL);
     for (size_t i = 0; i < chooser->binaries.count; i++) {
         struct binary *binary = &chooser->binaries.items[i];
-        char *real = realpath(name, NULL);
         if (strcmp(binary->path, name) == 0 || strcmp(jitscope_text_base_name(binary->path), name) == 0 ||
             (real && strcmp(binary->path, real) == 0))
             is_found = binary->is_wanted = true;
-        free(real);
     }
+    free(real);
     return is_found;
 }
 

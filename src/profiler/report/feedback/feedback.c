@@ -33,8 +33,6 @@ static int write_chosen(struct jitscope_feedback_symbols *symbols, const struct 
     int result = jitscope_sample_write_text(&arrangement, false, error, output);
     jitscope_sample_arrangement_free(&arrangement);
     jitscope_sample_profile_free(&profile);
-    if (output->failed)
-        jitscope_must_give_up();
     return result;
 }
 

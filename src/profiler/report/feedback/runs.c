@@ -3,6 +3,7 @@
 #include "base/must.h"
 #include "profiler/report/code_layout.h"
 #include "profiler/report/feedback/estimate.h"
+#include "profiler/report/numbering.h"
 
 /* So that estimates keep their differences as whole numbers. */
 enum { RUNS_IN_A_SAMPLE = 1000 };
@@ -24,11 +25,7 @@ typedef JITSCOPE_ARRAY(struct pair) pairs;
 /* ---- Going through the samples ---- */
 
 static void add(struct jitscope_table *sums, uint32_t first, uint32_t second, uint64_t weight) {
-    uint64_t key = jitscope_table_pair(first, second), sum;
-    if (__builtin_add_overflow(jitscope_table_get(sums, key), weight, &sum))
-        sum = UINT64_MAX;
-    if (sum)
-        jitscope_must_succeed(jitscope_table_put(sums, key, sum));
+    jitscope_add_to_total(sums, jitscope_table_pair(first, second), weight);
 }
 
 static void add_stack(struct sums *sums, const struct jitscope_recording *recording,
